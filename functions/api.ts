@@ -1,7 +1,7 @@
-import { apiHandler } from '../lib/api/respond.ts';
+import { apiHandler } from '../lib/api/handler.ts';
 import { ROUTES } from '../lib/api/routes.ts';
-import { type HttpHandler, onLambda } from '../lib/runtime/lambda.ts';
-import type { Services } from '../lib/runtime/services.ts';
+import { type HttpHandler, onLambda } from '../lib/platform/lambda/entry-point.ts';
+import type { Services } from '../lib/platform/services.ts';
 
 /** Answers everything under `/v1`. */
 export function createHandler(services: Services): HttpHandler {

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { idSchema } from '../lib/billing/fields.ts';
+import { idSchema } from '../lib/core/events/fields.ts';
 import { settle } from '../lib/jobs/settle.ts';
-import { onLambda } from '../lib/runtime/lambda.ts';
-import { eachMessage, type QueueHandler, queueHandler } from '../lib/runtime/queue-handler.ts';
-import type { Services } from '../lib/runtime/services.ts';
+import { onLambda } from '../lib/platform/lambda/entry-point.ts';
+import { eachMessage, type QueueHandler, queueHandler } from '../lib/platform/queues/queue-handler.ts';
+import type { Services } from '../lib/platform/services.ts';
 
 const messageSchema = z.object({ job_id: idSchema });
 

@@ -1,12 +1,12 @@
-import { deliverWebhook } from '../lib/handoffs/deliver-webhook.ts';
-import { handOffMessageSchema } from '../lib/handoffs/pending.ts';
-import { onLambda } from '../lib/runtime/lambda.ts';
-import { eachMessage, type QueueHandler, queueHandler } from '../lib/runtime/queue-handler.ts';
-import type { Services } from '../lib/runtime/services.ts';
+import { deliveryMessageSchema } from '../lib/integrations/deliveries.ts';
+import { deliverWebhook } from '../lib/integrations/webhooks/deliver.ts';
+import { onLambda } from '../lib/platform/lambda/entry-point.ts';
+import { eachMessage, type QueueHandler, queueHandler } from '../lib/platform/queues/queue-handler.ts';
+import type { Services } from '../lib/platform/services.ts';
 
 /** Delivers a batch's webhooks side by side, so that none waits for another's endpoint. */
 export function createHandler(services: Services, send: typeof fetch = fetch): QueueHandler {
-  const plan = eachMessage(handOffMessageSchema, (message) => deliverWebhook(services, send, message));
+  const plan = eachMessage(deliveryMessageSchema, (message) => deliverWebhook(services, send, message));
   return queueHandler(services, 'webhooks', plan);
 }
 

@@ -1,7 +1,7 @@
 import { planIngest } from '../lib/jobs/ingest.ts';
-import { onLambda } from '../lib/runtime/lambda.ts';
-import { type QueueHandler, queueHandler } from '../lib/runtime/queue-handler.ts';
-import type { Services } from '../lib/runtime/services.ts';
+import { onLambda } from '../lib/platform/lambda/entry-point.ts';
+import { type QueueHandler, queueHandler } from '../lib/platform/queues/queue-handler.ts';
+import type { Services } from '../lib/platform/services.ts';
 
 /** Stores the training platform's events, and settles the jobs that they bear on. */
 export function createHandler(services: Services): QueueHandler {

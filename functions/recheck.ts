@@ -1,7 +1,7 @@
-import { recheckMessageSchema, workThrough } from '../lib/reconcile/run.ts';
-import { onLambda } from '../lib/runtime/lambda.ts';
-import { eachMessage, type QueueHandler, queueHandler } from '../lib/runtime/queue-handler.ts';
-import type { Services } from '../lib/runtime/services.ts';
+import { recheckMessageSchema, workThrough } from '../lib/operations/reconcile.ts';
+import { onLambda } from '../lib/platform/lambda/entry-point.ts';
+import { eachMessage, type QueueHandler, queueHandler } from '../lib/platform/queues/queue-handler.ts';
+import type { Services } from '../lib/platform/services.ts';
 
 const TIME_TO_FINISH_MS = 60_000;
 

@@ -1,9 +1,9 @@
-import { findDue } from '../lib/reconcile/due-work.ts';
-import { publishGauges } from '../lib/reconcile/gauges.ts';
-import { shareOut } from '../lib/reconcile/run.ts';
-import { type Handler, onLambda } from '../lib/runtime/lambda.ts';
-import { baseHandler } from '../lib/runtime/middleware.ts';
-import type { Services } from '../lib/runtime/services.ts';
+import { findDue } from '../lib/operations/due-work.ts';
+import { publishGauges } from '../lib/operations/gauges.ts';
+import { shareOut } from '../lib/operations/reconcile.ts';
+import { type Handler, onLambda } from '../lib/platform/lambda/entry-point.ts';
+import { baseHandler } from '../lib/platform/lambda/middleware.ts';
+import type { Services } from '../lib/platform/services.ts';
 
 /** On a schedule: shares out all that is due among `recheck` invocations, and counts what needs attention. */
 export function createHandler(services: Services): Handler<unknown, void> {

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { FUNCTIONS } from '../runtime/topology.ts';
-import { errorSchema } from './errors.ts';
-import { type Route, route } from './route.ts';
+import { errorSchema } from '../platform/http/errors.ts';
+import { type Route, route } from '../platform/http/route.ts';
+import { FUNCTIONS } from '../platform/topology.ts';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 type Components = Record<string, JsonSchema>;

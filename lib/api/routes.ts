@@ -1,22 +1,36 @@
+import { commandRoutes } from '../budgets/command-routes.ts';
+import { limitRoutes } from '../budgets/routes.ts';
+import { costRoutes } from '../costs/routes.ts';
+import { creditRoutes } from '../credits/routes.ts';
+import { forecastRoutes } from '../forecasts/routes.ts';
+import { stripeRoutes } from '../integrations/stripe/routes.ts';
+import { webhookRoutes } from '../integrations/webhooks/routes.ts';
+import { accrualRoutes } from '../invoices/routes/accruals.ts';
+import { exportRoutes } from '../invoices/routes/export.ts';
+import { invoiceRoutes } from '../invoices/routes/invoices.ts';
+import { jobRoutes } from '../jobs/routes/jobs.ts';
+import { keyRoutes } from '../keys/routes.ts';
+import { operationRoutes } from '../operations/routes.ts';
+import type { Route } from '../platform/http/route.ts';
+import { priceRoutes } from '../prices/routes.ts';
+import { statementRoutes } from '../statements/routes.ts';
 import { openApiRoute } from './openapi.ts';
-import type { Route } from './route.ts';
-import { commandRoutes } from './routes/commands.ts';
-import { costRoutes } from './routes/costs.ts';
-import { financeRoutes } from './routes/finance.ts';
-import { insightRoutes } from './routes/insight.ts';
-import { jobRoutes } from './routes/jobs.ts';
-import { keyRoutes } from './routes/keys.ts';
-import { limitRoutes } from './routes/limits.ts';
-import { operationRoutes } from './routes/operations.ts';
 
 /** Every route under `/v1`. */
 export const ROUTES: readonly Route[] = [
   ...jobRoutes,
   ...commandRoutes,
-  ...insightRoutes,
+  ...statementRoutes,
+  ...forecastRoutes,
+  ...priceRoutes,
   ...limitRoutes,
   ...costRoutes,
-  ...financeRoutes,
+  ...invoiceRoutes,
+  ...creditRoutes,
+  ...accrualRoutes,
+  ...exportRoutes,
+  ...stripeRoutes,
+  ...webhookRoutes,
   ...keyRoutes,
   ...operationRoutes,
   openApiRoute(() => ROUTES),

@@ -1,4 +1,4 @@
-import type { List } from '../api/lists.ts';
+import type { List } from '../platform/http/lists.ts';
 import { CommandError } from './exit.ts';
 
 export type Query = Record<string, string | number | undefined>;

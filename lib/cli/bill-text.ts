@@ -1,6 +1,6 @@
-import type { Charge, Difference } from '../billing/charge.ts';
-import type { Job } from '../billing/job.ts';
-import { dollars, grouped, tokenParts } from '../billing/wording.ts';
+import type { Charge, Difference } from '../core/settlement/charge.ts';
+import type { Job } from '../core/settlement/job.ts';
+import { dollars, grouped, tokenParts } from '../core/wording.ts';
 import { duration, indented, table } from './format.ts';
 import { oneLine } from './terminal.ts';
 

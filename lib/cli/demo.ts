@@ -1,11 +1,11 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Charge } from '../billing/charge.ts';
-import type { Job } from '../billing/job.ts';
+import type { Charge } from '../core/settlement/charge.ts';
+import type { Job } from '../core/settlement/job.ts';
 import { readLogFiles } from '../input/log-files.ts';
 import { startDemoPlatform } from '../local/demo/index.ts';
 import type { LocalSystem } from '../local/system.ts';
-import { packageFile } from '../runtime/package-root.ts';
+import { packageFile } from '../platform/package-root.ts';
 import { apiAt } from './api-client.ts';
 import { billText } from './bill-text.ts';
 import { sendEvents } from './send-events.ts';

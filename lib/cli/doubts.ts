@@ -1,4 +1,4 @@
-import type { List } from '../api/lists.ts';
+import type { List } from '../platform/http/lists.ts';
 import type { Api } from './api-client.ts';
 import { oneLine, remark } from './terminal.ts';
 

@@ -1,4 +1,4 @@
-import type { List } from '../api/lists.ts';
+import type { List } from '../platform/http/lists.ts';
 import { DONE, type ExitCode } from './exit.ts';
 import type { TargetOptions } from './target.ts';
 import { remark, show } from './terminal.ts';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
-import { packageFile } from '../runtime/package-root.ts';
+import { packageFile } from '../platform/package-root.ts';
 import { addCreditCommands, addInvoiceCommands, addReports } from './declarations/finance.ts';
 import { addLocalCommands } from './declarations/local.ts';
 import { addJobCommands, addKeyCommands, addOperations } from './declarations/operator.ts';

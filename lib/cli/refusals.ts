@@ -1,4 +1,4 @@
-import { counted } from '../billing/wording.ts';
+import { counted } from '../core/wording.ts';
 import type { RefusedLine } from '../input/log-files.ts';
 import { oneLine, remark } from './terminal.ts';
 

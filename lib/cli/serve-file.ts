@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { QueueName } from '../runtime/topology.ts';
+import type { QueueName } from '../platform/topology.ts';
 import { CommandError } from './exit.ts';
 
 export const DEFAULT_DATA = '.rft-billing';

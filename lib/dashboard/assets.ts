@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { packageFile } from '../runtime/package-root.ts';
+import { packageFile } from '../platform/package-root.ts';
 
 const BUNDLED_LIBRARIES = ['preact', 'uplot'];
 

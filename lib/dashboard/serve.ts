@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
-import type { HttpHandler } from '../runtime/lambda.ts';
+import type { HttpHandler } from '../platform/lambda/entry-point.ts';
 import { dashboardAssets } from './assets.ts';
 
 const POLICY = [

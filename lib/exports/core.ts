@@ -1,13 +1,13 @@
 /* `rft-billing/core`: the billing rules, with no AWS and no clock. */
 import * as z from 'zod';
-import type { Charge } from '../billing/charge.ts';
-import type { Job } from '../billing/job.ts';
-import { admit, billLog, type EventLog } from '../billing/log.ts';
-import { builtInPriceBook, type PriceBookInput, priceBookSchema } from '../billing/price-book.ts';
-import type { GradersBilled } from '../billing/settlement.ts';
+import { builtInPriceBook, type PriceBookInput, priceBookSchema } from '../core/pricing/price-book.ts';
+import { admit, billLog, type EventLog } from '../core/settlement/bill.ts';
+import type { Charge } from '../core/settlement/charge.ts';
+import type { Job } from '../core/settlement/job.ts';
+import type { GradersBilled } from '../core/settlement/settlement.ts';
 import { readEvent } from '../input/event.ts';
 import { check, inWords } from '../input/explain.ts';
-import { settingsSchema } from '../runtime/settings.ts';
+import { settingsSchema } from '../platform/settings.ts';
 
 export type { Charge, GradersBilled, Job, PriceBookInput };
 

@@ -1,6 +1,6 @@
 /* What wakes an operator, and what it means for money. Each `entry` is a heading of docs/operations.md. */
-import type { MetricName } from '../runtime/metrics.ts';
-import type { QueueName } from '../runtime/topology.ts';
+import type { MetricName } from '../platform/metrics.ts';
+import type { QueueName } from '../platform/topology.ts';
 
 export interface AlarmRule {
   entry: string;

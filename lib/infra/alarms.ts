@@ -10,8 +10,8 @@ import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
-import type { MetricName } from '../runtime/metrics.ts';
-import { FUNCTIONS, QUEUES, type QueueName } from '../runtime/topology.ts';
+import type { MetricName } from '../platform/metrics.ts';
+import { FUNCTIONS, QUEUES, type QueueName } from '../platform/topology.ts';
 import {
   API_FAILING,
   FUNCTIONS_CRASHING,

@@ -1,6 +1,6 @@
 import { AlarmStatusWidget, Dashboard, GraphWidget, type IAlarm, type IMetric } from 'aws-cdk-lib/aws-cloudwatch';
 import type { Construct } from 'constructs';
-import type { MetricName } from '../runtime/metrics.ts';
+import type { MetricName } from '../platform/metrics.ts';
 import { METRIC_RULES } from './alarm-rules.ts';
 import { billingMetric, type Watched } from './signals.ts';
 

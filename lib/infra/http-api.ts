@@ -11,7 +11,7 @@ import {
 import { HttpLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
 import { LogGroup } from 'aws-cdk-lib/aws-logs';
 import type { Construct } from 'constructs';
-import { functionSpecs } from '../runtime/topology.ts';
+import { functionSpecs } from '../platform/topology.ts';
 import { constructId } from './construct-id.ts';
 import type { FunctionSet } from './functions.ts';
 import type { CheckedProps } from './props.ts';

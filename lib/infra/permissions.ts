@@ -3,8 +3,8 @@ import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
-import type { FunctionSpec } from '../runtime/topology.ts';
-import { INDEXES } from '../store/table.ts';
+import { INDEXES } from '../platform/table/table.ts';
+import type { FunctionSpec } from '../platform/topology.ts';
 
 export function allowTable(grantee: IGrantable, table: ITable, actions: FunctionSpec['tableActions']): void {
   for (const action of actions) {

@@ -4,8 +4,8 @@ import { basename, join } from 'node:path';
 import { Stage } from 'aws-cdk-lib';
 import { Code, LayerVersion } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
-import listPrices from '../billing/list-prices.json' with { type: 'json' };
-import { type PriceBookInput, priceBookSchema } from '../billing/price-book.ts';
+import listPrices from '../core/pricing/list-prices.json' with { type: 'json' };
+import { type PriceBookInput, priceBookSchema } from '../core/pricing/price-book.ts';
 import { check, inWords } from '../input/explain.ts';
 import { readPriceBookFile } from '../input/text-file.ts';
 

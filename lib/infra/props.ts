@@ -7,10 +7,10 @@ import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import * as z from 'zod';
-import type { PriceBookInput } from '../billing/price-book.ts';
-import type { GradersBilled } from '../billing/settlement.ts';
+import type { PriceBookInput } from '../core/pricing/price-book.ts';
+import type { GradersBilled } from '../core/settlement/settlement.ts';
 import { check, inWords } from '../input/explain.ts';
-import { type Settings, settingsSchema } from '../runtime/settings.ts';
+import { type Settings, settingsSchema } from '../platform/settings.ts';
 
 export interface RftBillingProps {
   /**

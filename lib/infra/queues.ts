@@ -2,7 +2,7 @@ import { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { Queue, QueueEncryption, type QueueProps } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
-import { MAX_RECEIVES, QUEUES, type QueueName, visibilitySeconds } from '../runtime/topology.ts';
+import { MAX_RECEIVES, QUEUES, type QueueName, visibilitySeconds } from '../platform/topology.ts';
 import { constructId } from './construct-id.ts';
 
 export type QueueSet = Record<QueueName, Queue>;

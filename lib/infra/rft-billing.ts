@@ -6,7 +6,7 @@ import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import { FUNCTIONS, QUEUES } from '../runtime/topology.ts';
+import { FUNCTIONS, QUEUES } from '../platform/topology.ts';
 import { alarmTopic, billingAlarms } from './alarms.ts';
 import { cloudWatchDashboard } from './cloudwatch-dashboard.ts';
 import { constructId } from './construct-id.ts';

@@ -2,7 +2,7 @@ import { Duration } from 'aws-cdk-lib';
 import type { IHttpStage } from 'aws-cdk-lib/aws-apigatewayv2';
 import { Metric } from 'aws-cdk-lib/aws-cloudwatch';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
-import { METRICS_NAMESPACE, type MetricName } from '../runtime/metrics.ts';
+import { METRICS_NAMESPACE, type MetricName } from '../platform/metrics.ts';
 import { METRIC_RULES } from './alarm-rules.ts';
 import type { FunctionSet } from './functions.ts';
 import type { QueueSet } from './queues.ts';

@@ -9,7 +9,7 @@ import type { Construct } from 'constructs';
 import * as z from 'zod';
 import { check, inWords } from '../input/explain.ts';
 import { InputError } from '../input/input-error.ts';
-import { settingsSchema } from '../runtime/settings.ts';
+import { settingsSchema } from '../platform/settings.ts';
 import { logRetentionSchema, PLAIN_PROPS } from './props.ts';
 import { RftBilling } from './rft-billing.ts';
 

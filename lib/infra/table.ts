@@ -2,7 +2,7 @@ import { RemovalPolicy } from 'aws-cdk-lib';
 import { AttributeType, BillingMode, ProjectionType, type SchemaOptions, Table } from 'aws-cdk-lib/aws-dynamodb';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { Construct } from 'constructs';
-import { INDEXES, indexAttributes, type Key } from '../store/table.ts';
+import { INDEXES, indexAttributes, type Key } from '../platform/table/table.ts';
 
 /** It holds every fact, charge and invoice, so it outlives the stack. */
 export function billingTable(scope: Construct, encryptionKey: IKey | undefined): Table {

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { type EventKey, PHASES } from '../billing/events.ts';
-import { attemptSchema, idSchema, MAX_STEP, wholeNumber } from '../billing/fields.ts';
-import { timeSchema } from '../billing/time-field.ts';
+import { attemptSchema, idSchema, MAX_STEP, wholeNumber } from '../core/events/fields.ts';
+import { type EventKey, PHASES } from '../core/events/schema.ts';
+import { timeSchema } from '../core/events/time-field.ts';
 
 const job = z.object({ job_id: idSchema });
 const attempt = job.extend({ attempt: attemptSchema });

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
-import { eventSchema, type JobEvent } from '../billing/events.ts';
-import { MAX_GRADERS } from '../billing/fields.ts';
+import { MAX_GRADERS } from '../core/events/fields.ts';
+import { eventSchema, type JobEvent } from '../core/events/schema.ts';
 import { check, inWords } from './explain.ts';
 
 const MAX_EVENT_BYTES = 64 * 1024;

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { eventSchema } from '../billing/events.ts';
 import {
   attemptSchema,
   durationSchema,
@@ -7,12 +6,13 @@ import {
   idSchema,
   nameSchema,
   positionSchema,
-} from '../billing/fields.ts';
-import { PRICE_PLACES } from '../billing/money.ts';
-import { amountSchema, priceSchema } from '../billing/money-fields.ts';
-import { priceBookSchema } from '../billing/price-book.ts';
-import { SECOND_MS } from '../billing/time.ts';
-import { EARLIEST_MS, END_MS, timeSchema } from '../billing/time-field.ts';
+} from '../core/events/fields.ts';
+import { eventSchema } from '../core/events/schema.ts';
+import { EARLIEST_MS, END_MS, timeSchema } from '../core/events/time-field.ts';
+import { amountSchema, priceSchema } from '../core/money/fields.ts';
+import { PRICE_PLACES } from '../core/money/money.ts';
+import { priceBookSchema } from '../core/pricing/price-book.ts';
+import { SECOND_MS } from '../core/time.ts';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 

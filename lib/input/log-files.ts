@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { eventSchema, type JobEvent } from '../billing/events.ts';
-import { admit, type EventLog } from '../billing/log.ts';
+import { eventSchema, type JobEvent } from '../core/events/schema.ts';
+import { admit, type EventLog } from '../core/settlement/bill.ts';
 import { readEvent } from './event.ts';
 import { logEntries } from './log-entries.ts';
 import { valuesIn } from './message.ts';

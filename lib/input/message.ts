@@ -1,4 +1,4 @@
-import type { JobEvent } from '../billing/events.ts';
+import type { JobEvent } from '../core/events/schema.ts';
 import { readEvent } from './event.ts';
 
 export const MAX_EVENTS_PER_MESSAGE = 100;

@@ -1,5 +1,5 @@
 import type { JSONPath } from 'jsonc-parser';
-import { type PriceBook, type PriceBookInput, priceBookSchema } from '../billing/price-book.ts';
+import { type PriceBook, type PriceBookInput, priceBookSchema } from '../core/pricing/price-book.ts';
 import { check, type Problem } from './explain.ts';
 import { InputError } from './input-error.ts';
 import { parseTypedJson } from './typed-json.ts';

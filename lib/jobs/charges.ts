@@ -1,7 +1,7 @@
-import type { Charge } from '../billing/charge.ts';
-import { storedCharges } from '../store/charges.ts';
-import { type JobRecord, outboxCharges } from '../store/records.ts';
-import type { Table } from '../store/table.ts';
+import type { Charge } from '../core/settlement/charge.ts';
+import type { Table } from '../platform/table/table.ts';
+import { storedCharges } from './store/charges.ts';
+import { type JobRecord, outboxCharges } from './store/records.ts';
 
 /**
  * The charges that `record` has counted, in order, whether or not its outbox has stored them yet. So they add up to

@@ -1,10 +1,10 @@
-import type { Command } from '../billing/command.ts';
-import { limitReached } from '../billing/spend-limit.ts';
-import { isActive, type Status } from '../billing/standing.ts';
-import type { Services } from '../runtime/services.ts';
-import type { JobRecord } from '../store/records.ts';
+import type { Command } from '../core/events/command.ts';
+import { limitReached } from '../core/settlement/spend-limit.ts';
+import { isActive, type Status } from '../core/settlement/standing.ts';
+import type { Services } from '../platform/services.ts';
 import { commandId } from './command-id.ts';
 import { viewOf, withFacts } from './read.ts';
+import type { JobRecord } from './store/records.ts';
 
 const ALLOWED: Record<Command['command'], { in(status: Status): boolean; rule: string }> = {
   pause: { in: isActive, rule: 'Only a job that is running, or about to, can be paused' },

@@ -1,12 +1,12 @@
-import { placeOf } from '../billing/facts.ts';
-import { revisionOf } from '../billing/identity.ts';
-import { comparePositions, isAtOrBefore } from '../billing/position.ts';
-import { highest } from '../billing/reports.ts';
-import type { Services } from '../runtime/services.ts';
-import { MOST_RACES } from '../store/documents.ts';
-import { type JobRecord, readRecord, writeRecord } from '../store/records.ts';
+import { revisionOf } from '../core/events/identity.ts';
+import { placeOf } from '../core/events/job-log.ts';
+import { comparePositions, isAtOrBefore } from '../core/lineage/position.ts';
+import { highest } from '../core/lineage/reports.ts';
+import type { Services } from '../platform/services.ts';
+import { MOST_RACES } from '../platform/table/documents.ts';
 import { type Arrival, reactionTo } from './reaction.ts';
 import { settle } from './settle.ts';
+import { type JobRecord, readRecord, writeRecord } from './store/records.ts';
 import { withoutSummariesOf } from './summaries.ts';
 
 /** Brings a job's record into line with events that have just been stored. Gives the record. */

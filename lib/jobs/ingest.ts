@@ -1,14 +1,14 @@
 import type { SQSRecord } from 'aws-lambda';
-import type { JobEvent } from '../billing/events.ts';
-import { idSchema } from '../billing/fields.ts';
-import { differingFields, revisionOf } from '../billing/identity.ts';
+import { rejectEvent } from '../attention/items.ts';
+import { idSchema } from '../core/events/fields.ts';
+import { differingFields, revisionOf } from '../core/events/identity.ts';
+import type { JobEvent } from '../core/events/schema.ts';
 import { readEventKey } from '../input/event-key.ts';
 import { type Refusal, readMessage } from '../input/message.ts';
-import { type Task, timesReceived } from '../runtime/queue-handler.ts';
-import type { Services } from '../runtime/services.ts';
-import { setAside } from '../store/asides.ts';
-import { readRevisions, storeFacts } from '../store/facts.ts';
+import { type Task, timesReceived } from '../platform/queues/queue-handler.ts';
+import type { Services } from '../platform/services.ts';
 import { followUp } from './follow-up.ts';
+import { readRevisions, storeEvents } from './store/events.ts';
 
 interface Delivery {
   event: JobEvent;
@@ -43,9 +43,9 @@ export function planIngest(services: Services, messages: readonly SQSRecord[]): 
 }
 
 async function ingestJob(services: Services, jobId: string, deliveries: readonly Delivery[]): Promise<void> {
-  const stored = await storeFacts(services.table, jobId, deliveries);
+  const stored = await storeEvents(services.table, jobId, deliveries);
   services.metrics.count('EventsStored', stored.filter(({ outcome }) => outcome === 'new').length);
-  for (const each of stored) if (each.outcome === 'conflict') await setConflictAside(services, each, each.reason);
+  for (const each of stored) if (each.outcome === 'conflict') await rejectConflict(services, each, each.reason);
 
   const taken = stored.filter(({ outcome }) => outcome !== 'conflict');
   if (taken.length === 0) return;
@@ -63,15 +63,15 @@ async function ingestJob(services: Services, jobId: string, deliveries: readonly
       (event) => revisionOf(event) === createdRevision,
     );
     if (standing && differingFields(standing, each.event).length === 0) continue;
-    await setConflictAside(services, each, TOO_LATE);
+    await rejectConflict(services, each, TOO_LATE);
   }
 }
 
-async function setConflictAside(services: Services, { event, source }: Delivery, reason: string): Promise<void> {
+async function rejectConflict(services: Services, { event, source }: Delivery, reason: string): Promise<void> {
   const key = reason === TOO_LATE ? undefined : readEventKey(source);
   const mendedBy = key && { event: key, revision: revisionOf(event) + 1 };
-  const aside = { kind: 'conflict', jobId: event.job_id, reason, since: services.now(), mendedBy } as const;
-  await setAside(services.table, aside, JSON.stringify(source));
+  const item = { kind: 'conflict', jobId: event.job_id, reason, since: services.now(), mendedBy } as const;
+  await rejectEvent(services.table, item, JSON.stringify(source));
   services.log.warn('An event is in conflict', { job_id: event.job_id, reason });
   services.metrics.count('EventsInConflict');
 }
@@ -83,7 +83,7 @@ async function refuse({ table, log, metrics, now }: Services, { text, reason, so
   const stored = key ? (await readRevisions(table, key)).map(revisionOf) : [];
   const meant = Number.isInteger(revision) || typeof revision === 'string' ? Number.parseInt(revision, 10) || 0 : 0;
   const mendedBy = key && { event: key, revision: Math.max(meant, ...stored.map((each) => each + 1)) };
-  await setAside(table, { kind: 'refused', jobId, reason, since: now(), mendedBy }, text);
+  await rejectEvent(table, { kind: 'refused', jobId, reason, since: now(), mendedBy }, text);
   log.warn('An event was refused', { job_id: jobId, reason });
   metrics.count('EventsRefused');
 }

@@ -1,13 +1,13 @@
-import type { Facts } from '../billing/facts.ts';
-import type { JobPrices } from '../billing/job-prices.ts';
-import { frontierOf } from '../billing/reports.ts';
-import { limitReached } from '../billing/spend-limit.ts';
-import { isActive, type Standing } from '../billing/standing.ts';
-import type { Errand, JobRecord } from '../store/records.ts';
+import type { Facts } from '../core/events/job-log.ts';
+import { frontierOf } from '../core/lineage/reports.ts';
+import type { JobPrices } from '../core/pricing/job-prices.ts';
+import { limitReached } from '../core/settlement/spend-limit.ts';
+import { isActive, type Standing } from '../core/settlement/standing.ts';
 import { commandId } from './command-id.ts';
 import { spendLimitOf } from './read.ts';
+import type { JobRecord, OutboxMessage } from './store/records.ts';
 
-export type LimitPause = Extract<Errand, { kind: 'limit_pause' }>;
+export type LimitPause = Extract<OutboxMessage, { kind: 'limit_pause' }>;
 
 /** A project's monthly limit that has been reached. */
 export interface ProjectLimit {

@@ -1,17 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
-import { FINAL_TURN, NEW_ACCOUNT } from '../billing/account.ts';
-import type { Facts } from '../billing/facts.ts';
-import { headOf } from '../billing/head.ts';
-import type { Position } from '../billing/position.ts';
-import { frontierOf } from '../billing/reports.ts';
-import { type Settlement, settlementOf, type Terms } from '../billing/settlement.ts';
-import { isActive, type Standing, standingOf } from '../billing/standing.ts';
-import { SECOND_MS } from '../billing/time.ts';
-import type { Services } from '../runtime/services.ts';
-import type { Errand, JobRecord } from '../store/records.ts';
+import type { Facts } from '../core/events/job-log.ts';
+import { headOf } from '../core/lineage/head.ts';
+import type { Position } from '../core/lineage/position.ts';
+import { frontierOf } from '../core/lineage/reports.ts';
+import { FINAL_TURN, NEW_ACCOUNT } from '../core/settlement/account.ts';
+import { type Settlement, settlementOf, type Terms } from '../core/settlement/settlement.ts';
+import { isActive, type Standing, standingOf } from '../core/settlement/standing.ts';
+import { SECOND_MS } from '../core/time.ts';
+import type { Services } from '../platform/services.ts';
 import { limitPauses, type ProjectLimit } from './limit-pauses.ts';
 import { asNotices, billingFindings, isFromAudit, lastHeardAt, silence } from './notices.ts';
 import { ordinaryTerms } from './read.ts';
+import type { JobRecord, OutboxMessage } from './store/records.ts';
 import { countReports, nextFence, nextSummaries, STRIDE_STEPS } from './summaries.ts';
 import { nextWatch } from './watch.ts';
 
@@ -87,7 +87,10 @@ export function nextRecord(services: Services, record: JobRecord, facts: Facts, 
   } satisfies Partial<JobRecord>;
   const isMaterial = record.check === 'stale' || !isDeepStrictEqual({ ...record, ...material }, record);
 
-  const outbox: Errand[] = [...settlement.charges.map((charge): Errand => ({ kind: 'charge', charge })), ...pauses];
+  const outbox: OutboxMessage[] = [
+    ...settlement.charges.map((charge): OutboxMessage => ({ kind: 'charge', charge })),
+    ...pauses,
+  ];
   if (settlement.gradersDue && !record.gradersDue) outbox.push({ kind: 'bill_graders' });
 
   const next: JobRecord = {

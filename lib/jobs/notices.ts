@@ -1,10 +1,10 @@
-import type { Facts } from '../billing/facts.ts';
-import { describeMissing } from '../billing/obstacles.ts';
-import { countSteps } from '../billing/position.ts';
-import { activityOf, highest } from '../billing/reports.ts';
-import type { Settlement } from '../billing/settlement.ts';
-import type { Standing } from '../billing/standing.ts';
-import type { JobRecord, Notice } from '../store/records.ts';
+import type { Facts } from '../core/events/job-log.ts';
+import { countSteps } from '../core/lineage/position.ts';
+import { activityOf, highest } from '../core/lineage/reports.ts';
+import { describeMissing } from '../core/settlement/obstacles.ts';
+import type { Settlement } from '../core/settlement/settlement.ts';
+import type { Standing } from '../core/settlement/standing.ts';
+import type { JobRecord, Notice } from './store/records.ts';
 
 export type Finding = Pick<Notice, 'kind' | 'code' | 'reason'>;
 

@@ -1,10 +1,10 @@
-import type { JobEvent } from '../billing/events.ts';
-import { placeOf } from '../billing/facts.ts';
-import { keyOf, revisionOf } from '../billing/identity.ts';
-import { isAtOrBefore, type Position } from '../billing/position.ts';
-import { MOST_UNPRICED_NAMES } from '../billing/settlement.ts';
-import type { JobRecord } from '../store/records.ts';
+import { keyOf, revisionOf } from '../core/events/identity.ts';
+import { placeOf } from '../core/events/job-log.ts';
+import type { JobEvent } from '../core/events/schema.ts';
+import { isAtOrBefore, type Position } from '../core/lineage/position.ts';
+import { MOST_UNPRICED_NAMES } from '../core/settlement/settlement.ts';
 import { hasMovedOn } from './next-record.ts';
+import type { JobRecord } from './store/records.ts';
 
 /** An event that has been stored. */
 export interface Arrival {

@@ -1,11 +1,11 @@
-import { BehindSummary, collectFacts, type Facts } from '../billing/facts.ts';
-import { type Job, jobObject } from '../billing/job.ts';
-import { type Settlement, settlementOf, type Terms } from '../billing/settlement.ts';
-import { type Standing, standingOf } from '../billing/standing.ts';
-import type { Services } from '../runtime/services.ts';
-import { readFacts } from '../store/facts.ts';
-import { type JobRecord, outboxCharges, readRecord } from '../store/records.ts';
-import type { Table } from '../store/table.ts';
+import { BehindSummary, collectFacts, type Facts } from '../core/events/job-log.ts';
+import { type Job, jobObject } from '../core/settlement/job.ts';
+import { type Settlement, settlementOf, type Terms } from '../core/settlement/settlement.ts';
+import { type Standing, standingOf } from '../core/settlement/standing.ts';
+import type { Services } from '../platform/services.ts';
+import type { Table } from '../platform/table/table.ts';
+import { readEvents } from './store/events.ts';
+import { type JobRecord, outboxCharges, readRecord } from './store/records.ts';
 
 /** Runs `use` on as few of a job's facts as will do: those after its latest summary, else an earlier one, else all. */
 export async function withFacts<Result>(
@@ -14,7 +14,7 @@ export async function withFacts<Result>(
   use: (facts: Facts) => Result,
 ): Promise<Result> {
   const summary = record.summaries.at(-1);
-  const events = await readFacts(table, record.jobId, summary?.upTo);
+  const events = await readEvents(table, record.jobId, summary?.upTo);
   try {
     return use(collectFacts(record.jobId, events, { summary, createdRevision: record.account.createdRevision }));
   } catch (error) {

@@ -1,9 +1,9 @@
-import type { Services } from '../runtime/services.ts';
-import { MOST_RACES } from '../store/documents.ts';
-import { type JobRecord, outboxCharges, readRecord, type StoredRecord, writeRecord } from '../store/records.ts';
+import type { Services } from '../platform/services.ts';
+import { MOST_RACES } from '../platform/table/documents.ts';
 import { newRecord, nextRecord, type Occasion } from './next-record.ts';
-import { runErrands } from './outbox.ts';
+import { drainOutbox } from './outbox.ts';
 import { withFacts } from './read.ts';
+import { type JobRecord, outboxCharges, readRecord, type StoredRecord, writeRecord } from './store/records.ts';
 
 export interface SettleRequest extends Occasion {
   /** The record, if the caller has just read it. */
@@ -34,7 +34,7 @@ export async function settle(services: Services, jobId: string, request: SettleR
 
   for (let races = 0, passes = 0; races < MOST_RACES && passes < MOST_PASSES; passes++) {
     const before = amend ? amend(stored.data) : stored.data;
-    await runErrands(services, before);
+    await drainOutbox(services, before);
     const { record, change, canSummariseMore } = await withFacts(table, before, (facts) =>
       nextRecord(services, before, facts, request),
     );

@@ -1,10 +1,10 @@
-import type { Facts, Summary } from '../billing/facts.ts';
-import { comparePositions, isAtOrBefore, lastOf, type Position } from '../billing/position.ts';
-import type { Settlement } from '../billing/settlement.ts';
-import type { Standing } from '../billing/standing.ts';
-import { summarise } from '../billing/summary.ts';
-import { STEPS_PER_PAGE } from '../store/fact-layout.ts';
-import type { JobRecord } from '../store/records.ts';
+import type { Facts, Summary } from '../core/events/job-log.ts';
+import { comparePositions, isAtOrBefore, lastOf, type Position } from '../core/lineage/position.ts';
+import { summarise } from '../core/lineage/summary.ts';
+import type { Settlement } from '../core/settlement/settlement.ts';
+import type { Standing } from '../core/settlement/standing.ts';
+import { STEPS_PER_PAGE } from './store/event-layout.ts';
+import type { JobRecord } from './store/records.ts';
 
 /*
  * A summary is made in two commits. The first moves the fence; from then on, whoever stores a report behind it writes

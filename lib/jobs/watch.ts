@@ -1,12 +1,12 @@
-import type { Facts } from '../billing/facts.ts';
-import { MAX_ATTEMPT, MAX_STEP } from '../billing/fields.ts';
-import { headOf } from '../billing/head.ts';
-import { startKey, stepKey } from '../billing/identity.ts';
-import { countSteps, lastOf, type Position, type StepRange } from '../billing/position.ts';
-import type { Review, Settlement } from '../billing/settlement.ts';
-import type { Standing } from '../billing/standing.ts';
-import type { JobRecord, Watch } from '../store/records.ts';
+import { MAX_ATTEMPT, MAX_STEP } from '../core/events/fields.ts';
+import { startKey, stepKey } from '../core/events/identity.ts';
+import type { Facts } from '../core/events/job-log.ts';
+import { headOf } from '../core/lineage/head.ts';
+import { countSteps, lastOf, type Position, type StepRange } from '../core/lineage/position.ts';
+import type { Review, Settlement } from '../core/settlement/settlement.ts';
+import type { Standing } from '../core/settlement/standing.ts';
 import { spendLimitOf } from './read.ts';
+import type { JobRecord, Watch } from './store/records.ts';
 import { countReports, STRIDE_STEPS } from './summaries.ts';
 
 const EVERYTHING: Position = { attempt: MAX_ATTEMPT, step: MAX_STEP };

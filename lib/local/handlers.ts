@@ -6,9 +6,9 @@ import { createHandler as ingest } from '../../functions/ingest.ts';
 import { createHandler as recheck } from '../../functions/recheck.ts';
 import { createHandler as reconcile } from '../../functions/reconcile.ts';
 import { createHandler as sendToStripe } from '../../functions/send-to-stripe.ts';
-import type { Handler } from '../runtime/lambda.ts';
-import type { Services } from '../runtime/services.ts';
-import type { FunctionName } from '../runtime/topology.ts';
+import type { Handler } from '../platform/lambda/entry-point.ts';
+import type { Services } from '../platform/services.ts';
+import type { FunctionName } from '../platform/topology.ts';
 
 /** The same handlers that the stack deploys. */
 export const HANDLERS: Record<FunctionName, (services: Services) => Handler<never, unknown>> = {

@@ -1,6 +1,6 @@
 import { CreateQueueCommand, GetQueueAttributesCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { buildApp } from 'fauxqs';
-import { MAX_RECEIVES, QUEUES, type QueueName, visibilitySeconds } from '../runtime/topology.ts';
+import { MAX_RECEIVES, QUEUES, type QueueName, visibilitySeconds } from '../platform/topology.ts';
 import { LOOPBACK } from './loopback.ts';
 import { acceptQueryProtocol } from './query-protocol.ts';
 import type { Engine } from './table-engine.ts';

@@ -1,10 +1,10 @@
 import { SQSClient } from '@aws-sdk/client-sqs';
-import type { Command } from '../billing/command.ts';
-import type { PriceBook } from '../billing/price-book.ts';
-import type { Log, Services } from '../runtime/services.ts';
-import type { Settings } from '../runtime/settings.ts';
-import { sqsQueues } from '../runtime/sqs-queues.ts';
-import { dynamoTable } from '../store/dynamo-table.ts';
+import type { Command } from '../core/events/command.ts';
+import type { PriceBook } from '../core/pricing/price-book.ts';
+import { sqsQueues } from '../platform/queues/sqs-queues.ts';
+import type { Log, Services } from '../platform/services.ts';
+import type { Settings } from '../platform/settings.ts';
+import { dynamoTable } from '../platform/table/dynamo-table.ts';
 import { createGateway } from './gateway.ts';
 import { closeServer, listenOnLoopback, localClientOptions } from './loopback.ts';
 import { createQueues, type QueueUrls, startQueueEngine } from './queue-engine.ts';

@@ -5,8 +5,8 @@ import {
   waitUntilTableExists,
 } from '@aws-sdk/client-dynamodb';
 import dynalite from 'dynalite';
-import { AWS_CLIENT_OPTIONS } from '../runtime/environment.ts';
-import { INDEXES, indexAttributes, type Key } from '../store/table.ts';
+import { AWS_CLIENT_OPTIONS } from '../platform/environment.ts';
+import { INDEXES, indexAttributes, type Key } from '../platform/table/table.ts';
 import { closeServer, listenOnLoopback, localClientOptions } from './loopback.ts';
 
 export interface Engine {

@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import type { SQSClient } from '@aws-sdk/client-sqs';
-import { MINUTE_MS } from '../billing/time.ts';
-import type { Log, Services } from '../runtime/services.ts';
-import { functionSpecs, type QueueName } from '../runtime/topology.ts';
+import { MINUTE_MS } from '../core/time.ts';
+import type { Log, Services } from '../platform/services.ts';
+import { functionSpecs, type QueueName } from '../platform/topology.ts';
 import type { Integration } from './gateway.ts';
 import { HANDLERS } from './handlers.ts';
 import { invocationContext } from './invocation.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { type GraderReport, nameSchema, wholeNumber } from '../billing/fields.ts';
-import type { Position } from '../billing/position.ts';
+import { type GraderReport, nameSchema, wholeNumber } from '../core/events/fields.ts';
+import type { Position } from '../core/lineage/position.ts';
 import type { Channel, Fields } from './channel.ts';
 import { tallied } from './grader-tally.ts';
 import { accepted } from './refusal.ts';

@@ -1,4 +1,4 @@
-import type { EventInput } from '../billing/events.ts';
+import type { EventInput } from '../core/events/schema.ts';
 import { readEvent } from '../input/event.ts';
 import type { Sender } from './sender.ts';
 import type { Spill } from './spill.ts';

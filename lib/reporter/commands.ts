@@ -6,8 +6,8 @@ import {
   ReceiveMessageCommand,
   type SQSClient,
 } from '@aws-sdk/client-sqs';
-import { type Command, commandSchema } from '../billing/command.ts';
-import { SECOND_MS } from '../billing/time.ts';
+import { type Command, commandSchema } from '../core/events/command.ts';
+import { SECOND_MS } from '../core/time.ts';
 import { accepted } from './refusal.ts';
 import { causeOf, type Warn, warnOnConsole } from './warnings.ts';
 

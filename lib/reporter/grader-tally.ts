@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { type GraderReport, gradersSchema } from '../billing/fields.ts';
-import { sumWork } from '../billing/usage.ts';
+import { type GraderReport, gradersSchema } from '../core/events/fields.ts';
+import { sumWork } from '../core/metering/usage.ts';
 import { accepted } from './refusal.ts';
 
 const tokens = z.int().min(0, 'must not be negative');

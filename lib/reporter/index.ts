@@ -1,4 +1,4 @@
-export type { Command } from '../billing/command.ts';
+export type { Command } from '../core/events/command.ts';
 export type { Attempt, AttemptStart, Stopped } from './attempt.ts';
 export { type CommandReading, readCommands } from './commands.ts';
 export type { GraderResponse } from './grader-tally.ts';

@@ -1,4 +1,4 @@
-import type { EventInput } from '../billing/events.ts';
+import type { EventInput } from '../core/events/schema.ts';
 import { Attempt, type AttemptStart, type Stopped } from './attempt.ts';
 import type { Channel, Fields } from './channel.ts';
 import { positionIn, type SavedPosition } from './saved-position.ts';

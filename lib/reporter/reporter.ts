@@ -1,7 +1,7 @@
 import type { SQSClient } from '@aws-sdk/client-sqs';
 import * as z from 'zod';
-import { idSchema } from '../billing/fields.ts';
-import { SECOND_MS } from '../billing/time.ts';
+import { idSchema } from '../core/events/fields.ts';
+import { SECOND_MS } from '../core/time.ts';
 import { Channel, type Clock } from './channel.ts';
 import { JobReporter } from './job.ts';
 import { accepted } from './refusal.ts';

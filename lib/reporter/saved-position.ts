@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { idSchema, positionSchema } from '../billing/fields.ts';
-import type { Position } from '../billing/position.ts';
+import { idSchema, positionSchema } from '../core/events/fields.ts';
+import type { Position } from '../core/lineage/position.ts';
 import { accepted } from './refusal.ts';
 
 /** The attempt of a rank that does not report. Billing never hears of it. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SendMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
-import { SECOND_MS } from '../billing/time.ts';
+import { SECOND_MS } from '../core/time.ts';
 import { packMessages } from '../input/packing.ts';
 import type { Deliver, Spill } from './spill.ts';
 import { causeOf, type Warn } from './warnings.ts';

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { resolve } from 'node:path';
-import { MINUTE_MS } from '../billing/time.ts';
+import { MINUTE_MS } from '../core/time.ts';
 import { filesIn, linesOf, newFileIn, seal, syncFile } from './spill-files.ts';
 import { causeOf, type Warn } from './warnings.ts';
 

@@ -1,8 +1,8 @@
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
-import { packageFile } from '../../lib/runtime/package-root.ts';
-import { functionSpecs } from '../../lib/runtime/topology.ts';
+import { packageFile } from '../../lib/platform/package-root.ts';
+import { functionSpecs } from '../../lib/platform/topology.ts';
 import { finishedDashboard } from './finished-dashboard.ts';
 import { licencesOf } from './licences.ts';
 

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import type { Metafile } from 'esbuild';
-import { packageFile } from '../../lib/runtime/package-root.ts';
+import { packageFile } from '../../lib/platform/package-root.ts';
 
 /** The licence of each package whose code is in a bundle. */
 export function licencesOf({ inputs }: Metafile): string {

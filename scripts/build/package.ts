@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { jsonSchemas } from '../../lib/input/json-schemas.ts';
-import { packageFile } from '../../lib/runtime/package-root.ts';
+import { packageFile } from '../../lib/platform/package-root.ts';
 import { commandOptions } from '../setup/compile.js';
 import { finishedDashboard } from './finished-dashboard.ts';
 import { buildFunctions } from './functions.ts';

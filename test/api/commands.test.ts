@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { commandSchema } from '../../lib/billing/command.ts';
+import { commandSchema } from '../../lib/core/events/command.ts';
 import { aJob, hours } from '../support/story.ts';
 import { inMemoryApi } from './in-memory-api.ts';
 

@@ -1,4 +1,4 @@
-import { createApiKey } from '../../lib/store/api-keys.ts';
+import { createApiKey } from '../../lib/keys/api-keys.ts';
 import { inMemorySystem } from '../support/in-memory.ts';
 
 /** The in-memory system, with requests handed straight to the API's handler under an operator's key. */

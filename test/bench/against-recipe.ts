@@ -1,7 +1,7 @@
 import { CreateTableCommand, GetItemCommand } from '@aws-sdk/client-dynamodb';
 import { invocationContext } from '../../lib/local/invocation.ts';
 import { ensureTable, localDynamoClient } from '../../lib/local/table-engine.ts';
-import { dynamoTable } from '../../lib/store/dynamo-table.ts';
+import { dynamoTable } from '../../lib/platform/table/dynamo-table.ts';
 import { capacityMeter } from '../support/capacity.ts';
 import { inMemorySystem, sqsEvent } from '../support/in-memory.ts';
 import { longJob } from '../support/long-job.ts';

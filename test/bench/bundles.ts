@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
 import { ensureTable, localDynamoClient } from '../../lib/local/table-engine.ts';
-import { CONFIG_VARIABLE } from '../../lib/runtime/environment.ts';
-import { packageFile } from '../../lib/runtime/package-root.ts';
-import { QUEUES } from '../../lib/runtime/topology.ts';
+import { CONFIG_VARIABLE } from '../../lib/platform/environment.ts';
+import { packageFile } from '../../lib/platform/package-root.ts';
+import { QUEUES } from '../../lib/platform/topology.ts';
 import { LAMBDA_BUNDLING } from '../../scripts/build/functions.ts';
 import { sqsEvent } from '../support/in-memory.ts';
 import { longJob } from '../support/long-job.ts';
@@ -79,7 +79,7 @@ async function peakMb(folder, bundle, eventsPerMessage, NODE_OPTIONS = '') {
     deployment: 'bench',
     tableName: 'memory',
     queueUrls: Object.fromEntries(QUEUES.map((queue) => [queue, engine.endpoint])),
-    priceBookFile: packageFile('lib/billing/list-prices.json'),
+    priceBookFile: packageFile('lib/core/pricing/list-prices.json'),
     settings: {},
   };
   const env = {

@@ -4,7 +4,7 @@ import { appendFile, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { packageFile } from '../../lib/runtime/package-root.ts';
+import { packageFile } from '../../lib/platform/package-root.ts';
 import { caseEvents } from '../support/cases.ts';
 import { longJob } from '../support/long-job.ts';
 import { seeded } from '../support/random.ts';

@@ -1,5 +1,5 @@
 import { ensureTable, localDynamoClient } from '../../lib/local/table-engine.ts';
-import { dynamoTable } from '../../lib/store/dynamo-table.ts';
+import { dynamoTable } from '../../lib/platform/table/dynamo-table.ts';
 import { inMemorySystem, sqsEvent } from '../support/in-memory.ts';
 import { aJob, hours } from '../support/story.ts';
 import { forkTableEngine } from './engine.ts';

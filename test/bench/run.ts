@@ -3,7 +3,7 @@ import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { ensureTable, localDynamoClient } from '../../lib/local/table-engine.ts';
-import { dynamoTable } from '../../lib/store/dynamo-table.ts';
+import { dynamoTable } from '../../lib/platform/table/dynamo-table.ts';
 import { againstRecipe } from './against-recipe.ts';
 import { bundles } from './bundles.ts';
 import { billing, startUp } from './commands.ts';

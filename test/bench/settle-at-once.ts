@@ -1,6 +1,6 @@
 import { ensureTable, localDynamoClient } from '../../lib/local/table-engine.ts';
-import { auditJob } from '../../lib/reconcile/audit.ts';
-import { dynamoTable } from '../../lib/store/dynamo-table.ts';
+import { auditJob } from '../../lib/operations/audit.ts';
+import { dynamoTable } from '../../lib/platform/table/dynamo-table.ts';
 import { inMemorySystem } from '../support/in-memory.ts';
 import { longJob } from '../support/long-job.ts';
 import { seeded } from '../support/random.ts';

@@ -1,6 +1,6 @@
 import pMap from 'p-map';
-import { bookCharge } from '../../lib/jobs/outbox.ts';
-import { aCharge } from '../finance/office.ts';
+import { postForInvoicing } from '../../lib/jobs/outbox.ts';
+import { aCharge } from '../invoices/office.ts';
 
 const MINUTE_MS = 60_000;
 
@@ -149,11 +149,12 @@ export async function tellTwoMonths(system) {
   await system.post('/billing/reconcile');
 }
 
-/** Books January charges of $1.01, one a job, and closes the month. Gives the invoice's id. */
+/** InvoicingState January charges of $1.01, one a job, and closes the month. Gives the invoice's id. */
 export async function closeLongInvoice(system, project_id, lineCount) {
   system.setTime('2026-01-20T00:00:00Z');
   const jobIds = Array.from({ length: lineCount }, (_, index) => `ftjob-${String(index + 1).padStart(5, '0')}`);
-  const book = (jobId) => bookCharge(system.services, aCharge(jobId, '2026-01-15T00:00:00Z', '1.01', { project_id }));
+  const book = (jobId) =>
+    postForInvoicing(system.services, aCharge(jobId, '2026-01-15T00:00:00Z', '1.01', { project_id }));
   await pMap(jobIds, book, { concurrency: 25 });
   system.setTime(TODAY);
   await system.post('/billing/reconcile');

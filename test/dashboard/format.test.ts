@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { addMonths } from '../../lib/billing/months.ts';
+import { addMonths } from '../../lib/core/months.ts';
 import { dollars, duration, negated, sum } from '../../lib/dashboard/page/format.ts';
 import { typedAmount, typedNumber } from '../../lib/dashboard/page/typed.ts';
 

@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from 'vitest';
-import { formatCents, sumCents } from '../../lib/billing/money.ts';
+import { formatCents, sumCents } from '../../lib/core/money/money.ts';
 import { CASES, caseEvents } from '../support/cases.ts';
 import { seeded } from '../support/random.ts';
 import { startSystem } from '../support/system.ts';

@@ -6,8 +6,8 @@ import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
 import { Webhook } from 'standardwebhooks';
 import { afterAll, describe, expect, test } from 'vitest';
 import { billingStack } from '../../lib/infra/stack.ts';
-import { packageFile } from '../../lib/runtime/package-root.ts';
-import { MAX_RECEIVES } from '../../lib/runtime/topology.ts';
+import { packageFile } from '../../lib/platform/package-root.ts';
+import { MAX_RECEIVES } from '../../lib/platform/topology.ts';
 import { caseEvents } from '../support/cases.ts';
 import { arnOf } from './support/aws-gate.ts';
 import { deploy } from './support/deploy.ts';
@@ -89,7 +89,7 @@ test('a refused event needs attention until it is mended', async () => {
   expect(await attentionKinds()).toEqual([]);
 });
 
-// An outbox is finished by whichever function next settles the job, so each must be allowed every errand's send.
+// An outbox is finished by whichever function next settles the job, so each must be allowed every message's send.
 describe.each([
   ['ingest', () => drain(/Ingest/)],
   ['bill-graders', (job_id) => enqueue('graders', { job_id }).then(() => drain(/BillGraders/))],

@@ -6,10 +6,10 @@ import { Key } from 'aws-cdk-lib/aws-kms';
 import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { describe, expect, test } from 'vitest';
-import listPrices from '../../lib/billing/list-prices.json' with { type: 'json' };
+import listPrices from '../../lib/core/pricing/list-prices.json' with { type: 'json' };
 import { RftBilling } from '../../lib/exports/construct.ts';
 import { billingStack } from '../../lib/infra/stack.ts';
-import { CONFIG_VARIABLE } from '../../lib/runtime/environment.ts';
+import { CONFIG_VARIABLE } from '../../lib/platform/environment.ts';
 import { aCheckedApp, anApp, named, scratch, synthesize, synthesizeStack } from './support/synthesize.ts';
 
 const construct = (props) => new RftBilling(new Stack(anApp(), 'Platform'), 'Billing', props);
@@ -182,8 +182,8 @@ describe("in a platform's own app", () => {
   });
 
   test('a secret that is known by its name is allowed under the ARN that it really has', () => {
-    const { Role: handOff } = ofType('Lambda::Function').find(({ id }) => id.startsWith('LiveSendToStripe'));
-    expect(allowedTo(follow(handOff).id)).toContainEqual(expect.stringMatching(/GetSecretValue .*:stripe-\?{6}$/));
+    const { Role: delivery } = ofType('Lambda::Function').find(({ id }) => id.startsWith('LiveSendToStripe'));
+    expect(allowedTo(follow(delivery).id)).toContainEqual(expect.stringMatching(/GetSecretValue .*:stripe-\?{6}$/));
   });
 });
 

@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { CONFIG_VARIABLE, configSchema } from '../../lib/runtime/environment.ts';
-import { packageFile } from '../../lib/runtime/package-root.ts';
-import { settingsSchema } from '../../lib/runtime/settings.ts';
-import { QUEUES } from '../../lib/runtime/topology.ts';
+import { CONFIG_VARIABLE, configSchema } from '../../lib/platform/environment.ts';
+import { packageFile } from '../../lib/platform/package-root.ts';
+import { settingsSchema } from '../../lib/platform/settings.ts';
+import { QUEUES } from '../../lib/platform/topology.ts';
 import { named, synthesizeStack } from './support/synthesize.ts';
 
 const { template, directory, ofType, follow, assetFolder, allowedTo } = synthesizeStack();

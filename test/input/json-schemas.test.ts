@@ -1,8 +1,8 @@
 import Ajv from 'ajv';
 import { expect, test } from 'vitest';
-import { eventSchema } from '../../lib/billing/events.ts';
-import listPrices from '../../lib/billing/list-prices.json' with { type: 'json' };
-import { priceBookSchema } from '../../lib/billing/price-book.ts';
+import { eventSchema } from '../../lib/core/events/schema.ts';
+import listPrices from '../../lib/core/pricing/list-prices.json' with { type: 'json' };
+import { priceBookSchema } from '../../lib/core/pricing/price-book.ts';
 import { jsonSchemas } from '../../lib/input/json-schemas.ts';
 import { CASES } from '../support/cases.ts';
 

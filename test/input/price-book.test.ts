@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { priceBookSchema } from '../../lib/billing/price-book.ts';
+import { priceBookSchema } from '../../lib/core/pricing/price-book.ts';
 import { readPriceBook } from '../../lib/input/price-book.ts';
 
 const BOOK = `{

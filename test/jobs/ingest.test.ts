@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readAsideText } from '../../lib/store/asides.ts';
+import { readRejectedText } from '../../lib/attention/items.ts';
 import { inMemorySystem, sqsEvent } from '../support/in-memory.ts';
 import { memoryTable } from '../support/memory-table.ts';
 import { aJob, at, days, hours, minutes, tokens } from '../support/story.ts';
@@ -16,7 +16,7 @@ function failingOnce(method, isChosen = () => true) {
 }
 
 test('a step whose first write fails is not acknowledged, comes back in seconds, and is billed by the same warm function', async () => {
-  const system = inMemorySystem({ table: failingOnce('fill', ({ sk }) => sk.endsWith('steps')) });
+  const system = inMemorySystem({ table: failingOnce('setIfAbsent', ({ sk }) => sk.endsWith('steps')) });
   const [created, step, success] = aJob().trains(minutes(1)).succeeds().events;
   await system.send([created, success]);
 
@@ -61,7 +61,7 @@ test('bad input is kept with its field and cause, and holds back nothing in its 
   const kept = await Promise.all(
     (await system.attention()).map(async (item) => ({
       ...item,
-      text: await readAsideText(system.services.table, item.id),
+      text: await readRejectedText(system.services.table, item.id),
     })),
   );
   const find = (cause) => kept.find(({ reason }) => reason.includes(cause));

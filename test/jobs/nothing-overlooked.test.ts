@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { nextRecord } from '../../lib/jobs/next-record.ts';
 import { viewJob, viewWholeJob } from '../../lib/jobs/read.ts';
-import { readRecord } from '../../lib/store/records.ts';
+import { readRecord } from '../../lib/jobs/store/records.ts';
 import { inMemorySystem } from '../support/in-memory.ts';
 import { simulateJob } from '../support/platform.ts';
 import { seeded } from '../support/random.ts';

@@ -27,7 +27,7 @@ describe('in a fresh clone', () => {
   });
 
   test('a change to the source takes effect at once', async () => {
-    const prices = join(clone, 'lib/billing/list-prices.json');
+    const prices = join(clone, 'lib/core/pricing/list-prices.json');
     const before = readFileSync(prices, 'utf8');
     writeFileSync(prices, before.replace(/("per_hour": "?)100/, '$1150'));
     const stdout = await output(examples, cli('bill', 'guide-success.jsonl', '--json'));
@@ -77,6 +77,6 @@ describe.skipIf(!NODE_20)('in a fresh clone on Node 20', () => {
     const serving = await startServing(clone, ['npm', 'start', '-s', '--'], env);
     await expect.poll(() => serving.charged('ftjob-guide-success'), { timeout: 60_000 }).toBe('400.00');
     expect(await serving.stop('SIGTERM')).toBe(0);
-    expect(await output(clone, ['npm', 'test', '--', 'test/billing/cases.test.ts'], { env })).toContain('passed');
+    expect(await output(clone, ['npm', 'test', '--', 'test/core/cases.test.ts'], { env })).toContain('passed');
   });
 });

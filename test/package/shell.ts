@@ -6,7 +6,7 @@ import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { afterAll, onTestFinished, vi } from 'vitest';
-import { packageFile } from '../../lib/runtime/package-root.ts';
+import { packageFile } from '../../lib/platform/package-root.ts';
 
 vi.setConfig({ testTimeout: 600_000, hookTimeout: 600_000 });
 

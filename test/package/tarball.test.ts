@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { packageFile } from '../../lib/runtime/package-root.ts';
+import { packageFile } from '../../lib/platform/package-root.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { freshClone, NODE_20, newFolder, output, run, startServing } from './shell.ts';
 

@@ -2,8 +2,8 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { admit, billLog } from '../../lib/billing/log.ts';
-import { builtInPriceBook } from '../../lib/billing/price-book.ts';
+import { builtInPriceBook } from '../../lib/core/pricing/price-book.ts';
+import { admit, billLog } from '../../lib/core/settlement/bill.ts';
 import { readMessage } from '../../lib/input/message.ts';
 import { createReporter } from '../../lib/reporter/index.ts';
 

@@ -1,19 +1,19 @@
 import assert from 'node:assert/strict';
-import { formatCents, sumCents, toCents } from '../../lib/billing/money.ts';
-import { creditBalance } from '../../lib/finance/credits.ts';
-import { createApiKey } from '../../lib/store/api-keys.ts';
-import { invoiceId, projectInvoices, readLines } from '../../lib/store/invoices.ts';
-import { setStripeCustomer } from '../../lib/store/stripe-customers.ts';
-import { addEndpoint, EVENT_TYPES } from '../../lib/store/webhooks.ts';
+import { formatCents, sumCents, toCents } from '../../lib/core/money/money.ts';
+import { creditBalance } from '../../lib/credits/credits.ts';
+import { setStripeCustomer } from '../../lib/integrations/stripe/customers.ts';
+import { addEndpoint, EVENT_TYPES } from '../../lib/integrations/webhooks/endpoints.ts';
+import { createApiKey } from '../../lib/keys/api-keys.ts';
+import { invoiceId, projectInvoices, readLines } from '../../lib/ledger/closed-invoices.ts';
 import { ledgerOf } from './invariants.ts';
 
 export const PROJECTS = ['proj-a', 'proj-b'];
 
 /** Someone in finance, who grants credit and asks for reconciliation through the API, and repeats a request that fails. */
-export async function openOffice(world, workers, random, handsOff) {
+export async function openOffice(world, workers, random, delivers) {
   const { secret } = await createApiKey(world.table, { projectId: null, name: null, createdAt: 0 });
   const credits = [];
-  if (handsOff) {
+  if (delivers) {
     const endpoint = { id: 'hook', url: 'https://receiver.test/', events: EVENT_TYPES, projectId: null, createdAt: 0 };
     await addEndpoint(world.table, { ...endpoint, secret: `whsec_${btoa('a secret of the simulation')}` });
     for (const project of PROJECTS) {
@@ -51,7 +51,7 @@ export async function openOffice(world, workers, random, handsOff) {
 }
 
 /** Once every month has closed. Gives the number of invoices. */
-export async function assertBooksRight(observer, credits, outside) {
+export async function assertInvoicesRight(observer, credits, outside) {
   const { table } = observer;
   const all = { charges: [], invoices: [] };
   for (const project of PROJECTS) {
@@ -73,7 +73,7 @@ export async function assertBooksRight(observer, credits, outside) {
     all.charges.push(...charges);
     all.invoices.push(...invoices);
   }
-  if (outside) assertHandedOff(all, outside);
+  if (outside) assertDelivered(all, outside);
   return all.invoices.length;
 }
 
@@ -81,7 +81,7 @@ function idsOf(objects) {
   return objects.map(({ id }) => id).sort();
 }
 
-function assertHandedOff({ charges, invoices }, { stripeInvoices, webhooks }) {
+function assertDelivered({ charges, invoices }, { stripeInvoices, webhooks }) {
   const finalized = [...stripeInvoices.values()].filter(({ status }) => status !== 'draft');
   assert.deepEqual(
     finalized.map(({ metadata, total, customer }) => `${metadata.rft_billing_invoice} ${customer} ${total}`).sort(),

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { limitReached } from '../../lib/billing/spend-limit.ts';
-import { isActive } from '../../lib/billing/standing.ts';
+import { limitReached } from '../../lib/core/settlement/spend-limit.ts';
+import { isActive } from '../../lib/core/settlement/standing.ts';
 import { viewJob, viewWholeJob } from '../../lib/jobs/read.ts';
-import { attentionItems } from '../../lib/reconcile/attention.ts';
-import { storedCharges } from '../../lib/store/charges.ts';
-import { ledgerCharges } from '../../lib/store/ledger.ts';
-import { readRecord } from '../../lib/store/records.ts';
+import { storedCharges } from '../../lib/jobs/store/charges.ts';
+import { readRecord } from '../../lib/jobs/store/records.ts';
+import { ledgerCharges } from '../../lib/ledger/ledger.ts';
+import { attentionItems } from '../../lib/operations/attention.ts';
 import { assertBilledRight } from '../support/truth.ts';
 
 const END_OF_TIME = 9_999_999_999;

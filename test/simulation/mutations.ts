@@ -5,19 +5,19 @@ import { promisify } from 'node:util';
 /** Safeguards to take out, one at a time. A simulation that cannot notice their absence proves nothing. */
 export const MUTATIONS = {
   'the version check on a record': {
-    file: 'lib/store/documents.ts',
+    file: 'lib/platform/table/documents.ts',
     cut: "{ attribute: 'version', equals: String(version) }",
     put: "{ attribute: 'pk', equals: item.pk }",
   },
   'the repeat in settle': {
     file: 'lib/jobs/settle.ts',
     cut: 'if (!mustLookAgain) return',
-    put: "await runErrands(services, record); await writeRecord(table, { ...record, outbox: [], check: 'done' }, stored.version + 1); return",
+    put: "await drainOutbox(services, record); await writeRecord(table, { ...record, outbox: [], check: 'done' }, stored.version + 1); return",
   },
   "the retry of an outbox's errands": {
     file: 'lib/jobs/settle.ts',
-    cut: 'await runErrands(services, before);',
-    put: 'if (passes > 0) await runErrands(services, before);',
+    cut: 'await drainOutbox(services, before);',
+    put: 'if (passes > 0) await drainOutbox(services, before);',
   },
   'the dropping of summaries behind a late report': {
     file: 'lib/jobs/summaries.ts',
@@ -30,7 +30,7 @@ export const MUTATIONS = {
     put: "outcome === 'new'",
   },
   'the check that no rival closed the month first': {
-    file: 'lib/finance/close-books.ts',
+    file: 'lib/invoices/close-months.ts',
     cut: 'books.closedThrough === seen.closedThrough',
     put: 'true',
   },

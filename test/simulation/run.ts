@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { builtInPriceBook } from '../../lib/billing/price-book.ts';
-import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../lib/billing/time.ts';
-import { settingsSchema } from '../../lib/runtime/settings.ts';
+import { builtInPriceBook } from '../../lib/core/pricing/price-book.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../lib/core/time.ts';
+import { settingsSchema } from '../../lib/platform/settings.ts';
 import { simulateJob } from '../support/platform.ts';
 import { seeded } from '../support/random.ts';
-import { assertBooksRight, openOffice, PROJECTS } from './finance.ts';
+import { assertInvoicesRight, openOffice, PROJECTS } from './finance.ts';
 import { assertAllAudited, assertJobRight, assertNothingStuckQuietly, awaitsRecheck } from './invariants.ts';
 import { createOutside } from './outside.ts';
 import { FAULTS, START_MS, weatherOf } from './weather.ts';
@@ -17,13 +17,13 @@ const book = builtInPriceBook();
 export async function simulate(seed) {
   const random = seeded(seed);
   const { faults, startMs, mostAtOnce, batchSize, eventsPerMessage, reconcileChance } = weatherOf(random);
-  const handsOff = random.chance(0.3);
+  const delivers = random.chance(0.3);
   const gradersBilled = random.pick(['after_training', 'each_settlement']);
-  const settings = settingsSchema.parse({ gradersBilled, ...(handsOff && { stripeSecretId: 'stripe' }) });
+  const settings = settingsSchema.parse({ gradersBilled, ...(delivers && { stripeSecretId: 'stripe' }) });
   const outside = createOutside();
   const world = createWorld(random, faults, startMs);
   const workers = createWorkers(world, random, { book, settings, mostAtOnce, batchSize, outside });
-  const office = await openOffice(world, workers, random, handsOff);
+  const office = await openOffice(world, workers, random, delivers);
   const observer = { table: world.table, book, settings, now: () => world.now };
   const jobs = someJobs(random);
 
@@ -83,7 +83,7 @@ export async function simulate(seed) {
   return {
     jobs: jobs.length,
     events,
-    invoices: await assertBooksRight(observer, office.credits, handsOff && outside),
+    invoices: await assertInvoicesRight(observer, office.credits, delivers && outside),
     charges: workers.metrics.ChargesMade ?? 0,
     injected: world.injected,
     table: world.table,

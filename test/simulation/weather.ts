@@ -1,4 +1,4 @@
-import { DAY_MS } from '../../lib/billing/time.ts';
+import { DAY_MS } from '../../lib/core/time.ts';
 
 /** The simulated jobs run across the end of this month. */
 export const START_MS = Date.UTC(2026, 0, 31, 12);

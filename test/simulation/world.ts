@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { withBatchedReads } from '../../lib/store/batched-reads.ts';
+import { withBatchedReads } from '../../lib/platform/table/batched-reads.ts';
 import { memoryTable } from '../support/memory-table.ts';
 
 export class InjectedFault extends Error {}
@@ -80,8 +80,8 @@ export function createWorld(random, faults, startMs) {
 
     const calls = {
       put: (item, condition) => call(() => put(item, condition), 'write'),
-      fill: (key, attributes) => call(() => table.fill(key, attributes), 'write'),
-      swap: (...change) => call(() => table.swap(...change), 'write'),
+      setIfAbsent: (key, attributes) => call(() => table.setIfAbsent(key, attributes), 'write'),
+      compareAndSet: (...change) => call(() => table.compareAndSet(...change), 'write'),
       query: (query, after) => call(() => page(query, after), 'read'),
     };
     return {

@@ -1,4 +1,4 @@
-import { INDEXES, indexAttributes } from '../../lib/store/table.ts';
+import { INDEXES, indexAttributes } from '../../lib/platform/table/table.ts';
 
 /** List prices in us-east-1, on demand, in millionths of a dollar for each unit. */
 const PRICE = { write: 0.625, read: 0.125 };
@@ -56,8 +56,8 @@ export function metered(table, meter) {
   return {
     ...table,
     put: writing('put'),
-    fill: writing('fill'),
-    swap: writing('swap'),
+    setIfAbsent: writing('setIfAbsent'),
+    compareAndSet: writing('compareAndSet'),
     async get(key) {
       const item = await table.get(key);
       meter.read([item], true);

@@ -1,11 +1,11 @@
-import { builtInPriceBook } from '../../lib/billing/price-book.ts';
+import { builtInPriceBook } from '../../lib/core/pricing/price-book.ts';
 import { findJob } from '../../lib/jobs/read.ts';
+import { storedCharges } from '../../lib/jobs/store/charges.ts';
 import { HANDLERS } from '../../lib/local/handlers.ts';
 import { invocationContext } from '../../lib/local/invocation.ts';
-import { attentionItems } from '../../lib/reconcile/attention.ts';
-import { reconcileNow } from '../../lib/reconcile/run.ts';
-import { settingsSchema } from '../../lib/runtime/settings.ts';
-import { storedCharges } from '../../lib/store/charges.ts';
+import { attentionItems } from '../../lib/operations/attention.ts';
+import { reconcileNow } from '../../lib/operations/reconcile.ts';
+import { settingsSchema } from '../../lib/platform/settings.ts';
 import { memoryTable } from './memory-table.ts';
 import { seeded } from './random.ts';
 

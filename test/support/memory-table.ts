@@ -1,4 +1,4 @@
-import { INDEXES, indexAttributes } from '../../lib/store/table.ts';
+import { INDEXES, indexAttributes } from '../../lib/platform/table/table.ts';
 
 const ITEM_LIMIT_BYTES = 400 * 1024;
 const PAGE_ITEMS = 1000;
@@ -88,12 +88,12 @@ export function memoryTable({ indexesLag = false } = {}) {
       if (holds) write({ ...item });
       return holds;
     },
-    async fill(key, attributes) {
+    async setIfAbsent(key, attributes) {
       const before = find(key);
       write({ ...key, ...attributes, ...before });
       return before && { ...before };
     },
-    async swap(key, attribute, from, to) {
+    async compareAndSet(key, attribute, from, to) {
       const before = find(key);
       if (before?.[attribute] !== from) return false;
       write({ ...before, [attribute]: to });

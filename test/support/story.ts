@@ -1,5 +1,5 @@
-import { admit, billLog } from '../../lib/billing/log.ts';
-import { builtInPriceBook } from '../../lib/billing/price-book.ts';
+import { builtInPriceBook } from '../../lib/core/pricing/price-book.ts';
+import { admit, billLog } from '../../lib/core/settlement/bill.ts';
 import { readEvent } from '../../lib/input/event.ts';
 
 export const minutes = (count) => count * 60_000;

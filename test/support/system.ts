@@ -1,7 +1,7 @@
-import { builtInPriceBook, priceBookSchema } from '../../lib/billing/price-book.ts';
+import { builtInPriceBook, priceBookSchema } from '../../lib/core/pricing/price-book.ts';
+import { createApiKey } from '../../lib/keys/api-keys.ts';
 import { startLocalSystem } from '../../lib/local/system.ts';
-import { settingsSchema } from '../../lib/runtime/settings.ts';
-import { createApiKey } from '../../lib/store/api-keys.ts';
+import { settingsSchema } from '../../lib/platform/settings.ts';
 
 /** What `serve` runs, with its table in memory and a clock that the test sets. Call `stop` when done. */
 export async function startSystem({ now = '2026-01-20T00:00:00Z', prices, settings = {}, tablePath } = {}) {

@@ -1,9 +1,9 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
-import { keyObject } from '../../api/routes/keys.ts';
-import { nameSchema, optional } from '../../billing/fields.ts';
+import { nameSchema, optional } from '../../core/events/fields.ts';
 import { check, inWords } from '../../input/explain.ts';
-import { createApiKey } from '../../store/api-keys.ts';
-import { dynamoTable } from '../../store/dynamo-table.ts';
+import { createApiKey } from '../../keys/api-keys.ts';
+import { keyObject } from '../../keys/routes.ts';
+import { dynamoTable } from '../../platform/table/dynamo-table.ts';
 import { CommandError } from '../exit.ts';
 import { awsFailure, CLIENT_OPTIONS } from './client.ts';
 

@@ -1,6 +1,6 @@
-import { formatCents, toCents } from '../../billing/money.ts';
-import { dollars, grouped } from '../../billing/wording.ts';
-import type { Accrual } from '../../finance/schemas.ts';
+import { formatCents, toCents } from '../../core/money/money.ts';
+import { dollars, grouped } from '../../core/wording.ts';
+import type { Accrual } from '../../invoices/schemas.ts';
 import type { ExitCode } from '../exit.ts';
 import { table } from '../format.ts';
 import { showList } from '../listing.ts';

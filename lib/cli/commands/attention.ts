@@ -1,4 +1,4 @@
-import type { AttentionDetail, AttentionItem } from '../../reconcile/attention.ts';
+import type { AttentionDetail, AttentionItem } from '../../operations/attention.ts';
 import { at } from '../api-client.ts';
 import { CommandError, DONE, type ExitCode, exitFor } from '../exit.ts';
 import { moment } from '../format.ts';

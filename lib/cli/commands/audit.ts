@@ -1,8 +1,8 @@
 import pMap from 'p-map';
 import type * as z from 'zod';
-import type { auditSchema } from '../../api/routes/operations.ts';
-import type { Job } from '../../billing/job.ts';
-import { counted } from '../../billing/wording.ts';
+import type { Job } from '../../core/settlement/job.ts';
+import { counted } from '../../core/wording.ts';
+import type { auditSchema } from '../../operations/routes.ts';
 import { type Api, at } from '../api-client.ts';
 import { doubtProject } from '../doubts.ts';
 import { COULD_NOT_RUN, CommandError, type ExitCode, exitFor } from '../exit.ts';

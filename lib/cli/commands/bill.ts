@@ -1,9 +1,9 @@
-import type { JobEvent } from '../../billing/events.ts';
-import { type Bill, billJob, type EventLog } from '../../billing/log.ts';
-import { formatCents } from '../../billing/money.ts';
-import type { Terms } from '../../billing/settlement.ts';
-import { suspicionsOf } from '../../billing/suspicions.ts';
-import { counted, dollars } from '../../billing/wording.ts';
+import type { JobEvent } from '../../core/events/schema.ts';
+import { formatCents } from '../../core/money/money.ts';
+import { type Bill, billJob, type EventLog } from '../../core/settlement/bill.ts';
+import type { Terms } from '../../core/settlement/settlement.ts';
+import { suspicionsOf } from '../../core/settlement/suspicions.ts';
+import { counted, dollars } from '../../core/wording.ts';
 import { type RefusedLine, readLogFiles } from '../../input/log-files.ts';
 import { billText } from '../bill-text.ts';
 import { type ExitCode, exitFor } from '../exit.ts';

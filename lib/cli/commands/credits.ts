@@ -1,6 +1,6 @@
-import type { CreditList } from '../../api/routes/finance/credits.ts';
-import { dollars } from '../../billing/wording.ts';
-import type { Credit, CreditEntry } from '../../finance/schemas.ts';
+import { dollars } from '../../core/wording.ts';
+import type { CreditList } from '../../credits/routes.ts';
+import type { Credit, CreditEntry } from '../../credits/schemas.ts';
 import { at } from '../api-client.ts';
 import { doubtProject } from '../doubts.ts';
 import { DONE, type ExitCode } from '../exit.ts';

@@ -1,6 +1,6 @@
-import type { Job } from '../../billing/job.ts';
-import { dollars } from '../../billing/wording.ts';
-import type { Statement, Stretch } from '../../insight/schemas/statement.ts';
+import type { Job } from '../../core/settlement/job.ts';
+import { dollars } from '../../core/wording.ts';
+import type { Statement, Stretch } from '../../statements/schemas.ts';
 import { type Api, at } from '../api-client.ts';
 import { billText } from '../bill-text.ts';
 import { DONE, type ExitCode } from '../exit.ts';

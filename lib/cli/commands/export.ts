@@ -1,5 +1,5 @@
 import { rename, rm, stat, writeFile } from 'node:fs/promises';
-import { counted } from '../../billing/wording.ts';
+import { counted } from '../../core/wording.ts';
 import type { Api, Query } from '../api-client.ts';
 import { doubtMonth } from '../doubts.ts';
 import { CommandError, DONE, type ExitCode } from '../exit.ts';

@@ -1,5 +1,5 @@
-import { dollars, grouped } from '../../billing/wording.ts';
-import type { Invoice, InvoiceLine, InvoicePreview } from '../../finance/schemas.ts';
+import { dollars, grouped } from '../../core/wording.ts';
+import type { Invoice, InvoiceLine, InvoicePreview } from '../../invoices/schemas.ts';
 import { at } from '../api-client.ts';
 import { chargeRows } from '../bill-text.ts';
 import { DONE, type ExitCode } from '../exit.ts';

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
-import type { List } from '../../api/lists.ts';
-import type { Job } from '../../billing/job.ts';
-import { dollars } from '../../billing/wording.ts';
+import type { Job } from '../../core/settlement/job.ts';
+import { dollars } from '../../core/wording.ts';
+import type { List } from '../../platform/http/lists.ts';
 import { at } from '../api-client.ts';
 import { DONE, type ExitCode } from '../exit.ts';
 import { duration, moment, table } from '../format.ts';

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import type { keySchema } from '../../api/routes/keys.ts';
+import type { keySchema } from '../../keys/routes.ts';
 import { at } from '../api-client.ts';
 import { CommandError, DONE, type ExitCode } from '../exit.ts';
 import { moment, table } from '../format.ts';

@@ -1,7 +1,7 @@
-import { toPicodollars } from '../../billing/money.ts';
-import type { PriceBook } from '../../billing/price-book.ts';
-import { wholeSeconds } from '../../billing/time.ts';
-import { counted, dollars } from '../../billing/wording.ts';
+import { toPicodollars } from '../../core/money/money.ts';
+import type { PriceBook } from '../../core/pricing/price-book.ts';
+import { wholeSeconds } from '../../core/time.ts';
+import { counted, dollars } from '../../core/wording.ts';
 import { suggest } from '../../input/explain.ts';
 import { InputError } from '../../input/input-error.ts';
 import { readPriceBookFile } from '../../input/text-file.ts';

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
-import { grouped } from '../../billing/wording.ts';
-import type { reconciliationSchema } from '../../reconcile/run.ts';
+import { grouped } from '../../core/wording.ts';
+import type { reconciliationSchema } from '../../operations/reconcile.ts';
 import { type ExitCode, exitFor } from '../exit.ts';
 import { table } from '../format.ts';
 import { connect, type TargetOptions } from '../target.ts';

@@ -4,8 +4,8 @@ import {
   ListMessageMoveTasksCommand,
   StartMessageMoveTaskCommand,
 } from '@aws-sdk/client-sqs';
-import { counted } from '../../billing/wording.ts';
-import { QUEUES, type QueueName } from '../../runtime/topology.ts';
+import { counted } from '../../core/wording.ts';
+import { QUEUES, type QueueName } from '../../platform/topology.ts';
 import { awsFailure } from '../aws/client.ts';
 import { sqsClientFor } from '../aws/queue.ts';
 import { CommandError, type ExitCode, exitFor } from '../exit.ts';

@@ -1,4 +1,4 @@
-import { counted } from '../../billing/wording.ts';
+import { counted } from '../../core/wording.ts';
 import { readLogFiles } from '../../input/log-files.ts';
 import { awsFailure } from '../aws/client.ts';
 import { sqsClientFor } from '../aws/queue.ts';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { parseTime } from '../../billing/time-field.ts';
+import { parseTime } from '../../core/events/time-field.ts';
+import { createApiKey, findApiKey } from '../../keys/api-keys.ts';
 import { type LocalOptions, type LocalSystem, startLocalSystem } from '../../local/system.ts';
-import type { Log } from '../../runtime/services.ts';
-import { settingsSchema } from '../../runtime/settings.ts';
-import { createApiKey, findApiKey } from '../../store/api-keys.ts';
+import type { Log } from '../../platform/services.ts';
+import { settingsSchema } from '../../platform/settings.ts';
 import { claimDataFolder } from '../data-folder.ts';
 import { COULD_NOT_RUN, CommandError, DONE, type ExitCode } from '../exit.ts';
 import { indented, table } from '../format.ts';

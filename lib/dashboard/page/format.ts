@@ -1,8 +1,8 @@
 /* How figures and times read on the page. Amounts stay decimal strings throughout, and all times are UTC, as months are. */
 
-import { formatCents, toCents } from '../../billing/money.ts';
-import { monthAt } from '../../billing/months.ts';
-import { grouped, dollars as plainDollars } from '../../billing/wording.ts';
+import { formatCents, toCents } from '../../core/money/money.ts';
+import { monthAt } from '../../core/months.ts';
+import { grouped, dollars as plainDollars } from '../../core/wording.ts';
 
 export const DAY_SECONDS = 86_400;
 const MINUS = '−';

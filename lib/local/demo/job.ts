@@ -1,5 +1,5 @@
 import { EventEmitter, once } from 'node:events';
-import { MINUTE_MS } from '../../billing/time.ts';
+import { MINUTE_MS } from '../../core/time.ts';
 import type { Attempt, Command, JobReporter, Reporter, SavedPosition } from '../../reporter/index.ts';
 import type { DemoClock } from './clock.ts';
 import type { Unfinished } from './left-off.ts';

@@ -1,13 +1,13 @@
-import type { Facts } from '../../billing/facts.ts';
-import { headOf } from '../../billing/head.ts';
-import { pathTo } from '../../billing/path.ts';
-import { lastOf, type Position } from '../../billing/position.ts';
-import { activityOf, highest } from '../../billing/reports.ts';
+import type { Facts } from '../../core/events/job-log.ts';
+import { headOf } from '../../core/lineage/head.ts';
+import { pathTo } from '../../core/lineage/path.ts';
+import { lastOf, type Position } from '../../core/lineage/position.ts';
+import { activityOf, highest } from '../../core/lineage/reports.ts';
 import { viewWholeJob } from '../../jobs/read.ts';
+import { readCheckpoints } from '../../jobs/store/events.ts';
+import { type JobRecord, readRecord } from '../../jobs/store/records.ts';
+import type { Services } from '../../platform/services.ts';
 import type { SavedPosition } from '../../reporter/index.ts';
-import type { Services } from '../../runtime/services.ts';
-import { readCheckpoints } from '../../store/facts.ts';
-import { type JobRecord, readRecord } from '../../store/records.ts';
 
 export interface Unfinished {
   isCreated: boolean;

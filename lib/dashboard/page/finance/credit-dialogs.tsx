@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Credit, CreditEntry } from '../../../finance/schemas.ts';
+import type { Credit, CreditEntry } from '../../../credits/schemas.ts';
 import { dollars } from '../format.ts';
 import { FormDialog } from '../parts/dialog.tsx';
 import { Field, Segments } from '../parts/form.tsx';

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { CreditList } from '../../../api/routes/finance/credits.ts';
-import { toCents } from '../../../billing/money.ts';
-import type { CreditEntry } from '../../../finance/schemas.ts';
+import { toCents } from '../../../core/money/money.ts';
+import type { CreditList } from '../../../credits/routes.ts';
+import type { CreditEntry } from '../../../credits/schemas.ts';
 import { dollars } from '../format.ts';
 import { ProjectFilter, useRecentProjects } from '../parts/filters.tsx';
 import { Card, Figure, Figures, PageHead } from '../parts/layout.tsx';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Invoice, InvoiceLine, InvoicePreview } from '../../../finance/schemas.ts';
+import type { Invoice, InvoiceLine, InvoicePreview } from '../../../invoices/schemas.ts';
 import { count, date, dollars, label, sum } from '../format.ts';
 import { KIND_NAMES, Quantity } from '../parts/quantity.tsx';
 import { Empty, Failure } from '../parts/states.tsx';

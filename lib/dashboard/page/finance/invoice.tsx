@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import { addMonths } from '../../../billing/months.ts';
-import type { Invoice, InvoicePreview } from '../../../finance/schemas.ts';
+import { addMonths } from '../../../core/months.ts';
+import type { Invoice, InvoicePreview } from '../../../invoices/schemas.ts';
 import { date, dollars, isZero, monthName, negated, startOf } from '../format.ts';
 import { Badge } from '../parts/badge.tsx';
 import { Brand } from '../parts/brand.tsx';

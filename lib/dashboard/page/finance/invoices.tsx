@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import { counted } from '../../../billing/wording.ts';
-import type { Invoice, InvoicePreview } from '../../../finance/schemas.ts';
+import { counted } from '../../../core/wording.ts';
+import type { Invoice, InvoicePreview } from '../../../invoices/schemas.ts';
 import { count, date, dollars, monthName } from '../format.ts';
 import { ProjectFilter } from '../parts/filters.tsx';
 import { Card, PageHead } from '../parts/layout.tsx';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import { addMonths } from '../../../billing/months.ts';
-import type { Accrual } from '../../../finance/schemas.ts';
+import { addMonths } from '../../../core/months.ts';
+import type { Accrual } from '../../../invoices/schemas.ts';
 import { count, dollars, monthName, monthOf, sentence, sum } from '../format.ts';
 import { askedMonth, MonthFilter, ProjectFilter } from '../parts/filters.tsx';
 import { Card, PageHead } from '../parts/layout.tsx';

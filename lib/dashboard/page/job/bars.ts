@@ -1,4 +1,4 @@
-import type { Stretch } from '../../../insight/schemas/statement.ts';
+import type { Stretch } from '../../../statements/schemas.ts';
 import { dollars, duration, stepRange } from '../format.ts';
 import { lengthOf, type Span } from './time-scale.ts';
 

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { ExplainedCharge, Statement } from '../../../insight/schemas/statement.ts';
+import type { ExplainedCharge, Statement } from '../../../statements/schemas.ts';
 import { dollars } from '../format.ts';
 import { Card } from '../parts/layout.tsx';
 import { KIND_NAMES, Quantity } from '../parts/quantity.tsx';

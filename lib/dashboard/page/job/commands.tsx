@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { Job } from '../../../billing/job.ts';
+import type { Job } from '../../../core/settlement/job.ts';
 import { dollars, label, sum } from '../format.ts';
 import { FormDialog } from '../parts/dialog.tsx';
 import { Notice } from '../parts/states.tsx';

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useCallback, useMemo } from 'preact/hooks';
-import type { Forecast } from '../../../insight/schemas/forecast.ts';
-import type { Statement } from '../../../insight/schemas/statement.ts';
+import type { Forecast } from '../../../forecasts/forecast-schema.ts';
+import type { Statement } from '../../../statements/schemas.ts';
 import { clock, count, DAY_SECONDS, dateTime, dayOfYear, dollars, isZero } from '../format.ts';
 import { Chart, LegendEntry, type Plot } from '../parts/chart.tsx';
 import { Card } from '../parts/layout.tsx';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Forecast } from '../../../insight/schemas/forecast.ts';
+import type { Forecast } from '../../../forecasts/forecast-schema.ts';
 import { dollars } from '../format.ts';
 import { Card, Meter } from '../parts/layout.tsx';
 import { Loaded } from '../parts/states.tsx';

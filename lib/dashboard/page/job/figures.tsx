@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
-import type { Job } from '../../../billing/job.ts';
-import type { Forecast } from '../../../insight/schemas/forecast.ts';
-import type { Statement } from '../../../insight/schemas/statement.ts';
+import type { Job } from '../../../core/settlement/job.ts';
+import type { Forecast } from '../../../forecasts/forecast-schema.ts';
+import type { Statement } from '../../../statements/schemas.ts';
 import { dollars, duration, isZero, sum } from '../format.ts';
 import { Figure, Figures } from '../parts/layout.tsx';
 import { LimitFigure } from '../parts/limit.tsx';

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Job } from '../../../billing/job.ts';
-import type { Forecast } from '../../../insight/schemas/forecast.ts';
+import type { Job } from '../../../core/settlement/job.ts';
+import type { Forecast } from '../../../forecasts/forecast-schema.ts';
 import { count, dollars } from '../format.ts';
 import { FormDialog } from '../parts/dialog.tsx';
 import { Field } from '../parts/form.tsx';

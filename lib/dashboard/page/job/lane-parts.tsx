@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { ExplainedCharge, Stretch } from '../../../insight/schemas/statement.ts';
+import type { ExplainedCharge, Stretch } from '../../../statements/schemas.ts';
 import { clock, count, dateTime, dayOfYear, dollars, duration, sum } from '../format.ts';
 import type { Bar } from './bars.ts';
 import { lengthOf, type Span, type TimeScale } from './time-scale.ts';

@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX, RefObject } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { counted } from '../../../billing/wording.ts';
-import type { Statement } from '../../../insight/schemas/statement.ts';
+import { counted } from '../../../core/wording.ts';
+import type { Statement } from '../../../statements/schemas.ts';
 import { count } from '../format.ts';
 import { freeBars, workBars } from './bars.ts';
 import { Bars, ChargeFlags, Marks, placed, Ticks } from './lane-parts.tsx';

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Job } from '../../../billing/job.ts';
-import type { Forecast } from '../../../insight/schemas/forecast.ts';
-import type { Statement } from '../../../insight/schemas/statement.ts';
+import type { Job } from '../../../core/settlement/job.ts';
+import type { Forecast } from '../../../forecasts/forecast-schema.ts';
+import type { Statement } from '../../../statements/schemas.ts';
 import { count, dateTime, sentence } from '../format.ts';
 import { JobBadges } from '../parts/badge.tsx';
 import { Card, PageHead } from '../parts/layout.tsx';

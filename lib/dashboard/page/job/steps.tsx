@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { ExplainedCharge, Step } from '../../../insight/schemas/statement.ts';
+import type { ExplainedCharge, Step } from '../../../statements/schemas.ts';
 import { count, dateTime, dollars, label, stepRange } from '../format.ts';
 import { WorkBadge } from '../parts/badge.tsx';
 import { Dialog } from '../parts/dialog.tsx';

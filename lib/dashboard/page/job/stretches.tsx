@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Statement, Stretch } from '../../../insight/schemas/statement.ts';
+import type { Statement, Stretch } from '../../../statements/schemas.ts';
 import { clock, dayOfYear, dollars, duration, isZero, sum } from '../format.ts';
 import { WorkBadge } from '../parts/badge.tsx';
 import { Card } from '../parts/layout.tsx';

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Statement, Step, Stretch } from '../../../insight/schemas/statement.ts';
+import type { Statement, Step, Stretch } from '../../../statements/schemas.ts';
 import { dollars, duration, isZero, label, negated, sum } from '../format.ts';
 import { Empty } from '../parts/states.tsx';
 import { Lanes } from './lanes.tsx';

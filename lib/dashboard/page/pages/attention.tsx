@@ -1,9 +1,9 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type * as z from 'zod';
-import { counted } from '../../../billing/wording.ts';
-import type { AttentionDetail, AttentionItem } from '../../../reconcile/attention.ts';
-import type { reconciliationSchema } from '../../../reconcile/run.ts';
+import { counted } from '../../../core/wording.ts';
+import type { AttentionDetail, AttentionItem } from '../../../operations/attention.ts';
+import type { reconciliationSchema } from '../../../operations/reconcile.ts';
 import { label, sentence } from '../format.ts';
 import { Badge, type Tone } from '../parts/badge.tsx';
 import { FormDialog } from '../parts/dialog.tsx';

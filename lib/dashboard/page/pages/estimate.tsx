@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { List } from '../../../api/lists.ts';
-import type { Job } from '../../../billing/job.ts';
-import { counted } from '../../../billing/wording.ts';
-import type { Estimate, Prices } from '../../../insight/schemas/estimate.ts';
+import type { Job } from '../../../core/settlement/job.ts';
+import { counted } from '../../../core/wording.ts';
+import type { Estimate } from '../../../forecasts/estimate-schemas.ts';
+import type { List } from '../../../platform/http/lists.ts';
+import type { Prices } from '../../../prices/schemas.ts';
 import { dollars, duration } from '../format.ts';
 import { type Basis, EstimateFields, estimateRequest } from '../parts/estimate-fields.tsx';
 import { ProjectFilter } from '../parts/filters.tsx';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Job } from '../../../billing/job.ts';
+import type { Job } from '../../../core/settlement/job.ts';
 import { count, dollars, duration, isZero, label, sum } from '../format.ts';
 import { JobBadges, STATUS_TONES } from '../parts/badge.tsx';
 import { ProjectFilter } from '../parts/filters.tsx';

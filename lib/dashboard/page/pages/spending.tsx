@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
-import type { List } from '../../../api/lists.ts';
-import type { Job } from '../../../billing/job.ts';
-import { addMonths } from '../../../billing/months.ts';
-import type { Cost, Costs, Grouping, ProjectLimitStatus } from '../../../insight/schemas/costs.ts';
+import { addMonths } from '../../../core/months.ts';
+import type { Job } from '../../../core/settlement/job.ts';
+import type { Cost, Costs, Grouping, ProjectLimitStatus } from '../../../costs/schemas.ts';
+import type { List } from '../../../platform/http/lists.ts';
 import { count, date, dayOf, dollars, duration, label, monthName, monthOf, startOf } from '../format.ts';
 import { DailyChart } from '../parts/daily-chart.tsx';
 import { askedMonth, MonthFilter, ProjectFilter } from '../parts/filters.tsx';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { Job } from '../../../billing/job.ts';
-import type { Stretch } from '../../../insight/schemas/statement.ts';
+import type { Job } from '../../../core/settlement/job.ts';
+import type { Stretch } from '../../../statements/schemas.ts';
 import { label } from '../format.ts';
 
 export type Tone = 'plain' | 'good' | 'warn' | 'bad' | 'live' | Stretch['status'];

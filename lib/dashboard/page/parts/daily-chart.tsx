@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useCallback } from 'preact/hooks';
 import uPlot from 'uplot';
-import { addMonths } from '../../../billing/months.ts';
-import type { Cost } from '../../../insight/schemas/costs.ts';
+import { addMonths } from '../../../core/months.ts';
+import type { Cost } from '../../../costs/schemas.ts';
 import { DAY_SECONDS, date, dayOf, dayOfYear, dollars, monthName, startOf, sum } from '../format.ts';
 import { Chart, LegendEntry, type Plot } from './chart.tsx';
 

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Job } from '../../../billing/job.ts';
-import type { EstimateRequest, Prices } from '../../../insight/schemas/estimate.ts';
+import type { Job } from '../../../core/settlement/job.ts';
+import type { EstimateRequest } from '../../../forecasts/estimate-schemas.ts';
+import type { Prices } from '../../../prices/schemas.ts';
 import type { PageProps } from '../state/address.ts';
 import type { RequestFailed } from '../state/api.ts';
 import { typedNumber } from '../typed.ts';

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useId, useState } from 'preact/hooks';
-import type { List } from '../../../api/lists.ts';
-import type { Job } from '../../../billing/job.ts';
-import { addMonths } from '../../../billing/months.ts';
+import { addMonths } from '../../../core/months.ts';
+import type { Job } from '../../../core/settlement/job.ts';
+import type { List } from '../../../platform/http/lists.ts';
 import { monthName } from '../format.ts';
 import { changeQuery } from '../state/address.ts';
 import { useResource } from '../state/resource.ts';

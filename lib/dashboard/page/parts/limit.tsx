@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { toCents } from '../../../billing/money.ts';
+import { toCents } from '../../../core/money/money.ts';
 import { dollars, negated, sum } from '../format.ts';
 import { useAction } from '../state/action.ts';
 import { post } from '../state/api.ts';

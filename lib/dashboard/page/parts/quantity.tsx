@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
-import type { Charge } from '../../../billing/charge.ts';
-import type { Tokens } from '../../../billing/usage.ts';
-import { tokenParts } from '../../../billing/wording.ts';
+import type { Tokens } from '../../../core/metering/usage.ts';
+import type { Charge } from '../../../core/settlement/charge.ts';
+import { tokenParts } from '../../../core/wording.ts';
 import { count, dollars } from '../format.ts';
 
 type Priced =

@@ -1,4 +1,4 @@
-import type { List } from '../../../api/lists.ts';
+import type { List } from '../../../platform/http/lists.ts';
 import { type Query, withQuery } from './address.ts';
 import { signOut, storedKey } from './session.ts';
 

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { List } from '../../../api/lists.ts';
+import type { List } from '../../../platform/http/lists.ts';
 import { type Query, withQuery } from './address.ts';
 import { get, type RequestFailed } from './api.ts';
 

@@ -1,0 +1,108 @@
+import httpRouterHandler from '@middy/http-router';
+import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2, Context } from 'aws-lambda';
+import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
+import { check, inWords } from '../input/explain.ts';
+import { authenticate } from '../keys/authenticate.ts';
+import { withDeadline } from '../platform/http/deadline.ts';
+import { ApiError, badParameter } from '../platform/http/errors.ts';
+import { type Caller, RawResponse, type Route } from '../platform/http/route.ts';
+import type { HttpHandler } from '../platform/lambda/entry-point.ts';
+import { baseHandler } from '../platform/lambda/middleware.ts';
+import type { Services } from '../platform/services.ts';
+import { FUNCTIONS } from '../platform/topology.ts';
+
+type HttpEvent = APIGatewayProxyEventV2 & { caller?: Caller };
+type HttpResult = APIGatewayProxyStructuredResultV2;
+
+const LONGEST_BODY = 64 * 1024;
+const NOTHING = z.strictObject({});
+const HEADERS = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' };
+
+/** Serves `routes`. The key is checked before the path is looked at, so no route can answer without one. */
+export function apiHandler(services: Services, routes: readonly Route[]): HttpHandler {
+  const router = httpRouterHandler({
+    routes: routes.map((route) => ({
+      method: route.method,
+      path: FUNCTIONS.api.trigger.pathPrefix + route.path,
+      handler: (event: HttpEvent, context: Context) => respond(services, route, event, context),
+    })),
+    notFoundResponse: ({ method, path }) => {
+      throw new ApiError(404, 'unknown_route', `There is no route ${method} ${path.slice(0, 200)}.`);
+    },
+  });
+  return baseHandler<HttpEvent, HttpResult>(services)
+    .before(async ({ event }) => {
+      event.caller = await authenticate(services.table, event.headers.authorization);
+    })
+    .onError((request) => {
+      request.response = failure(services, request.error, request.event);
+    })
+    .handler(router);
+}
+
+async function respond(services: Services, route: Route, event: HttpEvent, context: Context): Promise<HttpResult> {
+  const { caller } = event;
+  if (!caller || (route.access === 'operator' && caller.projectId !== null)) {
+    throw new ApiError(403, 'operator_only', "Only an operator's key may do this.");
+  }
+  const remainingMs = (): number => context.getRemainingTimeInMillis();
+  const result = await route.handle({
+    services: route.howToNarrow ? withDeadline(services, remainingMs, route.howToNarrow) : services,
+    caller,
+    id: decoded(event.pathParameters?.id ?? ''),
+    query: checked(route.query ?? NOTHING, queryOf(event), 'The query'),
+    body: checked(route.body ?? NOTHING, bodyOf(event), 'The body'),
+    headers: event.headers,
+    remainingMs,
+  });
+  if (result instanceof RawResponse) return { ...result, headers: { ...HEADERS, ...result.headers } };
+  return json(200, result);
+}
+
+function decoded(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    throw badParameter('id', 'id is not properly percent-encoded.');
+  }
+}
+
+/** OpenAI's SDKs send an object as `metadata[team]=search`. */
+function queryOf({ queryStringParameters = {} }: HttpEvent): unknown {
+  const query = new Map<string, unknown>();
+  for (const [key, value] of Object.entries(queryStringParameters)) {
+    const [, name = key, field] = /^(\w+)\[(.*)\]$/s.exec(key) ?? [];
+    const before = query.get(name);
+    query.set(name, field === undefined ? value : { ...(typeof before === 'object' && before), [field]: value });
+  }
+  return Object.fromEntries(query);
+}
+
+function bodyOf({ body = '', isBase64Encoded }: HttpEvent): unknown {
+  const bytes = Buffer.from(body, isBase64Encoded ? 'base64' : 'utf8');
+  if (bytes.length > LONGEST_BODY) throw new ApiError(413, 'body_too_large', 'The body is over the limit of 64 KB.');
+  try {
+    return JSON.parse(bytes.toString().trim() || '{}');
+  } catch (error) {
+    throw badParameter('body', `The body is not JSON: ${(error as Error).message}.`);
+  }
+}
+
+function checked<Schema extends z.ZodType>(schema: Schema, input: unknown, subject: string): z.output<Schema> {
+  const result = check(schema, input, subject);
+  if (!result.problems) return result.value;
+  throw badParameter(toDotPath(result.problems[0]?.path ?? []) || 'body', inWords(result.problems));
+}
+
+function failure({ log, metrics }: Services, error: unknown, event: HttpEvent): HttpResult {
+  if (error instanceof ApiError) return json(error.status, error.body());
+  // The headers hold the key, so they stay out of the log.
+  log.error('A request failed', { method: event.requestContext.http.method, path: event.rawPath, error });
+  metrics.count('ApiErrors');
+  return json(500, new ApiError(500, 'internal_error', 'Something went wrong on our side. Try again.').body());
+}
+
+function json(statusCode: number, body: unknown): HttpResult {
+  return { statusCode, headers: { ...HEADERS, 'content-type': 'application/json' }, body: JSON.stringify(body) };
+}

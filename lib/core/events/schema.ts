@@ -1,0 +1,101 @@
+import * as z from 'zod';
+import { amountSchema } from '../money/fields.ts';
+import {
+  attemptSchema,
+  durationSchema,
+  gradersSchema,
+  idSchema,
+  MAX_STEP,
+  nameSchema,
+  optional,
+  positionSchema,
+  wholeNumber,
+} from './fields.ts';
+import { timeSchema } from './time-field.ts';
+
+/** In order: of two phases with one time, the later in this list is the latest. */
+export const PHASES = [
+  'validating_files',
+  'dataset_safety',
+  'queued',
+  'setup',
+  'downloading',
+  'rendering',
+  'safety_evaluation',
+] as const;
+
+function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
+  return z.strictObject({
+    type: z.literal(type),
+    job_id: idSchema,
+    time: timeSchema,
+    revision: optional(wholeNumber(0, 100)),
+    metadata: optional(z.record(z.string(), optional(z.string()))),
+    ...shape,
+  });
+}
+
+const error = optional(z.strictObject({ code: z.string(), message: z.string() }));
+const work = { duration_ms: durationSchema, graders: optional(gradersSchema) };
+const part = optional(durationSchema);
+
+/** As unions of unions this would take seconds to refuse a wide value, with an issue for each branch of each member. */
+function isJson(value: unknown, depth: number): boolean {
+  if (typeof value !== 'object')
+    return typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value);
+  return value === null || (depth > 0 && Object.values(value).every((inner) => isJson(inner, depth - 1)));
+}
+
+const hyperparameter = z.unknown().refine((value) => isJson(value, 6), 'must be JSON, nested at most six deep');
+
+export const eventSchema = z.discriminatedUnion('type', [
+  event('job.created', {
+    project_id: idSchema,
+    model: nameSchema,
+    planned_steps: optional(wholeNumber(1, MAX_STEP)),
+    hyperparameters: optional(z.record(z.string(), hyperparameter)),
+    spend_limit: optional(amountSchema),
+    training_file: optional(z.string()),
+    validation_file: optional(z.string()),
+  }),
+  event('phase.started', { phase: z.enum(PHASES) }),
+  event('attempt.started', { attempt: attemptSchema, from: positionSchema.nullable() }).refine(
+    ({ attempt, from }) => !from || from.attempt < attempt,
+    { path: ['from', 'attempt'], error: 'must be lower than attempt. Each restart needs a new, higher number' },
+  ),
+  event('step.completed', {
+    attempt: attemptSchema,
+    step: wholeNumber(1, MAX_STEP),
+    ...work,
+    breakdown_ms: optional(z.strictObject({ sampling: part, grading: part, training: part, validation: part })),
+  }),
+  event('validation.completed', { ...positionSchema.shape, ...work }),
+  event('checkpoint.saved', { attempt: attemptSchema, step: wholeNumber(1, MAX_STEP), name: optional(nameSchema) }),
+  event('attempt.failed', { attempt: attemptSchema, checkpoint: positionSchema.nullable(), error }).refine(
+    ({ attempt, checkpoint }) => !checkpoint || checkpoint.attempt <= attempt,
+    { path: ['checkpoint', 'attempt'], error: 'is later than the attempt that failed' },
+  ),
+  event('job.paused', { checkpoint: positionSchema.nullable() }),
+  event('job.resumed', {}),
+  event('job.succeeded', { checkpoint: positionSchema, fine_tuned_model: optional(nameSchema) }),
+  event('job.failed', { checkpoint: positionSchema.nullable(), error }),
+  event('job.cancelled', { reached: optional(positionSchema), unfinished: optional(z.strictObject(work)) }),
+]);
+
+/** An event as the platform sends it. */
+export type EventInput = z.input<typeof eventSchema>;
+/** An event once read: `time` is in milliseconds since 1970. */
+export type JobEvent = z.output<typeof eventSchema>;
+export type EventOf<Type extends JobEvent['type']> = Extract<JobEvent, { type: Type }>;
+export type FinalEvent = EventOf<'job.succeeded' | 'job.failed' | 'job.cancelled'>;
+export type BillingEvent = FinalEvent | EventOf<'job.paused'>;
+export type WorkEvent = EventOf<'step.completed' | 'validation.completed'>;
+
+/** The fields that say which event of which job this is. */
+export type EventKey = { job_id: string } & (
+  | { type: 'job.created' | FinalEvent['type'] }
+  | { type: 'job.paused' | 'job.resumed'; time: number }
+  | { type: 'phase.started'; phase: (typeof PHASES)[number]; time: number }
+  | { type: 'attempt.started' | 'attempt.failed'; attempt: number }
+  | { type: WorkEvent['type'] | 'checkpoint.saved'; attempt: number; step: number }
+);

@@ -1,0 +1,40 @@
+import * as z from 'zod';
+import { orIssue } from '../events/time-field.ts';
+import { formatCents, formatPrice, PRICE_PLACES } from './money.ts';
+
+const DECIMAL = /^(-?)(\d{1,15})(?:\.(\d{1,30}))?$/;
+/** A double gives back any decimal of up to 15 digits as it was written. */
+const EXACT_DIGITS = 15;
+
+/** The decimal as a whole number of its `places`-th decimal place, or the reason why it is not one. */
+function parseDecimal(value: string | number, places: number): bigint | string {
+  const text = typeof value === 'number' ? plainDigits(value) : value.trim();
+  const parts = DECIMAL.exec(text);
+  if (!parts && /^-?[\d.]*,[\d,.]*$/.test(text)) {
+    return 'has a comma, which could mark decimals or thousands. Write it with a point alone, such as "1234.50"';
+  }
+  if (!parts) return 'must be a decimal number of dollars, such as "100.00"';
+  const [, sign, whole = '', written = ''] = parts;
+  const fraction = written.replace(/0+$/, '');
+  if (fraction.length > places) return `has more than ${places} decimal places`;
+  if (typeof value === 'number' && (whole + fraction).replace(/^0+/, '').length > EXACT_DIGITS) {
+    return 'has too many digits to be exact as a JSON number. Put it in quotes';
+  }
+  return BigInt(sign + whole + fraction.padEnd(places, '0'));
+}
+
+function plainDigits(value: number): string {
+  return value.toLocaleString('en-US', { useGrouping: false, maximumSignificantDigits: 17 });
+}
+
+function decimalSchema(places: number) {
+  return z
+    .union([z.string(), z.number()], { error: 'must be a decimal string, such as "100.00"' })
+    .transform(orIssue((value: string | number) => parseDecimal(value, places)));
+}
+
+const NOT_NEGATIVE = z.refine<bigint>((units) => units >= 0n, 'must not be negative');
+
+export const signedAmountSchema = decimalSchema(2).transform(formatCents);
+export const amountSchema = decimalSchema(2).check(NOT_NEGATIVE).transform(formatCents);
+export const priceSchema = decimalSchema(PRICE_PLACES).check(NOT_NEGATIVE).transform(formatPrice);

@@ -1,0 +1,168 @@
+import { revisionOf } from '../events/identity.ts';
+import type { Facts } from '../events/job-log.ts';
+import type { BillingEvent, EventOf } from '../events/schema.ts';
+import { billingEvents, type Claim, claimOf } from '../lineage/claim.ts';
+import { headOf } from '../lineage/head.ts';
+import { reportedUsage } from '../lineage/reports.ts';
+import { isOnTerms, type JobPrices, pricesFor } from '../pricing/job-prices.ts';
+import { computeLine, graderLines, hasUsage, type Line } from '../pricing/lines.ts';
+import type { PriceBook } from '../pricing/price-book.ts';
+import { wholeSeconds } from '../time.ts';
+import { type Account, FINAL_TURN, turnOf } from './account.ts';
+import { addCharge, type Charge, chargeId, differenceOf } from './charge.ts';
+import { type Obstacle, obstacleTo, spanning } from './obstacles.ts';
+
+export const GRADERS_BILLED = ['after_training', 'each_settlement'] as const;
+export type GradersBilled = (typeof GRADERS_BILLED)[number];
+
+/** Who is settling decides what may be done: ingest charges time alone, and only reconciliation gives up. */
+export interface Terms {
+  book: PriceBook;
+  now: number;
+  gradersBilled: GradersBilled;
+  /** False leaves grader tokens to their own function, and says so in `gradersDue`. */
+  billsGraders: boolean;
+  /** Counts as nothing the missing steps of a billing event that has waited this long. */
+  giveUpAfterMs?: number;
+  /** Bills the grader tokens of a job that has been paused this long. */
+  longPauseMs?: number;
+  /** Leaves later billing events for another call once this many charges are made. */
+  mostCharges?: number;
+}
+
+export interface Review {
+  event: BillingEvent;
+  claim: Claim;
+  obstacle: Obstacle | null;
+}
+
+export interface Settlement {
+  account: Account;
+  /** The job's prices, also for models that have none. Null until `job.created` arrives. */
+  prices: JobPrices | null;
+  /** What is newly due. `account` has counted it. */
+  charges: Charge[];
+  /** The latest settled billing event and those after it. */
+  reviews: Review[];
+  gradersDue: boolean;
+}
+
+/** A job that keeps reporting new, unpriced names must not outgrow its record. */
+export const MOST_UNPRICED_NAMES = 32;
+
+/** Older waiting events than these need no clock of their own: they are skipped when a later one settles. */
+const MOST_TIMED = 50;
+
+const REASONS = {
+  'job.paused': 'paused',
+  'job.succeeded': 'succeeded',
+  'job.failed': 'failed',
+  'job.cancelled': 'cancelled',
+} as const;
+
+/** Compares what a job owes with what it has been charged. Given its own result, it finds nothing more to do. */
+export function settlementOf(facts: Facts, before: Account, terms: Terms): Settlement {
+  const { created } = facts;
+  if (!created) return { account: before, prices: null, charges: [], reviews: [], gradersDue: false };
+
+  const keepsPrices = before.prices && (before.chargeCount > 0 || isOnTerms(before.prices, created));
+  const unfinished = facts.final?.type === 'job.cancelled' ? facts.final.unfinished : undefined;
+  const graderNames = [...reportedUsage(facts).graders, ...(unfinished?.graders ?? [])].map(({ model }) => model);
+  const prices = pricesFor(terms.book, created, graderNames, keepsPrices ? before.prices : null);
+  const account: Account = { ...before, prices: worthKeeping(prices), waiting: [] };
+  const job: Settling = { facts, created, terms, prices, account, charges: [], reviews: [], gradersDue: false };
+
+  for (const event of billingEvents(facts)) {
+    const turn = turnOf(event);
+    if (turn < (before.settled?.turn ?? 0)) continue;
+    if (job.charges.length >= (terms.mostCharges ?? Infinity)) break;
+    const since = before.waiting.find((entry) => entry.turn === turn)?.since ?? terms.now;
+    const review = reviewOf(job, event, since);
+    if (review.obstacle?.kind === 'waiting') account.waiting = [...account.waiting, { turn, since }].slice(-MOST_TIMED);
+    if (review.obstacle) job.reviews.push(review);
+    else settleEvent(job, review);
+  }
+  return { account, prices, charges: job.charges, reviews: job.reviews, gradersDue: job.gradersDue };
+}
+
+interface Settling extends Settlement {
+  facts: Facts;
+  created: EventOf<'job.created'>;
+  terms: Terms;
+  prices: JobPrices;
+}
+
+function worthKeeping(prices: JobPrices): JobPrices {
+  let unpriced = 0;
+  return { ...prices, graders: prices.graders.filter(({ rates }) => rates || ++unpriced <= MOST_UNPRICED_NAMES) };
+}
+
+function reviewOf({ facts, created, terms, account }: Settling, event: BillingEvent, waitingSince: number): Review {
+  const claim = claimOf(facts, event);
+  const obstacle = obstacleTo(event, claim, created, account.givenUp);
+  const waitedEnough = terms.now - waitingSince >= (terms.giveUpAfterMs ?? Infinity);
+  // Missing steps can be counted as nothing. A missing start is never guessed.
+  if (obstacle?.kind !== 'waiting' || obstacle.starts.length > 0 || !waitedEnough) return { event, claim, obstacle };
+  account.givenUp = spanning([...account.givenUp, ...obstacle.steps]);
+  return { event, claim, obstacle: obstacleTo(event, claim, created, account.givenUp) };
+}
+
+function settleEvent(job: Settling, review: Review): void {
+  const { account, terms } = job;
+  const { event, claim } = review;
+  const turn = turnOf(event);
+  const earlier = account.settled?.turn === turn ? account.settled : null;
+  const reason = REASONS[event.type];
+  const compute = computeLine(claim.usage, job.prices);
+  const graders = graderLines(claim.usage, job.prices);
+  const wasUnpriced = (line: Line): boolean => line.names.some((name) => earlier?.unpricedGraders.includes(name));
+
+  charge(job, review, compute, earlier?.computeBilled ? 'adjustment' : reason);
+
+  const billedAtThisEvent = turn === FINAL_TURN || terms.gradersBilled === 'each_settlement';
+  const gradersOwed = billedAtThisEvent || earlier?.gradersBilled === true || isLongPause(job, event);
+  const firstReason = billedAtThisEvent ? reason : 'long_pause';
+  job.gradersDue = gradersOwed && !terms.billsGraders && graders.some((line) => differenceOf(line, account.lines));
+  if (gradersOwed && terms.billsGraders) {
+    for (const line of graders) {
+      charge(job, review, line, earlier?.gradersBilled && !wasUnpriced(line) ? 'adjustment' : firstReason);
+    }
+  }
+
+  const unpriced = graders.filter((line) => hasUsage(line) && (!line.rates || (job.gradersDue && wasUnpriced(line))));
+  account.settled = {
+    turn,
+    computeBilled: compute.rates !== null || !hasUsage(compute),
+    gradersBilled: earlier?.gradersBilled === true || (gradersOwed && !job.gradersDue),
+    unpricedGraders: unpriced.flatMap((line) => line.names).slice(0, MOST_UNPRICED_NAMES),
+  };
+  // Whatever came before and could not settle is skipped.
+  account.waiting = [];
+  job.reviews = [review];
+}
+
+function isLongPause({ facts, terms }: Settling, event: BillingEvent): boolean {
+  if (terms.now - event.time < (terms.longPauseMs ?? Infinity)) return false;
+  return billingEvents(facts).at(-1) === event && headOf(facts).kind === 'paused';
+}
+
+function charge(job: Settling, { event, claim }: Review, line: Line, reason: Charge['reason']): void {
+  const { account, created } = job;
+  const difference = differenceOf(line, account.lines);
+  if (!difference) return;
+  account.lines = addCharge(account.lines, difference);
+  account.chargeCount += 1;
+  account.createdRevision ??= revisionOf(created);
+  job.charges.push({
+    object: 'billing.charge',
+    id: chargeId(created.job_id, account.chargeCount),
+    job_id: created.job_id,
+    project_id: created.project_id,
+    created_at: wholeSeconds(reason === 'adjustment' || reason === 'long_pause' ? job.terms.now : event.time),
+    sequence: account.chargeCount,
+    reason,
+    paid_to: claim.ends[0],
+    ...difference,
+    currency: 'usd',
+  });
+}

@@ -1,0 +1,48 @@
+import { BehindSummary, type Facts, placeOf } from '../events/job-log.ts';
+import type { Usage } from '../metering/usage.ts';
+import { PICODOLLARS_PER_CENT, type Picodollars, toCents } from '../money/money.ts';
+import type { JobPrices } from '../pricing/job-prices.ts';
+import { workMeter } from '../pricing/lines.ts';
+import type { Standing } from './standing.ts';
+
+/** The price of the job's dearest step, kept or lost, with the validations that go with it. */
+export function dearestStep(facts: Facts, prices: JobPrices | null): Picodollars {
+  const { summary } = facts;
+  if (summary && summary.dearest.prices !== priceFingerprint(summary.reported, prices)) throw new BehindSummary();
+  if (!prices) return 0n;
+  const meter = workMeter(prices);
+  let dearest = BigInt(summary?.dearest.picodollars ?? 0);
+  for (const { steps, validations } of facts.attempts.values()) {
+    const costs = new Map<number, Picodollars>();
+    for (const report of [...steps.values(), ...validations.values()]) {
+      const { step } = placeOf(report);
+      const cost = (costs.get(step) ?? 0n) + meter(report);
+      costs.set(step, cost);
+      if (cost > dearest) dearest = cost;
+    }
+  }
+  return dearest;
+}
+
+/** Changes whenever a price for `usage` does. */
+export function priceFingerprint(usage: Usage, prices: JobPrices | null): string {
+  const rates = usage.graders.map(({ model }) => prices?.graders.find(({ name }) => name === model)?.rates);
+  return [prices?.compute.rates, ...rates].map((each) => Object.values(each ?? {})).join(' ');
+}
+
+/**
+ * Why a job with this limit must not train on, if it must not. A pause lands at the end of the step under way, so it
+ * is asked for two steps ahead.
+ */
+export function limitReached(
+  facts: Facts,
+  prices: JobPrices | null,
+  standing: Standing,
+  limit: string,
+): string | undefined {
+  if (standing.held.length > 0)
+    return `its spend cannot be known while its billing is held, and it has a limit of $${limit}`;
+  const ahead = standing.spend * PICODOLLARS_PER_CENT + 2n * dearestStep(facts, prices);
+  if (ahead <= toCents(limit) * PICODOLLARS_PER_CENT) return undefined;
+  return `two more steps could take it past its spend limit of $${limit}`;
+}

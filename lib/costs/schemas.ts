@@ -1,0 +1,43 @@
+import * as z from 'zod';
+import { money } from '../platform/http/fields.ts';
+
+export const groupingSchema = z.enum(['day', 'job', 'model', 'project']);
+export type Grouping = z.output<typeof groupingSchema>;
+
+const costSchema = z.object({
+  object: z.literal('billing.cost'),
+  id: z.string().describe('For `after`'),
+  key: z.string().describe('The UTC day (2026-01-05), job, model or project'),
+  amount: money,
+  compute: money,
+  grader_tokens: money,
+  seconds: z.int(),
+  charge_count: z.int(),
+});
+export type Cost = z.output<typeof costSchema>;
+
+export const costsSchema = z.object({
+  object: z.literal('list'),
+  data: z.array(costSchema).describe('In the order of their keys. A group without charges is left out'),
+  has_more: z.boolean(),
+  group_by: groupingSchema,
+  project_id: z.string().nullable().describe('Null for all projects together'),
+  currency: z.literal('usd'),
+  total: money.describe('Of every page'),
+  accrued: money.describe('Not yet charged, as of now, whatever the dates'),
+  credit_balance: money,
+});
+export type Costs = z.output<typeof costsSchema>;
+
+export const projectLimitSchema = z.object({
+  object: z.literal('billing.project_limit'),
+  project_id: z.string(),
+  month: z.string(),
+  currency: z.literal('usd'),
+  amount: money.nullable().describe('The monthly limit, if there is one'),
+  charged: money.describe('In this month'),
+  accrued: money,
+  spend: money,
+  reached: z.boolean(),
+});
+export type ProjectLimitStatus = z.output<typeof projectLimitSchema>;

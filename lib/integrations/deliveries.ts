@@ -1,0 +1,112 @@
+import pMap from 'p-map';
+import * as z from 'zod';
+import { idSchema } from '../core/events/fields.ts';
+import { HOUR_MS } from '../core/time.ts';
+import { invoicingPartition } from '../ledger/closed-invoices.ts';
+import type { Services } from '../platform/services.ts';
+import { amendDocument, readDocument } from '../platform/table/documents.ts';
+import { dueIndex } from '../platform/table/indexes.ts';
+import { LAST, padded } from '../platform/table/sort-keys.ts';
+import { inIndex, itemsOf, type Key, type Table } from '../platform/table/table.ts';
+
+/** What goes on the queue. It only says where to look: the stored hand-off says what is left to do. */
+export const deliveryMessageSchema = z.object({
+  kind: z.enum(['webhook', 'stripe']),
+  project_id: idSchema,
+  id: z.string(),
+});
+export type DeliveryMessage = z.output<typeof deliveryMessageSchema>;
+
+/** Something that another system must be told. It is stored before it is queued, so a lost message loses nothing. */
+export interface Delivery<Work = unknown> {
+  message: DeliveryMessage;
+  work: Work;
+  /** When reconciliation should queue it again. Null once that is never. */
+  dueAt: number | null;
+  done: boolean;
+  /** How often reconciliation has queued it. */
+  rounds: number;
+}
+
+/** Longer than the queue's own retries take. It doubles each round. */
+const FIRST_ROUND_MS = 2 * HOUR_MS;
+const MOST_DOUBLINGS = 4;
+const SENT_AT_ONCE = 10;
+const QUEUE_OF = { webhook: 'webhooks', stripe: 'stripe' } as const;
+
+function keyOf({ kind, project_id, id }: DeliveryMessage): Key {
+  return { pk: invoicingPartition(project_id), sk: `handoff#${kind}#${id}` };
+}
+
+function unfinishedPartition(projectId: string, kind: DeliveryMessage['kind']): string {
+  return `handoffs#${kind}#${projectId}`;
+}
+
+/** Its own item makes its project due, so no flag elsewhere can fall out of step with it. */
+function indexesOf({ message, dueAt }: Delivery): Record<string, string> {
+  if (dueAt === null) return {};
+  const partition = unfinishedPartition(message.project_id, message.kind);
+  return { ...dueIndex(message.id, dueAt), ...inIndex('open', partition, padded(dueAt, 13)) };
+}
+
+export async function readDelivery<Work>(table: Table, message: DeliveryMessage): Promise<Delivery<Work> | undefined> {
+  return (await readDocument<Delivery<Work>>(table, keyOf(message)))?.data;
+}
+
+/** Changes a hand-off that is not done. Gives it as it then is. */
+export function amendDelivery<Work>(
+  table: Table,
+  message: DeliveryMessage,
+  change: (delivery: Delivery<Work>) => Partial<Delivery<Work>> | undefined,
+): Promise<Delivery<Work> | undefined> {
+  const changed = (stored: Delivery<Work> | undefined): Delivery<Work> | undefined => {
+    const changes = stored && !stored.done ? change(stored) : undefined;
+    return stored && changes && { ...stored, ...changes };
+  };
+  return amendDocument(table, keyOf(message), changed, indexesOf);
+}
+
+export async function finishDelivery(table: Table, message: DeliveryMessage): Promise<void> {
+  await amendDelivery(table, message, () => ({ done: true, dueAt: null }));
+}
+
+/** Safe twice: a hand-off that exists keeps its progress. */
+export async function beginDelivery<Work>(services: Services, message: DeliveryMessage, work: Work): Promise<void> {
+  const begun: Delivery<Work> = { message, work, dueAt: services.now() + FIRST_ROUND_MS, done: false, rounds: 0 };
+  const unlessStored = (stored: Delivery | undefined): Delivery | undefined => (stored ? undefined : begun);
+  const delivery = await amendDocument(services.table, keyOf(message), unlessStored, indexesOf);
+  if (delivery?.dueAt) await services.queues.send(QUEUE_OF[message.kind], message);
+}
+
+async function* unfinished(
+  table: Table,
+  projectId: string,
+  kind: DeliveryMessage['kind'],
+  dueBy: string,
+): AsyncGenerator<DeliveryMessage> {
+  const partition = unfinishedPartition(projectId, kind);
+  for await (const { sk } of itemsOf(table, { index: 'open', partition, between: ['0', dueBy] }))
+    yield { kind, project_id: projectId, id: sk.slice(sk.lastIndexOf('#') + 1) };
+}
+
+/** Queues again whatever should have been finished by now: its message was lost, or is among the dead letters. */
+export async function resendOverdue({ table, queues, now }: Services, projectId: string): Promise<void> {
+  const resend = async (message: DeliveryMessage): Promise<void> => {
+    // Put off before it is sent, so that of two racing reconciliations only one sends it.
+    let isOverdue = false;
+    await amendDelivery(table, message, ({ dueAt, rounds }) => {
+      isOverdue = dueAt !== null && dueAt <= now();
+      const waitMs = FIRST_ROUND_MS * 2 ** Math.min(rounds + 1, MOST_DOUBLINGS);
+      return isOverdue ? { dueAt: now() + waitMs, rounds: rounds + 1 } : undefined;
+    });
+    if (isOverdue) await queues.send(QUEUE_OF[message.kind], message);
+  };
+  for (const kind of deliveryMessageSchema.shape.kind.options)
+    await pMap(unfinished(table, projectId, kind, padded(now(), 13)), resend, { concurrency: SENT_AT_ONCE });
+}
+
+/** Queues a project's unfinished Stripe work at once, as when its customer has been set. */
+export async function resendToStripe({ table, queues }: Services, projectId: string): Promise<void> {
+  for await (const message of unfinished(table, projectId, 'stripe', LAST))
+    await queues.send(QUEUE_OF[message.kind], message);
+}

@@ -1,0 +1,56 @@
+import { type Cents, formatHours, toCents } from '../../core/money/money.ts';
+import type { Charge } from '../../core/settlement/charge.ts';
+import { type ClosedInvoice, linePages } from '../../ledger/closed-invoices.ts';
+import type { Table } from '../../platform/table/table.ts';
+
+export interface StripeItem {
+  description: string;
+  /** In cents. */
+  amount: number;
+}
+
+interface Group {
+  cents: Cents;
+  seconds: number;
+}
+
+/** Stripe takes 250 items on an invoice, and credit needs one. */
+const MOST_GROUPS = 249;
+
+const KINDS = { compute: 'Training', grader_tokens: 'Grader tokens' } as const;
+
+/** From the most telling to the least. The last always fits. */
+const GROUPINGS: ((charge: Charge) => string)[] = [
+  ({ kind, model, job_id }) => `${KINDS[kind]}, ${model}, job ${job_id}`,
+  ({ kind, model }) => `${KINDS[kind]}, ${model}`,
+  ({ kind }) => KINDS[kind],
+];
+
+/** Items that add up to the invoice's total, in as much detail as Stripe has room for. */
+export async function stripeItems(table: Table, invoice: ClosedInvoice): Promise<StripeItem[]> {
+  const groupings = GROUPINGS.map((nameOf) => ({ nameOf, groups: new Map<string, Group>() }));
+  for await (const page of linePages(table, invoice)) {
+    for (const { nameOf, groups } of groupings) for (const charge of page) addTo(groups, nameOf(charge), charge);
+  }
+  const groups = groupings.find(({ groups }) => groups.size <= MOST_GROUPS)?.groups ?? [];
+  const usage = [...groups].map(([name, { cents, seconds }]) =>
+    item(seconds === 0 ? name : `${name}: ${formatHours(seconds)} h`, cents),
+  );
+  const credit = [
+    item('Credit applied', -toCents(invoice.creditsApplied)),
+    item('Carried forward as credit', toCents(invoice.carriedForward)),
+  ];
+  return [...usage, ...credit.filter(({ amount }) => amount !== 0)];
+}
+
+function addTo(groups: Map<string, Group>, name: string, charge: Charge): void {
+  const { cents = 0n, seconds = 0 } = groups.get(name) ?? {};
+  groups.set(name, {
+    cents: cents + toCents(charge.amount),
+    seconds: seconds + (charge.kind === 'compute' ? charge.seconds : 0),
+  });
+}
+
+function item(description: string, cents: Cents): StripeItem {
+  return { description, amount: Number(cents) };
+}

@@ -1,0 +1,31 @@
+import type { Table } from '../../platform/table/table.ts';
+import { changeRest, type Endpoint } from './endpoints.ts';
+
+/** A failure that comes sooner keeps nobody waiting. */
+const HANGING_AFTER_MS = 5000;
+/** Longer than an endpoint has to answer, so that its tries do not overlap. */
+const REST_MS = 30_000;
+
+/**
+ * An endpoint that was slow to fail gets one request in each rest, and its other deliveries fail at once, so that it
+ * cannot keep every invocation waiting. This goes by the wall clock, as a rest must end under `serve --now` too.
+ */
+export async function unlessHanging(table: Table, endpoint: Endpoint, post: () => Promise<void>): Promise<void> {
+  const begunAt = Date.now();
+  let current = endpoint;
+  if (endpoint.restsUntil !== undefined) {
+    current = { ...endpoint, restsUntil: begunAt + REST_MS };
+    const isOurTurn = begunAt >= endpoint.restsUntil && (await changeRest(table, endpoint, current.restsUntil));
+    if (!isOurTurn) throw new Error('It has been hanging, so it is given one event at a time until it answers.');
+  }
+  let hangs = false;
+  try {
+    await post();
+  } catch (error) {
+    hangs = Date.now() - begunAt >= HANGING_AFTER_MS;
+    throw error;
+  } finally {
+    const restsUntil = hangs ? begunAt + REST_MS : undefined;
+    if (restsUntil !== current.restsUntil) await changeRest(table, current, restsUntil);
+  }
+}

@@ -1,0 +1,80 @@
+import { randomBytes } from 'node:crypto';
+import * as z from 'zod';
+import { idSchema, optional } from '../../core/events/fields.ts';
+import { wholeSeconds } from '../../core/time.ts';
+import { ApiError, badParameter, notFound } from '../../platform/http/errors.ts';
+import { listOf, listSchema, paging, takeAfter } from '../../platform/http/lists.ts';
+import { type Route, route } from '../../platform/http/route.ts';
+import { urlProblem } from './endpoint-url.ts';
+import { addEndpoint, type Endpoint, EVENT_TYPES, MOST_ENDPOINTS, readEndpoints, removeEndpoint } from './endpoints.ts';
+
+const eventsSchema = z.array(z.enum(EVENT_TYPES));
+
+const webhookEndpointSchema = z.object({
+  object: z.literal('billing.webhook_endpoint'),
+  id: z.string(),
+  url: z.string(),
+  events: eventsSchema,
+  /** Null for every project's events. */
+  project_id: z.string().nullable(),
+  created_at: z.int(),
+});
+
+function endpointObject({ id, url, events, projectId, createdAt }: Endpoint): z.output<typeof webhookEndpointSchema> {
+  const created_at = wholeSeconds(createdAt);
+  return { object: 'billing.webhook_endpoint', id, url, events, project_id: projectId, created_at };
+}
+
+export const webhookRoutes: Route[] = [
+  route({
+    method: 'POST',
+    path: '/billing/webhook_endpoints',
+    summary: 'Add a webhook endpoint. Its signing secret is shown once',
+    access: 'operator',
+    body: z.strictObject({
+      url: z.string().trim().max(1000, 'must be at most 1,000 characters'),
+      events: optional(eventsSchema.min(1, 'must name at least one event, or be left out for all')),
+      project_id: optional(idSchema),
+    }),
+    response: webhookEndpointSchema.extend({ secret: z.string() }),
+    async handle({ services: { table, settings, now }, body }) {
+      const problem = urlProblem(body.url, settings.allowLoopbackWebhooks);
+      if (problem) throw badParameter('url', `url ${problem}.`);
+      const endpoint: Endpoint = {
+        id: `we-${randomBytes(10).toString('hex')}`,
+        url: body.url,
+        events: EVENT_TYPES.filter((type) => body.events?.includes(type) ?? true),
+        projectId: body.project_id ?? null,
+        secret: `whsec_${randomBytes(32).toString('base64')}`,
+        createdAt: now(),
+      };
+      if (await addEndpoint(table, endpoint)) return { ...endpointObject(endpoint), secret: endpoint.secret };
+      throw new ApiError(409, 'too_many_endpoints', `There are ${MOST_ENDPOINTS} endpoints already. Delete one first.`);
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/webhook_endpoints',
+    summary: 'List webhook endpoints, oldest first',
+    access: 'operator',
+    query: z.strictObject(paging),
+    response: listSchema(webhookEndpointSchema),
+    handle: async ({ services, query }) =>
+      listOf((await takeAfter(await readEndpoints(services.table), query)).map(endpointObject), query.limit),
+  }),
+
+  route({
+    method: 'DELETE',
+    path: '/billing/webhook_endpoints/{id}',
+    summary: 'Delete a webhook endpoint. What was still on its way to it is dropped',
+    access: 'operator',
+    response: webhookEndpointSchema,
+    async handle({ services: { table }, id }) {
+      const endpoint = (await readEndpoints(table)).find((each) => each.id === id);
+      if (!endpoint) throw notFound('webhook endpoint', id);
+      await removeEndpoint(table, id);
+      return endpointObject(endpoint);
+    },
+  }),
+];

@@ -1,0 +1,99 @@
+import { gzipSync } from 'node:zlib';
+import * as z from 'zod';
+import { idSchema } from '../../core/events/fields.ts';
+import { projectFilter } from '../../platform/http/access.ts';
+import { ApiError, badParameter } from '../../platform/http/errors.ts';
+import { RawResponse, type Route, route } from '../../platform/http/route.ts';
+import { BadCursor, type Piece, REPORTS } from '../export.ts';
+import { monthSchema } from '../schemas.ts';
+
+/** Lambda's limit of 6 MB, less room for the headers. */
+const LARGEST_BODY_BYTES = 6_200_000;
+/** So that with one piece more, and escaped into Lambda's JSON, a part is still under the limit. */
+const PART_BYTES = 4_000_000;
+/** No more than this compresses to the limit. */
+const LARGEST_WHOLE_BYTES = 50_000_000;
+const TIME_TO_ANSWER_MS = 6000;
+const PART_RULE = 'must be "first", or the header x-next-part of the part before';
+
+class CompressedResponse extends RawResponse {
+  readonly isBase64Encoded = true;
+}
+
+/** Reads until there is no more, no room or no time. `next` is where the rest begins. */
+async function gather(
+  pieces: AsyncGenerator<Piece>,
+  mostBytes: number,
+  remainingMs: () => number,
+): Promise<{ rows: string; next?: string }> {
+  let rows = '';
+  let bytes = 0;
+  try {
+    for await (const { cursor, csv } of pieces) {
+      if (bytes > mostBytes || (bytes > 0 && remainingMs() < TIME_TO_ANSWER_MS)) return { rows, next: cursor };
+      rows += csv;
+      bytes += Buffer.byteLength(JSON.stringify(csv));
+    }
+  } catch (error) {
+    throw error instanceof BadCursor ? badParameter('part', `part ${PART_RULE}.`) : error;
+  }
+  return { rows };
+}
+
+function takesGzip(acceptEncoding = ''): boolean {
+  return /\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))/i.test(acceptEncoding);
+}
+
+/** Undefined where the file does not fit in one answer. */
+function answer(csv: string, headers: Record<string, string>, mayCompress: boolean): RawResponse | undefined {
+  if (Buffer.byteLength(JSON.stringify(csv)) <= LARGEST_BODY_BYTES) return new RawResponse(csv, headers);
+  const packed = mayCompress && gzipSync(csv).toString('base64');
+  if (!packed || packed.length > LARGEST_BODY_BYTES) return undefined;
+  return new CompressedResponse(packed, { ...headers, 'content-encoding': 'gzip' });
+}
+
+function tooLarge(mayCompress: boolean): ApiError {
+  const compressed = mayCompress ? '' : 'Send "Accept-Encoding: gzip" (curl --compressed), or fetch it in parts. ';
+  const inParts =
+    "For parts, add part=first, then ask for each answer's header x-next-part as part, and join the answers.";
+  const message = `This export is too large for one answer. ${compressed}${inParts}`;
+  return new ApiError(400, 'export_too_large', message, 'part');
+}
+
+export const exportRoutes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/billing/export',
+    summary: "A month's invoiced charges, its invoices or its credits as CSV: whole, or in parts if asked",
+    access: 'project',
+    query: z.strictObject({
+      month: monthSchema,
+      project_id: idSchema.optional(),
+      report: z.enum(['charges', 'invoices', 'credits']).default('charges'),
+      part: z.string().max(300, PART_RULE).optional(),
+    }),
+    response: z.string(),
+    contentType: 'text/csv',
+    async handle({ services, caller, headers, remainingMs, query: { month, project_id, report, part } }) {
+      const scope = { month, projectId: projectFilter(caller, project_id) };
+      const cursor = part === 'first' ? undefined : part;
+      const mayCompress = takesGzip(headers['accept-encoding']);
+      const wholeBytes = mayCompress ? LARGEST_WHOLE_BYTES : LARGEST_BODY_BYTES;
+      const { heading, pieces } = REPORTS[report];
+      const { rows, next } = await gather(
+        pieces(services.table, scope, cursor),
+        part === undefined ? wholeBytes : PART_BYTES,
+        remainingMs,
+      );
+      if (next && part === undefined) throw tooLarge(mayCompress);
+      const fileHeaders = {
+        'content-type': 'text/csv; charset=utf-8',
+        'content-disposition': `attachment; filename="${report}-${month}.csv"`,
+        ...(next && { 'x-next-part': next }),
+      };
+      const response = answer(cursor === undefined ? heading + rows : rows, fileHeaders, mayCompress);
+      if (!response) throw tooLarge(mayCompress);
+      return response;
+    },
+  }),
+];

@@ -1,0 +1,38 @@
+import { boundsOf, type Month } from '../core/months.ts';
+import type { Charge } from '../core/settlement/charge.ts';
+import { lineKey, linePages } from '../ledger/closed-invoices.ts';
+import type { InvoicingState } from '../ledger/invoicing-state.ts';
+import { invoicesIn } from '../ledger/invoicing-state.ts';
+import { ledgerCharges } from '../ledger/ledger.ts';
+import type { Table } from '../platform/table/table.ts';
+
+/** The months of the ledger whose unbilled charges belong on the invoice for `month`: its own, and late ones. */
+export function monthsDrawnOn({ unbilled }: InvoicingState, month: Month): Month[] {
+  return Object.keys(unbilled)
+    .filter((each) => each <= month)
+    .sort();
+}
+
+/** The charges dated in `month` that none of the invoices in `books` lists. It reads no other month of the ledger. */
+export async function unbilledCharges(
+  table: Table,
+  projectId: string,
+  state: InvoicingState,
+  month: Month,
+): Promise<Charge[]> {
+  const invoiced = new Set<string>();
+  for await (const invoice of invoicesIn(table, state)) {
+    if (invoice.month < month) break;
+    if (!invoice.chargeMonths.includes(month)) continue;
+    for await (const page of linePages(table, invoice)) for (const { id } of page) invoiced.add(id);
+  }
+  const charges: Charge[] = [];
+  for await (const charge of ledgerCharges(table, projectId, ...boundsOf(month)))
+    if (!invoiced.has(charge.id)) charges.push(charge);
+  return charges;
+}
+
+export function inLineOrder(charges: readonly Charge[]): Charge[] {
+  const keyed = charges.map((charge) => ({ key: lineKey(charge), charge }));
+  return keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ charge }) => charge);
+}

@@ -1,0 +1,18 @@
+import { idSchema } from '../../core/events/fields.ts';
+import { maySee } from '../../platform/http/access.ts';
+import { notFound } from '../../platform/http/errors.ts';
+import type { ApiRequest } from '../../platform/http/route.ts';
+import { type JobRecord, readRecord } from '../store/records.ts';
+
+/** A job's record, if there is such a job and it is the caller's to see. */
+export async function findOwnRecord({ services, caller }: ApiRequest, jobId: string): Promise<JobRecord | undefined> {
+  const stored = idSchema.safeParse(jobId).success ? await readRecord(services.table, jobId) : undefined;
+  return stored && maySee(caller, stored.data.projectId) ? stored.data : undefined;
+}
+
+/** The record of the job that the path names. */
+export async function ownRecord(request: ApiRequest): Promise<JobRecord> {
+  const record = await findOwnRecord(request, request.id);
+  if (!record) throw notFound('job', request.id);
+  return record;
+}

@@ -1,0 +1,84 @@
+import * as z from 'zod';
+import { chargeId, chargeSchema } from '../../core/settlement/charge.ts';
+import { jobSchema } from '../../core/settlement/job.ts';
+import { badCursor, listOf, listSchema, pageOf, paging } from '../../platform/http/lists.ts';
+import { type Route, route } from '../../platform/http/route.ts';
+import { chargesOf } from '../charges.ts';
+import { standingEvents } from '../history.ts';
+import { viewJob } from '../read.ts';
+import { readCheckpoints } from '../store/events.ts';
+import type { JobRecord } from '../store/records.ts';
+import { ownRecord } from './access.ts';
+import { listEvents } from './event-list.ts';
+import { checkpointsOf } from './job-events.ts';
+import { jobQuerySchema, listJobs } from './job-list.ts';
+import { checkpointSchema, jobEventSchema } from './openai-schemas.ts';
+
+/** The sequence of the job's charge that a parameter names, or 0 where it was not given. */
+export function chargeSequence(record: JobRecord, id: string | undefined, param: string): number {
+  if (id === undefined) return 0;
+  const sequence = Number.parseInt(id.slice(id.lastIndexOf('-') + 1), 10);
+  const isCharge = id === chargeId(record.jobId, sequence) && sequence >= 1 && sequence <= record.account.chargeCount;
+  if (!isCharge) throw badCursor(id, param);
+  return sequence;
+}
+
+export const jobRoutes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/fine_tuning/jobs',
+    summary: 'List jobs, newest first',
+    access: 'project',
+    query: jobQuerySchema,
+    response: listSchema(jobSchema),
+    howToNarrow: 'Give project_id, or fewer filters and a smaller limit.',
+    handle: listJobs,
+  }),
+
+  route({
+    method: 'GET',
+    path: '/fine_tuning/jobs/{id}',
+    summary: 'A job, with its usage and billing so far',
+    access: 'project',
+    response: jobSchema,
+    handle: async (request) => (await viewJob(request.services, await ownRecord(request))).job,
+  }),
+
+  route({
+    method: 'GET',
+    path: '/fine_tuning/jobs/{id}/events',
+    summary: 'What the platform has reported of a job, newest first',
+    access: 'project',
+    query: z.strictObject(paging),
+    response: listSchema(jobEventSchema),
+    handle: async (request) => listEvents(request.services.table, await ownRecord(request), request.query),
+  }),
+
+  route({
+    method: 'GET',
+    path: '/fine_tuning/jobs/{id}/checkpoints',
+    summary: "A job's checkpoints, newest first",
+    access: 'project',
+    query: z.strictObject(paging),
+    response: listSchema(checkpointSchema),
+    async handle(request) {
+      const saved = await readCheckpoints(request.services.table, (await ownRecord(request)).jobId);
+      return pageOf(checkpointsOf(standingEvents(saved, 'checkpoint.saved')), request.query);
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/jobs/{id}/charges',
+    summary: "A job's charges, oldest first",
+    access: 'project',
+    query: z.strictObject(paging),
+    response: listSchema(chargeSchema),
+    async handle(request) {
+      const record = await ownRecord(request);
+      const { after, limit } = request.query;
+      const sequence = chargeSequence(record, after, 'after');
+      return listOf(await chargesOf(request.services.table, record, sequence, limit + 1), limit);
+    },
+  }),
+];

@@ -1,0 +1,126 @@
+import { revisionOf } from '../../core/events/identity.ts';
+import { placeOf } from '../../core/events/job-log.ts';
+import type { EventKey, JobEvent, WorkEvent } from '../../core/events/schema.ts';
+import type { Position } from '../../core/lineage/position.ts';
+import { checkFormat } from '../../platform/table/documents.ts';
+import { jobIdOf, LAST, padded, startingWith } from '../../platform/table/sort-keys.ts';
+import type { Item } from '../../platform/table/table.ts';
+
+/*
+ * A job's facts sort as: phases, each attempt (its pages of steps, then its start and failure), the job's own events.
+ * So one query from a summary's position reads all that the summary does not hold. Checkpoints lie outside.
+ */
+const EVENTS = 'fact#';
+const PHASES = `${EVENTS}0#`;
+const ATTEMPTS = `${EVENTS}1#`;
+const JOB = `${EVENTS}2#`;
+export const CHECKPOINTS = 'checkpoint#';
+
+/** With one or two graders a full page stays within the 1 KB of one write unit. */
+export const STEPS_PER_PAGE = 8;
+const WHOLE_EVENT = 'event';
+const PAGE_KEY = /^fact#1#(\d+)#\d+#(steps|validations)$/;
+
+/** Where one revision of one event is kept. */
+export interface Slot {
+  sk: string;
+  attribute: string;
+}
+
+export function slotOf(event: EventKey, revision: number): Slot {
+  if (revision === 0 && (event.type === 'step.completed' || event.type === 'validation.completed')) {
+    const kind = event.type === 'step.completed' ? 'steps' : 'validations';
+    return { sk: `${pageOf(placeOf(event))}#${kind}`, attribute: String(event.step) };
+  }
+  return { sk: `${sortKeyOf(event)}#${padded(revision, 3)}`, attribute: WHOLE_EVENT };
+}
+
+function isPacked(event: JobEvent): event is WorkEvent {
+  return slotOf(event, revisionOf(event)).attribute !== WHOLE_EVENT;
+}
+
+function attemptOf(attempt: number): string {
+  return ATTEMPTS + padded(attempt, 14);
+}
+
+function pageOf({ attempt, step }: Position): string {
+  return `${attemptOf(attempt)}#${padded(Math.floor((step - 1) / STEPS_PER_PAGE), 5)}`;
+}
+
+/** What all the revisions of an event that are items of their own start with. */
+export function sortKeyOf(event: EventKey): string {
+  switch (event.type) {
+    case 'phase.started':
+      return `${PHASES}${padded(event.time, 13)}#${event.phase}`;
+    case 'step.completed':
+    case 'validation.completed':
+      return `${pageOf(placeOf(event))}#${event.type}#${event.step}`;
+    case 'attempt.started':
+    case 'attempt.failed':
+      return `${attemptOf(event.attempt)}#${event.type}`;
+    case 'checkpoint.saved':
+      return `${CHECKPOINTS}${padded(event.attempt, 14)}#${padded(event.step, 6)}`;
+    case 'job.paused':
+    case 'job.resumed':
+      return `${JOB}${event.type}#${padded(event.time, 13)}`;
+    case 'job.created':
+      return `${JOB}created`;
+    default:
+      return `${JOB}final`;
+  }
+}
+
+/** The sort keys of the facts after `position`, which ends a page; or of all of them. */
+export function eventsAfter(position: Position | undefined): [string, string] {
+  return position ? [pageOf({ ...position, step: position.step + 1 }), EVENTS + LAST] : startingWith(EVENTS);
+}
+
+type PackedGrader = [model: string, prompt: number, completion: number, cached: number, name?: string];
+type PackedBreakdown = [
+  sampling: number | null,
+  grading: number | null,
+  training: number | null,
+  validation: number | null,
+];
+type PackedWork = [time: number, durationMs: number, graders: PackedGrader[], breakdown?: PackedBreakdown];
+
+export function encodeEvent(event: JobEvent): string {
+  if (!isPacked(event)) return JSON.stringify({ ...event, job_id: undefined });
+  const graders = (event.graders ?? []).map(({ model, prompt_tokens, completion_tokens, cached_tokens = 0, name }) => [
+    ...[model, prompt_tokens, completion_tokens, cached_tokens],
+    ...(name === undefined ? [] : [name]),
+  ]);
+  const parts = event.type === 'step.completed' && event.breakdown_ms;
+  const breakdown = parts ? [[parts.sampling, parts.grading, parts.training, parts.validation]] : [];
+  return JSON.stringify([event.time, event.duration_ms, graders, ...breakdown]);
+}
+
+/** The events that an item holds, by attribute. */
+export function decodeEvents(item: Item): Map<string, JobEvent> {
+  checkFormat(item);
+  const job_id = jobIdOf(item.pk) ?? '';
+  const events = new Map<string, JobEvent>();
+  const page = PAGE_KEY.exec(item.sk);
+  if (!page) return events.set(WHOLE_EVENT, { ...JSON.parse(item[WHOLE_EVENT] ?? ''), job_id });
+
+  const type = page[2] === 'steps' ? 'step.completed' : 'validation.completed';
+  for (const [attribute, text = ''] of Object.entries(item)) {
+    const step = Number(attribute);
+    if (Number.isNaN(step)) continue;
+    const [time, duration_ms, packedGraders, parts]: PackedWork = JSON.parse(text);
+    const graders = packedGraders.map(([model, prompt_tokens, completion_tokens, cached_tokens, name]) => ({
+      model,
+      prompt_tokens,
+      completion_tokens,
+      cached_tokens,
+      name,
+    }));
+    const event: WorkEvent = { type, job_id, time, attempt: Number(page[1]), step, duration_ms, graders };
+    if (parts && event.type === 'step.completed') {
+      const [sampling, grading, training, validation] = parts.map((ms) => ms ?? undefined);
+      event.breakdown_ms = { sampling, grading, training, validation };
+    }
+    events.set(attribute, event);
+  }
+  return events;
+}

@@ -1,0 +1,47 @@
+import type { EventOf, FinalEvent } from '../core/events/schema.ts';
+import type { Position } from '../core/lineage/position.ts';
+
+export const PHASE_NAMES: Record<EventOf<'phase.started'>['phase'], string> = {
+  validating_files: 'Validating the dataset',
+  dataset_safety: 'Safety checks on the dataset',
+  queued: 'Waiting in the queue',
+  setup: 'Setting up training',
+  downloading: 'Downloading weights and data',
+  rendering: 'Rendering the dataset',
+  safety_evaluation: 'Safety evaluation of the result',
+};
+
+export function describePosition(position: Position | null): string {
+  return position?.step ? `step ${position.step} of attempt ${position.attempt}` : 'the base model';
+}
+
+export function describeStart({ attempt, from }: EventOf<'attempt.started'>): string {
+  return `Attempt ${attempt} started from ${describePosition(from)}`;
+}
+
+export function describeCrash({ attempt, checkpoint, error }: EventOf<'attempt.failed'>): string {
+  const survivor = checkpoint ? `The checkpoint at ${describePosition(checkpoint)} survives` : 'No checkpoint survives';
+  return `Attempt ${attempt} failed${cause(error)}. ${survivor}`;
+}
+
+export function describePause({ checkpoint }: EventOf<'job.paused'>): string {
+  return checkpoint ? `Paused at ${describePosition(checkpoint)}` : 'Paused, with no checkpoint';
+}
+
+export function describeEnd(final: FinalEvent): string {
+  if (final.type === 'job.cancelled') return 'The job was cancelled';
+  if (final.type === 'job.failed') return `The job failed${cause(final.error)}`;
+  return `The job succeeded, at ${describePosition(final.checkpoint)}`;
+}
+
+const LONGEST_CAUSE = 300;
+
+/** A platform may send a whole stack trace, and a page holds hundreds of these. */
+export function clipped(text: string): string {
+  return text.length > LONGEST_CAUSE ? `${text.slice(0, LONGEST_CAUSE).toWellFormed()}…` : text;
+}
+
+function cause(error: { code: string; message: string } | undefined): string {
+  const text = (error?.message || error?.code || '').trim().replace(/\.$/, '');
+  return text && `: ${clipped(text)}`;
+}

@@ -1,0 +1,58 @@
+import * as z from 'zod';
+import { enforceMonthlyLimit } from '../budgets/monthly-limit.ts';
+import { idSchema } from '../core/events/fields.ts';
+import { closeMonths } from '../invoices/close-months.ts';
+import type { Services } from '../platform/services.ts';
+import { DUE_SHARDS, dueQuery } from '../platform/table/indexes.ts';
+import { itemsOf } from '../platform/table/table.ts';
+import { recheckJob } from './recheck-job.ts';
+
+/** In the order in which one run takes them, so that a month closes with the charges that the run has made. */
+export const DUE_KINDS = ['job', 'limit', 'books'] as const;
+
+/** Something in the due index. Its partition key is `kind#id`, where the id is a job's or a project's. */
+export const dueSchema = z.object({ kind: z.enum(DUE_KINDS), id: idSchema });
+export type Due = z.output<typeof dueSchema>;
+
+export interface Outcome {
+  chargesMade?: number;
+  jobsAudited?: number;
+  jobsPaused?: number;
+  invoicesClosed?: number;
+}
+
+const WORK: Record<Due['kind'], (services: Services, id: string) => Promise<Outcome>> = {
+  job: recheckJob,
+  limit: enforceMonthlyLimit,
+  books: closeMonths,
+};
+
+/** Reads keys only, so one invocation can list far more than it could do. */
+export async function findDue({ table, now }: Services): Promise<Due[]> {
+  // A project's books can have several items due.
+  const partitions = new Set<string>();
+  await Promise.all(
+    DUE_SHARDS.map(async (shard) => {
+      for await (const { pk } of itemsOf(table, dueQuery(shard, now()))) partitions.add(pk);
+    }),
+  );
+  return [...partitions].map((partition) => {
+    const [kind, id] = partition.split('#');
+    return dueSchema.parse({ kind, id });
+  });
+}
+
+/** Undefined where it failed: it then stays due, and holds back nothing else. */
+export async function tryDue(services: Services, { kind, id }: Due): Promise<Outcome | undefined> {
+  try {
+    return await WORK[kind](services, id);
+  } catch (error) {
+    services.log.error('Reconciliation failed, and will try again', {
+      [kind === 'job' ? 'job_id' : 'project_id']: id,
+      kind,
+      error,
+    });
+    services.metrics.count('ReconcileFailures');
+    return undefined;
+  }
+}

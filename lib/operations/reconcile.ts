@@ -1,0 +1,87 @@
+import pMap from 'p-map';
+import * as z from 'zod';
+import type { Services } from '../platform/services.ts';
+import { DUE_KINDS, type Due, dueSchema, findDue, type Outcome, tryDue } from './due-work.ts';
+
+const DUE_PER_MESSAGE = 25;
+const AT_ONCE = 10;
+/** A request to the API stops beginning work with this much time left, and shares out the rest. */
+const TIME_TO_SHARE_MS = 12_000;
+
+export const recheckMessageSchema = z.object({ due: z.array(dueSchema) });
+
+export const reconciliationSchema = z.object({
+  object: z.literal('billing.reconciliation'),
+  jobs_checked: z.int(),
+  charges_made: z.int(),
+  jobs_audited: z.int(),
+  jobs_paused: z.int(),
+  invoices_closed: z.int(),
+  /** Jobs and projects whose work failed. They stay due, and the log has the cause. */
+  failed: z.array(z.string()),
+  /** Jobs and projects that there was no time for. Their work goes on in the background. */
+  queued: z.int(),
+});
+
+/** Hands work to as many `recheck` invocations as it takes. A project's work is a message of its own: it can be long. */
+export async function shareOut({ queues }: Services, due: readonly Due[]): Promise<void> {
+  const jobs = due.filter(({ kind }) => kind === 'job');
+  const shares = due.filter(({ kind }) => kind !== 'job').map((project) => [project]);
+  for (let i = 0; i < jobs.length; i += DUE_PER_MESSAGE) shares.push(jobs.slice(i, i + DUE_PER_MESSAGE));
+  await pMap(shares, (share) => queues.send('rechecks', { due: share }), { concurrency: 5 * AT_ONCE });
+}
+
+interface Progress {
+  outcomes: Outcome[];
+  failed: Due[];
+  notBegun: Due[];
+}
+
+export async function workThrough(services: Services, due: readonly Due[], hasTime: () => boolean): Promise<Progress> {
+  const progress: Progress = { outcomes: [], failed: [], notBegun: [] };
+  await pMap(
+    due,
+    async (each) => {
+      if (!hasTime()) return void progress.notBegun.push(each);
+      const outcome = await tryDue(services, each);
+      if (outcome) progress.outcomes.push(outcome);
+      else progress.failed.push(each);
+    },
+    { concurrency: AT_ONCE },
+  );
+  return progress;
+}
+
+/** Does what is due while there is time, shares out the rest, and says what it did. */
+export async function reconcileNow(
+  services: Services,
+  remainingMs: () => number,
+): Promise<z.output<typeof reconciliationSchema>> {
+  const rounds: Progress[] = [];
+  let due = await findDue(services);
+  for (const kind of DUE_KINDS) {
+    const round = await workThrough(
+      services,
+      due.filter((each) => each.kind === kind),
+      () => remainingMs() > TIME_TO_SHARE_MS,
+    );
+    rounds.push(round);
+    // A new charge can make its project's books due.
+    if (round.outcomes.some(({ chargesMade }) => chargesMade) && round.notBegun.length === 0)
+      due = await findDue(services);
+  }
+  const notBegun = rounds.flatMap((round) => round.notBegun);
+  await shareOut(services, notBegun);
+  const total = (figure: keyof Outcome): number =>
+    rounds.flatMap(({ outcomes }) => outcomes).reduce((sum, outcome) => sum + (outcome[figure] ?? 0), 0);
+  return {
+    object: 'billing.reconciliation',
+    jobs_checked: rounds[0]?.outcomes.length ?? 0,
+    charges_made: total('chargesMade'),
+    jobs_audited: total('jobsAudited'),
+    jobs_paused: total('jobsPaused'),
+    invoices_closed: total('invoicesClosed'),
+    failed: rounds.flatMap(({ failed }) => failed.map(({ id }) => id)),
+    queued: notBegun.length,
+  };
+}

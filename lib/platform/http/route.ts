@@ -1,0 +1,62 @@
+import type * as z from 'zod';
+import type { Services } from '../services.ts';
+
+/** Who holds the key. An operator has no project, and sees all. */
+export interface Caller {
+  keyId: string;
+  projectId: string | null;
+}
+
+export interface ApiRequest<Query = unknown, Body = unknown> {
+  services: Services;
+  caller: Caller;
+  /** The `{id}` in the route's path, decoded; empty where it has none. */
+  id: string;
+  query: Query;
+  body: Body;
+  /** By their names in lower case. */
+  headers: Record<string, string | undefined>;
+  remainingMs(): number;
+}
+
+/** An answer that is not JSON. */
+export class RawResponse {
+  readonly body: string;
+  readonly headers: Record<string, string>;
+  readonly statusCode: number;
+
+  constructor(body: string, headers: Record<string, string>, statusCode = 200) {
+    this.body = body;
+    this.headers = headers;
+    this.statusCode = statusCode;
+  }
+}
+
+/** The one declaration from which a route is served, checked, and described in the OpenAPI document. */
+export interface Route<
+  Query extends z.ZodObject = z.ZodObject,
+  Body extends z.ZodType = z.ZodType,
+  Response extends z.ZodType = z.ZodType,
+> {
+  method: 'GET' | 'POST' | 'DELETE';
+  /** Under `/v1`. */
+  path: string;
+  summary: string;
+  /** With `project`, the handler must still check that each object is the caller's. */
+  access: 'project' | 'operator';
+  query?: Query;
+  body?: Body;
+  response: Response;
+  /** Where the answer is not JSON. */
+  contentType?: string;
+  /** For a route that may have more to read than it has time for: what the caller is then told to do. */
+  howToNarrow?: string;
+  handle(request: ApiRequest<z.output<Query>, z.output<Body>>): Promise<z.output<Response> | RawResponse>;
+}
+
+/** Ties a handler's types to its schemas. */
+export function route<Query extends z.ZodObject, Body extends z.ZodType, Response extends z.ZodType>(
+  declaration: Route<Query, Body, Response>,
+): Route {
+  return declaration;
+}

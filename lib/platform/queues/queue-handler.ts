@@ -1,0 +1,93 @@
+import type { SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
+import pMap from 'p-map';
+import type * as z from 'zod';
+import type { Handler } from '../lambda/entry-point.ts';
+import { baseHandler } from '../lambda/middleware.ts';
+import type { MetricName } from '../metrics.ts';
+import type { Services } from '../services.ts';
+import type { QueueName } from '../topology.ts';
+
+/** A piece of a batch's work. Its messages are acknowledged only if it, and every other task of theirs, succeeds. */
+export interface Task {
+  messages: readonly SQSRecord[];
+  /** For the log, should it fail. */
+  fields: Record<string, unknown>;
+  run(remainingMs: () => number): Promise<unknown>;
+}
+
+export type QueueHandler = Handler<SQSEvent, SQSBatchResponse>;
+
+const TASKS_AT_ONCE = 25;
+/** With less time left than this, a task is handed back and not begun. */
+const TIME_TO_FINISH_MS = 20_000;
+const LONGEST_BACK_OFF_SECONDS = 900;
+/** What fails on these makes no charge late, so it is counted apart from `MessagesFailed`. */
+const FAILURE_METRICS: Partial<Record<QueueName, MetricName>> = {
+  webhooks: 'WebhooksFailed',
+  stripe: 'StripeSendsFailed',
+};
+
+/** Runs a batch's tasks side by side, and reports failures by message. */
+export function queueHandler(
+  services: Services,
+  queue: QueueName,
+  plan: (messages: SQSRecord[]) => Task[],
+): QueueHandler {
+  return baseHandler<SQSEvent, SQSBatchResponse>(services).handler(async ({ Records }, context) => {
+    const remainingMs = (): number => context.getRemainingTimeInMillis();
+    const unfinished = new Set<SQSRecord>();
+    await pMap(
+      plan(Records),
+      async (task) => {
+        const isDone = remainingMs() >= TIME_TO_FINISH_MS && (await succeeds(services, queue, task, remainingMs));
+        if (!isDone) for (const message of task.messages) unfinished.add(message);
+      },
+      { concurrency: TASKS_AT_ONCE },
+    );
+    await pMap(unfinished, (message) => backOff(services, queue, message), { concurrency: TASKS_AT_ONCE });
+    return { batchItemFailures: [...unfinished].map(({ messageId }) => ({ itemIdentifier: messageId })) };
+  });
+}
+
+/** The plan for a queue that the system itself writes to, where each message is a task. */
+export function eachMessage<Schema extends z.ZodType>(
+  schema: Schema,
+  run: (content: z.output<Schema>, remainingMs: () => number) => Promise<unknown>,
+): (messages: SQSRecord[]) => Task[] {
+  return (messages) =>
+    messages.map((message) => ({
+      messages: [message],
+      fields: { message_id: message.messageId, job_id: /"job_id":"([^"]+)"/.exec(message.body)?.[1] },
+      run: async (remainingMs) => run(schema.parse(JSON.parse(message.body)), remainingMs),
+    }));
+}
+
+async function succeeds(
+  { log, metrics }: Services,
+  queue: QueueName,
+  task: Task,
+  remainingMs: () => number,
+): Promise<boolean> {
+  try {
+    await task.run(remainingMs);
+    return true;
+  } catch (error) {
+    // A partial batch response hides this from Lambda's own error count.
+    metrics.count(FAILURE_METRICS[queue] ?? 'MessagesFailed', task.messages.length);
+    log.error('A message failed, and will come again', { ...task.fields, error });
+    return false;
+  }
+}
+
+export function timesReceived(message: SQSRecord): number {
+  return Number(message.attributes.ApproximateReceiveCount);
+}
+
+async function backOff({ queues, log, random }: Services, queue: QueueName, message: SQSRecord): Promise<void> {
+  const seconds = Math.min(2 ** timesReceived(message), LONGEST_BACK_OFF_SECONDS);
+  try {
+    await queues.retryAfter(queue, message.receiptHandle, Math.ceil(seconds * (0.5 + random() / 2)));
+  } catch (error) {
+    log.warn('A message will come again only after its visibility time-out', { message_id: message.messageId, error });
+  }
+}

@@ -1,0 +1,66 @@
+import { FORMAT, type Item, type Key, type Table } from './table.ts';
+
+/** A JSON document that changes, and the version to change it on. */
+export interface Versioned<Data> {
+  data: Data;
+  version: number;
+}
+
+/** How often a writer tries again when others keep changing a document under it. */
+export const MOST_RACES = 30;
+
+export function documentItem(key: Key, data: unknown, attributes: Record<string, string> = {}): Item {
+  return { ...key, format: String(FORMAT), data: JSON.stringify(data), ...attributes };
+}
+
+/** Gives today's shape of a document that was stored in format 1. A kind whose shape has not changed needs none. */
+export type Upgrade<Data> = (stored: never) => Data;
+
+/** An item in a later format is refused, since it would be misread. */
+export function checkFormat(item: Item): void {
+  if (Number(item.format) <= FORMAT) return;
+  throw new Error(
+    `${item.pk} ${item.sk} is in format ${item.format}, and this version reads up to format ${FORMAT}. Upgrade rft-billing.`,
+  );
+}
+
+export function dataOf<Data>(item: Item, upgrade?: Upgrade<Data>): Data {
+  checkFormat(item);
+  const data = JSON.parse(item.data ?? '');
+  return upgrade && item.format === '1' ? upgrade(data as never) : data;
+}
+
+export async function readDocument<Data>(
+  table: Table,
+  key: Key,
+  upgrade?: Upgrade<Data>,
+): Promise<Versioned<Data> | undefined> {
+  const item = await table.get(key);
+  return item && { data: dataOf(item, upgrade), version: Number(item.version ?? 0) };
+}
+
+/** Writes over `version`, or makes the document where that is 0. False if another write came first. */
+export function writeDocument(table: Table, item: Item, version: number): Promise<boolean> {
+  const condition = version === 0 ? 'absent' : { attribute: 'version', equals: String(version) };
+  return table.put({ ...item, version: String(version + 1) }, condition);
+}
+
+/**
+ * Applies `change` to the latest version, again if another writer gets in first. It may be applied to its own result,
+ * after a write whose answer was lost. Where it gives undefined, nothing is written.
+ */
+export async function amendDocument<Data>(
+  table: Table,
+  key: Key,
+  change: (data: Data | undefined) => Data | undefined,
+  attributesOf: (data: Data) => Record<string, string> = () => ({}),
+  upgrade?: Upgrade<Data>,
+): Promise<Data | undefined> {
+  for (let race = 0; race < MOST_RACES; race++) {
+    const stored = await readDocument(table, key, upgrade);
+    const data = change(stored?.data);
+    if (data === undefined) return stored?.data;
+    if (await writeDocument(table, documentItem(key, data, attributesOf(data)), stored?.version ?? 0)) return data;
+  }
+  throw new Error(`${key.pk} ${key.sk} changed ${MOST_RACES} times while it was being written.`);
+}

@@ -1,0 +1,99 @@
+import {
+  type AttributeValue,
+  BatchGetItemCommand,
+  type DynamoDBClient,
+  PutItemCommand,
+  QueryCommand,
+  UpdateItemCommand,
+} from '@aws-sdk/client-dynamodb';
+import { withBatchedReads } from './batched-reads.ts';
+import { type Item, indexAttributes, type Table } from './table.ts';
+
+type Attributes = Record<string, AttributeValue>;
+
+export function dynamoTable(client: DynamoDBClient, TableName: string): Table {
+  return withBatchedReads(otherCalls(client, TableName), async (keys) => {
+    const RequestItems = { [TableName]: { Keys: keys.map(toAttributes), ConsistentRead: true } };
+    const { Responses, UnprocessedKeys } = await client.send(new BatchGetItemCommand({ RequestItems }));
+    return {
+      items: Responses?.[TableName]?.map(toItem) ?? [],
+      unread: UnprocessedKeys?.[TableName]?.Keys?.map(toItem) ?? [],
+    };
+  });
+}
+
+function otherCalls(client: DynamoDBClient, TableName: string): Omit<Table, 'get'> {
+  return {
+    put(item, condition) {
+      const guard =
+        condition === 'absent'
+          ? { ConditionExpression: 'attribute_not_exists(pk)' }
+          : {
+              ConditionExpression: '#guard = :guard',
+              ExpressionAttributeNames: { '#guard': condition.attribute },
+              ExpressionAttributeValues: { ':guard': { S: condition.equals } },
+            };
+      return conditionHeld(client.send(new PutItemCommand({ TableName, Item: toAttributes(item), ...guard })));
+    },
+
+    async setIfAbsent(key, attributes) {
+      const entries = Object.entries(attributes);
+      const command = new UpdateItemCommand({
+        TableName,
+        Key: toAttributes(key),
+        UpdateExpression: `SET ${entries.map((_, i) => `#${i} = if_not_exists(#${i}, :${i})`).join(', ')}`,
+        ExpressionAttributeNames: Object.fromEntries(entries.map(([name], i) => [`#${i}`, name])),
+        ExpressionAttributeValues: Object.fromEntries(entries.map(([, value], i) => [`:${i}`, { S: value }])),
+        ReturnValues: 'ALL_OLD',
+      });
+      const before = (await client.send(command)).Attributes;
+      return before?.pk && toItem(before);
+    },
+
+    compareAndSet(key, attribute, from, to) {
+      const command = new UpdateItemCommand({
+        TableName,
+        Key: toAttributes(key),
+        UpdateExpression: 'SET #attribute = :to',
+        ConditionExpression: '#attribute = :from',
+        ExpressionAttributeNames: { '#attribute': attribute },
+        ExpressionAttributeValues: { ':from': { S: from }, ':to': { S: to } },
+      });
+      return conditionHeld(client.send(command));
+    },
+
+    async query({ index, partition, between, descending, pageSize }, after) {
+      const { pk, sk } = index ? indexAttributes(index) : { pk: 'pk', sk: 'sk' };
+      const command = new QueryCommand({
+        TableName,
+        IndexName: index,
+        ConsistentRead: !index,
+        KeyConditionExpression: `${pk} = :pk${between ? ` AND ${sk} BETWEEN :from AND :to` : ''}`,
+        ExpressionAttributeValues: toAttributes({ ':pk': partition, ':from': between?.[0], ':to': between?.[1] }),
+        ScanIndexForward: !descending,
+        Limit: pageSize,
+        ExclusiveStartKey: after && toAttributes(after),
+      });
+      const { Items = [], LastEvaluatedKey } = await client.send(command);
+      return { items: Items.map(toItem), next: LastEvaluatedKey && toItem(LastEvaluatedKey) };
+    },
+  };
+}
+
+async function conditionHeld(write: Promise<unknown>): Promise<boolean> {
+  try {
+    await write;
+    return true;
+  } catch (error) {
+    if (error instanceof Error && error.name === 'ConditionalCheckFailedException') return false;
+    throw error;
+  }
+}
+
+function toAttributes(values: object): Attributes {
+  return Object.fromEntries(Object.entries(values).flatMap(([name, S]) => (S === undefined ? [] : [[name, { S }]])));
+}
+
+function toItem(attributes: Attributes): Item {
+  return Object.fromEntries(Object.entries(attributes).map(([name, value]) => [name, value.S])) as Item;
+}

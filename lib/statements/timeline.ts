@@ -1,0 +1,75 @@
+import { PHASES } from '../core/events/schema.ts';
+import { billingEvents } from '../core/lineage/claim.ts';
+import { formatCents } from '../core/money/money.ts';
+import { wholeSeconds } from '../core/time.ts';
+import type { History } from '../jobs/history.ts';
+import { describeCrash, describeEnd, describePause, describeStart, PHASE_NAMES } from '../jobs/words.ts';
+import { freeRow, type Row } from './row.ts';
+import type { Stretch } from './schemas.ts';
+
+/** The order of rows that begin at one moment. */
+const ORDER: Row['kind'][] = [
+  'created',
+  'crash',
+  'pause',
+  'resume',
+  'phase',
+  'start',
+  'validation',
+  'training',
+  'unfinished',
+  'end',
+  'correction',
+];
+
+/** `work` among all that was free, in the order of the clock. */
+export function timelineOf(history: History, work: readonly Row[], now: number): Stretch[] {
+  const rows = [...freeRows(history), ...work].sort(
+    (a, b) => a.startMs - b.startMs || ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind),
+  );
+  const lastMoment = history.facts.final?.time ?? now;
+  let totalBilledSeconds = 0;
+  return rows.map((row, index): Stretch => {
+    const untilNext = Math.max(row.startMs, Math.min(rows[index + 1]?.startMs ?? Infinity, lastMoment));
+    totalBilledSeconds += row.billedSeconds;
+    return {
+      object: 'billing.stretch',
+      id: row.id,
+      kind: row.kind,
+      status: row.status,
+      description: row.description,
+      started_at: wholeSeconds(row.startMs),
+      ended_at: wholeSeconds(row.endMs ?? untilNext),
+      attempt: row.attempt,
+      first_step: row.firstStep,
+      last_step: row.lastStep,
+      work_seconds: row.workSeconds,
+      billed_seconds: row.billedSeconds,
+      total_billed_seconds: totalBilledSeconds,
+      amount: formatCents(row.amount),
+      charged: formatCents(row.charged),
+      accrued: formatCents(row.accrued),
+      checkpointed: row.checkpointed,
+    };
+  });
+}
+
+function freeRows({ facts, phases }: History): Row[] {
+  const { created } = facts;
+  return [
+    ...(created ? [freeRow('created', 'job', created.time, 'The job was created')] : []),
+    ...phases
+      .toSorted((a, b) => PHASES.indexOf(a.phase) - PHASES.indexOf(b.phase))
+      .map(({ phase, time }) => freeRow('phase', `${phase}-${time}`, time, PHASE_NAMES[phase])),
+    ...[...facts.attempts].flatMap(([attempt, { started, failed }]) => [
+      ...(started ? [{ ...freeRow('start', attempt, started.time, describeStart(started)), attempt }] : []),
+      ...(failed ? [{ ...freeRow('crash', attempt, failed.time, describeCrash(failed)), attempt }] : []),
+    ]),
+    ...[...facts.resumes.keys()].map((time) => freeRow('resume', time, time, 'Resumed, and waiting for a worker')),
+    ...billingEvents(facts).map((event) =>
+      event.type === 'job.paused'
+        ? freeRow('pause', event.time, event.time, describePause(event))
+        : freeRow('end', 'job', event.time, describeEnd(event)),
+    ),
+  ];
+}

@@ -1,0 +1,334 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { createHandler } from '../../functions/send-to-stripe.ts';
+import { DAY_MS, HOUR_MS } from '../../lib/core/time.ts';
+import { stripeConnector } from '../../lib/integrations/stripe/client.ts';
+import { invocationContext } from '../../lib/local/invocation.ts';
+import { aCharge, openOffice } from '../invoices/office.ts';
+import { sqsEvent } from '../support/in-memory.ts';
+import { seeded } from '../support/random.ts';
+import { KEY, refusal, SERVER_ERROR, startStripe, TOO_MANY_REQUESTS } from './stripe-stand-in.ts';
+
+const CUSTOMER = '/billing/projects/proj-1/stripe_customer';
+const STATUS = '/billing/invoices/inv-proj-1-0001/stripe';
+const ONE_INVOICE = [{ status: 'open', total: 10_000, items: { length: 1 } }];
+
+/** January has closed, and its hand-off is on the queue. */
+async function afterClosing({
+  charges = [aCharge('a', '2026-01-10', '100.00')],
+  customer = { customer_id: 'cus_A' },
+  credit,
+} = {}) {
+  const office = await openOffice({ settings: { stripeSecretId: 'stripe-key' } });
+  const stripe = await startStripe(office.services.now);
+  await office.post(CUSTOMER, customer);
+  if (credit) await office.credit('c', credit);
+  await office.book(...charges);
+  await office.reconcileAt('2026-02-03');
+
+  const delivery = (messages = office.sent.stripe.splice(0), table = office.services.table) =>
+    createHandler({ ...office.services, table }, stripe.connector())(
+      sqsEvent(messages),
+      invocationContext('send-to-stripe', 300),
+    );
+  async function later(ms) {
+    office.wait(ms);
+    await office.reconcile();
+    await delivery();
+  }
+  return { office, stripe, delivery, later };
+}
+
+test('a closed invoice becomes one Stripe invoice with the same total, however often its message comes', async () => {
+  const { office, stripe, delivery, later } = await afterClosing({ credit: '30.01' });
+  const messages = office.sent.stripe.splice(0);
+  expect(await office.get(STATUS)).toMatchObject({ status: 'pending' });
+  await delivery(messages);
+  await later(2 * DAY_MS);
+  await delivery(messages);
+
+  expect(stripe.all()).toMatchObject([
+    {
+      customer: 'cus_A',
+      status: 'open',
+      auto_advance: true,
+      total: 6999,
+      form: { currency: 'usd', auto_advance: 'false', discounts: '' },
+      metadata: { rft_billing_invoice: 'inv-proj-1-0001' },
+      items: [
+        { description: 'Training, o4-mini-2025-04-16, job a: 1.00 h', amount: 10_000 },
+        { description: 'Credit applied', amount: -3001 },
+      ],
+    },
+  ]);
+  expect(await office.get(STATUS)).toMatchObject({ status: 'sent', stripe_invoice_id: stripe.all()[0].id });
+  expect([await office.attention(), office.errors]).toEqual([[], []]);
+});
+
+test('an invoice that ends in credit comes to nothing in Stripe too', async () => {
+  const { stripe, delivery } = await afterClosing({ charges: [aCharge('a', '2026-01-10', '-5.00')] });
+  await delivery();
+  expect(stripe.all()).toMatchObject([{ status: 'open', total: 0, items: [{ amount: -500 }, { amount: 500 }] }]);
+});
+
+test.each([
+  [249, 1, 250],
+  [250, 3, 4],
+  [300, 300, 2],
+])('%i jobs on %i models, and a credit, fit in %i items', async (jobs, models, items) => {
+  const charges = Array.from({ length: jobs }, (_, i) =>
+    aCharge(`j${i}`, '2026-01-10', '1.01', { model: `m${i % models}` }),
+  );
+  const { stripe, delivery } = await afterClosing({ charges, credit: '1.00' });
+  await delivery();
+  expect(stripe.all()).toMatchObject([{ status: 'open', total: jobs * 101 - 100, items: { length: items } }]);
+});
+
+test.each(['before', 'after'])('a crash %s any call, and a retry two days later, leave one invoice', async (when) => {
+  let crashAt = 0;
+  for (let hasCrashed = true; hasCrashed; crashAt++) {
+    const { office, stripe, delivery, later } = await afterClosing();
+    let calls = 0;
+    // A dead function makes no more calls, so all that follows the crash fails too.
+    const unlessDead = async (call) => {
+      const number = calls++;
+      const answer = number < crashAt || (number === crashAt && when === 'after') ? await call() : undefined;
+      return number < crashAt ? { answer } : undefined;
+    };
+    stripe.meddle = async (act) => (await unlessDead(act))?.answer ?? SERVER_ERROR;
+    const { table } = office.services;
+    const put = async (...asked) => ((await unlessDead(() => table.put(...asked))) ?? expect.unreachable()).answer;
+    await delivery(undefined, { ...table, put });
+    hasCrashed = calls > crashAt;
+
+    stripe.meddle = (act) => act();
+    await later(2 * DAY_MS);
+    expect(stripe.all(), `call ${crashAt}`).toMatchObject(ONE_INVOICE);
+    expect(await office.get(STATUS)).toMatchObject({ status: 'sent' });
+  }
+  expect(crashAt).toBeGreaterThan(7);
+});
+
+test('racing tries, 500s that did their work and dropped connections leave one invoice', async () => {
+  const race = async (seed) => {
+    const { int, chance } = seeded(seed);
+    const { office, stripe, delivery, later } = await afterClosing();
+    stripe.meddle = async (act) => {
+      for (let turns = int(0, 8); turns > 0; turns--) await new Promise(setImmediate);
+      const answer = chance(0.05) ? SERVER_ERROR : act();
+      if (chance(0.03)) return undefined;
+      return chance(0.1) ? SERVER_ERROR : answer;
+    };
+    const messages = office.sent.stripe.splice(0);
+    const results = await Promise.all([1, 2, 3].map(() => delivery(messages)));
+    stripe.meddle = (act) => act();
+    if (results.some(({ batchItemFailures }) => batchItemFailures.length > 0)) await delivery(messages);
+    await later(2 * DAY_MS);
+    expect(stripe.all(), `seed ${seed}`).toMatchObject(ONE_INVOICE);
+    expect(await office.attention(), `seed ${seed}`).toEqual([]);
+  };
+  for (let seed = 0; seed < 40; seed += 10) await Promise.all(Array.from({ length: 10 }, (_, i) => race(seed + i)));
+});
+
+test('a lost message is sent again, and a finished hand-off is not', async () => {
+  const { office, stripe, later } = await afterClosing();
+  office.sent.stripe.length = 0;
+  await later(2 * HOUR_MS);
+  expect(stripe.all()).toMatchObject(ONE_INVOICE);
+  await office.reconcileAt('2026-06-03');
+  expect(office.sent.stripe).toEqual([]);
+});
+
+test('a project with no customer is on the attention list until it has a real one', async () => {
+  const { office, stripe, delivery } = await afterClosing({ customer: { customer_id: null } });
+  expect(await delivery()).toEqual({ batchItemFailures: [] });
+  expect(await office.attention()).toMatchObject([
+    { kind: 'stripe', project_id: 'proj-1', reason: expect.stringContaining('no Stripe customer') },
+  ]);
+
+  await office.post(CUSTOMER, { customer_id: 'cus_Typo' });
+  await delivery();
+  expect(await office.attention()).toMatchObject([{ reason: expect.stringContaining("No such customer: 'cus_Typo'") }]);
+  expect(await office.get(STATUS)).toMatchObject({ status: 'problem' });
+
+  await office.post(CUSTOMER, { customer_id: 'cus_A' });
+  await delivery();
+  expect(stripe.all()).toMatchObject(ONE_INVOICE);
+  expect(await office.attention()).toEqual([]);
+});
+
+test('an invoice whose problem was dismissed stays out of Stripe', async () => {
+  const { office, stripe, delivery, later } = await afterClosing({ customer: { customer_id: null } });
+  await delivery();
+  await office.post(`/billing/attention/${(await office.attention())[0].id}/dismiss`);
+  await office.post(CUSTOMER, { customer_id: 'cus_A' });
+  await later(DAY_MS);
+  expect(stripe.all()).toEqual([]);
+  expect(await office.get(STATUS)).toMatchObject({ status: 'dismissed' });
+});
+
+test.each([
+  ['mended', (stripe) => Object.assign(stripe.all()[0], { total: 10_000 })],
+  ['deleted', (stripe) => stripe.invoices.clear()],
+])('a total that differs is not collected until its draft is %s', async (_, mend) => {
+  const { office, stripe, delivery, later } = await afterClosing();
+  stripe.adjust = (invoice) => Object.assign(invoice, { total: 9000 });
+  await delivery();
+  await later(HOUR_MS);
+  expect(stripe.all()).toMatchObject([{ status: 'draft' }]);
+  expect(await office.attention()).toMatchObject([{ reason: expect.stringMatching(/\$100\.00.*\$90\.00 before tax/) }]);
+
+  stripe.adjust = () => {};
+  mend(stripe);
+  await later(HOUR_MS);
+  expect(stripe.all()).toMatchObject(ONE_INVOICE);
+  expect(await office.attention()).toEqual([]);
+});
+
+test.each([
+  ['exclusive', 10_800],
+  ['inclusive', 10_000],
+])("Stripe's %s tax is no difference", async (tax_behavior, total) => {
+  const customer = { customer_id: 'cus_A', automatic_tax: true, days_until_due: 30 };
+  const { office, stripe, delivery } = await afterClosing({ customer });
+  stripe.adjust = (invoice) => Object.assign(invoice, { total, total_taxes: [{ amount: 800, tax_behavior }] });
+  await delivery();
+  const form = { 'automatic_tax[enabled]': 'true', collection_method: 'send_invoice', days_until_due: '30' };
+  expect(stripe.all()).toMatchObject([{ status: 'open', form }]);
+  expect(await office.attention()).toEqual([]);
+});
+
+test("the customer's other drafts are left alone", async () => {
+  const { stripe, delivery } = await afterClosing();
+  stripe.invoices.set('in_0', { id: 'in_0', customer: 'cus_A', status: 'draft', metadata: {} });
+  await delivery();
+  expect(stripe.all()).toMatchObject([{ id: 'in_0' }, ...ONE_INVOICE]);
+});
+
+test.each([
+  [undefined, 'cannot be read'],
+  ['pk_test_public', 'exactly one Stripe key'],
+  ['sk_test_revoked', 'does not accept the key'],
+])('a secret of %s is on the attention list, without the key, until it is mended', async (secret, reason) => {
+  const { office, stripe, delivery, later } = await afterClosing();
+  stripe.secret = secret;
+  await delivery();
+  expect(await office.attention()).toMatchObject([{ reason: expect.stringContaining(reason) }]);
+  expect(JSON.stringify(await office.attention())).not.toContain('_test_');
+
+  stripe.secret = `${JSON.stringify({ apiKey: KEY })}\n`;
+  await later(HOUR_MS);
+  expect(stripe.all()).toMatchObject(ONE_INVOICE);
+});
+
+test("a function begins four invoices a second, so that five of them stay under Stripe's rate limit", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  const secrets = { send: vi.fn(async () => ({ SecretString: KEY })) };
+  const connect = stripeConnector(secrets);
+  for (let i = 0; i < 10; i++) void connect('stripe-key');
+  await vi.advanceTimersByTimeAsync(999);
+  expect(secrets.send).toHaveBeenCalledTimes(4);
+  await vi.advanceTimersByTimeAsync(2000);
+  expect(secrets.send).toHaveBeenCalledTimes(10);
+});
+
+test('a request over the rate limit is tried again, and troubles no operator', async () => {
+  const { office, stripe, delivery } = await afterClosing();
+  const messages = office.sent.stripe.splice(0);
+  stripe.meddle = () => TOO_MANY_REQUESTS;
+  expect((await delivery(messages)).batchItemFailures).toHaveLength(1);
+  expect(office.counts).toEqual({ StripeSendsFailed: 1 });
+  expect(await office.attention()).toEqual([]);
+  stripe.meddle = (act) => act();
+  await delivery(messages);
+  expect(stripe.all()).toMatchObject(ONE_INVOICE);
+});
+
+test('without a secret, nothing goes to Stripe', async () => {
+  const office = await openOffice();
+  await office.book(aCharge('a', '2026-01-10', '1.00'));
+  await office.reconcileAt('2026-02-03');
+  expect(office.sent.stripe).toEqual([]);
+  expect(await office.get(STATUS)).toMatchObject({ status: 'off' });
+  expect(await office.get(CUSTOMER)).toMatchObject({ customer_id: null, stripe_enabled: false });
+});
+
+/** Its draft is chosen, and Stripe gave `answer` when it was to be finalized. */
+async function afterFailingToFinalize(customer, answer = SERVER_ERROR) {
+  const closed = await afterClosing({ customer });
+  const { stripe, delivery } = closed;
+  stripe.customers.push('cus_B');
+  stripe.meddle = (act, path) => (path.endsWith('/finalize') ? answer : act());
+  await delivery();
+  expect(stripe.all()).toMatchObject([{ status: 'draft', customer: 'cus_A' }]);
+  stripe.meddle = (act) => act();
+  return closed;
+}
+
+test.each([
+  [{ customer_id: 'cus_B' }, { customer: 'cus_B' }],
+  [{ customer_id: 'cus_A', automatic_tax: true }, { 'automatic_tax[enabled]': 'true' }],
+  [{ customer_id: 'cus_A', days_until_due: 30 }, { days_until_due: '30' }],
+])('a draft is replaced when the operator sets %j', async (customer, form) => {
+  const { office, stripe, delivery } = await afterFailingToFinalize();
+  stripe.invoices.set('in_0', { ...stripe.all()[0], id: 'in_0' });
+  await office.post(CUSTOMER, customer);
+  await delivery();
+  expect(stripe.all()).toMatchObject([{ ...ONE_INVOICE[0], form }]);
+  expect(await office.get(STATUS)).toMatchObject({ status: 'sent', stripe_invoice_id: stripe.all()[0].id });
+});
+
+test('nothing is collected from a customer who has been removed', async () => {
+  const { office, stripe, delivery } = await afterFailingToFinalize();
+  await office.post(CUSTOMER, { customer_id: null });
+  await delivery();
+  expect(stripe.all()).toEqual([]);
+  expect(await office.get(STATUS)).toMatchObject({ status: 'problem', stripe_invoice_id: null });
+});
+
+test('turning tax off mends an invoice that Stripe would not finalize', async () => {
+  const noAddress = refusal(400, "The customer's location isn't recognized.");
+  const { office, stripe, delivery } = await afterFailingToFinalize(
+    { customer_id: 'cus_A', automatic_tax: true },
+    noAddress,
+  );
+  expect(await office.attention()).toHaveLength(1);
+  await office.post(CUSTOMER, { customer_id: 'cus_A' });
+  await delivery();
+  expect(stripe.all()).toMatchObject([{ status: 'open', form: { 'automatic_tax[enabled]': 'false' } }]);
+  expect(await office.attention()).toEqual([]);
+});
+
+test('a draft that a rival finalizes just before it would be replaced stays the only invoice', async () => {
+  const { office, stripe, delivery } = await afterFailingToFinalize();
+  await office.post(CUSTOMER, { customer_id: 'cus_B' });
+  stripe.meddle = (act) => {
+    const answer = act();
+    stripe.all()[0].status = 'open';
+    return answer;
+  };
+  await delivery();
+  expect(stripe.all()).toMatchObject([{ status: 'open', customer: 'cus_A' }]);
+  expect(await office.get(STATUS)).toMatchObject({ status: 'sent' });
+});
+
+test('racing tries that fail now and then replace a draft with one invoice, for the new customer', async () => {
+  const race = async (seed) => {
+    const { int, chance } = seeded(seed);
+    const { office, stripe, delivery, later } = await afterFailingToFinalize();
+    await office.post(CUSTOMER, { customer_id: 'cus_B' });
+    stripe.meddle = async (act) => {
+      for (let turns = int(0, 8); turns > 0; turns--) await new Promise(setImmediate);
+      const answer = act();
+      return chance(0.1) ? SERVER_ERROR : answer;
+    };
+    const messages = office.sent.stripe.splice(0);
+    await Promise.all([1, 2, 3].map(() => delivery(messages)));
+    stripe.meddle = (act) => act();
+    await delivery(messages);
+    await later(2 * DAY_MS);
+    expect(stripe.all(), `seed ${seed}`).toMatchObject([{ ...ONE_INVOICE[0], customer: 'cus_B' }]);
+    expect(await office.attention(), `seed ${seed}`).toEqual([]);
+  };
+  await Promise.all(Array.from({ length: 15 }, (_, seed) => race(seed)));
+});

@@ -1,0 +1,112 @@
+import { expect, test } from 'vitest';
+import { readEvent } from '../../lib/input/event.ts';
+import { storeEvents } from '../../lib/jobs/store/events.ts';
+import { auditJob } from '../../lib/operations/audit.ts';
+import { CASES } from '../support/cases.ts';
+import { inMemorySystem } from '../support/in-memory.ts';
+import { aJob, at, hours, minutes } from '../support/story.ts';
+
+async function systemWith(events) {
+  const system = inMemorySystem();
+  await system.send(events, 10);
+  return system;
+}
+const codes = async (system, id = 'job') =>
+  (await auditJob(system.services, id)).findings.map(({ kind, code }) => `${kind} ${code}`);
+
+function tamper({ services: { table } }, isChosen, change) {
+  const item = table.items().find(isChosen);
+  const data = JSON.parse(item.data);
+  change(data);
+  table.overwrite({ ...item, data: JSON.stringify(data) });
+}
+
+test.each(CASES.filter(({ name }) => name !== 'nothing-survives'))('$name audits clean', async ({ events }) => {
+  expect(await codes(await systemWith(events), 'ftjob-1')).toEqual([]);
+});
+
+test.each([
+  [
+    'a ledger entry',
+    ({ pk, sk }) => pk.startsWith('ledger#') && sk.startsWith('charge#'),
+    (charge) => (charge.amount = '1.00'),
+    ['ledger'],
+  ],
+  [
+    'a charge',
+    ({ pk, sk }) => pk === 'job#job' && sk.startsWith('charge#'),
+    (charge) => (charge.amount = '1.00'),
+    ['charges', 'ledger'],
+  ],
+  [
+    "the record's total",
+    ({ sk }) => sk === 'record',
+    (record) => (record.account.lines[0].amount = '1.00'),
+    ['facts', 'charges'],
+  ],
+])('the audit of a job that has ended notices a change to %s', async (_, isChosen, change, expected) => {
+  const system = await systemWith(aJob().trains(hours(1)).succeeds().events);
+  tamper(system, isChosen, change);
+  await system.reconcile();
+  expect((await system.attention()).map(({ id }) => id)).toEqual(expected.map((code) => `job!mismatch!${code}`).sort());
+  expect(system.counts.AuditMismatches).toBe(1);
+});
+
+test('the audit bills a fact that was stored by a message that was then lost', async () => {
+  const job = aJob().trains(hours(1)).validates(hours(1));
+  const stored = readEvent(job.withholds());
+  const system = await systemWith(job.succeeds().events);
+  await storeEvents(system.services.table, 'job', [stored]);
+  expect(await auditJob(system.services, 'job')).toEqual({ findings: [], chargesMade: 1 });
+  expect((await system.job('job')).billing.charged).toBe('200.00');
+});
+
+test('the audit mends a wrong summary from the steps themselves', async () => {
+  const job = aJob();
+  for (let step = 0; step < 200; step++) job.trains(minutes(6));
+  const system = await systemWith(job.events);
+  tamper(
+    system,
+    ({ sk }) => sk === 'record',
+    (record) => (record.summaries.at(-1).paths[0].usage.duration_ms = 0),
+  );
+  expect((await system.job('job')).billing.accrued).not.toBe('2000.00');
+  expect(await codes(system)).toEqual([]);
+  expect((await system.job('job')).billing.accrued).toBe('2000.00');
+});
+
+test.each([
+  ['null_checkpoint', aJob().trains(hours(1)).savesCheckpoint().fails(null)],
+  ['failure_before_cancel', aJob().trains(hours(1)).crashes(null).waits(59_000).isCancelled()],
+  ['short_steps', aJob().trains(hours(1), { duration_ms: 3600 }).trains(hours(1), { duration_ms: 3600 }).succeeds()],
+  [
+    'short_steps',
+    aJob().reports('attempt.started', { attempt: 1, from: null }).trains(hours(1), { duration_ms: 3600 }).succeeds(),
+  ],
+])('%s is flagged', async (code, { events }) => {
+  expect(await codes(await systemWith(events))).toEqual([`suspect ${code}`]);
+});
+
+test.each([
+  [
+    'a crash before any checkpoint',
+    aJob().trains(hours(1)).crashes(null).restartsFrom(null).trains(hours(1)).savesCheckpoint().succeeds(),
+  ],
+  ['a crash well before a cancellation', aJob().trains(hours(1)).crashes(null).waits(61_000).isCancelled()],
+  [
+    'a long pause between two steps',
+    aJob().trains(minutes(1)).pauses().waits(hours(99)).resumes().trains(minutes(1)).succeeds(),
+  ],
+])('%s is not', async (_, { events }) => {
+  expect(await codes(await systemWith(events))).toEqual([]);
+});
+
+test('a correction mends a flag', async () => {
+  const job = aJob().trains(hours(1)).savesCheckpoint().fails(null);
+  const system = await systemWith(job.news());
+  await system.reconcile();
+  expect(await system.attention()).toMatchObject([{ kind: 'suspect' }]);
+  await system.send(job.reports('job.failed', { checkpoint: at(1, 1), revision: 1 }).news());
+  await system.reconcile();
+  expect(await system.attention()).toEqual([]);
+});
