@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { formatCents, toCents } from '../core/money/money.ts';
 import { boundsOf, monthAt } from '../core/months.ts';
+import { moneyText } from '../core/wording.ts';
 import type { ProjectLimitStatus } from '../costs/schemas.ts';
 import { readSpending } from '../costs/spending.ts';
 import { settle } from '../jobs/settle.ts';
@@ -17,23 +18,24 @@ interface Month {
 
 /** A project's spend in this UTC month against `amount`: the month's charges, and all that its jobs have accrued. */
 async function monthSoFar(services: Services, projectId: string, amount: string | null): Promise<Month> {
+  const { currency } = services.book;
   const month = monthAt(services.now());
   const [fromSeconds, beforeSeconds] = boundsOf(month);
   let charged = 0n;
   const period = { fromSeconds, beforeSeconds };
   const { accrued, runningJobIds } = await readSpending(services, projectId, period, (charge) => {
-    charged += toCents(charge.amount);
+    charged += toCents(charge.amount, currency);
   });
   const status: ProjectLimitStatus = {
     object: 'billing.project_limit',
     project_id: projectId,
     month,
-    currency: 'usd',
+    currency,
     amount,
-    charged: formatCents(charged),
-    accrued: formatCents(accrued),
-    spend: formatCents(charged + accrued),
-    reached: amount !== null && charged + accrued >= toCents(amount),
+    charged: formatCents(charged, currency),
+    accrued: formatCents(accrued, currency),
+    spend: formatCents(charged + accrued, currency),
+    reached: amount !== null && charged + accrued >= toCents(amount, currency),
   };
   return { status, runningJobIds };
 }
@@ -45,9 +47,10 @@ export async function monthlyLimitStatus(services: Services, projectId: string):
 /** Why the project's jobs must not train on, if they must not. */
 export async function monthlyLimitReached(services: Services, projectId: string): Promise<string | undefined> {
   const amount = await readMonthlyLimit(services.table, projectId);
-  const month = amount === null ? undefined : await monthSoFar(services, projectId, amount);
-  return month?.status.reached
-    ? `its project has spent $${month.status.spend} this month, and has a monthly limit of $${amount}`
+  if (amount === null) return undefined;
+  const { reached, spend, currency } = (await monthSoFar(services, projectId, amount)).status;
+  return reached
+    ? `its project has spent ${moneyText(spend, currency)} this month, and has a monthly limit of ${moneyText(amount, currency)}`
     : undefined;
 }
 

@@ -6,12 +6,13 @@ import { viewJob } from '../jobs/read.ts';
 import { ownRecord } from '../jobs/routes/access.ts';
 import { settle } from '../jobs/settle.ts';
 import { ownProject } from '../platform/http/access.ts';
+import { amountIn } from '../platform/http/fields.ts';
 import { type Route, route } from '../platform/http/route.ts';
 import { enforceMonthlyLimit, monthlyLimitStatus } from './monthly-limit.ts';
 import { writeMonthlyLimit } from './project-limits.ts';
 
 /** `amount` cannot be left out: an empty body must not take a limit away. */
-const limitSchema = z.strictObject({ amount: amountSchema.nullable().describe('Dollars, or null for no limit') });
+const limitSchema = z.strictObject({ amount: amountSchema.nullable().describe('Null for no limit') });
 
 export const limitRoutes: Route[] = [
   route({
@@ -24,9 +25,10 @@ export const limitRoutes: Route[] = [
     async handle(request) {
       const { services, body } = request;
       const { jobId } = await ownRecord(request);
+      const spendLimit = body.amount && amountIn(body.amount, services.book.currency, 'amount');
       const { record } = await settle(services, jobId, {
         by: 'api',
-        amend: (before) => ({ ...before, spendLimit: body.amount }),
+        amend: (before) => ({ ...before, spendLimit }),
       });
       return (await viewJob(services, record)).job;
     },
@@ -51,7 +53,8 @@ export const limitRoutes: Route[] = [
     async handle(request) {
       const { services, body } = request;
       const projectId = ownProject(request);
-      await writeMonthlyLimit(services.table, projectId, body.amount);
+      const amount = body.amount && amountIn(body.amount, services.book.currency, 'amount');
+      await writeMonthlyLimit(services.table, projectId, amount);
       await enforceMonthlyLimit(services, projectId, 'api');
       return monthlyLimitStatus(services, projectId);
     },

@@ -1,6 +1,7 @@
+import { toCents } from '../core/money/money.ts';
 import type { Charge, Difference } from '../core/settlement/charge.ts';
 import type { Job } from '../core/settlement/job.ts';
-import { dollars, grouped, tokenParts } from '../core/wording.ts';
+import { grouped, moneyText, tokenParts } from '../core/wording.ts';
 import { duration, indented, table } from './format.ts';
 import { oneLine } from './terminal.ts';
 
@@ -31,8 +32,10 @@ function timeTable(job: Job, charges: readonly Charge[]): string {
 }
 
 function chargeTable({ billing }: Job, charges: readonly Charge[]): string {
-  const totals = [['Charged', '', '', '', dollars(billing.charged)]];
-  if (billing.accrued !== '0.00') totals.push(['Accrued', 'not yet charged', '', '', dollars(billing.accrued)]);
+  const { currency } = billing;
+  const totals = [['Charged', '', '', '', moneyText(billing.charged, currency)]];
+  if (toCents(billing.accrued, currency) !== 0n)
+    totals.push(['Accrued', 'not yet charged', '', '', moneyText(billing.accrued, currency)]);
   const header = charges.length > 0 ? [['Reason', 'Line', 'Quantity', 'Unit price', 'Amount']] : [];
   const rows = charges.flatMap((charge) => chargeRows(charge.reason.replace('_', ' '), charge));
   return table('llrrr', [...header, ...rows, ...totals]);
@@ -40,10 +43,13 @@ function chargeTable({ billing }: Job, charges: readonly Charge[]): string {
 
 /** Rows of `label`, line, quantity, unit price and amount. Tokens have one amount, as they are rounded once. */
 export function chargeRows(label: string, charge: Difference): string[][] {
-  const amount = dollars(charge.amount);
+  const { currency } = charge;
+  const amount = moneyText(charge.amount, currency);
   if (charge.kind === 'compute') {
     const quantity = `${grouped(charge.seconds)} s (${grouped(charge.hours)} h)`;
-    return [[label, `training ${charge.model}`, quantity, `${dollars(charge.unit_prices.per_hour)}/h`, amount]];
+    return [
+      [label, `training ${charge.model}`, quantity, `${moneyText(charge.unit_prices.per_hour, currency)}/h`, amount],
+    ];
   }
   return [
     [label, `grader ${charge.model}`, '', '', amount],
@@ -51,7 +57,7 @@ export function chargeRows(label: string, charge: Difference): string[][] {
       '',
       `  ${PART_NAMES[part]} tokens`,
       grouped(tokens),
-      `${dollars(price)}/M`,
+      `${moneyText(price, currency)}/M`,
       '',
     ]),
   ];

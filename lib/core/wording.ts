@@ -1,4 +1,5 @@
 import type { Tokens } from './metering/usage.ts';
+import { type Cents, type Currency, formatPrice, picodollarsPerCent, toPicodollars } from './money/money.ts';
 import type { TokenRates } from './pricing/job-prices.ts';
 
 /** With commas between thousands. Not `toLocaleString`, whose first call takes a tenth of a function's start-up. */
@@ -6,9 +7,14 @@ export function grouped(digits: number | string): string {
   return String(digits).replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
 }
 
-/** A decimal string with all its places: a unit price of 0.025 never shows as $0.03. */
-export function dollars(amount: string): string {
-  return grouped(amount).replace(/^-?/, '$&$$');
+const SYMBOLS: Record<Currency, string> = { usd: '$', eur: '€', gbp: '£', jpy: '¥', inr: '₹', krw: '₩' };
+
+/** An amount or a unit price for people, never rounded: $1,200.00, $0.025, ¥1,200, 1.250 KWD. */
+export function moneyText(amount: string | Cents, currency: Currency): string {
+  const price = typeof amount === 'string' ? toPicodollars(amount) : amount * picodollarsPerCent(currency);
+  const digits = grouped(formatPrice(price, currency));
+  const symbol = SYMBOLS[currency];
+  return symbol ? digits.replace(/^-?/, (sign) => sign + symbol) : `${digits} ${currency.toUpperCase()}`;
 }
 
 export function counted(count: number, noun: string): string {

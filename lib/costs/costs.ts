@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type Cents, formatCents, toCents } from '../core/money/money.ts';
+import { type Cents, type Currency, formatCents, toCents } from '../core/money/money.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import { SECOND_MS } from '../core/time.ts';
 import type { Listed } from '../platform/http/listed.ts';
@@ -25,7 +25,7 @@ const KEYS: Record<Grouping, (charge: Charge) => string> = {
 export function addToTallies(tallies: Tallies, grouping: Grouping, charge: Charge): void {
   const key = KEYS[grouping](charge);
   const tally = tallies.get(key) ?? { compute: 0n, grader_tokens: 0n, seconds: 0, count: 0 };
-  tally[charge.kind] += toCents(charge.amount);
+  tally[charge.kind] += toCents(charge.amount, charge.currency);
   tally.seconds += charge.kind === 'compute' ? charge.seconds : 0;
   tally.count += 1;
   tallies.set(key, tally);
@@ -35,7 +35,7 @@ export function totalOf(tallies: Tallies): Cents {
   return [...tallies.values()].reduce((sum, tally) => sum + tally.compute + tally.grader_tokens, 0n);
 }
 
-export function costsOf(tallies: Tallies, grouping: Grouping): Listed<[string, Tally], Cost> {
+export function costsOf(tallies: Tallies, grouping: Grouping, currency: Currency): Listed<[string, Tally], Cost> {
   // A model's name may hold anything, and a cursor may not.
   const idOf = ([key]: [string, Tally]): string =>
     grouping === 'model' ? `model-${createHash('sha256').update(key).digest('hex').slice(0, 16)}` : key;
@@ -46,9 +46,9 @@ export function costsOf(tallies: Tallies, grouping: Grouping): Listed<[string, T
       object: 'billing.cost',
       id: idOf([key, tally]),
       key,
-      amount: formatCents(tally.compute + tally.grader_tokens),
-      compute: formatCents(tally.compute),
-      grader_tokens: formatCents(tally.grader_tokens),
+      amount: formatCents(tally.compute + tally.grader_tokens, currency),
+      compute: formatCents(tally.compute, currency),
+      grader_tokens: formatCents(tally.grader_tokens, currency),
       seconds: tally.seconds,
       charge_count: tally.count,
     }),

@@ -45,23 +45,30 @@ export const costRoutes: Route[] = [
     howToNarrow: 'Ask for fewer days with from and to, or for one project with project_id.',
     async handle({ services, caller, query }) {
       const projectId = projectFilter(caller, query.project_id);
+      const { currency } = services.book;
       const tallies: Tallies = new Map();
       const read = async (id: string) => {
         const { accrued } = await readSpending(services, id, periodOf(query.from, query.to), (charge) =>
           addToTallies(tallies, query.group_by, charge),
         );
-        return { accrued, credit: await creditBalance(services.table, id) };
+        return { accrued, credit: await creditBalance(services.table, id, currency) };
       };
       const ids = projectId === undefined ? projectIds(services.table) : [projectId];
       const projects = await pMap(ids, read, { concurrency: PROJECTS_AT_ONCE });
       return {
-        ...pageOf(costsOf(tallies, query.group_by), query),
+        ...pageOf(costsOf(tallies, query.group_by, currency), query),
         group_by: query.group_by,
         project_id: projectId ?? null,
-        currency: 'usd' as const,
-        total: formatCents(totalOf(tallies)),
-        accrued: formatCents(projects.reduce((sum, { accrued }) => sum + accrued, 0n)),
-        credit_balance: formatCents(projects.reduce((sum, { credit }) => sum + credit, 0n)),
+        currency,
+        total: formatCents(totalOf(tallies), currency),
+        accrued: formatCents(
+          projects.reduce((sum, { accrued }) => sum + accrued, 0n),
+          currency,
+        ),
+        credit_balance: formatCents(
+          projects.reduce((sum, { credit }) => sum + credit, 0n),
+          currency,
+        ),
       };
     },
   }),

@@ -17,14 +17,19 @@ export async function* creditHistory(table: Table, projectId: string): AsyncGene
   }
   for await (const entry of journalOf(table, projectId)) {
     yield* invoicesSince(entry.after.count);
-    const balance = formatCents(toCents(entry.after.total) - toCents(invoice?.creditUsed ?? '0'));
+    const { currency } = entry;
+    const balance = formatCents(
+      toCents(entry.after.total, currency) - toCents(invoice?.creditUsed ?? '0', currency),
+      currency,
+    );
     yield { ...creditObject(entry), object: 'billing.credit_entry', invoice_id: null, balance };
   }
   yield* invoicesSince(0);
 }
 
 function entriesOf(invoice: ClosedInvoice): CreditEntry[] {
-  const cents = toCents(invoice.carriedForward) - toCents(invoice.creditsApplied);
+  const { currency } = invoice;
+  const cents = toCents(invoice.carriedForward, currency) - toCents(invoice.creditsApplied, currency);
   if (cents === 0n) return [];
   const id = invoiceId(invoice);
   return [
@@ -33,8 +38,8 @@ function entriesOf(invoice: ClosedInvoice): CreditEntry[] {
       id: `${id}!credit`,
       project_id: invoice.projectId,
       kind: cents < 0n ? 'applied' : 'carried_forward',
-      amount: formatCents(cents),
-      currency: 'usd',
+      amount: formatCents(cents, currency),
+      currency,
       note: `${cents < 0n ? 'Applied to' : 'Carried forward from'} the invoice for ${invoice.month}`,
       job_id: null,
       reverses: null,

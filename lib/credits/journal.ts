@@ -1,4 +1,5 @@
-import { formatCents, toCents } from '../core/money/money.ts';
+import { withCurrency } from '../core/money/currencies.ts';
+import { type Currency, formatCents, toCents } from '../core/money/money.ts';
 import { dataOf, documentItem, MOST_RACES, readDocument } from '../platform/table/documents.ts';
 import { LAST, padded } from '../platform/table/sort-keys.ts';
 import { firstItems, itemsOf, type Key, type Query, type Table } from '../platform/table/table.ts';
@@ -8,6 +9,7 @@ export interface Grant {
   projectId: string;
   kind: 'prepaid' | 'goodwill';
   amount: string;
+  currency: Currency;
   note: string;
   jobId: string | null;
   reverses: string | null;
@@ -44,17 +46,18 @@ function entriesAfter(projectId: string, count: number): Query {
 
 export async function grantedSoFar(table: Table, projectId: string): Promise<Granted> {
   const [latest] = await firstItems(table, { ...entriesAfter(projectId, 0), descending: true }, 1);
-  return latest ? dataOf<JournalEntry>(latest).after : { count: 0, total: '0.00' };
+  return latest ? dataOf<JournalEntry>(latest).after : { count: 0, total: '0' };
 }
 
 /** A project's credits, newest first. */
 export async function* journalOf(table: Table, projectId: string): AsyncGenerator<JournalEntry> {
   for await (const item of itemsOf(table, { ...entriesAfter(projectId, 0), descending: true, pageSize: 200 }))
-    yield dataOf<JournalEntry>(item);
+    yield dataOf<JournalEntry>(item, withCurrency);
 }
 
 export async function readReservation(table: Table, id: string): Promise<Reservation | undefined> {
-  return (await readDocument<Reservation>(table, reservationKey(id)))?.data;
+  const upgrade = (stored: Reservation): Reservation => ({ ...stored, grant: withCurrency(stored.grant) });
+  return (await readDocument(table, reservationKey(id), upgrade))?.data;
 }
 
 /** Gives the reservation that stands, which is an earlier one if the id was taken. */
@@ -66,7 +69,7 @@ export async function reserve(table: Table, grant: Grant): Promise<Reservation> 
 
 /** Appends a reserved grant to its project's journal: once, however often it is asked, and by however many at a time. */
 export async function enter(table: Table, { grant, countBefore }: Reservation): Promise<void> {
-  const { id, projectId, amount } = grant;
+  const { id, projectId, amount, currency } = grant;
   let checked = countBefore;
   for (let race = 0; race < MOST_RACES; race++) {
     // Read before the search, so that the search covers every entry in front of the place that is tried.
@@ -74,7 +77,10 @@ export async function enter(table: Table, { grant, countBefore }: Reservation): 
     for await (const item of itemsOf(table, entriesAfter(projectId, checked)))
       if (dataOf<JournalEntry>(item).id === id) return;
     checked = count;
-    const after = { count: count + 1, total: formatCents(toCents(total) + toCents(amount)) };
+    const after = {
+      count: count + 1,
+      total: formatCents(toCents(total, currency) + toCents(amount, currency), currency),
+    };
     if (await table.put(documentItem(entryKey(projectId, after.count), { ...grant, after }), 'absent')) return;
   }
   throw new Error(`Project ${projectId} kept getting credits while ${id} was being entered.`);

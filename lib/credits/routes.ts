@@ -4,6 +4,7 @@ import { signedAmountSchema } from '../core/money/fields.ts';
 import { formatCents } from '../core/money/money.ts';
 import { requiredProject } from '../platform/http/access.ts';
 import { ApiError, notFound } from '../platform/http/errors.ts';
+import { amountIn } from '../platform/http/fields.ts';
 import { listOf, listSchema, paging, takeAfter } from '../platform/http/lists.ts';
 import { type Route, route } from '../platform/http/route.ts';
 import { creditBalance, creditObject, grantCredit, reversalOf } from './credits.ts';
@@ -14,7 +15,7 @@ import { creditEntrySchema, creditKindSchema, creditSchema } from './schemas.ts'
 const NOTE_RULE = 'must be text of up to 2,000 characters';
 const noteSchema = z.string(NOTE_RULE).max(2000, NOTE_RULE);
 
-const creditListSchema = listSchema(creditEntrySchema).extend({ balance: z.string() });
+const creditListSchema = listSchema(creditEntrySchema).extend({ balance: z.string(), currency: z.string() });
 export type CreditList = z.output<typeof creditListSchema>;
 
 export const creditRoutes: Route[] = [
@@ -33,7 +34,17 @@ export const creditRoutes: Route[] = [
     }),
     response: creditSchema,
     async handle({ services, body: { id, project_id, amount, note, kind = 'goodwill', job_id = null } }) {
-      const grant = { id, projectId: project_id, kind, amount, note, jobId: job_id, reverses: null };
+      const { currency } = services.book;
+      const grant = {
+        id,
+        projectId: project_id,
+        kind,
+        amount: amountIn(amount, currency, 'amount'),
+        currency,
+        note,
+        jobId: job_id,
+        reverses: null,
+      };
       const { standing, differences } = await grantCredit(services.table, { ...grant, createdAt: services.now() });
       if (differences.length === 0) return creditObject(standing);
       const message = `Credit ${id} exists with another ${differences.join(' and ')}. Use a new id, or reverse that credit.`;
@@ -64,10 +75,21 @@ export const creditRoutes: Route[] = [
     access: 'project',
     query: z.strictObject({ ...paging, project_id: idSchema.optional() }),
     response: creditListSchema,
-    async handle({ services: { table }, caller, query }) {
+    async handle({
+      services: {
+        table,
+        book: { currency },
+      },
+      caller,
+      query,
+    }) {
       const projectId = requiredProject(caller, query.project_id);
       const entries = await takeAfter(creditHistory(table, projectId), query);
-      return { ...listOf(entries, query.limit), balance: formatCents(await creditBalance(table, projectId)) };
+      return {
+        ...listOf(entries, query.limit),
+        currency,
+        balance: formatCents(await creditBalance(table, projectId, currency), currency),
+      };
     },
   }),
 ];

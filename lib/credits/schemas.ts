@@ -9,7 +9,7 @@ export const creditSchema = z.object({
   kind: creditKindSchema,
   /** Negative where credit is taken back. */
   amount: z.string(),
-  currency: z.literal('usd'),
+  currency: z.string(),
   note: z.string(),
   job_id: z.string().nullable(),
   /** The id of the credit that this one takes back. */

@@ -1,6 +1,6 @@
-import { type Cents, formatCents, roundHalfUp } from '../core/money/money.ts';
+import { type Cents, type Currency, formatCents, roundHalfUp } from '../core/money/money.ts';
 import { graderCents } from '../core/pricing/lines.ts';
-import { dollars } from '../core/wording.ts';
+import { moneyText } from '../core/wording.ts';
 import type { Prices } from '../prices/schemas.ts';
 import type { Activity, Drivers, GraderCost } from './drivers.ts';
 import type { Forecast } from './forecast-schema.ts';
@@ -9,6 +9,7 @@ type Advice = Forecast['advice'][number];
 
 export interface Costing {
   drivers: Drivers;
+  currency: Currency;
   spend: Cents;
   /** What the whole run comes to, where that is known. */
   total: Cents | undefined;
@@ -42,13 +43,14 @@ function reaches({ spend }: Costing, cents: Cents, percent: bigint): boolean {
   return 100n * cents >= percent * spend;
 }
 
-function saving({ spend, total }: Costing, soFar: Cents, code: Advice['code'], change: string): Advice {
+function saving(costing: Costing, soFar: Cents, code: Advice['code'], change: string): Advice {
+  const { spend, total } = costing;
   const cents = total === undefined ? soFar : roundHalfUp(soFar * total, spend);
   const scope = total === undefined ? 'on the steps so far' : 'on a run like this';
   return {
     code,
-    message: `${change} would save about ${dollars(formatCents(cents))} ${scope}.`,
-    saving: formatCents(cents),
+    message: `${change} would save about ${moneyText(cents, costing.currency)} ${scope}.`,
+    saving: formatCents(cents, costing.currency),
   };
 }
 
@@ -61,7 +63,7 @@ function validateLess(costing: Costing): Advice | undefined {
     costing,
     cents / 2n,
     'validate_less',
-    `Validation has cost ${dollars(formatCents(cents))} so far. ${lessOften} eval_samples`,
+    `Validation has cost ${moneyText(cents, costing.currency)} so far. ${lessOften} eval_samples`,
   );
 }
 
@@ -69,19 +71,19 @@ function validateLess(costing: Costing): Advice | undefined {
 function cheaperGrader(costing: Costing, grader: GraderCost): Advice | undefined {
   if (!reaches(costing, grader.cents, LEAST_PERCENT)) return undefined;
   const [other] = costing.graderPrices
-    .map((rates) => ({ model: rates.model, cents: graderCents(grader, rates) }))
+    .map((rates) => ({ model: rates.model, cents: graderCents(grader, rates, costing.currency) }))
     .filter(({ model, cents }) => model !== grader.model && 2n * cents <= grader.cents)
     .sort((a, b) => Number(b.cents - a.cents));
   if (!other) return undefined;
   const subject = grader.name === null ? grader.model : `the grader "${grader.name}" (${grader.model})`;
-  const change = `Tokens of ${subject} have cost ${dollars(formatCents(grader.cents))} so far. If it grades well enough, ${other.model} with as many tokens`;
+  const change = `Tokens of ${subject} have cost ${moneyText(grader.cents, costing.currency)} so far. If it grades well enough, ${other.model} with as many tokens`;
   return saving(costing, grader.cents - other.cents, 'cheaper_grader', change);
 }
 
 function quickerGrader(costing: Costing): Advice | undefined {
   const cents = costOf(costing, 'grading');
   if (!reaches(costing, cents, 2n * LEAST_PERCENT)) return undefined;
-  const change = `Waiting for graders has cost ${dollars(formatCents(cents))} of training time so far. Graders twice as quick (a model that does not reason, or faster Python)`;
+  const change = `Waiting for graders has cost ${moneyText(cents, costing.currency)} of training time so far. Graders twice as quick (a model that does not reason, or faster Python)`;
   return saving(costing, cents / 2n, 'quicker_grader', change);
 }
 
@@ -90,6 +92,6 @@ function lessSampling(costing: Costing): Advice | undefined {
   const cents = costOf(costing, 'sampling');
   const isLargest = costing.drivers.activities.every((activity) => activity.cents <= cents);
   if (!isLargest || !reaches(costing, cents, DOMINANT_PERCENT)) return undefined;
-  const message = `Sampling has cost ${dollars(formatCents(cents))}, the largest part of the training time. A lower compute_multiplier samples less. This job cannot show how much that would save.`;
+  const message = `Sampling has cost ${moneyText(cents, costing.currency)}, the largest part of the training time. A lower compute_multiplier samples less. This job cannot show how much that would save.`;
   return { code: 'compute_multiplier', message, saving: null };
 }

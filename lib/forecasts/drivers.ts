@@ -72,7 +72,7 @@ function graderCosts({ path, unfinished }: Claim, prices: JobPrices): GraderCost
       usage: sumWork([{ duration_ms: 0, graders: graders.map((grader): GraderReport => ({ ...grader, model })) }]),
     }));
     const tokensOf = (usage: Usage): Tokens => usage.graders[0] ?? NO_TOKENS;
-    const cents = increments(named, (usage) => (rates ? graderCents(tokensOf(usage), rates) : 0n));
+    const cents = increments(named, (usage) => (rates ? graderCents(tokensOf(usage), rates, prices.currency) : 0n));
     return named.map((each) => ({ name: each.name, model, ...tokensOf(each.usage), cents: cents.get(each) ?? 0n }));
   });
 }

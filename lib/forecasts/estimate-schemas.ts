@@ -39,7 +39,7 @@ export const estimateSchema = z.object({
   object: z.literal('billing.estimate'),
   model: z.string(),
   steps: z.int(),
-  currency: z.literal('usd'),
+  currency: z.string(),
   ...moneyRange,
   basis: z.object({
     kind: z.enum(['like_job', 'assumptions', 'unknown']),

@@ -22,7 +22,7 @@ export function estimateOf(request: EstimateRequest, past: WholeJob | undefined,
   const prices = pricesNow(buyer, request.model ?? past?.prices?.compute.model ?? '', graders);
   const { model } = prices.compute;
   const job_id = past?.facts.jobId ?? null;
-  const heading = { object: 'billing.estimate', model, steps: request.steps, currency: 'usd' } as const;
+  const heading = { object: 'billing.estimate', model, steps: request.steps, currency: prices.currency } as const;
   const unknown = (reason: string): Estimate => ({
     ...heading,
     ...UNKNOWN_RANGE,
@@ -40,7 +40,10 @@ export function estimateOf(request: EstimateRequest, past: WholeJob | undefined,
     ...heading,
     ...pricedRange(basis.usage, prices),
     basis: { kind: basis.kind, description: basis.description + caveat, job_id },
-    lines: lines.map(({ names: _, rates: __, cents, ...line }) => ({ ...line, amount: formatCents(cents) })),
+    lines: lines.map(({ names: _, rates: __, cents, ...line }) => ({
+      ...line,
+      amount: formatCents(cents, prices.currency),
+    })),
   };
 }
 

@@ -6,7 +6,7 @@ const share = z.number().describe('Of the spend so far, from 0 to 1');
 export const forecastSchema = z.object({
   object: z.literal('billing.forecast'),
   job_id: z.string(),
-  currency: z.literal('usd'),
+  currency: z.string(),
   ...moneyRange,
   basis: z.object({ kind: z.enum(['trend', 'final', 'unknown']), description: z.string() }),
   spend: money.describe('Charged and accrued so far'),

@@ -1,5 +1,5 @@
 import { activityOf } from '../core/lineage/reports.ts';
-import { type Cents, formatCents, roundHalfUp, toCents } from '../core/money/money.ts';
+import { type Cents, type Currency, formatCents, roundHalfUp, toCents } from '../core/money/money.ts';
 import type { JobPrices } from '../core/pricing/job-prices.ts';
 import { priceOf } from '../core/pricing/lines.ts';
 import type { PriceBook } from '../core/pricing/price-book.ts';
@@ -33,6 +33,7 @@ const NOTHING_AHEAD = { estimated_finish: null, limit_reached_at_step: null, pro
 /** What a job will come to, where its money goes, and how the next one could cost less. */
 export function forecastOf(job: WholeJob, terms: ForecastTerms): Forecast {
   const { facts, standing, prices } = job;
+  const { currency } = standing;
   const plannedSteps = terms.steps ?? facts.created?.planned_steps;
   const projection = projectionOf(job);
   const outlook = outlookOf(job, projection, plannedSteps, terms);
@@ -40,17 +41,18 @@ export function forecastOf(job: WholeJob, terms: ForecastTerms): Forecast {
   return {
     object: 'billing.forecast',
     job_id: facts.jobId,
-    currency: 'usd',
+    currency,
     ...outlook,
-    spend: formatCents(standing.spend),
+    spend: formatCents(standing.spend, currency),
     steps_done: standing.claim.ends[0].step,
     planned_steps: plannedSteps ?? null,
     spend_limit: terms.spendLimit,
-    ...sharesOf(drivers, standing.spend),
+    ...sharesOf(drivers, standing.spend, currency),
     advice: adviceOf({
       drivers,
+      currency,
       spend: standing.spend,
-      total: outlook.total === null ? undefined : toCents(outlook.total),
+      total: outlook.total === null ? undefined : toCents(outlook.total, currency),
       evalInterval: projection?.evalInterval,
       graderPrices: priceListOf({ ...terms, projectId: facts.created?.project_id }).graders,
     }),
@@ -109,7 +111,7 @@ function trendOutlook(
   });
 
   const passesLimit = (step: number): boolean =>
-    spendLimit !== null && priceOf(upTo(step).expected, prices) > toCents(spendLimit);
+    spendLimit !== null && priceOf(upTo(step).expected, prices) > toCents(spendLimit, prices.currency);
   return {
     ...pricedRange(upTo(plannedSteps), prices),
     basis: { kind: 'trend', description: describeTrend(projection, done, plannedSteps) },
@@ -134,13 +136,17 @@ function firstStep(first: number, last: number, holds: (step: number) => boolean
   return holds(middle) ? firstStep(first, middle, holds) : firstStep(middle + 1, last, holds);
 }
 
-function sharesOf({ activities, graders }: Drivers, spend: Cents): Pick<Forecast, 'drivers' | 'graders'> {
+function sharesOf(
+  { activities, graders }: Drivers,
+  spend: Cents,
+  currency: Currency,
+): Pick<Forecast, 'drivers' | 'graders'> {
   const dearestFirst = <Part extends { cents: Cents }>(parts: Part[]) =>
     parts
       .toSorted((a, b) => Number(b.cents - a.cents))
       .map(({ cents, ...part }) => ({
         ...part,
-        amount: formatCents(cents),
+        amount: formatCents(cents, currency),
         share: spend > 0n ? Number(roundHalfUp(cents * 10_000n, spend)) / 10_000 : 0,
       }));
   const cents = graders.reduce((sum, grader) => sum + grader.cents, 0n);

@@ -6,6 +6,6 @@ import type { UsageRange } from './projection.ts';
 export const UNKNOWN_RANGE = { total: null, low: null, high: null };
 
 export function pricedRange(range: UsageRange, prices: JobPrices): { total: string; low: string; high: string } {
-  const price = (end: keyof UsageRange): string => formatCents(priceOf(range[end], prices));
+  const price = (end: keyof UsageRange): string => formatCents(priceOf(range[end], prices), prices.currency);
   return { total: price('expected'), low: price('low'), high: price('high') };
 }

@@ -9,6 +9,7 @@ import {
 } from '../core/events/fields.ts';
 import { eventSchema } from '../core/events/schema.ts';
 import { EARLIEST_MS, END_MS, timeSchema } from '../core/events/time-field.ts';
+import { MOST_PLACES } from '../core/money/currencies.ts';
 import { amountSchema, priceSchema } from '../core/money/fields.ts';
 import { PRICE_PLACES } from '../core/money/money.ts';
 import { priceBookSchema } from '../core/pricing/price-book.ts';
@@ -21,9 +22,9 @@ const DATE = '2(0[0-9]{2}|100)-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])';
 const CLOCK = '[Tt ]([01][0-9]|2[0-3]):[0-5][0-9]:([0-5][0-9]|60)(\\.[0-9]+)?([Zz]|[+-]([01][0-9]|2[0-3]):?[0-5][0-9])';
 const NAME = '^[^\\x00-\\x1f\\x7f-\\x9f]{1,256}$';
 
-function dollars(places: number): JsonSchema {
+function decimal(places: number): JsonSchema {
   return {
-    description: `Dollars, to at most ${places} decimal places.`,
+    description: `In the price book's currency, to at most ${places} decimal places.`,
     anyOf: [
       { type: 'string', pattern: `^\\s*[0-9]{1,15}(\\.[0-9]{1,${places}}0*)?\\s*$` },
       { type: 'number', minimum: 0, exclusiveMaximum: 1e15 },
@@ -43,8 +44,8 @@ const IN_CODE = new Map<z.core.$ZodType, JsonSchema>([
       ],
     },
   ],
-  [amountSchema, dollars(2)],
-  [priceSchema, dollars(PRICE_PLACES)],
+  [amountSchema, decimal(MOST_PLACES)],
+  [priceSchema, decimal(PRICE_PLACES)],
   [nameSchema, { pattern: NAME }],
 ]);
 
@@ -88,7 +89,7 @@ export function jsonSchemas(): Record<string, object> {
     'price-book.schema.json': jsonSchemaOf(
       priceBookSchema,
       'rft-billing price book',
-      'Dollars per hour of training, and per million grader tokens. Billing also checks what JSON Schema cannot say: that a date is real, that no model has two prices with one "from", and that an alias has no price and names no other alias.',
+      'Prices per hour of training, and per million grader tokens. Billing also checks what JSON Schema cannot say: that a date is real, that no model has two prices with one "from", and that an alias has no price and names no other alias.',
     ),
   };
 }

@@ -66,12 +66,15 @@ async function accrualOf(
   const record = (await readRecord(services.table, jobId))?.data;
   if (record?.projectId !== projectId || wholeSeconds(record.createdAt) >= endSeconds) return undefined;
   const [view, charges] = await Promise.all([viewWholeJob(services, record), chargesOf(services.table, record)]);
-  const { prices } = view.settlement;
+  const { prices, currency } = view.settlement;
   if (!prices) return undefined;
 
   const usage = keptBefore(view, endSeconds * SECOND_MS);
   const earned = priceOf(usage, prices);
-  const charged = sumCents(charges.filter(({ created_at }) => created_at < endSeconds));
+  const charged = sumCents(
+    charges.filter(({ created_at }) => created_at < endSeconds),
+    currency,
+  );
   const { held } = view.job.billing;
   if (earned === charged && held.length === 0) return undefined;
   const seconds = wholeSeconds(usage.duration_ms);
@@ -84,10 +87,10 @@ async function accrualOf(
     model: prices.compute.model,
     seconds,
     hours: formatHours(seconds),
-    earned: formatCents(earned),
-    charged: formatCents(charged),
-    accrued: formatCents(earned - charged),
-    currency: 'usd',
+    earned: formatCents(earned, currency),
+    charged: formatCents(charged, currency),
+    accrued: formatCents(earned - charged, currency),
+    currency,
     held,
   };
 }

@@ -105,7 +105,7 @@ function withMonthClosed(
 
 /** Stores the lines, which nothing refers to until the books name the invoice. */
 async function drawUp(
-  { table, now }: Services,
+  { table, now, book: { currency } }: Services,
   projectId: string,
   state: InvoicingState,
   month: Month,
@@ -113,7 +113,7 @@ async function drawUp(
 ): Promise<ClosedInvoice> {
   const run = await storeLines(table, charges);
   const granted = await grantedSoFar(table, projectId);
-  const totals = totalsOf(sumCents(charges), balanceOf(granted, state));
+  const totals = totalsOf(sumCents(charges, currency), balanceOf(granted, state, currency), currency);
   return {
     projectId,
     number: (state.latest?.number ?? 0) + 1,
@@ -124,7 +124,7 @@ async function drawUp(
     chargeMonths: [...new Set(charges.map(({ created_at }) => monthAt(created_at * SECOND_MS)))].sort(),
     ...totals,
     creditCount: granted.count,
-    creditUsed: formatCents(toCents(granted.total) - toCents(totals.creditBalance)),
+    creditUsed: formatCents(toCents(granted.total, currency) - toCents(totals.creditBalance, currency), currency),
   };
 }
 

@@ -71,7 +71,7 @@ const INVOICE_COLUMNS: Columns<ClosedInvoice> = {
   credits_applied: ({ creditsApplied }) => creditsApplied,
   carried_forward: ({ carriedForward }) => carriedForward,
   total: ({ total }) => total,
-  currency: () => 'usd',
+  currency: ({ currency }) => currency,
 };
 
 const CREDIT_COLUMNS: Columns<CreditEntry> = {

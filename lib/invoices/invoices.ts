@@ -1,7 +1,7 @@
 import type { Month } from '../core/months.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import { wholeSeconds } from '../core/time.ts';
-import { grouped, tokenParts } from '../core/wording.ts';
+import { grouped, moneyText, tokenParts } from '../core/wording.ts';
 import {
   type ClosedInvoice,
   invoiceId,
@@ -23,10 +23,10 @@ const PART_NAMES = { prompt: 'uncached prompt', cached: 'cached', completion: 'c
 function describe(charge: Charge): string {
   if (charge.kind === 'compute') {
     const { model, hours, seconds, unit_prices } = charge;
-    return `Training, ${model}: ${hours} h (${grouped(seconds)} s) at $${unit_prices.per_hour} an hour`;
+    return `Training, ${model}: ${hours} h (${grouped(seconds)} s) at ${moneyText(unit_prices.per_hour, charge.currency)} an hour`;
   }
   const used = tokenParts(charge).map(
-    ({ part, tokens, price }) => `${grouped(tokens)} ${PART_NAMES[part]} at $${price}`,
+    ({ part, tokens, price }) => `${grouped(tokens)} ${PART_NAMES[part]} at ${moneyText(price, charge.currency)}`,
   );
   return `Grader tokens, ${charge.model}: ${used.join(', ')} per million`;
 }
@@ -47,9 +47,9 @@ export function lineKeyOf(chargeId: string): string | undefined {
   return job_id && lineKey({ job_id, sequence: Number(sequence) });
 }
 
-export function totalFields({ subtotal, creditsApplied, carriedForward, total, creditBalance }: Totals) {
+export function totalFields({ currency, subtotal, creditsApplied, carriedForward, total, creditBalance }: Totals) {
   return {
-    currency: 'usd' as const,
+    currency,
     subtotal,
     credits_applied: creditsApplied,
     carried_forward: carriedForward,

@@ -13,7 +13,7 @@ import { inLineOrder, monthsDrawnOn, unbilledCharges } from './unbilled.ts';
 
 /** The invoice that a month would get if nothing more happened: by default, this month. Undefined for a closed one. */
 export async function previewInvoice(
-  { table, settings, now }: Services,
+  { table, settings, now, book: { currency } }: Services,
   projectId: string,
   asked: Month | undefined,
 ): Promise<InvoicePreview | undefined> {
@@ -34,9 +34,10 @@ export async function previewInvoice(
   }
 
   // Months that close sooner have first call on the credit.
-  let balance = balanceOf(granted, state);
+  let balance = balanceOf(granted, state, currency);
   for (const [each, charges] of upcoming)
-    if (each < month) balance = toCents(totalsOf(sumCents(charges), balance).creditBalance);
+    if (each < month)
+      balance = toCents(totalsOf(sumCents(charges, currency), balance, currency).creditBalance, currency);
 
   const charges = inLineOrder(upcoming.get(month) ?? []);
   return {
@@ -46,7 +47,7 @@ export async function previewInvoice(
     closes_at: wholeSeconds(closingTimeMs(month, settings.closeAfterSeconds)),
     open_months: [...upcoming.keys()],
     line_count: charges.length,
-    ...totalFields(totalsOf(sumCents(charges), balance)),
+    ...totalFields(totalsOf(sumCents(charges, currency), balance, currency)),
     lines: charges.slice(0, LINES_SHOWN).map(lineObject),
     has_more_lines: charges.length > LINES_SHOWN,
   };

@@ -24,7 +24,7 @@ export type InvoiceLine = z.output<typeof invoiceLineSchema>;
 const invoiceBody = {
   project_id: z.string(),
   month: z.string(),
-  currency: z.literal('usd'),
+  currency: z.string(),
   /** The first 1,000, by job and then in the order in which they were charged. */
   lines: z.array(invoiceLineSchema),
   has_more_lines: z.boolean(),
@@ -75,7 +75,7 @@ export const accrualSchema = z.object({
   charged: z.string(),
   /** `earned` − `charged`. */
   accrued: z.string(),
-  currency: z.literal('usd'),
+  currency: z.string(),
   /** Why the figure is in doubt: the job is held for these reasons. */
   held: z.array(z.string()),
 });

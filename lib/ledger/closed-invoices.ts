@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import pMap from 'p-map';
+import { type Currency, withCurrency } from '../core/money/currencies.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import { dataOf, documentItem, readDocument } from '../platform/table/documents.ts';
 import { allShards, LAST, padded, shardOf } from '../platform/table/sort-keys.ts';
@@ -17,6 +18,7 @@ export interface ClosedInvoice {
   lineCount: number;
   /** The months in which its charges are dated. */
   chargeMonths: string[];
+  currency: Currency;
   subtotal: string;
   creditsApplied: string;
   carriedForward: string;
@@ -61,14 +63,14 @@ export async function fileInvoice(table: Table, invoice: ClosedInvoice): Promise
 export async function readInvoice(table: Table, id: string): Promise<ClosedInvoice | undefined> {
   const [, projectId, number] = /^inv-(.{1,128})-(\d{4})$/.exec(id) ?? [];
   if (!projectId) return undefined;
-  return (await readDocument<ClosedInvoice>(table, invoiceKey(projectId, Number(number))))?.data;
+  return (await readDocument<ClosedInvoice>(table, invoiceKey(projectId, Number(number)), withCurrency))?.data;
 }
 
 /** A project's filed invoices, newest first, from the one numbered `upTo` down. */
 export async function* projectInvoices(table: Table, projectId: string, upTo = 9999): AsyncGenerator<ClosedInvoice> {
   const { pk: partition, sk } = invoiceKey(projectId, upTo);
   for await (const item of itemsOf(table, { partition, between: [INVOICES, sk], descending: true, pageSize: 24 }))
-    yield dataOf<ClosedInvoice>(item);
+    yield dataOf<ClosedInvoice>(item, withCurrency);
 }
 
 /** Every project's invoices in the order of `registerKey`, both bounds included. The register is no index, and never behind. */
@@ -81,7 +83,7 @@ export async function* registeredInvoices(table: Table, from = '0', to = LAST): 
     // Past the end of the first shard to be cut short, the order is not yet known.
     const [knownUpTo] = shards.flatMap((items) => items[LISTED_AT_ONCE - 1]?.sk ?? []).sort();
     const known = shards.flat().filter(({ sk }) => sk <= (knownUpTo ?? to));
-    yield* known.sort((a, b) => (a.sk < b.sk ? -1 : 1)).map((item) => dataOf<ClosedInvoice>(item));
+    yield* known.sort((a, b) => (a.sk < b.sk ? -1 : 1)).map((item) => dataOf<ClosedInvoice>(item, withCurrency));
     if (knownUpTo === undefined) return;
     start = `${knownUpTo}!`;
   }

@@ -1,3 +1,4 @@
+import { withCurrency } from '../core/money/currencies.ts';
 import { addMonths, closingTimeMs, type Month, nextToClose } from '../core/months.ts';
 import { amendDocument, documentItem, readDocument } from '../platform/table/documents.ts';
 import { dueIndex } from '../platform/table/indexes.ts';
@@ -59,8 +60,12 @@ function stateKey(projectId: string): Key {
   return { pk: invoicingPartition(projectId), sk: 'books' };
 }
 
+function upgrade(stored: InvoicingState): InvoicingState {
+  return { ...stored, latest: stored.latest && withCurrency(stored.latest) };
+}
+
 export async function readInvoicingState(table: Table, projectId: string): Promise<InvoicingState> {
-  return (await readDocument<InvoicingState>(table, stateKey(projectId)))?.data ?? NEW_STATE;
+  return (await readDocument(table, stateKey(projectId), upgrade))?.data ?? NEW_STATE;
 }
 
 /** The books are due whenever a month can close, be it an empty one, and while their outbox is full. */
@@ -75,9 +80,7 @@ export async function amendInvoicingState(
     return next ? dueIndex(projectId, state.unfiled ? 0 : closingTimeMs(next, closeAfterSeconds)) : {};
   };
   const key = stateKey(projectId);
-  return (
-    (await amendDocument<InvoicingState>(table, key, (state) => change(state ?? NEW_STATE), indexesOf)) ?? NEW_STATE
-  );
+  return (await amendDocument(table, key, (state) => change(state ?? NEW_STATE), indexesOf, upgrade)) ?? NEW_STATE;
 }
 
 /**
@@ -105,7 +108,7 @@ export async function enrolProject(table: Table, projectId: string, now: number)
   if (await table.get(key)) return;
   const opened = (state = NEW_STATE): InvoicingState | undefined =>
     state.knownSince === null && state.closedThrough === null ? { ...state, knownSince: now } : undefined;
-  await amendDocument(table, stateKey(projectId), opened, () => dueIndex(projectId, 0));
+  await amendDocument(table, stateKey(projectId), opened, () => dueIndex(projectId, 0), upgrade);
   await table.put(documentItem(key, null), 'absent');
 }
 

@@ -20,7 +20,7 @@ export function priceListOf(buyer: Buyer): Prices {
     [...new Set([...buyer.book[section].keys(), ...(contract?.[section].keys() ?? [])])].sort();
   return {
     object: 'billing.prices',
-    currency: 'usd',
+    currency: buyer.book.currency,
     training: modelsOf('training')
       .map((model) => pricesNow(buyer, model, []).compute)
       .flatMap(({ model, rates }) => (rates ? [{ model, ...rates }] : [])),

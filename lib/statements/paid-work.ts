@@ -22,7 +22,7 @@ export function workOf({ path, unfinished }: Claim): Set<Work> {
 }
 
 /** Lines can be paid up to different places: grader tokens wait for the end of training, and time does not. */
-export function paidLines({ facts, account, charges, prices }: History): PaidLine[] {
+export function paidLines({ facts, account, charges, prices, standing }: History): PaidLine[] {
   const settled = billingEvents(facts).find((event) => turnOf(event) === account.settled?.turn);
   const claim = settled && claimOf(facts, settled);
   const claimed = claim ? workOf(claim) : NOTHING;
@@ -40,7 +40,7 @@ export function paidLines({ facts, account, charges, prices }: History): PaidLin
     const line = of(claim?.usage ?? sumWork([]));
     const latest = charges.findLast(({ kind, model }) => kind === line.kind && model === line.model);
     // A billing event that changes no quantity makes no charge, though it may move the line to another path.
-    const isPaidUp = !differenceOf(line, account.lines);
+    const isPaidUp = !differenceOf(line, account.lines, standing.currency);
     return { kind: line.kind, of, paid: isPaidUp ? claimed : latest ? paidTo(latest.paid_to) : NOTHING };
   });
 }

@@ -62,8 +62,9 @@ function seriesOf({ facts, standing, prices }: History): Statement['series'] {
   const [first] = moments;
   if (!first) return [];
 
-  const price = (usage: Usage): string => formatCents(prices ? priceOf(usage, prices) : 0n);
-  const series = [{ time: wholeSeconds(first.time - first.work.duration_ms), step: 0, spend: '0.00', lost: '0.00' }];
+  const price = (usage: Usage): string => formatCents(prices ? priceOf(usage, prices) : 0n, standing.currency);
+  const zero = price(sumWork([]));
+  const series = [{ time: wholeSeconds(first.time - first.work.duration_ms), step: 0, spend: zero, lost: zero }];
   const shown = new Set(thinned(moments, MOST_POINTS - 1));
   let keptWork: Work[] = [];
   let lostWork: Work[] = [];

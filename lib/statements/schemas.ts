@@ -52,7 +52,7 @@ export type ExplainedCharge = z.output<typeof explainedChargeSchema>;
 export const statementSchema = z.object({
   object: z.literal('billing.statement'),
   job_id: z.string(),
-  currency: z.literal('usd'),
+  currency: z.string(),
   as_of: z.int(),
   totals: z.object({
     clock_seconds: z.int(),

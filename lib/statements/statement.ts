@@ -32,7 +32,7 @@ export function statementOf(history: History, now: number, cursors: Cursors = {}
   return {
     object: 'billing.statement',
     job_id: history.facts.jobId,
-    currency: 'usd',
+    currency: history.standing.currency,
     as_of: wholeSeconds(now),
     totals: totalsOf(history, work, timeline),
     timeline: timeline.slice(start, start + MOST_STRETCHES),
@@ -56,12 +56,17 @@ function explained(history: History, charges: readonly Charge[]): ExplainedCharg
   return page;
 }
 
-function totalsOf({ facts }: History, work: readonly Row[], timeline: readonly Stretch[]): Statement['totals'] {
+function totalsOf(
+  { facts, standing }: History,
+  work: readonly Row[],
+  timeline: readonly Stretch[],
+): Statement['totals'] {
   const happened = timeline.filter(({ kind }) => kind !== 'correction');
   const clockSeconds = highest(happened.map(({ ended_at }) => ended_at)) - (happened[0]?.started_at ?? 0);
   const isRefund = (row: Row): boolean => row.accrued < 0n || row.accruedSeconds < 0;
   // Once the job has ended, no crash can take anything away.
   const isAtRisk = (row: Row): boolean => !isRefund(row) && !row.checkpointed && !facts.final;
+  const portion = (seconds: number, cents: bigint) => ({ seconds, amount: formatCents(cents, standing.currency) });
   const accrued = (rows: readonly Row[]) => portion(totalSeconds(rows, 'accruedSeconds'), totalCents(rows, 'accrued'));
   const lost = work.filter(({ status }) => status === 'lost');
   return {
@@ -74,8 +79,4 @@ function totalsOf({ facts }: History, work: readonly Row[], timeline: readonly S
     refund_due: accrued(work.filter(isRefund)),
     lost: portion(totalSeconds(lost, 'workSeconds'), totalCents(lost, 'amount')),
   };
-}
-
-function portion(seconds: number, cents: bigint): { seconds: number; amount: string } {
-  return { seconds, amount: formatCents(cents) };
 }

@@ -1,7 +1,7 @@
 import { revisionOf } from '../core/events/identity.ts';
 import { placeOf } from '../core/events/job-log.ts';
 import type { WorkEvent } from '../core/events/schema.ts';
-import { formatCents, PICODOLLARS_PER_CENT, roundHalfUp } from '../core/money/money.ts';
+import { formatCents, picodollarsPerCent, roundHalfUp } from '../core/money/money.ts';
 import { workMeter } from '../core/pricing/lines.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import { wholeSeconds } from '../core/time.ts';
@@ -20,6 +20,7 @@ interface Filter {
 /** A job's steps and validations one by one, by attempt and step. */
 export function stepsOf(history: History, { status, charge }: Filter): Listed<WorkEvent, Step> {
   const statusOf = statusReader(workOf(history.standing.claim), paidLines(history));
+  const { currency } = history.standing;
   const meter = history.prices ? workMeter(history.prices) : () => 0n;
   const isBehindCharge = charge ? behind(history, charge) : () => true;
   return {
@@ -41,7 +42,7 @@ export function stepsOf(history: History, { status, charge }: Filter): Listed<Wo
       })),
       status: statusOf(report),
       revision: revisionOf(report),
-      amount: formatCents(roundHalfUp(meter(report), PICODOLLARS_PER_CENT)),
+      amount: formatCents(roundHalfUp(meter(report), picodollarsPerCent(currency)), currency),
     }),
   };
 }

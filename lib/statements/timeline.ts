@@ -46,9 +46,9 @@ export function timelineOf(history: History, work: readonly Row[], now: number):
       work_seconds: row.workSeconds,
       billed_seconds: row.billedSeconds,
       total_billed_seconds: totalBilledSeconds,
-      amount: formatCents(row.amount),
-      charged: formatCents(row.charged),
-      accrued: formatCents(row.accrued),
+      amount: formatCents(row.amount, history.standing.currency),
+      charged: formatCents(row.charged, history.standing.currency),
+      accrued: formatCents(row.accrued, history.standing.currency),
       checkpointed: row.checkpointed,
     };
   });

@@ -1,7 +1,7 @@
-import { formatCents, sumCents } from '../../lib/core/money/money.ts';
 import { createGateway } from '../../lib/local/gateway.ts';
 import { closeServer, listenOnLoopback } from '../../lib/local/loopback.ts';
 import { aCharge, openOffice } from '../invoices/office.ts';
+import { formatCents, sumCents } from '../support/dollars.ts';
 import { seeded } from '../support/random.ts';
 
 const LETTERS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789';

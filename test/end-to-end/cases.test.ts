@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from 'vitest';
-import { formatCents, sumCents } from '../../lib/core/money/money.ts';
 import { CASES, caseEvents } from '../support/cases.ts';
+import { formatCents, sumCents } from '../support/dollars.ts';
 import { seeded } from '../support/random.ts';
 import { startSystem } from '../support/system.ts';
 

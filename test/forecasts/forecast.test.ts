@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { formatCents, sumCents } from '../../lib/core/money/money.ts';
 import { forecastSchema } from '../../lib/forecasts/forecast-schema.ts';
 import { inMemoryApi } from '../api/in-memory-api.ts';
+import { formatCents, sumCents } from '../support/dollars.ts';
 import { simulateJob } from '../support/platform.ts';
 import { seeded } from '../support/random.ts';
 import { aJob, at, hours, minutes, tokens } from '../support/story.ts';

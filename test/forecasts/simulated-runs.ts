@@ -1,8 +1,8 @@
-import { toCents } from '../../lib/core/money/money.ts';
 import { builtInPriceBook } from '../../lib/core/pricing/price-book.ts';
 import { billJob } from '../../lib/core/settlement/bill.ts';
 import { forecastOf } from '../../lib/forecasts/forecast.ts';
 import { readEvent } from '../../lib/input/event.ts';
+import { toCents } from '../support/dollars.ts';
 import { seeded } from '../support/random.ts';
 import { aJob } from '../support/story.ts';
 

@@ -39,7 +39,7 @@ test.each([
   ['"100.00"', '"100,00"', /^prices.json:3: .*could mark decimals or thousands/],
   ['"100.00"', '100,50', /^prices.json:3: .*could mark decimals or thousands/],
   ['"100.00"', '"-1"', /^prices.json:3: .*must not be negative/],
-  ['"100.00"', '"$100"', /^prices.json:3: .*must be a decimal number of dollars/],
+  ['"100.00"', '"$100"', /^prices.json:3: .*must be a decimal number/],
   ['"0.10"', '0.10000000000000000001', /^prices.json:7: .*has too many digits/],
   ['"0.10"', '"0.0000000000001"', /^prices.json:7: .*has more than 12 decimal places/],
   ['"0.10"', '1e-999', /^prices.json:7: .*prompt/],

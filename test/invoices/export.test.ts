@@ -1,8 +1,8 @@
 import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
-import { formatCents, sumCents } from '../../lib/core/money/money.ts';
 import { text } from '../../lib/invoices/csv.ts';
 import { fetchParts, gatewayOf, realisticCharges } from '../bench/month.ts';
+import { formatCents, sumCents } from '../support/dollars.ts';
 import { aCharge, openOffice } from './office.ts';
 
 const rowsOf = (csv) => parse(csv, { bom: true, columns: true });

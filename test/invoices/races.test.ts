@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { formatCents, sumCents, toCents } from '../../lib/core/money/money.ts';
 import { addMonths, monthAt } from '../../lib/core/months.ts';
 import { DAY_MS } from '../../lib/core/time.ts';
 import { grantCredit } from '../../lib/credits/credits.ts';
 import { closeMonths } from '../../lib/invoices/close-months.ts';
 import { postForInvoicing } from '../../lib/jobs/outbox.ts';
+import { formatCents, sumCents, toCents } from '../support/dollars.ts';
 import { memoryTable } from '../support/memory-table.ts';
 import { seeded } from '../support/random.ts';
 import { aCharge, openOffice } from './office.ts';
@@ -66,7 +66,15 @@ async function aTurbulentYear(seed) {
     }
     for (let i = random.int(0, 2); i > 0; i--) {
       const amount = formatCents(BigInt(random.int(-2000, 4000)));
-      const grant = { id: `c${credits.length}`, projectId: 'proj-1', kind: 'prepaid', amount, note: '', createdAt: 0 };
+      const grant = {
+        currency: 'usd',
+        id: `c${credits.length}`,
+        projectId: 'proj-1',
+        kind: 'prepaid',
+        amount,
+        note: '',
+        createdAt: 0,
+      };
       credits.push(grant);
       work.push(...[1, 2].map(() => untilDone(() => grantCredit(services.table, grant))));
     }

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { formatCents, sumCents, toCents } from '../../lib/core/money/money.ts';
 import { creditBalance } from '../../lib/credits/credits.ts';
 import { setStripeCustomer } from '../../lib/integrations/stripe/customers.ts';
 import { addEndpoint, EVENT_TYPES } from '../../lib/integrations/webhooks/endpoints.ts';
 import { createApiKey } from '../../lib/keys/api-keys.ts';
 import { invoiceId, projectInvoices, readLines } from '../../lib/ledger/closed-invoices.ts';
+import { formatCents, sumCents, toCents } from '../support/dollars.ts';
 import { ledgerOf } from './invariants.ts';
 
 export const PROJECTS = ['proj-a', 'proj-b'];
@@ -63,7 +63,7 @@ export async function assertInvoicesRight(observer, credits, outside) {
     assert.deepEqual(idsOf(lines.flat()), idsOf(charges), 'each charge is on exactly one invoice');
     assert.equal(sumCents(charges) - sum('creditsApplied') + sum('carriedForward'), sum('total'));
     const granted = sumCents(credits.filter(({ project_id }) => project_id === project));
-    assert.equal(await creditBalance(table, project), granted - sum('creditsApplied') + sum('carriedForward'));
+    assert.equal(await creditBalance(table, project, 'usd'), granted - sum('creditsApplied') + sum('carriedForward'));
     for (const [index, { number, month, subtotal, total, creditBalance: left }] of invoices.entries()) {
       assert.equal(number, index + 1);
       assert.equal(toCents(subtotal), sumCents(lines[index]));

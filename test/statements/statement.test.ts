@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { formatCents, sumCents, toCents } from '../../lib/core/money/money.ts';
 import { statementSchema } from '../../lib/statements/schemas.ts';
 import { inMemoryApi } from '../api/in-memory-api.ts';
 import { CASES, caseEvents } from '../support/cases.ts';
+import { formatCents, sumCents, toCents } from '../support/dollars.ts';
 import { longJob } from '../support/long-job.ts';
 import { simulateJob } from '../support/platform.ts';
 import { seeded } from '../support/random.ts';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { formatCents, sumCents, toCents } from '../../lib/core/money/money.ts';
+import { formatCents, sumCents, toCents } from './dollars.ts';
 
 /** Throws unless a job and its charges say what the platform's own count does. */
 export function assertBilledRight(job, charges, truth) {

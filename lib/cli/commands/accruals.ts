@@ -1,5 +1,5 @@
 import { formatCents, toCents } from '../../core/money/money.ts';
-import { dollars, grouped } from '../../core/wording.ts';
+import { grouped, moneyText } from '../../core/wording.ts';
 import type { Accrual } from '../../invoices/schemas.ts';
 import type { ExitCode } from '../exit.ts';
 import { table } from '../format.ts';
@@ -9,8 +9,15 @@ import { connect, type TargetOptions } from '../target.ts';
 export async function accruals(options: TargetOptions & { month: string; project?: string }): Promise<ExitCode> {
   const query = { month: options.month, project_id: options.project };
   const list = await (await connect(options)).list<Accrual>('/billing/accruals', query);
-  const total = formatCents(list.data.reduce((sum, { accrued }) => sum + toCents(accrued), 0n));
+  const currency = list.data[0]?.currency;
+  const total = currency
+    ? formatCents(
+        list.data.reduce((sum, { accrued }) => sum + toCents(accrued, currency), 0n),
+        currency,
+      )
+    : '0.00';
   const withTotal = { ...list, total };
+  const shown = (amount: string): string => (currency ? moneyText(amount, currency) : amount);
   return showList(options, withTotal, `accruals at the end of ${options.month}`, (entries) =>
     table('llrrrrl', [
       ['Job', 'Project', 'Hours', 'Earned', 'Charged', 'Accrued', ''],
@@ -18,10 +25,10 @@ export async function accruals(options: TargetOptions & { month: string; project
         job_id,
         project_id,
         grouped(hours),
-        ...[earned, charged, accrued].map(dollars),
+        ...[earned, charged, accrued].map(shown),
         held.length > 0 ? `Held: ${held.join(' ')}` : '',
       ]),
-      ['Total', '', '', '', '', dollars(total), ''],
+      ['Total', '', '', '', '', shown(total), ''],
     ]),
   );
 }

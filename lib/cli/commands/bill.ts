@@ -1,9 +1,9 @@
 import type { JobEvent } from '../../core/events/schema.ts';
-import { formatCents } from '../../core/money/money.ts';
+import type { Currency } from '../../core/money/money.ts';
 import { type Bill, billJob, type EventLog } from '../../core/settlement/bill.ts';
 import type { Terms } from '../../core/settlement/settlement.ts';
 import { suspicionsOf } from '../../core/settlement/suspicions.ts';
-import { counted, dollars } from '../../core/wording.ts';
+import { counted, moneyText } from '../../core/wording.ts';
 import { type RefusedLine, readLogFiles } from '../../input/log-files.ts';
 import { billText } from '../bill-text.ts';
 import { type ExitCode, exitFor } from '../exit.ts';
@@ -28,7 +28,7 @@ export async function bill(files: string[], options: BillOptions): Promise<ExitC
     gradersBilled: options.gradersBilled,
     ...(options.reconcile && { giveUpAfterMs: 0 }),
   });
-  await writeAll(options.json ? asJson(bills, refused) : inWords(bills));
+  await writeAll(options.json ? asJson(bills, refused) : inWords(bills, book.currency));
   if (!options.json) reportRefused(refused, 'left out of this bill');
   return exitFor(refused.length);
 }
@@ -54,14 +54,14 @@ function* asJson(bills: Iterable<Bill>, refused: readonly RefusedLine[]): Genera
   yield ']}\n';
 }
 
-function* inWords(bills: Iterable<CheckedBill>): Generator<string> {
+function* inWords(bills: Iterable<CheckedBill>, currency: Currency): Generator<string> {
   let [count, charged, spend] = [0, 0n, 0n];
   for (const { job, charges, standing, suspicions } of bills) {
     yield `${count++ > 0 ? '\n' : ''}${billText(job, charges, suspicions())}`;
     charged += standing.charged;
     spend += standing.spend;
   }
-  const accrued = spend === charged ? '' : `, ${dollars(formatCents(spend - charged))} accrued`;
+  const accrued = spend === charged ? '' : `, ${moneyText(spend - charged, currency)} accrued`;
   if (count === 0) yield 'There are no jobs to bill.\n';
-  if (count > 1) yield `\n${counted(count, 'job')}: ${dollars(formatCents(charged))} charged${accrued}\n`;
+  if (count > 1) yield `\n${counted(count, 'job')}: ${moneyText(charged, currency)} charged${accrued}\n`;
 }

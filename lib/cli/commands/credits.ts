@@ -1,4 +1,4 @@
-import { dollars } from '../../core/wording.ts';
+import { moneyText } from '../../core/wording.ts';
 import type { CreditList } from '../../credits/routes.ts';
 import type { Credit, CreditEntry } from '../../credits/schemas.ts';
 import { at } from '../api-client.ts';
@@ -21,15 +21,22 @@ interface GrantOptions extends TargetOptions {
 export async function listCredits(options: TargetOptions & { project?: string }): Promise<ExitCode> {
   const api = await connect(options);
   const list = await api.list<CreditEntry>('/billing/credits', { project_id: options.project });
-  const { balance } = list as CreditList;
+  const { balance, currency } = list as CreditList;
   return showList(options, list, 'credits', (entries) => {
     const history = table('lllrrl', [['When', 'Id', 'Kind', 'Amount', 'Balance', 'Note'], ...entries.map(entryRow)]);
-    return `${history}\n\nBalance: ${dollars(balance)}`;
+    return `${history}\n\nBalance: ${moneyText(balance, currency)}`;
   });
 }
 
-function entryRow({ created_at, id, kind, amount, balance, note }: CreditEntry): string[] {
-  return [moment(created_at), id, kind.replace('_', ' '), dollars(amount), dollars(balance), note];
+function entryRow({ created_at, id, kind, amount, balance, currency, note }: CreditEntry): string[] {
+  return [
+    moment(created_at),
+    id,
+    kind.replace('_', ' '),
+    moneyText(amount, currency),
+    moneyText(balance, currency),
+    note,
+  ];
 }
 
 export async function grantCredit(options: GrantOptions): Promise<ExitCode> {
@@ -47,7 +54,11 @@ export async function reverseCredit(id: string, options: TargetOptions & { note?
 }
 
 async function showCredit(options: TargetOptions, credit: Credit): Promise<ExitCode> {
-  const { id, amount, project_id, created_at } = credit;
-  await show(options, credit, () => `Credit ${id}: ${dollars(amount)} for ${project_id}, made ${moment(created_at)}.`);
+  const { id, amount, currency, project_id, created_at } = credit;
+  await show(
+    options,
+    credit,
+    () => `Credit ${id}: ${moneyText(amount, currency)} for ${project_id}, made ${moment(created_at)}.`,
+  );
   return DONE;
 }

@@ -1,5 +1,5 @@
 import type { Job } from '../../core/settlement/job.ts';
-import { dollars } from '../../core/wording.ts';
+import { moneyText } from '../../core/wording.ts';
 import type { Statement, Stretch } from '../../statements/schemas.ts';
 import { type Api, at } from '../api-client.ts';
 import { billText } from '../bill-text.ts';
@@ -34,17 +34,23 @@ async function wholeStatement(api: Api, jobId: string): Promise<Statement> {
   return whole;
 }
 
-function statementText(job: Job, { timeline, charges }: Statement): string {
-  const behind = charges.map(({ id, amount, description }) => [id, dollars(amount), description]);
+function statementText(job: Job, { timeline, charges, currency }: Statement): string {
+  const behind = charges.map(({ id, amount, description }) => [id, moneyText(amount, currency), description]);
   const sections = [
-    table('lrlrl', [['From', 'Length', 'Billing', 'Worth', 'What happened'], ...timeline.map(stretchRow)]),
+    table('lrlrl', [
+      ['From', 'Length', 'Billing', 'Worth', 'What happened'],
+      ...timeline.map((stretch) => stretchRow(stretch, currency)),
+    ]),
     ...(charges.length > 0 ? [table('lrl', [['Charge', 'Amount', 'What it pays for'], ...behind])] : []),
   ];
   return `${billText(job, charges)}\n${indented(sections.join('\n\n'))}`;
 }
 
-function stretchRow({ started_at, ended_at, work_seconds, status, amount, description }: Stretch): string[] {
+function stretchRow(
+  { started_at, ended_at, work_seconds, status, amount, description }: Stretch,
+  currency: string,
+): string[] {
   const seconds = work_seconds || ended_at - started_at;
-  const cost = status === 'free' ? '' : dollars(amount);
+  const cost = status === 'free' ? '' : moneyText(amount, currency);
   return [moment(started_at), seconds > 0 ? duration(seconds) : '', status.replaceAll('_', ' '), cost, description];
 }

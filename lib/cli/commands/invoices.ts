@@ -1,4 +1,5 @@
-import { dollars, grouped } from '../../core/wording.ts';
+import { toCents } from '../../core/money/money.ts';
+import { grouped, moneyText } from '../../core/wording.ts';
 import type { Invoice, InvoiceLine, InvoicePreview } from '../../invoices/schemas.ts';
 import { at } from '../api-client.ts';
 import { chargeRows } from '../bill-text.ts';
@@ -15,12 +16,12 @@ export async function listInvoices(options: ListOptions & { month?: string }): P
   return showList(options, list, 'invoices', (invoices) =>
     table('lllrrrr', [
       ['Invoice', 'Project', 'Month', 'Lines', 'Subtotal', 'Credit', 'Total'],
-      ...invoices.map(({ id, project_id, month, line_count, subtotal, credits_applied, total }) => [
+      ...invoices.map(({ id, project_id, month, line_count, subtotal, credits_applied, total, currency }) => [
         id,
         project_id,
         month,
         grouped(line_count),
-        ...[subtotal, credits_applied, total].map(dollars),
+        ...[subtotal, credits_applied, total].map((amount) => moneyText(amount, currency)),
       ]),
     ]),
   );
@@ -49,16 +50,16 @@ export async function previewInvoice(options: TargetOptions & { project?: string
 }
 
 function invoiceText(heading: string, invoice: Invoice | InvoicePreview): string {
-  const { lines, line_count, carried_forward } = invoice;
-  const sum = (label: string, amount: string): string[] => [label, '', '', '', dollars(amount)];
+  const { lines, line_count, carried_forward, currency } = invoice;
+  const sum = (label: string, amount: string): string[] => [label, '', '', '', moneyText(amount, currency)];
   const rows = [
     ['Job', 'Line', 'Quantity', 'Unit price', 'Amount'],
     ...lines.flatMap((line) => chargeRows(`${line.job_id} (${line.reason.replace('_', ' ')})`, line)),
     ...(line_count > lines.length ? [[`and ${grouped(line_count - lines.length)} more`, '', '', '', '']] : []),
     sum('Subtotal', invoice.subtotal),
     sum('Paid from credit', invoice.credits_applied),
-    ...(carried_forward === '0.00' ? [] : [sum('Added to credit', carried_forward)]),
+    ...(toCents(carried_forward, currency) === 0n ? [] : [sum('Added to credit', carried_forward)]),
     sum('Total', invoice.total),
   ];
-  return `${heading}\n\n${indented(table('llrrr', rows))}\n\n  Credit left: ${dollars(invoice.credit_balance)}`;
+  return `${heading}\n\n${indented(table('llrrr', rows))}\n\n  Credit left: ${moneyText(invoice.credit_balance, currency)}`;
 }

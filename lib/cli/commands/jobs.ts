@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Job } from '../../core/settlement/job.ts';
-import { dollars } from '../../core/wording.ts';
+import { moneyText } from '../../core/wording.ts';
 import type { List } from '../../platform/http/lists.ts';
 import { at } from '../api-client.ts';
 import { DONE, type ExitCode } from '../exit.ts';
@@ -50,8 +50,8 @@ function jobTable(listed: readonly Job[]): string {
     job.billing.state,
     `${job.current_step}${job.planned_steps ? `/${job.planned_steps}` : ''}`,
     duration(job.usage_metrics.training_time_seconds),
-    dollars(job.billing.charged),
-    dollars(job.billing.accrued),
+    moneyText(job.billing.charged, job.billing.currency),
+    moneyText(job.billing.accrued, job.billing.currency),
   ]);
   return table('lllllrrrr', [HEADER, ...rows]);
 }

@@ -1,7 +1,7 @@
 import { toPicodollars } from '../../core/money/money.ts';
 import type { PriceBook } from '../../core/pricing/price-book.ts';
 import { wholeSeconds } from '../../core/time.ts';
-import { counted, dollars } from '../../core/wording.ts';
+import { counted, moneyText } from '../../core/wording.ts';
 import { suggest } from '../../input/explain.ts';
 import { InputError } from '../../input/input-error.ts';
 import { readPriceBookFile } from '../../input/text-file.ts';
@@ -28,7 +28,8 @@ export async function checkPrices(file: string, options: { json?: boolean }): Pr
   await show(
     options,
     { valid: true, problems: [], doubts, prices, aliases: Object.fromEntries(book.aliases) },
-    () => `${table('llll', [['Project', 'Line', 'From', 'Price'], ...prices.map(priceRow)])}\n\n${verdict}`,
+    () =>
+      `${table('llll', [['Project', 'Line', 'From', 'Price'], ...prices.map((price) => priceRow(price, book.currency))])}\n\n${verdict}`,
   );
   return DONE;
 }
@@ -65,12 +66,12 @@ function doubtsAbout(book: PriceBook, prices: readonly Price[]): string[] {
   return [...noTraining, ...new Set([...unlisted, ...odd]), ...unpriced];
 }
 
-function priceRow({ project_id, kind, model, from, rates }: Price): string[] {
+function priceRow({ project_id, kind, model, from, rates }: Price, currency: string): string[] {
   const price =
     'per_hour' in rates
-      ? `${dollars(rates.per_hour)}/h`
+      ? `${moneyText(rates.per_hour, currency)}/h`
       : Object.entries(rates)
-          .map(([tokens, rate]) => `${dollars(rate)}/M ${tokens}`)
+          .map(([tokens, rate]) => `${moneyText(rate, currency)}/M ${tokens}`)
           .join(', ');
   return [project_id ?? '(list)', `${kind === 'training' ? 'training' : 'grader'} ${model}`, moment(from), price];
 }

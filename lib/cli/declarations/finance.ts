@@ -35,7 +35,7 @@ export function addCreditCommands(credits: Command, action: Action): void {
     .description('grant credit, once for each id')
     .requiredOption('--id <id>', 'your name for this credit, such as a ticket number; it makes a retry safe')
     .requiredOption('--project <id>', 'the project')
-    .requiredOption('--amount <dollars>', 'such as 50.00; a negative amount takes credit back')
+    .requiredOption('--amount <amount>', 'such as 50.00; a negative amount takes credit back')
     .requiredOption('--note <text>', 'the reason, which the customer sees')
     .option('--kind <kind>', 'prepaid or goodwill')
     .option('--job <id>', 'the job that it is about, as a label');

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { orIssue } from '../events/time-field.ts';
-import { formatCents, formatPrice, PRICE_PLACES } from './money.ts';
+import { CURRENCIES, MOST_PLACES } from './currencies.ts';
+import { formatDecimal, PRICE_PLACES } from './money.ts';
 
 const DECIMAL = /^(-?)(\d{1,15})(?:\.(\d{1,30}))?$/;
 /** A double gives back any decimal of up to 15 digits as it was written. */
@@ -13,7 +14,7 @@ function parseDecimal(value: string | number, places: number): bigint | string {
   if (!parts && /^-?[\d.]*,[\d,.]*$/.test(text)) {
     return 'has a comma, which could mark decimals or thousands. Write it with a point alone, such as "1234.50"';
   }
-  if (!parts) return 'must be a decimal number of dollars, such as "100.00"';
+  if (!parts) return 'must be a decimal number, such as "100.00"';
   const [, sign, whole = '', written = ''] = parts;
   const fraction = written.replace(/0+$/, '');
   if (fraction.length > places) return `has more than ${places} decimal places`;
@@ -27,14 +28,24 @@ function plainDigits(value: number): string {
   return value.toLocaleString('en-US', { useGrouping: false, maximumSignificantDigits: 17 });
 }
 
+/** It is read without knowing the currency, and written with two places or more. */
 function decimalSchema(places: number) {
   return z
     .union([z.string(), z.number()], { error: 'must be a decimal string, such as "100.00"' })
-    .transform(orIssue((value: string | number) => parseDecimal(value, places)));
+    .transform(orIssue((value: string | number) => parseDecimal(value, places)))
+    .transform((units) => formatDecimal(units, places, 2));
 }
 
-const NOT_NEGATIVE = z.refine<bigint>((units) => units >= 0n, 'must not be negative');
+const NOT_NEGATIVE = z.refine<string>((decimal) => !decimal.startsWith('-'), 'must not be negative');
 
-export const signedAmountSchema = decimalSchema(2).transform(formatCents);
-export const amountSchema = decimalSchema(2).check(NOT_NEGATIVE).transform(formatCents);
-export const priceSchema = decimalSchema(PRICE_PLACES).check(NOT_NEGATIVE).transform(formatPrice);
+export const signedAmountSchema = decimalSchema(MOST_PLACES);
+export const amountSchema = decimalSchema(MOST_PLACES).check(NOT_NEGATIVE);
+export const priceSchema = decimalSchema(PRICE_PLACES).check(NOT_NEGATIVE);
+
+const CURRENCY_RULE = 'must be an ISO 4217 currency code, such as "usd" or "eur"';
+export const currencySchema = z
+  .enum(
+    CURRENCIES.flatMap((code) => [code, code.toUpperCase()]),
+    CURRENCY_RULE,
+  )
+  .transform((code) => code.toLowerCase());

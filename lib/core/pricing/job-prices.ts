@@ -1,12 +1,12 @@
 import type { EventOf } from '../events/schema.ts';
+import type { Currency } from '../money/money.ts';
 import type { PriceBook } from './price-book.ts';
 
-/** Dollars an hour. */
 export interface HourlyRate {
   per_hour: string;
 }
 
-/** Dollars per million tokens. */
+/** Per million tokens. */
 export interface TokenRates {
   prompt: string;
   cached: string;
@@ -25,6 +25,7 @@ export interface JobPrices {
   /** The terms that the prices were looked up on. */
   projectId: string;
   asOf: number;
+  currency: Currency;
   compute: Price<HourlyRate>;
   graders: Price<TokenRates>[];
 }
@@ -63,6 +64,7 @@ export function pricesFor(
   return {
     projectId: job.project_id,
     asOf,
+    currency: book.currency,
     compute: lookUp<HourlyRate>(
       job.model,
       kept?.compute.rates ? [kept.compute] : [],

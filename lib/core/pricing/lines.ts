@@ -1,5 +1,12 @@
 import { byModelName, NO_TOKENS, type Tokens, type Usage, type Work } from '../metering/usage.ts';
-import { type Cents, PICODOLLARS_PER_CENT, type Picodollars, roundHalfUp, toPicodollars } from '../money/money.ts';
+import {
+  type Cents,
+  type Currency,
+  type Picodollars,
+  picodollarsPerCent,
+  roundHalfUp,
+  toPicodollars,
+} from '../money/money.ts';
 import { HOUR_MS, wholeSeconds } from '../time.ts';
 import type { HourlyRate, JobPrices, TokenRates } from './job-prices.ts';
 
@@ -20,13 +27,13 @@ export type GraderLine = Priced<TokenRates> & { kind: 'grader_tokens' } & Tokens
 export type Line = ComputeLine | GraderLine;
 
 /** Priced on the job's running total, so that pausing never changes what it comes to. */
-export function computeCents(seconds: number, rate: HourlyRate): Cents {
-  return roundHalfUp(BigInt(seconds) * toPicodollars(rate.per_hour), SECONDS_PER_HOUR * PICODOLLARS_PER_CENT);
+export function computeCents(seconds: number, rate: HourlyRate, currency: Currency): Cents {
+  return roundHalfUp(BigInt(seconds) * toPicodollars(rate.per_hour), SECONDS_PER_HOUR * picodollarsPerCent(currency));
 }
 
 /** Rounded once for the whole line. Cached tokens are part of the prompt's, and are billed once, at their own price. */
-export function graderCents(tokens: Tokens, rates: TokenRates): Cents {
-  return roundHalfUp(tokenMeter(rates)(tokens), TOKENS_PER_PRICE * PICODOLLARS_PER_CENT);
+export function graderCents(tokens: Tokens, rates: TokenRates, currency: Currency): Cents {
+  return roundHalfUp(tokenMeter(rates)(tokens), TOKENS_PER_PRICE * picodollarsPerCent(currency));
 }
 
 /** Gives a million times the tokens' price in picodollars. */
@@ -45,7 +52,14 @@ function tokenMeter(
 export function computeLine(usage: Work, prices: JobPrices): ComputeLine {
   const { name, model, rates } = prices.compute;
   const seconds = wholeSeconds(usage.duration_ms);
-  return { kind: 'compute', model, names: [name], seconds, rates, cents: rates ? computeCents(seconds, rates) : 0n };
+  return {
+    kind: 'compute',
+    model,
+    names: [name],
+    seconds,
+    rates,
+    cents: rates ? computeCents(seconds, rates, prices.currency) : 0n,
+  };
 }
 
 /** One for each model that `prices` knows, used or not, by name. An alias shares its model's line. */
@@ -59,7 +73,7 @@ export function graderLines(usage: Usage, prices: JobPrices): GraderLine[] {
     line.prompt_tokens += tokens.prompt_tokens;
     line.cached_tokens += tokens.cached_tokens;
     line.completion_tokens += tokens.completion_tokens;
-    line.cents = line.rates ? graderCents(line, line.rates) : 0n;
+    line.cents = line.rates ? graderCents(line, line.rates, prices.currency) : 0n;
     lines.set(model, line);
   }
   return [...lines.values()].sort(byModelName);

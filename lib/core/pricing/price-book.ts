@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { idSchema, nameSchema, optional } from '../events/fields.ts';
 import { orIssue, parseTime } from '../events/time-field.ts';
-import { priceSchema } from '../money/fields.ts';
+import { FORMAT_1_CURRENCY } from '../money/currencies.ts';
+import { currencySchema, priceSchema } from '../money/fields.ts';
 import listPrices from './list-prices.json' with { type: 'json' };
 
 const FROM_RULE = 'must be a UTC date such as 2026-01-05, or an RFC 3339 time';
@@ -39,7 +40,7 @@ const priceLists = {
 export const priceBookSchema = z
   .strictObject({
     $schema: optional(z.string()),
-    currency: optional(z.string().regex(/^(usd|USD)$/, 'must be "usd"')),
+    currency: currencySchema.nullish().transform((code) => code ?? FORMAT_1_CURRENCY),
     ...priceLists,
     aliases: byName(nameSchema, nameSchema),
     projects: byName(idSchema, z.strictObject(priceLists)),

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { NO_TOKENS, type Tokens } from '../metering/usage.ts';
-import { formatCents, formatHours, toCents } from '../money/money.ts';
+import { type Currency, formatCents, formatHours, toCents } from '../money/money.ts';
 import type { ComputeLine, GraderLine } from '../pricing/lines.ts';
 
 const common = {
@@ -16,7 +16,7 @@ const common = {
   /** The end of the path that the line is paid up to with this charge. */
   paid_to: z.object({ attempt: z.int(), step: z.int() }),
   amount: z.string(),
-  currency: z.literal('usd'),
+  currency: z.string(),
 };
 
 export const chargeSchema = z.discriminatedUnion('kind', [
@@ -33,7 +33,7 @@ export const chargeSchema = z.discriminatedUnion('kind', [
     prompt_tokens: z.int(),
     cached_tokens: z.int(),
     completion_tokens: z.int(),
-    /** Dollars per million tokens. */
+    /** Per million tokens. */
     unit_prices: z.object({ prompt: z.string(), cached: z.string(), completion: z.string() }),
   }),
 ]);
@@ -43,7 +43,7 @@ export function chargeId(jobId: string, sequence: number): string {
   return `ch-${jobId}-${sequence}`;
 }
 
-type Heading = Exclude<keyof typeof common, 'model' | 'amount'>;
+type Heading = Exclude<keyof typeof common, 'model' | 'amount' | 'currency'>;
 /** The part of a charge that comes from its line. */
 export type Difference =
   Omit<Extract<Charge, { kind: 'compute' }>, Heading> | Omit<Extract<Charge, { kind: 'grader_tokens' }>, Heading>;
@@ -55,16 +55,20 @@ export type ChargedLine = { model: string; amount: string } & (
 );
 
 /** A line's total less all that it has been charged. Nothing where no quantity changed, or there is no price. */
-export function differenceOf(line: ComputeLine | GraderLine, charged: readonly ChargedLine[]): Difference | undefined {
+export function differenceOf(
+  line: ComputeLine | GraderLine,
+  charged: readonly ChargedLine[],
+  currency: Currency,
+): Difference | undefined {
   const before = charged.find(({ kind, model }) => kind === line.kind && model === line.model);
   const { kind, model, rates } = line;
-  const amount = formatCents(line.cents - toCents(before?.amount ?? '0'));
+  const amount = formatCents(line.cents - toCents(before?.amount ?? '0', currency), currency);
   if (!rates) return undefined;
   if (kind === 'compute') {
     const seconds = line.seconds - (before?.kind === kind ? before.seconds : 0);
     return seconds === 0
       ? undefined
-      : { kind, model, seconds, hours: formatHours(seconds), unit_prices: rates, amount };
+      : { kind, model, seconds, hours: formatHours(seconds), unit_prices: rates, amount, currency };
   }
   const paid = before?.kind === kind ? before : NO_TOKENS;
   const tokens: Tokens = {
@@ -72,14 +76,16 @@ export function differenceOf(line: ComputeLine | GraderLine, charged: readonly C
     cached_tokens: line.cached_tokens - paid.cached_tokens,
     completion_tokens: line.completion_tokens - paid.completion_tokens,
   };
-  return Object.values(tokens).some(Boolean) ? { kind, model, ...tokens, unit_prices: rates, amount } : undefined;
+  return Object.values(tokens).some(Boolean)
+    ? { kind, model, ...tokens, unit_prices: rates, amount, currency }
+    : undefined;
 }
 
 /** The lines' totals once `charge` has been made. */
 export function addCharge(lines: readonly ChargedLine[], charge: Difference): ChargedLine[] {
   const before = lines.find(({ kind, model }) => kind === charge.kind && model === charge.model);
-  const { kind, model } = charge;
-  const amount = formatCents(toCents(before?.amount ?? '0') + toCents(charge.amount));
+  const { kind, model, currency } = charge;
+  const amount = formatCents(toCents(before?.amount ?? '0', currency) + toCents(charge.amount, currency), currency);
   const paid = before?.kind === 'grader_tokens' ? before : NO_TOKENS;
   const after: ChargedLine =
     kind === 'compute'

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Facts } from '../events/job-log.ts';
-import { formatCents } from '../money/money.ts';
+import { formatCents, toCents } from '../money/money.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { wholeSeconds } from '../time.ts';
 import { BILLING_STATES, STATUSES, type Standing } from './standing.ts';
@@ -45,7 +45,7 @@ export const jobSchema = z.object({
   }),
   billing: z.object({
     state: z.enum(BILLING_STATES),
-    currency: z.literal('usd'),
+    currency: z.string(),
     charged: z.string(),
     accrued: z.string(),
     lost_seconds: z.int(),
@@ -59,7 +59,7 @@ export type Job = z.output<typeof jobSchema>;
 
 export function jobObject(facts: Facts, standing: Standing, prices: JobPrices | null, spendLimit: string | null): Job {
   const { created, final } = facts;
-  const { claim, charged, spend } = standing;
+  const { claim, charged, spend, currency } = standing;
   const settings = created?.hyperparameters ?? {};
   const graders = prices ? standing.lines.filter((line) => line.kind === 'grader_tokens') : claim.usage.graders;
   return {
@@ -97,13 +97,13 @@ export function jobObject(facts: Facts, standing: Standing, prices: JobPrices | 
     },
     billing: {
       state: standing.state,
-      currency: 'usd',
-      charged: formatCents(charged),
-      accrued: formatCents(spend - charged),
+      currency,
+      charged: formatCents(charged, currency),
+      accrued: formatCents(spend - charged, currency),
       lost_seconds: wholeSeconds(standing.lostMs),
       missing: standing.missing,
       held: standing.held.map(({ reason }) => reason),
-      spend_limit: spendLimit,
+      spend_limit: spendLimit && formatCents(toCents(spendLimit, currency), currency),
     },
   };
 }

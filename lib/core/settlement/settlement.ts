@@ -4,6 +4,7 @@ import type { BillingEvent, EventOf } from '../events/schema.ts';
 import { billingEvents, type Claim, claimOf } from '../lineage/claim.ts';
 import { headOf } from '../lineage/head.ts';
 import { reportedUsage } from '../lineage/reports.ts';
+import type { Currency } from '../money/money.ts';
 import { isOnTerms, type JobPrices, pricesFor } from '../pricing/job-prices.ts';
 import { computeLine, graderLines, hasUsage, type Line } from '../pricing/lines.ts';
 import type { PriceBook } from '../pricing/price-book.ts';
@@ -38,6 +39,7 @@ export interface Review {
 
 export interface Settlement {
   account: Account;
+  currency: Currency;
   /** The job's prices, also for models that have none. Null until `job.created` arrives. */
   prices: JobPrices | null;
   /** What is newly due. `account` has counted it. */
@@ -63,14 +65,25 @@ const REASONS = {
 /** Compares what a job owes with what it has been charged. Given its own result, it finds nothing more to do. */
 export function settlementOf(facts: Facts, before: Account, terms: Terms): Settlement {
   const { created } = facts;
-  if (!created) return { account: before, prices: null, charges: [], reviews: [], gradersDue: false };
+  const { currency } = terms.book;
+  if (!created) return { account: before, currency, prices: null, charges: [], reviews: [], gradersDue: false };
 
   const keepsPrices = before.prices && (before.chargeCount > 0 || isOnTerms(before.prices, created));
   const unfinished = facts.final?.type === 'job.cancelled' ? facts.final.unfinished : undefined;
   const graderNames = [...reportedUsage(facts).graders, ...(unfinished?.graders ?? [])].map(({ model }) => model);
   const prices = pricesFor(terms.book, created, graderNames, keepsPrices ? before.prices : null);
   const account: Account = { ...before, prices: worthKeeping(prices), waiting: [] };
-  const job: Settling = { facts, created, terms, prices, account, charges: [], reviews: [], gradersDue: false };
+  const job: Settling = {
+    facts,
+    created,
+    terms,
+    currency,
+    prices,
+    account,
+    charges: [],
+    reviews: [],
+    gradersDue: false,
+  };
 
   for (const event of billingEvents(facts)) {
     const turn = turnOf(event);
@@ -82,7 +95,7 @@ export function settlementOf(facts: Facts, before: Account, terms: Terms): Settl
     if (review.obstacle) job.reviews.push(review);
     else settleEvent(job, review);
   }
-  return { account, prices, charges: job.charges, reviews: job.reviews, gradersDue: job.gradersDue };
+  return { account, currency, prices, charges: job.charges, reviews: job.reviews, gradersDue: job.gradersDue };
 }
 
 interface Settling extends Settlement {
@@ -122,7 +135,8 @@ function settleEvent(job: Settling, review: Review): void {
   const billedAtThisEvent = turn === FINAL_TURN || terms.gradersBilled === 'each_settlement';
   const gradersOwed = billedAtThisEvent || earlier?.gradersBilled === true || isLongPause(job, event);
   const firstReason = billedAtThisEvent ? reason : 'long_pause';
-  job.gradersDue = gradersOwed && !terms.billsGraders && graders.some((line) => differenceOf(line, account.lines));
+  job.gradersDue =
+    gradersOwed && !terms.billsGraders && graders.some((line) => differenceOf(line, account.lines, job.currency));
   if (gradersOwed && terms.billsGraders) {
     for (const line of graders) {
       charge(job, review, line, earlier?.gradersBilled && !wasUnpriced(line) ? 'adjustment' : firstReason);
@@ -148,7 +162,7 @@ function isLongPause({ facts, terms }: Settling, event: BillingEvent): boolean {
 
 function charge(job: Settling, { event, claim }: Review, line: Line, reason: Charge['reason']): void {
   const { account, created } = job;
-  const difference = differenceOf(line, account.lines);
+  const difference = differenceOf(line, account.lines, job.currency);
   if (!difference) return;
   account.lines = addCharge(account.lines, difference);
   account.chargeCount += 1;
@@ -163,6 +177,5 @@ function charge(job: Settling, { event, claim }: Review, line: Line, reason: Cha
     reason,
     paid_to: claim.ends[0],
     ...difference,
-    currency: 'usd',
   });
 }

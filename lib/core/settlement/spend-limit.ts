@@ -1,8 +1,9 @@
 import { BehindSummary, type Facts, placeOf } from '../events/job-log.ts';
 import type { Usage } from '../metering/usage.ts';
-import { PICODOLLARS_PER_CENT, type Picodollars, toCents } from '../money/money.ts';
+import { type Picodollars, picodollarsPerCent, toCents } from '../money/money.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { workMeter } from '../pricing/lines.ts';
+import { moneyText } from '../wording.ts';
 import type { Standing } from './standing.ts';
 
 /** The price of the job's dearest step, kept or lost, with the validations that go with it. */
@@ -40,9 +41,10 @@ export function limitReached(
   standing: Standing,
   limit: string,
 ): string | undefined {
+  const { currency } = standing;
   if (standing.held.length > 0)
-    return `its spend cannot be known while its billing is held, and it has a limit of $${limit}`;
-  const ahead = standing.spend * PICODOLLARS_PER_CENT + 2n * dearestStep(facts, prices);
-  if (ahead <= toCents(limit) * PICODOLLARS_PER_CENT) return undefined;
-  return `two more steps could take it past its spend limit of $${limit}`;
+    return `its spend cannot be known while its billing is held, and it has a limit of ${moneyText(limit, currency)}`;
+  const ahead = standing.spend * picodollarsPerCent(currency) + 2n * dearestStep(facts, prices);
+  if (ahead <= toCents(limit, currency) * picodollarsPerCent(currency)) return undefined;
+  return `two more steps could take it past its spend limit of ${moneyText(limit, currency)}`;
 }

@@ -2,7 +2,7 @@ import type { Facts } from '../events/job-log.ts';
 import { type Claim, claimSoFar } from '../lineage/claim.ts';
 import { headOf } from '../lineage/head.ts';
 import { frontierOf, reportedUsage } from '../lineage/reports.ts';
-import { type Cents, sumCents } from '../money/money.ts';
+import { type Cents, type Currency, sumCents } from '../money/money.ts';
 import { type Line, linesOf } from '../pricing/lines.ts';
 import { type Account, FINAL_TURN } from './account.ts';
 import { describeMissing } from './obstacles.ts';
@@ -27,6 +27,7 @@ export interface Standing {
   /** Usage so far. */
   claim: Claim;
   lines: Line[];
+  currency: Currency;
   charged: Cents;
   /** The price of the usage so far: charged and accrued together. */
   spend: Cents;
@@ -63,7 +64,8 @@ export function standingOf(facts: Facts, account: Account, settlement: Settlemen
     state: !facts.created || waiting ? 'waiting' : held.length > 0 ? 'held' : isSettled ? 'settled' : 'open',
     claim,
     lines,
-    charged: sumCents(account.lines),
+    currency: settlement.currency,
+    charged: sumCents(account.lines, settlement.currency),
     spend: lines.reduce((sum, line) => sum + line.cents, 0n),
     lostMs: reportedUsage(facts).duration_ms - claim.path.usage.duration_ms,
     missing: facts.created ? missing : ['job.created'],

@@ -2,13 +2,13 @@
 
 import { formatCents, toCents } from '../../core/money/money.ts';
 import { monthAt } from '../../core/months.ts';
-import { grouped, dollars as plainDollars } from '../../core/wording.ts';
+import { grouped, moneyText } from '../../core/wording.ts';
 
 export const DAY_SECONDS = 86_400;
 const MINUS = '−';
 
 export function dollars(amount: string): string {
-  return plainDollars(amount).replace('-', MINUS);
+  return moneyText(amount, 'usd').replace('-', MINUS);
 }
 
 export function count(value: number): string {
@@ -17,15 +17,18 @@ export function count(value: number): string {
 
 /** Of amounts with two places. */
 export function sum(...amounts: string[]): string {
-  return formatCents(amounts.reduce((total, amount) => total + toCents(amount), 0n));
+  return formatCents(
+    amounts.reduce((total, amount) => total + toCents(amount, 'usd'), 0n),
+    'usd',
+  );
 }
 
 export function negated(amount: string): string {
-  return formatCents(-toCents(amount));
+  return formatCents(-toCents(amount, 'usd'), 'usd');
 }
 
 export function isZero(amount: string): boolean {
-  return toCents(amount) === 0n;
+  return toCents(amount, 'usd') === 0n;
 }
 
 export function stepRange(first: number, last: number): string {

@@ -32,7 +32,7 @@ export async function makeDraft(table: Table, stripe: Stripe, invoice: ClosedInv
   const lines = await stripeItems(table, invoice);
   const { id } = await stripe.invoices.create({
     customer: customerId,
-    currency: 'usd',
+    currency: invoice.currency,
     description: `Reinforcement fine-tuning, ${invoice.month}. Invoice ${invoiceId(invoice)} lists every charge.`,
     metadata: { ...markOf(invoice), rft_billing_terms: termsOf(customer) },
     auto_advance: false,

@@ -1,16 +1,17 @@
-import { type Cents, formatHours, toCents } from '../../core/money/money.ts';
+import { placesOf } from '../../core/money/currencies.ts';
+import { type Currency, formatHours, scaled } from '../../core/money/money.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { type ClosedInvoice, linePages } from '../../ledger/closed-invoices.ts';
 import type { Table } from '../../platform/table/table.ts';
 
 export interface StripeItem {
   description: string;
-  /** In cents. */
+  /** In Stripe's minor unit. */
   amount: number;
 }
 
 interface Group {
-  cents: Cents;
+  cents: bigint;
   seconds: number;
 }
 
@@ -26,6 +27,17 @@ const GROUPINGS: ((charge: Charge) => string)[] = [
   ({ kind }) => KINDS[kind],
 ];
 
+/** Where Stripe's minor unit is not ISO's. */
+const STRIPE_PLACES: Record<Currency, number> = { isk: 2, ugx: 2, mga: 0 };
+
+export function stripePlaces(currency: Currency): number {
+  return STRIPE_PLACES[currency] ?? placesOf(currency);
+}
+
+function toStripe(amount: string, currency: Currency): bigint {
+  return scaled(amount, stripePlaces(currency));
+}
+
 /** Items that add up to the invoice's total, in as much detail as Stripe has room for. */
 export async function stripeItems(table: Table, invoice: ClosedInvoice): Promise<StripeItem[]> {
   const groupings = GROUPINGS.map((nameOf) => ({ nameOf, groups: new Map<string, Group>() }));
@@ -37,8 +49,8 @@ export async function stripeItems(table: Table, invoice: ClosedInvoice): Promise
     item(seconds === 0 ? name : `${name}: ${formatHours(seconds)} h`, cents),
   );
   const credit = [
-    item('Credit applied', -toCents(invoice.creditsApplied)),
-    item('Carried forward as credit', toCents(invoice.carriedForward)),
+    item('Credit applied', -toStripe(invoice.creditsApplied, invoice.currency)),
+    item('Carried forward as credit', toStripe(invoice.carriedForward, invoice.currency)),
   ];
   return [...usage, ...credit.filter(({ amount }) => amount !== 0)];
 }
@@ -46,11 +58,11 @@ export async function stripeItems(table: Table, invoice: ClosedInvoice): Promise
 function addTo(groups: Map<string, Group>, name: string, charge: Charge): void {
   const { cents = 0n, seconds = 0 } = groups.get(name) ?? {};
   groups.set(name, {
-    cents: cents + toCents(charge.amount),
+    cents: cents + toStripe(charge.amount, charge.currency),
     seconds: seconds + (charge.kind === 'compute' ? charge.seconds : 0),
   });
 }
 
-function item(description: string, cents: Cents): StripeItem {
+function item(description: string, cents: bigint): StripeItem {
   return { description, amount: Number(cents) };
 }

@@ -1,13 +1,15 @@
 import type Stripe from 'stripe';
 import { closeItem, raiseItem, readItem } from '../../attention/items.ts';
-import { formatCents } from '../../core/money/money.ts';
+import { formatDecimal, toPicodollars } from '../../core/money/money.ts';
 import { HOUR_MS } from '../../core/time.ts';
+import { moneyText } from '../../core/wording.ts';
 import { type ClosedInvoice, readInvoice } from '../../ledger/closed-invoices.ts';
 import type { Services } from '../../platform/services.ts';
 import type { Table } from '../../platform/table/table.ts';
 import { amendDelivery, type Delivery, type DeliveryMessage, finishDelivery, readDelivery } from '../deliveries.ts';
 import { type ConnectToStripe, problemIn, StripeProblem, unlessMissing } from './client.ts';
 import { discardDraft, finalizeDraft, isOutdated, makeDraft, sweepDrafts } from './drafts.ts';
+import { stripePlaces } from './items.ts';
 import { problemId, type StripeWork } from './status.ts';
 
 const LOOK_AGAIN_MS = HOUR_MS;
@@ -105,23 +107,26 @@ async function choose(
 /** Tax that Stripe adds on top is its own affair. */
 function checkTotal(invoice: ClosedInvoice, { id, status, total, total_taxes }: Stripe.Invoice): void {
   const added = (total_taxes ?? []).filter(({ tax_behavior }) => tax_behavior === 'exclusive');
-  const beforeTax = formatCents(added.reduce((rest, { amount }) => rest - BigInt(amount), BigInt(total)));
-  if (beforeTax === invoice.total) return;
+  const units = added.reduce((rest, { amount }) => rest - BigInt(amount), BigInt(total));
+  const beforeTax = formatDecimal(units, stripePlaces(invoice.currency));
+  if (toPicodollars(beforeTax) === toPicodollars(invoice.total)) return;
   const cure =
     status === 'draft'
       ? 'It is still a draft: mend it in Stripe, or delete it there to have it made again.'
       : 'It has been finalized, so the difference must be settled in Stripe.';
-  throw new StripeProblem(`Stripe's invoice ${id} comes to $${beforeTax} before tax. ${cure}`);
+  throw new StripeProblem(
+    `Stripe's invoice ${id} comes to ${moneyText(beforeTax, invoice.currency)} before tax. ${cure}`,
+  );
 }
 
 /** Puts the invoice on the attention list, to be tried again later. False if a rival has sent it meanwhile. */
 async function raise(
   { table, now }: Services,
-  { projectId, total }: ClosedInvoice,
+  { projectId, total, currency }: ClosedInvoice,
   message: DeliveryMessage,
   problem: string,
 ): Promise<boolean> {
-  const reason = `Invoice ${message.id} ($${total}) is not in order in Stripe. ${problem} Dismissing this stops the tries.`;
+  const reason = `Invoice ${message.id} (${moneyText(total, currency)}) is not in order in Stripe. ${problem} Dismissing this stops the tries.`;
   await raiseItem(table, { id: problemId(message), kind: 'stripe', jobId: null, projectId, reason, since: now() });
   const delivery = await amendDelivery(table, message, () => ({ dueAt: now() + LOOK_AGAIN_MS }));
   return !delivery?.done;

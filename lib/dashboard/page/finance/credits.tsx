@@ -100,7 +100,7 @@ function History({ project, onChanged }: { project: string; onChanged: (() => vo
             {
               head: 'Amount',
               class: 'number',
-              cell: ({ amount }) => (toCents(amount) > 0n ? '+' : '') + dollars(amount),
+              cell: ({ amount }) => (toCents(amount, 'usd') > 0n ? '+' : '') + dollars(amount),
             },
             { head: 'Balance', class: 'number', cell: ({ balance }) => <b>{dollars(balance)}</b> },
             onChanged !== false && { head: 'Action', class: 'number', cell: reverseCell },

@@ -44,7 +44,7 @@ function Headroom({ limit, spend }: { limit: string; spend: string }): JSX.Eleme
   return (
     <>
       <Meter share={share} tone={share >= NEARLY_SPENT ? 'warn' : ''} />
-      <span>{toCents(left) < 0n ? `${dollars(negated(left))} over` : `${dollars(left)} left`} </span>
+      <span>{toCents(left, 'usd') < 0n ? `${dollars(negated(left))} over` : `${dollars(left)} left`} </span>
     </>
   );
 }

@@ -1,0 +1,35 @@
+/** An ISO 4217 code, in lower case. */
+export type Currency = string;
+
+/** That of a price book which names none, and of all that was stored in format 1. */
+export const FORMAT_1_CURRENCY: Currency = 'usd';
+
+/** ISO 4217's codes by their decimal places. `Intl` gives the places in daily use, which differ for some twenty. */
+const CODES = {
+  0: 'bif clp djf gnf isk jpy kmf krw pyg rwf ugx uyi vnd vuv xaf xof xpf',
+  2: `aed afn all amd ang aoa ars aud awg azn bam bbd bdt bgn bmd bnd bob bov brl bsd btn bwp byn bzd cad cdf che chf
+      chw cny cop cou crc cup cve czk dkk dop dzd egp ern etb eur fjd fkp gbp gel ghs gip gmd gtq gyd hkd hnl htg huf
+      idr ils inr irr jmd kes kgs khr kpw kyd kzt lak lbp lkr lrd lsl mad mdl mga mkd mmk mnt mop mru mur mvr mwk mxn
+      mxv myr mzn nad ngn nio nok npr nzd pab pen pgk php pkr pln qar ron rsd rub sar sbd scr sdg sek sgd shp sle sos
+      srd ssp stn svc syp szl thb tjs tmt top try ttd twd tzs uah usd usn uyu uzs ved ves wst xad xcd xcg yer zar zmw zwg`,
+  3: 'bhd iqd jod kwd lyd omr tnd',
+  4: 'clf uyw',
+};
+export const MOST_PLACES = 4;
+
+const PLACES = new Map(
+  Object.entries(CODES).flatMap(([places, codes]) => codes.split(/\s+/).map((code) => [code, Number(places)])),
+);
+
+export const CURRENCIES: readonly Currency[] = [...PLACES.keys()];
+
+export function placesOf(currency: Currency): number {
+  const places = PLACES.get(currency);
+  if (places === undefined) throw new Error(`${currency} is not a currency.`);
+  return places;
+}
+
+/** Upgrades an invoice or a credit from format 1, which did not store its currency. */
+export function withCurrency<Stored extends { currency: Currency }>(stored: Stored): Stored {
+  return { ...stored, currency: FORMAT_1_CURRENCY };
+}
