@@ -5,9 +5,6 @@ import type { QueueName } from '../platform/topology.ts';
 export interface AlarmRule {
   entry: string;
   meaning: string;
-}
-
-export interface MetricRule extends AlarmRule {
   /** A gauge is a count of what is open now. The other metrics count what has just happened. */
   isGauge?: true;
   /** For what mends itself: how many five-minute periods in a row it must be seen in. */
@@ -15,7 +12,7 @@ export interface MetricRule extends AlarmRule {
 }
 
 /** Null for a metric that is only drawn. */
-export const METRIC_RULES: Record<Exclude<MetricName, 'ReconcileRuns'>, MetricRule | null> = {
+export const METRIC_RULES: Record<Exclude<MetricName, 'ReconcileRuns'>, AlarmRule | null> = {
   EventsStored: null,
   ChargesMade: null,
   // Counted by the gateway too, which also sees time-outs and throttling.
@@ -50,7 +47,7 @@ export const METRIC_RULES: Record<Exclude<MetricName, 'ReconcileRuns'>, MetricRu
   },
   AuditMismatches: {
     entry: 'Audit mismatches',
-    meaning: "A job's charges differ from what its facts come to. The customer may be invoiced a wrong amount.",
+    meaning: "A job's charges differ from what its events come to. The customer may be invoiced a wrong amount.",
   },
   ReconcileFailures: {
     entry: 'Reconciliation failing',
@@ -98,21 +95,4 @@ export const QUEUE_RULES: Record<QueueName, { cost: string; oldAfterMinutes: num
   webhooks: { cost: 'Webhooks are not delivered. Billing is not affected.', oldAfterMinutes: 120 },
   stripe: { cost: 'Invoices do not reach Stripe, so they are not collected.', oldAfterMinutes: 120 },
   commands: { cost: 'Jobs that should be paused or cancelled go on spending.', oldAfterMinutes: 5 },
-};
-
-export const NOT_RECONCILING: AlarmRule = {
-  entry: 'Reconciliation not running',
-  meaning: 'Reconciliation has not run. No month closes, no gap is given up, and the alarms on jobs are out of date.',
-};
-
-export const FUNCTIONS_CRASHING: MetricRule = {
-  entry: 'Function errors',
-  periods: 2,
-  meaning: 'Functions are crashing or timing out. Their work is tried again, but charges and spend limits are late.',
-};
-
-export const API_FAILING: MetricRule = {
-  entry: 'API errors',
-  periods: 2,
-  meaning: 'The API is failing. Billing goes on, but customers cannot see their costs, set limits or stop jobs.',
 };

@@ -12,19 +12,12 @@ import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import type { MetricName } from '../platform/metrics.ts';
 import { FUNCTIONS, QUEUES, type QueueName } from '../platform/topology.ts';
-import {
-  API_FAILING,
-  FUNCTIONS_CRASHING,
-  METRIC_RULES,
-  type MetricRule,
-  NOT_RECONCILING,
-  QUEUE_RULES,
-} from './alarm-rules.ts';
+import { type AlarmRule, METRIC_RULES, QUEUE_RULES } from './alarm-rules.ts';
 import { constructId } from './construct-id.ts';
 import { billingMetric, PERIOD, type Watched } from './signals.ts';
 
 /** Unless it says otherwise, it goes off when its metric is 1 or more. */
-type Watch = MetricRule & { id: string } & Pick<AlarmProps, 'metric'> & Partial<AlarmProps>;
+type Watch = AlarmRule & { id: string } & Pick<AlarmProps, 'metric'> & Partial<AlarmProps>;
 
 const MISSED_RUNS = 4;
 
@@ -42,16 +35,13 @@ export function alarmTopic(scope: Construct): Topic {
   return topic;
 }
 
-export function billingAlarms(
-  scope: Construct,
-  watched: Watched,
-  topic: ITopic,
-  runbookUrl = 'docs/operations.md',
-): Alarm[] {
+export function billingAlarms(scope: Construct, watched: Watched, topic: ITopic, runbookUrl: string): Alarm[] {
   const home = new Construct(scope, 'Alarms');
   const watches = [
     ...QUEUES.flatMap((queue) => queueWatches(watched, queue)),
-    ...metricWatches(watched),
+    ...Object.entries(METRIC_RULES).flatMap(([id, rule]) =>
+      rule ? [{ id, ...rule, metric: billingMetric(watched.deployment, id as MetricName) }] : [],
+    ),
     ...healthWatches(watched),
   ];
   return watches.map(({ id, entry, meaning, isGauge, periods = 1, ...props }) => {
@@ -88,18 +78,14 @@ function queueWatches({ queues, deadLetters }: Watched, queue: QueueName): Watch
   ];
 }
 
-function metricWatches({ deployment }: Watched): Watch[] {
-  return Object.entries(METRIC_RULES).flatMap(([id, rule]) =>
-    rule ? [{ id, ...rule, metric: billingMetric(deployment, id as MetricName) }] : [],
-  );
-}
-
 function healthWatches({ deployment, functions, stage }: Watched): Watch[] {
   const errors = Object.values(functions).map((lambda, index) => [`errors${index}`, lambda.metricErrors()]);
   return [
     {
       id: 'ReconcileRuns',
-      ...NOT_RECONCILING,
+      entry: 'Reconciliation not running',
+      meaning:
+        'Reconciliation has not run. No month closes, no gap is given up, and the alarms on jobs are out of date.',
       metric: billingMetric(deployment, 'ReconcileRuns'),
       comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
       periods: Math.ceil((MISSED_RUNS * FUNCTIONS.reconcile.trigger.everyMinutes) / PERIOD.toMinutes()),
@@ -107,13 +93,22 @@ function healthWatches({ deployment, functions, stage }: Watched): Watch[] {
     },
     {
       id: 'FunctionErrors',
-      ...FUNCTIONS_CRASHING,
+      entry: 'Function errors',
+      periods: 2,
+      meaning:
+        'Functions are crashing or timing out. Their work is tried again, but charges and spend limits are late.',
       metric: new MathExpression({
         label: 'Function errors',
         expression: `SUM([${errors.map(([id]) => id).join(', ')}])`,
         usingMetrics: Object.fromEntries(errors),
       }),
     },
-    { id: 'ApiErrors', ...API_FAILING, metric: stage.metricServerError() },
+    {
+      id: 'ApiErrors',
+      entry: 'API errors',
+      periods: 2,
+      meaning: 'The API is failing. Billing goes on, but customers cannot see their costs, set limits or stop jobs.',
+      metric: stage.metricServerError(),
+    },
   ];
 }

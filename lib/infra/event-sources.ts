@@ -7,12 +7,8 @@ import type { Construct } from 'constructs';
 import type { CheckedProps } from './props.ts';
 
 /** Feeds the events queue from a bus or a topic. What they cannot deliver joins the queue's own dead letters. */
-export function subscribeToEvents(
-  scope: Construct,
-  queue: IQueue,
-  deadLetters: IQueue,
-  { eventBus, eventPattern, eventTopic }: CheckedProps,
-): void {
+export function subscribeToEvents(scope: Construct, queue: IQueue, deadLetters: IQueue, props: CheckedProps): void {
+  const { eventBus, eventPattern, eventTopic } = props;
   if (eventBus) {
     const rule = new Rule(scope, 'EventsRule', {
       eventBus,

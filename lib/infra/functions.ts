@@ -8,7 +8,7 @@ import { LogGroup } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import { CONFIG_VARIABLE, type Config } from '../platform/environment.ts';
 import { packageFile } from '../platform/package-root.ts';
-import { type FunctionName, type FunctionSpec, functionSpecs, type Trigger } from '../platform/topology.ts';
+import { FUNCTIONS, type FunctionName, type FunctionSpec, functionSpecs, type Trigger } from '../platform/topology.ts';
 import { constructId } from './construct-id.ts';
 import { allowReadingSecret, allowReceiving, allowSending, allowTable } from './permissions.ts';
 import { PRICE_BOOK_FILE, priceBookLayer } from './price-book-layer.ts';
@@ -29,7 +29,7 @@ export function billingFunctions(scope: Construct, surroundings: Surroundings): 
   const priceBook = priceBookLayer(scope, surroundings.props.priceBook);
   const entries = functionSpecs().map(([name, spec]) => {
     const home = new Construct(scope, constructId(name));
-    const lambda = billingFunction(home, name, spec, priceBook, surroundings);
+    const lambda = billingFunction(home, name, priceBook, surroundings);
     addTrigger(home, lambda, spec.trigger, surroundings);
     return [name, lambda];
   });
@@ -39,13 +39,9 @@ export function billingFunctions(scope: Construct, surroundings: Surroundings): 
   return functions;
 }
 
-function billingFunction(
-  home: Construct,
-  name: FunctionName,
-  spec: FunctionSpec,
-  priceBook: ILayerVersion,
-  { deployment, table, queues, props }: Surroundings,
-): Lambda {
+function billingFunction(home: Construct, name: FunctionName, priceBook: ILayerVersion, stack: Surroundings): Lambda {
+  const { deployment, table, queues, props } = stack;
+  const spec: FunctionSpec = FUNCTIONS[name];
   const logGroup = new LogGroup(home, 'Logs', { retention: props.logRetention });
   // Lambda's managed policy would allow writing to every log group in the account.
   const role = new Role(home, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });

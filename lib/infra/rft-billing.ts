@@ -51,8 +51,8 @@ export class RftBilling extends Construct {
 
     const watched = { deployment, table, queues, deadLetters, functions, stage };
     this.alarmTopic = checked.alarmTopic ?? alarmTopic(this);
-    const alarms = billingAlarms(this, watched, this.alarmTopic, checked.runbookUrl);
-    cloudWatchDashboard(this, watched, alarms);
+    this.alarms = billingAlarms(this, watched, this.alarmTopic, checked.runbookUrl ?? 'docs/operations.md');
+    cloudWatchDashboard(this, watched, [...this.alarms]);
 
     this.apiUrl = httpApi.apiEndpoint + FUNCTIONS.api.trigger.pathPrefix;
     this.dashboardUrl = httpApi.apiEndpoint + FUNCTIONS.dashboard.trigger.pathPrefix;
@@ -61,7 +61,6 @@ export class RftBilling extends Construct {
     this.table = table;
     this.httpApi = httpApi;
     this.functions = functions;
-    this.alarms = alarms;
     this.queues = queues;
     this.deadLetters = deadLetters;
     this.addOutputs(constructId(path));

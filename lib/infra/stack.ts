@@ -57,16 +57,13 @@ export function billingStack(app: Construct): Stack {
 
   const encryptionKey = existing('encryptionKeyArn', Key.fromKeyArn);
   const billing = new RftBilling(stack, 'Billing', {
-    priceBook: config.priceBook,
-    gradersBilled: config.gradersBilled,
+    ...z.object(PLAIN_PROPS).parse(config),
     giveUpAfter: Duration.seconds(config.giveUpAfterSeconds),
     silentAfter: Duration.seconds(config.silentAfterSeconds),
     longPause: Duration.seconds(config.longPauseSeconds),
     closeAfter: Duration.seconds(config.closeAfterSeconds),
     alarmTopic: existing('alarmTopicArn', Topic.fromTopicArn),
-    runbookUrl: config.runbookUrl,
     eventBus: existing('eventBusArn', EventBus.fromEventBusArn),
-    eventPattern: config.eventPattern,
     eventTopic: existing('eventTopicArn', Topic.fromTopicArn),
     encryptionKey,
     table: existing('tableArn', (scope, id, tableArn) =>
@@ -74,7 +71,6 @@ export function billingStack(app: Construct): Stack {
     ),
     stripeSecret: existing('stripeSecretArn', Secret.fromSecretCompleteArn),
     logRetention: config.logRetentionDays,
-    apiRequestsPerSecond: config.apiRequestsPerSecond,
   });
   for (const address of new Set(config.alarmEmails)) billing.alarmTopic.addSubscription(new EmailSubscription(address));
   return stack;

@@ -4,7 +4,7 @@ import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { Construct } from 'constructs';
 import { INDEXES, indexAttributes, type Key } from '../platform/table/table.ts';
 
-/** It holds every fact, charge and invoice, so it outlives the stack. */
+/** It holds every event, charge and invoice, so it outlives the stack. */
 export function billingTable(scope: Construct, encryptionKey: IKey | undefined): Table {
   const table = new Table(scope, 'Table', {
     ...keySchema({ pk: 'pk', sk: 'sk' }),

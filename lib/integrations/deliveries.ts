@@ -9,13 +9,14 @@ import { dueIndex } from '../platform/table/indexes.ts';
 import { LAST, padded } from '../platform/table/sort-keys.ts';
 import { inIndex, itemsOf, type Key, type Table } from '../platform/table/table.ts';
 
-/** What goes on the queue. It only says where to look: the stored hand-off says what is left to do. */
+/** What goes on the queue. It only names the stored delivery, which says what is left to do. */
 export const deliveryMessageSchema = z.object({
   kind: z.enum(['webhook', 'stripe']),
   project_id: idSchema,
   id: z.string(),
 });
 export type DeliveryMessage = z.output<typeof deliveryMessageSchema>;
+type Kind = DeliveryMessage['kind'];
 
 /** Something that another system must be told. It is stored before it is queued, so a lost message loses nothing. */
 export interface Delivery<Work = unknown> {
@@ -28,9 +29,10 @@ export interface Delivery<Work = unknown> {
   rounds: number;
 }
 
-/** Longer than the queue's own retries take. It doubles each round. */
+/** The wait before a delivery is queued again: longer than the queue's own retries take, and doubled each round. */
 const FIRST_ROUND_MS = 2 * HOUR_MS;
 const MOST_DOUBLINGS = 4;
+export const DONE = { done: true, dueAt: null };
 const SENT_AT_ONCE = 10;
 const QUEUE_OF = { webhook: 'webhooks', stripe: 'stripe' } as const;
 
@@ -38,11 +40,11 @@ function keyOf({ kind, project_id, id }: DeliveryMessage): Key {
   return { pk: invoicingPartition(project_id), sk: `handoff#${kind}#${id}` };
 }
 
-function unfinishedPartition(projectId: string, kind: DeliveryMessage['kind']): string {
+function unfinishedPartition(projectId: string, kind: Kind): string {
   return `handoffs#${kind}#${projectId}`;
 }
 
-/** Its own item makes its project due, so no flag elsewhere can fall out of step with it. */
+/** An unfinished delivery is in the due index, for reconciliation, and in its project's list of unfinished ones. */
 function indexesOf({ message, dueAt }: Delivery): Record<string, string> {
   if (dueAt === null) return {};
   const partition = unfinishedPartition(message.project_id, message.kind);
@@ -53,7 +55,7 @@ export async function readDelivery<Work>(table: Table, message: DeliveryMessage)
   return (await readDocument<Delivery<Work>>(table, keyOf(message)))?.data;
 }
 
-/** Changes a hand-off that is not done. Gives it as it then is. */
+/** Changes a delivery unless it is done, and returns it as it is now stored. */
 export function amendDelivery<Work>(
   table: Table,
   message: DeliveryMessage,
@@ -66,11 +68,7 @@ export function amendDelivery<Work>(
   return amendDocument(table, keyOf(message), changed, indexesOf);
 }
 
-export async function finishDelivery(table: Table, message: DeliveryMessage): Promise<void> {
-  await amendDelivery(table, message, () => ({ done: true, dueAt: null }));
-}
-
-/** Safe twice: a hand-off that exists keeps its progress. */
+/** Idempotent: a delivery that exists keeps its progress. */
 export async function beginDelivery<Work>(services: Services, message: DeliveryMessage, work: Work): Promise<void> {
   const begun: Delivery<Work> = { message, work, dueAt: services.now() + FIRST_ROUND_MS, done: false, rounds: 0 };
   const unlessStored = (stored: Delivery | undefined): Delivery | undefined => (stored ? undefined : begun);
@@ -78,12 +76,7 @@ export async function beginDelivery<Work>(services: Services, message: DeliveryM
   if (delivery?.dueAt) await services.queues.send(QUEUE_OF[message.kind], message);
 }
 
-async function* unfinished(
-  table: Table,
-  projectId: string,
-  kind: DeliveryMessage['kind'],
-  dueBy: string,
-): AsyncGenerator<DeliveryMessage> {
+async function* unfinished(table: Table, projectId: string, kind: Kind, dueBy: string) {
   const partition = unfinishedPartition(projectId, kind);
   for await (const { sk } of itemsOf(table, { index: 'open', partition, between: ['0', dueBy] }))
     yield { kind, project_id: projectId, id: sk.slice(sk.lastIndexOf('#') + 1) };

@@ -21,7 +21,7 @@ export interface FunctionSpec {
 }
 
 const READS_AND_PUTS = ['BatchGetItem', 'PutItem', 'Query'] as const;
-/** Whoever settles a job may find a crashed settler's errands in its outbox, so each can run them all. */
+/** A function that settles a job may find messages that a crashed one left in its outbox, and must be able to send them. */
 const SETTLES = { tableActions: READS_AND_PUTS, sendsTo: ['graders', 'commands', 'webhooks'], memoryMb: 1024 } as const;
 
 /** Each is the file of its name in `functions/`. */

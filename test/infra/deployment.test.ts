@@ -95,7 +95,7 @@ describe.each([
   ['bill-graders', (job_id) => enqueue('graders', { job_id }).then(() => drain(/BillGraders/))],
   ['recheck', () => tick().then(() => drain(/Recheck/))],
   ['api', () => api('/billing/reconcile', {})],
-])('after ingest has failed between a commit and its errands, %s', (name, settles) => {
+])('after ingest has failed between a commit and its outbox messages, %s', (name, settles) => {
   async function failsToSend(events) {
     gate.isDown = ({ permission }) => permission.startsWith('sqs:SendMessage');
     await enqueue('events', events);

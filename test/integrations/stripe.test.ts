@@ -12,7 +12,7 @@ const CUSTOMER = '/billing/projects/proj-1/stripe_customer';
 const STATUS = '/billing/invoices/inv-proj-1-0001/stripe';
 const ONE_INVOICE = [{ status: 'open', total: 10_000, items: { length: 1 } }];
 
-/** January has closed, and its hand-off is on the queue. */
+/** January has closed, and its delivery is on the queue. */
 async function afterClosing({
   charges = [aCharge('a', '2026-01-10', '100.00')],
   customer = { customer_id: 'cus_A' },
@@ -25,7 +25,7 @@ async function afterClosing({
   await office.book(...charges);
   await office.reconcileAt('2026-02-03');
 
-  const delivery = (messages = office.sent.stripe.splice(0), table = office.services.table) =>
+  const deliver = (messages = office.sent.stripe.splice(0), table = office.services.table) =>
     createHandler({ ...office.services, table }, stripe.connector())(
       sqsEvent(messages),
       invocationContext('send-to-stripe', 300),
@@ -33,18 +33,18 @@ async function afterClosing({
   async function later(ms) {
     office.wait(ms);
     await office.reconcile();
-    await delivery();
+    await deliver();
   }
-  return { office, stripe, delivery, later };
+  return { office, stripe, deliver, later };
 }
 
 test('a closed invoice becomes one Stripe invoice with the same total, however often its message comes', async () => {
-  const { office, stripe, delivery, later } = await afterClosing({ credit: '30.01' });
+  const { office, stripe, deliver, later } = await afterClosing({ credit: '30.01' });
   const messages = office.sent.stripe.splice(0);
   expect(await office.get(STATUS)).toMatchObject({ status: 'pending' });
-  await delivery(messages);
+  await deliver(messages);
   await later(2 * DAY_MS);
-  await delivery(messages);
+  await deliver(messages);
 
   expect(stripe.all()).toMatchObject([
     {
@@ -65,8 +65,8 @@ test('a closed invoice becomes one Stripe invoice with the same total, however o
 });
 
 test('an invoice that ends in credit comes to nothing in Stripe too', async () => {
-  const { stripe, delivery } = await afterClosing({ charges: [aCharge('a', '2026-01-10', '-5.00')] });
-  await delivery();
+  const { stripe, deliver } = await afterClosing({ charges: [aCharge('a', '2026-01-10', '-5.00')] });
+  await deliver();
   expect(stripe.all()).toMatchObject([{ status: 'open', total: 0, items: [{ amount: -500 }, { amount: 500 }] }]);
 });
 
@@ -78,15 +78,15 @@ test.each([
   const charges = Array.from({ length: jobs }, (_, i) =>
     aCharge(`j${i}`, '2026-01-10', '1.01', { model: `m${i % models}` }),
   );
-  const { stripe, delivery } = await afterClosing({ charges, credit: '1.00' });
-  await delivery();
+  const { stripe, deliver } = await afterClosing({ charges, credit: '1.00' });
+  await deliver();
   expect(stripe.all()).toMatchObject([{ status: 'open', total: jobs * 101 - 100, items: { length: items } }]);
 });
 
 test.each(['before', 'after'])('a crash %s any call, and a retry two days later, leave one invoice', async (when) => {
   let crashAt = 0;
   for (let hasCrashed = true; hasCrashed; crashAt++) {
-    const { office, stripe, delivery, later } = await afterClosing();
+    const { office, stripe, deliver, later } = await afterClosing();
     let calls = 0;
     // A dead function makes no more calls, so all that follows the crash fails too.
     const unlessDead = async (call) => {
@@ -97,7 +97,7 @@ test.each(['before', 'after'])('a crash %s any call, and a retry two days later,
     stripe.meddle = async (act) => (await unlessDead(act))?.answer ?? SERVER_ERROR;
     const { table } = office.services;
     const put = async (...asked) => ((await unlessDead(() => table.put(...asked))) ?? expect.unreachable()).answer;
-    await delivery(undefined, { ...table, put });
+    await deliver(undefined, { ...table, put });
     hasCrashed = calls > crashAt;
 
     stripe.meddle = (act) => act();
@@ -111,7 +111,7 @@ test.each(['before', 'after'])('a crash %s any call, and a retry two days later,
 test('racing tries, 500s that did their work and dropped connections leave one invoice', async () => {
   const race = async (seed) => {
     const { int, chance } = seeded(seed);
-    const { office, stripe, delivery, later } = await afterClosing();
+    const { office, stripe, deliver, later } = await afterClosing();
     stripe.meddle = async (act) => {
       for (let turns = int(0, 8); turns > 0; turns--) await new Promise(setImmediate);
       const answer = chance(0.05) ? SERVER_ERROR : act();
@@ -119,9 +119,9 @@ test('racing tries, 500s that did their work and dropped connections leave one i
       return chance(0.1) ? SERVER_ERROR : answer;
     };
     const messages = office.sent.stripe.splice(0);
-    const results = await Promise.all([1, 2, 3].map(() => delivery(messages)));
+    const results = await Promise.all([1, 2, 3].map(() => deliver(messages)));
     stripe.meddle = (act) => act();
-    if (results.some(({ batchItemFailures }) => batchItemFailures.length > 0)) await delivery(messages);
+    if (results.some(({ batchItemFailures }) => batchItemFailures.length > 0)) await deliver(messages);
     await later(2 * DAY_MS);
     expect(stripe.all(), `seed ${seed}`).toMatchObject(ONE_INVOICE);
     expect(await office.attention(), `seed ${seed}`).toEqual([]);
@@ -129,7 +129,7 @@ test('racing tries, 500s that did their work and dropped connections leave one i
   for (let seed = 0; seed < 40; seed += 10) await Promise.all(Array.from({ length: 10 }, (_, i) => race(seed + i)));
 });
 
-test('a lost message is sent again, and a finished hand-off is not', async () => {
+test('a lost message is sent again, and a finished delivery is not', async () => {
   const { office, stripe, later } = await afterClosing();
   office.sent.stripe.length = 0;
   await later(2 * HOUR_MS);
@@ -139,26 +139,26 @@ test('a lost message is sent again, and a finished hand-off is not', async () =>
 });
 
 test('a project with no customer is on the attention list until it has a real one', async () => {
-  const { office, stripe, delivery } = await afterClosing({ customer: { customer_id: null } });
-  expect(await delivery()).toEqual({ batchItemFailures: [] });
+  const { office, stripe, deliver } = await afterClosing({ customer: { customer_id: null } });
+  expect(await deliver()).toEqual({ batchItemFailures: [] });
   expect(await office.attention()).toMatchObject([
     { kind: 'stripe', project_id: 'proj-1', reason: expect.stringContaining('no Stripe customer') },
   ]);
 
   await office.post(CUSTOMER, { customer_id: 'cus_Typo' });
-  await delivery();
+  await deliver();
   expect(await office.attention()).toMatchObject([{ reason: expect.stringContaining("No such customer: 'cus_Typo'") }]);
   expect(await office.get(STATUS)).toMatchObject({ status: 'problem' });
 
   await office.post(CUSTOMER, { customer_id: 'cus_A' });
-  await delivery();
+  await deliver();
   expect(stripe.all()).toMatchObject(ONE_INVOICE);
   expect(await office.attention()).toEqual([]);
 });
 
 test('an invoice whose problem was dismissed stays out of Stripe', async () => {
-  const { office, stripe, delivery, later } = await afterClosing({ customer: { customer_id: null } });
-  await delivery();
+  const { office, stripe, deliver, later } = await afterClosing({ customer: { customer_id: null } });
+  await deliver();
   await office.post(`/billing/attention/${(await office.attention())[0].id}/dismiss`);
   await office.post(CUSTOMER, { customer_id: 'cus_A' });
   await later(DAY_MS);
@@ -170,9 +170,9 @@ test.each([
   ['mended', (stripe) => Object.assign(stripe.all()[0], { total: 10_000 })],
   ['deleted', (stripe) => stripe.invoices.clear()],
 ])('a total that differs is not collected until its draft is %s', async (_, mend) => {
-  const { office, stripe, delivery, later } = await afterClosing();
+  const { office, stripe, deliver, later } = await afterClosing();
   stripe.adjust = (invoice) => Object.assign(invoice, { total: 9000 });
-  await delivery();
+  await deliver();
   await later(HOUR_MS);
   expect(stripe.all()).toMatchObject([{ status: 'draft' }]);
   expect(await office.attention()).toMatchObject([{ reason: expect.stringMatching(/\$100\.00.*\$90\.00 before tax/) }]);
@@ -189,18 +189,18 @@ test.each([
   ['inclusive', 10_000],
 ])("Stripe's %s tax is no difference", async (tax_behavior, total) => {
   const customer = { customer_id: 'cus_A', automatic_tax: true, days_until_due: 30 };
-  const { office, stripe, delivery } = await afterClosing({ customer });
+  const { office, stripe, deliver } = await afterClosing({ customer });
   stripe.adjust = (invoice) => Object.assign(invoice, { total, total_taxes: [{ amount: 800, tax_behavior }] });
-  await delivery();
+  await deliver();
   const form = { 'automatic_tax[enabled]': 'true', collection_method: 'send_invoice', days_until_due: '30' };
   expect(stripe.all()).toMatchObject([{ status: 'open', form }]);
   expect(await office.attention()).toEqual([]);
 });
 
 test("the customer's other drafts are left alone", async () => {
-  const { stripe, delivery } = await afterClosing();
+  const { stripe, deliver } = await afterClosing();
   stripe.invoices.set('in_0', { id: 'in_0', customer: 'cus_A', status: 'draft', metadata: {} });
-  await delivery();
+  await deliver();
   expect(stripe.all()).toMatchObject([{ id: 'in_0' }, ...ONE_INVOICE]);
 });
 
@@ -209,9 +209,9 @@ test.each([
   ['pk_test_public', 'exactly one Stripe key'],
   ['sk_test_revoked', 'does not accept the key'],
 ])('a secret of %s is on the attention list, without the key, until it is mended', async (secret, reason) => {
-  const { office, stripe, delivery, later } = await afterClosing();
+  const { office, stripe, deliver, later } = await afterClosing();
   stripe.secret = secret;
-  await delivery();
+  await deliver();
   expect(await office.attention()).toMatchObject([{ reason: expect.stringContaining(reason) }]);
   expect(JSON.stringify(await office.attention())).not.toContain('_test_');
 
@@ -233,14 +233,14 @@ test("a function begins four invoices a second, so that five of them stay under 
 });
 
 test('a request over the rate limit is tried again, and troubles no operator', async () => {
-  const { office, stripe, delivery } = await afterClosing();
+  const { office, stripe, deliver } = await afterClosing();
   const messages = office.sent.stripe.splice(0);
   stripe.meddle = () => TOO_MANY_REQUESTS;
-  expect((await delivery(messages)).batchItemFailures).toHaveLength(1);
+  expect((await deliver(messages)).batchItemFailures).toHaveLength(1);
   expect(office.counts).toEqual({ StripeSendsFailed: 1 });
   expect(await office.attention()).toEqual([]);
   stripe.meddle = (act) => act();
-  await delivery(messages);
+  await deliver(messages);
   expect(stripe.all()).toMatchObject(ONE_INVOICE);
 });
 
@@ -256,10 +256,10 @@ test('without a secret, nothing goes to Stripe', async () => {
 /** Its draft is chosen, and Stripe gave `answer` when it was to be finalized. */
 async function afterFailingToFinalize(customer, answer = SERVER_ERROR) {
   const closed = await afterClosing({ customer });
-  const { stripe, delivery } = closed;
+  const { stripe, deliver } = closed;
   stripe.customers.push('cus_B');
   stripe.meddle = (act, path) => (path.endsWith('/finalize') ? answer : act());
-  await delivery();
+  await deliver();
   expect(stripe.all()).toMatchObject([{ status: 'draft', customer: 'cus_A' }]);
   stripe.meddle = (act) => act();
   return closed;
@@ -270,44 +270,44 @@ test.each([
   [{ customer_id: 'cus_A', automatic_tax: true }, { 'automatic_tax[enabled]': 'true' }],
   [{ customer_id: 'cus_A', days_until_due: 30 }, { days_until_due: '30' }],
 ])('a draft is replaced when the operator sets %j', async (customer, form) => {
-  const { office, stripe, delivery } = await afterFailingToFinalize();
+  const { office, stripe, deliver } = await afterFailingToFinalize();
   stripe.invoices.set('in_0', { ...stripe.all()[0], id: 'in_0' });
   await office.post(CUSTOMER, customer);
-  await delivery();
+  await deliver();
   expect(stripe.all()).toMatchObject([{ ...ONE_INVOICE[0], form }]);
   expect(await office.get(STATUS)).toMatchObject({ status: 'sent', stripe_invoice_id: stripe.all()[0].id });
 });
 
 test('nothing is collected from a customer who has been removed', async () => {
-  const { office, stripe, delivery } = await afterFailingToFinalize();
+  const { office, stripe, deliver } = await afterFailingToFinalize();
   await office.post(CUSTOMER, { customer_id: null });
-  await delivery();
+  await deliver();
   expect(stripe.all()).toEqual([]);
   expect(await office.get(STATUS)).toMatchObject({ status: 'problem', stripe_invoice_id: null });
 });
 
 test('turning tax off mends an invoice that Stripe would not finalize', async () => {
   const noAddress = refusal(400, "The customer's location isn't recognized.");
-  const { office, stripe, delivery } = await afterFailingToFinalize(
+  const { office, stripe, deliver } = await afterFailingToFinalize(
     { customer_id: 'cus_A', automatic_tax: true },
     noAddress,
   );
   expect(await office.attention()).toHaveLength(1);
   await office.post(CUSTOMER, { customer_id: 'cus_A' });
-  await delivery();
+  await deliver();
   expect(stripe.all()).toMatchObject([{ status: 'open', form: { 'automatic_tax[enabled]': 'false' } }]);
   expect(await office.attention()).toEqual([]);
 });
 
 test('a draft that a rival finalizes just before it would be replaced stays the only invoice', async () => {
-  const { office, stripe, delivery } = await afterFailingToFinalize();
+  const { office, stripe, deliver } = await afterFailingToFinalize();
   await office.post(CUSTOMER, { customer_id: 'cus_B' });
   stripe.meddle = (act) => {
     const answer = act();
     stripe.all()[0].status = 'open';
     return answer;
   };
-  await delivery();
+  await deliver();
   expect(stripe.all()).toMatchObject([{ status: 'open', customer: 'cus_A' }]);
   expect(await office.get(STATUS)).toMatchObject({ status: 'sent' });
 });
@@ -315,7 +315,7 @@ test('a draft that a rival finalizes just before it would be replaced stays the 
 test('racing tries that fail now and then replace a draft with one invoice, for the new customer', async () => {
   const race = async (seed) => {
     const { int, chance } = seeded(seed);
-    const { office, stripe, delivery, later } = await afterFailingToFinalize();
+    const { office, stripe, deliver, later } = await afterFailingToFinalize();
     await office.post(CUSTOMER, { customer_id: 'cus_B' });
     stripe.meddle = async (act) => {
       for (let turns = int(0, 8); turns > 0; turns--) await new Promise(setImmediate);
@@ -323,9 +323,9 @@ test('racing tries that fail now and then replace a draft with one invoice, for 
       return chance(0.1) ? SERVER_ERROR : answer;
     };
     const messages = office.sent.stripe.splice(0);
-    await Promise.all([1, 2, 3].map(() => delivery(messages)));
+    await Promise.all([1, 2, 3].map(() => deliver(messages)));
     stripe.meddle = (act) => act();
-    await delivery(messages);
+    await deliver(messages);
     await later(2 * DAY_MS);
     expect(stripe.all(), `seed ${seed}`).toMatchObject([{ ...ONE_INVOICE[0], customer: 'cus_B' }]);
     expect(await office.attention(), `seed ${seed}`).toEqual([]);

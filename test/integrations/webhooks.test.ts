@@ -94,7 +94,7 @@ test('a failing endpoint gets the same event for a day or so, a sound one gets i
   expect(failing.received).toHaveLength(5 * MAX_RECEIVES + 1);
 });
 
-test('a lost message is sent again, and an message that is run again sends nothing more', async () => {
+test('a lost message is sent again, and an outbox that is drained again sends nothing more', async () => {
   const office = await openOffice({ settings });
   const receiver = await addReceiver(office);
   const record = {

@@ -34,14 +34,14 @@ describe.each([
     expect(await table.get(key)).toEqual({ ...key, version: '2' });
   });
 
-  test('fills only what an item lacks, and tells what it held', async () => {
+  test('sets only what an item lacks, and tells what it held', async () => {
     const key = { pk: 'filled', sk: 'a' };
     expect(await table.setIfAbsent(key, { 1: 'one' })).toBeUndefined();
     expect(await table.setIfAbsent(key, { 1: 'other', 2: 'two' })).toEqual({ ...key, 1: 'one' });
     expect(await table.get(key)).toEqual({ ...key, 1: 'one', 2: 'two' });
   });
 
-  test('swaps one attribute only from the value that it has', async () => {
+  test('changes one attribute only from the value that it has', async () => {
     const key = { pk: 'swapped', sk: 'a' };
     expect(await table.compareAndSet(key, 'x', 'old', 'new')).toBe(false);
     await table.setIfAbsent(key, { x: 'old', y: 'kept' });

@@ -5,6 +5,13 @@ import { StripeProblem, unlessMissing } from './client.ts';
 import { readStripeCustomer, type StripeCustomer } from './customers.ts';
 import { stripeItems } from './items.ts';
 
+/** One try at sending one invoice. */
+export interface Sending {
+  table: Table;
+  stripe: Stripe;
+  invoice: ClosedInvoice;
+}
+
 /** The time of closing tells the invoice from one with its id in another deployment that shares the Stripe account. */
 function markOf(invoice: ClosedInvoice): Record<string, string> {
   return { rft_billing_invoice: invoiceId(invoice), rft_billing_closed_at: String(invoice.closedAt) };
@@ -16,12 +23,12 @@ function termsOf({ customerId, automaticTax, daysUntilDue }: StripeCustomer): st
 }
 
 /** Whether the project's customer, tax or way of collecting has been changed since the draft was made. */
-export async function isOutdated(table: Table, { projectId }: ClosedInvoice, draft: Stripe.Invoice): Promise<boolean> {
-  return draft.metadata?.rft_billing_terms !== termsOf(await readStripeCustomer(table, projectId));
+export async function isOutdated({ table, invoice }: Sending, draft: Stripe.Invoice): Promise<boolean> {
+  return draft.metadata?.rft_billing_terms !== termsOf(await readStripeCustomer(table, invoice.projectId));
 }
 
 /** Makes a draft that nobody else knows of, with all its items. Stripe does nothing with it until it is finalized. */
-export async function makeDraft(table: Table, stripe: Stripe, invoice: ClosedInvoice): Promise<string> {
+export async function makeDraft({ table, stripe, invoice }: Sending): Promise<string> {
   const customer = await readStripeCustomer(table, invoice.projectId);
   const { customerId, automaticTax, daysUntilDue } = customer;
   if (!customerId) {
@@ -51,22 +58,19 @@ export async function makeDraft(table: Table, stripe: Stripe, invoice: ClosedInv
   return id;
 }
 
-/** Undefined where a rival deleted it first. */
+/** Undefined if another invocation deleted it first. */
 export function finalizeDraft(stripe: Stripe, { id }: Stripe.Invoice): Promise<Stripe.Invoice | undefined> {
   return stripe.invoices
     .finalizeInvoice(id, { auto_advance: true })
     .catch((error) => unlessStillDraft(stripe, id, error));
 }
 
-/** Gives the invoice where a rival finalized it first. Its customer's left-over drafts go too, as no later sweep sees them. */
-export async function discardDraft(
-  stripe: Stripe,
-  invoice: ClosedInvoice,
-  draft: Stripe.Invoice,
-): Promise<Stripe.Invoice | undefined> {
+/** Deletes a draft and its customer's left-over ones. Returns the invoice if another invocation finalized it first. */
+export async function discardDraft(sending: Sending, draft: Stripe.Invoice): Promise<Stripe.Invoice | undefined> {
+  const { stripe } = sending;
   try {
     await stripe.invoices.del(draft.id);
-    await sweepDrafts(stripe, invoice, draft);
+    await sweepDrafts(sending, draft);
     return undefined;
   } catch (error) {
     return unlessStillDraft(stripe, draft.id, error);
@@ -80,8 +84,8 @@ async function unlessStillDraft(stripe: Stripe, id: string, error: unknown): Pro
   return theirs;
 }
 
-/** Deletes the drafts that crashed or beaten tries left behind. A list is used because Stripe's search runs behind. */
-export async function sweepDrafts(stripe: Stripe, invoice: ClosedInvoice, { customer }: Stripe.Invoice): Promise<void> {
+/** Deletes the drafts left by tries that crashed or lost a race. It lists them, as Stripe's search lags. */
+export async function sweepDrafts({ stripe, invoice }: Sending, { customer }: Stripe.Invoice): Promise<void> {
   const mark = Object.entries(markOf(invoice));
   const leftOver: string[] = [];
   for await (const draft of stripe.invoices.list({ customer: String(customer), status: 'draft', limit: 100 }))

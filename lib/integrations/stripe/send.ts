@@ -5,15 +5,13 @@ import { HOUR_MS } from '../../core/time.ts';
 import { moneyText } from '../../core/wording.ts';
 import { type ClosedInvoice, readInvoice } from '../../ledger/closed-invoices.ts';
 import type { Services } from '../../platform/services.ts';
-import type { Table } from '../../platform/table/table.ts';
-import { amendDelivery, type Delivery, type DeliveryMessage, finishDelivery, readDelivery } from '../deliveries.ts';
+import { amendDelivery, type Delivery, type DeliveryMessage, DONE, readDelivery } from '../deliveries.ts';
 import { type ConnectToStripe, problemIn, StripeProblem, unlessMissing } from './client.ts';
-import { discardDraft, finalizeDraft, isOutdated, makeDraft, sweepDrafts } from './drafts.ts';
+import { discardDraft, finalizeDraft, isOutdated, makeDraft, type Sending, sweepDrafts } from './drafts.ts';
 import { stripePlaces } from './items.ts';
 import { problemId, type StripeWork } from './status.ts';
 
-const LOOK_AGAIN_MS = HOUR_MS;
-/** Replacing a draft takes five. */
+/** Bounds the loop in `advance`. Replacing a draft takes five turns of it. */
 const MOST_STEPS = 20;
 
 /**
@@ -26,7 +24,7 @@ export async function sendToStripe(
   connect: ConnectToStripe,
   message: DeliveryMessage,
 ): Promise<void> {
-  const { table, settings } = services;
+  const { table, settings, now } = services;
   const [delivery, invoice, item] = await Promise.all([
     readDelivery<StripeWork>(table, message),
     readInvoice(table, message.id),
@@ -37,25 +35,31 @@ export async function sendToStripe(
   if (item?.closed === 'dismissed') return void (await amendDelivery(table, message, () => ({ dueAt: null })));
   try {
     if (!settings.stripeSecretId) throw new StripeProblem('Stripe has been turned off since the invoice closed.');
-    await advance(table, await connect(settings.stripeSecretId), invoice, delivery);
+    await advance({ table, stripe: await connect(settings.stripeSecretId), invoice }, delivery);
   } catch (error) {
     const problem = problemIn(error);
     if (!problem) throw error;
-    if (!delivery.done && (await raise(services, invoice, message, problem))) return;
+    if (!delivery.done) {
+      const { id, project_id: projectId } = message;
+      const reason = `Invoice ${id} (${moneyText(invoice.total, invoice.currency)}) is not in order in Stripe. ${problem} Dismissing this stops the tries.`;
+      await raiseItem(table, { id: problemId(message), kind: 'stripe', jobId: null, projectId, reason, since: now() });
+      // Another invocation may have sent it meanwhile.
+      if (!(await amendDelivery(table, message, () => ({ dueAt: now() + HOUR_MS })))?.done) return;
+    }
   }
-  // Before it is finished, for nothing looks at it afterwards, and again after, for a rival may have raised it between.
+  // Closed first, as a finished delivery is never retried, and again in case another invocation raised it meanwhile.
   await closeItem(table, problemId(message), 'mended');
-  await finishDelivery(table, message);
+  await amendDelivery(table, message, () => DONE);
   await closeItem(table, problemId(message), 'mended');
 }
 
-async function advance(
-  table: Table,
-  stripe: Stripe,
-  invoice: ClosedInvoice,
-  delivery: Delivery<StripeWork>,
-): Promise<void> {
-  const { message, work, done } = delivery;
+async function advance(sending: Sending, { message, work, done }: Delivery<StripeWork>): Promise<void> {
+  const { table, stripe, invoice } = sending;
+  /** Compare-and-set of the chosen draft. Returns the stored choice, which may be another invocation's. */
+  const choose = async (from: string | null, to: string | null): Promise<string | null> => {
+    const change = ({ work }: Delivery<StripeWork>) => (work.chosen === from ? { work: { chosen: to } } : undefined);
+    return (await amendDelivery(table, message, change))?.work.chosen ?? null;
+  };
   const find = async (id: string | null): Promise<Stripe.Invoice | undefined> =>
     id ? unlessMissing(stripe.invoices.retrieve(id)) : undefined;
   let { chosen } = work;
@@ -63,13 +67,15 @@ async function advance(
   for (let step = 0; step < MOST_STEPS; step++) {
     if (!theirs) {
       if (done) return;
-      chosen = chosen ? await choose(table, message, chosen, null) : await chooseDraft(table, stripe, invoice, message);
+      const own = chosen ? null : await makeDraft(sending);
+      chosen = await choose(chosen, own);
+      if (own && chosen !== own) await unlessMissing(stripe.invoices.del(own));
       theirs = await find(chosen);
     } else if (theirs.status !== 'draft') {
-      await sweepDrafts(stripe, invoice, theirs);
+      await sweepDrafts(sending, theirs);
       return checkTotal(invoice, theirs);
-    } else if (await isOutdated(table, invoice, theirs)) {
-      theirs = await discardDraft(stripe, invoice, theirs);
+    } else if (await isOutdated(sending, theirs)) {
+      theirs = await discardDraft(sending, theirs);
     } else {
       checkTotal(invoice, theirs);
       theirs = await finalizeDraft(stripe, theirs);
@@ -78,33 +84,7 @@ async function advance(
   throw new Error(`The draft of ${message.id} kept changing.`);
 }
 
-/** Gives the draft that won, which may be a rival's. */
-async function chooseDraft(
-  table: Table,
-  stripe: Stripe,
-  invoice: ClosedInvoice,
-  message: DeliveryMessage,
-): Promise<string | null> {
-  const own = await makeDraft(table, stripe, invoice);
-  const chosen = await choose(table, message, null, own);
-  if (chosen !== own) await unlessMissing(stripe.invoices.del(own));
-  return chosen;
-}
-
-/** Changes the choice, unless a rival has. Gives the one that stands. */
-async function choose(
-  table: Table,
-  message: DeliveryMessage,
-  from: string | null,
-  to: string | null,
-): Promise<string | null> {
-  const after = await amendDelivery<StripeWork>(table, message, ({ work }) =>
-    work.chosen === from ? { work: { chosen: to } } : undefined,
-  );
-  return after?.work.chosen ?? null;
-}
-
-/** Tax that Stripe adds on top is its own affair. */
+/** Stripe's total, less the tax that it added, must be the invoice's. */
 function checkTotal(invoice: ClosedInvoice, { id, status, total, total_taxes }: Stripe.Invoice): void {
   const added = (total_taxes ?? []).filter(({ tax_behavior }) => tax_behavior === 'exclusive');
   const units = added.reduce((rest, { amount }) => rest - BigInt(amount), BigInt(total));
@@ -117,17 +97,4 @@ function checkTotal(invoice: ClosedInvoice, { id, status, total, total_taxes }: 
   throw new StripeProblem(
     `Stripe's invoice ${id} comes to ${moneyText(beforeTax, invoice.currency)} before tax. ${cure}`,
   );
-}
-
-/** Puts the invoice on the attention list, to be tried again later. False if a rival has sent it meanwhile. */
-async function raise(
-  { table, now }: Services,
-  { projectId, total, currency }: ClosedInvoice,
-  message: DeliveryMessage,
-  problem: string,
-): Promise<boolean> {
-  const reason = `Invoice ${message.id} (${moneyText(total, currency)}) is not in order in Stripe. ${problem} Dismissing this stops the tries.`;
-  await raiseItem(table, { id: problemId(message), kind: 'stripe', jobId: null, projectId, reason, since: now() });
-  const delivery = await amendDelivery(table, message, () => ({ dueAt: now() + LOOK_AGAIN_MS }));
-  return !delivery?.done;
 }

@@ -1,7 +1,7 @@
 import { Webhook } from 'standardwebhooks';
 import type { Services } from '../../platform/services.ts';
 import { MAX_RECEIVES } from '../../platform/topology.ts';
-import { amendDelivery, type DeliveryMessage, finishDelivery, readDelivery } from '../deliveries.ts';
+import { amendDelivery, type DeliveryMessage, DONE, readDelivery } from '../deliveries.ts';
 import { urlProblem } from './endpoint-url.ts';
 import { type Endpoint, readEndpoints } from './endpoints.ts';
 import { unlessHanging } from './hanging-endpoints.ts';
@@ -18,8 +18,9 @@ export async function deliverWebhook(services: Services, send: typeof fetch, mes
   if (!delivery || delivery.done) return;
   const endpoint = (await readEndpoints(table)).find(({ id }) => id === delivery.work.endpointId);
   try {
-    if (endpoint)
-      await unlessHanging(table, endpoint, () => post(send, endpoint, delivery.work, settings.allowLoopbackWebhooks));
+    const problem = endpoint && urlProblem(endpoint.url, settings.allowLoopbackWebhooks);
+    if (problem) throw new Error(`Its URL ${problem}.`);
+    if (endpoint) await unlessHanging(table, endpoint, () => post(send, endpoint, delivery.work));
   } catch (cause) {
     await amendDelivery<WebhookWork>(table, message, ({ work }) => ({
       work: { ...work, failures: work.failures + 1 },
@@ -28,17 +29,10 @@ export async function deliverWebhook(services: Services, send: typeof fetch, mes
     // The URL may hold a token, so it stays out of the log.
     throw new Error(`Webhook endpoint ${delivery.work.endpointId} did not take ${delivery.work.eventId}.`, { cause });
   }
-  await finishDelivery(table, message);
+  await amendDelivery(table, message, () => DONE);
 }
 
-async function post(
-  send: typeof fetch,
-  { url, secret }: Endpoint,
-  { eventId, payload }: WebhookWork,
-  allowLoopback: boolean,
-): Promise<void> {
-  const problem = urlProblem(url, allowLoopback);
-  if (problem) throw new Error(`Its URL ${problem}.`);
+async function post(send: typeof fetch, { url, secret }: Endpoint, { eventId, payload }: WebhookWork): Promise<void> {
   // The receiver compares this with its own clock, which `serve --now` does not move.
   const signedAt = new Date();
   const response = await send(url, {

@@ -36,7 +36,7 @@ export async function addEndpoint(table: Table, endpoint: Endpoint): Promise<boo
   );
 }
 
-/** Changes an endpoint's rest, unless someone else has since `endpoint` was read. True where this call did. */
+/** Compare-and-set of `restsUntil`, from its value in `endpoint`. True if this call changed it. */
 export async function changeRest(table: Table, endpoint: Endpoint, restsUntil: number | undefined): Promise<boolean> {
   const isAsRead = (each: Endpoint): boolean => each.id === endpoint.id && each.restsUntil === endpoint.restsUntil;
   let isChanged = false;

@@ -7,8 +7,8 @@ const HANGING_AFTER_MS = 5000;
 const REST_MS = 30_000;
 
 /**
- * An endpoint that was slow to fail gets one request in each rest, and its other deliveries fail at once, so that it
- * cannot keep every invocation waiting. This goes by the wall clock, as a rest must end under `serve --now` too.
+ * A circuit breaker. An endpoint that was slow to fail gets one request every `REST_MS` and its other deliveries
+ * fail at once, so it cannot hold up every invocation. It goes by the wall clock, which `serve --now` does not stop.
  */
 export async function unlessHanging(table: Table, endpoint: Endpoint, post: () => Promise<void>): Promise<void> {
   const begunAt = Date.now();

@@ -12,7 +12,7 @@ export interface WebhookWork {
   failures: number;
 }
 
-/** Begins a delivery for each endpoint that wants the event, whose id comes from `data.id`. Safe twice. */
+/** Begins a delivery for each endpoint that wants the event, whose id comes from `data.id`. Idempotent. */
 export async function notify(
   services: Services,
   type: EventType,

@@ -15,35 +15,35 @@ export interface Task {
   run(remainingMs: () => number): Promise<unknown>;
 }
 
+type Plan = (messages: SQSRecord[]) => Task[];
 export type QueueHandler = Handler<SQSEvent, SQSBatchResponse>;
 
 const TASKS_AT_ONCE = 25;
 /** With less time left than this, a task is handed back and not begun. */
 const TIME_TO_FINISH_MS = 20_000;
 const LONGEST_BACK_OFF_SECONDS = 900;
-/** What fails on these makes no charge late, so it is counted apart from `MessagesFailed`. */
+/** A failure on these queues delays no charge, so it is counted apart from `MessagesFailed`. */
 const FAILURE_METRICS: Partial<Record<QueueName, MetricName>> = {
   webhooks: 'WebhooksFailed',
   stripe: 'StripeSendsFailed',
 };
 
 /** Runs a batch's tasks side by side, and reports failures by message. */
-export function queueHandler(
-  services: Services,
-  queue: QueueName,
-  plan: (messages: SQSRecord[]) => Task[],
-): QueueHandler {
+export function queueHandler(services: Services, queue: QueueName, plan: Plan): QueueHandler {
   return baseHandler<SQSEvent, SQSBatchResponse>(services).handler(async ({ Records }, context) => {
     const remainingMs = (): number => context.getRemainingTimeInMillis();
     const unfinished = new Set<SQSRecord>();
-    await pMap(
-      plan(Records),
-      async (task) => {
-        const isDone = remainingMs() >= TIME_TO_FINISH_MS && (await succeeds(services, queue, task, remainingMs));
-        if (!isDone) for (const message of task.messages) unfinished.add(message);
-      },
-      { concurrency: TASKS_AT_ONCE },
-    );
+    const attempt = async (task: Task): Promise<void> => {
+      try {
+        if (remainingMs() >= TIME_TO_FINISH_MS) return void (await task.run(remainingMs));
+      } catch (error) {
+        // A partial batch response hides this from Lambda's own error count.
+        services.metrics.count(FAILURE_METRICS[queue] ?? 'MessagesFailed', task.messages.length);
+        services.log.error('A message failed, and will come again', { ...task.fields, error });
+      }
+      for (const message of task.messages) unfinished.add(message);
+    };
+    await pMap(plan(Records), attempt, { concurrency: TASKS_AT_ONCE });
     await pMap(unfinished, (message) => backOff(services, queue, message), { concurrency: TASKS_AT_ONCE });
     return { batchItemFailures: [...unfinished].map(({ messageId }) => ({ itemIdentifier: messageId })) };
   });
@@ -53,30 +53,13 @@ export function queueHandler(
 export function eachMessage<Schema extends z.ZodType>(
   schema: Schema,
   run: (content: z.output<Schema>, remainingMs: () => number) => Promise<unknown>,
-): (messages: SQSRecord[]) => Task[] {
+): Plan {
   return (messages) =>
     messages.map((message) => ({
       messages: [message],
       fields: { message_id: message.messageId, job_id: /"job_id":"([^"]+)"/.exec(message.body)?.[1] },
       run: async (remainingMs) => run(schema.parse(JSON.parse(message.body)), remainingMs),
     }));
-}
-
-async function succeeds(
-  { log, metrics }: Services,
-  queue: QueueName,
-  task: Task,
-  remainingMs: () => number,
-): Promise<boolean> {
-  try {
-    await task.run(remainingMs);
-    return true;
-  } catch (error) {
-    // A partial batch response hides this from Lambda's own error count.
-    metrics.count(FAILURE_METRICS[queue] ?? 'MessagesFailed', task.messages.length);
-    log.error('A message failed, and will come again', { ...task.fields, error });
-    return false;
-  }
 }
 
 export function timesReceived(message: SQSRecord): number {

@@ -6,24 +6,19 @@ export type ReadBatch = (keys: Key[]) => Promise<{ items: Item[]; unread: Key[] 
 
 const KEYS_PER_BATCH = 100;
 
-interface Batch {
-  keys: Map<string, Key>;
-  items: Promise<Map<string, Item>>;
-}
-
 /**
- * Completes a table with a `get` that shares its request with others. A batch leaves when the facts being written at
- * its first `get` are stored, so that ingest reads the records of all its jobs at once. A read never starts before it
+ * Adds a `get` that shares one request with other calls. A batch is sent once the events that were being written at its
+ * first `get` are stored, so that ingest reads all its jobs' records at once. A read never starts before it
  * is asked for, and so is as consistent as a single one.
  */
 export function withBatchedReads(table: Omit<Table, 'get'>, readBatch: ReadBatch): Table {
-  const fills = new Set<Promise<unknown>>();
-  let boarding: Batch | undefined;
+  const writes = new Set<Promise<unknown>>();
+  let pending: { keys: Map<string, Key>; items: Promise<Map<string, Item>> } | undefined;
 
-  async function depart(keys: Map<string, Key>): Promise<Map<string, Item>> {
-    // The last writer needs a turn of its own to ask for its read.
-    await (fills.size > 0 && Promise.allSettled(fills).then(() => setImmediate()));
-    if (boarding?.keys === keys) boarding = undefined;
+  async function read(keys: Map<string, Key>): Promise<Map<string, Item>> {
+    // The extra turn of the event loop lets the last writer join this batch.
+    await (writes.size > 0 && Promise.allSettled(writes).then(() => setImmediate()));
+    if (pending?.keys === keys) pending = undefined;
     const found = new Map<string, Item>();
     for (let left = [...keys.values()]; left.length > 0; ) {
       const { items, unread } = await readBatch(left);
@@ -36,18 +31,18 @@ export function withBatchedReads(table: Omit<Table, 'get'>, readBatch: ReadBatch
   return {
     ...table,
     async get({ pk, sk }) {
-      if (!boarding || boarding.keys.size === KEYS_PER_BATCH) {
+      if (!pending || pending.keys.size === KEYS_PER_BATCH) {
         const keys = new Map<string, Key>();
-        boarding = { keys, items: depart(keys) };
+        pending = { keys, items: read(keys) };
       }
       const name = nameOf({ pk, sk });
-      boarding.keys.set(name, { pk, sk });
-      return (await boarding.items).get(name);
+      pending.keys.set(name, { pk, sk });
+      return (await pending.items).get(name);
     },
     setIfAbsent(key, attributes) {
-      const filled = table.setIfAbsent(key, attributes).finally(() => fills.delete(filled));
-      fills.add(filled);
-      return filled;
+      const written = table.setIfAbsent(key, attributes).finally(() => writes.delete(written));
+      writes.add(written);
+      return written;
     },
   };
 }

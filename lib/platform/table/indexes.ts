@@ -1,5 +1,5 @@
 import { allShards, jobIdOf, LAST, padded, shardOf } from './sort-keys.ts';
-import { firstItems, indexAttributes, inIndex, itemsOf, type Query, type Table } from './table.ts';
+import { firstItems, type IndexName, indexAttributes, inIndex, itemsOf, type Query, type Table } from './table.ts';
 
 /** What a job is listed by. */
 export interface Listing {
@@ -28,16 +28,9 @@ export async function listJobIds(
 ): Promise<string[]> {
   const index = projectId === undefined ? 'list' : 'project';
   const upTo = after ? listKey(after) : LAST;
-  const pages = await Promise.all(
-    (projectId === undefined ? allShards('jobs') : [projectId]).map((partition) =>
-      firstItems(table, { index, partition, between: ['0', upTo], descending: true }, count + 1),
-    ),
-  );
-  const keys = pages.flat().map((item) => item[indexAttributes(index).sk] ?? '');
-  const newestFirst = keys
-    .filter((key) => key !== upTo)
-    .sort()
-    .reverse();
+  const partitions = projectId === undefined ? allShards('jobs') : [projectId];
+  const keys = await sortKeysIn(table, partitions, { index, between: ['0', upTo], descending: true }, count + 1);
+  const newestFirst = keys.filter((key) => key !== upTo).reverse();
   return newestFirst.slice(0, count).map((key) => key.slice(key.indexOf('#') + 1));
 }
 
@@ -61,16 +54,16 @@ export function attentionIndex(id: string): Record<string, string> {
   return inIndex('attention', shardOf('attention', id), id);
 }
 
-/** The ids of up to `count` jobs and asides that may need attention, in order, from `from` on. */
+/** The ids of up to `count` jobs and attention items that may need an operator, in order, from `from` on. */
 export async function attentionIds(table: Table, from: string, count: number): Promise<string[]> {
-  const pages = await Promise.all(
-    allShards('attention').map((partition) =>
-      firstItems(table, { index: 'attention', partition, between: [from, LAST] }, count),
-    ),
-  );
-  return pages
-    .flat()
-    .map((item) => item[indexAttributes('attention').sk] ?? '')
-    .sort()
-    .slice(0, count);
+  const query = { index: 'attention', between: [from, LAST] } satisfies IndexQuery;
+  return (await sortKeysIn(table, allShards('attention'), query, count)).slice(0, count);
+}
+
+type IndexQuery = Omit<Query, 'partition'> & { index: IndexName };
+
+/** The first `count` sort keys of each partition, merged in ascending order. */
+async function sortKeysIn(table: Table, partitions: string[], query: IndexQuery, count: number): Promise<string[]> {
+  const pages = await Promise.all(partitions.map((partition) => firstItems(table, { ...query, partition }, count)));
+  return pages.flatMap((items) => items.map((item) => item[indexAttributes(query.index).sk] ?? '')).sort();
 }
