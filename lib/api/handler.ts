@@ -4,18 +4,20 @@ import * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
 import { check, inWords } from '../input/explain.ts';
 import { authenticate } from '../keys/authenticate.ts';
+import { refusalOf } from '../platform/http/access.ts';
+import type { Caller } from '../platform/http/caller.ts';
 import { withDeadline } from '../platform/http/deadline.ts';
 import { ApiError, badParameter } from '../platform/http/errors.ts';
-import { type Caller, RawResponse, type Route } from '../platform/http/route.ts';
+import { RawResponse, type Route } from '../platform/http/route.ts';
 import type { HttpHandler } from '../platform/lambda/entry-point.ts';
 import { baseHandler } from '../platform/lambda/middleware.ts';
 import type { Services } from '../platform/services.ts';
 import { FUNCTIONS } from '../platform/topology.ts';
 
-type HttpEvent = APIGatewayProxyEventV2 & { caller?: Caller };
+type HttpEvent = APIGatewayProxyEventV2 & { caller: Caller };
 type HttpResult = APIGatewayProxyStructuredResultV2;
 
-const LONGEST_BODY = 64 * 1024;
+const MOST_BODY_BYTES = 64 * 1024;
 const NOTHING = z.strictObject({});
 const HEADERS = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' };
 
@@ -33,26 +35,25 @@ export function apiHandler(services: Services, routes: readonly Route[]): HttpHa
   });
   return baseHandler<HttpEvent, HttpResult>(services)
     .before(async ({ event }) => {
-      event.caller = await authenticate(services.table, event.headers.authorization);
+      event.caller = await authenticate(services, event.headers.authorization);
     })
     .onError((request) => {
       request.response = failure(services, request.error, request.event);
     })
-    .handler(router);
+    .handler(router) as HttpHandler;
 }
 
 async function respond(services: Services, route: Route, event: HttpEvent, context: Context): Promise<HttpResult> {
   const { caller } = event;
-  if (!caller || (route.access === 'operator' && caller.projectId !== null)) {
-    throw new ApiError(403, 'operator_only', "Only an operator's key may do this.");
-  }
+  const refusal = refusalOf(route, caller);
+  if (refusal) throw refusal;
   const remainingMs = (): number => context.getRemainingTimeInMillis();
   const result = await route.handle({
     services: route.howToNarrow ? withDeadline(services, remainingMs, route.howToNarrow) : services,
     caller,
     id: decoded(event.pathParameters?.id ?? ''),
     query: checked(route.query ?? NOTHING, queryOf(event), 'The query'),
-    body: checked(route.body ?? NOTHING, bodyOf(event), 'The body'),
+    body: checked(route.body ?? NOTHING, bodyOf(event, route.mostBodyBytes), 'The body'),
     headers: event.headers,
     remainingMs,
   });
@@ -79,9 +80,11 @@ function queryOf({ queryStringParameters = {} }: HttpEvent): unknown {
   return Object.fromEntries(query);
 }
 
-function bodyOf({ body = '', isBase64Encoded }: HttpEvent): unknown {
+function bodyOf({ body = '', isBase64Encoded }: HttpEvent, mostBytes = MOST_BODY_BYTES): unknown {
   const bytes = Buffer.from(body, isBase64Encoded ? 'base64' : 'utf8');
-  if (bytes.length > LONGEST_BODY) throw new ApiError(413, 'body_too_large', 'The body is over the limit of 64 KB.');
+  if (bytes.length > mostBytes) {
+    throw new ApiError(413, 'body_too_large', `The body is over the limit of ${Math.floor(mostBytes / 1024)} KB.`);
+  }
   try {
     return JSON.parse(bytes.toString().trim() || '{}');
   } catch (error) {

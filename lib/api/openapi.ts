@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
+import { keysFor } from '../platform/http/access.ts';
+import { ROLES } from '../platform/http/caller.ts';
 import { errorSchema } from '../platform/http/errors.ts';
 import { type Route, route } from '../platform/http/route.ts';
 import { FUNCTIONS } from '../platform/topology.ts';
@@ -15,7 +17,7 @@ export function openApiRoute(routes: () => readonly Route[]): Route {
     method: 'GET',
     path: '/openapi.json',
     summary: 'This API, as an OpenAPI 3.1 document',
-    access: 'project',
+    access: ROLES,
     response: z.looseObject({ openapi: z.string() }),
     handle: async () => openApiDocument(routes()),
   });
@@ -47,6 +49,7 @@ function operationOf({ method, path, summary, access, query, body, response, con
   return {
     operationId: [method.toLowerCase(), ...(path.match(/[a-z]+/g) ?? [])].join('_'),
     summary,
+    description: `Takes ${keysFor({ access })}.`,
     tags: [access === 'operator' ? 'operator' : path.startsWith('/fine_tuning') ? 'fine_tuning' : 'billing'],
     parameters: [...(path.includes('{id}') ? [idParameter] : []), ...(query ? queryParameters(query) : [])],
     ...(body && {
@@ -55,9 +58,9 @@ function operationOf({ method, path, summary, access, query, body, response, con
     responses: {
       200: { description: 'Success', content: { [contentType ?? 'application/json']: { schema: answer } } },
       400: { description: 'A bad parameter, or a request that makes no sense now', ...ERROR },
-      401: { description: 'No key, or one that is unknown or revoked', ...ERROR },
-      ...(access === 'operator' && { 403: { description: "Not an operator's key", ...ERROR } }),
-      default: { description: "No such object in the key's project, or another failure", ...ERROR },
+      401: { description: 'No key, or one that is unknown, revoked or expired', ...ERROR },
+      403: { description: 'Another kind of key, or a read-only one for a change', ...ERROR },
+      default: { description: 'No such object that the key may see, or another failure', ...ERROR },
     },
   };
 }

@@ -2,6 +2,7 @@ import { commandRoutes } from '../budgets/command-routes.ts';
 import { limitRoutes } from '../budgets/routes.ts';
 import { costRoutes } from '../costs/routes.ts';
 import { creditRoutes } from '../credits/routes.ts';
+import { customerRoutes } from '../customers/routes.ts';
 import { forecastRoutes } from '../forecasts/routes.ts';
 import { stripeRoutes } from '../integrations/stripe/routes.ts';
 import { webhookRoutes } from '../integrations/webhooks/routes.ts';
@@ -9,6 +10,7 @@ import { accrualRoutes } from '../invoices/routes/accruals.ts';
 import { exportRoutes } from '../invoices/routes/export.ts';
 import { invoiceRoutes } from '../invoices/routes/invoices.ts';
 import { jobRoutes } from '../jobs/routes/jobs.ts';
+import { callerRoute } from '../keys/me.ts';
 import { keyRoutes } from '../keys/routes.ts';
 import { operationRoutes } from '../operations/routes.ts';
 import type { Route } from '../platform/http/route.ts';
@@ -31,7 +33,9 @@ export const ROUTES: readonly Route[] = [
   ...exportRoutes,
   ...stripeRoutes,
   ...webhookRoutes,
+  ...customerRoutes,
   ...keyRoutes,
+  callerRoute(() => ROUTES),
   ...operationRoutes,
   openApiRoute(() => ROUTES),
 ];

@@ -2,10 +2,10 @@ import * as z from 'zod';
 import { amountSchema } from '../core/money/fields.ts';
 import { jobSchema } from '../core/settlement/job.ts';
 import { projectLimitSchema } from '../costs/schemas.ts';
+import { ownProject } from '../customers/scope.ts';
 import { viewJob } from '../jobs/read.ts';
 import { ownRecord } from '../jobs/routes/access.ts';
 import { settle } from '../jobs/settle.ts';
-import { ownProject } from '../platform/http/access.ts';
 import { amountIn } from '../platform/http/fields.ts';
 import { type Route, route } from '../platform/http/route.ts';
 import { enforceMonthlyLimit, monthlyLimitStatus } from './monthly-limit.ts';
@@ -40,7 +40,7 @@ export const limitRoutes: Route[] = [
     summary: "A project's monthly limit, and its spend in this month",
     access: 'project',
     response: projectLimitSchema,
-    handle: (request) => monthlyLimitStatus(request.services, ownProject(request)),
+    handle: async (request) => monthlyLimitStatus(request.services, await ownProject(request)),
   }),
 
   route({
@@ -52,7 +52,7 @@ export const limitRoutes: Route[] = [
     response: projectLimitSchema,
     async handle(request) {
       const { services, body } = request;
-      const projectId = ownProject(request);
+      const projectId = await ownProject(request);
       const amount = body.amount && amountIn(body.amount, services.book.currency, 'amount');
       await writeMonthlyLimit(services.table, projectId, amount);
       await enforceMonthlyLimit(services, projectId, 'api');

@@ -39,6 +39,7 @@ export const forecastRoutes: Route[] = [
     path: '/billing/estimates',
     summary: 'What a run would cost, from a past job or from stated step time and tokens',
     access: 'project',
+    effect: 'none',
     body: estimateRequestSchema,
     response: estimateSchema,
     async handle(request) {

@@ -1,20 +1,39 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import type { Role } from '../platform/http/caller.ts';
 import { amendDocument, readDocument } from '../platform/table/documents.ts';
-import { LAST } from '../platform/table/sort-keys.ts';
-import { firstItems, inIndex, type Key, type Query, type Table } from '../platform/table/table.ts';
+import { mergedItems } from '../platform/table/merged-queries.ts';
+import { allShards, LAST, shardOf } from '../platform/table/sort-keys.ts';
+import { inIndex, type Key, type Query, type Table } from '../platform/table/table.ts';
+
+/** Whom a key is for. Its role says which one of these it has, if any. */
+interface Holder {
+  projectId: string | null;
+  customerId: string | null;
+  jobId: string | null;
+}
 
 /** What is kept of an API key: never the key itself. */
-export interface ApiKey {
+export interface ApiKey extends Holder {
   id: string;
-  /** Null for an operator's key. */
-  projectId: string | null;
+  role: Role;
+  readOnly: boolean;
   name: string | null;
   sha256: string;
+  /** The id of the key that made it. */
+  madeBy: string | null;
   createdAt: number;
+  expiresAt: number | null;
   revokedAt: number | null;
 }
 
+const UNSET = { projectId: null, customerId: null, jobId: null, name: null, madeBy: null, expiresAt: null };
 const KEYS = 'keys';
+/** There may be one for every job, so they are listed apart, and in shards. */
+const JOB_KEYS = 'job-keys';
+
+function fromFormat1(key: Pick<ApiKey, 'id' | 'projectId' | 'name' | 'sha256' | 'createdAt' | 'revokedAt'>): ApiKey {
+  return { ...UNSET, ...key, role: key.projectId === null ? 'operator' : 'project', readOnly: false };
+}
 
 /** A key is 256 random bits, so a plain hash is as hard to reverse as the key is to guess. */
 function identify(secret: string): Pick<ApiKey, 'id' | 'sha256'> {
@@ -26,29 +45,38 @@ function keyOf(id: string): Key {
   return { pk: `key#${id}`, sk: 'key' };
 }
 
+function holderPartition({ projectId, customerId, jobId }: Holder): string | null {
+  if (projectId) return `${KEYS}#${projectId}`;
+  return customerId ? `${KEYS}#customer#${customerId}` : jobId && `${KEYS}#job#${jobId}`;
+}
+
 function amendKey(
   table: Table,
   id: string,
   change: (key: ApiKey | undefined) => ApiKey | undefined,
 ): Promise<ApiKey | undefined> {
-  return amendDocument(table, keyOf(id), change, ({ projectId }) => ({
-    ...inIndex('list', KEYS, id),
-    ...(projectId !== null && inIndex('project', `${KEYS}#${projectId}`, id)),
-  }));
+  const indexesOf = (key: ApiKey): Record<string, string> => {
+    const holder = holderPartition(key);
+    return {
+      ...inIndex('list', key.role === 'job' ? shardOf(JOB_KEYS, id) : KEYS, id),
+      ...(holder && inIndex('project', holder, id)),
+    };
+  };
+  return amendDocument(table, keyOf(id), change, indexesOf, fromFormat1);
 }
 
 export async function createApiKey(
   table: Table,
-  owner: Pick<ApiKey, 'projectId' | 'name' | 'createdAt'>,
+  wanted: Pick<ApiKey, 'role' | 'createdAt'> & Partial<Pick<ApiKey, keyof typeof UNSET | 'readOnly'>>,
 ): Promise<{ key: ApiKey; secret: string }> {
   const secret = `rft_${randomBytes(32).toString('hex')}`;
-  const key: ApiKey = { ...identify(secret), ...owner, revokedAt: null };
+  const key: ApiKey = { ...UNSET, readOnly: false, ...wanted, ...identify(secret), revokedAt: null };
   await amendKey(table, key.id, (existing) => (existing ? undefined : key));
   return { key, secret };
 }
 
 export async function readApiKey(table: Table, id: string): Promise<ApiKey | undefined> {
-  return (await readDocument<ApiKey>(table, keyOf(id)))?.data;
+  return (await readDocument(table, keyOf(id), fromFormat1))?.data;
 }
 
 /** The key that `secret` is, unless it is unknown or revoked. */
@@ -62,16 +90,18 @@ export function revokeApiKey(table: Table, id: string, now: number): Promise<Api
   return amendKey(table, id, (key) => (key?.revokedAt === null ? { ...key, revokedAt: now } : undefined));
 }
 
-/** Up to `count` keys, by id, from just after the id `after`: one project's, or all. */
-export async function listApiKeys(
+/** The ids after `after`, in order, of one holder's keys, or of a set that holds all keys of `roles`. */
+export async function* apiKeyIds(
   table: Table,
-  { projectId, after, count }: { projectId: string | undefined; after: string | undefined; count: number },
-): Promise<ApiKey[]> {
-  const among: Query =
-    projectId === undefined
-      ? { index: 'list', partition: KEYS }
-      : { index: 'project', partition: `${KEYS}#${projectId}` };
-  const items = await firstItems(table, { ...among, between: [`${after ?? ''}!`, LAST] }, count);
-  const keys = await Promise.all(items.map(({ pk, sk }) => readDocument<ApiKey>(table, { pk, sk })));
-  return keys.flatMap((key) => (key ? [key.data] : []));
+  holder: Holder,
+  roles: readonly Role[],
+  after = '',
+): AsyncGenerator<string> {
+  const range = { between: [`${after}!`, LAST], pageSize: 101 } satisfies Partial<Query>;
+  const own = holderPartition(holder);
+  const lists = new Set(roles.flatMap((role) => (role === 'job' ? allShards(JOB_KEYS) : KEYS)));
+  const queries: Query[] = own
+    ? [{ ...range, index: 'project', partition: own }]
+    : [...lists].map((partition) => ({ ...range, index: 'list', partition }));
+  for await (const [id] of mergedItems(table, queries)) yield id;
 }

@@ -1,12 +1,20 @@
+import { projectView } from '../customers/payer.ts';
+import type { Caller } from '../platform/http/caller.ts';
 import { ApiError } from '../platform/http/errors.ts';
-import type { Caller } from '../platform/http/route.ts';
-import type { Table } from '../platform/table/table.ts';
+import type { Services } from '../platform/services.ts';
 import { findApiKey } from './api-keys.ts';
 
-export async function authenticate(table: Table, authorization: string | undefined): Promise<Caller> {
+export async function authenticate({ table, now }: Services, authorization: string | undefined): Promise<Caller> {
   const secret = /^Bearer +(\S+) *$/i.exec(authorization ?? '')?.[1];
   if (!secret) throw new ApiError(401, 'missing_api_key', 'Send your key in the header "Authorization: Bearer KEY".');
   const key = await findApiKey(table, secret);
   if (!key) throw new ApiError(401, 'invalid_api_key', 'This key is unknown, or has been revoked.');
-  return { keyId: key.id, projectId: key.projectId };
+  const { id: keyId, role, projectId, customerId, jobId, readOnly, expiresAt } = key;
+  if (expiresAt !== null && now() >= expiresAt) {
+    throw new ApiError(401, 'invalid_api_key', `This key expired at ${new Date(expiresAt).toISOString()}.`);
+  }
+  const caller = { keyId, role, projectId, customerId, jobId, readOnly, expiresAt };
+  if (projectId === null) return { ...caller, payerIds: customerId === null ? [] : [customerId] };
+  const { payerIds, isOwnCustomer } = await projectView(table, projectId);
+  return { ...caller, payerIds, customerId: isOwnCustomer ? projectId : null };
 }

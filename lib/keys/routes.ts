@@ -1,56 +1,26 @@
+import { pMapIterable } from 'p-map';
 import * as z from 'zod';
-import { idSchema, nameSchema, optional } from '../core/events/fields.ts';
-import { wholeSeconds } from '../core/time.ts';
-import { notFound } from '../platform/http/errors.ts';
+import { idSchema } from '../core/events/fields.ts';
+import { scopeFields } from '../customers/scope.ts';
+import { ROLES } from '../platform/http/caller.ts';
+import { badParameter, notFound } from '../platform/http/errors.ts';
 import { badCursor, listOf, listSchema, paging } from '../platform/http/lists.ts';
 import { type Route, route } from '../platform/http/route.ts';
-import { type ApiKey, createApiKey, listApiKeys, readApiKey, revokeApiKey } from './api-keys.ts';
+import { apiKeyIds, readApiKey, revokeApiKey } from './api-keys.ts';
+import { issueKey } from './issue.ts';
+import { type KeyObject, keyObject, keySchema, newKeySchema } from './schemas.ts';
 
-export const keySchema = z.object({
-  object: z.literal('billing.key'),
-  id: z.string(),
-  /** Null for an operator's key. */
-  project_id: z.string().nullable(),
-  name: z.string().nullable(),
-  created_at: z.int(),
-  revoked_at: z.int().nullable(),
-});
-
-export function keyObject({ id, projectId, name, createdAt, revokedAt }: ApiKey): z.output<typeof keySchema> {
-  const revoked_at = revokedAt === null ? null : wholeSeconds(revokedAt);
-  return { object: 'billing.key', id, project_id: projectId, name, created_at: wholeSeconds(createdAt), revoked_at };
-}
-
-/** An operator's key must be asked for by name: a forgotten `project_id` must not hand a customer everyone's bills. */
-const newKeySchema = z
-  .strictObject({ project_id: optional(idSchema), operator: optional(z.boolean()), name: optional(nameSchema) })
-  .refine(({ project_id, operator }) => !operator || project_id === undefined, {
-    path: ['operator'],
-    error: "cannot go with project_id: an operator's key sees every project",
-  })
-  .refine(({ project_id, operator }) => operator || project_id !== undefined, { path: ['project_id'] });
-
-const callerSchema = z.object({
-  object: z.literal('billing.caller'),
-  key_id: z.string(),
-  project_id: z.string().nullable(),
-  now: z.int(),
-});
-export type CallerObject = z.output<typeof callerSchema>;
+const READS_AT_ONCE = 25;
 
 export const keyRoutes: Route[] = [
   route({
     method: 'POST',
     path: '/billing/keys',
-    summary: 'Make a key for a project, or for an operator. It is shown once',
-    access: 'operator',
+    summary: 'Make a key for an operator, a platform, a customer, a project or a job. It is shown once',
+    access: 'platform',
     body: newKeySchema,
     response: keySchema.extend({ key: z.string() }),
-    async handle({ services, body }) {
-      const owner = { projectId: body.project_id ?? null, name: body.name ?? null, createdAt: services.now() };
-      const { key, secret } = await createApiKey(services.table, owner);
-      return { ...keyObject(key), key: secret };
-    },
+    handle: ({ services, caller, body }) => issueKey(services.table, body, services.now(), caller),
   }),
 
   route({
@@ -58,21 +28,37 @@ export const keyRoutes: Route[] = [
     path: '/billing/keys',
     summary: 'List keys',
     access: 'operator',
-    query: z.strictObject({ ...paging, project_id: idSchema.optional() }),
+    query: z.strictObject({
+      ...paging,
+      ...scopeFields,
+      job_id: idSchema.optional(),
+      role: z
+        .string()
+        .transform((roles) => roles.split(','))
+        .pipe(z.array(z.enum(ROLES)))
+        .optional()
+        .describe('One role, or several with commas between'),
+    }),
     response: listSchema(keySchema),
-    async handle({ services: { table }, query: { after, limit, project_id } }) {
+    async handle({ services: { table }, query }) {
+      const { after, limit, role: roles = ROLES, project_id = null, customer_id = null, job_id = null } = query;
+      if ([project_id, customer_id, job_id].filter(Boolean).length > 1) {
+        throw badParameter(null, 'Give only one of project_id, customer_id and job_id: a key has one holder.');
+      }
       if (after !== undefined && !(await readApiKey(table, after))) throw badCursor(after);
-      return listOf(
-        (await listApiKeys(table, { projectId: project_id, after, count: limit + 1 })).map(keyObject),
-        limit,
-      );
+      const ids = apiKeyIds(table, { projectId: project_id, customerId: customer_id, jobId: job_id }, roles, after);
+      const keys: KeyObject[] = [];
+      for await (const key of pMapIterable(ids, (id) => readApiKey(table, id), { concurrency: READS_AT_ONCE })) {
+        if (key && roles.includes(key.role) && keys.push(keyObject(key)) > limit) break;
+      }
+      return listOf(keys, limit);
     },
   }),
 
   route({
     method: 'DELETE',
     path: '/billing/keys/{id}',
-    summary: 'Revoke a key',
+    summary: 'Revoke a key. The keys that it made go on working',
     access: 'operator',
     response: keySchema,
     async handle({ services, id }) {
@@ -80,19 +66,5 @@ export const keyRoutes: Route[] = [
       if (!key) throw notFound('key', id);
       return keyObject(key);
     },
-  }),
-
-  route({
-    method: 'GET',
-    path: '/billing/me',
-    summary: 'Whose key this is',
-    access: 'project',
-    response: callerSchema,
-    handle: async ({ services, caller }) => ({
-      object: 'billing.caller' as const,
-      key_id: caller.keyId,
-      project_id: caller.projectId,
-      now: wholeSeconds(services.now()),
-    }),
   }),
 ];

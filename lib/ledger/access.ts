@@ -1,10 +1,10 @@
-import { maySee } from '../platform/http/access.ts';
+import { maySeePayer } from '../platform/http/access.ts';
 import { notFound } from '../platform/http/errors.ts';
 import type { ApiRequest } from '../platform/http/route.ts';
 import { type ClosedInvoice, readInvoice } from './closed-invoices.ts';
 
 export async function ownInvoice({ services, caller, id }: ApiRequest): Promise<ClosedInvoice> {
   const invoice = await readInvoice(services.table, id);
-  if (!invoice || !maySee(caller, invoice.projectId)) throw notFound('invoice', id);
+  if (!invoice || !maySeePayer(caller, invoice.projectId)) throw notFound('invoice', id);
   return invoice;
 }

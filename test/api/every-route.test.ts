@@ -34,6 +34,7 @@ const [ownKey, strangerKey] = [await system.makeKey(OWNER), await system.makeKey
 const IDS = {
   jobs: `${OWNER}-running`,
   projects: OWNER,
+  customers: OWNER,
   keys: spareKey.id,
   credits: credit.id,
   invoices: await firstOf('/billing/invoices'),
@@ -45,6 +46,8 @@ const BODIES = {
   estimates: { steps: 5, like_job: IDS.jobs },
   keys: { project_id: OWNER },
   credits: credit,
+  customers: { id: 'newcomer', name: 'Newcomer' },
+  '{id}': {},
   stripe_customer: { customer_id: null },
   webhook_endpoints: webhook,
 };
@@ -85,7 +88,7 @@ test('the document refuses an answer of the wrong shape', async () => {
 });
 
 describe.each(ROUTES.map((route) => [`${route.method} ${route.path}`, route]))('%s', (_, route) => {
-  const rightKey = route.access === 'operator' ? system.operatorKey : ownKey;
+  const rightKey = ['operator', 'platform'].includes(route.access) ? system.operatorKey : ownKey;
   const takes = (parameter) => parameter in (route.query?.shape ?? {});
 
   test('gives nothing without a key, or for a revoked one', async () => {
@@ -99,7 +102,7 @@ describe.each(ROUTES.map((route) => [`${route.method} ${route.path}`, route]))('
   test("gives another project's key nothing of the owner's", async () => {
     const answer = await call(route, strangerKey);
     const namesOwner = route.path.includes('{id}') || route.body !== undefined;
-    expect(answer.status).toBe(route.access === 'operator' ? 403 : namesOwner ? 404 : 200);
+    expect(answer.status).toBe(['operator', 'platform'].includes(route.access) ? 403 : namesOwner ? 404 : 200);
     expect(JSON.stringify(answer.status === 200 ? answer.body : '')).not.toContain(OWNER);
     expectAsDocumented(route, answer);
     if (takes('project_id') && route.access === 'project') {

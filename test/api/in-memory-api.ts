@@ -5,7 +5,8 @@ import { inMemorySystem } from '../support/in-memory.ts';
 export async function inMemoryApi(options = {}) {
   const system = inMemorySystem(options);
   const makeKey = async (projectId) =>
-    (await createApiKey(system.services.table, { projectId, name: null, createdAt: 0 })).secret;
+    (await createApiKey(system.services.table, { role: projectId ? 'project' : 'operator', projectId, createdAt: 0 }))
+      .secret;
   const operatorKey = await makeKey(null);
 
   async function request(method, target, { body, key = operatorKey, seconds = 29 } = {}) {

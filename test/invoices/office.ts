@@ -44,7 +44,7 @@ export async function openOffice(options = {}) {
   const system = inMemorySystem(options);
   const { services } = system;
   const makeKey = async (projectId) =>
-    (await createApiKey(services.table, { projectId, name: null, createdAt: 0 })).secret;
+    (await createApiKey(services.table, { role: projectId ? 'project' : 'operator', projectId, createdAt: 0 })).secret;
   const operatorKey = await makeKey(null);
 
   async function request(method, path, { key = operatorKey, body } = {}) {

@@ -11,7 +11,7 @@ export const PROJECTS = ['proj-a', 'proj-b'];
 
 /** Someone in finance, who grants credit and asks for reconciliation through the API, and repeats a request that fails. */
 export async function openOffice(world, workers, random, delivers) {
-  const { secret } = await createApiKey(world.table, { projectId: null, name: null, createdAt: 0 });
+  const { secret } = await createApiKey(world.table, { role: 'operator', createdAt: 0 });
   const credits = [];
   if (delivers) {
     const endpoint = { id: 'hook', url: 'https://receiver.test/', events: EVENT_TYPES, projectId: null, createdAt: 0 };

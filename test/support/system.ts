@@ -17,7 +17,13 @@ export async function startSystem({ now = '2026-01-20T00:00:00Z', prices, settin
     log: { info: logger('info'), warn: logger('warn'), error: logger('error') },
   });
   const makeKey = async (projectId) =>
-    (await createApiKey(system.services.table, { projectId, name: null, createdAt: clock.now })).secret;
+    (
+      await createApiKey(system.services.table, {
+        role: projectId ? 'project' : 'operator',
+        projectId,
+        createdAt: clock.now,
+      })
+    ).secret;
   const operatorKey = await makeKey(null);
 
   async function request(method, path, { key = operatorKey, body } = {}) {

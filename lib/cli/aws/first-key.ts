@@ -1,24 +1,17 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
-import { nameSchema, optional } from '../../core/events/fields.ts';
 import { check, inWords } from '../../input/explain.ts';
-import { createApiKey } from '../../keys/api-keys.ts';
-import { keyObject } from '../../keys/routes.ts';
+import { issueKey } from '../../keys/issue.ts';
+import { newKeySchema } from '../../keys/schemas.ts';
 import { dynamoTable } from '../../platform/table/dynamo-table.ts';
 import { CommandError } from '../exit.ts';
 import { awsFailure, CLIENT_OPTIONS } from './client.ts';
 
-/** The API makes keys only for an operator, so the first one rests on the caller's right to write to the table. */
-export async function createFirstKey(
-  tableName: string,
-  name: string | undefined,
-): Promise<ReturnType<typeof keyObject> & { key: string }> {
-  const { problems } = check(optional(nameSchema), name, '--name');
-  if (problems) throw new CommandError(inWords(problems));
+/** The API makes a key only for the holder of another, so the first rests on the right to write to the table. */
+export function createFirstKey(tableName: string, body: unknown): ReturnType<typeof issueKey> {
+  const wanted = check(newKeySchema, body, 'The key');
+  if (wanted.problems) throw new CommandError(inWords(wanted.problems));
   const table = dynamoTable(new DynamoDBClient(CLIENT_OPTIONS), tableName);
-  const { key, secret } = await createApiKey(table, {
-    projectId: null,
-    name: name ?? null,
-    createdAt: Date.now(),
-  }).catch(awsFailure(`The key could not be written to table ${tableName}`));
-  return { ...keyObject(key), key: secret };
+  return issueKey(table, wanted.value, Date.now()).catch(
+    awsFailure(`The key could not be written to table ${tableName}`),
+  );
 }

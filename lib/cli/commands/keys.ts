@@ -1,5 +1,4 @@
-import type * as z from 'zod';
-import type { keySchema } from '../../keys/routes.ts';
+import type { KeyObject } from '../../keys/schemas.ts';
 import { at } from '../api-client.ts';
 import { CommandError, DONE, type ExitCode } from '../exit.ts';
 import { moment, table } from '../format.ts';
@@ -7,34 +6,47 @@ import { showList } from '../listing.ts';
 import { apiOf, connect, type TargetOptions, targetOf } from '../target.ts';
 import { remark, show } from '../terminal.ts';
 
-type Key = z.output<typeof keySchema>;
-
-interface NewKeyOptions extends TargetOptions {
+interface HolderOptions extends TargetOptions {
   project?: string;
+  customer?: string;
+  job?: string;
+}
+
+interface NewKeyOptions extends HolderOptions {
+  platform?: boolean;
   operator?: boolean;
+  readOnly?: boolean;
+  expiresIn?: number;
   name?: string;
 }
 
 /** Standard output holds the key alone, so that a script can capture it. */
 export async function createKey(options: NewKeyOptions): Promise<ExitCode> {
-  const { project, operator, name } = options;
-  if (project === undefined && !operator) throw new CommandError('Say whose key it is: --project ID, or --operator.');
+  const { platform, operator, name } = options;
+  const roles = { ...holderOf(options), platform, operator };
+  if (Object.values(roles).filter((value) => value !== undefined).length !== 1) {
+    throw new CommandError('Say whose key it is: --project ID, --customer ID, --job ID, --platform or --operator.');
+  }
+  const body = { ...roles, name, read_only: options.readOnly, expires_in: options.expiresIn };
   const target = await targetOf(options);
   const made =
     operator && target.key === undefined && target.table_name
-      ? await (await import('../aws/first-key.ts')).createFirstKey(target.table_name, name)
-      : await apiOf(target).post<Key & { key: string }>('/billing/keys', { project_id: project, operator, name });
-  if (!options.json) remark(`Made ${made.id} for ${ownerOf(made)}. Keep it now: it is not shown again.`);
+      ? await (await import('../aws/first-key.ts')).createFirstKey(target.table_name, body)
+      : await apiOf(target).post<KeyObject & { key: string }>('/billing/keys', body);
+  const until = made.expires_at === null ? '' : `, until ${moment(made.expires_at)}`;
+  if (!options.json) remark(`Made ${made.id} for ${ownerOf(made)}${until}. Keep it now: it is not shown again.`);
   await show(options, made, () => made.key);
   return DONE;
 }
 
-export async function listKeys(options: TargetOptions): Promise<ExitCode> {
-  return showList(options, await (await connect(options)).list<Key>('/billing/keys'), 'keys', (keys) =>
-    table('lllll', [
-      ['Key', 'For', 'Name', 'Made', 'Revoked'],
-      ...keys.map((key) => [key.id, ownerOf(key), key.name ?? '', moment(key.created_at), moment(key.revoked_at)]),
-    ]),
+export async function listKeys(options: HolderOptions & { role?: string }): Promise<ExitCode> {
+  const api = await connect(options);
+  const list = await api.list<KeyObject>('/billing/keys', { ...holderOf(options), role: options.role });
+  const row = (key: KeyObject): string[] => {
+    return [key.id, ownerOf(key), key.name ?? '', ...[key.created_at, key.expires_at, key.revoked_at].map(moment)];
+  };
+  return showList(options, list, 'keys', (keys) =>
+    table('llllll', [['Key', 'For', 'Name', 'Made', 'Expires', 'Revoked'], ...keys.map(row)]),
   );
 }
 
@@ -42,11 +54,17 @@ export async function revokeKey(id: string, options: TargetOptions): Promise<Exi
   // A path ends up in access logs.
   if (id.startsWith('rft_')) throw new CommandError('That is the key itself. Give its id, as "keys list" shows it.');
   const response = await (await connect(options)).request('DELETE', at`/billing/keys/${id}`);
-  const key = (await response.json()) as Key;
+  const key = (await response.json()) as KeyObject;
   await show(options, key, () => `Revoked ${key.id}, which was for ${ownerOf(key)}.`);
   return DONE;
 }
 
-function ownerOf({ project_id }: Key): string {
-  return project_id === null ? 'an operator' : `project ${project_id}`;
+function holderOf({ project, customer, job }: HolderOptions): Record<string, string | undefined> {
+  return { project_id: project, customer_id: customer, job_id: job };
+}
+
+function ownerOf({ role, project_id, customer_id, job_id, read_only }: KeyObject): string {
+  const id = project_id ?? customer_id ?? job_id;
+  const owner = id ? `${role} ${id}` : role === 'operator' ? 'an operator' : 'a platform';
+  return read_only ? `${owner} (read-only)` : owner;
 }

@@ -99,7 +99,7 @@ function explainStart(error: NodeJS.ErrnoException, { port, dynamoEndpoint }: Lo
 /** The key of the last start, unless it has been revoked or belongs to another table. */
 async function operatorKey({ services }: LocalSystem, kept: string | undefined): Promise<string> {
   if (kept && (await findApiKey(services.table, kept))) return kept;
-  return (await createApiKey(services.table, { projectId: null, name: 'serve', createdAt: services.now() })).secret;
+  return (await createApiKey(services.table, { role: 'operator', name: 'serve', createdAt: services.now() })).secret;
 }
 
 function readyJson({ url, sqsEndpoint, queueUrls }: LocalSystem, key: string): string {

@@ -1,4 +1,4 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { type Action, FILES_HELP, withLimit, withTarget } from './options.ts';
 
 export function addJobCommands(program: Command, action: Action): void {
@@ -49,22 +49,4 @@ export function addOperations(program: Command, action: Action): void {
     .description('move dead letters back to their queues')
     .argument('[queue...]', 'events, graders, rechecks, webhooks, stripe or commands (default: all but commands)')
     .action(action(() => import('../commands/redrive.ts'), 'redrive'));
-}
-
-export function addKeyCommands(keys: Command, action: Action): void {
-  const load = () => import('../commands/keys.ts');
-  const create = keys
-    .command('create')
-    .description("make a key and print it, once; with --stack and no key, a deployment's first")
-    .option('--project <id>', 'a key that sees this project only')
-    .addOption(new Option('--operator', 'a key that sees and may do everything').conflicts('project'))
-    .option('--name <name>', 'a label, to know it by');
-  withTarget(create).action(action(load, 'createKey'));
-  withTarget(keys.command('list', { isDefault: true }))
-    .description('list the keys, without their secrets (the default)')
-    .action(action(load, 'listKeys'));
-  withTarget(keys.command('revoke'))
-    .description('revoke a key, at once and for good')
-    .argument('<id>', "the key's id")
-    .action(action(load, 'revokeKey'));
 }

@@ -28,8 +28,11 @@ export function withPricing(command: Command): Command {
 }
 
 export function withLimit(command: Command): Command {
+  return withCount(command.option('--project <id>', "only this project's"));
+}
+
+export function withCount(command: Command): Command {
   return command
-    .option('--project <id>', "only this project's")
     .option('--limit <count>', 'how many to list', wholeNumber(1, 1_000_000), 20)
     .option('--all', 'list them all');
 }

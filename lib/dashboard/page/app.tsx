@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import type { CallerObject } from '../../keys/routes.ts';
+import type { CallerObject } from '../../keys/me.ts';
 import { SignIn } from './pages/sign-in.tsx';
 import { Loaded } from './parts/states.tsx';
 import { Shell } from './shell.tsx';

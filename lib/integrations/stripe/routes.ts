@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { optional, wholeNumber } from '../../core/events/fields.ts';
+import { ownProject } from '../../customers/scope.ts';
 import { ownInvoice } from '../../ledger/access.ts';
-import { ownProject } from '../../platform/http/access.ts';
 import { type ApiRequest, type Route, route } from '../../platform/http/route.ts';
 import { resendToStripe } from '../deliveries.ts';
 import { readStripeCustomer, setStripeCustomer } from './customers.ts';
@@ -21,7 +21,7 @@ const stripeCustomerSchema = z.object({
 
 async function customerObject(request: ApiRequest): Promise<z.output<typeof stripeCustomerSchema>> {
   const { table, settings } = request.services;
-  const { customerId, automaticTax, daysUntilDue } = await readStripeCustomer(table, ownProject(request));
+  const { customerId, automaticTax, daysUntilDue } = await readStripeCustomer(table, await ownProject(request));
   return {
     object: 'billing.stripe_customer',
     project_id: request.id,
@@ -59,7 +59,7 @@ export const stripeRoutes: Route[] = [
     async handle(request) {
       const { customer_id, automatic_tax = false, days_until_due = null } = request.body;
       const customer = { customerId: customer_id, automaticTax: automatic_tax, daysUntilDue: days_until_due };
-      await setStripeCustomer(request.services.table, ownProject(request), customer);
+      await setStripeCustomer(request.services.table, await ownProject(request), customer);
       await resendToStripe(request.services, request.id);
       return customerObject(request);
     },

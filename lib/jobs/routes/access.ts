@@ -7,7 +7,7 @@ import { type JobRecord, readRecord } from '../store/records.ts';
 /** A job's record, if there is such a job and it is the caller's to see. */
 export async function findOwnRecord({ services, caller }: ApiRequest, jobId: string): Promise<JobRecord | undefined> {
   const stored = idSchema.safeParse(jobId).success ? await readRecord(services.table, jobId) : undefined;
-  return stored && maySee(caller, stored.data.projectId) ? stored.data : undefined;
+  return stored && maySee(caller, stored.data) ? stored.data : undefined;
 }
 
 /** The record of the job that the path names. */

@@ -1,15 +1,66 @@
-import { idSchema } from '../../core/events/fields.ts';
-import { badParameter, notFound } from './errors.ts';
-import type { ApiRequest, Caller } from './route.ts';
+import type { Caller, Role } from './caller.ts';
+import { ApiError, badParameter, notFound } from './errors.ts';
+import type { Route } from './route.ts';
 
-export function maySee(caller: Caller, projectId: string | null): boolean {
-  return caller.projectId === null || caller.projectId === projectId;
+/** For each `access` that a route may declare: whom it admits besides an operator, and how a refusal names them. */
+const ADMITTED: Record<Role, { admits(caller: Caller): boolean; name: string }> = {
+  operator: { admits: () => false, name: '' },
+  platform: { admits: ({ role }) => role === 'platform', name: "a platform's" },
+  job: { admits: ({ role }) => role === 'platform' || role === 'job', name: "a platform's, a job's" },
+  customer: {
+    admits: ({ customerId }) => customerId !== null,
+    name: "a customer's, that of a project that is its own customer",
+  },
+  project: { admits: ({ role }) => role === 'customer' || role === 'project', name: "a customer's, a project's" },
+};
+
+/** The kinds of key that may call a route, in words. */
+export function keysFor({ access }: Pick<Route, 'access'>): string {
+  const others = [access].flat().map((role) => ADMITTED[role].name);
+  return [others.filter(Boolean).join(', '), "an operator's key"].filter(Boolean).join(' or ');
 }
 
-/** The project that a request is about: the caller's own, or the one that an operator asks for, if any. */
+export function changesSomething({ method, effect }: Route): boolean {
+  return method !== 'GET' && effect !== 'none';
+}
+
+/** Why the caller may not call a route, or undefined if it may. A route that declares no access admits nobody. */
+export function refusalOf(route: Route, caller: Caller): ApiError | undefined {
+  const roles = [route.access ?? []].flat();
+  if (roles.length === 0) return new ApiError(403, 'not_allowed', 'No key may do this.');
+  if (caller.role !== 'operator' && !roles.some((role) => ADMITTED[role].admits(caller))) return wrongKey(route);
+  if (caller.readOnly && changesSomething(route)) return new ApiError(403, 'read_only_key', 'This key may only read.');
+  return undefined;
+}
+
+export function wrongKey({ access }: Pick<Route, 'access'>): ApiError {
+  const code = access === 'operator' ? 'operator_only' : 'not_allowed';
+  return new ApiError(403, code, `Only ${keysFor({ access })} may do this.`);
+}
+
+/** Whose a job or a charge is. With no `customerId` the project paid for itself; with null, nobody pays yet. */
+export interface Owner {
+  projectId: string | null;
+  customerId?: string | null | undefined;
+}
+
+export function maySee(caller: Caller, { projectId, customerId = projectId }: Owner): boolean {
+  if (caller.role === 'operator') return true;
+  const isPayer = customerId !== null && caller.payerIds.includes(customerId);
+  return caller.role === 'project' ? caller.projectId === projectId && (isPayer || customerId === null) : isPayer;
+}
+
+/** Whether the caller may see a customer's invoices, credit and balance. */
+export function maySeePayer(caller: Caller, customerId: string): boolean {
+  return caller.role === 'operator' || caller.customerId === customerId;
+}
+
+/** The project that a request is about, on a route that knows no customers: it serves only a project that is its own. */
 export function projectFilter(caller: Caller, asked: string | undefined): string | undefined {
-  if (asked !== undefined && !maySee(caller, asked)) throw notFound('project', asked);
-  return caller.projectId ?? asked;
+  if (caller.role === 'operator') return asked;
+  if (caller.projectId === null || caller.customerId === null) throw wrongKey({ access: 'operator' });
+  if (asked !== undefined && asked !== caller.projectId) throw notFound('project', asked);
+  return caller.projectId;
 }
 
 /** The same, for a request that makes sense for one project only. */
@@ -18,10 +69,4 @@ export function requiredProject(caller: Caller, asked: string | undefined): stri
   if (projectId === undefined)
     throw badParameter('project_id', 'project_id is missing. An operator must say which project.');
   return projectId;
-}
-
-/** The project that the path names. It needs no job to exist. */
-export function ownProject({ caller, id }: ApiRequest): string {
-  if (!idSchema.safeParse(id).success) throw notFound('project', id);
-  return requiredProject(caller, id);
 }

@@ -1,11 +1,6 @@
 import type * as z from 'zod';
 import type { Services } from '../services.ts';
-
-/** Who holds the key. An operator has no project, and sees all. */
-export interface Caller {
-  keyId: string;
-  projectId: string | null;
-}
+import type { Caller, Role } from './caller.ts';
 
 export interface ApiRequest<Query = unknown, Body = unknown> {
   services: Services;
@@ -42,8 +37,15 @@ export interface Route<
   /** Under `/v1`. */
   path: string;
   summary: string;
-  /** With `project`, the handler must still check that each object is the caller's. */
-  access: 'project' | 'operator';
+  /**
+   * The weakest kinds of key that may call it. `project` admits a customer's too, `job` a platform's, and each an
+   * operator's. The handler must still check that each object is the caller's.
+   */
+  access: Role | readonly Role[];
+  /** For a POST: `none` lets a read-only key call it. Both keep it out of the audit log. */
+  effect?: 'none' | 'events';
+  /** 64 KB unless given. */
+  mostBodyBytes?: number;
   query?: Query;
   body?: Body;
   response: Response;

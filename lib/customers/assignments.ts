@@ -1,0 +1,37 @@
+import { amendDocument, readDocument } from '../platform/table/documents.ts';
+import type { Key, Table } from '../platform/table/table.ts';
+
+/** Whose a project is. It is one item, so no race can give a project two customers. */
+export interface Assignment {
+  /** Null once its customer has let it go. */
+  customerId: string | null;
+  /** Every customer that it has been assigned to. Their jobs and charges stay theirs. */
+  everCustomerIds: string[];
+}
+
+function keyOf(projectId: string): Key {
+  return { pk: `project#${projectId}`, sk: 'assignment' };
+}
+
+export async function readAssignment(table: Table, projectId: string): Promise<Assignment | undefined> {
+  return (await readDocument<Assignment>(table, keyOf(projectId)))?.data;
+}
+
+/** Assigns a project that is nobody's, or `from`'s. Gives the customer that it has afterwards. */
+export async function assign(table: Table, projectId: string, to: string, from?: string): Promise<string | null> {
+  const assignment = await amendDocument<Assignment>(table, keyOf(projectId), (before) => {
+    const holder = before?.customerId ?? from;
+    if (before?.customerId === to || holder !== from) return undefined;
+    return { customerId: to, everCustomerIds: [...new Set([...(before?.everCustomerIds ?? []), to])] };
+  });
+  return assignment?.customerId ?? null;
+}
+
+/** Takes a project from a customer, unless it has moved on already. */
+export async function release(table: Table, projectId: string, from: string): Promise<void> {
+  await amendDocument<Assignment>(table, keyOf(projectId), (before) =>
+    (before?.customerId ?? from) === from
+      ? { customerId: null, everCustomerIds: before?.everCustomerIds ?? [from] }
+      : undefined,
+  );
+}

@@ -1,0 +1,96 @@
+/* Making and changing customers. The customer's item is written first and then each project's, and every step can be repeated. */
+import { isDeepStrictEqual } from 'node:util';
+import pMap from 'p-map';
+import { grouped } from '../core/wording.ts';
+import { ApiError, badParameter } from '../platform/http/errors.ts';
+import type { Services } from '../platform/services.ts';
+import type { Table } from '../platform/table/table.ts';
+import { assign, readAssignment, release } from './assignments.ts';
+import { amendCustomer, type Customer, type CustomerDetails, findCustomer, implicitCustomer } from './customers.ts';
+import { projectIdsOf } from './payer.ts';
+import { type CustomerChange, MOST_PROJECTS, type NewCustomer } from './schemas.ts';
+
+const AT_ONCE = { concurrency: 25 };
+
+export async function makeCustomer({ table, now }: Services, wanted: NewCustomer): Promise<Customer> {
+  const { id, project_ids, move_from } = wanted;
+  const blank: Customer = { ...implicitCustomer(id, now()), everProjectIds: [] };
+  const [known] = await Promise.all([findCustomer(table, id), checkFree(table, id, project_ids, move_from)]);
+  const customer = await amendCustomer(table, id, (before = known) => {
+    if (before?.isImplicit && !project_ids.includes(id)) throw idOfProject(id);
+    if (!before || before.isImplicit) return changed(before ?? blank, wanted, project_ids);
+    const again = changed(blank, wanted, project_ids);
+    const isRepeat = isDeepStrictEqual(comparable(before), comparable(again));
+    if (isRepeat) return undefined;
+    throw new ApiError(409, 'customer_exists', `Customer ${id} exists. Change it, or use another id.`, 'id');
+  });
+  await assignAll(table, id, project_ids, move_from);
+  return customer;
+}
+
+export async function changeCustomer(table: Table, known: Customer, change: CustomerChange): Promise<Customer> {
+  const { id } = known;
+  const { project_ids, add_project_ids = [], remove_project_ids = [], move_from } = change;
+  const added = project_ids ?? add_project_ids;
+  const [present] = await Promise.all([projectIdsOf(table, known), checkFree(table, id, added, move_from)]);
+  const removed = present.filter((each) => (project_ids ? !added.includes(each) : remove_project_ids.includes(each)));
+  // The project of its own id may be its by default alone, which ends when other projects join.
+  const joins = added.some((each) => each !== id);
+  if (joins && present.includes(id) && !removed.includes(id)) await assign(table, id, id);
+  const customer = await amendCustomer(table, id, (before = known) => {
+    const after = changed(before, change, added);
+    return isDeepStrictEqual(before, after) ? undefined : after;
+  });
+  await assignAll(table, id, added, move_from);
+  await pMap(removed, (projectId) => release(table, projectId, id), AT_ONCE);
+  return customer;
+}
+
+function changed(before: Customer, change: CustomerChange, added: readonly string[]): Customer {
+  const { name, payment, address, email, tax_id, purchase_order, days_until_due, hold_invoices } = change;
+  const details: Record<keyof CustomerDetails, unknown> = {
+    name,
+    payment,
+    address,
+    email,
+    taxId: tax_id,
+    purchaseOrder: purchase_order,
+    daysUntilDue: days_until_due,
+    holdInvoices: hold_invoices,
+  };
+  const everProjectIds = [...new Set([...before.everProjectIds, ...added])];
+  if (everProjectIds.length > MOST_PROJECTS) {
+    throw badParameter('project_ids', `A customer can have ${grouped(MOST_PROJECTS)} projects, former ones included.`);
+  }
+  const given = Object.entries(details).filter(([, value]) => value !== undefined);
+  return { ...before, ...Object.fromEntries(given), everProjectIds, isImplicit: false };
+}
+
+function comparable(customer: Customer): Customer {
+  return { ...customer, everProjectIds: customer.everProjectIds.toSorted(), createdAt: null };
+}
+
+/** Refuses before anything is written. Only a race gets past it, to be refused by `assignAll`. */
+async function checkFree(table: Table, id: string, projectIds: readonly string[], from?: string): Promise<void> {
+  const check = async (projectId: string): Promise<void> => {
+    const holder = (await readAssignment(table, projectId))?.customerId ?? id;
+    if (holder !== id && holder !== from) throw taken(projectId, holder, 'Nothing was changed.');
+  };
+  await pMap(projectIds, check, AT_ONCE);
+}
+
+async function assignAll(table: Table, id: string, projectIds: readonly string[], from?: string): Promise<void> {
+  const holders = await pMap(projectIds, (projectId) => assign(table, projectId, id, from), AT_ONCE);
+  const lost = holders.findIndex((holder) => holder !== id);
+  if (lost >= 0) throw taken(projectIds[lost], holders[lost], `Customer ${id} was saved without it.`);
+}
+
+function taken(projectId: string | undefined, holder: string | null | undefined, outcome: string): ApiError {
+  const message = `Project ${projectId} is customer ${holder}'s. ${outcome} To move it, give move_from: "${holder}".`;
+  return new ApiError(409, 'project_assigned', message, 'project_ids');
+}
+
+function idOfProject(id: string): ApiError {
+  const message = `Project ${id} has been billed as its own customer, and a customer of that id would get its invoices and credit. Put it in project_ids, or use another id.`;
+  return new ApiError(409, 'customer_exists', message, 'id');
+}

@@ -1,0 +1,79 @@
+import pMap from 'p-map';
+import { firstItems, type Table } from '../platform/table/table.ts';
+import { type Assignment, readAssignment } from './assignments.ts';
+import {
+  amendCustomer,
+  type Customer,
+  findCustomer,
+  implicitCustomer,
+  readCustomer,
+  storedCustomer,
+} from './customers.ts';
+
+const READS_AT_ONCE = 100;
+
+/** Whether all that a customer has ever paid for is the project of its own id. */
+function isOneProject({ id, everProjectIds }: Customer): boolean {
+  return everProjectIds.length === 1 && everProjectIds[0] === id;
+}
+
+/** `namesake` is the customer that has the project's id. */
+function payerFrom(assignment: Assignment | undefined, namesake: Customer): string | null {
+  if (assignment?.customerId) return assignment.customerId;
+  const isOwn = assignment ? isOneProject(namesake) : namesake.everProjectIds.includes(namesake.id);
+  return isOwn ? namesake.id : null;
+}
+
+/** The customer that pays for a project's new jobs. Null where it has none and its id is another customer's. */
+export async function readPayer(table: Table, projectId: string): Promise<string | null> {
+  return payerFrom(...(await Promise.all([readAssignment(table, projectId), readCustomer(table, projectId)])));
+}
+
+/**
+ * The same, for whoever is about to put money on that customer. A new project is stored as its own customer first,
+ * so that no other customer can take its id and its bills.
+ */
+export async function payerOf(table: Table, projectId: string, now: number): Promise<string | null> {
+  const [assignment, stored] = await Promise.all([readAssignment(table, projectId), storedCustomer(table, projectId)]);
+  if (assignment?.customerId) return assignment.customerId;
+  const takeId = (): Promise<Customer> =>
+    amendCustomer(table, projectId, (taken) => (taken ? undefined : implicitCustomer(projectId, now)));
+  return payerFrom(assignment, stored ?? (await takeId()));
+}
+
+/** Why a project's jobs are held while `payerOf` gives null. Its own key may read this. */
+export function heldPayerReason(projectId: string): string {
+  return `Project ${projectId} has no customer, and cannot be its own, since that id is taken. An operator must assign it to one: customers update CUSTOMER --add-project ${projectId}`;
+}
+
+/** What a project's key sees: jobs that its present customer pays for, and those that the project paid for itself. */
+export async function projectView(
+  table: Table,
+  projectId: string,
+): Promise<{ payerIds: string[]; isOwnCustomer: boolean }> {
+  const [assignment, namesake] = await Promise.all([readAssignment(table, projectId), readCustomer(table, projectId)]);
+  const payer = payerFrom(assignment, namesake);
+  const payerIds = new Set([payer ?? [], isOneProject(namesake) ? projectId : []].flat());
+  // A customer of the same id with other projects has those on its invoices too.
+  return { payerIds: [...payerIds], isOwnCustomer: payer === projectId && isOneProject(namesake) };
+}
+
+/** The projects that a customer has now. */
+export async function projectIdsOf(table: Table, customer: Customer): Promise<string[]> {
+  const payerOfOne = async (projectId: string): Promise<string | null | undefined> => {
+    const assignment = await readAssignment(table, projectId);
+    return projectId === customer.id ? payerFrom(assignment, customer) : assignment?.customerId;
+  };
+  const payers = await pMap(customer.everProjectIds, payerOfOne, { concurrency: READS_AT_ONCE });
+  return customer.everProjectIds.filter((_, index) => payers[index] === customer.id);
+}
+
+/** Whether a project has ever been assigned, or has a job or a credit. */
+export async function isKnownProject(table: Table, projectId: string): Promise<boolean> {
+  const [assignment, namesake, jobs] = await Promise.all([
+    readAssignment(table, projectId),
+    findCustomer(table, projectId),
+    firstItems(table, { index: 'project', partition: projectId }, 1),
+  ]);
+  return Boolean(assignment || namesake?.everProjectIds.includes(projectId) || jobs.length > 0);
+}

@@ -1,0 +1,120 @@
+import pMap from 'p-map';
+import * as z from 'zod';
+import { nameSchema } from '../core/events/fields.ts';
+import { folded } from '../core/text-search.ts';
+import { wholeSeconds } from '../core/time.ts';
+import { notFound } from '../platform/http/errors.ts';
+import { badCursor, listOf, listSchema, paging } from '../platform/http/lists.ts';
+import { type ApiRequest, type Route, route } from '../platform/http/route.ts';
+import type { Table } from '../platform/table/table.ts';
+import { changeCustomer, makeCustomer } from './changes.ts';
+import { type Customer, customerIds, findCustomer, readCustomer } from './customers.ts';
+import { isKnownProject, projectIdsOf, readPayer } from './payer.ts';
+import {
+  type CustomerObject,
+  customerChangeSchema,
+  customerSchema,
+  newCustomerSchema,
+  projectSchema,
+} from './schemas.ts';
+import { ownCustomer, ownProject } from './scope.ts';
+
+async function customerObject(table: Table, customer: Customer): Promise<CustomerObject> {
+  const { id, name, payment, address, email, createdAt } = customer;
+  return {
+    object: 'billing.customer',
+    id,
+    name,
+    project_ids: await projectIdsOf(table, customer),
+    payment,
+    address,
+    email,
+    tax_id: customer.taxId,
+    purchase_order: customer.purchaseOrder,
+    days_until_due: customer.daysUntilDue,
+    hold_invoices: customer.holdInvoices,
+    implicit: customer.isImplicit,
+    created_at: createdAt === null ? null : wholeSeconds(createdAt),
+  };
+}
+
+/** A key's own customer exists for it even before its first job. */
+async function namedCustomer(request: ApiRequest): Promise<Customer> {
+  const find = request.caller.role === 'operator' ? findCustomer : readCustomer;
+  const customer = await find(request.services.table, await ownCustomer(request));
+  if (!customer) throw notFound('customer', request.id);
+  return customer;
+}
+
+export const customerRoutes: Route[] = [
+  route({
+    method: 'POST',
+    path: '/billing/customers',
+    summary: 'Make a customer, and assign projects to it. Safe to repeat',
+    access: 'operator',
+    body: newCustomerSchema,
+    response: customerSchema,
+    handle: async ({ services, body }) => customerObject(services.table, await makeCustomer(services, body)),
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/customers',
+    summary: 'List customers by id, with the projects that are their own customer',
+    access: 'customer',
+    query: z.strictObject({
+      ...paging,
+      query: nameSchema.optional().describe("Part of an id or a name, or a project's id"),
+    }),
+    response: listSchema(customerSchema),
+    async handle({ services: { table }, caller, query: { after, limit, query = '' } }) {
+      const show = async (id: string): Promise<CustomerObject> => customerObject(table, await readCustomer(table, id));
+      if (caller.customerId !== null) {
+        if (after !== undefined && after !== caller.customerId) throw badCursor(after);
+        const own = await show(caller.customerId);
+        const matches = folded(`${own.id} ${own.name}`).includes(folded(query)) || own.project_ids.includes(query);
+        return listOf(matches && !after ? [own] : [], limit);
+      }
+      if (after !== undefined && !(await findCustomer(table, after))) throw badCursor(after);
+      const ids: string[] = [];
+      for await (const id of customerIds(table, after, query)) if (ids.push(id) > limit) break;
+      return listOf(await pMap(ids, show), limit);
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/customers/{id}',
+    summary: 'A customer, with its projects and legal details',
+    access: 'customer',
+    response: customerSchema,
+    handle: async (request) => customerObject(request.services.table, await namedCustomer(request)),
+  }),
+
+  route({
+    method: 'POST',
+    path: '/billing/customers/{id}',
+    summary: 'Change the fields that are given; null clears one. Jobs that exist keep their customer',
+    access: 'operator',
+    body: customerChangeSchema,
+    response: customerSchema,
+    async handle(request) {
+      const { table } = request.services;
+      return customerObject(table, await changeCustomer(table, await namedCustomer(request), request.body));
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/projects/{id}',
+    summary: 'Whose a project is. One that was never assigned, and has no job or credit, is not found',
+    access: 'project',
+    response: projectSchema,
+    async handle(request) {
+      const { table } = request.services;
+      const id = await ownProject(request);
+      if (request.caller.role === 'operator' && !(await isKnownProject(table, id))) throw notFound('project', id);
+      return { object: 'billing.project' as const, id, customer_id: await readPayer(table, id) };
+    },
+  }),
+];

@@ -1,0 +1,88 @@
+import * as z from 'zod';
+import { idSchema, nameSchema, optional, wholeNumber } from '../core/events/fields.ts';
+import { grouped } from '../core/wording.ts';
+
+/** Counted over a customer's whole life, since they are listed in its one item. */
+export const MOST_PROJECTS = 1000;
+
+const COUNTRY_RULE = 'must be a country code of two capital letters, such as DE';
+const EMAIL_RULE = 'must be an email address';
+
+const paymentSchema = z.enum(['postpaid', 'prepaid']);
+export type Payment = z.output<typeof paymentSchema>;
+
+const addressLine = nameSchema.nullable().default(null);
+const addressSchema = z.strictObject({
+  line1: addressLine,
+  line2: addressLine,
+  city: addressLine,
+  state: addressLine,
+  postal_code: addressLine,
+  country: z
+    .string(COUNTRY_RULE)
+    .regex(/^[A-Z]{2}$/, COUNTRY_RULE)
+    .nullable()
+    .default(null),
+});
+export type Address = z.output<typeof addressSchema>;
+
+const details = z.strictObject({
+  name: nameSchema.describe('As it stands on an invoice'),
+  payment: paymentSchema.describe("A prepaid customer's jobs stop before its credit runs out"),
+  address: addressSchema.nullable(),
+  email: z
+    .email({ pattern: z.regexes.unicodeEmail, error: EMAIL_RULE })
+    .regex(/^[^\p{C}]+$/u, EMAIL_RULE)
+    .nullable(),
+  tax_id: nameSchema.nullable(),
+  purchase_order: nameSchema.nullable(),
+  days_until_due: wholeNumber(0, 365).nullable(),
+  hold_invoices: z.boolean().describe('Its invoices still close, and are not sent for collection'),
+});
+
+const projectIds = z.array(idSchema).max(MOST_PROJECTS, `has more than ${grouped(MOST_PROJECTS)} entries`);
+const moveFrom = optional(idSchema).describe('The customer that some of these projects may be taken from');
+
+export const newCustomerSchema = z.strictObject({
+  id: idSchema,
+  ...details.partial().shape,
+  name: details.shape.name,
+  project_ids: projectIds.default([]),
+  move_from: moveFrom,
+});
+export type NewCustomer = z.output<typeof newCustomerSchema>;
+
+export const customerChangeSchema = z
+  .strictObject({
+    ...details.partial().shape,
+    project_ids: projectIds.optional().describe('All of its projects: any other is let go'),
+    add_project_ids: projectIds.optional(),
+    remove_project_ids: projectIds.optional(),
+    move_from: moveFrom,
+  })
+  .refine((change) => !change.project_ids || !(change.add_project_ids ?? change.remove_project_ids), {
+    path: ['project_ids'],
+    error: 'is the whole list, and cannot go with add_project_ids or remove_project_ids',
+  })
+  .refine((change) => !change.remove_project_ids?.some((id) => change.add_project_ids?.includes(id)), {
+    path: ['remove_project_ids'],
+    error: 'names a project that add_project_ids names too',
+  });
+export type CustomerChange = z.output<typeof customerChangeSchema>;
+
+export const customerSchema = z.object({
+  object: z.literal('billing.customer'),
+  id: z.string(),
+  ...details.shape,
+  email: z.string().nullable(),
+  project_ids: z.array(z.string()),
+  implicit: z.boolean().describe('A project that is its own customer, and that no operator has described'),
+  created_at: z.int().nullable(),
+});
+export type CustomerObject = z.output<typeof customerSchema>;
+
+export const projectSchema = z.object({
+  object: z.literal('billing.project'),
+  id: z.string(),
+  customer_id: z.string().nullable().describe("Null while it has none and its id is a customer's: its jobs are held"),
+});

@@ -1,0 +1,64 @@
+import * as z from 'zod';
+import { idSchema, nameSchema, optional, wholeNumber } from '../core/events/fields.ts';
+import { wholeSeconds } from '../core/time.ts';
+import { ROLES } from '../platform/http/caller.ts';
+import type { ApiKey } from './api-keys.ts';
+
+const TEN_YEARS_SECONDS = 3653 * 86_400;
+
+export const newKeySchema = z.strictObject({
+  operator: optional(z.boolean()),
+  platform: optional(z.boolean()),
+  customer_id: optional(idSchema),
+  project_id: optional(idSchema),
+  job_id: optional(idSchema),
+  read_only: optional(z.boolean()),
+  expires_in: optional(wholeNumber(1, TEN_YEARS_SECONDS)).describe('Seconds. It expires no later than its maker'),
+  name: optional(nameSchema),
+});
+
+/** What a key may do, as both a key and `/billing/me` show it. */
+export const rightsFields = {
+  role: z.enum(ROLES),
+  project_id: z.string().nullable(),
+  customer_id: z.string().nullable(),
+  job_id: z.string().nullable(),
+  read_only: z.boolean(),
+  expires_at: z.int().nullable(),
+};
+
+const secondsOrNull = (ms: number | null): number | null => (ms === null ? null : wholeSeconds(ms));
+
+export function rightsOf(key: Pick<ApiKey, 'role' | 'projectId' | 'customerId' | 'jobId' | 'readOnly' | 'expiresAt'>) {
+  return {
+    role: key.role,
+    project_id: key.projectId,
+    customer_id: key.customerId,
+    job_id: key.jobId,
+    read_only: key.readOnly,
+    expires_at: secondsOrNull(key.expiresAt),
+  };
+}
+
+export const keySchema = z.object({
+  object: z.literal('billing.key'),
+  id: z.string(),
+  ...rightsFields,
+  name: z.string().nullable(),
+  made_by: z.string().nullable().describe('The id of the key that made it'),
+  created_at: z.int(),
+  revoked_at: z.int().nullable(),
+});
+export type KeyObject = z.output<typeof keySchema>;
+
+export function keyObject(key: ApiKey): KeyObject {
+  return {
+    object: 'billing.key',
+    id: key.id,
+    ...rightsOf(key),
+    name: key.name,
+    made_by: key.madeBy,
+    created_at: wholeSeconds(key.createdAt),
+    revoked_at: secondsOrNull(key.revokedAt),
+  };
+}
