@@ -5,7 +5,7 @@ import type { Table } from '../platform/table/table.ts';
 import { enter, type Grant, type Granted, grantedSoFar, reserve } from './journal.ts';
 import type { Credit } from './schemas.ts';
 
-const CONTENT = { projectId: 'project_id', amount: 'amount', kind: 'kind', note: 'note', jobId: 'job_id' } as const;
+const CONTENT = ['project_id', 'amount', 'kind', 'note', 'job_id'] as const;
 
 /** Both figures are running totals in items that are written once for each change, so nothing can count twice. */
 export function balanceOf(granted: Granted, { latest }: InvoicingState, currency: Currency): Cents {
@@ -14,22 +14,20 @@ export function balanceOf(granted: Granted, { latest }: InvoicingState, currency
 
 /** Below zero where credit was taken back after it had been used. */
 export async function creditBalance(table: Table, projectId: string, currency: Currency): Promise<Cents> {
-  // In this order, no invoice is seen without the credit that it used.
+  // The state is read first, so that the grants include all the credit that its invoices used.
   const state = await readInvoicingState(table, projectId);
   return balanceOf(await grantedSoFar(table, projectId), state, currency);
 }
 
 /** Grants a credit once for its id. Gives the grant that has the id, and the fields in which `grant` differs from it. */
-export async function grantCredit(table: Table, grant: Grant): Promise<{ standing: Grant; differences: string[] }> {
+export async function grantCredit(table: Table, grant: Grant): Promise<{ stored: Grant; differences: string[] }> {
   const reservation = await reserve(table, grant);
-  const standing = reservation.grant;
-  // Also where they differ: whoever is told that the id is taken must find its credit.
-  await enrolProject(table, standing.projectId, standing.createdAt);
+  const stored = reservation.grant;
+  // Even on a conflict: the first request may have crashed after reserving the id.
+  await enrolProject(table, stored.projectId, stored.createdAt);
   await enter(table, reservation);
-  const differences = Object.entries(CONTENT).flatMap(([field, name]) =>
-    Reflect.get(standing, field) === Reflect.get(grant, field) ? [] : [name],
-  );
-  return { standing, differences };
+  const [had, asked] = [creditObject(stored), creditObject(grant)];
+  return { stored, differences: CONTENT.filter((field) => had[field] !== asked[field]) };
 }
 
 /** No id that an operator chooses has a `!`. So a credit has one reversal, however often that is asked for. */
@@ -44,27 +42,8 @@ export function reversalOf(grant: Grant, note: string | undefined, now: number):
   };
 }
 
-export function creditObject({
-  id,
-  projectId,
-  kind,
-  amount,
-  currency,
-  note,
-  jobId,
-  reverses,
-  createdAt,
-}: Grant): Credit {
-  return {
-    object: 'billing.credit',
-    id,
-    project_id: projectId,
-    kind,
-    amount,
-    currency,
-    note,
-    job_id: jobId,
-    reverses,
-    created_at: wholeSeconds(createdAt),
-  };
+export function creditObject(grant: Grant): Credit {
+  const { id, kind, amount, currency, note, reverses } = grant;
+  const renamed = { project_id: grant.projectId, job_id: grant.jobId, created_at: wholeSeconds(grant.createdAt) };
+  return { object: 'billing.credit', id, kind, amount, currency, note, reverses, ...renamed };
 }

@@ -60,7 +60,7 @@ export async function readReservation(table: Table, id: string): Promise<Reserva
   return (await readDocument(table, reservationKey(id), upgrade))?.data;
 }
 
-/** Gives the reservation that stands, which is an earlier one if the id was taken. */
+/** Gives the stored reservation, which is an earlier one if the id was taken. */
 export async function reserve(table: Table, grant: Grant): Promise<Reservation> {
   const reservation = { grant, countBefore: (await grantedSoFar(table, grant.projectId)).count };
   if (await table.put(documentItem(reservationKey(grant.id), reservation), 'absent')) return reservation;

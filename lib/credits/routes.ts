@@ -45,8 +45,8 @@ export const creditRoutes: Route[] = [
         jobId: job_id,
         reverses: null,
       };
-      const { standing, differences } = await grantCredit(services.table, { ...grant, createdAt: services.now() });
-      if (differences.length === 0) return creditObject(standing);
+      const { stored, differences } = await grantCredit(services.table, { ...grant, createdAt: services.now() });
+      if (differences.length === 0) return creditObject(stored);
       const message = `Credit ${id} exists with another ${differences.join(' and ')}. Use a new id, or reverse that credit.`;
       throw new ApiError(409, 'credit_conflict', message, 'id');
     },
@@ -62,9 +62,9 @@ export const creditRoutes: Route[] = [
     async handle({ services: { table, now }, id, body }) {
       const reservation = idSchema.safeParse(id).success && (await readReservation(table, id));
       if (!reservation) throw notFound('credit', id);
-      // Its own request may have died half way, and what was never granted must not be taken back.
+      // Finishes the grant first, in case its request crashed after reserving the id.
       await grantCredit(table, reservation.grant);
-      return creditObject((await grantCredit(table, reversalOf(reservation.grant, body.note, now()))).standing);
+      return creditObject((await grantCredit(table, reversalOf(reservation.grant, body.note, now()))).stored);
     },
   }),
 
@@ -75,14 +75,8 @@ export const creditRoutes: Route[] = [
     access: 'project',
     query: z.strictObject({ ...paging, project_id: idSchema.optional() }),
     response: creditListSchema,
-    async handle({
-      services: {
-        table,
-        book: { currency },
-      },
-      caller,
-      query,
-    }) {
+    async handle({ services: { table, book }, caller, query }) {
+      const { currency } = book;
       const projectId = requiredProject(caller, query.project_id);
       const entries = await takeAfter(creditHistory(table, projectId), query);
       return {

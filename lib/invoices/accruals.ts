@@ -39,7 +39,7 @@ export async function* accruals(
   for await (const accrual of found) if (accrual) yield accrual;
 }
 
-/** A job that owed something then is still open, or has been charged since. In this order, none slips between the two. */
+/** A job that owed something then is still open, or has been charged since. Open jobs are read first, to miss none that settles meanwhile. */
 async function jobsUnsettledAt(table: Table, projectId: string, month: Month): Promise<string[]> {
   const endSeconds = boundsOf(month)[1];
   const endKey = padded(endSeconds * SECOND_MS, 13);
@@ -50,7 +50,7 @@ async function jobsUnsettledAt(table: Table, projectId: string, month: Month): P
   for await (const jobId of openJobIds(table, projectId)) jobIds.add(jobId);
   for await (const charge of ledgerCharges(table, projectId, endSeconds, END_OF_TIME_SECONDS))
     jobIds.add(charge.job_id);
-  // Most of them began later, and their keys say so at a fraction of the cost of their records.
+  // Drops the jobs created after the month: their index keys cost far less to read than their records.
   for await (const { pk } of itemsOf(table, { index: 'project', partition: projectId, between: [endKey, LAST] }))
     jobIds.delete(jobIdOf(pk) ?? '');
   return [...jobIds].sort();

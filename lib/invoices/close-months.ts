@@ -21,11 +21,11 @@ import { invoiceHeading } from './invoices.ts';
 import { totalsOf } from './totals.ts';
 import { inLineOrder, monthsDrawnOn, unbilledCharges } from './unbilled.ts';
 
-/** Closes every month of a project's whose time has come, oldest first, and sees to its overdue hand-offs. */
+/** Closes every month of a project's whose time has come, oldest first, and queues its overdue deliveries again. */
 export async function closeMonths(services: Services, projectId: string): Promise<{ invoicesClosed: number }> {
   const upcoming = nextToClose(services.now(), services.settings.closeAfterSeconds);
   let invoicesClosed = 0;
-  // Each turn ends with the books further on, by this closer's write or by a rival's.
+  // Each turn advances the state, by our write or by a concurrent one, so the loop ends.
   for (;;) {
     const state = await readInvoicingState(services.table, projectId);
     if (state.latest && state.unfiled) await file(services, state.latest);
@@ -56,16 +56,16 @@ async function closeEmptyMonths(services: Services, projectId: string, upcoming:
     const next = nextMonthOf(current, services.settings.closeAfterSeconds);
     if (!next || monthToClose(current, upcoming)) return undefined;
     if (next < upcoming) return { ...current, closedThrough };
-    // Newly opened books are written as they are, which puts them off until their first closing time.
+    // Writing a new project's state unchanged schedules it for its first closing time.
     return current.closedThrough === null ? current : undefined;
   });
   return monthToClose(state, upcoming) !== undefined;
 }
 
-/** True where the invoice that now stands for the month is the one made here. */
+/** True if this call made the month's invoice, and not a concurrent one. */
 async function closeMonth(services: Services, projectId: string, month: Month, upcoming: Month): Promise<boolean> {
   const isNext = (state: InvoicingState): boolean => !state.unfiled && monthToClose(state, upcoming) === month;
-  const seen = await amend(services, projectId, (state) => (isNext(state) ? withLook(state, month) : undefined));
+  const seen = await amend(services, projectId, (state) => (isNext(state) ? withGeneration(state, month) : undefined));
   if (!isNext(seen)) return false;
 
   let charges: Charge[] = [];
@@ -75,20 +75,20 @@ async function closeMonth(services: Services, projectId: string, month: Month, u
 
   let closed = false;
   await amend(services, projectId, (state) => {
-    // Every closing moves `closedThrough` on, so one that was worked out from older books is thrown away.
+    // Every closing moves `closedThrough` on, so one that was worked out from an older state is thrown away.
     closed = state.closedThrough === seen.closedThrough;
     return closed ? withMonthClosed(state, seen, { month, upcoming, invoice }) : undefined;
   });
   return closed && invoice !== null;
 }
 
-/** Racing closers share a look that stands, so that neither undoes the other's. */
-function withLook(state: InvoicingState, month: Month): InvoicingState | undefined {
-  const looks = state.looks + 1;
-  const fresh = Object.entries(state.unbilled).filter(([each, { look }]) => each <= month && look === null);
+/** A month that has a generation keeps it, so that concurrent closings do not invalidate each other. */
+function withGeneration(state: InvoicingState, month: Month): InvoicingState | undefined {
+  const generation = state.generation + 1;
+  const fresh = Object.entries(state.unbilled).filter(([each, mark]) => each <= month && mark.generation === null);
   if (fresh.length === 0) return undefined;
-  const looked = Object.fromEntries(fresh.map(([each, { by }]) => [each, { by, look: looks }]));
-  return { ...state, looks, unbilled: { ...state.unbilled, ...looked } };
+  const stamped = Object.fromEntries(fresh.map(([each, { by }]) => [each, { by, generation }]));
+  return { ...state, generation, unbilled: { ...state.unbilled, ...stamped } };
 }
 
 function withMonthClosed(
@@ -98,12 +98,12 @@ function withMonthClosed(
 ): InvoicingState {
   const closed = { ...state, closedThrough: month, latest: invoice ?? state.latest, unfiled: invoice !== null };
   const unbilled = Object.entries(state.unbilled)
-    .filter(([each, { look }]) => each > month || look !== seen.unbilled[each]?.look)
+    .filter(([each, { generation }]) => each > month || generation !== seen.unbilled[each]?.generation)
     .map(([each, mark]) => [each, mark.by > month ? mark : { ...mark, by: invoiceMonth(closed, each, upcoming) }]);
   return { ...closed, unbilled: Object.fromEntries(unbilled) };
 }
 
-/** Stores the lines, which nothing refers to until the books name the invoice. */
+/** Stores the lines, which nothing refers to until the invoicing state names the invoice. */
 async function drawUp(
   { table, now, book: { currency } }: Services,
   projectId: string,
@@ -128,7 +128,7 @@ async function drawUp(
   };
 }
 
-/** Empties the books' outbox. No later month gets an invoice before that. */
+/** Stores the invoice and queues its deliveries. No later month gets an invoice until that is done. */
 async function file(services: Services, invoice: ClosedInvoice): Promise<void> {
   const { projectId, month, total } = invoice;
   await fileInvoice(services.table, invoice);

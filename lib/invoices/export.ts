@@ -1,4 +1,3 @@
-/// <reference lib="esnext.array" />
 import { pMapIterable } from 'p-map';
 import { type Month, monthAt } from '../core/months.ts';
 import type { Charge } from '../core/settlement/charge.ts';

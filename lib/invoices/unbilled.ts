@@ -1,8 +1,7 @@
 import { boundsOf, type Month } from '../core/months.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import { lineKey, linePages } from '../ledger/closed-invoices.ts';
-import type { InvoicingState } from '../ledger/invoicing-state.ts';
-import { invoicesIn } from '../ledger/invoicing-state.ts';
+import { type InvoicingState, invoicesIn } from '../ledger/invoicing-state.ts';
 import { ledgerCharges } from '../ledger/ledger.ts';
 import type { Table } from '../platform/table/table.ts';
 
@@ -13,7 +12,7 @@ export function monthsDrawnOn({ unbilled }: InvoicingState, month: Month): Month
     .sort();
 }
 
-/** The charges dated in `month` that none of the invoices in `books` lists. It reads no other month of the ledger. */
+/** The charges dated in `month` that none of the invoices in `state` lists. It reads no other month of the ledger. */
 export async function unbilledCharges(
   table: Table,
   projectId: string,

@@ -73,7 +73,7 @@ export async function* projectInvoices(table: Table, projectId: string, upTo = 9
     yield dataOf<ClosedInvoice>(item, withCurrency);
 }
 
-/** Every project's invoices in the order of `registerKey`, both bounds included. The register is no index, and never behind. */
+/** Every project's invoices in the order of `registerKey`, both bounds included. The read is strongly consistent. */
 export async function* registeredInvoices(table: Table, from = '0', to = LAST): AsyncGenerator<ClosedInvoice> {
   for (let start = from; start <= to; ) {
     const between: [string, string] = [start, to];
@@ -95,13 +95,12 @@ export function lineKey({ job_id, sequence }: Pick<Charge, 'job_id' | 'sequence'
 }
 
 /**
- * Stores charges, given in the order of `lineKey`, under a run that is named after them. So closers who agree write the
- * same pages, and those who differ never touch each other's. Compressed, as a partition takes 1 MB of writes a second.
+ * Stores charges, in the order of `lineKey`, in a partition named by a hash of their ids, so concurrent closings never
+ * overwrite each other's lines. Compressed, as a partition takes 1 MB of writes a second.
  */
 export async function storeLines(table: Table, charges: readonly Charge[]): Promise<string> {
   const run = `lines#${createHash('sha256').update(charges.map(lineKey).join()).digest('hex')}`;
-  const pages: Charge[][] = [];
-  for (let i = 0; i < charges.length; i += LINES_A_PAGE) pages.push(charges.slice(i, i + LINES_A_PAGE));
+  const pages = Object.values(Object.groupBy(charges, (_, i) => Math.floor(i / LINES_A_PAGE))) as Charge[][];
   const storePage = (page: Charge[]): Promise<boolean> => {
     const key = { pk: run, sk: lineKey(page.at(-1) as Charge) };
     return table.put(documentItem(key, gzipSync(JSON.stringify(page)).toString('base64')), 'absent');

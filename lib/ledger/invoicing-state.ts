@@ -1,3 +1,4 @@
+/// <reference lib="esnext.array" />
 import { withCurrency } from '../core/money/currencies.ts';
 import { addMonths, closingTimeMs, type Month, nextToClose } from '../core/months.ts';
 import { amendDocument, documentItem, readDocument } from '../platform/table/documents.ts';
@@ -10,21 +11,21 @@ import { type ClosedInvoice, invoicingPartition, projectInvoices } from './close
 interface Unbilled {
   /** The latest invoice that such a charge may be on. */
   by: Month;
-  /** Set before a closer reads the month, and unset by whoever posts to it. While it stands, the closer saw all. */
-  look: number | null;
+  /** Set by closing, and cleared by any charge posted to this month, so closing can tell whether it missed one. */
+  generation: number | null;
 }
 
-/** Where a project's invoicing stands. The write that moves `closedThrough` on is what closes a month. */
+/** How far a project's invoicing has got. The write that moves `closedThrough` on is what closes a month. */
 export interface InvoicingState {
   /** When billing first knew of a job or a credit. Each month whose closing time comes later closes, be it empty. */
   knownSince: number | null;
   /** Null until a month has closed. */
   closedThrough: Month | null;
   unbilled: Record<Month, Unbilled>;
-  /** Counts the looks, so that no two have one number. */
-  looks: number;
+  /** The last generation given to a month in `unbilled`. None is given twice. */
+  generation: number;
   latest: ClosedInvoice | null;
-  /** The outbox: `latest` has yet to be filed and handed off. */
+  /** The outbox: `latest` has yet to be filed, and queued for Stripe and webhooks. */
   unfiled: boolean;
 }
 
@@ -32,7 +33,7 @@ const NEW_STATE: InvoicingState = {
   knownSince: null,
   closedThrough: null,
   unbilled: {},
-  looks: 0,
+  generation: 0,
   latest: null,
   unfiled: false,
 };
@@ -60,15 +61,21 @@ function stateKey(projectId: string): Key {
   return { pk: invoicingPartition(projectId), sk: 'books' };
 }
 
-function upgrade(stored: InvoicingState): InvoicingState {
-  return { ...stored, latest: stored.latest && withCurrency(stored.latest) };
+interface Format1 extends Omit<InvoicingState, 'unbilled' | 'generation'> {
+  looks: number;
+  unbilled: Record<Month, { by: Month; look: number | null }>;
+}
+
+function upgrade({ looks: generation, unbilled, latest, ...state }: Format1): InvoicingState {
+  const months = Object.entries(unbilled).map(([month, { by, look }]) => [month, { by, generation: look }]);
+  return { ...state, generation, unbilled: Object.fromEntries(months), latest: latest && withCurrency(latest) };
 }
 
 export async function readInvoicingState(table: Table, projectId: string): Promise<InvoicingState> {
   return (await readDocument(table, stateKey(projectId), upgrade))?.data ?? NEW_STATE;
 }
 
-/** The books are due whenever a month can close, be it an empty one, and while their outbox is full. */
+/** Also schedules reconciliation: for the next month's closing time, or at once while an invoice is unfiled. */
 export async function amendInvoicingState(
   table: Table,
   projectId: string,
@@ -84,8 +91,8 @@ export async function amendInvoicingState(
 }
 
 /**
- * Call it after posting a charge of `month`. A closer takes its look and then reads the ledger, so of the two one
- * always sees the other. Only a month's first charge, and one that races a closer, writes anything.
+ * Call it after posting a charge of `month`. Closing sets the month's generation and then reads the ledger, so either
+ * it reads the charge or it finds the generation cleared. Only a month's first charge, and one that races closing, writes.
  */
 export async function markUnbilled(
   table: Table,
@@ -95,13 +102,13 @@ export async function markUnbilled(
 ): Promise<void> {
   await amendInvoicingState(table, projectId, closeAfterSeconds, (state) => {
     const marked = state.unbilled[month];
-    if (marked?.look === null) return undefined;
+    if (marked?.generation === null) return undefined;
     const by = marked?.by ?? invoiceMonth(state, month, nextToClose(now, closeAfterSeconds));
-    return { ...state, unbilled: { ...state.unbilled, [month]: { by, look: null } } };
+    return { ...state, unbilled: { ...state.unbilled, [month]: { by, generation: null } } };
   });
 }
 
-/** Opens a project's books. They are due at once, so that a closer works out when their first month closes. */
+/** Starts a project's invoicing state. It is due at once, so that reconciliation schedules its first closing. */
 export async function enrolProject(table: Table, projectId: string, now: number): Promise<void> {
   const key = { pk: shardOf('projects', projectId), sk: projectId };
   // A put costs a write even where its condition fails.
@@ -114,16 +121,13 @@ export async function enrolProject(table: Table, projectId: string, now: number)
 
 /** Every project with a job or a credit, by id. It is read from the table itself, so it is never behind. */
 export async function* projectIds(table: Table): AsyncGenerator<string> {
-  const ids: string[] = [];
-  await Promise.all(
-    allShards('projects').map(async (partition) => {
-      for await (const { sk } of itemsOf(table, { partition })) ids.push(sk);
-    }),
+  const shards = allShards('projects').map((partition) =>
+    Array.fromAsync(itemsOf(table, { partition }), ({ sk }) => sk),
   );
-  yield* ids.sort();
+  yield* (await Promise.all(shards)).flat().sort();
 }
 
-/** Newest first, as `books` has them: with the latest, though it may not be filed yet, and with no later one. */
+/** The invoices that had closed when the state was read, newest first. The latest may not be filed yet. */
 export async function* invoicesIn(table: Table, { latest }: InvoicingState): AsyncGenerator<ClosedInvoice> {
   if (!latest) return;
   yield latest;

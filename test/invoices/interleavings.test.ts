@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { closeMonths } from '../../lib/invoices/close-months.ts';
 import { aCharge, openOffice } from './office.ts';
 
-/** Closes the books, and has `intrude` run just before the closer's call of this number. False if it made fewer. */
+/** Closes the due months, and has `intrude` run just before the closer's call of this number. False if it made fewer. */
 async function closeWith({ services }, callNumber, intrude) {
   let calls = 0;
   const interrupted = Object.entries(services.table).map(([name, call]) => [
