@@ -2,21 +2,20 @@ import assert from 'node:assert/strict';
 import { creditBalance } from '../../lib/credits/credits.ts';
 import { setStripeCustomer } from '../../lib/integrations/stripe/customers.ts';
 import { addEndpoint, EVENT_TYPES } from '../../lib/integrations/webhooks/endpoints.ts';
-import { createApiKey } from '../../lib/keys/api-keys.ts';
 import { invoiceId, projectInvoices, readLines } from '../../lib/ledger/closed-invoices.ts';
 import { formatCents, sumCents, toCents } from '../support/dollars.ts';
 import { ledgerOf } from './invariants.ts';
+import { OTHER_PROJECT } from './misreports/lifecycle.ts';
 
 export const PROJECTS = ['proj-a', 'proj-b'];
 
-/** Someone in finance, who grants credit and asks for reconciliation through the API, and repeats a request that fails. */
-export async function openOffice(world, workers, random, delivers) {
-  const { secret } = await createApiKey(world.table, { projectId: null, name: null, createdAt: 0 });
+/** Someone in finance, who sets up webhooks and Stripe, grants credit, and in the end checks every invoice. */
+export async function finance({ world, random, api, observer, outside, weather: { delivers } }) {
   const credits = [];
   if (delivers) {
     const endpoint = { id: 'hook', url: 'https://receiver.test/', events: EVENT_TYPES, projectId: null, createdAt: 0 };
     await addEndpoint(world.table, { ...endpoint, secret: `whsec_${btoa('a secret of the simulation')}` });
-    for (const project of PROJECTS) {
+    for (const project of [...PROJECTS, OTHER_PROJECT]) {
       await setStripeCustomer(world.table, project, {
         customerId: `cus_${project}`,
         automaticTax: false,
@@ -25,36 +24,23 @@ export async function openOffice(world, workers, random, delivers) {
     }
   }
 
-  function post(path, body, mustSucceed) {
-    const event = {
-      version: '2.0',
-      headers: { authorization: `Bearer ${secret}` },
-      requestContext: { http: { method: 'POST', path: `/v1${path}` } },
-      body: JSON.stringify(body),
-    };
-    workers.invoke('api', event, (response) => {
-      if (response && ![200, 500].includes(response.statusCode)) world.violations.push(`${path}: ${response.body}`);
-      else if (mustSucceed && response?.statusCode !== 200) post(path, body, true);
-    });
-  }
-
   return {
-    credits,
-    reconcile: () => post('/billing/reconcile', {}, false),
-    grantCredit() {
+    meanwhile() {
+      if (!random.chance(0.03)) return;
       const amount = formatCents(BigInt(random.int(1, 9000)));
       const credit = { id: `credit-${credits.length}`, project_id: random.pick(PROJECTS), amount, note: 'Goodwill' };
       credits.push(credit);
-      for (let copies = random.int(1, 2); copies > 0; copies--) post('/billing/credits', credit, true);
+      for (let copies = random.int(1, 2); copies > 0; copies--) api.post('/billing/credits', credit);
     },
+    atTheEnd: async () => ({ invoices: await assertInvoicesRight(observer, credits, delivers && outside) }),
   };
 }
 
 /** Once every month has closed. Gives the number of invoices. */
-export async function assertInvoicesRight(observer, credits, outside) {
+async function assertInvoicesRight(observer, credits, outside) {
   const { table } = observer;
   const all = { charges: [], invoices: [] };
-  for (const project of PROJECTS) {
+  for (const project of [...PROJECTS, OTHER_PROJECT]) {
     const charges = await ledgerOf(observer, project);
     const invoices = (await Array.fromAsync(projectInvoices(table, project))).reverse();
     const lines = await Promise.all(invoices.map((invoice) => readLines(table, invoice, Infinity)));

@@ -6,7 +6,7 @@ import { storedCharges } from '../../lib/jobs/store/charges.ts';
 import { readRecord } from '../../lib/jobs/store/records.ts';
 import { ledgerCharges } from '../../lib/ledger/ledger.ts';
 import { attentionItems } from '../../lib/operations/attention.ts';
-import { assertBilledRight } from '../support/truth.ts';
+import { assertBilledRight, assertUnflagged, flagsOf } from '../support/truth.ts';
 
 const END_OF_TIME = 9_999_999_999;
 const byId = (a, b) => (a.id < b.id ? -1 : 1);
@@ -35,7 +35,31 @@ export async function assertJobRight(services, world, { jobId, projectId, truth 
   );
 }
 
-/** True where the record itself asks reconciliation to look again, after a write that was retried or repeated. */
+/** A job as the API shows it, its charges, and all that tells an operator of a doubt about it. */
+export async function billOf(services, jobId) {
+  const { job } = await viewJob(services, (await readRecord(services.table, jobId)).data);
+  const charges = await Array.fromAsync(storedCharges(services.table, jobId));
+  const items = (await Array.fromAsync(attentionItems(services.table))).filter(({ job_id }) => job_id === jobId);
+  return {
+    job,
+    charges,
+    flags: flagsOf(
+      job,
+      items.map(({ kind, reason }) => `${kind}: ${reason}`),
+    ),
+  };
+}
+
+export async function assertJobUnflagged(services, { jobId, truth }) {
+  const { flags } = await billOf(services, jobId);
+  // A log that stops while the job runs is a silence, and is rightly flagged as one.
+  assertUnflagged(
+    flags.filter((flag) => !(isActive(truth.status) && flag.startsWith('silent'))),
+    truth,
+  );
+}
+
+/** True where the record itself asks to be settled again by reconciliation, after a write that was retried or repeated. */
 export async function awaitsRecheck({ table }, jobId) {
   const { check, dueAt } = (await readRecord(table, jobId)).data;
   return check === 'stale' && dueAt === 0;
@@ -61,10 +85,10 @@ export async function assertNothingStuckQuietly(services, jobs) {
 export async function assertAllAudited({ table }, jobs) {
   const mismatches = (await Array.fromAsync(attentionItems(table))).filter(({ kind }) => kind === 'mismatch');
   assert.deepEqual(mismatches, []);
-  for (const { jobId, truth } of jobs) {
+  for (const { jobId, truth, misreport, cure } of jobs) {
     const { audited, outbox, dueAt } = (await readRecord(table, jobId)).data;
-    assert.deepEqual(outbox, [], `${jobId} has errands left`);
-    if (truth.isFinal)
+    assert.deepEqual(outbox, [], `${jobId} has messages left in its outbox`);
+    if (truth.isFinal && (!misreport || cure))
       assert.deepEqual({ audited, dueAt }, { audited: true, dueAt: null }, `${jobId} is not audited and at rest`);
   }
 }

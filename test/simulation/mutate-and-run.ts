@@ -1,8 +1,10 @@
+/* Loads the product with one safeguard cut out of its source, and prints a seed that notices, or null. */
 import { registerHooks } from 'node:module';
 import { MUTATIONS } from './mutations.ts';
 
-/* Loads the product with one safeguard cut out of its source, and prints the first seed that notices. */
-const { file, cut, put } = MUTATIONS[process.argv[2]];
+const MOST_SEEDS = 3000;
+const [name, likelySeed] = process.argv.slice(2);
+const { file, cut, put, check = 'queue' } = MUTATIONS[name];
 let isApplied = false;
 registerHooks({
   load(url, context, next) {
@@ -12,16 +14,23 @@ registerHooks({
     return { ...module, source: String(module.source).replace(cut, put) };
   },
 });
-const { simulate } = await import('./run.ts');
+const { CHECKS } = await import('./checks.ts');
 if (!isApplied) throw new Error(`${file} no longer holds: ${cut}`);
 
-for (let seed = 0; seed < 3000; seed++) {
-  const error = await simulate(seed).then(
-    () => undefined,
-    (failure) => failure,
-  );
-  if (error?.code !== 'ERR_ASSERTION') continue;
-  console.log(JSON.stringify({ caughtAtSeed: seed }));
+/** A crash does not count: it would show only that the cut left the source broken. */
+async function failsAnInvariant(seed) {
+  try {
+    await CHECKS[check](seed);
+    return false;
+  } catch (error) {
+    return error.code === 'ERR_ASSERTION';
+  }
+}
+
+// Any change to the order of the product's calls changes what a seed does, so the recorded one may no longer do.
+for (const seed of [Number(likelySeed), ...Array(MOST_SEEDS).keys()]) {
+  if (!(await failsAnInvariant(seed))) continue;
+  console.log(seed);
   process.exit(0);
 }
-console.log(JSON.stringify({ caughtAtSeed: null }));
+console.log(null);

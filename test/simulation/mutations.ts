@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 
@@ -14,7 +15,7 @@ export const MUTATIONS = {
     cut: 'if (!mustLookAgain) return',
     put: "await drainOutbox(services, record); await writeRecord(table, { ...record, outbox: [], check: 'done' }, stored.version + 1); return",
   },
-  "the retry of an outbox's errands": {
+  "the retry of an outbox's messages": {
     file: 'lib/jobs/settle.ts',
     cut: 'await drainOutbox(services, before);',
     put: 'if (passes > 0) await drainOutbox(services, before);',
@@ -31,24 +32,28 @@ export const MUTATIONS = {
   },
   'the check that no rival closed the month first': {
     file: 'lib/invoices/close-months.ts',
-    cut: 'books.closedThrough === seen.closedThrough',
+    cut: 'state.closedThrough === seen.closedThrough',
     put: 'true',
   },
 };
 
-/** The first seed at which the simulation fails without the safeguard, or null. */
+/** For each safeguard, the seed that last caught its absence. `npm run mutate` writes it. */
+const RECORD = join(import.meta.dirname, 'catching-seeds.json');
+const seeds = JSON.parse(readFileSync(RECORD, 'utf8'));
+
+/** A seed at which the simulation fails without the safeguard, or null. The recorded one is tried first. */
 export async function seedThatCatches(name) {
-  const { stdout } = await promisify(execFile)(process.execPath, [
-    join(import.meta.dirname, 'mutate-and-run.ts'),
-    name,
-  ]);
-  return JSON.parse(stdout).caughtAtSeed;
+  const script = join(import.meta.dirname, 'mutate-and-run.ts');
+  const { stdout } = await promisify(execFile)(process.execPath, [script, name, seeds[name] ?? 0]);
+  return JSON.parse(stdout);
 }
 
 if (import.meta.main) {
+  const found = {};
   for (const name of Object.keys(MUTATIONS)) {
-    const seed = await seedThatCatches(name);
-    console.log(`Without ${name}: ${seed === null ? 'NOT CAUGHT' : `caught at seed ${seed}`}`);
-    if (seed === null) process.exitCode = 1;
+    found[name] = await seedThatCatches(name);
+    console.log(`Without ${name}: ${found[name] === null ? 'NOT CAUGHT' : `caught at seed ${found[name]}`}`);
+    if (found[name] === null) process.exitCode = 1;
   }
+  writeFileSync(RECORD, `${JSON.stringify(found, null, 2)}\n`);
 }

@@ -33,6 +33,8 @@ export function weatherOf(random) {
     batchSize: 6,
     eventsPerMessage: random.pick([1, 3, 10]),
     reconcileChance: random.pick([0, 0.1]),
+    /** Whether there are webhooks and a Stripe account to send to. */
+    delivers: random.chance(0.3),
   };
   const crowded = { mostAtOnce: 6, batchSize: 1, eventsPerMessage: 1 };
   const racingSettlers = { ...mixed, ...crowded, faults: { stall: 0.3 }, reconcileChance: 0 };

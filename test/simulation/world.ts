@@ -19,6 +19,13 @@ export function createWorld(random, faults, startMs) {
   const world = {
     table,
     now: startMs,
+    /** The furthest that the clock has been. */
+    latestMs: startMs,
+    /** Moves the clock. It can be set back, but not to before `startMs`. */
+    wait(ms) {
+      world.now = Math.max(world.now + ms, startMs);
+      world.latestMs = Math.max(world.latestMs, world.now);
+    },
     /** Messages that wait to be received. */
     queues: { events: [], graders: [], rechecks: [], webhooks: [], stripe: [], commands: [] },
     violations: [],

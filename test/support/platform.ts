@@ -1,13 +1,13 @@
 /*
- * A training platform that crashes, restarts from older checkpoints, leaves zombie workers, pauses and is cancelled.
- * It counts the work in each model as it trains it, and knows nothing of paths, heads or the billing code.
+ * An honest training platform that crashes, restarts from older checkpoints, leaves zombie workers, pauses and is
+ * cancelled. It counts the work in each model as it trains it, and knows nothing of paths, heads or the billing code.
  */
+import { countOf, msOf } from './platform/count.ts';
+import { PLAIN } from './platform/traits.ts';
+import { workloadOf } from './platform/workload.ts';
 
-/** Thousandths of a dollar per million tokens, as in the built-in price book. */
-const GRADERS = [
-  { model: 'gpt-4o-mini-2024-07-18', alias: 'gpt-4o-mini', prices: [150n, 75n, 600n] },
-  { model: 'gpt-4.1-nano-2025-04-14', alias: 'gpt-4.1-nano', prices: [100n, 25n, 400n] },
-];
+const MINUTE_MS = 60_000;
+const HOUR_MS = 60 * MINUTE_MS;
 const BASE = { parent: null, step: 0, work: [] };
 
 function positionOf(model) {
@@ -20,134 +20,135 @@ function workIn(model) {
   return work;
 }
 
-const msOf = (work) => work.reduce((sum, { duration_ms }) => sum + duration_ms, 0);
-const dollars = (cents) => `${cents / 100n}.${String(cents % 100n).padStart(2, '0')}`;
-
-function billFor(work) {
-  const seconds = Math.floor(msOf(work) / 1000);
-  const computeCents = (BigInt(seconds) * 10_000n + 1800n) / 3600n;
-  let cents = computeCents;
-  const tokens = {};
-  for (const { model, alias, prices } of GRADERS) {
-    const used = work.flatMap(({ graders = [] }) => graders).filter((grader) => [model, alias].includes(grader.model));
-    const [prompt, cached, completion] = ['prompt_tokens', 'cached_tokens', 'completion_tokens'].map((count) =>
-      used.reduce((sum, grader) => sum + grader[count], 0),
-    );
-    if (used.length === 0) continue;
-    tokens[model] = {
-      prompt_tokens: prompt,
-      cached_tokens: cached,
-      completion_tokens: completion,
-      total_tokens: prompt + completion,
-    };
-    const price = BigInt(prompt - cached) * prices[0] + BigInt(cached) * prices[1] + BigInt(completion) * prices[2];
-    cents += (price + 5_000_000n) / 10_000_000n;
-  }
-  return { seconds, tokens, total: dollars(cents), compute: dollars(computeCents) };
-}
-
-/** One job's events in the order in which they happened, and what the platform itself says that the job comes to. */
+/**
+ * One job's `events` in the order in which they happened, those of them whose work was `kept`, and the `truth`: what
+ * the platform itself says that the job comes to. A worker trains up to `burst` steps between one upset and the next.
+ */
 export function simulateJob(
   random,
-  { jobId, projectId = 'proj-1', startMs = Date.UTC(2026, 0, 5), burst = 5, spendLimit },
+  { jobId, projectId = 'proj-1', startMs = Date.UTC(2026, 0, 5), burst = 5, spendLimit, traits = PLAIN },
 ) {
   const events = [];
-  const everything = [];
+  const allWork = [];
   const checkpoints = [];
-  const graders = GRADERS.filter(() => random.chance(0.5));
-  const numbersByTime = random.chance(0.3);
+  const pausedModels = [];
+  const someWork = workloadOf(random, traits.pace);
+  const numbersByClock = random.chance(traits.hasSkewedClocks ? 0.7 : 0.3);
+  /** The true time, which the orchestrator's clock shows. */
   let now = startMs;
   let state = 'new';
-  let attempt = 0;
+  let worker = { attempt: 0 };
   let model = BASE;
   let saved = BASE;
-  let pausedAt = null;
   let zombie = null;
   let beforeTraining = [];
   let unfinished = [];
+  let crashedAt = -Infinity;
+  let looksCareless = false;
 
-  const emit = (type, fields = {}) => events.push({ type, job_id: jobId, time: now / 1000, ...fields });
-  const wait = () => (now += random.int(1, 120_000));
-
-  function someWork() {
-    const report = { duration_ms: random.int(0, 400_000) };
-    const used = graders.map(({ model, alias }) => {
-      const prompt_tokens = random.int(1, 300_000);
-      const counts = {
-        prompt_tokens,
-        cached_tokens: random.int(0, prompt_tokens),
-        completion_tokens: random.int(0, 50_000),
-      };
-      return { model: random.pick([model, alias]), ...counts };
-    });
-    return used.length > 0 ? { ...report, graders: used } : report;
+  function emit(type, fields = {}, time = now) {
+    events.push({ type, job_id: jobId, time: time / 1000, ...fields });
+    return events.at(-1);
   }
+  const wait = (mostMs = 2 * MINUTE_MS) => (now += random.int(1, mostMs));
+  const waitLong = () => wait(traits.hasLongWaits && random.chance(0.5) ? 4 * HOUR_MS : undefined);
 
-  function report(type, position, isZombie = false) {
-    const work = someWork();
-    if (!isZombie) now += work.duration_ms + 1;
-    everything.push(work);
-    const isCorrected = !isZombie && random.chance(0.03);
-    if (isCorrected) emit(type, { ...position, duration_ms: Math.floor(work.duration_ms / 2) });
-    emit(type, { ...position, ...work, ...(isCorrected && { revision: 1 }) });
-    return work;
+  function report(type, step) {
+    const work = someWork(step);
+    now += work.duration_ms + 1;
+    const send = (fields) => emit(type, { attempt: worker.attempt, step, ...fields }, now + worker.skewMs);
+    const isCorrected = traits.corrects && random.chance(0.03);
+    if (isCorrected) send({ duration_ms: Math.floor(work.duration_ms / 2) });
+    allWork.push(send({ ...work, ...(isCorrected && { revision: 1 }) }));
+    return allWork.at(-1);
   }
 
   function start() {
-    wait();
+    waitLong();
     // The newest checkpoint may turn out bad: then an older one is used, or none.
-    model = random.chance(0.75) ? saved : random.pick([BASE, ...checkpoints]);
+    model = random.chance(0.75) ? saved : random.pick([BASE, ...checkpoints, ...checkpoints]);
     saved = model;
-    attempt = numbersByTime ? Math.max(attempt + 1, Math.floor(now / 1000)) : attempt + 1;
-    if (attempt > 1 || random.chance(0.8)) emit('attempt.started', { attempt, from: positionOf(model) });
+    if (model === BASE && checkpoints.length > 0) looksCareless = true;
+    const skewMs = traits.hasSkewedClocks ? random.pick([0, 90_000, random.int(-9 * HOUR_MS, 9 * HOUR_MS)]) : 0;
+    const attempt = numbersByClock ? now + skewMs : worker.attempt + 1;
+    worker = { attempt, skewMs };
+    if (attempt > 1 || random.chance(0.8)) emit('attempt.started', { attempt, from: positionOf(model) }, now + skewMs);
     else train();
     state = 'training';
     beforeTraining = [];
     if (model.attempt !== attempt && random.chance(0.3)) {
-      const validation = report('validation.completed', { attempt, step: model.step });
+      const validation = report('validation.completed', model.step);
       if (model === BASE) beforeTraining = [validation];
     }
   }
 
   function train() {
+    const toValidate = [];
+    const validate = (each) => each.work.push(report('validation.completed', each.step));
     for (let steps = random.int(1, burst); steps > 0; steps--) {
-      const position = { attempt, step: model.step + 1 };
-      model = { parent: model, ...position, work: [...beforeTraining.splice(0), report('step.completed', position)] };
-      if (random.chance(0.15)) model.work.push(report('validation.completed', position));
+      const step = model.step + 1;
+      const work = [...beforeTraining.splice(0), report('step.completed', step)];
+      model = { parent: model, attempt: worker.attempt, step, work };
+      if (random.chance(0.15)) toValidate.push(model);
+      if (!traits.isAsynchronous || random.chance(0.4)) toValidate.splice(0).forEach(validate);
       if (random.chance(1.5 / burst)) save();
-      if (zombie && random.chance(0.3))
-        report('step.completed', { attempt: zombie.attempt, step: ++zombie.step }, true);
+      if (zombie) hearFromZombie();
     }
+    toValidate.forEach(validate);
+  }
+
+  /** A worker that was given up for dead, and trains on beside the one that replaced it. */
+  function hearFromZombie() {
+    const work = someWork(zombie.step + 1);
+    if (zombie.at + work.duration_ms > now) return;
+    zombie.at += work.duration_ms;
+    const { attempt, at, skewMs } = zombie;
+    allWork.push(emit('step.completed', { attempt, step: ++zombie.step, ...work }, at + skewMs));
+    if (random.chance(0.1)) zombie = null;
+  }
+
+  /** The worker has not heard yet that it should stop. Gives the last step that it reports. */
+  function linger(step) {
+    const until = now + random.int(0, 10 * MINUTE_MS);
+    do report('step.completed', ++step);
+    while (traits.isSlowToStop && now < until);
+    return step;
   }
 
   function save() {
     if (model === saved) return;
     saved = model;
     checkpoints.push(model);
-    emit('checkpoint.saved', positionOf(model));
+    emit('checkpoint.saved', positionOf(model), now + worker.skewMs);
   }
 
   function crash() {
     wait();
-    zombie = random.chance(0.4) ? { attempt, step: model.step } : null;
-    if (random.chance(0.15)) return start();
-    emit('attempt.failed', { attempt, checkpoint: positionOf(saved) });
+    // Where clocks disagree, nothing but the failure can say which of two attempts came first.
+    const isReported = traits.hasSkewedClocks || random.chance(0.85);
+    if (isReported) emit('attempt.failed', { attempt: worker.attempt, checkpoint: positionOf(saved) });
+    if (isReported) crashedAt = now;
+    const step = traits.isSlowToStop ? linger(model.step) : model.step;
+    zombie = random.chance(0.4) ? { ...worker, step, at: now } : null;
+    if (!isReported) return start();
     model = saved;
     state = 'crashed';
   }
 
   function pause() {
     const losesNothing = state === 'training' && random.chance(0.8);
+    const lingers = state === 'training' && traits.isSlowToStop && random.chance(0.7);
     if (losesNothing) save();
     wait();
     emit('job.paused', { checkpoint: positionOf(saved) });
+    if (lingers) linger(model.step);
     model = saved;
-    pausedAt = saved;
-    state = losesNothing ? 'paused in place' : 'paused';
+    pausedModels.push(saved);
+    state = losesNothing && !lingers ? 'paused in place' : 'paused';
   }
 
   function resume() {
-    wait();
+    waitLong();
     emit('job.resumed');
     if (state === 'paused in place' && random.chance(0.3)) {
       state = 'training';
@@ -155,26 +156,33 @@ export function simulateJob(
     } else state = 'resumed';
   }
 
+  function cancel() {
+    const isTraining = state === 'training';
+    const cutShort = random.chance(0.6) ? someWork(model.step + 1) : undefined;
+    now += cutShort?.duration_ms ?? 0;
+    if (cutShort && isTraining) unfinished = [cutShort];
+    if (now - crashedAt <= MINUTE_MS) looksCareless = true;
+    // Where clocks disagree, nothing but `reached` can say which steps came before the cancellation.
+    const saysWhere =
+      isTraining && (traits.hasSkewedClocks || (model.attempt === worker.attempt && random.chance(0.5)));
+    const reached = saysWhere ? { attempt: worker.attempt, step: 0, ...positionOf(model) } : undefined;
+    emit('job.cancelled', { reached, unfinished: state === 'new' ? undefined : cutShort });
+    if (isTraining && (traits.isSlowToStop || random.chance(0.3))) linger(model.step);
+    return 'cancelled';
+  }
+
+  /** Gives the job's status. */
   function end() {
     wait();
-    const how = random.pick(['succeeded', 'succeeded', 'failed', 'cancelled', 'cancelled', undefined]);
-    if (how === 'cancelled') {
-      const cutShort = random.chance(0.6) ? someWork() : undefined;
-      now += cutShort?.duration_ms ?? 0;
-      if (cutShort && state === 'training') unfinished = [cutShort];
-      const reached =
-        state === 'training' && model.attempt === attempt && random.chance(0.5) ? positionOf(model) : undefined;
-      emit('job.cancelled', { reached, unfinished: state === 'new' ? undefined : cutShort });
-      // The worker had not heard yet.
-      if (state === 'training' && random.chance(0.3)) report('step.completed', { attempt, step: model.step + 1 });
-      return how;
-    }
+    const mayGoOn = !traits.alwaysEnds && !traits.hasSkewedClocks;
+    const how = random.pick(['succeeded', 'succeeded', 'failed', 'cancelled', 'cancelled', ...(mayGoOn ? [null] : [])]);
+    if (how === 'cancelled') return cancel();
+    if (!how) return { new: 'queued', resumed: 'queued', training: 'running', crashed: 'running' }[state] ?? 'paused';
     if (how === 'succeeded' && state === 'training') save();
-    if (how) model = saved;
-    if (how === 'succeeded' && saved !== BASE) emit('job.succeeded', { checkpoint: positionOf(saved) });
-    else if (how) emit('job.failed', { checkpoint: positionOf(saved) });
-    else return { new: 'queued', resumed: 'queued', training: 'running', crashed: 'running' }[state] ?? 'paused';
-    return events.at(-1).type.slice('job.'.length);
+    model = saved;
+    const status = saved === BASE ? 'failed' : how;
+    emit(`job.${status}`, { checkpoint: positionOf(saved) });
+    return status;
   }
 
   emit('job.created', { project_id: projectId, model: 'o4-mini', spend_limit: spendLimit });
@@ -189,8 +197,17 @@ export function simulateJob(
 
   const kept = workIn(model);
   const isFinal = ['succeeded', 'failed', 'cancelled'].includes(status);
-  const bill = billFor([...kept, ...unfinished]);
-  const computeCharged = isFinal ? bill.compute : billFor(workIn(pausedAt ?? BASE)).compute;
-  const lostSeconds = Math.floor((msOf(everything) - msOf(kept)) / 1000);
-  return { jobId, projectId, events, endMs: now, truth: { status, isFinal, ...bill, computeCharged, lostSeconds } };
+  const count = countOf([...kept, ...unfinished]);
+  const atPauses = pausedModels.map((each) => countOf(workIn(each)));
+  const truth = {
+    status,
+    isFinal,
+    ...count,
+    computeCharged: (isFinal ? count : (atPauses.at(-1) ?? countOf([]))).compute,
+    totalsAtPauses: atPauses.map(({ total }) => total),
+    lostSeconds: Math.floor((msOf(allWork) - msOf(kept)) / 1000),
+    /** It threw all its checkpoints away, or crashed just before a cancellation. Billing asks about both on purpose. */
+    looksCareless,
+  };
+  return { jobId, projectId, events, kept, endMs: now, truth };
 }

@@ -27,3 +27,40 @@ export function assertBilledRight(job, charges, truth) {
     },
   );
 }
+
+/** All that tells someone of a doubt about a job. `elsewhere` are its attention items, or the lines that were refused. */
+export function flagsOf({ billing }, elsewhere = []) {
+  return [...(billing.warnings ?? []), ...billing.held, ...billing.missing, ...elsewhere];
+}
+
+/** An honest job keeps no operator busy. */
+export function assertUnflagged(flags, truth) {
+  if (!truth.looksCareless) assert.deepEqual(flags, [], 'an honest job has no flag and no hold');
+}
+
+/** A misreported job is billed what the platform's own count says, or less with someone told. */
+export function assertRightOrFlagged(job, charges, flags, { truth, projectId, misreport }) {
+  const charged = sumCents(charges);
+  const story = `With ${misreport}, ${formatCents(charged)} is charged for ${truth.total}`;
+  const isSettled = job.billing.state === 'settled';
+  const toOthers = sumCents(charges.filter(({ project_id }) => project_id !== projectId));
+  assert.equal(toOthers, 0n, `${story}, and some of it to another project`);
+  if (isSettled && charged === toCents(truth.total)) return;
+
+  // What a pause rightly charged before a rollback is given back only when a later billing event can settle.
+  const allowed = [truth.total, ...(isSettled ? [] : truth.totalsAtPauses)];
+  assert.ok(
+    allowed.some((total) => charged <= toCents(total)),
+    `${story}, which is too much`,
+  );
+  assert.ok(flags.length > 0, `${story}, and nothing is flagged`);
+}
+
+/** Once an operator has sent the cure. */
+export function assertCured({ billing }, charges, { truth, misreport }) {
+  assert.deepEqual(
+    { state: billing.state, charged: formatCents(sumCents(charges)), held: billing.held, missing: billing.missing },
+    { state: 'settled', charged: truth.total, held: [], missing: [] },
+    `The cure for ${misreport} leaves ${billing.charged} charged for ${truth.total}: ${flagsOf({ billing })}`,
+  );
+}

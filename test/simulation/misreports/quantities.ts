@@ -1,0 +1,134 @@
+/* Durations and token counts in the wrong unit, or totals sent in place of parts. */
+import { msOf } from '../../support/platform/count.ts';
+import { beginningOf, isAt, isTooMuchToOverlook, MINUTE, overrunsItsClock } from './draft.ts';
+
+const COUNTS = ['prompt_tokens', 'cached_tokens', 'completion_tokens'];
+
+/** One worker's build has the fault. `change` is given that attempt. */
+const inOneAttempt = (change) => (log, random) =>
+  log.keptAttempts.length > 0 && change(random.pick(log.keptAttempts), log, random);
+
+const scaledDown = (divisor) =>
+  inOneAttempt(({ work, steps }) => {
+    const isEvident = isTooMuchToOverlook(steps);
+    for (const report of work) report.duration_ms = Math.floor(report.duration_ms / divisor);
+    return isEvident;
+  });
+
+const scaledUp = (factor) =>
+  inOneAttempt(({ work }) => {
+    for (const report of work) report.duration_ms *= factor;
+    return overrunsItsClock(work);
+  });
+
+/** Each step's duration takes in those before it, back to the last step that `resetsAfter`. */
+function accumulateTime(steps, resetsAfter = () => false) {
+  let total = 0;
+  for (const step of steps) {
+    step.duration_ms += total;
+    total = resetsAfter(step) ? 0 : step.duration_ms;
+  }
+}
+
+function accumulateTokens(steps) {
+  for (const [index, { graders = [] }] of steps.entries()) {
+    for (const [place, grader] of graders.entries()) {
+      for (const count of COUNTS) grader[count] += steps[index - 1]?.graders[place][count] ?? 0;
+    }
+  }
+}
+
+/** Ten steps or more whose tokens grow fivefold, and five times as fast as their time: no curriculum does that. */
+function tokensOutgrowTime(steps) {
+  const [first, last] = [steps[0], steps.at(-1)];
+  if (steps.length < 10 || !first.graders) return false;
+  const growth = last.graders[0].prompt_tokens / first.graders[0].prompt_tokens;
+  return growth >= 5 * Math.max(1, last.duration_ms / first.duration_ms);
+}
+
+export const QUANTITIES = {
+  'seconds sent as milliseconds': scaledDown(1000),
+  'minutes sent as milliseconds': scaledDown(60_000),
+  'a timer that was never started': scaledDown(Infinity),
+  'microseconds sent as milliseconds': scaledUp(1000),
+  'nanoseconds sent as milliseconds': scaledUp(1_000_000),
+  'the time of eight GPUs added up': scaledUp(8),
+
+  'a duration below zero, from a clock that was set back': inOneAttempt(({ keptSteps }, _, random) => {
+    random.pick(keptSteps).duration_ms -= 3_600_000;
+    return true;
+  }),
+
+  'time since the worker started, sent as each duration': inOneAttempt(({ steps, work }) => {
+    accumulateTime(steps);
+    return overrunsItsClock(work);
+  }),
+
+  'a running total of time that resets at each checkpoint': inOneAttempt(({ steps, work }, log) => {
+    accumulateTime(steps, (step) => log.ofType('checkpoint.saved').some((saved) => isAt(saved, step)));
+    return overrunsItsClock(work);
+  }),
+
+  'running totals of tokens': inOneAttempt(({ steps }) => {
+    accumulateTokens(steps);
+    return tokensOutgrowTime(steps);
+  }),
+
+  'running totals of tokens that a restart carries on from its checkpoint': ({ keptSteps, keptAttempts }) => {
+    accumulateTokens(keptSteps);
+    const [first, second] = keptAttempts;
+    return second && first.steps.length === first.keptSteps.length && tokensOutgrowTime(first.steps);
+  },
+
+  'running totals of both time and tokens': inOneAttempt(({ steps, work }) => {
+    accumulateTime(steps);
+    accumulateTokens(steps);
+    return steps.length >= 10 && steps[0].graders && overrunsItsClock(work);
+  }),
+
+  "a validation counted in its own report and in the next step's": inOneAttempt(({ work }) => {
+    for (const [index, report] of work.entries()) {
+      const before = work[index - 1];
+      if (report.type === 'step.completed' && before?.type === 'validation.completed')
+        report.duration_ms += before.duration_ms;
+    }
+    return overrunsItsClock(work);
+  }),
+
+  'pipelined steps, each timed from its own first rollout': inOneAttempt(({ steps, work }) => {
+    for (let index = steps.length - 1; index > 0; index--) steps[index].duration_ms += steps[index - 1].duration_ms;
+    return overrunsItsClock(work);
+  }),
+
+  "a first step timed from the job's creation, with all its queueing": ({ keptAttempts: [first], created }) => {
+    if (!first?.started || first.started.time - created.time < 20 * MINUTE) return false;
+    first.steps[0].duration_ms = Math.round((first.steps[0].time - created.time) * 1000);
+    return true;
+  },
+
+  'a timer that runs on through a pause': (log) =>
+    log.ofType('job.paused').some((pause) => {
+      const [resume, step] = log.after(pause);
+      const sameWorker = log.keptSteps.includes(step) && step.attempt === pause.checkpoint?.attempt;
+      if (!sameWorker || resume.time - pause.time < 30 * MINUTE) return false;
+      step.duration_ms += Math.round((beginningOf(step) - pause.time) * 1000);
+      return true;
+    }),
+
+  "the whole job's time sent as the unfinished step": ({ end, created, keptSteps }) => {
+    if (!end.unfinished || !end.reached) return false;
+    end.unfinished.duration_ms += msOf(keptSteps);
+    return (2 * msOf(keptSteps)) / 1000 > 1.1 * (end.time - created.time) + 11 * MINUTE;
+  },
+
+  'cached tokens counted beside the prompt, not among it': inOneAttempt(({ keptSteps }) => {
+    const graders = keptSteps.flatMap((step) => step.graders ?? []);
+    for (const grader of graders) grader.prompt_tokens -= grader.cached_tokens;
+    return graders.some((grader) => grader.cached_tokens > grader.prompt_tokens);
+  }),
+
+  "a deployment's name sent as the grader's model": inOneAttempt(({ keptSteps }) => {
+    for (const { graders } of keptSteps) if (graders) graders[0].model = 'judge-prod-eastus';
+    return keptSteps[0].graders;
+  }),
+};

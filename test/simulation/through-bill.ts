@@ -1,0 +1,52 @@
+/* The simulated platform's logs, each billed whole as the `bill` command does it. No queue and no faults, so it is fast. */
+import { builtInPriceBook } from '../../lib/core/pricing/price-book.ts';
+import { admit, billLog } from '../../lib/core/settlement/bill.ts';
+import { readEvent } from '../../lib/input/event.ts';
+import { someTraits } from '../support/platform/traits.ts';
+import { simulateJob } from '../support/platform.ts';
+import { seeded } from '../support/random.ts';
+import { assertBilledRight, assertCured, assertRightOrFlagged, assertUnflagged, flagsOf } from '../support/truth.ts';
+import { MISREPORTS, misreportedJob } from './misreports/index.ts';
+
+const book = builtInPriceBook();
+
+export const KINDS = Object.keys(MISREPORTS).filter((kind) => !MISREPORTS[kind].needsArrivalTimes);
+
+/** The bill of one job's log, with the reasons why any of its lines were refused. */
+export function billed(events, terms = {}) {
+  const log = new Map();
+  const refused = events.flatMap((value) => {
+    const { event, reason } = readEvent(JSON.parse(JSON.stringify(value)));
+    return reason ?? admit(log, event) ?? [];
+  });
+  const [{ job, charges }] = billLog(log, { book, now: Date.UTC(2026, 5), gradersBilled: 'after_training', ...terms });
+  return { job, charges, flags: flagsOf(job, refused) };
+}
+
+export function billHonestJob(seed) {
+  const random = seeded(seed);
+  const { events, truth } = simulateJob(random, {
+    jobId: 'job',
+    burst: random.pick([4, 12, 30]),
+    traits: someTraits(random),
+  });
+  const { job, charges, flags } = billed(random.shuffled(events));
+  assertBilledRight(job, charges, truth);
+  assertUnflagged(flags, truth);
+}
+
+/** Seeds take the kinds of misreport in turn. */
+export function billMisreportedJob(seed) {
+  const random = seeded(seed);
+  const misreported = misreportedJob(random, KINDS[seed % KINDS.length], { jobId: 'job' });
+  const terms = {
+    gradersBilled: random.pick(['after_training', 'each_settlement']),
+    ...(random.chance(0.5) && { giveUpAfterMs: 0 }),
+  };
+  const sent = random.chance(0.5) ? misreported.events : random.shuffled(misreported.events);
+  const { job, charges, flags } = billed(sent, terms);
+  assertRightOrFlagged(job, charges, flags, misreported);
+  if (!misreported.cure) return;
+  const cured = billed([...sent, ...misreported.cure], terms);
+  assertCured(cured.job, cured.charges, misreported);
+}
