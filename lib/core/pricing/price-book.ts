@@ -1,30 +1,26 @@
 import * as z from 'zod';
 import { idSchema, nameSchema, optional } from '../events/fields.ts';
-import { orIssue, parseTime } from '../events/time-field.ts';
-import { FORMAT_1_CURRENCY } from '../money/currencies.ts';
-import { currencySchema, priceSchema } from '../money/fields.ts';
+import { meterIdSchema } from '../metering/dimensions.ts';
+import { type Currency, FORMAT_1_CURRENCY } from '../money/currencies.ts';
+import { currencySchema } from '../money/fields.ts';
 import listPrices from './list-prices.json' with { type: 'json' };
+import { discountsSchema, graderPricesSchema, meterSchema, trainingPricesSchema } from './price-entries.ts';
+import { aliasProblems, type PriceList, type PriceLists } from './price-lists.ts';
 
-const FROM_RULE = 'must be a UTC date such as 2026-01-05, or an RFC 3339 time';
+export const LOST_WORK = ['free', 'billed'] as const;
+export type LostWork = (typeof LOST_WORK)[number];
 
-function parseFrom(text: string): number | string {
-  if (!/^\d{4}-\d\d-\d\d/.test(text)) return FROM_RULE;
-  return parseTime(text.length === 10 ? `${text}T00:00:00Z` : text);
+export interface PriceBook extends PriceLists {
+  currency: Currency;
+  lost_work: LostWork;
 }
 
-const from = z.string(FROM_RULE).transform(orIssue(parseFrom));
-
-/** Each model's prices, earliest first. */
-function histories<Entry extends z.ZodType<{ from: number }>>(entry: Entry) {
-  const history = z
-    .array(entry)
-    .min(1, 'must hold at least one price')
-    .refine((entries) => new Set(entries.map((e) => e.from)).size === entries.length, 'has two prices with one "from"')
-    .transform((entries) => entries.toSorted((a, b) => a.from - b.from));
-  return byName(nameSchema, history);
+/** Prices to be merged over a book. What it leaves out stays as the book has it. */
+export interface BookPart extends PriceLists {
+  currency?: Currency | undefined;
+  lost_work?: LostWork | undefined;
 }
 
-/** A map, so that a name such as "constructor" finds nothing that it should not. */
 function byName<Value extends z.ZodType>(name: z.ZodString, value: Value) {
   return z
     .record(name, value)
@@ -32,52 +28,60 @@ function byName<Value extends z.ZodType>(name: z.ZodString, value: Value) {
     .transform((entries) => new Map(Object.entries(entries ?? {}) as [string, z.output<Value>][]));
 }
 
-const priceLists = {
-  training: histories(z.strictObject({ from, per_hour: priceSchema })),
-  graders: histories(z.strictObject({ from, prompt: priceSchema, cached: priceSchema, completion: priceSchema })),
+const sections = {
+  training: byName(nameSchema, trainingPricesSchema),
+  graders: byName(nameSchema, graderPricesSchema),
+  meters: byName(meterIdSchema, meterSchema),
 };
 
-export const priceBookSchema = z
-  .strictObject({
-    $schema: optional(z.string()),
-    currency: currencySchema.nullish().transform((code) => code ?? FORMAT_1_CURRENCY),
-    ...priceLists,
-    aliases: byName(nameSchema, nameSchema),
-    projects: byName(idSchema, z.strictObject(priceLists)),
-  })
-  .superRefine(checkAliases, { when: ({ issues }) => issues.length === 0 });
+/** Each field on its own. `bookPartSchema` adds the rules between them. */
+export const bookFieldsSchema = z.strictObject({
+  $schema: optional(z.string()),
+  currency: optional(currencySchema),
+  lost_work: optional(z.enum(LOST_WORK)),
+  ...sections,
+  aliases: byName(nameSchema, nameSchema),
+  projects: byName(idSchema, z.strictObject(sections)),
+  customers: byName(idSchema, z.strictObject({ ...sections, discounts: discountsSchema })),
+});
+
+type WrittenMeters = z.output<typeof sections.meters>;
+const NEEDS_PER = 'needs "per": how many units each price is for, such as 1 or 1000000';
+
+export const bookPartSchema = bookFieldsSchema.transform(({ $schema: _, ...written }, context): BookPart => {
+  const refuse = (problem: { path: string[]; message: string }): void =>
+    void context.issues.push({ code: 'custom', input: written, ...problem });
+
+  function metersOf(meters: WrittenMeters, path: string[]): PriceList['meters'] {
+    const described: PriceList['meters'] = new Map();
+    for (const [id, meter] of meters) {
+      const listed = written.meters.get(id);
+      const { name = listed?.name ?? id, unit = listed?.unit ?? 'units', per = listed?.per } = meter;
+      if (per === undefined) refuse({ path: [...path, 'meters', id], message: NEEDS_PER });
+      else described.set(id, meter.prices.map((price) => ({ ...price, rates: { ...price.rates, per, name, unit } })));
+    }
+    return described;
+  }
+  const contractsOf = <Contract extends { meters: WrittenMeters }>(contracts: Map<string, Contract>, field: string) =>
+    new Map([...contracts].map(([id, own]) => [id, { ...own, meters: metersOf(own.meters, [field, id]) }]));
+
+  const part = {
+    ...written,
+    meters: metersOf(written.meters, []),
+    projects: contractsOf(written.projects, 'projects'),
+    customers: contractsOf(written.customers, 'customers'),
+  };
+  // A few are enough to refuse, and a mistake that every contract shares would overflow zod's list of issues.
+  aliasProblems(part).slice(0, 5).forEach(refuse);
+  return part;
+});
+
+export const priceBookSchema = bookPartSchema.transform(
+  ({ currency = FORMAT_1_CURRENCY, lost_work = 'free', ...lists }): PriceBook => ({ currency, lost_work, ...lists }),
+);
 
 /** A price book as it is written. */
 export type PriceBookInput = z.input<typeof priceBookSchema>;
-export type PriceBook = z.output<typeof priceBookSchema>;
-
-interface Names {
-  training: Map<string, unknown>;
-  graders: Map<string, unknown>;
-}
-
-/** A price filed under an alias would never be found, and the job would be billed at another without a word. */
-function checkAliases(
-  book: Names & { aliases: Map<string, string>; projects: Map<string, Names> },
-  context: z.core.$RefinementCtx,
-): void {
-  const lists: [string[], Names][] = [
-    [[], book],
-    ...[...book.projects].map(([id, own]): [string[], Names] => [['projects', id], own]),
-  ];
-  for (const [path, list] of lists) {
-    for (const section of ['training', 'graders'] as const) {
-      for (const model of list[section].keys()) {
-        const message = `is an alias. File its price under "${book.aliases.get(model)}"`;
-        if (book.aliases.has(model)) context.addIssue({ code: 'custom', path: [...path, section, model], message });
-      }
-    }
-  }
-  for (const [alias, model] of book.aliases) {
-    const message = 'names another alias. An alias must name the model itself';
-    if (book.aliases.has(model)) context.addIssue({ code: 'custom', path: ['aliases', alias], message });
-  }
-}
 
 /** The public list prices that apply where no price book is given. */
 export function builtInPriceBook(): PriceBook {

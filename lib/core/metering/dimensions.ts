@@ -1,0 +1,40 @@
+import * as z from 'zod';
+
+/** Pairs that bear on price, such as `{ gpu: 'B200' }`. */
+export type Dimensions = Readonly<Record<string, string>>;
+
+export const MAX_DIMENSIONS = 8;
+
+const KEY_RULE = 'must be 1 to 64 letters, digits, ".", "_" or "-", starting with a letter';
+const keySchema = z.string(KEY_RULE).regex(/^[A-Za-z][A-Za-z0-9._-]{0,63}$/, KEY_RULE);
+export const meterIdSchema = keySchema;
+
+const VALUE_RULE = 'must be text in quotes: 1 to 128 characters, none of them a control character';
+export const dimensionValueSchema = z.string(VALUE_RULE).regex(/^[^\p{Cc}\p{Cs}]{1,128}$/u, VALUE_RULE);
+
+/** What a price asks of usage. Unlike a report, it may name `model`. */
+export const whenSchema = z
+  .record(keySchema, dimensionValueSchema)
+  .refine((pairs) => Object.keys(pairs).length <= MAX_DIMENSIONS, `has more than ${MAX_DIMENSIONS} dimensions`);
+
+export const dimensionsSchema = whenSchema.refine((pairs) => !Object.hasOwn(pairs, 'model'), {
+  path: ['model'],
+  error: "is reserved for the job's own model. Give this dimension another name",
+});
+
+function sortedPairs(dimensions: Dimensions): [string, string][] {
+  return Object.entries(dimensions).sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+/** The same text for the same pairs in any order, and empty for none. */
+export function whenKey(dimensions: Dimensions = {}): string {
+  const pairs = sortedPairs(dimensions);
+  return pairs.length === 0 ? '' : JSON.stringify(pairs);
+}
+
+/** Such as "gpu=B200, region=eu". */
+export function dimensionsInWords(dimensions: Dimensions = {}): string {
+  return sortedPairs(dimensions)
+    .map((pair) => pair.join('='))
+    .join(', ');
+}

@@ -1,0 +1,121 @@
+/* The entries of a price book as they are written: prices of each kind, and discounts. */
+import * as z from 'zod';
+import { nameSchema, optional, wholeNumber } from '../events/fields.ts';
+import { orIssue, parseTime } from '../events/time-field.ts';
+import { type Dimensions, whenKey, whenSchema } from '../metering/dimensions.ts';
+import { priceSchema } from '../money/fields.ts';
+import type { TokenRates, TrainingRates } from './rates.ts';
+
+/** In milliseconds since 1970. `from` is included, and `until` is not. */
+export interface Period {
+  from: number;
+  until?: number;
+}
+
+export interface Price<Rates> extends Period {
+  when: Dimensions;
+  rates: Rates;
+}
+
+export interface Discount extends Period {
+  /** A decimal such as "12.5". */
+  percent: string;
+}
+
+const DATE_RULE = 'must be a UTC date such as 2026-01-05, or an RFC 3339 time';
+
+function parseDate(text: string): number | string {
+  if (!/^\d{4}-\d\d-\d\d/.test(text)) return DATE_RULE;
+  return parseTime(text.length === 10 ? `${text}T00:00:00Z` : text);
+}
+
+export const dateSchema = z.string(DATE_RULE).transform(orIssue(parseDate));
+const period = { from: dateSchema, until: optional(dateSchema) };
+const conditions = { ...period, when: optional(whenSchema) };
+
+const endsAfterItBegins = z.refine<{ from: number; until?: number | undefined }>(
+  ({ from, until }) => until === undefined || until > from,
+  { path: ['until'], error: 'must be later than "from". It is the first moment that is left out' },
+);
+
+/** Without the fields that were left out or null. */
+function given<Fields extends object>(fields: Fields) {
+  const entries = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(entries) as { [Field in keyof Fields]: Exclude<Fields[Field], undefined> };
+}
+
+function toPrice<Rates>({ from, until, when = {}, ...rates }: z.output<z.ZodObject<typeof conditions>>): Price<Rates> {
+  return { from, ...(until !== undefined && { until }), when, rates: given(rates) as Rates };
+}
+
+/** Two prices of one model or meter that have this in common are the same price. */
+export function priceKey({ from, when }: Price<unknown>): string {
+  return `${from}${whenKey(when)}`;
+}
+
+/** The prices of one model or meter, earliest first. */
+function history<Entry extends z.ZodType<Price<unknown>>>(entry: Entry) {
+  return z
+    .array(entry)
+    .min(1, 'must hold at least one price')
+    .transform((prices, context) => {
+      const keys = prices.map(priceKey);
+      const repeat = keys.findIndex((key, index) => keys.indexOf(key) < index);
+      const message = 'makes two prices with one "from" and one "when". Keep one of the two';
+      if (repeat >= 0) context.issues.push({ code: 'custom', path: [repeat], input: prices, message });
+      return prices.toSorted((a, b) => a.from - b.from);
+    });
+}
+
+export const trainingEntrySchema = z
+  .strictObject({ ...conditions, per_hour: optional(priceSchema), per_gpu_hour: optional(priceSchema) })
+  .check(endsAfterItBegins)
+  .refine((entry) => (entry.per_hour === undefined) !== (entry.per_gpu_hour === undefined), {
+    error: 'must have either "per_hour" or "per_gpu_hour", and not both',
+  });
+export const trainingPricesSchema = history(trainingEntrySchema.transform(toPrice<TrainingRates>));
+
+export const graderPricesSchema = history(
+  z
+    .strictObject({
+      ...conditions,
+      prompt: priceSchema,
+      cached: priceSchema,
+      cache_write: optional(priceSchema),
+      cache_write_1h: optional(priceSchema),
+      completion: priceSchema,
+    })
+    .check(endsAfterItBegins)
+    .transform(toPrice<TokenRates>),
+);
+
+/** A contract may leave out `name`, `unit` and `per`, and then has the list's. */
+export const meterSchema = z.strictObject({
+  name: optional(nameSchema),
+  unit: optional(nameSchema),
+  per: optional(wholeNumber(1, 10 ** 13)),
+  prices: history(
+    z
+      .strictObject({ ...conditions, price: priceSchema })
+      .check(endsAfterItBegins)
+      .transform(toPrice<{ price: string }>),
+  ),
+});
+
+const PERCENT_RULE = 'must be from 0 to 100 with at most 4 decimal places and no % sign, such as "12.5"';
+export const PERCENT_PATTERN = '^(100(\\.0+)?|[0-9]{1,2}(\\.[0-9]{1,4}0*)?)$';
+
+export const percentSchema = z
+  .union([z.string(), z.number()], { error: PERCENT_RULE })
+  .refine((percent) => new RegExp(PERCENT_PATTERN).test(String(percent)), PERCENT_RULE)
+  .transform((percent) => String(Number(percent)));
+
+export const discountsSchema = z
+  .array(
+    z
+      .strictObject({ ...period, percent: percentSchema })
+      .check(endsAfterItBegins)
+      .transform((discount): Discount => given(discount)),
+  )
+  .nullish()
+  .transform((discounts) => (discounts ?? []).toSorted((a, b) => a.from - b.from));

@@ -1,0 +1,55 @@
+/* A book has several price lists: the public one, and a contract for each project or customer that has its own. */
+import type { Discount, Price } from './price-entries.ts';
+import { type RatesBySection, SECTIONS, type Section } from './rates.ts';
+
+/** Maps, so that a name such as "constructor" finds nothing that it should not. Prices are earliest first. */
+export type PriceList = { [S in Section]: Map<string, Price<RatesBySection[S]>[]> };
+
+export interface PriceLists extends PriceList {
+  aliases: Map<string, string>;
+  projects: Map<string, PriceList>;
+  customers: Map<string, PriceList & { discounts: Discount[] }>;
+}
+
+export type Source = 'project' | 'customer' | 'list';
+
+/** The prices of one model or meter in one list. `owner` is the project's or the customer's id. */
+export interface History {
+  source: Source;
+  owner: string | null;
+  section: Section;
+  name: string;
+  /** Where it is written in the book. */
+  path: string[];
+  prices: Price<RatesBySection[Section]>[];
+}
+
+export function historiesIn(book: PriceLists): History[] {
+  const within = (list: PriceList, source: Source, owner: string | null): History[] =>
+    SECTIONS.flatMap((section) =>
+      [...list[section]].map(([name, prices]) => {
+        const path = [...(owner === null ? [] : [`${source}s`, owner]), section, name];
+        return { source, owner, section, name, path, prices };
+      }),
+    );
+  return [
+    ...within(book, 'list', null),
+    ...[...book.customers].flatMap(([id, list]) => within(list, 'customer', id)),
+    ...[...book.projects].flatMap(([id, list]) => within(list, 'project', id)),
+  ];
+}
+
+/** A price filed under an alias would never be found, and the job would be billed at another without a word. */
+export function aliasProblems(book: PriceLists, aliases = book.aliases): { path: string[]; message: string }[] {
+  const misfiled = historiesIn(book).flatMap(({ section, name, path, prices }) => {
+    if (section !== 'meters' && aliases.has(name)) {
+      return { path, message: `is an alias. File its price under "${aliases.get(name)}"` };
+    }
+    const alias = prices.map(({ when }) => when.model ?? '').find((model) => aliases.has(model));
+    return alias ? { path, message: `has a "when" with the alias "${alias}". Write "${aliases.get(alias)}"` } : [];
+  });
+  const chained = [...book.aliases]
+    .filter(([, model]) => aliases.has(model))
+    .map(([alias]) => ({ path: ['aliases', alias], message: 'names another alias. An alias must name the model itself' }));
+  return [...misfiled, ...chained];
+}

@@ -1,0 +1,113 @@
+import { type Dimensions, dimensionsInWords } from '../metering/dimensions.ts';
+import type { PriceLists, Source } from './price-lists.ts';
+import type { Period, Price } from './price-entries.ts';
+import type { RatesBySection, Section } from './rates.ts';
+
+/** Whose prices, and when. A project that was never assigned is its own customer. */
+export interface Buyer {
+  projectId: string;
+  customerId: string;
+  asOf: number;
+}
+
+export interface UsageToPrice<S extends Section> {
+  section: S;
+  /** A model as it was reported, or a meter. */
+  name: string;
+  /** Those on the entry of `usage` or `graders` itself. A price must name them all. */
+  own?: Dimensions | undefined;
+  /** The attempt's over the job's, and the job's `model`. A price need not name them. */
+  inherited?: Dimensions | undefined;
+}
+
+/** `name` is the model's own where an alias was reported. */
+export type Selection<Rates> =
+  | ({ outcome: 'priced'; name: string; source: Source } & Price<Rates>)
+  | { outcome: 'no_match' | 'tie'; name: string; reason: string };
+
+export const SECTION_NOUNS: Record<Section, string> = {
+  training: 'training model',
+  graders: 'grader model',
+  meters: 'meter',
+};
+
+export function isInForce({ from, until = Infinity }: Period, time: number): boolean {
+  return from <= time && time < until;
+}
+
+/**
+ * The first of project, customer and list that has a match in force; in it, the most `when` keys; then the latest
+ * `from`. A job from before any matching price began takes the earliest.
+ */
+export function selectPrice<S extends Section>(
+  book: PriceLists,
+  buyer: Buyer,
+  usage: UsageToPrice<S>,
+): Selection<RatesBySection[S]> {
+  const name = usage.section === 'meters' ? usage.name : (book.aliases.get(usage.name) ?? usage.name);
+  const dimensions = { ...usage.inherited, ...usage.own };
+  if (dimensions.model) dimensions.model = book.aliases.get(dimensions.model) ?? dimensions.model;
+  const ownKeys = Object.keys(usage.own ?? {});
+  const matches = ({ when }: Price<unknown>): boolean =>
+    Object.entries(when).every(([key, value]) => dimensions[key] === value) &&
+    ownKeys.every((key) => Object.hasOwn(when, key));
+
+  const lists = listsFor(book, buyer, usage.section, name);
+  const matching = lists.map(({ source, prices }) => ({ source, prices: prices.filter(matches) }));
+  const inForceAt = (time: number, source: Source, prices: Price<RatesBySection[S]>[]) => ({
+    source,
+    prices: prices.filter((price) => isInForce(price, time)),
+  });
+  const found = [
+    ...matching.map(({ source, prices }) => inForceAt(buyer.asOf, source, prices)),
+    ...matching.map(({ source, prices }) => inForceAt(Math.max(buyer.asOf, prices[0]?.from ?? 0), source, prices)),
+  ].find(({ prices }) => prices.length > 0);
+
+  const [best, next] = found?.prices.toSorted(byPrecedence) ?? [];
+  if (found && best && !(next && byPrecedence(best, next) === 0)) {
+    return { outcome: 'priced', name, source: found.source, ...best };
+  }
+  const subject = `${SECTION_NOUNS[usage.section]} ${name}`;
+  if (best && next) return { outcome: 'tie', name, reason: tieInWords(subject, best.when, next.when) };
+  const ended = matching.flatMap(({ prices }) => prices.flatMap(({ until }) => (until && until <= buyer.asOf ? until : [])));
+  const listed = lists.flatMap(({ prices }) => prices);
+  const cause = ended.length > 0 ? endInWords(Math.max(...ended)) : mismatchInWords(listed, dimensions, ownKeys);
+  return { outcome: 'no_match', name, reason: `The price book has no price for ${subject}${cause}.` };
+}
+
+function listsFor<S extends Section>(book: PriceLists, buyer: Buyer, section: S, name: string) {
+  const lists = { project: book.projects.get(buyer.projectId), customer: book.customers.get(buyer.customerId), list: book };
+  return (['project', 'customer', 'list'] as const).map((source) => ({
+    source,
+    prices: (lists[source]?.[section].get(name) ?? []) as Price<RatesBySection[S]>[],
+  }));
+}
+
+/** Negative where `a` wins, and 0 for a tie. */
+export function byPrecedence(a: Price<unknown>, b: Price<unknown>): number {
+  return Object.keys(b.when).length - Object.keys(a.when).length || b.from - a.from;
+}
+
+function tieInWords(subject: string, a: Dimensions, b: Dimensions): string {
+  const [first, second, both] = [a, b, { ...a, ...b }].map(dimensionsInWords);
+  return `Two prices of ${subject} tie: one for ${first} and one for ${second}. Add a price for ${both}.`;
+}
+
+function endInWords(until: number): string {
+  return ` as of the job's creation: its price ended on ${new Date(until).toISOString().replace(/T00:00:00\.000Z|\.000/, '')}`;
+}
+
+/** Names the dimensions that decide among the prices, so that a misspelt or forgotten one shows. */
+function mismatchInWords(prices: readonly Price<unknown>[], dimensions: Dimensions, ownKeys: string[]): string {
+  const keys = [...new Set([...ownKeys, ...prices.flatMap(({ when }) => Object.keys(when))])].sort();
+  const pairs = keys.map((key) => (Object.hasOwn(dimensions, key) ? `${key}=${dimensions[key]}` : `no ${key}`));
+  return pairs.length > 0 ? ` with ${pairs.join(', ')}` : '';
+}
+
+/** The largest of the customer's discounts in force, as a percentage. It comes off list prices only. */
+export function discountOf(book: PriceLists, { customerId, asOf }: Buyer): string | null {
+  const percents = (book.customers.get(customerId)?.discounts ?? [])
+    .filter((discount) => isInForce(discount, asOf) && discount.percent !== '0')
+    .map(({ percent }) => percent);
+  return percents.sort((a, b) => Number(b) - Number(a))[0] ?? null;
+}
