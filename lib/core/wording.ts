@@ -24,7 +24,7 @@ export function counted(count: number, noun: string): string {
 /** The tokens that a charge has at each of its prices. The cached ones are taken out of the prompt's. */
 export function tokenParts(
   charge: Tokens & { unit_prices: TokenRates },
-): { part: keyof TokenRates; tokens: number; price: string }[] {
+): { part: 'prompt' | 'cached' | 'completion'; tokens: number; price: string }[] {
   const { prompt_tokens, cached_tokens, completion_tokens, unit_prices } = charge;
   const counts = { prompt: prompt_tokens - cached_tokens, cached: cached_tokens, completion: completion_tokens };
   return (['prompt', 'cached', 'completion'] as const)

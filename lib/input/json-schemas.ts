@@ -9,18 +9,28 @@ import {
 } from '../core/events/fields.ts';
 import { eventSchema } from '../core/events/schema.ts';
 import { EARLIEST_MS, END_MS, timeSchema } from '../core/events/time-field.ts';
+import { dimensionsSchema, dimensionValueSchema, MAX_DIMENSIONS, whenSchema } from '../core/metering/dimensions.ts';
 import { MOST_PLACES } from '../core/money/currencies.ts';
 import { amountSchema, priceSchema } from '../core/money/fields.ts';
 import { PRICE_PLACES } from '../core/money/money.ts';
 import { priceBookSchema } from '../core/pricing/price-book.ts';
+import { dateSchema, PERCENT_PATTERN, percentSchema, trainingEntrySchema } from '../core/pricing/price-entries.ts';
 import { SECOND_MS } from '../core/time.ts';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
 // Written in the subset of regular expressions that JavaScript, Python, Go and Java all read alike.
 const DATE = '2(0[0-9]{2}|100)-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])';
-const CLOCK = '[Tt ]([01][0-9]|2[0-3]):[0-5][0-9]:([0-5][0-9]|60)(\\.[0-9]+)?([Zz]|[+-]([01][0-9]|2[0-3]):?[0-5][0-9])';
-const NAME = '^[^\\x00-\\x1f\\x7f-\\x9f]{1,256}$';
+const CLOCK =
+  '[Tt ]([01][0-9]|2[0-3]):[0-5][0-9]:([0-5][0-9]|60)(\\.[0-9]+)?([Zz]|[+-]([01][0-9]|2[0-3])(:?[0-5][0-9])?)';
+
+function printable(mostCharacters: number): string {
+  return `^[^\\x00-\\x1f\\x7f-\\x9f]{1,${mostCharacters}}$`;
+}
+
+function having(field: string): JsonSchema {
+  return { type: 'object', properties: { [field]: { not: { type: 'null' } } }, required: [field] };
+}
 
 function decimal(places: number): JsonSchema {
   return {
@@ -46,12 +56,27 @@ const IN_CODE = new Map<z.core.$ZodType, JsonSchema>([
   ],
   [amountSchema, decimal(MOST_PLACES)],
   [priceSchema, decimal(PRICE_PLACES)],
-  [nameSchema, { pattern: NAME }],
+  [nameSchema, { pattern: printable(256) }],
+  [dateSchema, { description: 'A UTC date, or an RFC 3339 time.', pattern: `^${DATE}(${CLOCK})?$` }],
+  [dimensionValueSchema, { pattern: printable(128) }],
+  [whenSchema, { maxProperties: MAX_DIMENSIONS }],
+  [dimensionsSchema, { maxProperties: MAX_DIMENSIONS, not: having('model') }],
+  [trainingEntrySchema, { oneOf: [having('per_hour'), having('per_gpu_hour')] }],
+  [
+    percentSchema,
+    {
+      anyOf: [
+        { type: 'string', pattern: PERCENT_PATTERN },
+        { type: 'number', minimum: 0, maximum: 100 },
+      ],
+    },
+  ],
 ]);
 
 const DEFINITIONS = {
   amount: amountSchema,
   attempt: attemptSchema,
+  date: dateSchema,
   duration_ms: durationSchema,
   graders: gradersSchema,
   id: idSchema,
@@ -59,6 +84,7 @@ const DEFINITIONS = {
   position: positionSchema,
   price: priceSchema,
   time: timeSchema,
+  when: whenSchema,
 };
 
 function jsonSchemaOf(schema: z.ZodType, title: string, description: string): object {
@@ -70,7 +96,6 @@ function jsonSchemaOf(schema: z.ZodType, title: string, description: string): ob
     metadata,
     override({ zodSchema, jsonSchema, path }) {
       Object.assign(jsonSchema, structuredClone(IN_CODE.get(zodSchema)));
-      if (path.at(-1) === 'from' && jsonSchema.type === 'string') jsonSchema.pattern = `^${DATE}(${CLOCK})?$`;
       // Spelling out the limit on their depth would make the schema five times as long.
       if (path.at(-1) === 'hyperparameters') jsonSchema.anyOf = [{ type: 'object' }, { type: 'null' }];
     },
@@ -84,12 +109,12 @@ export function jsonSchemas(): Record<string, object> {
     'event.schema.json': jsonSchemaOf(
       eventSchema,
       'rft-billing event',
-      'One fact about a job. Billing also checks what JSON Schema cannot say: that cached tokens are no more than prompt tokens, that a position is not in a later attempt, that a date is real, and the limits on size and depth.',
+      'One event of a job. Billing also checks what JSON Schema cannot say: that cached tokens are no more than prompt tokens, that a position is not in a later attempt, that a date is real, and the limits on size and depth.',
     ),
     'price-book.schema.json': jsonSchemaOf(
       priceBookSchema,
       'rft-billing price book',
-      'Prices per hour of training, and per million grader tokens. Billing also checks what JSON Schema cannot say: that a date is real, that no model has two prices with one "from", and that an alias has no price and names no other alias.',
+      'Prices for training time, grader tokens and meters. Billing also checks what JSON Schema cannot say: that a date is real, that "until" is after "from", that no two prices share "from" and "when", that each meter has a "per", and that an alias has no price and names no other alias.',
     ),
   };
 }

@@ -1,5 +1,6 @@
 import type { JSONPath } from 'jsonc-parser';
-import { type PriceBook, type PriceBookInput, priceBookSchema } from '../core/pricing/price-book.ts';
+import type * as z from 'zod';
+import { bookFieldsSchema, type PriceBook, type PriceBookInput, priceBookSchema } from '../core/pricing/price-book.ts';
 import { check, type Problem } from './explain.ts';
 import { InputError } from './input-error.ts';
 import { parseTypedJson } from './typed-json.ts';
@@ -9,7 +10,8 @@ export const PRICE_BOOK_TOO_LARGE = 'The price book is over the limit of 8 MB.';
 /** Names, prices and their fields. These bound the memory that a wrong file, and all its problems, can take. */
 const MOST_VALUES = 150_000;
 const MOST_VALUES_IN_ONE_LIST = 10_000;
-const DEEPEST = 6;
+const DEEPEST = 8;
+const CONTRACTS = ['projects', 'customers'];
 
 export interface PriceBookReading {
   book: PriceBook;
@@ -24,26 +26,28 @@ export function readPriceBook(text: string, fileName: string): PriceBookReading 
   const refuse = (problems: Problem[]): never => {
     throw new InputError(problems.map(({ path, message }) => `${fileName}:${lineOf(path)}: ${message}`).join('\n'));
   };
-  const checked = (part: unknown): PriceBook => {
-    const result = check(priceBookSchema, part, 'The price book');
+  const checked = <Book>(schema: z.ZodType<Book>, part: unknown): Book => {
+    const result = check(schema, part, 'The price book');
     return result.problems ? refuse(result.problems) : result.value;
   };
-  // One project at a time first: a mistake that all of them share would overflow zod's list of issues.
-  const { projects } = Object(value);
-  if (typeof projects === 'object' && projects && !Array.isArray(projects))
-    for (const id of Object.keys(projects)) checked({ projects: { [id]: projects[id] } });
-  return { book: checked(value), written: value as PriceBookInput };
+  // One contract at a time first: a mistake that all of them share would overflow zod's list of issues.
+  for (const field of CONTRACTS) {
+    const contracts = Object(value)[field];
+    if (contracts?.constructor !== Object) continue;
+    for (const id of Object.keys(contracts)) checked(bookFieldsSchema, { [field]: { [id]: contracts[id] } });
+  }
+  return { book: checked(priceBookSchema, value), written: value as PriceBookInput };
 }
 
 function sizeLimits(): (path: JSONPath) => string | undefined {
   let total = 0;
   const counts = new Map<unknown, number>();
   return (path) => {
-    const project = path[0] === 'projects' ? path[1] : undefined;
-    const count = (counts.get(project) ?? 0) + 1;
-    counts.set(project, count);
+    const list = CONTRACTS.includes(String(path[0])) ? `${path[0]} ${path[1]}` : 'list';
+    const count = (counts.get(list) ?? 0) + 1;
+    counts.set(list, count);
     if (path.length > DEEPEST) return 'This is nested more deeply than anything in a price book.';
-    if (count > MOST_VALUES_IN_ONE_LIST) return "The list prices, or one project's, hold over 10,000 values.";
+    if (count > MOST_VALUES_IN_ONE_LIST) return "The list prices, or one contract's, hold over 10,000 values.";
     return ++total > MOST_VALUES ? 'The price book holds over 150,000 values.' : undefined;
   };
 }

@@ -1,11 +1,16 @@
+import { whenKey } from '../core/metering/dimensions.ts';
 import { type JobPrices, pricesFor } from '../core/pricing/job-prices.ts';
 import type { PriceBook } from '../core/pricing/price-book.ts';
+import type { Section } from '../core/pricing/rates.ts';
+import { discountOf, selectPrice } from '../core/pricing/select-price.ts';
+import { wholeSeconds } from '../core/time.ts';
 import type { Prices } from './schemas.ts';
 
-/** Whose prices, and when. Without a project, the list's. */
+/** Whose prices, and when. With neither a project nor a customer, the list's. */
 export interface Buyer {
   book: PriceBook;
-  projectId: string | undefined;
+  projectId?: string | undefined;
+  customerId?: string | undefined;
   now: number;
 }
 
@@ -14,18 +19,44 @@ export function pricesNow({ book, projectId = '', now }: Buyer, model: string, g
   return pricesFor(book, { project_id: projectId, model, time: now }, graders, null);
 }
 
-export function priceListOf(buyer: Buyer): Prices {
-  const contract = buyer.book.projects.get(buyer.projectId ?? '');
-  const modelsOf = (section: 'training' | 'graders'): string[] =>
-    [...new Set([...buyer.book[section].keys(), ...(contract?.[section].keys() ?? [])])].sort();
+/** For each model and meter, the price that each `when` in the book leads to for a job created now. */
+export function priceListOf({ book, projectId = '', customerId = projectId, now }: Buyer): Prices {
+  const buyer = { projectId, customerId, asOf: now };
+  const discount = discountOf(book, buyer);
+  const lists = [book, book.customers.get(customerId), book.projects.get(projectId)].filter((list) => !!list);
+
+  function inForce<S extends Section>(section: S) {
+    const names = [...new Set(lists.flatMap((list) => [...list[section].keys()]))].sort();
+    return names.flatMap((name) => {
+      const selections = lists
+        .flatMap((list) => list[section].get(name)?.map(({ when }) => when) ?? [])
+        .map((when) => {
+          const { model: _, ...own } = when;
+          return selectPrice(book, buyer, { section, name, inherited: when, own: section === 'training' ? {} : own });
+        })
+        .filter((selection) => selection.outcome === 'priced');
+      return [...new Map(selections.map((price) => [whenKey(price.when), price])).values()].map(
+        ({ when, until, source, rates }) => ({
+          name,
+          rates,
+          terms: {
+            when,
+            until: until === undefined ? null : wholeSeconds(until),
+            source,
+            discount_percent: source === 'list' ? discount : null,
+          },
+        }),
+      );
+    });
+  }
+
   return {
     object: 'billing.prices',
-    currency: buyer.book.currency,
-    training: modelsOf('training')
-      .map((model) => pricesNow(buyer, model, []).compute)
-      .flatMap(({ model, rates }) => (rates ? [{ model, ...rates }] : [])),
-    graders: pricesNow(buyer, '', modelsOf('graders')).graders.flatMap(({ model, rates }) =>
-      rates ? [{ model, ...rates }] : [],
-    ),
+    currency: book.currency,
+    lost_work: book.lost_work,
+    discount_percent: discount,
+    training: inForce('training').map(({ name, rates, terms }) => ({ model: name, ...rates, ...terms })),
+    graders: inForce('graders').map(({ name, rates, terms }) => ({ model: name, ...rates, ...terms })),
+    meters: inForce('meters').map(({ name, rates, terms }) => ({ meter: name, ...rates, ...terms })),
   };
 }

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { idSchema } from '../core/events/fields.ts';
 import { projectFilter } from '../platform/http/access.ts';
 import { type Route, route } from '../platform/http/route.ts';
+import { currentBook } from './current-book.ts';
 import { priceListOf } from './price-list.ts';
 import { pricesSchema } from './schemas.ts';
 
@@ -14,6 +15,10 @@ export const priceRoutes: Route[] = [
     query: z.strictObject({ project_id: idSchema.optional() }),
     response: pricesSchema,
     handle: async ({ services, caller, query }) =>
-      priceListOf({ book: services.book, projectId: projectFilter(caller, query.project_id), now: services.now() }),
+      priceListOf({
+        book: await currentBook(services),
+        projectId: projectFilter(caller, query.project_id),
+        now: services.now(),
+      }),
   }),
 ];

@@ -1,12 +1,77 @@
 import * as z from 'zod';
 
+const unixSeconds = z.int().describe('Unix seconds');
+const when = z.record(z.string(), z.string()).describe('The dimensions that usage must have');
+const until = unixSeconds.nullable().describe('The first moment at which it no longer applies');
+
+const trainingRates = { per_hour: z.string().optional(), per_gpu_hour: z.string().optional() };
+const tokenRates = {
+  prompt: z.string(),
+  cached: z.string(),
+  cache_write: z.string().optional(),
+  cache_write_1h: z.string().optional(),
+  completion: z.string(),
+};
+const meterRates = { price: z.string(), per: z.int(), name: z.string(), unit: z.string() };
+
+const terms = {
+  when,
+  until,
+  source: z.enum(['project', 'customer', 'list']),
+  discount_percent: z.string().nullable().describe('Still to come off this price'),
+};
+
 export const pricesSchema = z.object({
   object: z.literal('billing.prices'),
   currency: z.string(),
-  training: z.array(z.object({ model: z.string(), per_hour: z.string() })),
-  graders: z
-    .array(z.object({ model: z.string(), prompt: z.string(), cached: z.string(), completion: z.string() }))
-    .describe('Per million tokens'),
+  lost_work: z.enum(['free', 'billed']),
+  discount_percent: z.string().nullable().describe('Comes off list prices, and not off contract prices'),
+  training: z.array(z.object({ model: z.string(), ...trainingRates, ...terms })),
+  graders: z.array(z.object({ model: z.string(), ...tokenRates, ...terms })).describe('Per million tokens'),
+  meters: z.array(z.object({ meter: z.string(), ...meterRates, ...terms })),
 });
-
 export type Prices = z.output<typeof pricesSchema>;
+
+/** One price or discount of a book, wherever in the book it stands. */
+export const entrySchema = z.object({
+  kind: z.enum(['training', 'graders', 'meters', 'discount']),
+  project_id: z.string().nullable(),
+  customer_id: z.string().nullable(),
+  model: z.string().nullable(),
+  meter: z.string().nullable(),
+  from: unixSeconds,
+  until,
+  when,
+  rates: z.union([
+    z.object(tokenRates),
+    z.object(meterRates),
+    z.object({ percent: z.string() }),
+    z.object(trainingRates),
+  ]),
+  description: z.string().describe('The rates in words, such as "$8.00/GPU-hour"'),
+});
+export type Entry = z.output<typeof entrySchema>;
+
+export const partSchema = z.object({
+  object: z.literal('billing.price_part'),
+  id: z.string(),
+  note: z.string(),
+  key_id: z.string(),
+  created_at: unixSeconds,
+  currency: z.string(),
+  lost_work: z.enum(['free', 'billed']).nullable().describe('Null where the part leaves it as it was'),
+  aliases: z.record(z.string(), z.string()),
+  entries: z.array(entrySchema),
+});
+export type Part = z.output<typeof partSchema>;
+
+export const postedPartSchema = partSchema.omit({ entries: true }).extend({
+  dry_run: z.boolean(),
+  changes: z.array(
+    entrySchema.extend({
+      previous: entrySchema.nullable().describe('What the same list had in force at its `from`, for the same `when`'),
+    }),
+  ),
+  warnings: z.array(z.string()).describe('Ties, gaps and likely slips that the part brings into the book'),
+});
+export type PostedPart = z.output<typeof postedPartSchema>;

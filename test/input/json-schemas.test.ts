@@ -50,10 +50,20 @@ const EVENTS = Object.entries({
 }));
 
 const lists = {
-  training: { base: [{ from: '2026-01-01', per_hour: '100.00' }] },
-  graders: { judge: [{ from: '2026-01-01T00:00:00+01:00', prompt: '2', cached: 0.025, completion: '8.00' }] },
+  training: {
+    base: [{ from: '2026-01-01', per_hour: '100.00' }],
+    big: [{ from: '2026-01-01', until: '2027-01-01', per_gpu_hour: '8', when: { gpu: 'H100' } }],
+  },
+  graders: {
+    judge: [{ from: '2026-01-01T00:00:00+01:00', prompt: '2', cached: 0.025, cache_write: '3', completion: '8.00' }],
+  },
+  meters: { runs: { name: 'Runs', unit: 'runs', per: 1000, prices: [{ from: '2026-01-01', price: '1' }] } },
 };
-const BOOK = { $schema: 'x', currency: 'usd', ...lists, aliases: { b: 'base' }, projects: { 'proj-1': lists } };
+const BOOKS = [
+  { $schema: 'x', currency: 'usd', lost_work: 'billed', ...lists, aliases: { b: 'base' } },
+  { projects: { 'proj-1': lists } },
+  { customers: { acme: { training: lists.training, discounts: [{ from: '2026-01-01', percent: '20' }] } } },
+];
 
 // biome-ignore format: a table
 const VALUES = [
@@ -64,7 +74,8 @@ const VALUES = [
   '5', ' 5.10 ', '5.100', '5.125', '0.0000000000001', '-5', '5,10', '5.', '$5', '1e3',
   '2026-01-05', '2026-13-05', '1999-12-31', '2026-01-05T09:00:00', '2026-01-05T09:00:00Z', '2026-01-05t09:00:00z',
   '2026-01-05 09:00:00.123456+00:00', '2026-01-05T09:00:00-0530', '2026-01-05T24:00:00Z', '2016-12-31T23:59:60Z',
-  '2100-12-31T00:00:00Z', '2101-01-01T00:00:00Z', '2026-01-05T09:00:00+24:00', Array(17).fill(graders[0]),
+  '2100-12-31T00:00:00Z', '2101-01-01T00:00:00Z', '2026-01-05T09:00:00+24:00', '2026-01-05 09:00:00+01', '2026-01-05T09:00:00+1',
+  Object.fromEntries([...'abcdefghi'].map((key) => [key, 'x'])), { model: 'x' }, Array(17).fill(graders[0]),
 ];
 
 /** The document with one thing changed: each value in turn in each place, and a stray field in each object. */
@@ -78,7 +89,8 @@ function* variantsOf(document) {
 }
 
 /** Rules between two fields, which JSON Schema cannot state. */
-const BEYOND_JSON_SCHEMA = /more than prompt_tokens|lower than attempt|later than the attempt|alias/;
+const BEYOND_JSON_SCHEMA =
+  /more than prompt_tokens|lower than attempt|later than the attempt|alias|later than "from"|needs "per"/;
 
 function disagreements(documents, schema, validate) {
   const verdicts = { accepted: 0, refused: 0, disagreeing: [] };
@@ -94,7 +106,7 @@ function disagreements(documents, schema, validate) {
 
 test.each([
   ['event', EVENTS, eventSchema, isEvent],
-  ['price book', [BOOK], priceBookSchema, isPriceBook],
+  ['price book', BOOKS, priceBookSchema, isPriceBook],
 ])('the %s schema agrees with billing on every field', (_, documents, schema, validate) => {
   const { accepted, refused, disagreeing } = disagreements(documents, schema, validate);
   expect(disagreeing.slice(0, 5)).toEqual([]);

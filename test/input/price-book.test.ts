@@ -24,7 +24,7 @@ test.each([
 ])('a book with %s is read as the clean one', (_, text) => {
   const { book, written } = read(text);
   expect(book.graders.get('nano')).toEqual([
-    { from: 1767225600000, prompt: '0.10', cached: '0.000025', completion: '0.40' },
+    { from: 1767225600000, when: {}, rates: { prompt: '0.10', cached: '0.000025', completion: '0.40' } },
   ]);
   expect(book).toEqual(read(BOOK).book);
   expect(priceBookSchema.parse(JSON.parse(JSON.stringify(written)))).toEqual(book);

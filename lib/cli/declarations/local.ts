@@ -32,7 +32,7 @@ export function addLocalCommands(program: Command, action: Action): void {
     .description('print the prices in a price book, or its mistakes by line')
     .argument('<file>', 'the price book')
     .option('--json', JSON_HELP)
-    .action(action(() => import('../commands/prices.ts'), 'checkPrices'));
+    .action(action(() => import('../commands/prices/check.ts'), 'checkPrices'));
 }
 
 function requireNodeForEngines(): void {

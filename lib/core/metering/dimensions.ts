@@ -13,11 +13,15 @@ const VALUE_RULE = 'must be text in quotes: 1 to 128 characters, none of them a 
 export const dimensionValueSchema = z.string(VALUE_RULE).regex(/^[^\p{Cc}\p{Cs}]{1,128}$/u, VALUE_RULE);
 
 /** What a price asks of usage. Unlike a report, it may name `model`. */
-export const whenSchema = z
-  .record(keySchema, dimensionValueSchema)
-  .refine((pairs) => Object.keys(pairs).length <= MAX_DIMENSIONS, `has more than ${MAX_DIMENSIONS} dimensions`);
+export const whenSchema = pairsSchema();
 
-export const dimensionsSchema = whenSchema.refine((pairs) => !Object.hasOwn(pairs, 'model'), {
+function pairsSchema() {
+  return z
+    .record(keySchema, dimensionValueSchema)
+    .refine((pairs) => Object.keys(pairs).length <= MAX_DIMENSIONS, `has more than ${MAX_DIMENSIONS} dimensions`);
+}
+
+export const dimensionsSchema = pairsSchema().refine((pairs) => !Object.hasOwn(pairs, 'model'), {
   path: ['model'],
   error: "is reserved for the job's own model. Give this dimension another name",
 });

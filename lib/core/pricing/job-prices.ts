@@ -1,17 +1,10 @@
 import type { EventOf } from '../events/schema.ts';
 import type { Currency } from '../money/money.ts';
 import type { PriceBook } from './price-book.ts';
+import type { HourlyRate, TokenRates } from './rates.ts';
+import { selectPrice } from './select-price.ts';
 
-export interface HourlyRate {
-  per_hour: string;
-}
-
-/** Per million tokens. */
-export interface TokenRates {
-  prompt: string;
-  cached: string;
-  completion: string;
-}
+export type { HourlyRate, TokenRates };
 
 /** `name` is as reported and `model` what it stands for. `rates` is null while the book has none. */
 interface Price<Rates> {
@@ -40,23 +33,13 @@ export function pricesFor(
   kept: JobPrices | null,
 ): JobPrices {
   const asOf = kept?.asOf ?? job.time;
-  const contract = book.projects.get(job.project_id);
+  const buyer = { projectId: job.project_id, customerId: job.project_id, asOf };
 
-  function lookUp<Rates>(
-    name: string,
-    used: readonly Price<Rates>[],
-    own: History<Rates>,
-    list: History<Rates>,
-  ): Price<Rates> {
-    const model = book.aliases.get(name) ?? name;
-    const sameModel = used.find((price) => price.model === model);
-    return (
-      used.find((price) => price.name === name) ?? {
-        name,
-        model,
-        rates: sameModel?.rates ?? ratesAt(asOf, own?.get(model) ?? [], list?.get(model) ?? []),
-      }
-    );
+  function lookUp<Rates>(name: string, used: readonly Price<Rates>[], section: 'training' | 'graders'): Price<Rates> {
+    const found = selectPrice(book, buyer, { section, name, inherited: { model: job.model } });
+    const rates = found.outcome === 'priced' && !('per_gpu_hour' in found.rates) ? (found.rates as Rates) : null;
+    const sameModel = used.find((price) => price.model === found.name);
+    return used.find((price) => price.name === name) ?? { name, model: found.name, rates: sameModel?.rates ?? rates };
   }
 
   const usedGraders = kept?.graders.filter((price) => price.rates) ?? [];
@@ -65,26 +48,9 @@ export function pricesFor(
     projectId: job.project_id,
     asOf,
     currency: book.currency,
-    compute: lookUp<HourlyRate>(
-      job.model,
-      kept?.compute.rates ? [kept.compute] : [],
-      contract?.training,
-      book.training,
-    ),
-    graders: names.map((name) => lookUp<TokenRates>(name, usedGraders, contract?.graders, book.graders)),
+    compute: lookUp<HourlyRate>(job.model, kept?.compute.rates ? [kept.compute] : [], 'training'),
+    graders: names.map((name) => lookUp<TokenRates>(name, usedGraders, 'graders')),
   };
-}
-
-type Dated<Rates> = Rates & { from: number };
-type History<Rates> = ReadonlyMap<string, Dated<Rates>[]> | undefined;
-
-/** A price in force comes before one that is not yet, and the project's own before the list's. */
-function ratesAt<Rates>(time: number, own: Dated<Rates>[], list: Dated<Rates>[]): Rates | null {
-  const inForce = (entry: Dated<Rates>): boolean => entry.from <= time;
-  const entry = own.findLast(inForce) ?? list.findLast(inForce) ?? own[0] ?? list[0];
-  if (!entry) return null;
-  const { from: _, ...rates } = entry;
-  return rates as Rates;
 }
 
 /** False after a correction of `job.created` that bears on prices. */

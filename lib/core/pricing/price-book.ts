@@ -46,11 +46,14 @@ export const bookFieldsSchema = z.strictObject({
 });
 
 type WrittenMeters = z.output<typeof sections.meters>;
+/** Enough to refuse a book. A mistake that every contract shares would overflow zod's list of issues. */
+const MOST_PROBLEMS = 5;
 const NEEDS_PER = 'needs "per": how many units each price is for, such as 1 or 1000000';
 
 export const bookPartSchema = bookFieldsSchema.transform(({ $schema: _, ...written }, context): BookPart => {
-  const refuse = (problem: { path: string[]; message: string }): void =>
-    void context.issues.push({ code: 'custom', input: written, ...problem });
+  function refuse(problem: { path: string[]; message: string }): void {
+    if (context.issues.length < MOST_PROBLEMS) context.issues.push({ code: 'custom', input: written, ...problem });
+  }
 
   function metersOf(meters: WrittenMeters, path: string[]): PriceList['meters'] {
     const described: PriceList['meters'] = new Map();
@@ -58,7 +61,11 @@ export const bookPartSchema = bookFieldsSchema.transform(({ $schema: _, ...writt
       const listed = written.meters.get(id);
       const { name = listed?.name ?? id, unit = listed?.unit ?? 'units', per = listed?.per } = meter;
       if (per === undefined) refuse({ path: [...path, 'meters', id], message: NEEDS_PER });
-      else described.set(id, meter.prices.map((price) => ({ ...price, rates: { ...price.rates, per, name, unit } })));
+      else
+        described.set(
+          id,
+          meter.prices.map((price) => ({ ...price, rates: { ...price.rates, per, name, unit } })),
+        );
     }
     return described;
   }
@@ -71,8 +78,7 @@ export const bookPartSchema = bookFieldsSchema.transform(({ $schema: _, ...writt
     projects: contractsOf(written.projects, 'projects'),
     customers: contractsOf(written.customers, 'customers'),
   };
-  // A few are enough to refuse, and a mistake that every contract shares would overflow zod's list of issues.
-  aliasProblems(part).slice(0, 5).forEach(refuse);
+  aliasProblems(part).forEach(refuse);
   return part;
 });
 

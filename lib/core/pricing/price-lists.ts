@@ -50,6 +50,9 @@ export function aliasProblems(book: PriceLists, aliases = book.aliases): { path:
   });
   const chained = [...book.aliases]
     .filter(([, model]) => aliases.has(model))
-    .map(([alias]) => ({ path: ['aliases', alias], message: 'names another alias. An alias must name the model itself' }));
+    .map(([alias]) => ({
+      path: ['aliases', alias],
+      message: 'names another alias. An alias must name the model itself',
+    }));
   return [...misfiled, ...chained];
 }

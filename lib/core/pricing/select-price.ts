@@ -1,6 +1,6 @@
 import { type Dimensions, dimensionsInWords } from '../metering/dimensions.ts';
-import type { PriceLists, Source } from './price-lists.ts';
 import type { Period, Price } from './price-entries.ts';
+import type { PriceLists, Source } from './price-lists.ts';
 import type { RatesBySection, Section } from './rates.ts';
 
 /** Whose prices, and when. A project that was never assigned is its own customer. */
@@ -69,14 +69,20 @@ export function selectPrice<S extends Section>(
   }
   const subject = `${SECTION_NOUNS[usage.section]} ${name}`;
   if (best && next) return { outcome: 'tie', name, reason: tieInWords(subject, best.when, next.when) };
-  const ended = matching.flatMap(({ prices }) => prices.flatMap(({ until }) => (until && until <= buyer.asOf ? until : [])));
+  const ended = matching.flatMap(({ prices }) =>
+    prices.flatMap(({ until }) => (until && until <= buyer.asOf ? until : [])),
+  );
   const listed = lists.flatMap(({ prices }) => prices);
   const cause = ended.length > 0 ? endInWords(Math.max(...ended)) : mismatchInWords(listed, dimensions, ownKeys);
   return { outcome: 'no_match', name, reason: `The price book has no price for ${subject}${cause}.` };
 }
 
 function listsFor<S extends Section>(book: PriceLists, buyer: Buyer, section: S, name: string) {
-  const lists = { project: book.projects.get(buyer.projectId), customer: book.customers.get(buyer.customerId), list: book };
+  const lists = {
+    project: book.projects.get(buyer.projectId),
+    customer: book.customers.get(buyer.customerId),
+    list: book,
+  };
   return (['project', 'customer', 'list'] as const).map((source) => ({
     source,
     prices: (lists[source]?.[section].get(name) ?? []) as Price<RatesBySection[S]>[],
@@ -94,7 +100,12 @@ function tieInWords(subject: string, a: Dimensions, b: Dimensions): string {
 }
 
 function endInWords(until: number): string {
-  return ` as of the job's creation: its price ended on ${new Date(until).toISOString().replace(/T00:00:00\.000Z|\.000/, '')}`;
+  return ` as of the job's creation: its price ended on ${dateInWords(until)}`;
+}
+
+/** As a book would write it: the date alone for midnight UTC. */
+export function dateInWords(time: number): string {
+  return new Date(time).toISOString().replace(/T00:00:00\.000Z|\.000/, '');
 }
 
 /** Names the dimensions that decide among the prices, so that a misspelt or forgotten one shows. */

@@ -111,7 +111,11 @@ function PriceList({ prices: { training, graders } }: { prices: Prices }): JSX.E
         rows={training}
         columns={[
           { head: 'Training', cell: ({ model }) => model },
-          { head: 'An hour', class: 'number', cell: ({ per_hour }) => dollars(per_hour) },
+          {
+            head: 'An hour',
+            class: 'number',
+            cell: ({ per_hour, per_gpu_hour }) => dollars(per_hour ?? per_gpu_hour ?? ''),
+          },
         ]}
       />
       <Table

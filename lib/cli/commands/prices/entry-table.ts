@@ -1,0 +1,34 @@
+import { dimensionsInWords } from '../../../core/metering/dimensions.ts';
+import type { Entry } from '../../../prices/schemas.ts';
+import { moment, table } from '../../format.ts';
+
+export const LOST_WORK_IN_WORDS = {
+  free: 'Work that a failure loses is free.',
+  billed: 'Work that a failure loses is billed too.',
+};
+
+const NOUNS: Record<Entry['kind'], string> = {
+  training: 'training',
+  graders: 'grader',
+  meters: 'meter',
+  discount: 'discount',
+};
+
+type Row = Entry & { previous?: Entry | null };
+
+const COLUMNS: Record<string, (row: Row) => string> = {
+  For: ({ project_id, customer_id }) => project_id ?? (customer_id ? `customer ${customer_id}` : '(list)'),
+  Line: ({ kind, model, meter }) => `${NOUNS[kind]} ${model ?? meter ?? ''}`,
+  When: ({ when }) => dimensionsInWords(when),
+  From: ({ from }) => moment(from),
+  Until: ({ until }) => moment(until),
+  Price: ({ description }) => description,
+  Was: ({ previous }) => previous?.description ?? '',
+};
+
+/** Prices and discounts, without the columns that would be empty. */
+export function entryTable(rows: readonly Row[]): string {
+  const columns = Object.entries(COLUMNS).filter(([, cell]) => rows.some(cell));
+  const cells = rows.map((row) => columns.map(([, cell]) => cell(row)));
+  return rows.length === 0 ? '' : table('l'.repeat(columns.length), [columns.map(([heading]) => heading), ...cells]);
+}

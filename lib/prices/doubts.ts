@@ -1,0 +1,111 @@
+/* What a valid book says that its author may not have meant. */
+import { dimensionsInWords, whenKey } from '../core/metering/dimensions.ts';
+import { toPicodollars } from '../core/money/money.ts';
+import type { Price } from '../core/pricing/price-entries.ts';
+import { type History, historiesIn, type PriceLists } from '../core/pricing/price-lists.ts';
+import { byPrecedence, dateInWords, isInForce, SECTION_NOUNS } from '../core/pricing/select-price.ts';
+import { suggest } from '../input/explain.ts';
+
+/** For one model or meter. They can grow with the square of its prices. */
+const MOST_TIES = 3;
+
+export function doubtsAbout(book: PriceLists): string[] {
+  const histories = historiesIn(book);
+  const models = new Set(histories.filter(({ section }) => section !== 'meters').map(({ name }) => name));
+  const trained = new Set(histories.filter(({ section }) => section === 'training').map(({ name }) => name));
+  const sellsByMeter = histories.some(({ section }) => section === 'meters');
+  const doubts = [
+    ...(trained.size === 0 ? ['No model has a training price, so every job would be held.'] : []),
+    ...histories.flatMap((history) => [
+      ...unlisted(book, history),
+      ...oddRates(history, sellsByMeter),
+      ...untrainedModels(history, trained),
+      ...ties(history),
+      ...gaps(history),
+    ]),
+    ...[...book.aliases]
+      .filter(([, model]) => !models.has(model))
+      .map(([alias, model]) => `Alias "${alias}" names "${model}", which has no price.${suggest(model, [...models])}`),
+    ...discountDoubts(book),
+  ];
+  return [...new Set(doubts)];
+}
+
+function subjectOf({ source, owner, section, name }: History): string {
+  return `${SECTION_NOUNS[section]} "${name}"${owner === null ? '' : ` of ${source} ${owner}`}`;
+}
+
+function unlisted(book: PriceLists, { source, owner, section, name }: History): string[] {
+  if (book[section].has(name)) return [];
+  const who = `${source === 'project' ? 'Project' : 'Customer'} ${owner}`;
+  return [`${who} prices "${name}", which the list does not.${suggest(name, [...book[section].keys()])}`];
+}
+
+function oddRates({ name, prices }: History, sellsByMeter: boolean): string[] {
+  return prices.flatMap(({ rates }) => {
+    if ('price' in rates) return toPicodollars(rates.price) === 0n ? `Meter "${name}" is free.` : [];
+    if ('prompt' in rates) {
+      const isDearer = toPicodollars(rates.cached) > toPicodollars(rates.prompt);
+      return isDearer ? `Cached tokens of "${name}" cost more than other prompt tokens.` : [];
+    }
+    const hourly = 'per_hour' in rates ? rates.per_hour : rates.per_gpu_hour;
+    return toPicodollars(hourly) === 0n && !sellsByMeter ? `Training "${name}" is free.` : [];
+  });
+}
+
+function untrainedModels(history: History, trained: ReadonlySet<string>): string[] {
+  return history.prices.flatMap(({ when: { model } }) => {
+    if (model === undefined || trained.has(model)) return [];
+    const cure = suggest(model, [...trained]) || ' To sell no time, give it "per_hour": "0".';
+    return `A price of ${subjectOf(history)} is for model "${model}", whose jobs are held: it has no training price.${cure}`;
+  });
+}
+
+/** Two prices that one report can match, where neither wins and no third settles it. */
+function ties(history: History): string[] {
+  const prices: Price<unknown>[] = history.prices;
+  const found: string[] = [];
+  for (const [index, a] of prices.entries()) {
+    for (const b of prices.slice(index + 1)) {
+      const both = { ...a.when, ...b.when };
+      const fits = ({ when }: Price<unknown>): boolean => Object.keys(when).every((key) => when[key] === both[key]);
+      if (byPrecedence(a, b) !== 0 || !fits(a)) continue;
+      if (prices.some((other) => fits(other) && byPrecedence(other, a) < 0 && isInForce(other, a.from))) continue;
+      const [first, second, pairs] = [a.when, b.when, both].map(dimensionsInWords);
+      const tie = `Two prices of ${subjectOf(history)} from ${dateInWords(a.from)} tie: one for ${first} and one for ${second}.`;
+      if (found.push(`${tie} Usage with both is held. Add a price for ${pairs}.`) === MOST_TIES) return found;
+    }
+  }
+  return found;
+}
+
+/** Times after a list price has ended in which no other applies. A contract that ends just leaves the list in force. */
+function gaps(history: History): string[] {
+  if (history.source !== 'list') return [];
+  const prices: Price<unknown>[] = history.prices;
+  return prices.flatMap(({ until, when }) => {
+    if (until === undefined) return [];
+    const successors = prices.filter((other) => Object.keys(other.when).every((key) => other.when[key] === when[key]));
+    if (successors.some((other) => isInForce(other, until))) return [];
+    const next = successors.find(({ from }) => from > until);
+    const period = `from ${dateInWords(until)} ${next ? `to ${dateInWords(next.from)}` : 'on'}`;
+    const pairs = whenKey(when) && ` with ${dimensionsInWords(when)}`;
+    return `There is a gap: ${subjectOf(history)}${pairs} has no price for jobs created ${period}. They are held.`;
+  });
+}
+
+function discountDoubts({ customers }: PriceLists): string[] {
+  return [...customers].flatMap(([id, { discounts }]) =>
+    discounts.flatMap((discount, index) => {
+      const { percent, from } = discount;
+      const larger = discounts.find(
+        (other, at) => at !== index && isInForce(other, from) && Number(other.percent) > Number(percent),
+      );
+      const subject = `Customer ${id}'s ${percent}% from ${dateInWords(from)}`;
+      if (larger)
+        return `${subject} waits while its ${larger.percent}% is in force: the largest applies, and none add up.`;
+      const isFraction = Number(percent) > 0 && Number(percent) < 1;
+      return isFraction ? `${subject} is under one percent. A fifth off is "20", and not "0.2".` : [];
+    }),
+  );
+}
