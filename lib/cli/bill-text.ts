@@ -1,11 +1,10 @@
 import { toCents } from '../core/money/money.ts';
 import type { Charge, Difference } from '../core/settlement/charge.ts';
+import { chargeParts, lineName } from '../core/settlement/charge-words.ts';
 import type { Job } from '../core/settlement/job.ts';
-import { grouped, moneyText, tokenParts } from '../core/wording.ts';
+import { grouped, moneyText } from '../core/wording.ts';
 import { duration, indented, table } from './format.ts';
 import { oneLine } from './terminal.ts';
-
-const PART_NAMES = { prompt: 'uncached prompt', cached: 'cached prompt', completion: 'completion' };
 
 /** A job's bill for a person: where its time went, then each charge with its quantity, unit price and amount. */
 export function billText(job: Job, charges: readonly Charge[], suspicions: readonly string[] = []): string {
@@ -41,26 +40,13 @@ function chargeTable({ billing }: Job, charges: readonly Charge[]): string {
   return table('llrrr', [...header, ...rows, ...totals]);
 }
 
-/** Rows of `label`, line, quantity, unit price and amount. Tokens have one amount, as they are rounded once. */
+/** Rows of `label`, line, quantity, unit price and amount. A charge has one amount, as it is rounded once. */
 export function chargeRows(label: string, charge: Difference): string[][] {
-  const { currency } = charge;
-  const amount = moneyText(charge.amount, currency);
-  if (charge.kind === 'compute') {
-    const quantity = `${grouped(charge.seconds)} s (${grouped(charge.hours)} h)`;
-    return [
-      [label, `training ${charge.model}`, quantity, `${moneyText(charge.unit_prices.per_hour, currency)}/h`, amount],
-    ];
-  }
-  return [
-    [label, `grader ${charge.model}`, '', '', amount],
-    ...tokenParts(charge).map(({ part, tokens, price }) => [
-      '',
-      `  ${PART_NAMES[part]} tokens`,
-      grouped(tokens),
-      `${moneyText(price, currency)}/M`,
-      '',
-    ]),
-  ];
+  return chargeParts(charge).map(({ quantity, price }, index) =>
+    index === 0
+      ? [label, lineName(charge), quantity, price, moneyText(charge.amount, charge.currency)]
+      : ['', '', quantity, price, ''],
+  );
 }
 
 function notesOn({ billing, usage_metrics, error }: Job, charges: readonly Charge[]): string[] {

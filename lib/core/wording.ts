@@ -1,6 +1,4 @@
-import type { Tokens } from './metering/usage.ts';
 import { type Cents, type Currency, formatPrice, picodollarsPerCent, toPicodollars } from './money/money.ts';
-import type { TokenRates } from './pricing/job-prices.ts';
 
 /** With commas between thousands. Not `toLocaleString`, whose first call takes a tenth of a function's start-up. */
 export function grouped(digits: number | string): string {
@@ -19,15 +17,4 @@ export function moneyText(amount: string | Cents, currency: Currency): string {
 
 export function counted(count: number, noun: string): string {
   return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
-}
-
-/** The tokens that a charge has at each of its prices. The cached ones are taken out of the prompt's. */
-export function tokenParts(
-  charge: Tokens & { unit_prices: TokenRates },
-): { part: keyof TokenRates; tokens: number; price: string }[] {
-  const { prompt_tokens, cached_tokens, completion_tokens, unit_prices } = charge;
-  const counts = { prompt: prompt_tokens - cached_tokens, cached: cached_tokens, completion: completion_tokens };
-  return (['prompt', 'cached', 'completion'] as const)
-    .filter((part) => counts[part] !== 0)
-    .map((part) => ({ part, tokens: counts[part], price: unit_prices[part] }));
 }

@@ -1,21 +1,22 @@
-import { type Cents, type Currency, formatCents, roundHalfUp } from '../core/money/money.ts';
-import { graderCents } from '../core/pricing/lines.ts';
+import { usageOf } from '../core/metering/usage.ts';
+import { type Cents, formatCents, roundHalfUp } from '../core/money/money.ts';
+import { priceOf } from '../core/pricing/lines.ts';
 import { moneyText } from '../core/wording.ts';
-import type { Prices } from '../prices/schemas.ts';
-import type { Activity, Drivers, GraderCost } from './drivers.ts';
+import { type Buyer, priceListOf, pricesNow } from '../prices/price-list.ts';
+import type { Driver, GraderCost } from './drivers.ts';
 import type { Forecast } from './forecast-schema.ts';
 
 type Advice = Forecast['advice'][number];
 
-export interface Costing {
-  drivers: Drivers;
-  currency: Currency;
+interface Costing {
+  /** Dearest first. */
+  drivers: Driver[];
+  graders: GraderCost[];
+  validationUsageCents: Cents;
   spend: Cents;
   /** What the whole run comes to, where that is known. */
   total: Cents | undefined;
   evalInterval: number | undefined;
-  /** The grader models that the project could use. */
-  graderPrices: Prices['graders'];
 }
 
 /** A smaller part of the spend than this is not worth a customer's thought. */
@@ -24,74 +25,61 @@ const DOMINANT_PERCENT = 40n;
 const MOST_GRADERS_ADVISED = 3;
 
 /** Each saving is worked out from the job's own spend, and scaled to the whole run where that has a forecast. */
-export function adviceOf(costing: Costing): Advice[] {
-  if (costing.spend <= 0n) return [];
-  const dearestGraders = costing.drivers.graders.toSorted((a, b) => Number(b.cents - a.cents));
-  return [
-    validateLess(costing),
-    ...dearestGraders.slice(0, MOST_GRADERS_ADVISED).map((grader) => cheaperGrader(costing, grader)),
-    quickerGrader(costing),
-    lessSampling(costing),
-  ].filter((advice) => advice !== undefined);
-}
+export function adviceOf(
+  { drivers, graders, spend, total, evalInterval, ...costing }: Costing,
+  buyer: Buyer,
+): Advice[] {
+  const { currency } = buyer.book;
+  const advice: Advice[] = [];
+  const text = (cents: Cents): string => moneyText(cents, currency);
+  const costOf = (kind: Driver['kind']): Cents => drivers.find((driver) => driver.kind === kind)?.cents ?? 0n;
+  const reaches = (cents: Cents, percent: bigint): boolean => spend > 0n && 100n * cents >= percent * spend;
+  function suggest(code: Advice['code'], soFar: Cents, change: string): void {
+    const cents = total === undefined ? soFar : roundHalfUp(soFar * total, spend);
+    const scope = total === undefined ? 'on the steps so far' : 'on a run like this';
+    advice.push({
+      code,
+      message: `${change} would save about ${text(cents)} ${scope}.`,
+      saving: formatCents(cents, currency),
+    });
+  }
 
-function costOf({ drivers }: Costing, activity: Activity): Cents {
-  return drivers.activities.find(({ kind }) => kind === activity)?.cents ?? 0n;
-}
-
-function reaches({ spend }: Costing, cents: Cents, percent: bigint): boolean {
-  return 100n * cents >= percent * spend;
-}
-
-function saving(costing: Costing, soFar: Cents, code: Advice['code'], change: string): Advice {
-  const { spend, total } = costing;
-  const cents = total === undefined ? soFar : roundHalfUp(soFar * total, spend);
-  const scope = total === undefined ? 'on the steps so far' : 'on a run like this';
-  return {
-    code,
-    message: `${change} would save about ${moneyText(cents, costing.currency)} ${scope}.`,
-    saving: formatCents(cents, costing.currency),
-  };
-}
-
-function validateLess(costing: Costing): Advice | undefined {
-  const cents = costOf(costing, 'validation') + costing.drivers.validationTokenCents;
-  if (!reaches(costing, cents, LEAST_PERCENT)) return undefined;
-  const { evalInterval: every } = costing;
-  const lessOften = every ? `Raising eval_interval from ${every} to ${2 * every} or halving` : 'Halving';
-  return saving(
-    costing,
-    cents / 2n,
-    'validate_less',
-    `Validation has cost ${moneyText(cents, costing.currency)} so far. ${lessOften} eval_samples`,
-  );
+  const validation = costOf('validation') + costing.validationUsageCents;
+  if (reaches(validation, LEAST_PERCENT)) {
+    const less = evalInterval
+      ? `Raising eval_interval from ${evalInterval} to ${2 * evalInterval} or halving`
+      : 'Halving';
+    suggest('validate_less', validation / 2n, `Validation has cost ${text(validation)} so far. ${less} eval_samples`);
+  }
+  for (const grader of graders.slice(0, MOST_GRADERS_ADVISED)) {
+    const other = reaches(grader.cents, LEAST_PERCENT) && cheaperThan(grader, buyer);
+    if (!other) continue;
+    const subject = grader.name === null ? grader.model : `the grader "${grader.name}" (${grader.model})`;
+    const change = `Tokens of ${subject} have cost ${text(grader.cents)} so far. If it grades well enough, ${other.model} with as many tokens`;
+    suggest('cheaper_grader', grader.cents - other.cents, change);
+  }
+  if (reaches(costOf('grading'), 2n * LEAST_PERCENT)) {
+    const change = `Waiting for graders has cost ${text(costOf('grading'))} of training time so far. Graders twice as quick (a model that does not reason, or faster Python)`;
+    suggest('quicker_grader', costOf('grading') / 2n, change);
+  }
+  // A job runs at one multiplier, so its figures cannot say what another would cost.
+  if (
+    drivers.find(({ seconds }) => seconds > 0)?.kind === 'sampling' &&
+    reaches(costOf('sampling'), DOMINANT_PERCENT)
+  ) {
+    const message = `Sampling has cost ${text(costOf('sampling'))}, the largest part of the training time. A lower compute_multiplier samples less. This job cannot show how much that would save.`;
+    advice.push({ code: 'compute_multiplier', message, saving: null });
+  }
+  return advice;
 }
 
 /** The dearest model that at least halves the cost, since the cheapest of all is the least likely to grade as well. */
-function cheaperGrader(costing: Costing, grader: GraderCost): Advice | undefined {
-  if (!reaches(costing, grader.cents, LEAST_PERCENT)) return undefined;
-  const [other] = costing.graderPrices
-    .map((rates) => ({ model: rates.model, cents: graderCents(grader, rates, costing.currency) }))
+function cheaperThan({ name: _, ...grader }: GraderCost, buyer: Buyer): { model: string; cents: Cents } | undefined {
+  const quotes = priceListOf(buyer).graders.map(({ model }) => {
+    const usage = usageOf({ duration_ms: 0, graders: [{ ...grader, model }] });
+    return { model, cents: priceOf(usage, pricesNow(buyer, '', usage.keys())) };
+  });
+  return quotes
     .filter(({ model, cents }) => model !== grader.model && 2n * cents <= grader.cents)
-    .sort((a, b) => Number(b.cents - a.cents));
-  if (!other) return undefined;
-  const subject = grader.name === null ? grader.model : `the grader "${grader.name}" (${grader.model})`;
-  const change = `Tokens of ${subject} have cost ${moneyText(grader.cents, costing.currency)} so far. If it grades well enough, ${other.model} with as many tokens`;
-  return saving(costing, grader.cents - other.cents, 'cheaper_grader', change);
-}
-
-function quickerGrader(costing: Costing): Advice | undefined {
-  const cents = costOf(costing, 'grading');
-  if (!reaches(costing, cents, 2n * LEAST_PERCENT)) return undefined;
-  const change = `Waiting for graders has cost ${moneyText(cents, costing.currency)} of training time so far. Graders twice as quick (a model that does not reason, or faster Python)`;
-  return saving(costing, cents / 2n, 'quicker_grader', change);
-}
-
-/** A job runs at one multiplier, so its figures cannot say what another would cost. */
-function lessSampling(costing: Costing): Advice | undefined {
-  const cents = costOf(costing, 'sampling');
-  const isLargest = costing.drivers.activities.every((activity) => activity.cents <= cents);
-  if (!isLargest || !reaches(costing, cents, DOMINANT_PERCENT)) return undefined;
-  const message = `Sampling has cost ${moneyText(cents, costing.currency)}, the largest part of the training time. A lower compute_multiplier samples less. This job cannot show how much that would save.`;
-  return { code: 'compute_multiplier', message, saving: null };
+    .sort((a, b) => Number(b.cents - a.cents))[0];
 }

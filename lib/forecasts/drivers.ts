@@ -1,78 +1,61 @@
-import type { GraderReport } from '../core/events/fields.ts';
-import type { Claim } from '../core/lineage/claim.ts';
-import { NO_TOKENS, sumWork, type Tokens, type Usage } from '../core/metering/usage.ts';
-import type { Cents } from '../core/money/money.ts';
-import type { JobPrices } from '../core/pricing/job-prices.ts';
-import { graderCents, priceOf } from '../core/pricing/lines.ts';
+import { durationMsOf, sumWork, usageOf } from '../core/metering/usage.ts';
+import { type Cents, roundHalfUp } from '../core/money/money.ts';
+import { linesOf, type Pricing, priceOf } from '../core/pricing/lines.ts';
 import { wholeSeconds } from '../core/time.ts';
-import type { WholeJob } from '../jobs/history.ts';
-import { increments } from '../statements/running-totals.ts';
+import type { Forecast } from './forecast-schema.ts';
+import type { Progress } from './progress.ts';
 
 const PARTS = ['sampling', 'grading', 'training', 'validation'] as const;
-export type Activity = (typeof PARTS)[number] | 'other';
 
-export interface GraderCost extends Tokens {
-  name: string | null;
-  model: string;
-  cents: Cents;
+type Costed<Shown> = Omit<Shown, 'amount' | 'share'> & { cents: Cents };
+export type Driver = Costed<Forecast['drivers'][number]>;
+export type GraderCost = Costed<Forecast['graders'][number]>;
+
+/** Where the spend so far went. They add up to it. */
+export function driversOf({ reports, usage }: Progress, prices: Pricing): Driver[] {
+  const centsByKind = new Map<Driver['kind'] | 'compute', Cents>();
+  for (const { kind, cents } of linesOf(usage, prices)) centsByKind.set(kind, cents + (centsByKind.get(kind) ?? 0n));
+  const totalMs = durationMsOf(usage);
+  const centsUpTo = (ms: number): Cents =>
+    roundHalfUp((centsByKind.get('compute') ?? 0n) * BigInt(ms), BigInt(totalMs));
+
+  // Each part is the difference of two running totals, so that rounding loses nothing.
+  const drivers: Driver[] = [];
+  let before = 0;
+  for (const [kind, ms] of [...timeByPart(reports), ['other', totalMs] as const]) {
+    const after = Math.min(before + Math.round(ms), totalMs);
+    const seconds = wholeSeconds(after) - wholeSeconds(before);
+    if (after > before) drivers.push({ kind, seconds, cents: centsUpTo(after) - centsUpTo(before) });
+    before = after;
+  }
+  for (const [kind, cents] of centsByKind) if (kind !== 'compute') drivers.push({ kind, seconds: 0, cents });
+  return drivers;
 }
 
-/** Where the spend so far went. The activities and the graders add up to it. */
-export interface Drivers {
-  activities: { kind: Activity; seconds: number; cents: Cents }[];
-  graders: GraderCost[];
-  /** Of validations that were reported on their own. Those inside a step cannot be told from the step's. */
-  validationTokenCents: Cents;
-}
-
-export function driversOf({ standing }: WholeJob, prices: JobPrices): Drivers {
-  const price = (usage: Usage): Cents => priceOf(usage, prices);
-  const times = Object.entries(timeByActivity(standing.claim)).map(([kind, duration_ms]) => ({
-    kind: kind as Activity,
-    usage: { duration_ms, graders: [] },
-  }));
-  const seconds = increments(times, ({ duration_ms }) => BigInt(wholeSeconds(duration_ms)));
-  const validations = standing.claim.path.reports.filter(({ type }) => type === 'validation.completed');
-  return {
-    activities: [...increments(times, price)]
-      .filter(([{ usage }]) => usage.duration_ms > 0)
-      .map(([time, cents]) => ({ kind: time.kind, seconds: Number(seconds.get(time)), cents })),
-    graders: graderCosts(standing.claim, prices),
-    validationTokenCents: price({ ...sumWork(validations), duration_ms: 0 }),
-  };
-}
-
-/** In whole milliseconds that add up to the claim's. Parts that overlap share their step in proportion. */
-function timeByActivity({ path, usage }: Claim): Record<Activity, number> {
-  const ms = { sampling: 0, grading: 0, training: 0, validation: 0 };
-  for (const report of path.reports) {
+/** Parts that overlap share their step's time in proportion. */
+function timeByPart(reports: Progress['reports']): Map<Driver['kind'], number> {
+  const ms = new Map(PARTS.map((part) => [part, 0]));
+  for (const report of reports) {
     const parts = report.type === 'step.completed' ? report.breakdown_ms : { validation: report.duration_ms };
-    if (!parts) continue;
-    const explained = PARTS.reduce((sum, part) => sum + (parts[part] ?? 0), 0);
+    const explained = PARTS.reduce((sum, part) => sum + (parts?.[part] ?? 0), 0);
     const scale = explained > report.duration_ms ? report.duration_ms / explained : 1;
-    for (const part of PARTS) ms[part] += (parts[part] ?? 0) * scale;
+    for (const [part, sum] of ms) ms.set(part, sum + (parts?.[part] ?? 0) * scale);
   }
-  let left = usage.duration_ms;
-  for (const part of PARTS) {
-    ms[part] = Math.min(Math.round(ms[part]), left);
-    left -= ms[part];
-  }
-  return { ...ms, other: left };
+  return ms;
 }
 
-/** One for each name and model. */
-function graderCosts({ path, unfinished }: Claim, prices: JobPrices): GraderCost[] {
-  const priceByName = new Map(prices.graders.map((price) => [price.name, price]));
-  const reports = [...path.reports, unfinished].flatMap((work) => work?.graders ?? []);
-  const byModel = Map.groupBy(reports, ({ model }) => priceByName.get(model)?.model ?? model);
-  return [...byModel].flatMap(([model, ofModel]) => {
-    const rates = priceByName.get(ofModel[0]?.model ?? '')?.rates;
-    const named = [...Map.groupBy(ofModel, ({ name }) => name ?? null)].map(([name, graders]) => ({
-      name,
-      usage: sumWork([{ duration_ms: 0, graders: graders.map((grader): GraderReport => ({ ...grader, model })) }]),
-    }));
-    const tokensOf = (usage: Usage): Tokens => usage.graders[0] ?? NO_TOKENS;
-    const cents = increments(named, (usage) => (rates ? graderCents(tokensOf(usage), rates, prices.currency) : 0n));
-    return named.map((each) => ({ name: each.name, model, ...tokensOf(each.usage), cents: cents.get(each) ?? 0n }));
-  });
+/** One for each grader's name and line, each rounded by itself. */
+export function graderCostsOf({ reports }: Progress, prices: Pricing): GraderCost[] {
+  const entries = reports.flatMap(({ graders }) => graders ?? []);
+  return [...Map.groupBy(entries, ({ name }) => name ?? null)].flatMap(([name, graders]) =>
+    linesOf(usageOf({ duration_ms: 0, graders }), prices).map(
+      ({ model, quantities, cents }) => ({ name, model, ...quantities, cents }) as GraderCost,
+    ),
+  );
+}
+
+/** What validations used besides time. That of a validation inside a step cannot be told from the step's. */
+export function validationUsageCents({ reports }: Progress, prices: Pricing): Cents {
+  const validations = reports.filter(({ type }) => type === 'validation.completed');
+  return priceOf(sumWork(validations.map((report) => ({ ...report, duration_ms: 0 }))), prices);
 }

@@ -30,7 +30,7 @@ export const forecastSchema = z.object({
     .describe('Dearest first. They add up to `spend`. `other` is time that no breakdown explains'),
   graders: z
     .array(z.object({ name: z.string().nullable(), model: z.string(), ...tokens, amount: money, share }))
-    .describe('The parts of `grader_tokens`, dearest first: 50 at most'),
+    .describe('The parts of `grader_tokens`, dearest first and each rounded by itself: 50 at most'),
   advice: z.array(
     z.object({
       code: z.enum(['validate_less', 'cheaper_grader', 'quicker_grader', 'compute_multiplier']),

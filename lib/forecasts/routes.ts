@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { MAX_STEP, wholeNumber } from '../core/events/fields.ts';
 import { viewWholeJob } from '../jobs/read.ts';
-import { wholeJob } from '../jobs/read-history.ts';
 import { findOwnRecord, ownRecord } from '../jobs/routes/access.ts';
 import { projectFilter } from '../platform/http/access.ts';
 import { notFound } from '../platform/http/errors.ts';
@@ -10,6 +9,7 @@ import { estimateOf } from './estimate.ts';
 import { estimateRequestSchema, estimateSchema } from './estimate-schemas.ts';
 import { forecastOf } from './forecast.ts';
 import { forecastSchema } from './forecast-schema.ts';
+import { progressOf } from './progress.ts';
 
 export const forecastRoutes: Route[] = [
   route({
@@ -28,9 +28,9 @@ export const forecastRoutes: Route[] = [
     response: forecastSchema,
     async handle(request) {
       const { services, query } = request;
-      const view = await viewWholeJob(services, await ownRecord(request));
-      const spendLimit = view.job.billing.spend_limit;
-      return forecastOf(wholeJob(view), { book: services.book, now: services.now(), spendLimit, steps: query.steps });
+      const record = await ownRecord(request);
+      const buyer = { book: services.book, projectId: record.projectId ?? undefined, now: services.now() };
+      return forecastOf(progressOf(await viewWholeJob(services, record)), buyer, query.steps);
     },
   }),
 
@@ -46,7 +46,7 @@ export const forecastRoutes: Route[] = [
       const asked = projectFilter(caller, body.project_id);
       const record = body.like_job === undefined ? undefined : await findOwnRecord(request, body.like_job);
       if (body.like_job !== undefined && !record) throw notFound('job', body.like_job, 'like_job');
-      const past = record && wholeJob(await viewWholeJob(services, record));
+      const past = record && progressOf(await viewWholeJob(services, record));
       const projectId = asked ?? record?.projectId ?? undefined;
       return estimateOf(body, past, { book: services.book, projectId, now: services.now() });
     },

@@ -1,5 +1,5 @@
 import { pMapIterable } from 'p-map';
-import { sumWork, type Usage } from '../core/metering/usage.ts';
+import { durationMsOf, sumWork, type Usage } from '../core/metering/usage.ts';
 import { formatCents, formatHours, sumCents } from '../core/money/money.ts';
 import { boundsOf, type Month } from '../core/months.ts';
 import { priceOf } from '../core/pricing/lines.ts';
@@ -77,14 +77,14 @@ async function accrualOf(
   );
   const { held } = view.job.billing;
   if (earned === charged && held.length === 0) return undefined;
-  const seconds = wholeSeconds(usage.duration_ms);
+  const seconds = wholeSeconds(durationMsOf(usage));
   return {
     object: 'billing.accrual',
     id: jobId,
     job_id: jobId,
     project_id: projectId,
     month,
-    model: prices.compute.model,
+    model: prices.model,
     seconds,
     hours: formatHours(seconds),
     earned: formatCents(earned, currency),

@@ -1,7 +1,7 @@
 import type { Month } from '../core/months.ts';
 import type { Charge } from '../core/settlement/charge.ts';
+import { describeCharge } from '../core/settlement/charge-words.ts';
 import { wholeSeconds } from '../core/time.ts';
-import { grouped, moneyText, tokenParts } from '../core/wording.ts';
 import {
   type ClosedInvoice,
   invoiceId,
@@ -18,25 +18,12 @@ import type { Totals } from './totals.ts';
 
 export const LINES_SHOWN = 1000;
 
-const PART_NAMES = { prompt: 'uncached prompt', cached: 'cached', completion: 'completion' };
-
-function describe(charge: Charge): string {
-  if (charge.kind === 'compute') {
-    const { model, hours, seconds, unit_prices } = charge;
-    return `Training, ${model}: ${hours} h (${grouped(seconds)} s) at ${moneyText(unit_prices.per_hour, charge.currency)} an hour`;
-  }
-  const used = tokenParts(charge).map(
-    ({ part, tokens, price }) => `${grouped(tokens)} ${PART_NAMES[part]} at ${moneyText(price, charge.currency)}`,
-  );
-  return `Grader tokens, ${charge.model}: ${used.join(', ')} per million`;
-}
-
 export function lineObject(charge: Charge): InvoiceLine {
   return {
     ...charge,
     object: 'billing.invoice_line',
     charge_id: charge.id,
-    description: describe(charge),
+    description: describeCharge(charge),
     statement_url: `/v1/billing/jobs/${charge.job_id}/statement`,
   };
 }

@@ -2,7 +2,8 @@ import { keyOf, revisionOf } from '../core/events/identity.ts';
 import { placeOf } from '../core/events/job-log.ts';
 import type { JobEvent } from '../core/events/schema.ts';
 import { isAtOrBefore, type Position } from '../core/lineage/position.ts';
-import { MOST_UNPRICED_NAMES } from '../core/settlement/settlement.ts';
+import { usageOf } from '../core/metering/usage.ts';
+import { knowsMeter } from '../core/pricing/job-prices.ts';
 import { hasMovedOn } from './next-record.ts';
 import type { JobRecord } from './store/records.ts';
 
@@ -39,7 +40,7 @@ export function reactionTo(record: JobRecord, { event, wasStored, isRedelivered 
   if (isRepeat && (check === 'stale' || isBehindFence || bearsOnCharge)) return putOff;
 
   const isSilent = record.notices.some(({ kind }) => kind === 'silent');
-  if (bearsOnCharge || revisionOf(event) > 0 || isSilent || bringsNewGrader(record, event)) return 'settle';
+  if (bearsOnCharge || revisionOf(event) > 0 || isSilent || bringsNewMeter(record, event)) return 'settle';
   if (!isNews(record, event)) return isBehindFence ? 'recheck' : 'nothing';
   return watch.scattered && isLate(event, record.frontier) ? putOff : 'settle';
 }
@@ -55,9 +56,8 @@ function isLate(event: Report, frontier: Position | null): boolean {
 }
 
 /** Its price is fixed, or found lacking, the first time that a job uses it. */
-function bringsNewGrader({ account }: JobRecord, event: Report): boolean {
-  const known = account.prices?.graders;
-  if (!known || !('graders' in event) || known.filter(({ rates }) => !rates).length >= MOST_UNPRICED_NAMES)
-    return false;
-  return event.graders?.some(({ model }) => !known.some(({ name }) => name === model)) ?? false;
+function bringsNewMeter({ account: { prices } }: JobRecord, event: Report): boolean {
+  return (
+    prices !== null && 'duration_ms' in event && [...usageOf(event).keys()].some((key) => !knowsMeter(prices, key))
+  );
 }

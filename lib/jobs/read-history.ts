@@ -6,7 +6,7 @@ import { type JobView, viewOf } from './read.ts';
 import { readCheckpoints, readEvents } from './store/events.ts';
 import type { JobRecord } from './store/records.ts';
 
-export function wholeJob({ facts, standing, settlement }: JobView): WholeJob {
+function wholeJob({ facts, standing, settlement }: JobView): WholeJob {
   return { facts, standing, prices: settlement.prices };
 }
 

@@ -51,7 +51,7 @@ export function nextWatch(
 function isEachStepNews(record: JobRecord, facts: Facts, { prices }: Settlement, standing: Standing): boolean {
   // Until a cancellation settles, any step may move the head that it pays up to.
   if (facts.final) return facts.final.type === 'job.cancelled' && standing.state === 'waiting';
-  const hasUnpricedModel = prices !== null && [prices.compute, ...prices.graders].some(({ rates }) => !rates);
+  const hasUnpricedModel = prices !== null && Object.values(prices.byMeter).some(({ rates }) => !rates);
   const mayBecomeHeld = hasUnpricedModel && !standing.held.some(({ cause }) => cause === 'price');
   return spendLimitOf(record, facts) !== null || headOf(facts).kind === 'paused' || mayBecomeHeld;
 }

@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { type GraderReport, gradersSchema } from '../core/events/fields.ts';
-import { sumWork } from '../core/metering/usage.ts';
 import { accepted } from './refusal.ts';
 
 const tokens = z.int().min(0, 'must not be negative');
@@ -48,19 +47,22 @@ export function graderReportOf(response: GraderResponse, name: string | undefine
 
 /** `tally` with `more` added: one entry for each model and name. Throws where no report could hold the result. */
 export function tallied(tally: readonly GraderReport[], more: readonly GraderReport[], call: string): GraderReport[] {
-  const sums = new Map(tally.map((entry) => [keyOf(entry), entry]));
-  for (const report of more) {
-    const [entry] = accepted(listSchema, { graders: [report] }, call).graders as [GraderReport];
-    const known = sums.get(keyOf(entry));
-    const [sum] = sumWork([{ duration_ms: 0, graders: known ? [known, entry] : [entry] }]).graders as [GraderReport];
-    sums.set(keyOf(entry), { ...sum, name: entry.name });
-  }
-  const named = [...sums.values()];
+  const checked = more.flatMap((report) => accepted(listSchema, { graders: [report] }, call).graders);
+  const named = merged([...tally, ...checked]);
   if (gradersSchema.safeParse(named).success) return named;
   // Names only explain a bill. Where there are too many for one report, they go and the tokens stay.
-  return accepted(listSchema, { graders: sumWork([{ duration_ms: 0, graders: named }]).graders }, call).graders;
+  return accepted(listSchema, { graders: merged(named.map(({ name: _, ...entry }) => entry)) }, call).graders;
 }
 
-function keyOf({ model, name }: GraderReport): string {
-  return `${model}\n${name ?? ''}`;
+function merged(entries: readonly GraderReport[]): GraderReport[] {
+  return [...Map.groupBy(entries, ({ model, name }) => `${model}\n${name ?? ''}`).values()].map((same) => {
+    const sum = (field: `${string}_tokens` & keyof GraderReport) =>
+      same.reduce((total, entry) => total + (entry[field] ?? 0), 0);
+    const counts = {
+      prompt_tokens: sum('prompt_tokens'),
+      cached_tokens: sum('cached_tokens'),
+      completion_tokens: sum('completion_tokens'),
+    };
+    return { ...(same[0] as GraderReport), ...counts };
+  });
 }

@@ -1,17 +1,16 @@
 import { billingEvents, type Claim, claimOf } from '../core/lineage/claim.ts';
 import { pathTo } from '../core/lineage/path.ts';
 import { comparePositions, type Position } from '../core/lineage/position.ts';
-import { sumWork, type Usage, type Work } from '../core/metering/usage.ts';
-import type { JobPrices } from '../core/pricing/job-prices.ts';
-import { computeLine, graderLines, type Line } from '../core/pricing/lines.ts';
+import { NO_USAGE, type Usage, type Work } from '../core/metering/usage.ts';
+import { emptyLinesOf, type Line, lineKeyOf, linesOf } from '../core/pricing/lines.ts';
 import { turnOf } from '../core/settlement/account.ts';
-import { differenceOf } from '../core/settlement/charge.ts';
+import { differencesOf } from '../core/settlement/charge.ts';
 import type { History } from '../jobs/history.ts';
 
 /** A line that has a price, and the reports that its charges have paid for. */
 export interface PaidLine {
   kind: Line['kind'];
-  of(usage: Usage): Line;
+  of(usage: Usage): bigint;
   paid: ReadonlySet<Work>;
 }
 
@@ -22,7 +21,7 @@ export function workOf({ path, unfinished }: Claim): Set<Work> {
 }
 
 /** Lines can be paid up to different places: grader tokens wait for the end of training, and time does not. */
-export function paidLines({ facts, account, charges, prices, standing }: History): PaidLine[] {
+export function paidLines({ facts, account, charges, prices }: History): PaidLine[] {
   const settled = billingEvents(facts).find((event) => turnOf(event) === account.settled?.turn);
   const claim = settled && claimOf(facts, settled);
   const claimed = claim ? workOf(claim) : NOTHING;
@@ -36,24 +35,17 @@ export function paidLines({ facts, account, charges, prices, standing }: History
     return work;
   }
 
-  return (prices ? pricedLines(prices) : []).map((of) => {
-    const line = of(claim?.usage ?? sumWork([]));
-    const latest = charges.findLast(({ kind, model }) => kind === line.kind && model === line.model);
-    // A billing event that changes no quantity makes no charge, though it may move the line to another path.
-    const isPaidUp = !differenceOf(line, account.lines, standing.currency);
-    return { kind: line.kind, of, paid: isPaidUp ? claimed : latest ? paidTo(latest.paid_to) : NOTHING };
-  });
-}
-
-function pricedLines(prices: JobPrices): PaidLine['of'][] {
-  const byModel = Map.groupBy(
-    prices.graders.filter(({ rates }) => rates),
-    ({ model }) => model,
-  );
-  return [
-    ...(prices.compute.rates ? [(usage: Usage) => computeLine(usage, prices)] : []),
-    ...[...byModel.values()].map((graders) => (usage: Usage) => graderLines(usage, { ...prices, graders })[0] as Line),
-  ];
+  if (!prices) return [];
+  const due = differencesOf(linesOf(claim?.usage ?? NO_USAGE, prices), account.lines, prices);
+  return emptyLinesOf(prices)
+    .filter(({ isPriced }) => isPriced)
+    .map(({ key, kind }) => {
+      const of = (usage: Usage): bigint => linesOf(usage, prices).find((line) => line.key === key)?.cents ?? 0n;
+      const latest = charges.findLast((charge) => lineKeyOf(charge) === key);
+      // A billing event that changes no quantity makes no charge, though it may move the line to another path.
+      const isPaidUp = !due.some((line) => line.key === key);
+      return { kind, of, paid: isPaidUp ? claimed : latest ? paidTo(latest.paid_to) : NOTHING };
+    });
 }
 
 /** Tells the status of a report's time. */

@@ -1,5 +1,5 @@
 import { highest, workReports } from '../core/lineage/reports.ts';
-import { sumWork, type Usage, type Work } from '../core/metering/usage.ts';
+import { sumUsage, type Usage, usageOf, type Work } from '../core/metering/usage.ts';
 import { formatCents } from '../core/money/money.ts';
 import { priceOf } from '../core/pricing/lines.ts';
 import { wholeSeconds } from '../core/time.ts';
@@ -63,15 +63,15 @@ function seriesOf({ facts, standing, prices }: History): Statement['series'] {
   if (!first) return [];
 
   const price = (usage: Usage): string => formatCents(prices ? priceOf(usage, prices) : 0n, standing.currency);
-  const zero = price(sumWork([]));
+  const zero = price(sumUsage([]));
   const series = [{ time: wholeSeconds(first.time - first.work.duration_ms), step: 0, spend: zero, lost: zero }];
   const shown = new Set(thinned(moments, MOST_POINTS - 1));
-  let keptWork: Work[] = [];
-  let lostWork: Work[] = [];
+  let keptWork: Usage[] = [];
+  let lostWork: Usage[] = [];
   for (const moment of moments) {
-    (kept.has(moment.work) ? keptWork : lostWork).push(moment.work);
+    (kept.has(moment.work) ? keptWork : lostWork).push(usageOf(moment.work));
     if (!shown.has(moment)) continue;
-    const [spend, lost] = [sumWork(keptWork), sumWork(lostWork)];
+    const [spend, lost] = [sumUsage(keptWork), sumUsage(lostWork)];
     series.push({ time: wholeSeconds(moment.time), step: moment.step, spend: price(spend), lost: price(lost) });
     [keptWork, lostWork] = [[spend], [lost]];
   }

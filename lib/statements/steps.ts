@@ -1,8 +1,9 @@
 import { revisionOf } from '../core/events/identity.ts';
 import { placeOf } from '../core/events/job-log.ts';
 import type { WorkEvent } from '../core/events/schema.ts';
+import { usageOf } from '../core/metering/usage.ts';
 import { formatCents, picodollarsPerCent, roundHalfUp } from '../core/money/money.ts';
-import { workMeter } from '../core/pricing/lines.ts';
+import { exactPriceOf } from '../core/pricing/lines.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import { wholeSeconds } from '../core/time.ts';
 import { type History, reportsInOrder } from '../jobs/history.ts';
@@ -21,7 +22,7 @@ interface Filter {
 export function stepsOf(history: History, { status, charge }: Filter): Listed<WorkEvent, Step> {
   const statusOf = statusReader(workOf(history.standing.claim), paidLines(history));
   const { currency } = history.standing;
-  const meter = history.prices ? workMeter(history.prices) : () => 0n;
+  const meter = (report: WorkEvent) => (history.prices ? exactPriceOf(usageOf(report), history.prices) : 0n);
   const isBehindCharge = charge ? behind(history, charge) : () => true;
   return {
     entries: reportsInOrder(history.facts),

@@ -1,4 +1,5 @@
-import type { Usage, Work } from '../core/metering/usage.ts';
+import { durationMsOf, type Usage, type Work } from '../core/metering/usage.ts';
+import { chargedSecondsOf } from '../core/settlement/charge.ts';
 import { wholeSeconds } from '../core/time.ts';
 import { counted } from '../core/wording.ts';
 import type { History } from '../jobs/history.ts';
@@ -21,8 +22,8 @@ export function workRows(history: History, now: number): Row[] {
   const runs = runsOf(history, kept, lines);
   const statusOf = statusReader(kept, lines);
   const paidTime = lines.find(({ kind }) => kind === 'compute')?.paid ?? new Set();
-  const time = divide(runs, kept, paidTime, (usage) => BigInt(wholeSeconds(usage.duration_ms)));
-  const money = lines.map((line) => divide(runs, kept, line.paid, (usage) => line.of(usage).cents));
+  const time = divide(runs, kept, paidTime, (usage) => BigInt(wholeSeconds(durationMsOf(usage))));
+  const money = lines.map((line) => divide(runs, kept, line.paid, line.of));
 
   const rows = runs.map((run): Row => {
     const seconds = time(run);
@@ -92,7 +93,7 @@ function fateOf({ status, accrued, checkpointed }: Row): string {
 
 /** Reports changed after they were charged, and the adjustment is waiting, held or on its way. */
 function pendingCorrection({ standing, account }: History, rows: readonly Row[], now: number): Row[] {
-  const chargedSeconds = account.lines.reduce((sum, line) => sum + (line.kind === 'compute' ? line.seconds : 0), 0);
+  const chargedSeconds = chargedSecondsOf(account.lines);
   const billedSeconds = chargedSeconds - totalSeconds(rows, 'billedSeconds');
   const charged = standing.charged - totalCents(rows, 'charged');
   if (billedSeconds === 0 && charged === 0n) return [];

@@ -19,7 +19,7 @@ describe('the readable bill', () => {
     const { code, stdout } = await run(['bill', '-'], { input: readFileSync(example('guide-failure.jsonl')) });
     expect(code).toBe(0);
     expect(stdout).toMatch(/Free +1h 35m 00s.*\n +Billed +2h 00m 00s.*\n +Lost +1h 00m 00s/);
-    expect(stdout).toMatch(/training o4-mini-2025-04-16 +7,200 s \(2\.00 h\) +\$100\.00\/h +\$200\.00/);
+    expect(stdout).toMatch(/Training, o4-mini-2025-04-16 +2\.00 h \(7,200 s\) +\$100\.00 an hour +\$200\.00/);
   });
 
   test('shows a tiny unit price in full, a refund as negative, and why a job is not billed', async () => {
@@ -28,7 +28,7 @@ describe('the readable bill', () => {
     const others = ['rollback-below-a-charge', 'missing-step', 'unpriced-grader', 'still-running'];
     const events = [...tiny, ...others.flatMap((name) => caseEvents(name, name))];
     const { stdout } = await run(['bill', fileOf(jsonLines(events))]);
-    expect(stdout).toMatch(/cached prompt tokens +2,000,000 +\$0\.025\/M/);
+    expect(stdout).toMatch(/2,000,000 cached prompt +\$0\.025 a million/);
     expect(stdout).toMatch(/ -\$\d+\.\d\d\n/);
     expect(stdout).toContain('Waiting for: step 2 of attempt 1.');
     expect(stdout).toContain('Held: The price book has no price for grader model');

@@ -113,8 +113,8 @@ test('the demo prints the bills and a way in, and a second start charges nothing
   const cwd = newFolder();
   const first = start(['serve', '--demo', '--port', '0', '--now', '2026-06-01'], { cwd });
   const [, url, key] = await first.printed(/(http:\S+)\/#key=(\S+)\n/);
-  expect(first.output.stdout).toMatch(/ftjob-guide-failure[^$]*\$100\.00\/h +\$200\.00/);
-  expect(first.output.stdout).toMatch(/ftjob-guide-success[^$]*\$100\.00\/h +\$400\.00/);
+  expect(first.output.stdout).toMatch(/ftjob-guide-failure[^$]*\$100\.00 an hour +\$200\.00/);
+  expect(first.output.stdout).toMatch(/ftjob-guide-success[^$]*\$100\.00 an hour +\$400\.00/);
   const [, header, target] = /curl -H "Authorization: (.*)" (\S+)/.exec(first.output.stdout);
   expect([header, target.startsWith(url)]).toEqual([`Bearer ${key}`, true]);
   expect((await (await fetch(target, { headers: { authorization: header } })).json()).billing.charged).toBe('400.00');

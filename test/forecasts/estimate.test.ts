@@ -59,8 +59,8 @@ test("an estimate takes today's prices, and a project's own, which no other proj
 test.each([
   [{ model: 'o4-mini' }, 'nothing to go by'],
   [{ like_job: 'new' }, 'no kept step'],
-  [{ model: 'o9', step_seconds: 60 }, 'no price for o9'],
-  [{ model: 'o4-mini', step_seconds: 60, ...tokens('judge', 5) }, 'no price for judge'],
+  [{ model: 'o9', step_seconds: 60 }, 'no price for training model o9'],
+  [{ model: 'o4-mini', step_seconds: 60, ...tokens('judge', 5) }, 'no price for grader model judge'],
 ])('%j is unknown', async (body, reason) => {
   const basis = { kind: 'unknown', description: expect.stringContaining(reason) };
   expect(await estimate({ steps: 10, ...body })).toMatchObject({ total: null, low: null, high: null, basis });

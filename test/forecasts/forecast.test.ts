@@ -55,10 +55,12 @@ test('before the first validation is due, the one before training stands in, or 
   expect((await forecastOf(trained(1, created))).basis.description).toContain('left out');
 });
 
-test('steps that slow down are expected to go on slowing', async () => {
+test('steps that slow down are expected to go on slowing, but ever less', async () => {
   const job = trained(20, { planned_steps: 60 }, (job, step) => job.trains(360_000 + 3600 * step));
-  // 60 steps of $10, and $0.10 more for each step's number. The average so far would say $663.
-  expect(Number((await forecastOf(job)).total)).toBeCloseTo(783, -1.5);
+  // Each step is $10, and $0.10 more for its number. With no more slowing that makes $701, and with no damping $783.
+  const { total, high } = await forecastOf(job);
+  expect(Number(total)).toBeCloseTo((701 + 783) / 2, -1.5);
+  expect(Number(high)).toBeGreaterThan(783);
 });
 
 test('lost work is not forecast, and a step whose report is late is', async () => {

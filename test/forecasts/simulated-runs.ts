@@ -1,6 +1,7 @@
 import { builtInPriceBook } from '../../lib/core/pricing/price-book.ts';
 import { billJob } from '../../lib/core/settlement/bill.ts';
 import { forecastOf } from '../../lib/forecasts/forecast.ts';
+import { progressOf } from '../../lib/forecasts/progress.ts';
 import { readEvent } from '../../lib/input/event.ts';
 import { toCents } from '../support/dollars.ts';
 import { seeded } from '../support/random.ts';
@@ -10,7 +11,7 @@ const book = builtInPriceBook();
 const between = (random, least, most) => least + random.next() * (most - least);
 const normal = (random) => Math.sqrt(-2 * Math.log(1 - random.next())) * Math.cos(2 * Math.PI * random.next());
 
-/** Each gives a step's expected size, by how far through the run it is. Most are not curves that the forecast fits. */
+/** Each gives a step's expected size, by how far through the run it is. */
 export const SHAPES = {
   steady: () => () => 1,
   'slowing steadily': (random) => {
@@ -77,11 +78,11 @@ function forecastError(events, share) {
   const early = read.filter(({ type, step }) =>
     step ? step <= upTo : !type.startsWith('job.') || type === 'job.created',
   );
-  const { facts, standing, settlement } = billJob(read[0].job_id, early, terms);
-  const forecast = forecastOf({ facts, standing, prices: settlement.prices }, { book, now: 0, spendLimit: null });
+  const bill = billJob(read[0].job_id, early, terms);
+  const forecast = forecastOf(progressOf(bill), { book, now: 0 });
   const truth = Number(billJob(read[0].job_id, read, terms).standing.spend);
   const [total, low, high] = [forecast.total, forecast.low, forecast.high].map((amount) => Number(toCents(amount)));
-  const plainAverage = (Number(standing.spend) * read[0].planned_steps) / upTo;
+  const plainAverage = (Number(toCents(forecast.spend)) * read[0].planned_steps) / upTo;
   return {
     error: total / truth - 1,
     plainError: plainAverage / truth - 1,

@@ -28,7 +28,7 @@ test('grader tokens are a line of their own, and a tiny unit price prints in ful
       amount: '0.35',
       unit_prices: { cached: '0.025' },
       description:
-        'Grader tokens, nano: 1,000,000 uncached prompt at $0.10, 2,000,000 cached at $0.025, 500,000 completion at $0.40 per million',
+        'Grader tokens, nano: 1,000,000 uncached prompt at $0.10 a million, 2,000,000 cached prompt at $0.025 a million, 500,000 completion at $0.40 a million',
     },
   ]);
   expect(await office.get('/billing/export?month=2026-01')).toContain(',0.10,0.025,0.40,0.35,');

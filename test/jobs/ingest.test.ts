@@ -32,7 +32,7 @@ test('a step whose first write fails is not acknowledged, comes back in seconds,
 });
 
 test('a message that keeps failing comes back ever more slowly, up to a quarter of an hour', async () => {
-  const system = inMemorySystem({ table: { ...memoryTable(), fill: () => Promise.reject(new Error('down')) } });
+  const system = inMemorySystem({ table: { ...memoryTable(), setIfAbsent: () => Promise.reject(new Error('down')) } });
   for (const receives of [1, 4, 7, 12]) await system.invoke('ingest', sqsEvent([aJob().events], receives));
   const seconds = system.retries.map((retry) => retry.seconds);
   expect(seconds).toEqual([...new Set(seconds)].sort((a, b) => a - b));

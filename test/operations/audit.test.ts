@@ -68,7 +68,7 @@ test('the audit mends a wrong summary from the steps themselves', async () => {
   tamper(
     system,
     ({ sk }) => sk === 'record',
-    (record) => (record.summaries.at(-1).paths[0].usage.duration_ms = 0),
+    (record) => (record.summaries.at(-1).paths[0].usage['t:'] = '0'),
   );
   expect((await system.job('job')).billing.accrued).not.toBe('2000.00');
   expect(await codes(system)).toEqual([]);

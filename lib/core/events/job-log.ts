@@ -1,5 +1,5 @@
 import type { Position, StepRange } from '../lineage/position.ts';
-import type { Usage } from '../metering/usage.ts';
+import type { PackedUsage, Usage } from '../metering/usage.ts';
 import { revisionOf } from './identity.ts';
 import { type EventOf, type FinalEvent, type JobEvent, PHASES } from './schema.ts';
 
@@ -46,8 +46,8 @@ export interface Activity {
 export interface Summary {
   upTo: Position;
   /** All the work, whether kept or lost. */
-  reported: Usage;
-  paths: (PathTotals & { to: Position })[];
+  reported: PackedUsage;
+  paths: (Omit<PathTotals, 'usage'> & { to: Position; usage: PackedUsage })[];
   activity: Activity;
   /** What the dearest step cost, and a fingerprint of the prices behind that figure. */
   dearest: { picodollars: string; prices: string };

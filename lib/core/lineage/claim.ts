@@ -1,6 +1,6 @@
 import type { Facts } from '../events/job-log.ts';
 import type { BillingEvent, EventOf } from '../events/schema.ts';
-import { sumWork, type Usage, type Work } from '../metering/usage.ts';
+import { sumUsage, type Usage, usageOf, type Work } from '../metering/usage.ts';
 import { headAt, headOf } from './head.ts';
 import { type Path, pathTo } from './path.ts';
 import { BASE_MODEL, type Position, type StepRange } from './position.ts';
@@ -55,7 +55,7 @@ function cancellationClaim(facts: Facts, { time, reached, unfinished }: EventOf<
   const claim = claimTo(facts, end, time);
   if (wasTraining && unfinished) {
     claim.unfinished = unfinished;
-    claim.usage = sumWork([claim.usage, unfinished]);
+    claim.usage = sumUsage([claim.usage, usageOf(unfinished)]);
   }
   if (reached && reached !== end) {
     // Its steps may yet show that the head is elsewhere.

@@ -1,6 +1,6 @@
 import { BehindSummary, type Facts, type PathTotals } from '../events/job-log.ts';
 import type { WorkEvent } from '../events/schema.ts';
-import { sumWork } from '../metering/usage.ts';
+import { sumUsage, sumWork, unpackUsage } from '../metering/usage.ts';
 import { BASE_MODEL, comparePositions, isAtOrBefore, type Position, type StepRange } from './position.ts';
 
 export interface Path extends PathTotals {
@@ -61,7 +61,7 @@ export function pathTo(facts: Facts, end: Position, validatedBy = Infinity): Pat
       if (validation && validation.time <= validatedBy) reports.push(validation);
     }
   }
-  const usage = earlier ? sumWork([earlier.usage, sumWork(reports)]) : sumWork(reports);
+  const usage = earlier ? sumUsage([unpackUsage(earlier.usage), sumWork(reports)]) : sumWork(reports);
   return { usage, missingSteps, missingStart: earlier?.missingStart ?? missingStart, stretches, reports };
 }
 

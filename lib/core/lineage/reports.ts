@@ -1,6 +1,6 @@
 import type { Activity, Attempt, Facts } from '../events/job-log.ts';
 import type { WorkEvent } from '../events/schema.ts';
-import { sumWork, type Usage } from '../metering/usage.ts';
+import { sumUsage, sumWork, type Usage, unpackUsage } from '../metering/usage.ts';
 import type { Position } from './position.ts';
 
 /** Every step and validation in `facts`, kept or lost, but for those that a summary stands in for. */
@@ -15,7 +15,7 @@ export function workReports(facts: Facts): WorkEvent[] {
 
 export function reportedUsage(facts: Facts): Usage {
   const recent = sumWork(workReports(facts));
-  return facts.summary ? sumWork([facts.summary.reported, recent]) : recent;
+  return facts.summary ? sumUsage([unpackUsage(facts.summary.reported), recent]) : recent;
 }
 
 export function activityOf(facts: Facts): Activity {

@@ -1,4 +1,5 @@
 import { BehindSummary, type Facts, placeOf, type Summary } from '../events/job-log.ts';
+import { packUsage } from '../metering/usage.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { dearestStep, priceFingerprint } from '../settlement/spend-limit.ts';
 import { pathTo, walkBack } from './path.ts';
@@ -17,9 +18,9 @@ export function summarise(facts: Facts, upTo: Position, ends: readonly Position[
     const to = walkBack(facts, end, upTo).stoppedAt;
     if (!to || paths.some((path) => comparePositions(path.to, to) === 0)) continue;
     const { usage, missingSteps, missingStart } = pathTo(facts, to);
-    paths.push({ to, usage, missingSteps, missingStart });
+    paths.push({ to, usage: packUsage(usage), missingSteps, missingStart });
   }
-  const reported = reportedUsage(behind);
+  const reported = packUsage(reportedUsage(behind));
   const dearest = { picodollars: String(dearestStep(behind, prices)), prices: priceFingerprint(reported, prices) };
   return { upTo, reported, paths, activity: activityOf(behind), dearest };
 }

@@ -1,93 +1,96 @@
 import type { EventOf } from '../events/schema.ts';
-import type { Currency } from '../money/money.ts';
+import { type MeterKey, MILLISECONDS, meterKey, meterOf, priceKeyOf } from '../metering/meters.ts';
+import { type Currency, FORMAT_1_CURRENCY } from '../money/currencies.ts';
 import type { PriceBook } from './price-book.ts';
+import type { Rates } from './quantities.ts';
 
-export interface HourlyRate {
-  per_hour: string;
-}
-
-/** Per million tokens. */
-export interface TokenRates {
-  prompt: string;
-  cached: string;
-  completion: string;
-}
-
-/** `name` is as reported and `model` what it stands for. `rates` is null while the book has none. */
-interface Price<Rates> {
-  name: string;
+export interface JobPrice {
+  /** The model that the reported name stands for. */
   model: string;
+  /** Null while the book has none. */
   rates: Rates | null;
 }
 
-/** The prices of one job. Once a price is here, no edit of the price book changes it. */
+/** The prices of one job. Once a price is here, no edit of the price book changes it. Plain JSON. */
 export interface JobPrices {
-  /** The terms that the prices were looked up on. */
+  /** These three are the terms that the prices were looked up on. */
   projectId: string;
+  reportedModel: string;
   asOf: number;
+  model: string;
   currency: Currency;
-  compute: Price<HourlyRate>;
-  graders: Price<TokenRates>[];
+  /** By `priceKeyOf`. */
+  byMeter: Record<MeterKey, JobPrice>;
 }
 
 export type PriceTerms = Pick<EventOf<'job.created'>, 'project_id' | 'model' | 'time'>;
 
-/** Prices for the job's model and for `graderNames`: those in `kept` first, the rest from the book. */
+/** A job that keeps reporting new, unpriced names must not outgrow its record. */
+const MOST_UNPRICED = 32;
+
+/** Prices for the job's time and for `meters`: those in `kept` first, the rest from the book. */
 export function pricesFor(
   book: PriceBook,
   job: PriceTerms,
-  graderNames: readonly string[],
+  meters: Iterable<MeterKey>,
   kept: JobPrices | null,
 ): JobPrices {
   const asOf = kept?.asOf ?? job.time;
-  const contract = book.projects.get(job.project_id);
-
-  function lookUp<Rates>(
-    name: string,
-    used: readonly Price<Rates>[],
-    own: History<Rates>,
-    list: History<Rates>,
-  ): Price<Rates> {
+  const byMeter = Object.fromEntries(Object.entries(kept?.byMeter ?? {}).filter(([, { rates }]) => rates));
+  const keptGraders = Object.entries(byMeter).flatMap(([key, price]) => (key === MILLISECONDS ? [] : price));
+  for (const key of new Set([MILLISECONDS, ...meters].map(priceKeyOf).sort())) {
+    const [section, name] =
+      key === MILLISECONDS ? (['training', job.model] as const) : (['graders', meterOf(key).name] as const);
     const model = book.aliases.get(name) ?? name;
-    const sameModel = used.find((price) => price.model === model);
-    return (
-      used.find((price) => price.name === name) ?? {
-        name,
-        model,
-        rates: sameModel?.rates ?? ratesAt(asOf, own?.get(model) ?? [], list?.get(model) ?? []),
-      }
-    );
+    const own = book.projects.get(job.project_id)?.[section].get(model);
+    const sameLine = section === 'graders' && keptGraders.find((price) => price.model === model);
+    byMeter[key] ??= sameLine || { model, rates: ratesAt(asOf, own ?? [], book[section].get(model) ?? []) };
   }
-
-  const usedGraders = kept?.graders.filter((price) => price.rates) ?? [];
-  const names = [...new Set([...usedGraders.map((price) => price.name), ...graderNames])].sort();
+  const model = byMeter[MILLISECONDS]?.model ?? job.model;
   return {
     projectId: job.project_id,
+    reportedModel: job.model,
     asOf,
-    currency: book.currency,
-    compute: lookUp<HourlyRate>(
-      job.model,
-      kept?.compute.rates ? [kept.compute] : [],
-      contract?.training,
-      book.training,
-    ),
-    graders: names.map((name) => lookUp<TokenRates>(name, usedGraders, contract?.graders, book.graders)),
+    model,
+    currency: kept?.currency ?? book.currency,
+    byMeter,
   };
 }
 
-type Dated<Rates> = Rates & { from: number };
-type History<Rates> = ReadonlyMap<string, Dated<Rates>[]> | undefined;
+type History = readonly (Rates & { from: number })[];
 
 /** A price in force comes before one that is not yet, and the project's own before the list's. */
-function ratesAt<Rates>(time: number, own: Dated<Rates>[], list: Dated<Rates>[]): Rates | null {
-  const inForce = (entry: Dated<Rates>): boolean => entry.from <= time;
+function ratesAt(time: number, own: History, list: History): Rates | null {
+  const inForce = ({ from }: History[number]): boolean => from <= time;
   const entry = own.findLast(inForce) ?? list.findLast(inForce) ?? own[0] ?? list[0];
   if (!entry) return null;
   const { from: _, ...rates } = entry;
-  return rates as Rates;
+  return rates;
 }
 
 /** False after a correction of `job.created` that bears on prices. */
 export function isOnTerms(prices: JobPrices, job: PriceTerms): boolean {
-  return prices.projectId === job.project_id && prices.asOf === job.time && prices.compute.name === job.model;
+  return prices.projectId === job.project_id && prices.asOf === job.time && prices.reportedModel === job.model;
+}
+
+export function worthKeeping(prices: JobPrices): JobPrices {
+  let unpriced = 0;
+  const kept = Object.entries(prices.byMeter).filter(([, { rates }]) => rates || ++unpriced <= MOST_UNPRICED);
+  return { ...prices, byMeter: Object.fromEntries(kept) };
+}
+
+/** False where the job must be settled, so that this meter's price is fixed or found lacking. */
+export function knowsMeter({ byMeter }: JobPrices, key: MeterKey): boolean {
+  return priceKeyOf(key) in byMeter || Object.values(byMeter).filter(({ rates }) => !rates).length >= MOST_UNPRICED;
+}
+
+export interface Format1Prices extends Pick<JobPrices, 'projectId' | 'asOf'> {
+  compute: JobPrice & { name: string };
+  graders: (JobPrice & { name: string })[];
+}
+
+export function upgradePrices({ compute: { name, ...time }, graders, ...terms }: Format1Prices): JobPrices {
+  const entries = graders.map(({ name, ...price }) => [meterKey('p', name), price]);
+  const byMeter = { [MILLISECONDS]: time, ...Object.fromEntries(entries) };
+  return { ...terms, reportedModel: name, model: time.model, currency: FORMAT_1_CURRENCY, byMeter };
 }

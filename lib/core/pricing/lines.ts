@@ -1,104 +1,108 @@
-import { byModelName, NO_TOKENS, type Tokens, type Usage, type Work } from '../metering/usage.ts';
-import {
-  type Cents,
-  type Currency,
-  type Picodollars,
-  picodollarsPerCent,
-  roundHalfUp,
-  toPicodollars,
-} from '../money/money.ts';
-import { HOUR_MS, wholeSeconds } from '../time.ts';
-import type { HourlyRate, JobPrices, TokenRates } from './job-prices.ts';
+import { type MeterKey, meterOf, priceKeyOf } from '../metering/meters.ts';
+import { NO_USAGE, type Usage } from '../metering/usage.ts';
+import { type Cents, type Picodollars, picodollarsPerCent, roundHalfUp, toPicodollars } from '../money/money.ts';
+import type { JobPrice, JobPrices } from './job-prices.ts';
+import { type Quantities, quantitiesOf, type Rates, termsOf } from './quantities.ts';
 
-const SECONDS_PER_HOUR = 3600n;
-const TOKENS_PER_PRICE = 1_000_000n;
-
-interface Priced<Rates> {
-  model: string;
-  /** The names that the model was reported by. */
-  names: string[];
-  rates: Rates | null;
-  /** 0 where there are no rates. */
+/** The usage that a job has at one price. */
+export interface Line extends JobPrice {
+  key: string;
+  kind: 'compute' | 'grader_tokens';
+  /** To stand in a sentence. */
+  name: string;
+  meters: MeterKey[];
+  quantities: Quantities;
+  isPriced: boolean;
+  /** Charged when training ends, and not at each pause. */
+  isDeferred: boolean;
+  /** 0 without a price. */
   cents: Cents;
 }
 
-export type ComputeLine = Priced<HourlyRate> & { kind: 'compute'; seconds: number };
-export type GraderLine = Priced<TokenRates> & { kind: 'grader_tokens' } & Tokens;
-export type Line = ComputeLine | GraderLine;
+export type Pricing = Pick<JobPrices, 'byMeter' | 'currency'>;
 
-/** Priced on the job's running total, so that pausing never changes what it comes to. */
-export function computeCents(seconds: number, rate: HourlyRate, currency: Currency): Cents {
-  return roundHalfUp(BigInt(seconds) * toPicodollars(rate.per_hour), SECONDS_PER_HOUR * picodollarsPerCent(currency));
+/** The same for a line and for each of its charges. An alias shares its model's line. */
+export function lineKeyOf({ kind, model }: Pick<Line, 'kind' | 'model'>): string {
+  return `${kind} ${model}`;
 }
 
-/** Rounded once for the whole line. Cached tokens are part of the prompt's, and are billed once, at their own price. */
-export function graderCents(tokens: Tokens, rates: TokenRates, currency: Currency): Cents {
-  return roundHalfUp(tokenMeter(rates)(tokens), TOKENS_PER_PRICE * picodollarsPerCent(currency));
+/** Σ quantity × price ÷ per, as a fraction of picodollars. */
+function worthOf(quantities: Quantities, rates: Rates | null): [numerator: bigint, denominator: bigint] {
+  const terms = rates ? termsOf(quantities, rates) : [];
+  const sum = terms.reduce((total, { quantity, price }) => total + BigInt(quantity) * toPicodollars(price), 0n);
+  return [sum, BigInt(terms[0]?.per ?? 1)];
 }
 
-/** Gives a million times the tokens' price in picodollars. */
-function tokenMeter(
-  rates: TokenRates,
-): (tokens: Omit<Tokens, 'cached_tokens'> & { cached_tokens?: number | undefined }) => bigint {
-  const prompt = toPicodollars(rates.prompt);
-  const cached = toPicodollars(rates.cached);
-  const completion = toPicodollars(rates.completion);
-  return ({ prompt_tokens, cached_tokens = 0, completion_tokens }) =>
-    BigInt(prompt_tokens - cached_tokens) * prompt +
-    BigInt(cached_tokens) * cached +
-    BigInt(completion_tokens) * completion;
+/** Rounded once, on the job's running total, so that pausing never changes what a line comes to. */
+export function centsOf(quantities: Quantities, { rates }: JobPrice, { currency }: Pricing): Cents {
+  const [numerator, denominator] = worthOf(quantities, rates);
+  return roundHalfUp(numerator, denominator * picodollarsPerCent(currency));
 }
 
-export function computeLine(usage: Work, prices: JobPrices): ComputeLine {
-  const { name, model, rates } = prices.compute;
-  const seconds = wholeSeconds(usage.duration_ms);
+function headingOf(key: MeterKey, { byMeter }: Pricing): JobPrice & Pick<Line, 'kind'> {
+  const { part, name } = meterOf(key);
+  return { kind: part === 'time' ? 'compute' : 'grader_tokens', model: name, rates: null, ...byMeter[priceKeyOf(key)] };
+}
+
+function lineOf(meters: MeterKey[], usage: Usage, prices: Pricing): Line {
+  const heading = headingOf(meters[0] as MeterKey, prices);
+  const quantities = quantitiesOf(heading.kind, new Map(meters.map((key) => [key, usage.get(key) ?? 0n])));
   return {
-    kind: 'compute',
-    model,
-    names: [name],
-    seconds,
-    rates,
-    cents: rates ? computeCents(seconds, rates, prices.currency) : 0n,
+    ...heading,
+    key: lineKeyOf(heading),
+    name: `${heading.kind === 'compute' ? 'training' : 'grader'} model ${heading.model}`,
+    meters,
+    quantities,
+    isPriced: heading.rates !== null,
+    isDeferred: heading.kind === 'grader_tokens',
+    cents: centsOf(quantities, heading, prices),
   };
 }
 
-/** One for each model that `prices` knows, used or not, by name. An alias shares its model's line. */
-export function graderLines(usage: Usage, prices: JobPrices): GraderLine[] {
-  const used = new Map(usage.graders.map((grader) => [grader.model, grader]));
-  const lines = new Map<string, GraderLine>();
-  for (const { name, model, rates } of prices.graders) {
-    const line = lines.get(model) ?? { kind: 'grader_tokens', model, names: [], rates, cents: 0n, ...NO_TOKENS };
-    const tokens = used.get(name) ?? NO_TOKENS;
-    line.names.push(name);
-    line.prompt_tokens += tokens.prompt_tokens;
-    line.cached_tokens += tokens.cached_tokens;
-    line.completion_tokens += tokens.completion_tokens;
-    line.cents = line.rates ? graderCents(line, line.rates, prices.currency) : 0n;
-    lines.set(model, line);
-  }
-  return [...lines.values()].sort(byModelName);
+function linesFor(meters: Iterable<MeterKey>, usage: Usage, prices: Pricing): Line[] {
+  const groups = Map.groupBy(meters, (key) => lineKeyOf(headingOf(key, prices)));
+  return [...groups.values()].map((keys) => lineOf(keys, usage, prices)).sort((a, b) => (a.key < b.key ? -1 : 1));
 }
 
-export function hasUsage(line: Line): boolean {
-  return line.kind === 'compute' ? line.seconds > 0 : line.prompt_tokens + line.completion_tokens > 0;
+/** The lines that have usage: time first, then graders by name. */
+export function linesOf(usage: Usage, prices: Pricing): Line[] {
+  return linesFor(usage.keys(), usage, prices).filter(({ quantities }) => Object.values(quantities).some(Boolean));
 }
 
-/** The lines that have usage: compute first, then graders by name. */
-export function linesOf(usage: Usage, prices: JobPrices): Line[] {
-  return [computeLine(usage, prices), ...graderLines(usage, prices)].filter(hasUsage);
+/** A line for each of the job's prices, with nothing on it. */
+export function emptyLinesOf(prices: Pricing): Line[] {
+  return linesFor(Object.keys(prices.byMeter), NO_USAGE, prices);
 }
 
 /** What `usage` comes to on a bill, as far as it has a price. */
-export function priceOf(usage: Usage, prices: JobPrices): Cents {
+export function priceOf(usage: Usage, prices: Pricing): Cents {
   return linesOf(usage, prices).reduce((sum, line) => sum + line.cents, 0n);
 }
 
-/** Prices single reports without rounding to the cent: for comparing and projecting, never for charging. */
-export function workMeter(prices: JobPrices): (work: Work) => Picodollars {
-  const perHour = toPicodollars(prices.compute.rates?.per_hour ?? '0');
-  const meters = new Map(prices.graders.map(({ name, rates }) => [name, rates && tokenMeter(rates)]));
-  return ({ duration_ms, graders = [] }) => {
-    const tokens = graders.reduce((sum, grader) => sum + (meters.get(grader.model)?.(grader) ?? 0n), 0n);
-    return (BigInt(duration_ms) * perHour) / BigInt(HOUR_MS) + tokens / TOKENS_PER_PRICE;
-  };
+/** Each meter's price for a thousand units, worked out once: a job's steps are priced one by one. */
+const thousands = new WeakMap<Pricing, Map<MeterKey, [bigint, bigint]>>();
+
+/** Without rounding to the second or the cent: for comparing and projecting, never for charging. */
+export function exactPriceOf(usage: Usage, prices: Pricing): Picodollars {
+  const known = thousands.get(prices) ?? new Map<MeterKey, [bigint, bigint]>();
+  if (known.size === 0) thousands.set(prices, known);
+  let sum = 0n;
+  for (const [key, quantity] of usage) {
+    let worth = known.get(key);
+    if (!worth) {
+      const { quantities, rates } = lineOf([key], new Map([[key, 1000n]]), prices);
+      worth = worthOf(quantities, rates);
+      known.set(key, worth);
+    }
+    sum += (quantity * worth[0]) / (1000n * worth[1]);
+  }
+  return sum;
+}
+
+const MOST_NAMED = 10;
+
+/** Why some of `lines` cannot be charged, for `billing.held`. Empty where all can. */
+export function whyUnpriced(lines: readonly Line[]): string[] {
+  const names = lines.flatMap(({ isPriced, name }) => (isPriced ? [] : name)).slice(0, MOST_NAMED);
+  return names.length > 0 ? [`The price book has no price for ${names.join(', ')}.`] : [];
 }

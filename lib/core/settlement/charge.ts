@@ -1,7 +1,8 @@
 import * as z from 'zod';
-import { NO_TOKENS, type Tokens } from '../metering/usage.ts';
-import { type Currency, formatCents, formatHours, toCents } from '../money/money.ts';
-import type { ComputeLine, GraderLine } from '../pricing/lines.ts';
+import { formatCents, formatHours, sumCents, toCents } from '../money/money.ts';
+import { centsOf, emptyLinesOf, type Line, lineKeyOf, type Pricing } from '../pricing/lines.ts';
+import { QUANTITIES, type Quantities } from '../pricing/quantities.ts';
+import { tokenFields } from '../pricing/usage-metrics.ts';
 
 const common = {
   object: z.literal('billing.charge'),
@@ -30,9 +31,7 @@ export const chargeSchema = z.discriminatedUnion('kind', [
   z.object({
     ...common,
     kind: z.literal('grader_tokens'),
-    prompt_tokens: z.int(),
-    cached_tokens: z.int(),
-    completion_tokens: z.int(),
+    ...tokenFields,
     /** Per million tokens. */
     unit_prices: z.object({ prompt: z.string(), cached: z.string(), completion: z.string() }),
   }),
@@ -48,55 +47,63 @@ type Heading = Exclude<keyof typeof common, 'model' | 'amount' | 'currency'>;
 export type Difference =
   Omit<Extract<Charge, { kind: 'compute' }>, Heading> | Omit<Extract<Charge, { kind: 'grader_tokens' }>, Heading>;
 
-/** All that one line has been charged. */
-export type ChargedLine = { model: string; amount: string } & (
-  | { kind: 'compute'; seconds: number }
-  | ({ kind: 'grader_tokens' } & Tokens)
-);
+/** All that one line has been charged. Plain JSON. */
+export interface ChargedLine extends Pick<Line, 'key' | 'isDeferred' | 'quantities'> {
+  amount: string;
+}
 
-/** A line's total less all that it has been charged. Nothing where no quantity changed, or there is no price. */
-export function differenceOf(
-  line: ComputeLine | GraderLine,
+/** `a` plus `sign` times `b`, in the quantities that either has. */
+function combined(a: Quantities, sign: 1 | -1, b: Quantities): Quantities {
+  const names = QUANTITIES.filter((name) => name in a || name in b);
+  return Object.fromEntries(names.map((name) => [name, (a[name] ?? 0) + sign * (b[name] ?? 0)]));
+}
+
+/** Each line's total less all that it has been charged. Nothing where no quantity changed, or there is no price. */
+export function differencesOf(
+  lines: readonly Line[],
   charged: readonly ChargedLine[],
-  currency: Currency,
-): Difference | undefined {
-  const before = charged.find(({ kind, model }) => kind === line.kind && model === line.model);
-  const { kind, model, rates } = line;
-  const amount = formatCents(line.cents - toCents(before?.amount ?? '0', currency), currency);
-  if (!rates) return undefined;
-  if (kind === 'compute') {
-    const seconds = line.seconds - (before?.kind === kind ? before.seconds : 0);
-    return seconds === 0
-      ? undefined
-      : { kind, model, seconds, hours: formatHours(seconds), unit_prices: rates, amount, currency };
-  }
-  const paid = before?.kind === kind ? before : NO_TOKENS;
-  const tokens: Tokens = {
-    prompt_tokens: line.prompt_tokens - paid.prompt_tokens,
-    cached_tokens: line.cached_tokens - paid.cached_tokens,
-    completion_tokens: line.completion_tokens - paid.completion_tokens,
-  };
-  return Object.values(tokens).some(Boolean)
-    ? { kind, model, ...tokens, unit_prices: rates, amount, currency }
-    : undefined;
+  prices: Pricing,
+): { key: string; isDeferred: boolean; difference: Difference }[] {
+  const { currency } = prices;
+  return emptyLinesOf(prices).flatMap((empty) => {
+    const { key, isDeferred, kind, model, rates, ...line } = lines.find((each) => each.key === empty.key) ?? empty;
+    const before = charged.find((each) => each.key === key);
+    const quantities = combined(line.quantities, -1, before?.quantities ?? {});
+    if (!rates || !Object.values(quantities).some(Boolean)) return [];
+    const amount = formatCents(line.cents - toCents(before?.amount ?? '0', currency), currency);
+    const hours = quantities.seconds !== undefined && { hours: formatHours(quantities.seconds) };
+    const difference = { kind, model, ...quantities, ...hours, unit_prices: rates, amount, currency } as Difference;
+    return [{ key, isDeferred, difference }];
+  });
 }
 
 /** The lines' totals once `charge` has been made. */
-export function addCharge(lines: readonly ChargedLine[], charge: Difference): ChargedLine[] {
-  const before = lines.find(({ kind, model }) => kind === charge.kind && model === charge.model);
-  const { kind, model, currency } = charge;
-  const amount = formatCents(toCents(before?.amount ?? '0', currency) + toCents(charge.amount, currency), currency);
-  const paid = before?.kind === 'grader_tokens' ? before : NO_TOKENS;
-  const after: ChargedLine =
-    kind === 'compute'
-      ? { kind, model, amount, seconds: charge.seconds + (before?.kind === kind ? before.seconds : 0) }
-      : {
-          kind,
-          model,
-          amount,
-          prompt_tokens: paid.prompt_tokens + charge.prompt_tokens,
-          cached_tokens: paid.cached_tokens + charge.cached_tokens,
-          completion_tokens: paid.completion_tokens + charge.completion_tokens,
-        };
-  return before ? lines.map((line) => (line === before ? after : line)) : [...lines, after];
+export function addCharge(charged: readonly ChargedLine[], charge: Difference): ChargedLine[] {
+  const key = lineKeyOf(charge);
+  const before = charged.find((line) => line.key === key);
+  const after = {
+    key,
+    isDeferred: charge.kind === 'grader_tokens',
+    quantities: combined(before?.quantities ?? {}, 1, charge),
+    amount: formatCents(sumCents(before ? [before, charge] : [charge], charge.currency), charge.currency),
+  };
+  return before ? charged.map((line) => (line === before ? after : line)) : [...charged, after];
+}
+
+export function chargedSecondsOf(charged: readonly ChargedLine[]): number {
+  return charged.reduce((sum, { quantities }) => sum + (quantities.seconds ?? 0), 0);
+}
+
+/** Whether a line's amount is not what its own quantities come to. */
+export function isMispriced({ key, quantities, amount }: ChargedLine, prices: Pricing | null): boolean {
+  const line = prices && emptyLinesOf(prices).find((each) => each.key === key);
+  return !line?.isPriced || !prices || centsOf(quantities, line, prices) !== toCents(amount, prices.currency);
+}
+
+export type Format1Line = Pick<Line, 'kind' | 'model'> & Quantities & { amount: string };
+
+export function upgradeLines(lines: readonly Format1Line[]): ChargedLine[] {
+  return lines.map(({ kind, model, amount, ...quantities }) => {
+    return { key: lineKeyOf({ kind, model }), isDeferred: kind === 'grader_tokens', quantities, amount };
+  });
 }

@@ -2,15 +2,10 @@ import * as z from 'zod';
 import type { Facts } from '../events/job-log.ts';
 import { formatCents, toCents } from '../money/money.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
+import { usageMetricsOf, usageMetricsSchema } from '../pricing/usage-metrics.ts';
 import { wholeSeconds } from '../time.ts';
 import { BILLING_STATES, STATUSES, type Standing } from './standing.ts';
 
-const tokenUsage = z.object({
-  prompt_tokens: z.int(),
-  cached_tokens: z.int(),
-  completion_tokens: z.int(),
-  total_tokens: z.int(),
-});
 const hyperparameters = z.record(z.string(), z.unknown());
 
 /** OpenAI's `fine_tuning.job`, with usage and billing added. What only `job.created` tells is null until it arrives. */
@@ -38,11 +33,7 @@ export const jobSchema = z.object({
   planned_steps: z.int().nullable(),
   /** The step that usage is counted up to. */
   current_step: z.int(),
-  usage_metrics: z.object({
-    type: z.literal('reinforcement'),
-    training_time_seconds: z.int(),
-    model_grader_token_usage_per_model: z.record(z.string(), tokenUsage),
-  }),
+  usage_metrics: usageMetricsSchema,
   billing: z.object({
     state: z.enum(BILLING_STATES),
     currency: z.string(),
@@ -61,13 +52,12 @@ export function jobObject(facts: Facts, standing: Standing, prices: JobPrices | 
   const { created, final } = facts;
   const { claim, charged, spend, currency } = standing;
   const settings = created?.hyperparameters ?? {};
-  const graders = prices ? standing.lines.filter((line) => line.kind === 'grader_tokens') : claim.usage.graders;
   return {
     object: 'fine_tuning.job',
     id: facts.jobId,
     project_id: created?.project_id ?? null,
     organization_id: created?.project_id ?? '',
-    model: prices?.compute.model ?? null,
+    model: prices?.model ?? null,
     status: standing.status,
     created_at: created ? wholeSeconds(created.time) : null,
     finished_at: final ? wholeSeconds(final.time) : null,
@@ -85,16 +75,7 @@ export function jobObject(facts: Facts, standing: Standing, prices: JobPrices | 
     validation_file: created?.validation_file ?? null,
     planned_steps: created?.planned_steps ?? null,
     current_step: claim.ends[0].step,
-    usage_metrics: {
-      type: 'reinforcement',
-      training_time_seconds: wholeSeconds(claim.usage.duration_ms),
-      model_grader_token_usage_per_model: Object.fromEntries(
-        graders.map(({ model, prompt_tokens, cached_tokens, completion_tokens }) => [
-          model,
-          { prompt_tokens, cached_tokens, completion_tokens, total_tokens: prompt_tokens + completion_tokens },
-        ]),
-      ),
-    },
+    usage_metrics: usageMetricsOf(claim.usage, prices),
     billing: {
       state: standing.state,
       currency,

@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Cents, type Currency, sumCents, toCents } from '../money/money.ts';
-import { computeCents, graderCents } from '../pricing/lines.ts';
+import { sumCents } from '../money/money.ts';
 import { moneyText } from '../wording.ts';
 import type { Account } from './account.ts';
-import { addCharge, type Charge, type ChargedLine } from './charge.ts';
+import { addCharge, type Charge, type ChargedLine, isMispriced } from './charge.ts';
 import type { Settlement } from './settlement.ts';
 
 /** A `mismatch` is billing disagreeing with itself. A `suspect` report is billed as sent, and looks careless. */
@@ -25,10 +24,8 @@ export function mismatchesOf(
   const { currency } = settlement;
   const charged = moneyText(sumCents(account.lines, currency), currency);
 
-  const isMispriced = account.lines.some(
-    (line) => toCents(line.amount, currency) !== centsFor(line, account, currency),
-  );
-  if (settlement.charges.length > 0 || settlement.gradersDue || isMispriced) {
+  const hasWrongAmount = account.lines.some((line) => isMispriced(line, account.prices));
+  if (settlement.charges.length > 0 || settlement.gradersDue || hasWrongAmount) {
     mismatch(
       'facts',
       `The job's record counts ${account.chargeCount} charges of ${charged} in all, which is not what its facts come to.`,
@@ -47,11 +44,4 @@ export function mismatchesOf(
     );
   }
   return findings;
-}
-
-function centsFor(line: ChargedLine, { prices }: Account, currency: Currency): Cents | undefined {
-  if (line.kind === 'compute')
-    return prices?.compute.rates ? computeCents(line.seconds, prices.compute.rates, currency) : undefined;
-  const rates = prices?.graders.find(({ model }) => model === line.model)?.rates;
-  return rates ? graderCents(line, rates, currency) : undefined;
 }

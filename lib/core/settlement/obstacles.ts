@@ -1,6 +1,7 @@
 import type { BillingEvent, EventOf } from '../events/schema.ts';
 import type { Claim } from '../lineage/claim.ts';
 import { describeSteps, type StepRange } from '../lineage/position.ts';
+import { durationMsOf } from '../metering/usage.ts';
 import { MINUTE_MS, wholeSeconds } from '../time.ts';
 
 /** Why a billing event cannot settle. */
@@ -21,7 +22,7 @@ export function obstacleTo(
 
   // No job trains for longer than it has existed: 110% of its age and ten minutes allow for clocks that disagree.
   const ageMs = Math.max(event.time - created.time, 0);
-  const paidMs = claim.usage.duration_ms;
+  const paidMs = durationMsOf(claim.usage);
   if (10 * paidMs <= 11 * ageMs + 10 * CLOCK_ALLOWANCE_MS) return null;
   const reason = `${event.type} would pay for ${wholeSeconds(paidMs)} s of training in a job that was ${wholeSeconds(ageMs)} s old.`;
   return { kind: 'held', reason: `${reason} Were running totals sent as durations?` };

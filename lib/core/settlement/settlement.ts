@@ -4,13 +4,15 @@ import type { BillingEvent, EventOf } from '../events/schema.ts';
 import { billingEvents, type Claim, claimOf } from '../lineage/claim.ts';
 import { headOf } from '../lineage/head.ts';
 import { reportedUsage } from '../lineage/reports.ts';
+import { meterOf } from '../metering/meters.ts';
+import { sumWork } from '../metering/usage.ts';
 import type { Currency } from '../money/money.ts';
-import { isOnTerms, type JobPrices, pricesFor } from '../pricing/job-prices.ts';
-import { computeLine, graderLines, hasUsage, type Line } from '../pricing/lines.ts';
+import { isOnTerms, type JobPrices, pricesFor, worthKeeping } from '../pricing/job-prices.ts';
+import { linesOf } from '../pricing/lines.ts';
 import type { PriceBook } from '../pricing/price-book.ts';
 import { wholeSeconds } from '../time.ts';
 import { type Account, FINAL_TURN, turnOf } from './account.ts';
-import { addCharge, type Charge, chargeId, differenceOf } from './charge.ts';
+import { addCharge, type Charge, chargeId, type Difference, differencesOf } from './charge.ts';
 import { type Obstacle, obstacleTo, spanning } from './obstacles.ts';
 
 export const GRADERS_BILLED = ['after_training', 'each_settlement'] as const;
@@ -49,9 +51,6 @@ export interface Settlement {
   gradersDue: boolean;
 }
 
-/** A job that keeps reporting new, unpriced names must not outgrow its record. */
-export const MOST_UNPRICED_NAMES = 32;
-
 /** Older waiting events than these need no clock of their own: they are skipped when a later one settles. */
 const MOST_TIMED = 50;
 
@@ -70,8 +69,8 @@ export function settlementOf(facts: Facts, before: Account, terms: Terms): Settl
 
   const keepsPrices = before.prices && (before.chargeCount > 0 || isOnTerms(before.prices, created));
   const unfinished = facts.final?.type === 'job.cancelled' ? facts.final.unfinished : undefined;
-  const graderNames = [...reportedUsage(facts).graders, ...(unfinished?.graders ?? [])].map(({ model }) => model);
-  const prices = pricesFor(terms.book, created, graderNames, keepsPrices ? before.prices : null);
+  const meters = [...reportedUsage(facts).keys(), ...sumWork(unfinished ? [unfinished] : []).keys()];
+  const prices = pricesFor(terms.book, created, meters, keepsPrices ? before.prices : null);
   const account: Account = { ...before, prices: worthKeeping(prices), waiting: [] };
   const job: Settling = {
     facts,
@@ -105,11 +104,6 @@ interface Settling extends Settlement {
   prices: JobPrices;
 }
 
-function worthKeeping(prices: JobPrices): JobPrices {
-  let unpriced = 0;
-  return { ...prices, graders: prices.graders.filter(({ rates }) => rates || ++unpriced <= MOST_UNPRICED_NAMES) };
-}
-
 function reviewOf({ facts, created, terms, account }: Settling, event: BillingEvent, waitingSince: number): Review {
   const claim = claimOf(facts, event);
   const obstacle = obstacleTo(event, claim, created, account.givenUp);
@@ -126,29 +120,35 @@ function settleEvent(job: Settling, review: Review): void {
   const turn = turnOf(event);
   const earlier = account.settled?.turn === turn ? account.settled : null;
   const reason = REASONS[event.type];
-  const compute = computeLine(claim.usage, job.prices);
-  const graders = graderLines(claim.usage, job.prices);
-  const wasUnpriced = (line: Line): boolean => line.names.some((name) => earlier?.unpricedGraders.includes(name));
+  const lines = linesOf(claim.usage, job.prices);
+  const due = differencesOf(lines, account.lines, job.prices);
+  const graders = due.filter(({ isDeferred }) => isDeferred);
+  const namesOf = (key: string): string[] => [
+    ...new Set(lines.find((line) => line.key === key)?.meters.map((meter) => meterOf(meter).name)),
+  ];
+  const wasUnpriced = (key: string): boolean => namesOf(key).some((name) => earlier?.unpricedGraders.includes(name));
 
-  charge(job, review, compute, earlier?.computeBilled ? 'adjustment' : reason);
+  for (const { difference } of due.filter(({ isDeferred }) => !isDeferred))
+    charge(job, review, difference, earlier?.computeBilled ? 'adjustment' : reason);
 
   const billedAtThisEvent = turn === FINAL_TURN || terms.gradersBilled === 'each_settlement';
   const gradersOwed = billedAtThisEvent || earlier?.gradersBilled === true || isLongPause(job, event);
   const firstReason = billedAtThisEvent ? reason : 'long_pause';
-  job.gradersDue =
-    gradersOwed && !terms.billsGraders && graders.some((line) => differenceOf(line, account.lines, job.currency));
+  job.gradersDue = gradersOwed && !terms.billsGraders && graders.length > 0;
   if (gradersOwed && terms.billsGraders) {
-    for (const line of graders) {
-      charge(job, review, line, earlier?.gradersBilled && !wasUnpriced(line) ? 'adjustment' : firstReason);
+    for (const { key, difference } of graders) {
+      charge(job, review, difference, earlier?.gradersBilled && !wasUnpriced(key) ? 'adjustment' : firstReason);
     }
   }
 
-  const unpriced = graders.filter((line) => hasUsage(line) && (!line.rates || (job.gradersDue && wasUnpriced(line))));
+  const unpriced = lines.filter(
+    (line) => line.isDeferred && (!line.isPriced || (job.gradersDue && wasUnpriced(line.key))),
+  );
   account.settled = {
     turn,
-    computeBilled: compute.rates !== null || !hasUsage(compute),
+    computeBilled: lines.every((line) => line.isDeferred || line.isPriced),
     gradersBilled: earlier?.gradersBilled === true || (gradersOwed && !job.gradersDue),
-    unpricedGraders: unpriced.flatMap((line) => line.names).slice(0, MOST_UNPRICED_NAMES),
+    unpricedGraders: unpriced.flatMap(({ key }) => namesOf(key)).slice(0, 32),
   };
   // Whatever came before and could not settle is skipped.
   account.waiting = [];
@@ -160,10 +160,8 @@ function isLongPause({ facts, terms }: Settling, event: BillingEvent): boolean {
   return billingEvents(facts).at(-1) === event && headOf(facts).kind === 'paused';
 }
 
-function charge(job: Settling, { event, claim }: Review, line: Line, reason: Charge['reason']): void {
+function charge(job: Settling, { event, claim }: Review, difference: Difference, reason: Charge['reason']): void {
   const { account, created } = job;
-  const difference = differenceOf(line, account.lines, job.currency);
-  if (!difference) return;
   account.lines = addCharge(account.lines, difference);
   account.chargeCount += 1;
   account.createdRevision ??= revisionOf(created);

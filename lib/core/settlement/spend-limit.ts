@@ -1,8 +1,9 @@
 import { BehindSummary, type Facts, placeOf } from '../events/job-log.ts';
-import type { Usage } from '../metering/usage.ts';
+import { priceKeyOf } from '../metering/meters.ts';
+import { type PackedUsage, usageOf } from '../metering/usage.ts';
 import { type Picodollars, picodollarsPerCent, toCents } from '../money/money.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
-import { workMeter } from '../pricing/lines.ts';
+import { exactPriceOf } from '../pricing/lines.ts';
 import { moneyText } from '../wording.ts';
 import type { Standing } from './standing.ts';
 
@@ -11,13 +12,12 @@ export function dearestStep(facts: Facts, prices: JobPrices | null): Picodollars
   const { summary } = facts;
   if (summary && summary.dearest.prices !== priceFingerprint(summary.reported, prices)) throw new BehindSummary();
   if (!prices) return 0n;
-  const meter = workMeter(prices);
   let dearest = BigInt(summary?.dearest.picodollars ?? 0);
   for (const { steps, validations } of facts.attempts.values()) {
     const costs = new Map<number, Picodollars>();
     for (const report of [...steps.values(), ...validations.values()]) {
       const { step } = placeOf(report);
-      const cost = (costs.get(step) ?? 0n) + meter(report);
+      const cost = (costs.get(step) ?? 0n) + exactPriceOf(usageOf(report), prices);
       costs.set(step, cost);
       if (cost > dearest) dearest = cost;
     }
@@ -26,9 +26,9 @@ export function dearestStep(facts: Facts, prices: JobPrices | null): Picodollars
 }
 
 /** Changes whenever a price for `usage` does. */
-export function priceFingerprint(usage: Usage, prices: JobPrices | null): string {
-  const rates = usage.graders.map(({ model }) => prices?.graders.find(({ name }) => name === model)?.rates);
-  return [prices?.compute.rates, ...rates].map((each) => Object.values(each ?? {})).join(' ');
+export function priceFingerprint(usage: PackedUsage, prices: JobPrices | null): string {
+  const keys = [...new Set(Object.keys(usage).map(priceKeyOf))].sort();
+  return keys.map((key) => Object.values(prices?.byMeter[key]?.rates ?? {})).join(' ');
 }
 
 /**

@@ -2,8 +2,9 @@ import type { Facts } from '../events/job-log.ts';
 import { type Claim, claimSoFar } from '../lineage/claim.ts';
 import { headOf } from '../lineage/head.ts';
 import { frontierOf, reportedUsage } from '../lineage/reports.ts';
+import { durationMsOf } from '../metering/usage.ts';
 import { type Cents, type Currency, sumCents } from '../money/money.ts';
-import { type Line, linesOf } from '../pricing/lines.ts';
+import { type Line, linesOf, whyUnpriced } from '../pricing/lines.ts';
 import { type Account, FINAL_TURN } from './account.ts';
 import { describeMissing } from './obstacles.ts';
 import type { Settlement } from './settlement.ts';
@@ -37,8 +38,6 @@ export interface Standing {
   held: { cause: 'time' | 'price'; reason: string }[];
 }
 
-const MOST_NAMED = 10;
-
 /** `account` is what has really been charged; `settlement` may find more that is due. */
 export function standingOf(facts: Facts, account: Account, settlement: Settlement): Standing {
   const latest = settlement.reviews.at(-1);
@@ -48,11 +47,7 @@ export function standingOf(facts: Facts, account: Account, settlement: Settlemen
 
   const held: Standing['held'] = [];
   if (latest?.obstacle?.kind === 'held') held.push({ cause: 'time', reason: latest.obstacle.reason });
-  const unpriced = lines.filter((line) => !line.rates).slice(0, MOST_NAMED);
-  if (unpriced.length > 0) {
-    const names = unpriced.map(({ kind, model }) => `${kind === 'compute' ? 'training' : 'grader'} model ${model}`);
-    held.push({ cause: 'price', reason: `The price book has no price for ${names.join(', ')}.` });
-  }
+  for (const reason of whyUnpriced(lines)) held.push({ cause: 'price', reason });
 
   const isPaidUp = account.chargeCount === settlement.account.chargeCount && !settlement.gradersDue;
   const isSettled = account.settled?.turn === FINAL_TURN && isPaidUp;
@@ -67,7 +62,7 @@ export function standingOf(facts: Facts, account: Account, settlement: Settlemen
     currency: settlement.currency,
     charged: sumCents(account.lines, settlement.currency),
     spend: lines.reduce((sum, line) => sum + line.cents, 0n),
-    lostMs: reportedUsage(facts).duration_ms - claim.path.usage.duration_ms,
+    lostMs: durationMsOf(reportedUsage(facts)) - durationMsOf(claim.path.usage),
     missing: facts.created ? missing : ['job.created'],
     held,
   };

@@ -1,6 +1,7 @@
 import { placesOf } from '../../core/money/currencies.ts';
 import { type Currency, formatHours, scaled } from '../../core/money/money.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
+import { KIND_NAMES, lineName } from '../../core/settlement/charge-words.ts';
 import { type ClosedInvoice, linePages } from '../../ledger/closed-invoices.ts';
 import type { Table } from '../../platform/table/table.ts';
 
@@ -18,13 +19,11 @@ interface Group {
 /** Stripe takes 250 items on an invoice, and credit needs one. */
 const MOST_GROUPS = 249;
 
-const KINDS = { compute: 'Training', grader_tokens: 'Grader tokens' } as const;
-
 /** From the most telling to the least. The last always fits. */
 const GROUPINGS: ((charge: Charge) => string)[] = [
-  ({ kind, model, job_id }) => `${KINDS[kind]}, ${model}, job ${job_id}`,
-  ({ kind, model }) => `${KINDS[kind]}, ${model}`,
-  ({ kind }) => KINDS[kind],
+  (charge) => `${lineName(charge)}, job ${charge.job_id}`,
+  lineName,
+  ({ kind }) => KIND_NAMES[kind],
 ];
 
 /** Where Stripe's minor unit is not ISO's. */

@@ -1,8 +1,9 @@
 import type { Command } from '../../core/events/command.ts';
 import type { Summary } from '../../core/events/job-log.ts';
 import type { Position } from '../../core/lineage/position.ts';
+import { type Format1Prices, upgradePrices } from '../../core/pricing/job-prices.ts';
 import type { Account } from '../../core/settlement/account.ts';
-import type { Charge } from '../../core/settlement/charge.ts';
+import { type Charge, type Format1Line, upgradeLines } from '../../core/settlement/charge.ts';
 import {
   amendDocument,
   documentItem,
@@ -97,8 +98,18 @@ function indexesOf(record: JobRecord): Record<string, string> {
   };
 }
 
+type Format1Record = Omit<JobRecord, 'account'> & {
+  account: Omit<Account, 'prices' | 'lines'> & { prices: Format1Prices | null; lines: Format1Line[] };
+};
+
+/** Summaries are made again from the events. */
+function upgrade({ account, ...record }: Format1Record): JobRecord {
+  const prices = account.prices && upgradePrices(account.prices);
+  return { ...record, summaries: [], account: { ...account, prices, lines: upgradeLines(account.lines) } };
+}
+
 export function readRecord(table: Table, jobId: string): Promise<StoredRecord | undefined> {
-  return readDocument(table, recordKey(jobId));
+  return readDocument(table, recordKey(jobId), upgrade);
 }
 
 /** False if the record is no longer at `version`. */
@@ -112,5 +123,5 @@ export function amendRecord(
   jobId: string,
   change: (record: JobRecord) => JobRecord | undefined,
 ): Promise<JobRecord | undefined> {
-  return amendDocument<JobRecord>(table, recordKey(jobId), (record) => record && change(record), indexesOf);
+  return amendDocument<JobRecord>(table, recordKey(jobId), (record) => record && change(record), indexesOf, upgrade);
 }

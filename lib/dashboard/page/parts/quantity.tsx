@@ -1,9 +1,9 @@
 import type { JSX } from 'preact';
-import type { Tokens } from '../../../core/metering/usage.ts';
+import { termsOf } from '../../../core/pricing/quantities.ts';
 import type { Charge } from '../../../core/settlement/charge.ts';
-import { tokenParts } from '../../../core/wording.ts';
 import { count, dollars } from '../format.ts';
 
+type Tokens = Record<'prompt_tokens' | 'cached_tokens' | 'completion_tokens', number>;
 type Priced =
   | Pick<Extract<Charge, { kind: 'compute' }>, 'kind' | 'seconds' | 'hours' | 'unit_prices'>
   | Pick<Extract<Charge, { kind: 'grader_tokens' }>, 'kind' | keyof Tokens | 'unit_prices'>;
@@ -27,18 +27,16 @@ export function Quantity({ of: charge }: { of: Priced }): JSX.Element {
       </>
     );
   }
-  const names = {
-    prompt: charge.cached_tokens === 0 ? 'prompt' : 'uncached prompt',
-    cached: 'cached prompt',
-    completion: 'completion',
-  };
   return (
     <>
-      {tokenParts(charge).map(({ part, tokens, price }) => (
-        <div key={part}>
-          {count(tokens)} {names[part]} <span class="muted">at {dollars(price)} a million</span>
-        </div>
-      ))}
+      {termsOf(charge, charge.unit_prices)
+        .filter(({ quantity }) => quantity !== 0)
+        .map(({ name, quantity, price }) => (
+          <div key={name}>
+            {count(quantity)} {charge.cached_tokens === 0 ? name.replace('uncached ', '') : name}{' '}
+            <span class="muted">at {dollars(price)} a million</span>
+          </div>
+        ))}
     </>
   );
 }

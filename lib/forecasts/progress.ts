@@ -1,0 +1,32 @@
+import type { WorkEvent } from '../core/events/schema.ts';
+import type { StepRange } from '../core/lineage/position.ts';
+import { activityOf } from '../core/lineage/reports.ts';
+import type { Usage } from '../core/metering/usage.ts';
+import type { JobPrices } from '../core/pricing/job-prices.ts';
+import type { Job } from '../core/settlement/job.ts';
+import type { JobView } from '../jobs/read.ts';
+
+/** All that a forecast knows of a job. */
+export interface Progress {
+  job: Job;
+  prices: JobPrices | null;
+  /** What the job's charges and its accrual are for. */
+  usage: Usage;
+  /** The kept steps and validations, in order. */
+  reports: readonly WorkEvent[];
+  missingSteps: readonly StepRange[];
+  /** An attempt on the kept path whose start has not arrived. */
+  missingStart: number | undefined;
+  lastHeardMs: number;
+}
+
+export function progressOf({
+  job,
+  facts,
+  standing: { claim },
+  settlement: { prices },
+}: Omit<JobView, 'record'>): Progress {
+  const { reports, missingSteps } = claim.path;
+  const lastHeardMs = activityOf(facts).heard;
+  return { job, prices, usage: claim.usage, reports, missingSteps, missingStart: claim.missingStarts[0], lastHeardMs };
+}
