@@ -1,4 +1,5 @@
 import { whenKey } from '../core/metering/dimensions.ts';
+import type { MeterKey } from '../core/metering/meters.ts';
 import { type JobPrices, pricesFor } from '../core/pricing/job-prices.ts';
 import type { PriceBook } from '../core/pricing/price-book.ts';
 import type { Section } from '../core/pricing/rates.ts';
@@ -15,8 +16,8 @@ export interface Buyer {
 }
 
 /** The prices that a job would get if it were created now. */
-export function pricesNow({ book, projectId = '', now }: Buyer, model: string, graders: readonly string[]): JobPrices {
-  return pricesFor(book, { project_id: projectId, model, time: now }, graders, null);
+export function pricesNow({ book, projectId = '', now }: Buyer, model: string, meters: Iterable<MeterKey>): JobPrices {
+  return pricesFor(book, { project_id: projectId, model, time: now }, meters, null);
 }
 
 /** For each model and meter, the price that each `when` in the book leads to for a job created now. */

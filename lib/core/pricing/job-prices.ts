@@ -1,59 +1,88 @@
 import type { EventOf } from '../events/schema.ts';
-import type { Currency } from '../money/money.ts';
+import { type MeterKey, MILLISECONDS, meterKey, meterOf, priceKeyOf } from '../metering/meters.ts';
+import { type Currency, FORMAT_1_CURRENCY } from '../money/currencies.ts';
 import type { PriceBook } from './price-book.ts';
-import type { HourlyRate, TokenRates } from './rates.ts';
+import type { Rates } from './quantities.ts';
 import { selectPrice } from './select-price.ts';
 
-export type { HourlyRate, TokenRates };
-
-/** `name` is as reported and `model` what it stands for. `rates` is null while the book has none. */
-interface Price<Rates> {
-  name: string;
+export interface JobPrice {
+  /** The model that the reported name stands for. */
   model: string;
+  /** Null while the book has none. */
   rates: Rates | null;
 }
 
-/** The prices of one job. Once a price is here, no edit of the price book changes it. */
+/** The prices of one job. Once a price is here, no edit of the price book changes it. Plain JSON. */
 export interface JobPrices {
-  /** The terms that the prices were looked up on. */
+  /** These three are the terms that the prices were looked up on. */
   projectId: string;
+  reportedModel: string;
   asOf: number;
+  model: string;
   currency: Currency;
-  compute: Price<HourlyRate>;
-  graders: Price<TokenRates>[];
+  /** By `priceKeyOf`. */
+  byMeter: Record<MeterKey, JobPrice>;
 }
 
 export type PriceTerms = Pick<EventOf<'job.created'>, 'project_id' | 'model' | 'time'>;
 
-/** Prices for the job's model and for `graderNames`: those in `kept` first, the rest from the book. */
+/** A job that keeps reporting new, unpriced names must not outgrow its record. */
+const MOST_UNPRICED = 32;
+
+/** Prices for the job's time and for `meters`: those in `kept` first, the rest from the book. */
 export function pricesFor(
   book: PriceBook,
   job: PriceTerms,
-  graderNames: readonly string[],
+  meters: Iterable<MeterKey>,
   kept: JobPrices | null,
 ): JobPrices {
   const asOf = kept?.asOf ?? job.time;
-  const buyer = { projectId: job.project_id, customerId: job.project_id, asOf };
-
-  function lookUp<Rates>(name: string, used: readonly Price<Rates>[], section: 'training' | 'graders'): Price<Rates> {
+  const byMeter = Object.fromEntries(Object.entries(kept?.byMeter ?? {}).filter(([, { rates }]) => rates));
+  const keptGraders = Object.entries(byMeter).flatMap(([key, price]) => (key === MILLISECONDS ? [] : price));
+  for (const key of new Set([MILLISECONDS, ...meters].map(priceKeyOf).sort())) {
+    const [section, name] =
+      key === MILLISECONDS ? (['training', job.model] as const) : (['graders', meterOf(key).name] as const);
+    const buyer = { projectId: job.project_id, customerId: job.project_id, asOf };
     const found = selectPrice(book, buyer, { section, name, inherited: { model: job.model } });
-    const rates = found.outcome === 'priced' && !('per_gpu_hour' in found.rates) ? (found.rates as Rates) : null;
-    const sameModel = used.find((price) => price.model === found.name);
-    return used.find((price) => price.name === name) ?? { name, model: found.name, rates: sameModel?.rates ?? rates };
+    const rates = found.outcome === 'priced' && !('per_gpu_hour' in found.rates) ? found.rates : null;
+    const model = found.name;
+    const sameLine = section === 'graders' && keptGraders.find((price) => price.model === model);
+    byMeter[key] ??= sameLine || { model, rates };
   }
-
-  const usedGraders = kept?.graders.filter((price) => price.rates) ?? [];
-  const names = [...new Set([...usedGraders.map((price) => price.name), ...graderNames])].sort();
+  const model = byMeter[MILLISECONDS]?.model ?? job.model;
   return {
     projectId: job.project_id,
+    reportedModel: job.model,
     asOf,
-    currency: book.currency,
-    compute: lookUp<HourlyRate>(job.model, kept?.compute.rates ? [kept.compute] : [], 'training'),
-    graders: names.map((name) => lookUp<TokenRates>(name, usedGraders, 'graders')),
+    model,
+    currency: kept?.currency ?? book.currency,
+    byMeter,
   };
 }
 
 /** False after a correction of `job.created` that bears on prices. */
 export function isOnTerms(prices: JobPrices, job: PriceTerms): boolean {
-  return prices.projectId === job.project_id && prices.asOf === job.time && prices.compute.name === job.model;
+  return prices.projectId === job.project_id && prices.asOf === job.time && prices.reportedModel === job.model;
+}
+
+export function worthKeeping(prices: JobPrices): JobPrices {
+  let unpriced = 0;
+  const kept = Object.entries(prices.byMeter).filter(([, { rates }]) => rates || ++unpriced <= MOST_UNPRICED);
+  return { ...prices, byMeter: Object.fromEntries(kept) };
+}
+
+/** False where the job must be settled, so that this meter's price is fixed or found lacking. */
+export function knowsMeter({ byMeter }: JobPrices, key: MeterKey): boolean {
+  return priceKeyOf(key) in byMeter || Object.values(byMeter).filter(({ rates }) => !rates).length >= MOST_UNPRICED;
+}
+
+export interface Format1Prices extends Pick<JobPrices, 'projectId' | 'asOf'> {
+  compute: JobPrice & { name: string };
+  graders: (JobPrice & { name: string })[];
+}
+
+export function upgradePrices({ compute: { name, ...time }, graders, ...terms }: Format1Prices): JobPrices {
+  const entries = graders.map(({ name, ...price }) => [meterKey('p', name), price]);
+  const byMeter = { [MILLISECONDS]: time, ...Object.fromEntries(entries) };
+  return { ...terms, reportedModel: name, model: time.model, currency: FORMAT_1_CURRENCY, byMeter };
 }
