@@ -1,4 +1,4 @@
-import { recheckMessageSchema, workThrough } from '../lib/operations/reconcile.ts';
+import { recheckMessageSchema, recheckShare } from '../lib/operations/reconcile.ts';
 import { onLambda } from '../lib/platform/lambda/entry-point.ts';
 import { eachMessage, type QueueHandler, queueHandler } from '../lib/platform/queues/queue-handler.ts';
 import type { Services } from '../lib/platform/services.ts';
@@ -8,7 +8,7 @@ const TIME_TO_FINISH_MS = 60_000;
 /** Does one share of a reconciliation. What fails or is not begun stays due, so the next run is its retry. */
 export function createHandler(services: Services): QueueHandler {
   const plan = eachMessage(recheckMessageSchema, ({ due }, remainingMs) =>
-    workThrough(services, due, () => remainingMs() > TIME_TO_FINISH_MS),
+    recheckShare(services, due, () => remainingMs() > TIME_TO_FINISH_MS),
   );
   return queueHandler(services, 'rechecks', plan);
 }

@@ -1,5 +1,6 @@
 import { findDue } from '../lib/operations/due-work.ts';
 import { publishGauges } from '../lib/operations/gauges.ts';
+import { recordRun } from '../lib/operations/last-run.ts';
 import { shareOut } from '../lib/operations/reconcile.ts';
 import { type Handler, onLambda } from '../lib/platform/lambda/entry-point.ts';
 import { baseHandler } from '../lib/platform/lambda/middleware.ts';
@@ -10,6 +11,7 @@ export function createHandler(services: Services): Handler<unknown, void> {
   return baseHandler<unknown, void>(services).handler(async (_, context) => {
     await shareOut(services, await findDue(services));
     await publishGauges(services, () => context.getRemainingTimeInMillis());
+    await recordRun(services);
     services.metrics.count('ReconcileRuns');
   });
 }

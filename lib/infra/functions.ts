@@ -46,7 +46,7 @@ function billingFunction(home: Construct, name: FunctionName, priceBook: ILayerV
   // Lambda's managed policy would allow writing to every log group in the account.
   const role = new Role(home, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
   logGroup.grantWrite(role);
-  allowTable(role, table, spec.tableActions);
+  allowTable(role, table, spec);
   for (const queue of spec.sendsTo) allowSending(role, queues[queue]);
 
   const config: Config = {

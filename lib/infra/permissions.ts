@@ -4,25 +4,29 @@ import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { INDEXES } from '../platform/table/table.ts';
-import type { FunctionSpec } from '../platform/topology.ts';
+import { type FunctionSpec, INDEX_KEYS } from '../platform/topology.ts';
 
-export function allowTable(grantee: IGrantable, table: ITable, actions: FunctionSpec['tableActions']): void {
-  for (const action of actions) {
-    const indexes = action === 'Query' ? INDEXES.map((index) => `${table.tableArn}/index/${index}`) : [];
-    Grant.addToPrincipal({ grantee, actions: [`dynamodb:${action}`], resourceArns: [table.tableArn, ...indexes] });
-  }
-  if (actions.length > 0) table.encryptionKey?.grantDecrypt(grantee);
-}
+type TableAccess = Pick<FunctionSpec, 'tableActions' | 'writes' | 'reads'>;
 
-/** Enough to make an API key, and nothing of any job or ledger. */
-export function allowApiKeyItems(grantee: IGrantable, table: ITable): Grant {
-  table.encryptionKey?.grantDecrypt(grantee);
-  return Grant.addToPrincipal({
-    grantee,
-    actions: ['dynamodb:BatchGetItem', 'dynamodb:PutItem'],
-    resourceArns: [table.tableArn],
-    conditions: { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': ['key#*'] } },
+/** `LeadingKeys` holds the partition key of every item in a request, so one that is not allowed fails a whole batch. */
+export function allowTable(grantee: IGrantable, table: ITable, { tableActions, writes, reads }: TableAccess): Grant[] {
+  const readable = [...writes, ...reads].filter((pattern) => pattern !== INDEX_KEYS);
+  const grants = tableActions.map((action) => {
+    const keys = action === 'PutItem' || action === 'UpdateItem' ? writes : readable;
+    return Grant.addToPrincipal({
+      grantee,
+      actions: [`dynamodb:${action}`],
+      resourceArns: [table.tableArn],
+      conditions: { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': keys } },
+    });
   });
+  if (reads.includes(INDEX_KEYS)) {
+    // With no condition: a query of an index names the index's partition key, and not the table's.
+    const resourceArns = INDEXES.map((index) => `${table.tableArn}/index/${index}`);
+    grants.push(Grant.addToPrincipal({ grantee, actions: ['dynamodb:Query'], resourceArns }));
+  }
+  if (grants.length > 0) table.encryptionKey?.grantDecrypt(grantee);
+  return grants;
 }
 
 export function allowSending(grantee: IGrantable, queue: IQueue): Grant {

@@ -13,7 +13,7 @@ import { constructId } from './construct-id.ts';
 import { subscribeToEvents } from './event-sources.ts';
 import { billingFunctions, type FunctionSet } from './functions.ts';
 import { billingApi } from './http-api.ts';
-import { allowApiKeyItems, allowReceiving, allowRedriving, allowSending } from './permissions.ts';
+import { allowReceiving, allowRedriving, allowSending, allowTable } from './permissions.ts';
 import { checkProps, type RftBillingProps } from './props.ts';
 import { billingQueues, byQueue, type QueueSet } from './queues.ts';
 import { billingTable } from './table.ts';
@@ -81,7 +81,7 @@ export class RftBilling extends Construct {
     const resourceArns = [Stack.of(this).stackId];
     return [
       Grant.addToPrincipal({ grantee, actions: ['cloudformation:DescribeStacks'], resourceArns }),
-      allowApiKeyItems(grantee, this.table),
+      ...allowTable(grantee, this.table, { tableActions: ['BatchGetItem', 'PutItem'], writes: ['key#*'], reads: [] }),
       ...QUEUES.map((queue) => allowRedriving(grantee, this.deadLetters[queue], this.queues[queue])),
     ].reduce((all, grant) => all.combine(grant));
   }

@@ -9,9 +9,11 @@ import { createHandler as sendToStripe } from '../../functions/send-to-stripe.ts
 import type { Handler } from '../platform/lambda/entry-point.ts';
 import type { Services } from '../platform/services.ts';
 import type { FunctionName } from '../platform/topology.ts';
+import { confined } from './confined.ts';
 
-/** The same handlers that the stack deploys. */
-export const HANDLERS: Record<FunctionName, (services: Services) => Handler<never, unknown>> = {
+type CreateHandler = (services: Services, ...outside: never[]) => Handler<never, unknown>;
+
+const DEPLOYED: Record<FunctionName, CreateHandler> = {
   ingest,
   'bill-graders': billGraders,
   reconcile,
@@ -21,3 +23,11 @@ export const HANDLERS: Record<FunctionName, (services: Services) => Handler<neve
   api,
   dashboard,
 };
+
+/** The same handlers that the stack deploys, each with no more rights than its role has. */
+export const HANDLERS = Object.fromEntries(
+  (Object.keys(DEPLOYED) as FunctionName[]).map((name): [FunctionName, CreateHandler] => [
+    name,
+    (services, ...outside) => DEPLOYED[name](confined(name, services), ...outside),
+  ]),
+) as typeof DEPLOYED;

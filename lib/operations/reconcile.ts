@@ -2,6 +2,7 @@ import pMap from 'p-map';
 import * as z from 'zod';
 import type { Services } from '../platform/services.ts';
 import { DUE_KINDS, type Due, dueSchema, findDue, type Outcome, tryDue } from './due-work.ts';
+import { releaseLease, takeLease } from './recheck-leases.ts';
 
 const DUE_PER_MESSAGE = 25;
 const AT_ONCE = 10;
@@ -24,11 +25,22 @@ export const reconciliationSchema = z.object({
 });
 
 /** Hands work to as many `recheck` invocations as it takes. A project's work is a message of its own: it can be long. */
-export async function shareOut({ queues }: Services, due: readonly Due[]): Promise<void> {
+export async function shareOut(services: Services, due: readonly Due[]): Promise<void> {
   const jobs = due.filter(({ kind }) => kind === 'job');
   const shares = due.filter(({ kind }) => kind !== 'job').map((project) => [project]);
   for (let i = 0; i < jobs.length; i += DUE_PER_MESSAGE) shares.push(jobs.slice(i, i + DUE_PER_MESSAGE));
-  await pMap(shares, (share) => queues.send('rechecks', { due: share }), { concurrency: 5 * AT_ONCE });
+  const send = async (share: Due[]): Promise<void> => {
+    const isLeased = await Promise.all(share.map((each) => takeLease(services, each)));
+    const unqueued = share.filter((_, index) => isLeased[index]);
+    if (unqueued.length > 0) await services.queues.send('rechecks', { due: unqueued });
+  };
+  await pMap(shares, send, { concurrency: AT_ONCE });
+}
+
+/** Works through one message. Whatever is still due afterwards, the next run may queue again. */
+export async function recheckShare(services: Services, due: readonly Due[], hasTime: () => boolean): Promise<void> {
+  await workThrough(services, due, hasTime);
+  await Promise.all(due.map((each) => releaseLease(services, each)));
 }
 
 interface Progress {
@@ -37,7 +49,7 @@ interface Progress {
   notBegun: Due[];
 }
 
-export async function workThrough(services: Services, due: readonly Due[], hasTime: () => boolean): Promise<Progress> {
+async function workThrough(services: Services, due: readonly Due[], hasTime: () => boolean): Promise<Progress> {
   const progress: Progress = { outcomes: [], failed: [], notBegun: [] };
   await pMap(
     due,

@@ -17,12 +17,37 @@ export interface FunctionSpec {
   timeoutSeconds: number;
   memoryMb: number;
   tableActions: readonly ('BatchGetItem' | 'PutItem' | 'UpdateItem' | 'Query')[];
+  /** The partition keys that it may read and write, as IAM patterns. */
+  writes: readonly string[];
+  /** Those that it may only read. `INDEX_KEYS` lets it query the indexes, which hold nothing but keys. */
+  reads: readonly string[];
   sendsTo: readonly QueueName[];
 }
 
+export const INDEX_KEYS = 'the indexes';
+
 const READS_AND_PUTS = ['BatchGetItem', 'PutItem', 'Query'] as const;
 /** A function that settles a job may find messages that a crashed one left in its outbox, and must be able to send them. */
-const SETTLES = { tableActions: READS_AND_PUTS, sendsTo: ['graders', 'commands', 'webhooks'], memoryMb: 1024 } as const;
+const SETTLES = {
+  tableActions: READS_AND_PUTS,
+  writes: [
+    'job#*', // Events, records and charges
+    'ledger#*', // Charges by date
+    'books#*', // Invoicing state, invoices and deliveries
+    'projects#*', // The register of all who are billed
+    'customer#*', // A new project becomes its own customer
+    'aside#*', // Attention items
+  ],
+  reads: [
+    INDEX_KEYS,
+    'project#*', // Each project's customer
+    'prices*', // Parts added to the price book
+    'limit#*', // Monthly limits
+    'webhooks', // The endpoints
+  ],
+  sendsTo: ['graders', 'commands', 'webhooks'],
+  memoryMb: 1024,
+} as const;
 
 /** Each is the file of its name in `functions/`. */
 export const FUNCTIONS = {
@@ -42,12 +67,16 @@ export const FUNCTIONS = {
     timeoutSeconds: 240,
     memoryMb: 512,
     tableActions: READS_AND_PUTS,
+    writes: ['reconciliation#*', 'aside#*'],
+    reads: [INDEX_KEYS, 'job#*'],
     sendsTo: ['rechecks'],
   },
   recheck: {
     ...SETTLES,
     trigger: { queue: 'rechecks', batchSize: 1, windowSeconds: 0, maxConcurrency: 50 },
     timeoutSeconds: 600,
+    writes: [...SETTLES.writes, 'reconciliation#*', 'limit#*', 'lines#*', 'invoices#*'],
+    reads: [...SETTLES.reads, 'credits#*'],
     sendsTo: [...SETTLES.sendsTo, 'stripe'],
   },
   'deliver-webhooks': {
@@ -55,6 +84,8 @@ export const FUNCTIONS = {
     timeoutSeconds: 60,
     memoryMb: 256,
     tableActions: ['BatchGetItem', 'PutItem'],
+    writes: ['books#*', 'webhooks'],
+    reads: [],
     sendsTo: [],
   },
   'send-to-stripe': {
@@ -62,15 +93,27 @@ export const FUNCTIONS = {
     timeoutSeconds: 300,
     memoryMb: 1024,
     tableActions: READS_AND_PUTS,
+    writes: ['books#*', 'aside#*', 'stripe'],
+    reads: ['lines#*', 'customer#*'],
     sendsTo: [],
   },
   api: {
     ...SETTLES,
     trigger: { pathPrefix: '/v1' },
     timeoutSeconds: 29,
+    // An operator's routes reach every kind of item.
+    writes: ['*'],
     sendsTo: [...SETTLES.sendsTo, 'stripe', 'rechecks'],
   },
-  dashboard: { trigger: { pathPrefix: '/' }, timeoutSeconds: 10, memoryMb: 256, tableActions: [], sendsTo: [] },
+  dashboard: {
+    trigger: { pathPrefix: '/' },
+    timeoutSeconds: 10,
+    memoryMb: 256,
+    tableActions: [],
+    writes: [],
+    reads: [],
+    sendsTo: [],
+  },
 } as const satisfies Record<string, FunctionSpec>;
 export type FunctionName = keyof typeof FUNCTIONS;
 

@@ -112,6 +112,20 @@ describe('the functions', () => {
     expect(allowed.filter((each) => /\*|DeleteItem|BatchWrite|Scan|Purge/.test(each))).toEqual([]);
   });
 
+  test.each([
+    ['PutItem', 'key#key-1', /^(Api)$/],
+    ['UpdateItem', 'key#key-1', /^$/],
+    ['PutItem', 'credits#acme', /^(Api)$/],
+    ['PutItem', 'ledger#acme', /^(Api|Ingest|Events|BillGraders|Recheck)$/],
+    ['BatchGetItem', 'job#ftjob-1', /^(Api|Ingest|Events|BillGraders|Recheck|Reconcile)$/],
+  ])('%s on %s is for %s only', (action, key, allowed) => {
+    const names = functions
+      .filter(({ Role }) => allowedTo(follow(Role).id, named, [key]).includes(`dynamodb:${action} BillingTable`))
+      .map(({ id }) => /^Billing(.+)Function/.exec(id)[1]);
+    expect(names.filter((name) => !allowed.test(name))).toEqual([]);
+    expect(names.includes('Api')).toBe(allowed.test('Api'));
+  });
+
   test("the dashboard's can only write its own log", () => {
     const { Role } = functions.find(({ id }) => id.startsWith('BillingDashboard'));
     expect(allowedTo(follow(Role).id)).toEqual([

@@ -22,6 +22,21 @@ test('the schedule shares its work out in bounded messages, which are safe to ru
   expect(await system.reconcile()).toMatchObject({ jobs_checked: 0, charges_made: 0 });
 });
 
+test('a stalled recheck is sent ten copies in a day, and once it runs, work that is still due is queued at once', async () => {
+  const system = await withWaitingJobs(1);
+  const copies = () => system.sent.rechecks.filter(({ due }) => due[0].id === 'job-0').length;
+  for (let run = 0; run < 288; run++) {
+    await system.invoke('reconcile', {});
+    system.wait(minutes(5));
+  }
+  expect(copies()).toBe(10);
+
+  const tooFewSeconds = 30;
+  await system.invoke('recheck', sqsEvent(system.sent.rechecks.splice(0)), tooFewSeconds);
+  await system.invoke('reconcile', {});
+  expect(copies()).toBe(1);
+});
+
 test('a request that runs out of time queues the rest', async () => {
   const system = await withWaitingJobs(30);
   let calls = 0;

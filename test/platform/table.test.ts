@@ -108,3 +108,15 @@ test('reads that are asked for together share requests, and keys that DynamoDB l
   expect(await Promise.all([keys[1], ...keys].map(table.get))).toEqual([keys[1], undefined, ...keys.slice(1)]);
   expect(sizes).toEqual([100, 10, 40]);
 });
+
+test('a table that keeps leaving keys unprocessed is given longer each time', async () => {
+  const askedAt = [];
+  const throttling = {
+    async send({ input }) {
+      askedAt.push(performance.now());
+      return { UnprocessedKeys: { t: { Keys: input.RequestItems.t.Keys.slice(1) } } };
+    },
+  };
+  await Promise.all(['a', 'b', 'c', 'd'].map((pk) => ({ pk, sk: 's' })).map(dynamoTable(throttling, 't').get));
+  expect(askedAt.slice(1).map((at, i) => at - askedAt[i] > 20 * 2 ** i)).toEqual([true, true, true]);
+});

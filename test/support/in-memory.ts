@@ -1,6 +1,7 @@
 import { builtInPriceBook } from '../../lib/core/pricing/price-book.ts';
 import { findJob } from '../../lib/jobs/read.ts';
 import { storedCharges } from '../../lib/jobs/store/charges.ts';
+import { confined } from '../../lib/local/confined.ts';
 import { HANDLERS } from '../../lib/local/handlers.ts';
 import { invocationContext } from '../../lib/local/invocation.ts';
 import { attentionItems } from '../../lib/operations/attention.ts';
@@ -73,6 +74,6 @@ export function inMemorySystem({ table = memoryTable(), now = '2026-01-20T00:00:
     job: async (id) => (await findJob(services, id))?.job,
     charges: (id) => Array.fromAsync(storedCharges(services.table, id)),
     attention: () => Array.fromAsync(attentionItems(services.table)),
-    reconcile: () => reconcileNow(services, () => Infinity),
+    reconcile: () => reconcileNow(confined('recheck', services), () => Infinity),
   };
 }

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Item, Key, Table } from './table.ts';
 
 /** Reads several items at once. It may leave some of the keys unread, but never all. */
-export type ReadBatch = (keys: Key[]) => Promise<{ items: Item[]; unread: Key[] }>;
+export type ReadBatch = (keys: Key[], retries: number) => Promise<{ items: Item[]; unread: Key[] }>;
 
 const KEYS_PER_BATCH = 100;
 
@@ -20,8 +20,8 @@ export function withBatchedReads(table: Omit<Table, 'get'>, readBatch: ReadBatch
     await (writes.size > 0 && Promise.allSettled(writes).then(() => setImmediate()));
     if (pending?.keys === keys) pending = undefined;
     const found = new Map<string, Item>();
-    for (let left = [...keys.values()]; left.length > 0; ) {
-      const { items, unread } = await readBatch(left);
+    for (let left = [...keys.values()], retries = 0; left.length > 0; retries++) {
+      const { items, unread } = await readBatch(left, retries);
       for (const item of items) found.set(nameOf(item), item);
       left = unread;
     }

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import {
   type AttributeValue,
   BatchGetItemCommand,
@@ -11,8 +12,14 @@ import { type Item, indexAttributes, type Table } from './table.ts';
 
 type Attributes = Record<string, AttributeValue>;
 
+const FIRST_PAUSE_MS = 25;
+const LONGEST_PAUSE_MS = 500;
+
 export function dynamoTable(client: DynamoDBClient, TableName: string): Table {
-  return withBatchedReads(otherCalls(client, TableName), async (keys) => {
+  return withBatchedReads(otherCalls(client, TableName), async (keys, retries) => {
+    // The SDK does not retry unprocessed keys, which mean that the table is throttling.
+    if (retries > 0)
+      await setTimeout(Math.min(FIRST_PAUSE_MS * 2 ** (retries - 1), LONGEST_PAUSE_MS) * (1 + Math.random()));
     const RequestItems = { [TableName]: { Keys: keys.map(toAttributes), ConsistentRead: true } };
     const { Responses, UnprocessedKeys } = await client.send(new BatchGetItemCommand({ RequestItems }));
     return {

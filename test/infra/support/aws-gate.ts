@@ -20,6 +20,12 @@ function permissionFor(service, operation, input) {
   return `${action} ${resource}`;
 }
 
+/** What `dynamodb:LeadingKeys` would be: each partition key that a request names, be it an index's. */
+function leadingKeysOf({ Item, Key, RequestItems = {}, ExpressionAttributeValues = {} }) {
+  const keys = [Item, Key, ...Object.values(RequestItems).flatMap(({ Keys }) => Keys)];
+  return [...keys.map((key) => key?.pk), ExpressionAttributeValues[':pk']].flatMap((value) => value?.S ?? []);
+}
+
 /**
  * Stands where AWS would: knows each caller by its access key, refuses what its policy does not allow, records the
  * rest in `calls`, and has `answer` deal with it.
@@ -31,11 +37,12 @@ export function awsGate({ isAllowed, answer }) {
     const [, caller, service] = /Credential=([^/]+)\/\d+\/[^/]+\/([^/]+)/.exec(request.headers.authorization);
     const target = request.headers['x-amz-target'];
     const input = target ? JSON.parse(body) : Object.fromEntries(new URLSearchParams(body));
-    const call = { caller, input, permission: permissionFor(service, target?.split('.')[1] ?? input.Action, input) };
+    const permission = permissionFor(service, target?.split('.')[1] ?? input.Action, input);
+    const call = { caller, input, permission, leadingKeys: leadingKeysOf(input) };
     const refuse = (__type) => response.writeHead(400, JSON_TYPE).end(JSON.stringify({ __type, message: __type }));
 
     if (!isAllowed(call)) {
-      gate.denied.push(`${caller}: ${call.permission}`);
+      gate.denied.push(`${caller}: ${permission} ${call.leadingKeys}`);
       return void refuse('AccessDeniedException');
     }
     if (gate.isDown(call)) return void refuse('DownForTheTest');

@@ -28,8 +28,8 @@ export async function deploy(stack, { secret, answerOutside, operatorRole }) {
 
   const gate = awsGate({
     // The command gives a queue on this machine the key `local`.
-    isAllowed: ({ caller, permission }) =>
-      allowedTo(caller === 'local' ? operatorRole : caller, resolve).includes(permission),
+    isAllowed: ({ caller, permission, leadingKeys }) =>
+      allowedTo(caller === 'local' ? operatorRole : caller, resolve, leadingKeys).includes(permission),
     answer(service, request) {
       if (service === 'secretsmanager') return Response.json({ SecretString: secret });
       if (service === 'cloudformation') return new Response(describedStack(template.Outputs, resolve));

@@ -6,6 +6,7 @@ import { AwsSolutionsChecks } from 'cdk-nag';
 import { afterAll } from 'vitest';
 import cdkJson from '../../../cdk.json' with { type: 'json' };
 import { billingStack } from '../../../lib/infra/stack.ts';
+import { matchesPattern } from '../../../lib/local/confined.ts';
 import { buildFunctions } from '../../../scripts/build/functions.ts';
 
 await buildFunctions();
@@ -45,11 +46,15 @@ export function synthesize(stack) {
     /** The resource that a `Ref` or a `Fn::GetAtt` names. */
     follow: (link) => resources.find(({ id }) => id === (link.Ref ?? link['Fn::GetAtt'][0])),
     assetFolder: ({ S3Key }) => join(assembly.directory, `asset.${S3Key.replace('.zip', '')}`),
-    /** Each action on each resource that a role's policies allow. */
-    allowedTo: (roleId, resolve = named) =>
+    /** Each action on each resource that a role's policies allow, in a request for these partition keys. */
+    allowedTo: (roleId, resolve = named, leadingKeys = []) =>
       ofType('IAM::Policy')
         .filter(({ Roles }) => Roles.some(({ Ref }) => Ref === roleId))
         .flatMap(({ PolicyDocument }) => PolicyDocument.Statement)
+        .filter(({ Condition }) => {
+          const patterns = Condition?.['ForAllValues:StringLike']?.['dynamodb:LeadingKeys'] ?? ['*'];
+          return leadingKeys.every((key) => patterns.some((pattern) => matchesPattern(pattern, key)));
+        })
         .flatMap(({ Action, Resource }) =>
           [Action].flat().flatMap((action) => [Resource].flat().map((each) => `${action} ${resolve(each)}`)),
         )

@@ -1,0 +1,42 @@
+import type { Services } from '../platform/services.ts';
+import type { Table } from '../platform/table/table.ts';
+import { FUNCTIONS, type FunctionName, type FunctionSpec, INDEX_KEYS } from '../platform/topology.ts';
+
+type Action = FunctionSpec['tableActions'][number];
+
+/** As IAM's `StringLike` does, for a pattern whose only wildcard is its last character. */
+export function matchesPattern(pattern: string, text: string): boolean {
+  return pattern.endsWith('*') ? text.startsWith(pattern.slice(0, -1)) : text === pattern;
+}
+
+/** `services` as a function's role has them once deployed: a call that the topology does not allow it fails. */
+export function confined(name: FunctionName, services: Services): Services {
+  const { tableActions, writes, reads, sendsTo }: FunctionSpec = FUNCTIONS[name];
+  const readable = [...writes, ...reads];
+  const denied = (what: string, list: string): Promise<never> =>
+    Promise.reject(new Error(`Access denied: ${name} may not ${what}. See its ${list} in lib/platform/topology.ts.`));
+
+  function refusal(action: Action, pk: string): Promise<never> | undefined {
+    if (!tableActions.includes(action)) return denied(`call ${action}`, 'tableActions');
+    const isWrite = action === 'PutItem' || action === 'UpdateItem';
+    if ((isWrite ? writes : readable).some((pattern) => matchesPattern(pattern, pk))) return undefined;
+    return isWrite ? denied(`write ${pk}`, 'writes') : denied(`read ${pk}`, 'reads');
+  }
+
+  const table: Table = {
+    get: (key) => refusal('BatchGetItem', key.pk) ?? services.table.get(key),
+    put: (item, condition) => refusal('PutItem', item.pk) ?? services.table.put(item, condition),
+    setIfAbsent: (key, attributes) => refusal('UpdateItem', key.pk) ?? services.table.setIfAbsent(key, attributes),
+    compareAndSet: (key, ...change) => refusal('UpdateItem', key.pk) ?? services.table.compareAndSet(key, ...change),
+    query: (query, after) =>
+      refusal('Query', query.index ? INDEX_KEYS : query.partition) ?? services.table.query(query, after),
+  };
+  const queues: Services['queues'] = {
+    send: (queue, message) =>
+      sendsTo.includes(queue) ? services.queues.send(queue, message) : denied(`send to ${queue}`, 'sendsTo'),
+    retryAfter: (...retry) => services.queues.retryAfter(...retry),
+  };
+  // A proxy, so that a later change to `services`, such as a new price book, reaches the function.
+  const own: Partial<Services> = { table, queues };
+  return new Proxy(services, { get: (all, part: keyof Services) => own[part] ?? all[part] });
+}

@@ -1,0 +1,12 @@
+import { expect, test } from 'vitest';
+import { confined } from '../../lib/local/confined.ts';
+import { inMemorySystem } from '../support/in-memory.ts';
+
+test('off AWS too, a function is refused what its role would be, and is told where that is declared', async () => {
+  const { table, queues } = confined('deliver-webhooks', inMemorySystem().services);
+  await expect(table.put({ pk: 'key#1', sk: 'key' }, 'absent')).rejects.toThrow(/may not write key#1.*topology\.ts/);
+  await expect(table.get({ pk: 'webhooks#1', sk: 'a' })).rejects.toThrow('may not read webhooks#1');
+  await expect(table.query({ partition: 'webhooks' })).rejects.toThrow('may not call Query');
+  await expect(queues.send('events', {})).rejects.toThrow('may not send to events');
+  expect(await table.put({ pk: 'webhooks', sk: 'a' }, 'absent')).toBe(true);
+});
