@@ -2,6 +2,7 @@ import httpRouterHandler from '@middy/http-router';
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2, Context } from 'aws-lambda';
 import * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
+import { audited } from '../audit-log/audited.ts';
 import { check, inWords } from '../input/explain.ts';
 import { authenticate } from '../keys/authenticate.ts';
 import { refusalOf } from '../platform/http/access.ts';
@@ -48,15 +49,18 @@ async function respond(services: Services, route: Route, event: HttpEvent, conte
   const refusal = refusalOf(route, caller);
   if (refusal) throw refusal;
   const remainingMs = (): number => context.getRemainingTimeInMillis();
-  const result = await route.handle({
+  const sent = bodyOf(event, route.mostBodyBytes);
+  const request = {
     services: route.howToNarrow ? withDeadline(services, remainingMs, route.howToNarrow) : services,
     caller,
     id: decoded(event.pathParameters?.id ?? ''),
     query: checked(route.query ?? NOTHING, queryOf(event), 'The query'),
-    body: checked(route.body ?? NOTHING, bodyOf(event, route.mostBodyBytes), 'The body'),
+    body: checked(route.body ?? NOTHING, sent, 'The body'),
     headers: event.headers,
     remainingMs,
-  });
+  };
+  const isAudited = route.method !== 'GET' && route.effect === undefined;
+  const result = await (isAudited ? audited(route, request, sent) : route.handle(request));
   if (result instanceof RawResponse) return { ...result, headers: { ...HEADERS, ...result.headers } };
   return json(200, result);
 }

@@ -1,3 +1,4 @@
+import { auditLogRoutes } from '../audit-log/routes.ts';
 import { commandRoutes } from '../budgets/command-routes.ts';
 import { limitRoutes } from '../budgets/routes.ts';
 import { costRoutes } from '../costs/routes.ts';
@@ -35,6 +36,7 @@ export const ROUTES: readonly Route[] = [
   ...webhookRoutes,
   ...customerRoutes,
   ...keyRoutes,
+  ...auditLogRoutes,
   callerRoute(() => ROUTES),
   ...operationRoutes,
   openApiRoute(() => ROUTES),

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { packageFile } from '../platform/package-root.ts';
-import { addCustomerCommands, addKeyCommands } from './declarations/access.ts';
+import { addAuditLog, addCustomerCommands, addKeyCommands } from './declarations/access.ts';
 import { addCreditCommands, addInvoiceCommands, addReports } from './declarations/finance.ts';
 import { addLocalCommands } from './declarations/local.ts';
 import { addJobCommands, addOperations } from './declarations/operator.ts';
@@ -29,6 +29,7 @@ export function createProgram(onExit: (code: ExitCode) => void): Command {
   addLocalCommands(program.commandsGroup('With no AWS account:'), action);
   addJobCommands(program.commandsGroup('Jobs:'), action);
   addOperations(program.commandsGroup('Operations:'), action);
+  addAuditLog(program, action);
   addCustomerCommands(program.command('customers').description('make, list and change customers'), action);
   addKeyCommands(program.command('keys').description('make, list and revoke API keys'), action);
   addInvoiceCommands(program.commandsGroup('Finance:').command('invoices'), action);

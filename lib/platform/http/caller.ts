@@ -4,6 +4,7 @@ export type Role = (typeof ROLES)[number];
 /** Who holds the key of a request. */
 export interface Caller {
   keyId: string;
+  keyName: string | null;
   role: Role;
   /** Only a project's key has one. */
   projectId: string | null;

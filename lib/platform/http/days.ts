@@ -1,0 +1,20 @@
+import * as z from 'zod';
+import { DAY_MS } from '../../core/time.ts';
+import { badParameter } from './errors.ts';
+
+const FIRST_DAY = '2000-01-01';
+const LAST_DAY = '2100-12-31';
+
+export const daySchema = z.iso
+  .date({ error: 'must be a UTC date, such as 2026-01-05', abort: true })
+  .refine((day) => day >= FIRST_DAY && day <= LAST_DAY, 'is outside the years 2000 to 2100');
+
+/** The time from one UTC day to the end of another, which the parameter `toName` gave. Either may be left open. */
+export function msBetween(
+  from: string | undefined,
+  to: string | undefined,
+  toName: string,
+): { fromMs: number; beforeMs: number } {
+  if (from && to && to < from) throw badParameter(toName, `${toName} ("${to}") is before the first day, ${from}.`);
+  return { fromMs: from ? Date.parse(from) : 0, beforeMs: to ? Date.parse(to) + DAY_MS : 10 ** 13 - 1 };
+}
