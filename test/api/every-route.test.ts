@@ -3,72 +3,83 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import { afterAll, describe, expect, test } from 'vitest';
 import { ROUTES } from '../../lib/api/routes.ts';
-import { aJob, at, hours, tokens } from '../support/story.ts';
 import { startSystem } from '../support/system.ts';
+import { examplesIn, OWNER } from './examples.ts';
 
 const system = await startSystem({ now: '2026-02-10T00:00:00Z' });
 afterAll(() => system.stop());
+const { ids, bodies, parameters } = await examplesIn(system);
+const makeKey = async (body) => (await system.post('/billing/keys', body)).key;
+await system.post('/billing/customers', { id: 'stranger', name: 'Stranger', project_ids: ['assigned', 'other'] });
 
-// All that the owner has bears this word, so an answer without it has given nothing of theirs away.
-const OWNER = 'confidential';
-const ownJob = (name) =>
-  aJob(`${OWNER}-${name}`, { project_id: OWNER, planned_steps: 9 })
-    .trains(hours(1), { ...tokens('gpt-4o', 9_000_000), breakdown_ms: { sampling: hours(1) } })
-    .savesCheckpoint();
-const running = ownJob('running').pauses().resumes().restartsFrom(at(1, 1)).trains(hours(1)).crashes(at(1, 1));
-await system.send([
-  ...[running, ownJob('paused').pauses(), ownJob('done').succeeds()].flatMap(({ events }) => events),
-  { type: 'nonsense', job_id: `${OWNER}-running` },
-]);
-const credit = { id: `${OWNER}-credit`, project_id: OWNER, amount: '5.00', note: OWNER };
-await system.post('/billing/credits', credit);
-await system.post('/billing/reconcile');
-const webhook = { url: `${system.url}/${OWNER}`, project_id: 'unused' };
-const firstOf = async (path) => (await system.get(path)).data[0].id;
-const spareKey = await system.post('/billing/keys', { project_id: OWNER });
+/** Each kind of key, none of them the owner's, with every `access` that must admit it. */
+const KINDS = {
+  operator: [{ operator: true }, ['operator', 'platform', 'job', 'customer', 'project']],
+  platform: [{ platform: true }, ['platform', 'job']],
+  job: [{ job_id: 'unrelated' }, ['job']],
+  customer: [{ customer_id: 'stranger' }, ['customer', 'project']],
+  'project that is its own customer': [{ project_id: 'solo' }, ['customer', 'project']],
+  'assigned project': [{ project_id: 'assigned' }, ['project']],
+};
+const keys = [];
+for (const [kind, [body, accesses]] of Object.entries(KINDS)) {
+  for (const read_only of [false, true]) {
+    const key = await makeKey({ ...body, read_only });
+    const admits = (route) =>
+      [route.access].flat().some((access) => accesses.includes(access)) &&
+      (!read_only || route.method === 'GET' || route.effect === 'none');
+    keys.push({ kind, name: `${read_only ? 'read-only ' : ''}${kind}`, key, admits, isReadOnly: read_only });
+  }
+}
+const ownKeys = [await makeKey({ project_id: OWNER })];
 const revoked = await system.post('/billing/keys', { operator: true });
 await system.request('DELETE', `/billing/keys/${revoked.id}`);
-const [ownKey, strangerKey] = [await system.makeKey(OWNER), await system.makeKey('stranger')];
+const expired = await makeKey({ operator: true, expires_in: 1 });
+system.setTime('2026-02-10T00:00:01Z');
 
-/** By the part of the path before `{id}`. A new kind of object needs an entry here. */
-const IDS = {
-  jobs: `${OWNER}-running`,
-  projects: OWNER,
-  customers: OWNER,
-  keys: spareKey.id,
-  credits: credit.id,
-  invoices: await firstOf('/billing/invoices'),
-  attention: await firstOf('/billing/attention'),
-  webhook_endpoints: (await system.post('/billing/webhook_endpoints', webhook)).id,
-};
-const BODIES = {
-  spend_limit: { amount: '90000' },
-  estimates: { steps: 5, like_job: IDS.jobs },
-  keys: { project_id: OWNER },
-  credits: credit,
-  customers: { id: 'newcomer', name: 'Newcomer' },
-  '{id}': {},
-  stripe_customer: { customer_id: null },
-  webhook_endpoints: webhook,
-};
+const nameOf = ({ method, path }) => `${method} ${path}`;
+const parametersOf = (route) => Object.entries(route.query?.shape ?? {});
 
-/** A request on the owner's objects that succeeds with the right key. */
-function call(route, key, { query = {}, body = BODIES[route.path.split('/').at(-1)] } = {}) {
-  const id = route.path.endsWith('/resume') ? `${OWNER}-paused` : IDS[/(\w+)\/\{id\}/.exec(route.path)?.[1]];
-  const needsMonth = route.query?.shape.month?.safeParse(undefined).success === false;
-  const search = new URLSearchParams({ ...(needsMonth && { month: '2026-01' }), ...query });
+/** A request on the owner's objects that succeeds with the right key. `reword` changes its path and body. */
+function call(route, key, { query = {}, body, reword = (text) => text } = {}) {
+  const last = route.path.split('/').at(-1);
+  const before = /(\w+)\/\{id\}/.exec(route.path)?.[1];
+  const id = ids[route.path] ?? ids[before];
+  if (before && !id) throw new Error(`test/api/examples.ts needs an id for ${route.path}.`);
+  const required = parametersOf(route).filter(([, schema]) => !schema.safeParse(undefined).success);
+  const search = new URLSearchParams({
+    ...Object.fromEntries(required.map(([name]) => [name, parameters[name]])),
+    ...query,
+  });
   const path = `${route.path.replace('{id}', encodeURIComponent(id))}?${search}`;
-  return system.request(route.method, path, { key, body: route.body && body });
+  const sent = JSON.stringify(body ?? bodies[route.path] ?? bodies[last] ?? {});
+  return system.request(route.method, reword(path), { key, body: route.body && JSON.parse(reword(sent)) });
+}
+
+/** Each value of each choice that a route offers, and each way to name the owner in a filter or a cursor. */
+function queriesFor(route) {
+  const owners = [OWNER, ids.jobs, ids.invoices, ids.credits];
+  const queries = parametersOf(route).flatMap(([name, schema]) => {
+    const choices = (schema.unwrap?.() ?? schema).options?.filter((choice) => typeof choice === 'string') ?? [];
+    const values = [...choices, ...owners, parameters[name]].filter(
+      (value) => value && schema.safeParse(value).success,
+    );
+    return values.map((value) => ({ [name]: value }));
+  });
+  return [{}, ...queries];
 }
 
 const document = await system.get('/openapi.json');
 const ajv = addFormats(new Ajv2020({ strict: false }));
+const validators = new Map();
 
 function expectAsDocumented(route, { status, headers, body }) {
   const { responses } = document.paths[route.path][route.method.toLowerCase()];
   const { schema } = (responses[status] ?? responses.default).content[headers.get('content-type').split(';')[0]];
-  const isValid = ajv.validate({ ...schema, components: document.components }, body);
-  expect(isValid, ajv.errorsText()).toBe(true);
+  const text = JSON.stringify(schema);
+  if (!validators.has(text)) validators.set(text, ajv.compile({ ...schema, components: document.components }));
+  const validate = validators.get(text);
+  expect(validate(body), ajv.errorsText(validate.errors)).toBe(true);
 }
 
 test('the OpenAPI document is valid 3.1, with one name for each operation', async () => {
@@ -83,30 +94,68 @@ test('the OpenAPI document is valid 3.1, with one name for each operation', asyn
 
 test('the document refuses an answer of the wrong shape', async () => {
   const route = ROUTES.find(({ path }) => path.endsWith('/forecast'));
-  const answer = await call(route, ownKey);
+  const answer = await call(route, ownKeys[0]);
   expect(() => expectAsDocumented(route, { ...answer, body: { ...answer.body, total: 12.5 } })).toThrow('total');
 });
 
-describe.each(ROUTES.map((route) => [`${route.method} ${route.path}`, route]))('%s', (_, route) => {
-  const rightKey = ['operator', 'platform'].includes(route.access) ? system.operatorKey : ownKey;
+test.each(keys)('/billing/me lists the routes that admit the key of a $name', async ({ key, admits }) => {
+  expect((await system.get('/billing/me', key)).routes).toEqual(ROUTES.filter(admits).map(nameOf));
+});
+
+// What the manual promises, whatever the routes declare.
+test.each([
+  ['job', /^POST \/billing\/events$/],
+  ['platform', /^POST \/billing\/(events|authorize|keys)$/],
+  [
+    'customer',
+    /^GET (?!.*(keys|attention|audit_log|webhook|stripe))|\/(pause|resume|cancel|spend_limit|estimates|authorize)$/,
+  ],
+  ['read-only operator', /^GET |\/(estimates|authorize)$/],
+])('a key "%s" may call nothing more than it is meant to', (name, allowed) => {
+  const admitted = ROUTES.filter(keys.find((key) => key.name === name).admits).map(nameOf);
+  const open = ['GET /billing/me', 'GET /openapi.json'];
+  expect(admitted.filter((route) => !allowed.test(route) && !open.includes(route))).toEqual([]);
+});
+
+describe.each(ROUTES.map((route) => [nameOf(route), route]))('%s', (_, route) => {
+  const admitsCustomers = keys.some(({ kind, admits }) => kind === 'customer' && admits(route));
+  const rightKeys = admitsCustomers ? ownKeys : [system.operatorKey];
   const takes = (parameter) => parameter in (route.query?.shape ?? {});
 
-  test('gives nothing without a key, or for a revoked one', async () => {
-    for (const key of [null, revoked.key]) {
+  test('gives nothing without a key, or for a revoked or an expired one', async () => {
+    for (const key of [null, revoked.key, expired]) {
       const answer = await call(route, key);
       expect([answer.status, Object.keys(answer.body)]).toEqual([401, ['error']]);
       expectAsDocumented(route, answer);
     }
   });
 
-  test("gives another project's key nothing of the owner's", async () => {
-    const answer = await call(route, strangerKey);
-    const namesOwner = route.path.includes('{id}') || route.body !== undefined;
-    expect(answer.status).toBe(['operator', 'platform'].includes(route.access) ? 403 : namesOwner ? 404 : 200);
-    expect(JSON.stringify(answer.status === 200 ? answer.body : '')).not.toContain(OWNER);
-    expectAsDocumented(route, answer);
-    if (takes('project_id') && route.access === 'project') {
-      expect((await call(route, strangerKey, { query: { project_id: OWNER } })).status).toBe(404);
+  test('refuses every kind of key that it does not declare, and no other', async () => {
+    for (const { name, key, admits } of keys) {
+      // The bad parameter stops a key that is admitted before it changes anything.
+      const answer = await call(route, key, { query: { colour: 'red' } });
+      expect(answer.status, name).toBe(admits(route) ? 400 : 403);
+      expectAsDocumented(route, answer);
+    }
+  });
+
+  test("answers a stranger about the owner's objects as it does about objects that do not exist", async () => {
+    const reword = (text) => text.replaceAll(OWNER, 'non-existent');
+    const strangers = keys.filter(
+      ({ kind, isReadOnly, admits }) => !['operator', 'platform'].includes(kind) && !isReadOnly && admits(route),
+    );
+    for (const { name, key } of strangers) {
+      for (const query of queriesFor(route)) {
+        const [answer, blank] = await Promise.all([call(route, key, { query }), call(route, key, { query, reword })]);
+        const where = `${name} ${JSON.stringify(query)}`;
+        expect(JSON.stringify(blank.body), where).not.toContain(OWNER);
+        expect([answer.status, reword(JSON.stringify(answer.body))], where).toEqual([
+          blank.status,
+          JSON.stringify(blank.body),
+        ]);
+        const namesOwner = route.path.includes('{id}') || route.body || query.project_id || query.customer_id;
+        expect(namesOwner ? [403, 404] : [200, 400, 403], where).toContain(answer.status);
+      }
     }
   });
 
@@ -115,7 +164,7 @@ describe.each(ROUTES.map((route) => [`${route.method} ${route.path}`, route]))('
       ['colour', { query: { colour: 'red' } }],
       ...(takes('after') ? ['no such thing', 'nothing'].map((after) => ['after', { query: { after } }]) : []),
       ...(takes('limit') ? ['0', '101', '1.5', 'many'].map((limit) => ['limit', { query: { limit } }]) : []),
-      ...(route.body
+      ...(route.body && route.effect !== 'events'
         ? [
             ['body', { body: [] }],
             ['colour', { body: { colour: 'red' } }],
@@ -123,15 +172,17 @@ describe.each(ROUTES.map((route) => [`${route.method} ${route.path}`, route]))('
         : []),
     ];
     for (const [param, fault] of faults) {
-      const answer = await call(route, rightKey, fault);
+      const answer = await call(route, rightKeys[0], fault);
       expect(answer, JSON.stringify(fault)).toMatchObject({ status: 400, body: { error: { param } } });
     }
   });
 
   test('answers the right key as the OpenAPI document says, with no field undeclared', async () => {
-    const answer = await call(route, rightKey);
-    expect(answer.status, JSON.stringify(answer.body)).toBe(200);
-    expectAsDocumented(route, answer);
-    expect(route.response.parse(answer.body)).toEqual(answer.body);
+    for (const key of rightKeys) {
+      const answer = await call(route, key);
+      expect(answer.status, JSON.stringify(answer.body)).toBe(200);
+      expectAsDocumented(route, answer);
+      expect(route.response.parse(answer.body)).toEqual(answer.body);
+    }
   });
 });

@@ -1,0 +1,54 @@
+import { aJob, at, hours, tokens } from '../support/story.ts';
+
+/** All that the owner has bears this word, so an answer without it has given nothing of theirs away. */
+export const OWNER = 'confidential';
+
+const ownJob = (name) =>
+  aJob(`${OWNER}-${name}`, { project_id: OWNER, planned_steps: 9, metadata: { name: OWNER } })
+    .trains(hours(1), { ...tokens('gpt-4o', 9_000_000), breakdown_ms: { sampling: hours(1) } })
+    .savesCheckpoint();
+
+/**
+ * Gives the owner one of everything, and says how to make a request about it that succeeds. A new route needs a line
+ * here only if it has a body with required fields, a required parameter, or a new kind of `{id}`.
+ */
+export async function examplesIn(system) {
+  const running = ownJob('running').pauses().resumes().restartsFrom(at(1, 1)).trains(hours(1)).crashes(at(1, 1));
+  await system.send([
+    ...[running, ownJob('paused').pauses(), ownJob('done').succeeds()].flatMap(({ events }) => events),
+    { type: 'nonsense', job_id: `${OWNER}-running` },
+  ]);
+  const credit = { id: `${OWNER}-credit`, project_id: OWNER, amount: '5.00', note: OWNER };
+  await system.post('/billing/credits', credit);
+  await system.post(`/billing/customers/${OWNER}`, { name: `${OWNER} Ltd`, tax_id: OWNER });
+  await system.post('/billing/reconcile');
+  const webhook = { url: `${system.url}/${OWNER}`, project_id: 'unused' };
+  const firstOf = async (path) => (await system.get(path)).data[0].id;
+
+  return {
+    /** By the whole path, or else its part before `{id}`. */
+    ids: {
+      '/fine_tuning/jobs/{id}/resume': `${OWNER}-paused`,
+      jobs: `${OWNER}-running`,
+      projects: OWNER,
+      customers: OWNER,
+      keys: (await system.post('/billing/keys', { project_id: OWNER })).id,
+      credits: credit.id,
+      invoices: await firstOf('/billing/invoices'),
+      attention: await firstOf('/billing/attention'),
+      webhook_endpoints: (await system.post('/billing/webhook_endpoints', webhook)).id,
+    },
+    /** By the whole path, or else its last part. */
+    bodies: {
+      spend_limit: { amount: '90000' },
+      estimates: { steps: 5, like_job: `${OWNER}-running` },
+      keys: { project_id: OWNER },
+      credits: credit,
+      customers: { id: 'newcomer', name: 'Newcomer' },
+      stripe_customer: { customer_id: null },
+      webhook_endpoints: webhook,
+    },
+    /** For query parameters that a route requires. */
+    parameters: { month: '2026-01' },
+  };
+}
