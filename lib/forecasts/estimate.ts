@@ -23,10 +23,10 @@ export function estimateOf(request: EstimateRequest, past: Progress | undefined,
   const { model, currency } = prices;
   const job_id = past?.job.id ?? null;
   const heading = { object: 'billing.estimate', model, steps: request.steps, currency } as const;
-  const unknown = (reason: string): Estimate => ({
+  const unknown = (description: string): Estimate => ({
     ...heading,
     ...UNKNOWN_RANGE,
-    basis: { kind: 'unknown', description: `Unknown: ${reason}`.replace(/\.?$/, '.'), job_id },
+    basis: { kind: 'unknown', description, job_id },
     lines: [],
   });
   if (typeof basis === 'string') return unknown(basis);
@@ -53,12 +53,12 @@ export function estimateOf(request: EstimateRequest, past: Progress | undefined,
 function likeJob(past: Progress, steps: number): Basis {
   const { id: jobId, billing, current_step } = past.job;
   const projection = projectionOf(past);
-  if (!projection) return `job ${jobId} has no kept step to go by`;
+  if (!projection) return `Job ${jobId} has no kept step to go by.`;
   if (!past.prices || past.missingStart)
-    return `job ${jobId} is waiting for ${billing.missing[0] ?? 'the start of an attempt'}`;
+    return `Job ${jobId} is waiting for ${billing.missing[0] ?? 'the start of an attempt'}.`;
   // A lack of prices says nothing against its steps.
   if (billing.held.length > whyUnpriced(linesOf(past.usage, past.prices)).length)
-    return `the reports of job ${jobId} are in doubt`;
+    return `The reports of job ${jobId} are in doubt.`;
 
   const reached = Math.min(current_step, steps);
   const reported = sumWork(past.reports.filter(({ step }) => step <= reached));
@@ -68,7 +68,7 @@ function likeJob(past: Progress, steps: number): Basis {
     projection.between(reached, steps),
   ].reduce(addRanges);
   const further = steps > reached ? `, and ${counted(steps - reached, 'more step')} on their trend` : '';
-  const range = `The range allows ${RUN_TO_RUN_PERCENT}% either way between runs.`;
+  const range = `The range is the trend's own, and ${RUN_TO_RUN_PERCENT}% more either way for the difference between runs.`;
   return {
     kind: 'like_job',
     description: `The first ${counted(reached, 'step')} of job ${jobId}${further}, at today's prices. ${range}`,
@@ -78,7 +78,7 @@ function likeJob(past: Progress, steps: number): Basis {
 
 function fromAssumptions(request: EstimateRequest): Basis {
   const { steps, step_seconds, eval_interval, validation_seconds = 0, margin_percent = 0 } = request;
-  if (step_seconds === undefined) return 'there is nothing to go by. Give like_job, or step_seconds';
+  if (step_seconds === undefined) return 'There is nothing to go by. Give like_job, or step_seconds.';
   const repeated = (count: number, seconds: number, graders: EstimateRequest['graders']): Usage =>
     mapUsage(usageOf({ duration_ms: Math.round(seconds * SECOND_MS), graders }), (each) => each * BigInt(count));
   const validations = eval_interval ? Math.floor(steps / eval_interval) : 0;
@@ -93,7 +93,7 @@ function fromAssumptions(request: EstimateRequest): Basis {
   ];
   const range = margin_percent
     ? `The range allows ${margin_percent}% either way.`
-    : 'It is as sure as the assumptions: give margin_percent for a range.';
+    : 'It is as sure as the assumptions, which have no margin.';
   return {
     kind: 'assumptions',
     description: `${new Intl.ListFormat('en-GB').format(parts)}, at today's prices. ${range}`,

@@ -57,21 +57,21 @@ function outlookOf(progress: Progress, projection: Projection | undefined, steps
   const { job, prices, missingStart, usage } = progress;
   const { held, state, missing } = job.billing;
   if (!prices) return unknown('job.created has not arrived, so the job has no prices yet.');
-  if (held[0]) return unknown(`the job's billing is held. ${held[0]}`);
-  if (missingStart) return unknown(`the start of attempt ${missingStart} has not arrived.`);
-  if (job.finished_at && state === 'waiting') return unknown(`the job has ended, and billing waits for ${missing[0]}.`);
+  if (held[0]) return unknown(`The job's billing is held. ${held[0]}`);
+  if (missingStart) return unknown(`The start of attempt ${missingStart} has not arrived.`);
+  if (job.finished_at && state === 'waiting') return unknown(`The job has ended, and billing waits for ${missing[0]}.`);
   if (job.finished_at) {
     const basis = { kind: 'final', description: 'The job has ended, and this is what it comes to.' } as const;
     return { ...rangeOf(() => formatCents(priceOf(usage, prices), prices.currency)), basis, ...NOTHING_AHEAD };
   }
-  if (!steps) return unknown('the job has no planned_steps. Say how many with ?steps=N.');
-  if (!projection) return unknown('no step has been completed and kept yet.');
-  if (job.current_step > steps) return unknown(`the job is at step ${job.current_step}, past the ${steps} planned.`);
+  if (!steps) return unknown('The job has no planned_steps. Say how many with ?steps=N.');
+  if (!projection) return unknown('No step has been completed and kept yet.');
+  if (job.current_step > steps) return unknown(`The job is at step ${job.current_step}, past the ${steps} planned.`);
   return trendOutlook(progress, prices, projection, steps, now);
 }
 
-function unknown(reason: string): Outlook {
-  return { ...UNKNOWN_RANGE, basis: { kind: 'unknown', description: `Unknown: ${reason}` }, ...NOTHING_AHEAD };
+function unknown(description: string): Outlook {
+  return { ...UNKNOWN_RANGE, basis: { kind: 'unknown', description }, ...NOTHING_AHEAD };
 }
 
 function trendOutlook(

@@ -71,7 +71,7 @@ test('lost work is not forecast, and a step whose report is late is', async () =
 
 test.each([
   ['no planned steps', () => trained(3, {}), 'no planned_steps'],
-  ['no step yet', () => trained(0, { planned_steps: 9 }), 'no step'],
+  ['no step yet', () => trained(0, { planned_steps: 9 }), 'No step'],
   ['more steps than planned', () => trained(3, { planned_steps: 2 }), 'past the 2 planned'],
   ['a model with no price', () => trained(3, { planned_steps: 9, model: 'new' }), 'no price for training model new'],
   ['no job.created', () => ({ events: trained(3, {}).events.slice(1) }), 'job.created has not arrived'],
