@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import type { List } from '../platform/http/lists.ts';
 import { CommandError } from './exit.ts';
 
@@ -8,13 +9,7 @@ interface Paging {
   onPage?: (entries: number) => void;
 }
 
-export interface Api {
-  request(method: string, path: string, query?: Query, body?: unknown): Promise<Response>;
-  get<Result>(path: string, query?: Query): Promise<Result>;
-  post<Result>(path: string, body?: unknown): Promise<Result>;
-  /** A list's first `most` entries, from as many pages as that takes. */
-  list<Entry extends { id: string }>(path: string, query?: Query, paging?: Paging): Promise<List<Entry>>;
-}
+export type Api = ReturnType<typeof apiAt>;
 
 const PAGE = 100;
 /** API Gateway gives up after 30 s. */
@@ -23,7 +18,7 @@ const TIMEOUT_MS = 35_000;
 const PASSING_FAILURES = [500, 502, 503, 504];
 const RETRY_AFTER_MS = [250, 1000, 3000];
 
-export function apiAt(baseUrl: string, key: string): Api {
+export function apiAt(baseUrl: string, key: string) {
   async function request(method: string, path: string, query: Query = {}, body?: unknown): Promise<Response> {
     const url = new URL(baseUrl + path);
     for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, `${value}`);
@@ -42,11 +37,11 @@ export function apiAt(baseUrl: string, key: string): Api {
       const failure = await failureOf(response, baseUrl);
       const isPassing = response.status === 429 || (method === 'GET' && PASSING_FAILURES.includes(response.status));
       if (!isPassing || tries === RETRY_AFTER_MS.length) throw failure;
-      await new Promise((resolve) => setTimeout(resolve, RETRY_AFTER_MS[tries]));
+      await setTimeout(RETRY_AFTER_MS[tries]);
     }
   }
 
-  async function json<Result>(...call: Parameters<Api['request']>): Promise<Result> {
+  async function json<Result>(...call: Parameters<typeof request>): Promise<Result> {
     const response = await request(...call);
     if (!response.headers.get('content-type')?.includes('json')) throw notOurApi(baseUrl, response);
     return (await response.json()) as Result;
@@ -54,8 +49,9 @@ export function apiAt(baseUrl: string, key: string): Api {
 
   return {
     request,
-    get: (path, query) => json('GET', path, query),
-    post: (path, body) => json('POST', path, {}, body),
+    get: <Result>(path: string, query?: Query) => json<Result>('GET', path, query),
+    post: <Result>(path: string, body?: unknown) => json<Result>('POST', path, {}, body),
+    /** A list's first `most` entries, from as many pages as that takes. */
     async list<Entry extends { id: string }>(
       path: string,
       query: Query = {},

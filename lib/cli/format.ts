@@ -1,42 +1,15 @@
-import Table from 'cli-table3';
+import stringWidth from 'string-width';
 import { oneLine } from './terminal.ts';
-
-const NO_LINES = Object.fromEntries(
-  ['top', 'bottom', 'left', 'right', 'mid', 'top-mid', 'bottom-mid', 'left-mid', 'right-mid', 'mid-mid']
-    .concat('top-left', 'top-right', 'bottom-left', 'bottom-right')
-    .map((part) => [part, '']),
-);
-
-/** The library's time grows with the square of a table's length. */
-const ROWS_AT_ONCE = 200;
 
 /** Columns without rules, which copy and grep well. `align` has an `l` or an `r` for each. */
 export function table(align: string, rows: readonly string[][]): string {
-  const cells = rows.map((row) => row.map(oneLine));
-  if (cells.length <= ROWS_AT_ONCE) return drawn(align, cells);
-  // Drawn above each part and cut off again, it gives all the parts the same columns.
-  const ruler = [...align].map((_, column) =>
-    cells.reduce((longest, row) => ((row[column] ?? '').length > longest.length ? (row[column] ?? '') : longest), ''),
-  );
-  const parts: string[] = [];
-  for (let i = 0; i < cells.length; i += ROWS_AT_ONCE) {
-    parts.push(drawn(align, [ruler, ...cells.slice(i, i + ROWS_AT_ONCE)]).replace(/^.*\n/, ''));
-  }
-  return parts.join('\n');
-}
-
-function drawn(align: string, rows: readonly string[][]): string {
-  const drawing = new Table({
-    chars: { ...NO_LINES, middle: '  ' },
-    style: { 'padding-left': 0, 'padding-right': 0, head: [], border: [] },
-    colAligns: [...align].map((side) => (side === 'r' ? 'right' : 'left')),
-  });
-  drawing.push(...rows);
-  return drawing
-    .toString()
-    .split('\n')
-    .map((line) => line.trimEnd())
-    .join('\n');
+  const cells = rows.map((row) => row.map(oneLine).map((text) => ({ text, width: stringWidth(text) })));
+  const widths = [...align].map((_, column) => cells.reduce((most, row) => Math.max(most, row[column]?.width ?? 0), 0));
+  const padded = ({ text, width }: { text: string; width: number }, column: number): string => {
+    const gap = ' '.repeat((widths[column] ?? width) - width);
+    return align[column] === 'r' ? gap + text : text + gap;
+  };
+  return cells.map((row) => row.map(padded).join('  ').trimEnd()).join('\n');
 }
 
 export function indented(text: string): string {

@@ -5,7 +5,7 @@ import { createProgram } from './program.ts';
 import { oneLine, remark } from './terminal.ts';
 
 export async function run(args: string[]): Promise<ExitCode> {
-  // Each write hears of its own failure. Unheard here too, a closed pipe would crash the process.
+  // Each write handles its own error, but a stream with no listener would crash the process when its pipe closes.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   let exitCode: ExitCode = DONE;
   const program = createProgram((code) => {

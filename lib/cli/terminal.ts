@@ -1,3 +1,5 @@
+import { DONE, type ExitCode } from './exit.ts';
+
 /** Control characters, and the marks that reorder the text around them. */
 const UNPRINTABLE = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
 const UNPRINTABLE_BUT_LAYOUT = new RegExp(`${UNPRINTABLE.source}(?<![\\t\\n]|\\r(?=\\n))`, 'gu');
@@ -44,8 +46,8 @@ export function print(text: string): Promise<boolean> {
 }
 
 /** Prints a result: as it is for a program, or in words for a person. */
-export function show(options: { json?: boolean }, result: unknown, inWords: () => string): Promise<boolean> {
-  return print(options.json ? JSON.stringify(result) : inWords());
+export function show(options: { json?: boolean }, result: unknown, inWords: () => string): Promise<ExitCode> {
+  return print(options.json ? JSON.stringify(result) : inWords()).then(() => DONE);
 }
 
 /** For all that is not the command's result. */

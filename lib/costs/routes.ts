@@ -56,7 +56,7 @@ export const costRoutes: Route[] = [
       const ids = projectId === undefined ? projectIds(services.table) : [projectId];
       const projects = await pMap(ids, read, { concurrency: PROJECTS_AT_ONCE });
       return {
-        ...pageOf(costsOf(tallies, query.group_by, currency), query),
+        ...(await pageOf(costsOf(tallies, query.group_by, currency), query)),
         group_by: query.group_by,
         project_id: projectId ?? null,
         currency,

@@ -5,7 +5,7 @@ import { formatCents } from '../core/money/money.ts';
 import { requiredProject } from '../platform/http/access.ts';
 import { ApiError, notFound } from '../platform/http/errors.ts';
 import { amountIn } from '../platform/http/fields.ts';
-import { listOf, listSchema, paging, takeAfter } from '../platform/http/lists.ts';
+import { listSchema, pageOf, paging } from '../platform/http/lists.ts';
 import { type Route, route } from '../platform/http/route.ts';
 import { creditBalance, creditObject, grantCredit, reversalOf } from './credits.ts';
 import { creditHistory } from './history.ts';
@@ -78,9 +78,9 @@ export const creditRoutes: Route[] = [
     async handle({ services: { table, book }, caller, query }) {
       const { currency } = book;
       const projectId = requiredProject(caller, query.project_id);
-      const entries = await takeAfter(creditHistory(table, projectId), query);
+      const page = await pageOf({ entries: creditHistory(table, projectId), show: (entry) => entry }, query);
       return {
-        ...listOf(entries, query.limit),
+        ...page,
         currency,
         balance: formatCents(await creditBalance(table, projectId, currency), currency),
       };

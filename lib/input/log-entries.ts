@@ -19,20 +19,15 @@ export async function* logEntries(parts: AsyncIterable<string>): AsyncGenerator<
   let cutter: Cutter | undefined;
   let head = '';
   for await (const part of withPlainNewlines(parts)) {
-    if (cutter) yield cutter.cut(part);
-    else {
-      head += part;
-      const isInFirstLine = head.length <= MAX_MESSAGE_BYTES && !head.trim().includes('\n');
-      if (head.length < ENOUGH_TO_TELL || isInFirstLine) continue;
-      cutter = cutterFor(head);
-      yield cutter.cut(head);
-    }
-  }
-  if (!cutter) {
-    cutter = cutterFor(head);
+    head += part;
+    const isInFirstLine = (): boolean => head.length <= MAX_MESSAGE_BYTES && !head.trim().includes('\n');
+    if (!cutter && (head.length < ENOUGH_TO_TELL || isInFirstLine())) continue;
+    cutter ??= cutterFor(head);
     yield cutter.cut(head);
+    head = '';
   }
-  yield cutter.finish();
+  cutter ??= cutterFor(head);
+  yield [...cutter.cut(head), ...cutter.finish()];
 }
 
 async function* withPlainNewlines(parts: AsyncIterable<string>): AsyncGenerator<string> {

@@ -18,16 +18,7 @@ export async function closeServer(server: Server): Promise<void> {
 }
 
 /** With these, an AWS client looks for no credentials and reaches nothing but `endpoint`. */
-export function localClientOptions(endpoint: string): {
-  endpoint: string;
-  region: string;
-  credentials: { accessKeyId: string; secretAccessKey: string };
-  defaultsMode: 'legacy';
-} {
-  return {
-    endpoint,
-    region: 'us-east-1',
-    credentials: { accessKeyId: 'local', secretAccessKey: 'local' },
-    defaultsMode: 'legacy',
-  };
+export function localClientOptions(endpoint: string) {
+  const credentials = { accessKeyId: 'local', secretAccessKey: 'local' };
+  return { endpoint, region: 'us-east-1', credentials, defaultsMode: 'legacy' } as const;
 }

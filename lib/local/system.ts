@@ -7,9 +7,9 @@ import type { Settings } from '../platform/settings.ts';
 import { dynamoTable } from '../platform/table/dynamo-table.ts';
 import { createGateway } from './gateway.ts';
 import { closeServer, listenOnLoopback, localClientOptions } from './loopback.ts';
-import { createQueues, type QueueUrls, startQueueEngine } from './queue-engine.ts';
+import { createQueues, startQueueEngine } from './queue-engine.ts';
 import { ensureTable, localDynamoClient, startTableEngine } from './table-engine.ts';
-import { startTriggers, type Triggers } from './triggers.ts';
+import { startTriggers } from './triggers.ts';
 import { restoreCommands, saveCommands } from './unread-commands.ts';
 
 export interface LocalOptions {
@@ -27,21 +27,8 @@ export interface LocalOptions {
   log: Log;
 }
 
-export interface LocalSystem {
-  /** Where the dashboard is. The API is under `/v1`. */
-  url: string;
-  sqsEndpoint: string;
-  dynamoEndpoint: string;
-  queueUrls: QueueUrls;
-  deadLetterUrls: QueueUrls;
-  services: Services;
-  sqs: SQSClient;
-  /** Each is offered every command first. One that it takes never reaches the queue, which is the user's platform's. */
-  commandTakers: Set<(command: Command) => boolean>;
-  idle: Triggers['idle'];
-  /** Empties the queues first. */
-  stop(): Promise<void>;
-}
+/** `stop` empties the queues first. */
+export type LocalSystem = Awaited<ReturnType<typeof assemble>> & { stop(): Promise<void> };
 
 export const LOCAL_TABLE = 'rft-billing';
 
@@ -60,7 +47,7 @@ export async function startLocalSystem(options: LocalOptions): Promise<LocalSyst
   }
 }
 
-async function assemble(options: LocalOptions, cleanUps: (() => unknown)[]): Promise<Omit<LocalSystem, 'stop'>> {
+async function assemble(options: LocalOptions, cleanUps: (() => unknown)[]) {
   const { book, settings, now, log, commandsFile } = options;
   const tableEngine = options.dynamoEndpoint ? undefined : await startTableEngine(options.tablePath);
   cleanUps.push(() => tableEngine?.stop());
@@ -81,7 +68,8 @@ async function assemble(options: LocalOptions, cleanUps: (() => unknown)[]): Pro
   const table = dynamoTable(dynamo, LOCAL_TABLE);
   const metrics = { count: () => {}, flush: () => {} };
   const queues = sqsQueues(sqs, queueUrls);
-  const commandTakers: LocalSystem['commandTakers'] = new Set();
+  // The demo's platform takes its own jobs' commands here, so that the queue holds only those for the user's.
+  const commandTakers = new Set<(command: Command) => boolean>();
   const services: Services = {
     table,
     queues: {
@@ -105,15 +93,6 @@ async function assemble(options: LocalOptions, cleanUps: (() => unknown)[]): Pro
   const url = await listenOnLoopback(gateway, options.port);
   cleanUps.push(() => closeServer(gateway));
 
-  return {
-    url,
-    sqsEndpoint: queueEngine.endpoint,
-    dynamoEndpoint,
-    queueUrls,
-    deadLetterUrls,
-    services,
-    sqs,
-    commandTakers,
-    idle,
-  };
+  const sqsEndpoint = queueEngine.endpoint;
+  return { url, sqsEndpoint, dynamoEndpoint, queueUrls, deadLetterUrls, services, sqs, commandTakers, idle };
 }

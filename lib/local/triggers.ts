@@ -25,7 +25,7 @@ interface Activity {
 
 const POLLERS_PER_QUEUE = 2;
 const STALLED_AFTER_MS = MINUTE_MS;
-/** A retry on these waits for someone else's server, so it is not waited for. */
+/** `idle` does not wait for retries on these, which depend on someone else's server. */
 const OUTWARD_QUEUES: readonly QueueName[] = ['webhooks', 'stripe'];
 
 /** Has each function of the topology invoked by its queue or its schedule. */
@@ -41,7 +41,7 @@ export function startTriggers(services: Services, client: SQSClient, queueUrls: 
     const handler = HANDLERS[name](services);
     const invokeNow = <Result>(event: unknown): Promise<Result> =>
       handler(event as never, invocationContext(name, timeoutSeconds)) as Promise<Result>;
-    const invoke = <Result>(event: unknown): Promise<Result> => noted(activity, invokeNow<Result>(event));
+    const invoke = <Result>(event: unknown): Promise<Result> => tracked(activity, invokeNow<Result>(event));
 
     if ('pathPrefix' in trigger) integrations.push({ pathPrefix: trigger.pathPrefix, invoke: invokeNow });
     else if ('everyMinutes' in trigger)
@@ -71,7 +71,7 @@ export function startTriggers(services: Services, client: SQSClient, queueUrls: 
   };
 }
 
-function noted<Result>(activity: Activity, invocation: Promise<Result>): Promise<Result> {
+function tracked<Result>(activity: Activity, invocation: Promise<Result>): Promise<Result> {
   activity.running++;
   return invocation.finally(() => {
     activity.running--;

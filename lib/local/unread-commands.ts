@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { ReceiveMessageCommand, SendMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
 
-/* The queues are in memory, and a limit's pause is sent only once, so commands that nobody has read wait in a file. */
+/* The queues are in memory, so commands that the platform has not read wait in a file between two starts. */
 
 export async function saveCommands(sqs: SQSClient, QueueUrl: string, file: string): Promise<void> {
   const bodies: (string | undefined)[] = [];

@@ -19,8 +19,7 @@ export async function printMessage(id: string, options: TargetOptions): Promise<
   const { message } = item;
   if (message === null)
     throw new CommandError(`Only what was refused or in conflict has a message. This is ${item.kind}.`);
-  await show(options, item, () => message);
-  return DONE;
+  return show(options, item, () => message);
 }
 
 export async function dismiss(ids: string[], options: TargetOptions): Promise<ExitCode> {

@@ -3,7 +3,7 @@ import { moneyText } from '../../core/wording.ts';
 import type { Statement, Stretch } from '../../statements/schemas.ts';
 import { type Api, at } from '../api-client.ts';
 import { billText } from '../bill-text.ts';
-import { DONE, type ExitCode } from '../exit.ts';
+import type { ExitCode } from '../exit.ts';
 import { duration, indented, moment, table } from '../format.ts';
 import { connect, type TargetOptions } from '../target.ts';
 import { show } from '../terminal.ts';
@@ -14,8 +14,7 @@ export async function explain(jobId: string, options: TargetOptions): Promise<Ex
     api.get<Job>(at`/fine_tuning/jobs/${jobId}`),
     wholeStatement(api, jobId),
   ]);
-  await show(options, { job, statement }, () => statementText(job, statement));
-  return DONE;
+  return show(options, { job, statement }, () => statementText(job, statement));
 }
 
 async function wholeStatement(api: Api, jobId: string): Promise<Statement> {

@@ -19,17 +19,17 @@ const HEADER = ['Job', 'Project', 'Created', 'Status', 'Billing', 'Step', 'Train
 
 export async function jobs(ids: string[], options: JobsOptions): Promise<ExitCode> {
   const api = await connect(options);
-  async function look(): Promise<List<Job>> {
+  async function current(): Promise<List<Job>> {
     const query = { project_id: options.project, status: options.status };
     if (ids.length === 0) return api.list<Job>('/fine_tuning/jobs', query, { most: mostOf(options) });
     const data = await Promise.all(ids.map((id) => api.get<Job>(at`/fine_tuning/jobs/${id}`)));
     return { object: 'list', data, has_more: false };
   }
-  if (!options.watch) return showList(options, await look(), 'jobs', jobTable);
+  if (!options.watch) return showList(options, await current(), 'jobs', jobTable);
 
   let seen = new Set<string>();
   for (;;) {
-    const { data } = await look();
+    const { data } = await current();
     const changed = data.filter((job) => !seen.has(JSON.stringify(job)));
     seen = new Set(data.map((job) => JSON.stringify(job)));
     if (changed.length > 0) {

@@ -19,7 +19,7 @@ interface Redrive {
   failure: string | null;
 }
 
-const LOOK_EVERY_MS = 1000;
+const POLL_EVERY_MS = 1000;
 
 export async function redrive(named: string[], options: TargetOptions): Promise<ExitCode> {
   const unknown = named.find((name) => !QUEUES.some((queue) => queue === name));
@@ -51,7 +51,7 @@ async function moveBack(from: string, to: string | undefined): Promise<Omit<Redr
   // SQS does not know where a dead letter from EventBridge or SNS was going.
   await client.send(new StartMessageMoveTaskCommand({ SourceArn, DestinationArn: (await describe(to)).QueueArn }));
   return withProgress('messages', waiting, async (advance) => {
-    for (let moved = 0; ; await setTimeout(LOOK_EVERY_MS)) {
+    for (let moved = 0; ; await setTimeout(POLL_EVERY_MS)) {
       const { Results: [task] = [] } = await client.send(new ListMessageMoveTasksCommand({ SourceArn }));
       const movedNow = task?.ApproximateNumberOfMessagesMoved ?? 0;
       advance(movedNow - moved);

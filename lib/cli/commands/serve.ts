@@ -20,7 +20,7 @@ interface ServeOptions extends PricingOptions {
   json?: boolean;
 }
 
-/** One Ctrl-C can arrive from the terminal, from npm and from a launcher, and a busy process hears them apart. */
+/** The terminal, npm and the launcher each pass on the same Ctrl-C, and a busy process may get them seconds apart. */
 const SAME_SIGNAL_WITHIN_MS = 3000;
 
 export async function serve(options: ServeOptions): Promise<ExitCode> {

@@ -37,7 +37,7 @@ export function addOperations(program: Command, action: Action): void {
 
   const audit = program
     .command('audit')
-    .description('recompute jobs from their facts, and compare with their charges')
+    .description('recompute jobs from their events, and compare with their charges')
     .argument('[job...]', 'the jobs to audit')
     .option('--all', 'every job')
     .option('--project <id>', "all of this project's jobs");

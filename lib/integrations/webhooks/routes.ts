@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { idSchema, optional } from '../../core/events/fields.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import { ApiError, badParameter, notFound } from '../../platform/http/errors.ts';
-import { listOf, listSchema, paging, takeAfter } from '../../platform/http/lists.ts';
+import { listSchema, pageOf, paging } from '../../platform/http/lists.ts';
 import { type Route, route } from '../../platform/http/route.ts';
 import { urlProblem } from './endpoint-url.ts';
 import { addEndpoint, type Endpoint, EVENT_TYPES, MOST_ENDPOINTS, readEndpoints, removeEndpoint } from './endpoints.ts';
@@ -61,7 +61,7 @@ export const webhookRoutes: Route[] = [
     query: z.strictObject(paging),
     response: listSchema(webhookEndpointSchema),
     handle: async ({ services, query }) =>
-      listOf((await takeAfter(await readEndpoints(services.table), query)).map(endpointObject), query.limit),
+      pageOf({ entries: await readEndpoints(services.table), show: endpointObject }, query),
   }),
 
   route({

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { idSchema } from '../../core/events/fields.ts';
 import { findOwnRecord } from '../../jobs/routes/access.ts';
 import { projectFilter } from '../../platform/http/access.ts';
-import { badCursor, listOf, listSchema, paging, takeAfter } from '../../platform/http/lists.ts';
+import { badCursor, listOf, listSchema, paging } from '../../platform/http/lists.ts';
 import { type Route, route } from '../../platform/http/route.ts';
 import { accruals } from '../accruals.ts';
 import { accrualSchema, monthSchema } from '../schemas.ts';
@@ -22,7 +22,7 @@ export const accrualRoutes: Route[] = [
       const cursor = after === undefined ? undefined : await findOwnRecord(request, after);
       if (after !== undefined && (!cursor?.projectId || (projectId ?? cursor.projectId) !== cursor.projectId))
         throw badCursor(after);
-      return listOf(await takeAfter(accruals(request.services, month, projectId, cursor), { limit }), limit);
+      return listOf(accruals(request.services, month, projectId, cursor), limit);
     },
   }),
 ];

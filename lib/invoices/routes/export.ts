@@ -3,12 +3,11 @@ import * as z from 'zod';
 import { idSchema } from '../../core/events/fields.ts';
 import { projectFilter } from '../../platform/http/access.ts';
 import { ApiError, badParameter } from '../../platform/http/errors.ts';
+import { answerBytes, MOST_ANSWER_BYTES } from '../../platform/http/lists.ts';
 import { RawResponse, type Route, route } from '../../platform/http/route.ts';
 import { BadCursor, type Piece, REPORTS } from '../export.ts';
 import { monthSchema } from '../schemas.ts';
 
-/** Lambda's limit of 6 MB, less room for the headers. */
-const LARGEST_BODY_BYTES = 6_200_000;
 /** So that with one piece more, and escaped into Lambda's JSON, a part is still under the limit. */
 const PART_BYTES = 4_000_000;
 /** No more than this compresses to the limit. */
@@ -32,7 +31,7 @@ async function gather(
     for await (const { cursor, csv } of pieces) {
       if (bytes > mostBytes || (bytes > 0 && remainingMs() < TIME_TO_ANSWER_MS)) return { rows, next: cursor };
       rows += csv;
-      bytes += Buffer.byteLength(JSON.stringify(csv));
+      bytes += answerBytes(csv);
     }
   } catch (error) {
     throw error instanceof BadCursor ? badParameter('part', `part ${PART_RULE}.`) : error;
@@ -46,9 +45,9 @@ function takesGzip(acceptEncoding = ''): boolean {
 
 /** Undefined where the file does not fit in one answer. */
 function answer(csv: string, headers: Record<string, string>, mayCompress: boolean): RawResponse | undefined {
-  if (Buffer.byteLength(JSON.stringify(csv)) <= LARGEST_BODY_BYTES) return new RawResponse(csv, headers);
+  if (answerBytes(csv) <= MOST_ANSWER_BYTES) return new RawResponse(csv, headers);
   const packed = mayCompress && gzipSync(csv).toString('base64');
-  if (!packed || packed.length > LARGEST_BODY_BYTES) return undefined;
+  if (!packed || packed.length > MOST_ANSWER_BYTES) return undefined;
   return new CompressedResponse(packed, { ...headers, 'content-encoding': 'gzip' });
 }
 
@@ -78,7 +77,7 @@ export const exportRoutes: Route[] = [
       const scope = { month, projectId: projectFilter(caller, project_id) };
       const cursor = part === 'first' ? undefined : part;
       const mayCompress = takesGzip(headers['accept-encoding']);
-      const wholeBytes = mayCompress ? LARGEST_WHOLE_BYTES : LARGEST_BODY_BYTES;
+      const wholeBytes = mayCompress ? LARGEST_WHOLE_BYTES : MOST_ANSWER_BYTES;
       const { heading, pieces } = REPORTS[report];
       const { rows, next } = await gather(
         pieces(services.table, scope, cursor),

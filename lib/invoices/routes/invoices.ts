@@ -5,29 +5,13 @@ import { ownInvoice } from '../../ledger/access.ts';
 import { type ClosedInvoice, invoiceId, readInvoice, readLines } from '../../ledger/closed-invoices.ts';
 import { projectFilter, requiredProject } from '../../platform/http/access.ts';
 import { badParameter } from '../../platform/http/errors.ts';
-import { badCursor, listOf, listSchema, paging, takeAfter } from '../../platform/http/lists.ts';
+import { badCursor, listOf, listSchema, pageOf, paging } from '../../platform/http/lists.ts';
 import { type Route, route } from '../../platform/http/route.ts';
-import type { Table } from '../../platform/table/table.ts';
 import { findInvoices, invoiceObject, isFoundBy, lineKeyOf, lineObject } from '../invoices.ts';
 import { previewInvoice } from '../preview.ts';
 import { type Invoice, invoiceLineSchema, invoicePreviewSchema, invoiceSchema, monthSchema } from '../schemas.ts';
 
-/** Lambda allows 6 MB, counted after the body has been escaped into its own JSON. */
-const LARGEST_LIST_BYTES = 4_000_000;
 const READS_AT_ONCE = 8;
-
-/** As many of the invoices as fit in one answer, and at least one. */
-async function asManyAsFit(table: Table, invoices: ClosedInvoice[], withLines: boolean): Promise<Invoice[]> {
-  const fitting: Invoice[] = [];
-  let bytes = 0;
-  const read = (invoice: ClosedInvoice): Promise<Invoice> => invoiceObject(table, invoice, withLines);
-  for await (const invoice of pMapIterable(invoices, read, { concurrency: READS_AT_ONCE })) {
-    bytes += Buffer.byteLength(JSON.stringify(invoice));
-    if (bytes > LARGEST_LIST_BYTES && fitting.length > 0) break;
-    fitting.push(invoice);
-  }
-  return fitting;
-}
 
 export const invoiceRoutes: Route[] = [
   route({
@@ -49,8 +33,8 @@ export const invoiceRoutes: Route[] = [
       const found: ClosedInvoice[] = [];
       for await (const invoice of findInvoices(table, { ...filter, from }))
         if (invoiceId(invoice) !== after && found.push(invoice) > limit) break;
-      const data = await asManyAsFit(table, found.slice(0, limit), lines === 'true');
-      return { object: 'list' as const, data, has_more: found.length > data.length };
+      const read = (invoice: ClosedInvoice): Promise<Invoice> => invoiceObject(table, invoice, lines === 'true');
+      return listOf(pMapIterable(found, read, { concurrency: READS_AT_ONCE }), limit);
     },
   }),
 
@@ -87,7 +71,7 @@ export const invoiceRoutes: Route[] = [
     async handle(request) {
       const { after = '', limit } = request.query;
       const charges = await readLines(request.services.table, await ownInvoice(request), limit + 2, lineKeyOf(after));
-      return listOf((await takeAfter(charges, request.query)).map(lineObject), limit);
+      return pageOf({ entries: charges, show: lineObject }, request.query);
     },
   }),
 ];

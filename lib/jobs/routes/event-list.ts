@@ -62,7 +62,7 @@ export async function listEvents(
     if (events.length > limit) break;
   }
   if (!isPast) throw badCursor(after ?? '');
-  const page = listOf(events, limit);
+  const page = await listOf(events, limit);
   return { ...page, data: page.data.map((event) => jobEventObject(event, created?.planned_steps)) };
 }
 

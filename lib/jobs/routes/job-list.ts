@@ -27,8 +27,6 @@ type JobQuery = z.output<typeof jobQuerySchema>;
 const LOOKUPS_AT_ONCE = 25;
 const SEARCHED_AT_ONCE = 100;
 const TIME_TO_ANSWER_MS = 8000;
-/** Half of Lambda's 6 MB, since escaping the body into its own JSON can double it. */
-const LARGEST_PAGE_BYTES = 3_000_000;
 
 /** Reads on until the page is full: an SDK takes its next cursor from the last job, and so stops at an empty page. */
 export async function listJobs(request: ApiRequest<JobQuery>): Promise<List<Job>> {
@@ -54,11 +52,11 @@ export async function listJobs(request: ApiRequest<JobQuery>): Promise<List<Job>
     const lookUp = async (record: JobRecord): Promise<Job> => (await viewJob(services, record)).job;
     const found = await pMap(records.filter(mayMatch), lookUp, { concurrency: LOOKUPS_AT_ONCE });
     jobs.push(...found.filter((job) => matches(job, query)));
-    if (jobs.length > query.limit || records.length < count) return listOf(jobs, fitting(jobs, query.limit));
+    if (jobs.length > query.limit || records.length < count) return listOf(jobs, query.limit);
     after = records.at(-1);
   } while (request.remainingMs() > TIME_TO_ANSWER_MS);
 
-  if (jobs.length > 0) return { ...listOf(jobs, fitting(jobs, query.limit)), has_more: true };
+  if (jobs.length > 0) return { ...(await listOf(jobs, query.limit)), has_more: true };
   const narrow = projectId === undefined ? 'Give project_id, or go' : 'Go';
   const message = `No job matched in the time that one request has. ${narrow} on with after=${after?.jobId}.`;
   throw new ApiError(400, 'search_too_long', message, 'after');
@@ -76,16 +74,6 @@ async function openRecords(table: Table, projectId: string): Promise<JobRecord[]
 /** The order of the lists' indexes. */
 function newestFirst(a: JobRecord, b: JobRecord): number {
   return b.createdAt - a.createdAt || Number(a.jobId < b.jobId) - Number(a.jobId > b.jobId);
-}
-
-/** A hundred jobs with the largest hyperparameters would not fit in one answer. */
-function fitting(jobs: readonly Job[], limit: number): number {
-  let bytes = 0;
-  const tooMany = jobs.findIndex((job) => {
-    bytes += Buffer.byteLength(JSON.stringify(job));
-    return bytes > LARGEST_PAGE_BYTES;
-  });
-  return tooMany < 0 ? limit : Math.min(tooMany, limit);
 }
 
 function matches(job: Job, { status, metadata }: JobQuery): boolean {

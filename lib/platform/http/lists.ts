@@ -2,6 +2,8 @@ import * as z from 'zod';
 import { type ApiError, badParameter } from './errors.ts';
 import type { Listed } from './listed.ts';
 
+/** Lambda's limit of 6 MB, less room for the headers. */
+export const MOST_ANSWER_BYTES = 6_200_000;
 const LIMIT_RULE = 'must be a whole number from 1 to 100';
 const AFTER_RULE = 'must be the id of an object in this list';
 
@@ -30,36 +32,38 @@ export function listSchema<Entry extends z.ZodType>(entry: Entry) {
   return z.object({ object: z.literal('list'), data: z.array(entry), has_more: z.boolean() });
 }
 
-/** Give it one entry more than `limit`, where there is one. */
-export function listOf<Entry>(entries: readonly Entry[], limit: number): List<Entry> {
-  return { object: 'list', data: entries.slice(0, limit), has_more: entries.length > limit };
+/** How much of Lambda's answer a body takes, escaped as it is into Lambda's own JSON. */
+export function answerBytes(body: string): number {
+  return Buffer.byteLength(JSON.stringify(body));
 }
 
-/** One page of a list that is all in memory. */
-export function pageOf<Entry, Shown>(
-  { entries, idOf, isShown, show }: Listed<Entry, Shown>,
-  { after, limit }: { after?: string | undefined; limit: number },
-): List<Shown> {
-  const start = after === undefined ? 0 : entries.findIndex((entry) => idOf(entry) === after) + 1;
-  if (after !== undefined && start === 0) throw badCursor(after);
-  const rest = entries.slice(start);
-  const page = listOf(isShown ? rest.filter(isShown) : rest, limit);
-  return { ...page, data: page.data.map(show) };
-}
-
-/** A page of `entries` from just after the one whose id is `after`, and one entry more where there is one. */
-export async function takeAfter<Entry extends { id: string }>(
-  entries: AsyncIterable<Entry> | Iterable<Entry>,
-  { after, limit }: { after?: string | undefined; limit: number },
-): Promise<Entry[]> {
-  const page: Entry[] = [];
-  let isPast = after === undefined;
+/** The first page of `entries`, which are read no further than that takes. It is cut short to fit in one answer. */
+export async function listOf<Entry>(entries: Listed<Entry, Entry>['entries'], limit: number): Promise<List<Entry>> {
+  const data: Entry[] = [];
+  let bytes = 0;
   for await (const entry of entries) {
-    if (!isPast) isPast = entry.id === after;
-    else if (page.push(entry) > limit) break;
+    bytes += answerBytes(JSON.stringify(entry));
+    const isFull = data.length === limit || (data.length > 0 && bytes > MOST_ANSWER_BYTES);
+    if (isFull) return { object: 'list', data, has_more: true };
+    data.push(entry);
   }
-  if (after !== undefined && !isPast) throw badCursor(after);
-  return page;
+  return { object: 'list', data, has_more: false };
+}
+
+/** The page after a cursor, in a list that can only be read from its beginning. */
+export function pageOf<Entry, Shown>(
+  { entries, idOf = (entry) => Object(entry).id, isShown = () => true, show }: Listed<Entry, Shown>,
+  { after, limit }: { after?: string | undefined; limit: number },
+): Promise<List<Shown>> {
+  async function* rest(): AsyncGenerator<Shown> {
+    let isPast = after === undefined;
+    for await (const entry of entries) {
+      if (!isPast) isPast = idOf(entry) === after;
+      else if (isShown(entry)) yield show(entry);
+    }
+    if (!isPast) throw badCursor(after ?? '');
+  }
+  return listOf(rest(), limit);
 }
 
 export function badCursor(after: string, param = 'after'): ApiError {

@@ -39,7 +39,7 @@ export async function* openJobIds(table: Table, projectId: string): AsyncGenerat
   for await (const item of itemsOf(table, { index: 'open', partition: projectId })) yield jobIdOf(item.pk) ?? '';
 }
 
-/** Puts an item, known by `id`, among those that reconciliation looks at from `dueAt` on. */
+/** Puts an item, known by `id`, among those that reconciliation checks from `dueAt` on. */
 export function dueIndex(id: string, dueAt: number): Record<string, string> {
   return inIndex('due', shardOf('due', id), padded(dueAt, 13));
 }

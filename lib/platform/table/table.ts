@@ -11,7 +11,7 @@ export type Item = Key & { [attribute: string]: string | undefined };
 
 /**
  * Sparse indexes that hold keys only. An item is in `due` while it has `duePk` and `dueSk`, and so on. An index is
- * never consistent: it says where to look, and the item says what is so.
+ * never consistent: it only names candidates, and each item must be read to be sure.
  */
 export const INDEXES = ['due', 'attention', 'list', 'project', 'open'] as const;
 export type IndexName = (typeof INDEXES)[number];
