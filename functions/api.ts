@@ -1,11 +1,15 @@
 import { apiHandler } from '../lib/api/handler.ts';
 import { ROUTES } from '../lib/api/routes.ts';
+import { postEventsRoute } from '../lib/jobs/routes/post-events.ts';
 import { type HttpHandler, onLambda } from '../lib/platform/lambda/entry-point.ts';
 import type { Services } from '../lib/platform/services.ts';
 
-/** Answers everything under `/v1`. */
+/** Answers everything under `/v1` but events. */
 export function createHandler(services: Services): HttpHandler {
-  return apiHandler(services, ROUTES);
+  return apiHandler(
+    services,
+    ROUTES.filter((route) => route !== postEventsRoute),
+  );
 }
 
 export const handler = onLambda(createHandler);

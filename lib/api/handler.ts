@@ -7,6 +7,7 @@ import { check, inWords } from '../input/explain.ts';
 import { authenticate } from '../keys/authenticate.ts';
 import { refusalOf } from '../platform/http/access.ts';
 import type { Caller } from '../platform/http/caller.ts';
+import { withCors } from '../platform/http/cors.ts';
 import { withDeadline } from '../platform/http/deadline.ts';
 import { ApiError, badParameter } from '../platform/http/errors.ts';
 import { RawResponse, type Route } from '../platform/http/route.ts';
@@ -34,7 +35,7 @@ export function apiHandler(services: Services, routes: readonly Route[]): HttpHa
       throw new ApiError(404, 'unknown_route', `There is no route ${method} ${path.slice(0, 200)}.`);
     },
   });
-  return baseHandler<HttpEvent, HttpResult>(services)
+  const handler = baseHandler<HttpEvent, HttpResult>(services)
     .before(async ({ event }) => {
       event.caller = await authenticate(services, event.headers.authorization);
     })
@@ -42,6 +43,7 @@ export function apiHandler(services: Services, routes: readonly Route[]): HttpHa
       request.response = failure(services, request.error, request.event);
     })
     .handler(router) as HttpHandler;
+  return withCors(services.settings.allowedOrigins, handler);
 }
 
 async function respond(services: Services, route: Route, event: HttpEvent, context: Context): Promise<HttpResult> {
@@ -49,13 +51,15 @@ async function respond(services: Services, route: Route, event: HttpEvent, conte
   const refusal = refusalOf(route, caller);
   if (refusal) throw refusal;
   const remainingMs = (): number => context.getRemainingTimeInMillis();
-  const sent = bodyOf(event, route.mostBodyBytes);
+  const bodyText = textOf(event, route.mostBodyBytes);
+  const sent = parsed(bodyText);
   const request = {
     services: route.howToNarrow ? withDeadline(services, remainingMs, route.howToNarrow) : services,
     caller,
     id: decoded(event.pathParameters?.id ?? ''),
     query: checked(route.query ?? NOTHING, queryOf(event), 'The query'),
     body: checked(route.body ?? NOTHING, sent, 'The body'),
+    bodyText,
     headers: event.headers,
     remainingMs,
   };
@@ -84,13 +88,17 @@ function queryOf({ queryStringParameters = {} }: HttpEvent): unknown {
   return Object.fromEntries(query);
 }
 
-function bodyOf({ body = '', isBase64Encoded }: HttpEvent, mostBytes = MOST_BODY_BYTES): unknown {
+function textOf({ body = '', isBase64Encoded }: HttpEvent, mostBytes = MOST_BODY_BYTES): string {
   const bytes = Buffer.from(body, isBase64Encoded ? 'base64' : 'utf8');
   if (bytes.length > mostBytes) {
     throw new ApiError(413, 'body_too_large', `The body is over the limit of ${Math.floor(mostBytes / 1024)} KB.`);
   }
+  return bytes.toString();
+}
+
+function parsed(text: string): unknown {
   try {
-    return JSON.parse(bytes.toString().trim() || '{}');
+    return JSON.parse(text.trim() || '{}');
   } catch (error) {
     throw badParameter('body', `The body is not JSON: ${(error as Error).message}.`);
   }

@@ -11,6 +11,7 @@ import { accrualRoutes } from '../invoices/routes/accruals.ts';
 import { exportRoutes } from '../invoices/routes/export.ts';
 import { invoiceRoutes } from '../invoices/routes/invoices.ts';
 import { jobRoutes } from '../jobs/routes/jobs.ts';
+import { postEventsRoute } from '../jobs/routes/post-events.ts';
 import { callerRoute } from '../keys/me.ts';
 import { keyRoutes } from '../keys/routes.ts';
 import { operationRoutes } from '../operations/routes.ts';
@@ -22,6 +23,7 @@ import { openApiRoute } from './openapi.ts';
 /** Every route under `/v1`. */
 export const ROUTES: readonly Route[] = [
   ...jobRoutes,
+  postEventsRoute,
   ...commandRoutes,
   ...statementRoutes,
   ...forecastRoutes,

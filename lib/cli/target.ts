@@ -1,3 +1,4 @@
+import { isSafeUrl, SAFE_URL_RULE } from '../input/safe-url.ts';
 import { type Api, apiAt } from './api-client.ts';
 import { CommandError } from './exit.ts';
 import { DEFAULT_DATA, type Endpoints, readServeFile } from './serve-file.ts';
@@ -55,15 +56,7 @@ export async function connect(options: TargetOptions): Promise<Api> {
   return apiOf(await targetOf(options));
 }
 
-export function isLoopback({ hostname }: URL): boolean {
-  return /^(127(\.\d+){3}|\[::1\]|(.+\.)?localhost)$/.test(hostname);
-}
-
-/** Keys and events cross a network only under TLS. */
 export function safeUrl(text: string, what: string): URL {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url?.protocol === 'https:' || (url?.protocol === 'http:' && isLoopback(url))) return url;
-  throw new CommandError(
-    `The ${what} URL (${JSON.stringify(text)}) must start with https://, or http:// on this machine.`,
-  );
+  if (isSafeUrl(text)) return new URL(text);
+  throw new CommandError(`The ${what} URL (${JSON.stringify(text)}) ${SAFE_URL_RULE}.`);
 }

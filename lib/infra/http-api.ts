@@ -1,6 +1,7 @@
 import { Validations } from 'aws-cdk-lib';
 import { AccessLogFormat } from 'aws-cdk-lib/aws-apigateway';
 import {
+  type CfnStage,
   HttpApi,
   HttpMethod,
   HttpRoute,
@@ -11,7 +12,7 @@ import {
 import { HttpLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
 import { LogGroup } from 'aws-cdk-lib/aws-logs';
 import type { Construct } from 'constructs';
-import { functionSpecs } from '../platform/topology.ts';
+import { FUNCTIONS, functionSpecs } from '../platform/topology.ts';
 import { constructId } from './construct-id.ts';
 import type { FunctionSet } from './functions.ts';
 import type { CheckedProps } from './props.ts';
@@ -34,7 +35,7 @@ export function billingApi(
   scope: Construct,
   deployment: string,
   functions: FunctionSet,
-  { apiRequestsPerSecond, logRetention }: CheckedProps,
+  { apiRequestsPerSecond, eventRequestsPerSecond, logRetention }: CheckedProps,
 ): { httpApi: HttpApi; stage: HttpStage } {
   const httpApi = new HttpApi(scope, 'HttpApi', { apiName: deployment, createDefaultStage: false });
   for (const [name, { trigger }] of functionSpecs()) {
@@ -62,5 +63,13 @@ export function billingApi(
       format: AccessLogFormat.custom(JSON.stringify(ACCESS_LOG_LINE)),
     },
   });
+
+  const eventsKey = HttpRouteKey.with(FUNCTIONS['receive-events'].trigger.postPath, HttpMethod.POST);
+  const integration = new HttpLambdaIntegration('Integration', functions['receive-events']);
+  // A stage cannot have settings for a route that is not there yet.
+  stage.node.addDependency(new HttpRoute(httpApi, 'ReceiveEvents', { httpApi, routeKey: eventsKey, integration }));
+  (stage.node.defaultChild as CfnStage).routeSettings = {
+    [eventsKey.key]: { ThrottlingRateLimit: eventRequestsPerSecond, ThrottlingBurstLimit: 2 * eventRequestsPerSecond },
+  };
   return { httpApi, stage };
 }

@@ -84,6 +84,16 @@ export interface RftBillingProps {
    * @default 200
    */
   readonly apiRequestsPerSecond?: number;
+  /**
+   * The same for `POST /v1/billing/events`, which is counted apart.
+   * @default 1000
+   */
+  readonly eventRequestsPerSecond?: number;
+  /**
+   * The origins whose pages may call the API, such as `https://app.example.com`.
+   * @default none
+   */
+  readonly allowedOrigins?: string[];
 }
 
 const { gradersBilled, giveUpAfterSeconds, silentAfterSeconds, longPauseSeconds, closeAfterSeconds } =
@@ -105,6 +115,7 @@ function resource<Resource>(kind: string) {
 }
 
 const RATE_RULE = 'must be a whole number from 1 to 2,500';
+const rateSchema = z.int(RATE_RULE).min(1, RATE_RULE).max(2500, RATE_RULE);
 
 /** The props that are plain data, and so the same in `cdk.json`. */
 export const PLAIN_PROPS = {
@@ -115,7 +126,9 @@ export const PLAIN_PROPS = {
     .max(300)
     .optional(),
   eventPattern: z.record(z.string(), z.unknown()).optional(),
-  apiRequestsPerSecond: z.int(RATE_RULE).min(1, RATE_RULE).max(2500, RATE_RULE).default(200),
+  apiRequestsPerSecond: rateSchema.default(200),
+  eventRequestsPerSecond: rateSchema.default(1000),
+  allowedOrigins: settingsSchema.shape.allowedOrigins,
 };
 
 export const logRetentionSchema = z
@@ -158,6 +171,7 @@ export function settingsOf(props: CheckedProps): Settings {
     silentAfterSeconds: props.silentAfter,
     longPauseSeconds: props.longPause,
     closeAfterSeconds: props.closeAfter,
+    allowedOrigins: props.allowedOrigins,
     stripeSecretId: props.stripeSecret?.secretFullArn ?? props.stripeSecret?.secretName,
   });
 }

@@ -12,10 +12,12 @@ export interface Refusal {
   reason: string;
   /** The parsed event, where there was one. */
   source?: unknown;
+  /** Its place in the message, unless the whole message is refused. */
+  index?: number;
 }
 
 export interface MessageReading {
-  events: { event: JobEvent; source: unknown }[];
+  events: { event: JobEvent; source: unknown; index: number }[];
   refusals: Refusal[];
 }
 
@@ -32,10 +34,10 @@ export function readMessage(body: string): MessageReading {
   if (values.length > MAX_EVENTS_PER_MESSAGE) {
     return refuseAll(`The message holds ${values.length} events, and the limit is ${MAX_EVENTS_PER_MESSAGE}.`);
   }
-  for (const source of values) {
+  for (const [index, source] of values.entries()) {
     const { event, reason } = readEvent(source, body.length);
-    if (event) reading.events.push({ event, source });
-    else reading.refusals.push({ text: textOf(source) ?? body, reason, source });
+    if (event) reading.events.push({ event, source, index });
+    else reading.refusals.push({ text: textOf(source) ?? body, reason, source, index });
   }
   return reading;
 }

@@ -3,6 +3,7 @@ import { createHandler as billGraders } from '../../functions/bill-graders.ts';
 import { createHandler as dashboard } from '../../functions/dashboard.ts';
 import { createHandler as deliverWebhooks } from '../../functions/deliver-webhooks.ts';
 import { createHandler as ingest } from '../../functions/ingest.ts';
+import { createHandler as receiveEvents } from '../../functions/receive-events.ts';
 import { createHandler as recheck } from '../../functions/recheck.ts';
 import { createHandler as reconcile } from '../../functions/reconcile.ts';
 import { createHandler as sendToStripe } from '../../functions/send-to-stripe.ts';
@@ -15,6 +16,7 @@ type CreateHandler = (services: Services, ...outside: never[]) => Handler<never,
 
 const DEPLOYED: Record<FunctionName, CreateHandler> = {
   ingest,
+  'receive-events': receiveEvents,
   'bill-graders': billGraders,
   reconcile,
   recheck,

@@ -44,6 +44,7 @@ export function startTriggers(services: Services, client: SQSClient, queueUrls: 
     const invoke = <Result>(event: unknown): Promise<Result> => tracked(activity, invokeNow<Result>(event));
 
     if ('pathPrefix' in trigger) integrations.push({ pathPrefix: trigger.pathPrefix, invoke: invokeNow });
+    else if ('postPath' in trigger) integrations.push({ pathPrefix: trigger.postPath, invoke: invokeNow });
     else if ('everyMinutes' in trigger)
       loops.push(repeat(() => invoke({}), trigger.everyMinutes, log, stopping.signal));
     else {

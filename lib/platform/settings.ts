@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { GRADERS_BILLED } from '../core/settlement/settlement.ts';
+import { isSafeUrl, SAFE_URL_RULE } from '../input/safe-url.ts';
 
 const period = (fallback: number): z.ZodDefault<z.ZodInt> => {
   const error = 'must be a whole number of seconds, from one minute to a year';
@@ -9,6 +10,9 @@ const period = (fallback: number): z.ZodDefault<z.ZodInt> => {
     .max(366 * 86_400, error)
     .default(fallback);
 };
+
+const ORIGIN_RULE = `must be an origin such as https://app.example.com, with no path or wildcard, and ${SAFE_URL_RULE}`;
+const isOrigin = (text: string): boolean => isSafeUrl(text) && new URL(text).origin === text && !text.includes('*');
 
 /** What an operator may choose, with the defaults. */
 export const settingsSchema = z.strictObject({
@@ -21,6 +25,8 @@ export const settingsSchema = z.strictObject({
   longPauseSeconds: period(30 * 86_400),
   /** How long after its end a month is closed. */
   closeAfterSeconds: period(48 * 3600),
+  /** The origins whose pages may call the API. */
+  allowedOrigins: z.array(z.string().refine(isOrigin, ORIGIN_RULE)).max(10, 'has more than 10 entries').default([]),
   /** The Secrets Manager secret that holds Stripe's key. Without it, nothing goes to Stripe. */
   stripeSecretId: z.string().optional(),
   /** Only `serve` sets this: webhooks may go to plain HTTP on this machine. */

@@ -10,7 +10,9 @@ export type Trigger =
   | { queue: QueueName; batchSize: number; windowSeconds: number; maxConcurrency: number }
   | { everyMinutes: number }
   /** Takes the HTTP requests under this path that no longer prefix takes. */
-  | { pathPrefix: string };
+  | { pathPrefix: string }
+  /** Takes POST requests to this path, under a throttle of its own. */
+  | { postPath: string };
 
 export interface FunctionSpec {
   trigger: Trigger;
@@ -56,6 +58,13 @@ export const FUNCTIONS = {
     trigger: { queue: 'events', batchSize: 100, windowSeconds: 1, maxConcurrency: 200 },
     timeoutSeconds: 120,
     tableActions: [...SETTLES.tableActions, 'UpdateItem'],
+  },
+  'receive-events': {
+    ...SETTLES,
+    trigger: { postPath: '/v1/billing/events' },
+    timeoutSeconds: 29,
+    tableActions: [...SETTLES.tableActions, 'UpdateItem'],
+    reads: [...SETTLES.reads, 'key#*'],
   },
   'bill-graders': {
     ...SETTLES,

@@ -44,6 +44,7 @@ export async function examplesIn(system) {
       estimates: { steps: 5, like_job: `${OWNER}-running` },
       keys: { project_id: OWNER },
       credits: credit,
+      events: [running.events[0], running.events[1]],
       customers: { id: 'newcomer', name: 'Newcomer' },
       stripe_customer: { customer_id: null },
       webhook_endpoints: webhook,

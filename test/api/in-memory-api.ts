@@ -19,7 +19,7 @@ export async function inMemoryApi(options = {}) {
       requestContext: { http: { method, path } },
       body: JSON.stringify(body),
     };
-    const answer = await system.invoke('api', event, seconds);
+    const answer = await system.invoke(path === '/v1/billing/events' ? 'receive-events' : 'api', event, seconds);
     if (answer.statusCode === 500) throw system.errors.pop().error;
     return {
       status: answer.statusCode,

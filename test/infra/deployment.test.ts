@@ -70,6 +70,12 @@ test("the guide's two examples come to $400 and $200, and each charge is a signe
   expect(told.map(({ data }) => data.amount).sort()).toEqual(['200.00', '400.00']);
 });
 
+test('events over HTTP are billed by a function that has the rights for it', async () => {
+  expect(await api('/billing/events', caseEvents('cached-tokens', 'over-http'))).toMatchObject({ refused: [] });
+  await drain();
+  expect(await billingOf('over-http')).toMatchObject({ state: 'settled', charged: '9.00' });
+});
+
 test('the dashboard is served at the root', async () => {
   const [page, script] = await Promise.all(['', 'app.js'].map((path) => fetch(endpoints.dashboard_url + path)));
   expect(await page.text()).toContain('app.js');

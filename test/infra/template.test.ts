@@ -116,8 +116,8 @@ describe('the functions', () => {
     ['PutItem', 'key#key-1', /^(Api)$/],
     ['UpdateItem', 'key#key-1', /^$/],
     ['PutItem', 'credits#acme', /^(Api)$/],
-    ['PutItem', 'ledger#acme', /^(Api|Ingest|Events|BillGraders|Recheck)$/],
-    ['BatchGetItem', 'job#ftjob-1', /^(Api|Ingest|Events|BillGraders|Recheck|Reconcile)$/],
+    ['PutItem', 'ledger#acme', /^(Api|Ingest|ReceiveEvents|BillGraders|Recheck)$/],
+    ['BatchGetItem', 'job#ftjob-1', /^(Api|Ingest|ReceiveEvents|BillGraders|Recheck|Reconcile)$/],
   ])('%s on %s is for %s only', (action, key, allowed) => {
     const names = functions
       .filter(({ Role }) => allowedTo(follow(Role).id, named, [key]).includes(`dynamodb:${action} BillingTable`))
@@ -158,7 +158,15 @@ describe('the API', () => {
     expect(routes).toEqual([
       ['ANY /v1/{proxy+}', 'BillingApiFunction'],
       ['$default', 'BillingDashboardFunction'],
+      ['POST /v1/billing/events', 'BillingReceiveEventsFunction'],
     ]);
+  });
+
+  test('throttles events apart from all else', () => {
+    const [{ RouteSettings }] = ofType('ApiGatewayV2::Stage');
+    expect(RouteSettings).toEqual({
+      'POST /v1/billing/events': { ThrottlingRateLimit: 1000, ThrottlingBurstLimit: 2000 },
+    });
   });
 
   test('is throttled, and logs each request without its headers or query', () => {

@@ -1,6 +1,7 @@
 import { SQSClient } from '@aws-sdk/client-sqs';
+import { isLoopback } from '../../input/safe-url.ts';
 import { localClientOptions } from '../../local/loopback.ts';
-import { isLoopback, safeUrl } from '../target.ts';
+import { safeUrl } from '../target.ts';
 import { CLIENT_OPTIONS } from './client.ts';
 
 /** A queue on this machine needs no credentials, and is given none. Any other is in the region that its URL names. */

@@ -1,28 +1,43 @@
 import { counted } from '../../core/wording.ts';
 import { readLogFiles } from '../../input/log-files.ts';
-import { awsFailure } from '../aws/client.ts';
-import { sqsClientFor } from '../aws/queue.ts';
 import { CommandError, type ExitCode, exitFor } from '../exit.ts';
+import { type BillingRefusal, postEvents } from '../post-events.ts';
 import { withProgress } from '../progress.ts';
 import { reportRefused } from '../refusals.ts';
-import { sendEvents } from '../send-events.ts';
-import { type TargetOptions, targetOf } from '../target.ts';
-import { show } from '../terminal.ts';
+import { apiOf, type Target, type TargetOptions, targetOf } from '../target.ts';
+import { oneLine, remark, show } from '../terminal.ts';
 
-/** Reads as `bill` does, so the earlier line wins a conflict in whatever order the queue delivers. */
+type Deliver = (texts: readonly string[], onSent: (events: number) => void) => Promise<BillingRefusal[]>;
+
+/** Reads as `bill` does, so the earlier line wins a conflict in whatever order the events arrive. */
 export async function send(files: string[], options: TargetOptions): Promise<ExitCode> {
-  const queueUrl = (await targetOf(options)).queue_urls?.events;
-  if (!queueUrl) throw new CommandError('Name the queue with --stack, --queue-url or RFT_BILLING_QUEUE_URL.');
-  const client = sqsClientFor(queueUrl);
+  const deliver = await deliveryTo(await targetOf(options));
   const texts: string[] = [];
   const { log, refused } = await readLogFiles(files, (source) => texts.push(JSON.stringify(source)));
-  const result = { sent: texts.length, jobs: log.size, refused };
+  const read = { sent: texts.length, jobs: log.size, refused };
   log.clear();
 
-  await withProgress('events', texts.length, (advance) => sendEvents(client, queueUrl, texts, advance)).catch(
-    awsFailure(`Not every event was sent to ${queueUrl}. Sending them all again is safe. The cause`),
-  );
-  await show(options, result, () => `Sent ${counted(result.sent, 'event')} of ${counted(result.jobs, 'job')}.`);
-  if (!options.json) reportRefused(refused, 'not sent');
-  return exitFor(refused.length);
+  const conflicts = await withProgress('events', texts.length, (advance) => deliver(texts, advance));
+  const result = conflicts.length > 0 ? { ...read, refused_by_billing: conflicts } : read;
+  await show(options, result, () => `Sent ${counted(read.sent, 'event')} of ${counted(read.jobs, 'job')}.`);
+  if (!options.json) {
+    reportRefused(refused, 'not sent');
+    for (const { job_id, reason } of conflicts) remark(oneLine(`${job_id}: ${reason}`));
+  }
+  return exitFor(refused.length + conflicts.length);
+}
+
+/** By the queue where one is known, and else over HTTP, which needs no AWS credentials. */
+async function deliveryTo(target: Target): Promise<Deliver> {
+  const queueUrl = target.queue_urls?.events;
+  if (!queueUrl) {
+    if (!target.api_url) throw new CommandError('Name the system with --stack, --api-url or --queue-url.');
+    const api = apiOf(target);
+    return (texts, onSent) => postEvents(api, texts, onSent);
+  }
+  const { awsFailure } = await import('../aws/client.ts');
+  const { sendEvents } = await import('../send-events.ts');
+  const client = (await import('../aws/queue.ts')).sqsClientFor(queueUrl);
+  const failure = awsFailure(`Not every event was sent to ${queueUrl}. Sending them all again is safe. The cause`);
+  return (texts, onSent) => sendEvents(client, queueUrl, texts, onSent).then(() => [], failure);
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { parseTime } from '../../core/events/time-field.ts';
+import { check, inWords } from '../../input/explain.ts';
 import { createApiKey, findApiKey } from '../../keys/api-keys.ts';
 import { type LocalOptions, type LocalSystem, startLocalSystem } from '../../local/system.ts';
 import type { Log } from '../../platform/services.ts';
@@ -15,6 +16,7 @@ interface ServeOptions extends PricingOptions {
   data: string;
   port: number;
   now?: string;
+  allowOrigin?: string[];
   demo?: boolean;
   verbose?: boolean;
   json?: boolean;
@@ -49,13 +51,16 @@ export async function serve(options: ServeOptions): Promise<ExitCode> {
 }
 
 function localOptionsOf(options: ServeOptions): LocalOptions {
+  const chosen = { gradersBilled: options.gradersBilled, allowedOrigins: options.allowOrigin };
+  const settings = check(settingsSchema, { ...chosen, allowLoopbackWebhooks: true }, 'The settings');
+  if (settings.problems) throw new CommandError(inWords(settings.problems));
   return {
     port: options.port,
     tablePath: join(options.data, 'table'),
     commandsFile: join(options.data, 'unread-commands.json'),
     dynamoEndpoint: process.env.AWS_ENDPOINT_URL_DYNAMODB || undefined,
     book: priceBookFor(options),
-    settings: settingsSchema.parse({ gradersBilled: options.gradersBilled, allowLoopbackWebhooks: true }),
+    settings: settings.value,
     now: options.now === undefined ? Date.now : clockFrom(options.now),
     log: { info: options.verbose ? logLine('info') : () => {}, warn: logLine('warn'), error: logLine('error') },
   };

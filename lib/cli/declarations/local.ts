@@ -20,6 +20,7 @@ export function addLocalCommands(program: Command, action: Action): void {
       4100,
     )
     .option('--now <time>', 'start the clock at this time: RFC 3339, a UTC date or Unix seconds')
+    .option('--allow-origin <origin...>', 'let pages of these origins call the API')
     .option('--demo', 'send the example jobs, and simulate a training platform')
     .option('--verbose', 'log each charge too, and not only what goes wrong')
     .option('--json', 'print the endpoints and the operator key as one line of JSON')

@@ -3,7 +3,9 @@ import { type Action, FILES_HELP, withLimit, withTarget } from './options.ts';
 
 export function addJobCommands(program: Command, action: Action): void {
   withTarget(program.command('send'), 'events queue')
-    .description('send logs of events to the queue; sending one twice changes nothing')
+    .description(
+      'send logs of events to the queue, or with --api-url alone over HTTP; sending one twice changes nothing',
+    )
     .argument('<file...>', FILES_HELP)
     .action(action(() => import('../commands/send.ts'), 'send'));
   const jobs = withLimit(program.command('jobs'))

@@ -45,13 +45,11 @@ export function withTarget(command: Command, uses: 'api' | 'events queue' | 'dea
     .option('--stack <name>', "a deployment's CloudFormation stack (env: RFT_BILLING_STACK)");
   if (uses === 'dead letters') return withData(command);
   // Both are taken by either kind of command, so that one set of flags serves a whole script.
-  const direct = (flags: string, help: string, isUsed: boolean): Option => new Option(flags, help).hideHelp(!isUsed);
+  const queueUrl = new Option('--queue-url <url>', 'the events queue (env: RFT_BILLING_QUEUE_URL)');
   return withData(command)
-    .addOption(direct('--api-url <url>', 'the API (env: RFT_BILLING_API_URL)', uses === 'api').conflicts('stack'))
-    .addOption(direct('--key <key>', 'an API key (env: RFT_BILLING_KEY, which other users cannot see)', uses === 'api'))
-    .addOption(
-      direct('--queue-url <url>', 'the events queue (env: RFT_BILLING_QUEUE_URL)', uses !== 'api').conflicts('stack'),
-    );
+    .addOption(new Option('--api-url <url>', 'the API (env: RFT_BILLING_API_URL)').conflicts('stack'))
+    .option('--key <key>', 'an API key (env: RFT_BILLING_KEY, which other users cannot see)')
+    .addOption(queueUrl.hideHelp(uses === 'api').conflicts('stack'));
 }
 
 function withData(command: Command): Command {

@@ -9,6 +9,8 @@ export interface ApiRequest<Query = unknown, Body = unknown> {
   id: string;
   query: Query;
   body: Body;
+  /** The body as it was sent. */
+  bodyText: string;
   /** By their names in lower case. */
   headers: Record<string, string | undefined>;
   remainingMs(): number;

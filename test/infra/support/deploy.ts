@@ -155,7 +155,7 @@ export async function deploy(stack, { secret, answerOutside, operatorRole }) {
 
 function integrationsOf({ ofType, follow }, invoke) {
   return ofType('ApiGatewayV2::Route').map(({ RouteKey, Target }) => ({
-    pathPrefix: RouteKey === '$default' ? '/' : /^ANY (.*)\/\{proxy\+\}$/.exec(RouteKey)[1],
+    pathPrefix: RouteKey === '$default' ? '/' : /^\w+ (.*?)(\/\{proxy\+\})?$/.exec(RouteKey)[1],
     invoke: (event) => invoke(follow(follow(Target['Fn::Join'][1][1]).IntegrationUri), event),
   }));
 }

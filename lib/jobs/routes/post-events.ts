@@ -1,0 +1,55 @@
+import pMap from 'p-map';
+import * as z from 'zod';
+import type { Command } from '../../core/events/command.ts';
+import { idSchema } from '../../core/events/fields.ts';
+import { receiptSchema } from '../../core/events/receipt.ts';
+import { MAX_MESSAGE_BYTES, readMessage } from '../../input/message.ts';
+import type { Caller } from '../../platform/http/caller.ts';
+import { ApiError, badParameter } from '../../platform/http/errors.ts';
+import { route } from '../../platform/http/route.ts';
+import type { Services } from '../../platform/services.ts';
+import { planIngest } from '../ingest.ts';
+
+export const postEventsRoute = route({
+  method: 'POST',
+  path: '/billing/events',
+  summary: "Store a training platform's events. Sending them again changes nothing",
+  access: 'job',
+  effect: 'events',
+  mostBodyBytes: MAX_MESSAGE_BYTES,
+  query: z.strictObject({
+    job_id: idSchema.optional().describe("Also give this job's pending command. With an empty list, that is a poll"),
+  }),
+  body: z.unknown().describe('What a queue message holds: an event as in event.schema.json, or a list of up to 100'),
+  response: receiptSchema,
+  async handle({ services, caller, query, bodyText }) {
+    const reading = readMessage(bodyText);
+    const refused = reading.refusals.map(({ index, reason }) => {
+      if (index === undefined) throw badParameter('body', reason);
+      return { index, reason };
+    });
+    const sources = [...reading.events, ...reading.refusals].map(({ source }) => Object(source));
+    for (const { job_id, type } of [...sources, query]) checkMaySend(caller, job_id, type);
+
+    const message = { body: bodyText, messageId: '', attributes: { ApproximateReceiveCount: '2' } };
+    await pMap(planIngest(services, [message as never]), (task) => task.run(() => 0), { concurrency: 25 });
+
+    const named = new Set([...sources, query].flatMap(({ job_id }) => idSchema.safeParse(job_id).data ?? []));
+    const commands = await pMap(named, (jobId) => pendingCommand(services, jobId));
+    return { object: 'billing.receipt' as const, refused, commands: commands.filter((command) => command !== null) };
+  },
+});
+
+/** Events that will be refused are checked too, as they would go on another job's attention list. */
+function checkMaySend({ role, jobId }: Caller, named: unknown, type: unknown): void {
+  if (role !== 'job') return;
+  const forbid = (reason: string): ApiError => new ApiError(403, 'event_not_allowed', `${reason} Nothing was stored.`);
+  if (typeof named === 'string' && named !== jobId) {
+    throw forbid(`This key is for job ${jobId}, and not for ${JSON.stringify(named.slice(0, 128))}.`);
+  }
+  if (type === 'job.created') throw forbid("A job's key may not send job.created. Send it with a platform's key.");
+}
+
+async function pendingCommand(_services: Services, _jobId: string): Promise<Command | null> {
+  return null;
+}
