@@ -4,6 +4,8 @@ import type { Listed } from './listed.ts';
 
 /** Lambda's limit of 6 MB, less room for the headers. */
 export const MOST_ANSWER_BYTES = 6_200_000;
+/** Leaves room for the fields that a route adds to a list. */
+const MOST_PAGE_BYTES = 5_900_000;
 const LIMIT_RULE = 'must be a whole number from 1 to 100';
 const AFTER_RULE = 'must be the id of an object in this list';
 
@@ -43,7 +45,7 @@ export async function listOf<Entry>(entries: Listed<Entry, Entry>['entries'], li
   let bytes = 0;
   for await (const entry of entries) {
     bytes += answerBytes(JSON.stringify(entry));
-    const isFull = data.length === limit || (data.length > 0 && bytes > MOST_ANSWER_BYTES);
+    const isFull = data.length === limit || (data.length > 0 && bytes > MOST_PAGE_BYTES);
     if (isFull) return { object: 'list', data, has_more: true };
     data.push(entry);
   }
