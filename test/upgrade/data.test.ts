@@ -1,0 +1,86 @@
+import { Webhook } from 'standardwebhooks';
+import { expect, test } from 'vitest';
+import { deployment, justUpgraded, released } from './released.ts';
+
+const jobIds = released('table').flatMap(({ sk, data }) => (sk === 'record' ? JSON.parse(data).jobId : []));
+
+/** Sentences for people may change, and an answer may gain fields. All else must be as 0.1.0 gave it. */
+function withoutSentences(body) {
+  return JSON.parse(JSON.stringify(body), (field, value) => {
+    if (field === 'description') return undefined;
+    return field === 'held' || field === 'missing' ? value.map(() => expect.any(String)) : value;
+  });
+}
+
+async function expectAnswers(system, answers) {
+  for (const { path, body } of answers) {
+    const answer = await system.get(path, deployment.keys.operator);
+    if (path.startsWith('/billing/attention')) {
+      const summary = ({ data }) => data.map(({ kind, job_id }) => `${kind} ${job_id}`);
+      expect.soft(summary(answer), path).toEqual(expect.arrayContaining(summary(body)));
+    } else if (path === '/billing/keys') {
+      for (const key of body.data) expect.soft(answer.data.find(({ id }) => id === key.id)).toMatchObject(key);
+    } else expect.soft(answer, path).toMatchObject(withoutSentences(body));
+  }
+}
+
+test('the fixture holds every kind of thing that an upgrade meets', () => {
+  const items = released('table');
+  const records = items.filter(({ sk }) => sk === 'record').map(({ data }) => JSON.parse(data));
+  const outboxes = records.map(({ outbox }) => outbox);
+  expect(new Set(items.map(({ format }) => format))).toEqual(new Set(['1']));
+  expect(new Set(released('queues').map(({ queue }) => queue)).size).toBe(6);
+  expect(new Set(outboxes.flat().map(({ kind }) => kind))).toEqual(new Set(['charge', 'bill_graders', 'limit_pause']));
+  expect(Math.max(...outboxes.map(({ length }) => length))).toBe(50);
+  expect(records.find(({ jobId }) => jobId === 'long').summaries).toHaveLength(2);
+});
+
+test('before anything is written, the API answers as 0.1.0 did', async () => {
+  await expectAnswers(await justUpgraded(), released('answers'));
+});
+
+test('each key may do what it could', async () => {
+  const { request } = await justUpgraded();
+  const statusOf = async (key, path) => (await request('GET', path, { key: deployment.keys[key] })).status;
+  const { body: own } = await request('GET', '/fine_tuning/jobs', { key: deployment.keys.project });
+  expect(own.data.map(({ project_id }) => project_id)).toEqual(Array(5).fill('proj-2'));
+  expect(await statusOf('project', '/billing/invoices/inv-proj-2-0001')).toBe(200);
+  expect(await statusOf('project', '/billing/invoices/inv-proj-1-0001')).toBe(404);
+  expect(await statusOf('project', '/fine_tuning/jobs/long')).toBe(404);
+  expect(await statusOf('project', '/billing/attention')).toBe(403);
+  expect(await statusOf('revoked', '/fine_tuning/jobs')).toBe(401);
+});
+
+test('its messages and later events come to the bills and invoices that 0.1.0 made of them, and audit clean', async () => {
+  const system = await justUpgraded();
+  await system.emptyQueues();
+  system.wait(Date.parse('2026-02-03T16:00:00Z') - system.services.now());
+  await system.send(released('later-events'), 1);
+  await system.reconcileAt('2026-02-03T16:00:00Z');
+  await system.reconcileAt('2026-03-03T00:00:00Z');
+
+  const lasting = released('answers').filter(({ path }) => /\/jobs\//.test(path));
+  const answers = new Map([...lasting, ...released('later-answers')].map((answer) => [answer.path, answer]));
+  await expectAnswers(system, answers.values());
+  for (const id of jobIds)
+    expect.soft(await system.post(`/billing/jobs/${id}/audit`), id).toMatchObject({ findings: [], charges_made: 0 });
+  const inStripe = system.stripe.all().map(({ metadata, total }) => `${metadata.rft_billing_invoice} ${total}`);
+  expect(inStripe.sort()).toEqual(['inv-proj-1-0002 60440', 'inv-proj-2-0001 0', 'inv-proj-2-0002 0']);
+  expect(system.errors).toEqual([]);
+});
+
+test('what had not been sent is sent, under its old id and secret, and nothing is sent again', async () => {
+  const system = await justUpgraded();
+  await system.emptyQueues();
+  await system.reconcileAt('2026-02-03T16:00:00Z');
+
+  const ids = system.webhooks.map(
+    ({ body, headers }) => new Webhook(deployment.webhookSecret).verify(body, headers).id,
+  );
+  expect(ids).toEqual([...new Set(ids)]);
+  expect(ids).toEqual(expect.arrayContaining(deployment.undelivered));
+  expect(ids.filter((id) => deployment.delivered.includes(id))).toEqual([]);
+  expect(system.sent.commands).toContainEqual(
+    expect.objectContaining({ command: 'pause', job_id: 'outbox-with-a-pause' }),
+  );
+});
