@@ -70,10 +70,13 @@ test("the guide's two examples come to $400 and $200, and each charge is a signe
   expect(told.map(({ data }) => data.amount).sort()).toEqual(['200.00', '400.00']);
 });
 
-test('events over HTTP are billed by a function that has the rights for it', async () => {
-  expect(await api('/billing/events', caseEvents('cached-tokens', 'over-http'))).toMatchObject({ refused: [] });
+test('events over HTTP are billed, and pause a job that is over its limit', async () => {
+  const project_id = 'proj-http';
+  await api('/billing/events', caseEvents('cached-tokens', 'ended-http', { project_id }));
+  await api('/billing/events', caseEvents('still-running', 'limited-http', { project_id, spend_limit: '10.00' }));
   await drain();
-  expect(await billingOf('over-http')).toMatchObject({ state: 'settled', charged: '9.00' });
+  expect(await billingOf('ended-http')).toMatchObject({ state: 'settled', charged: '9.00' });
+  expect(await newCommands()).toMatchObject([{ command: 'pause', job_id: 'limited-http' }]);
 });
 
 test('the dashboard is served at the root', async () => {
