@@ -34,7 +34,7 @@ function openApiDocument(routes: readonly Route[]) {
     info: {
       title: 'rft-billing',
       version: '1',
-      description: 'Money is a decimal string with two places, and times are Unix seconds.',
+      description: "Money is a decimal string with its currency's places, and times are Unix seconds.",
     },
     servers: [{ url: FUNCTIONS.api.trigger.pathPrefix }],
     security: [{ key: [] }],
