@@ -8,6 +8,7 @@ import type { Cost, Grouping } from './schemas.ts';
 interface Tally {
   compute: Cents;
   grader_tokens: Cents;
+  metered: Cents;
   seconds: number;
   count: number;
 }
@@ -24,7 +25,7 @@ const KEYS: Record<Grouping, (charge: Charge) => string> = {
 
 export function addToTallies(tallies: Tallies, grouping: Grouping, charge: Charge): void {
   const key = KEYS[grouping](charge);
-  const tally = tallies.get(key) ?? { compute: 0n, grader_tokens: 0n, seconds: 0, count: 0 };
+  const tally = tallies.get(key) ?? { compute: 0n, grader_tokens: 0n, metered: 0n, seconds: 0, count: 0 };
   tally[charge.kind] += toCents(charge.amount, charge.currency);
   tally.seconds += charge.kind === 'compute' ? charge.seconds : 0;
   tally.count += 1;
@@ -32,7 +33,7 @@ export function addToTallies(tallies: Tallies, grouping: Grouping, charge: Charg
 }
 
 export function totalOf(tallies: Tallies): Cents {
-  return [...tallies.values()].reduce((sum, tally) => sum + tally.compute + tally.grader_tokens, 0n);
+  return [...tallies.values()].reduce((sum, tally) => sum + tally.compute + tally.grader_tokens + tally.metered, 0n);
 }
 
 export function costsOf(tallies: Tallies, grouping: Grouping, currency: Currency): Listed<[string, Tally], Cost> {
@@ -46,9 +47,10 @@ export function costsOf(tallies: Tallies, grouping: Grouping, currency: Currency
       object: 'billing.cost',
       id: idOf([key, tally]),
       key,
-      amount: formatCents(tally.compute + tally.grader_tokens, currency),
+      amount: formatCents(tally.compute + tally.grader_tokens + tally.metered, currency),
       compute: formatCents(tally.compute, currency),
       grader_tokens: formatCents(tally.grader_tokens, currency),
+      metered: formatCents(tally.metered, currency),
       seconds: tally.seconds,
       charge_count: tally.count,
     }),

@@ -11,6 +11,7 @@ const costSchema = z.object({
   amount: money,
   compute: money,
   grader_tokens: money,
+  metered: money,
   seconds: z.int(),
   charge_count: z.int(),
 });

@@ -1,6 +1,6 @@
 import { usageOf } from '../core/metering/usage.ts';
 import { type Cents, formatCents, roundHalfUp } from '../core/money/money.ts';
-import { priceOf } from '../core/pricing/lines.ts';
+import { linesOf } from '../core/pricing/lines.ts';
 import { moneyText } from '../core/wording.ts';
 import { type Buyer, priceListOf, pricesNow } from '../prices/price-list.ts';
 import type { Driver, GraderCost } from './drivers.ts';
@@ -9,6 +9,7 @@ import type { Forecast } from './forecast-schema.ts';
 type Advice = Forecast['advice'][number];
 
 interface Costing {
+  model: string;
   /** Dearest first. */
   drivers: Driver[];
   graders: GraderCost[];
@@ -52,7 +53,7 @@ export function adviceOf(
     suggest('validate_less', validation / 2n, `Validation has cost ${text(validation)} so far. ${less} eval_samples`);
   }
   for (const grader of graders.slice(0, MOST_GRADERS_ADVISED)) {
-    const other = reaches(grader.cents, LEAST_PERCENT) && cheaperThan(grader, buyer);
+    const other = reaches(grader.cents, LEAST_PERCENT) && cheaperThan(grader, costing.model, buyer);
     if (!other) continue;
     const subject = grader.name === null ? grader.model : `the grader "${grader.name}" (${grader.model})`;
     const change = `Tokens of ${subject} have cost ${text(grader.cents)} so far. If it grades well enough, ${other.model} with as many tokens`;
@@ -74,10 +75,15 @@ export function adviceOf(
 }
 
 /** The dearest model that at least halves the cost, since the cheapest of all is the least likely to grade as well. */
-function cheaperThan({ name: _, ...grader }: GraderCost, buyer: Buyer): { model: string; cents: Cents } | undefined {
-  const quotes = priceListOf(buyer).graders.map(({ model }) => {
+function cheaperThan(
+  { name: _, ...grader }: GraderCost,
+  jobModel: string,
+  buyer: Buyer,
+): { model: string; cents: Cents } | undefined {
+  const models = new Set(priceListOf(buyer).graders.map(({ model }) => model));
+  const quotes = [...models].flatMap((model) => {
     const usage = usageOf({ duration_ms: 0, graders: [{ ...grader, model }] });
-    return { model, cents: priceOf(usage, pricesNow(buyer, '', usage.keys())) };
+    return linesOf(usage, pricesNow(buyer, jobModel, usage.keys())).filter(({ isPriced }) => isPriced);
   });
   return quotes
     .filter(({ model, cents }) => model !== grader.model && 2n * cents <= grader.cents)

@@ -1,9 +1,9 @@
-import { durationMsOf, sumWork, usageOf } from '../core/metering/usage.ts';
+import { durationMsOf } from '../core/metering/usage.ts';
 import { type Cents, roundHalfUp } from '../core/money/money.ts';
-import { linesOf, type Pricing, priceOf } from '../core/pricing/lines.ts';
+import { type Line, linesOf, type Pricing, priceOf } from '../core/pricing/lines.ts';
 import { wholeSeconds } from '../core/time.ts';
 import type { Forecast } from './forecast-schema.ts';
-import type { Progress } from './progress.ts';
+import { type Progress, usageIn } from './progress.ts';
 
 const PARTS = ['sampling', 'grading', 'training', 'validation'] as const;
 
@@ -13,11 +13,11 @@ export type GraderCost = Costed<Forecast['graders'][number]>;
 
 /** Where the spend so far went. They add up to it. */
 export function driversOf({ reports, usage }: Progress, prices: Pricing): Driver[] {
-  const centsByKind = new Map<Driver['kind'] | 'compute', Cents>();
-  for (const { kind, cents } of linesOf(usage, prices)) centsByKind.set(kind, cents + (centsByKind.get(kind) ?? 0n));
+  const lines = linesOf(usage, prices);
+  const total = (some: Line[]): Cents => some.reduce((sum, { cents }) => sum + cents, 0n);
+  const timeCents = total(lines.filter(({ kind }) => kind === 'compute'));
   const totalMs = durationMsOf(usage);
-  const centsUpTo = (ms: number): Cents =>
-    roundHalfUp((centsByKind.get('compute') ?? 0n) * BigInt(ms), BigInt(totalMs));
+  const centsUpTo = (ms: number): Cents => roundHalfUp(timeCents * BigInt(ms), BigInt(totalMs));
 
   // Each part is the difference of two running totals, so that rounding loses nothing.
   const drivers: Driver[] = [];
@@ -28,7 +28,15 @@ export function driversOf({ reports, usage }: Progress, prices: Pricing): Driver
     if (after > before) drivers.push({ kind, seconds, cents: centsUpTo(after) - centsUpTo(before) });
     before = after;
   }
-  for (const [kind, cents] of centsByKind) if (kind !== 'compute') drivers.push({ kind, seconds: 0, cents });
+  for (const [meter, own] of Map.groupBy(
+    lines.filter(({ kind }) => kind !== 'compute'),
+    ({ meter }) => meter,
+  ))
+    drivers.push({
+      ...(meter ? { kind: 'metered', meter } : { kind: 'grader_tokens' }),
+      seconds: 0,
+      cents: total(own),
+    });
   return drivers;
 }
 
@@ -45,17 +53,25 @@ function timeByPart(reports: Progress['reports']): Map<Driver['kind'], number> {
 }
 
 /** One for each grader's name and line, each rounded by itself. */
-export function graderCostsOf({ reports }: Progress, prices: Pricing): GraderCost[] {
-  const entries = reports.flatMap(({ graders }) => graders ?? []);
-  return [...Map.groupBy(entries, ({ name }) => name ?? null)].flatMap(([name, graders]) =>
-    linesOf(usageOf({ duration_ms: 0, graders }), prices).map(
-      ({ model, quantities, cents }) => ({ name, model, ...quantities, cents }) as GraderCost,
+export function graderCostsOf(progress: Progress, prices: Pricing): GraderCost[] {
+  const alone = progress.reports.flatMap((report) =>
+    (report.graders ?? []).map((grader) => ({ ...report, duration_ms: 0, usage: undefined, graders: [grader] })),
+  );
+  return [...Map.groupBy(alone, ({ graders }) => graders[0]?.name ?? null)].flatMap(([name, reports]) =>
+    linesOf(usageIn(progress, reports), prices).map(
+      ({ model, dimensions, quantities, cents }) => ({ name, model, dimensions, ...quantities, cents }) as GraderCost,
     ),
   );
 }
 
 /** What validations used besides time. That of a validation inside a step cannot be told from the step's. */
-export function validationUsageCents({ reports }: Progress, prices: Pricing): Cents {
-  const validations = reports.filter(({ type }) => type === 'validation.completed');
-  return priceOf(sumWork(validations.map((report) => ({ ...report, duration_ms: 0 }))), prices);
+export function validationUsageCents(progress: Progress, prices: Pricing): Cents {
+  const validations = progress.reports.filter(({ type }) => type === 'validation.completed');
+  return priceOf(
+    usageIn(
+      progress,
+      validations.map((report) => ({ ...report, duration_ms: 0 })),
+    ),
+    prices,
+  );
 }

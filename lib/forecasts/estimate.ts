@@ -1,11 +1,12 @@
-import { mapUsage, sumUsage, sumWork, type Usage, usageOf } from '../core/metering/usage.ts';
+import { mapUsage, onAttempt, sumUsage, type Usage, usageOf, type Work } from '../core/metering/usage.ts';
 import { formatCents, roundHalfUp } from '../core/money/money.ts';
+import { showLine } from '../core/pricing/line-schema.ts';
 import { linesOf, whyUnpriced } from '../core/pricing/lines.ts';
 import { SECOND_MS } from '../core/time.ts';
 import { counted } from '../core/wording.ts';
 import { type Buyer, pricesNow } from '../prices/price-list.ts';
 import type { Estimate, EstimateRequest } from './estimate-schemas.ts';
-import type { Progress } from './progress.ts';
+import { type Progress, usageIn } from './progress.ts';
 import { projectionOf } from './projection.ts';
 import { addRanges, pricedRange, rangeOf, UNKNOWN_RANGE, type UsageRange } from './range.ts';
 
@@ -19,7 +20,7 @@ const RUN_TO_RUN_PERCENT = 10;
 export function estimateOf(request: EstimateRequest, past: Progress | undefined, buyer: Buyer): Estimate {
   const basis = past ? likeJob(past, request.steps) : fromAssumptions(request);
   const meters = typeof basis === 'string' ? [] : basis.usage.high.keys();
-  const prices = pricesNow(buyer, request.model ?? past?.job.model ?? '', meters);
+  const prices = pricesNow(buyer, request.model ?? past?.job.model ?? '', meters, past?.dimensions);
   const { model, currency } = prices;
   const job_id = past?.job.id ?? null;
   const heading = { object: 'billing.estimate', model, steps: request.steps, currency } as const;
@@ -40,12 +41,9 @@ export function estimateOf(request: EstimateRequest, past: Progress | undefined,
     ...heading,
     ...pricedRange(basis.usage, prices),
     basis: { kind: basis.kind, description: basis.description + caveat, job_id },
-    lines: lines.map(({ kind, model, quantities, cents }) => ({
-      kind,
-      model,
-      ...quantities,
-      amount: formatCents(cents, currency),
-    })) as Estimate['lines'],
+    lines: lines.map((line) =>
+      showLine(line, line.quantities, { amount: formatCents(line.cents, currency), currency }),
+    ),
   };
 }
 
@@ -61,7 +59,10 @@ function likeJob(past: Progress, steps: number): Basis {
     return `The reports of job ${jobId} are in doubt.`;
 
   const reached = Math.min(current_step, steps);
-  const reported = sumWork(past.reports.filter(({ step }) => step <= reached));
+  const reported = usageIn(
+    past,
+    past.reports.filter(({ step }) => step <= reached),
+  );
   const known = [
     rangeOf(() => reported),
     projection.unreportedUpTo(reached),
@@ -79,17 +80,18 @@ function likeJob(past: Progress, steps: number): Basis {
 function fromAssumptions(request: EstimateRequest): Basis {
   const { steps, step_seconds, eval_interval, validation_seconds = 0, margin_percent = 0 } = request;
   if (step_seconds === undefined) return 'There is nothing to go by. Give like_job, or step_seconds.';
-  const repeated = (count: number, seconds: number, graders: EstimateRequest['graders']): Usage =>
-    mapUsage(usageOf({ duration_ms: Math.round(seconds * SECOND_MS), graders }), (each) => each * BigInt(count));
+  const repeated = (count: number, seconds: number, work: Omit<Work, 'duration_ms'>): Usage =>
+    mapUsage(usageOf({ duration_ms: Math.round(seconds * SECOND_MS), ...work }), (each) => each * BigInt(count));
   const validations = eval_interval ? Math.floor(steps / eval_interval) : 0;
   const usage = sumUsage([
-    repeated(steps, step_seconds, request.graders),
-    repeated(validations, validation_seconds, request.validation_graders),
+    repeated(steps, step_seconds, { graders: request.graders, usage: request.usage }),
+    repeated(validations, validation_seconds, { graders: request.validation_graders, usage: request.validation_usage }),
   ]);
   const parts = [
     `${counted(steps, 'step')} of ${step_seconds} s`,
     ...(eval_interval ? [`${counted(validations, 'validation')} of ${validation_seconds} s`] : []),
     request.graders?.length || request.validation_graders?.length ? 'the stated grader tokens' : 'no grader tokens',
+    ...(request.usage?.length || request.validation_usage?.length ? ['the stated usage'] : []),
   ];
   const range = margin_percent
     ? `The range allows ${margin_percent}% either way.`
@@ -98,7 +100,7 @@ function fromAssumptions(request: EstimateRequest): Basis {
     kind: 'assumptions',
     description: `${new Intl.ListFormat('en-GB').format(parts)}, at today's prices. ${range}`,
     usage: widened(
-      rangeOf(() => usage),
+      rangeOf(() => onAttempt(usage, request)),
       margin_percent,
     ),
   };

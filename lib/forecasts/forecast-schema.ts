@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { money, moneyRange, tokens } from '../platform/http/fields.ts';
+import { tokenFields } from '../core/pricing/line-schema.ts';
+import { money, moneyRange } from '../platform/http/fields.ts';
 
 const share = z.number().describe('Of the spend so far, from 0 to 1');
 
@@ -21,7 +22,8 @@ export const forecastSchema = z.object({
   drivers: z
     .array(
       z.object({
-        kind: z.enum(['sampling', 'grading', 'training', 'validation', 'other', 'grader_tokens']),
+        kind: z.enum(['sampling', 'grading', 'training', 'validation', 'other', 'grader_tokens', 'metered']),
+        meter: z.string().optional(),
         seconds: z.int(),
         amount: money,
         share,
@@ -29,7 +31,16 @@ export const forecastSchema = z.object({
     )
     .describe('Dearest first. They add up to `spend`. `other` is time that no breakdown explains'),
   graders: z
-    .array(z.object({ name: z.string().nullable(), model: z.string(), ...tokens, amount: money, share }))
+    .array(
+      z.object({
+        name: z.string().nullable(),
+        model: z.string(),
+        dimensions: z.record(z.string(), z.string()).optional(),
+        ...tokenFields,
+        amount: money,
+        share,
+      }),
+    )
     .describe('The parts of `grader_tokens`, dearest first and each rounded by itself: 50 at most'),
   advice: z.array(
     z.object({

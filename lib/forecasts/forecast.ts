@@ -26,6 +26,7 @@ export function forecastOf(progress: Progress, buyer: Buyer, steps = progress.jo
   const spend = prices ? priceOf(usage, prices) : 0n;
   const dearestFirst = (a: { cents: Cents }, b: { cents: Cents }): number => Number(b.cents - a.cents);
   const costing = {
+    model: job.model ?? '',
     drivers: prices ? driversOf(progress, prices).sort(dearestFirst) : [],
     graders: prices ? graderCostsOf(progress, prices).sort(dearestFirst).slice(0, MOST_GRADERS) : [],
     validationUsageCents: prices ? validationUsageCents(progress, prices) : 0n,

@@ -1,7 +1,9 @@
 import type { WorkEvent } from '../core/events/schema.ts';
 import type { StepRange } from '../core/lineage/position.ts';
 import { activityOf } from '../core/lineage/reports.ts';
-import type { Usage } from '../core/metering/usage.ts';
+import type { Dimensions } from '../core/metering/dimensions.ts';
+import type { Hardware } from '../core/metering/meters.ts';
+import { onAttempt, sumUsage, sumWork, type Usage } from '../core/metering/usage.ts';
 import type { JobPrices } from '../core/pricing/job-prices.ts';
 import type { Job } from '../core/settlement/job.ts';
 import type { JobView } from '../jobs/read.ts';
@@ -18,6 +20,8 @@ export interface Progress {
   /** An attempt on the kept path whose start has not arrived. */
   missingStart: number | undefined;
   lastHeardMs: number;
+  dimensions: Dimensions | undefined;
+  hardwareOf(attempt: number): Hardware | undefined;
 }
 
 export function progressOf({
@@ -28,5 +32,21 @@ export function progressOf({
 }: Omit<JobView, 'record'>): Progress {
   const { reports, missingSteps } = claim.path;
   const lastHeardMs = activityOf(facts).heard;
-  return { job, prices, usage: claim.usage, reports, missingSteps, missingStart: claim.missingStarts[0], lastHeardMs };
+  return {
+    job,
+    prices,
+    usage: claim.usage,
+    reports,
+    missingSteps,
+    missingStart: claim.missingStarts[0],
+    lastHeardMs,
+    dimensions: facts.created?.dimensions,
+    hardwareOf: (attempt) => facts.attempts.get(attempt)?.started,
+  };
+}
+
+/** What reports used, each on its attempt's hardware. */
+export function usageIn({ hardwareOf }: Progress, reports: readonly WorkEvent[]): Usage {
+  const byAttempt = Map.groupBy(reports, ({ attempt }) => attempt);
+  return sumUsage([...byAttempt].map(([attempt, own]) => onAttempt(sumWork(own), hardwareOf(attempt))));
 }

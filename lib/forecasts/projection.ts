@@ -1,6 +1,6 @@
 import type { WorkEvent } from '../core/events/schema.ts';
 import { countSteps } from '../core/lineage/position.ts';
-import { type MeterKey, MILLISECONDS, sumWork, type Usage, usageOf } from '../core/metering/usage.ts';
+import { type MeterKey, MILLISECONDS, onAttempt, sumWork, type Usage, usageOf } from '../core/metering/usage.ts';
 import { counted } from '../core/wording.ts';
 import type { Progress } from './progress.ts';
 import { rangeOf, type UsageRange } from './range.ts';
@@ -24,14 +24,14 @@ export interface Projection {
   description: string;
   /** Steps between validations, where the job has a rhythm. */
   evalInterval: number | undefined;
-  /** The work of the steps after `from`, up to `to`. */
+  /** The work of the steps after `from`, up to `to`, on the hardware of the latest. */
   between(from: number, to: number): UsageRange;
   /** That of the kept steps whose reports have not arrived, each counted as the steps around it are. */
   unreportedUpTo(step: number): UsageRange;
 }
 
 /** Undefined until a step on the kept path has been reported. */
-export function projectionOf({ job, reports, missingSteps }: Progress): Projection | undefined {
+export function projectionOf({ job, reports, missingSteps, hardwareOf }: Progress): Projection | undefined {
   const samples = samplesOf(reports);
   if (samples.length === 0) return undefined;
   const interval = intervalOf(samples, job.hyperparameters.eval_interval);
@@ -45,11 +45,12 @@ export function projectionOf({ job, reports, missingSteps }: Progress): Projecti
     (key) => [key, projectMeter(key, samples, interval, first && usageOf(first))] as const,
   );
 
+  const hardware = hardwareOf(reports.at(-1)?.attempt ?? 1);
   // Longer answers mean more time and more tokens alike, so each end of the range takes every meter's end.
   const between = (from: number, to: number): UsageRange =>
     rangeOf((_, side) => {
       const quantities = to > from ? meters.map(([key, meter]) => [key, shifted(meter(from, to), side)] as const) : [];
-      return new Map(quantities.filter(([, quantity]) => quantity > 0n));
+      return onAttempt(new Map(quantities.filter(([, quantity]) => quantity > 0n)), hardware);
     });
   const rhythm = interval ? `, with a validation every ${counted(interval, 'step')}` : '';
   const isKnown = !interval || first || samples.some(({ validates }) => validates);

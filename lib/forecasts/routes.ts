@@ -1,15 +1,35 @@
 import * as z from 'zod';
 import { MAX_STEP, wholeNumber } from '../core/events/fields.ts';
+import { pricedFor } from '../customers/scope.ts';
 import { viewWholeJob } from '../jobs/read.ts';
 import { findOwnRecord, ownRecord } from '../jobs/routes/access.ts';
-import { projectFilter } from '../platform/http/access.ts';
 import { notFound } from '../platform/http/errors.ts';
 import { type Route, route } from '../platform/http/route.ts';
+import type { Services } from '../platform/services.ts';
+import { currentBook } from '../prices/current-book.ts';
+import type { Buyer } from '../prices/price-list.ts';
 import { estimateOf } from './estimate.ts';
 import { estimateRequestSchema, estimateSchema } from './estimate-schemas.ts';
 import { forecastOf } from './forecast.ts';
 import { forecastSchema } from './forecast-schema.ts';
 import { progressOf } from './progress.ts';
+
+type Payer = Pick<Buyer, 'projectId' | 'customerId'>;
+
+async function buyerOf(services: Services, payer: Payer): Promise<Buyer> {
+  return { ...payer, book: await currentBook(services), now: services.now() };
+}
+
+/** The job's own customer, whoever has its project now. */
+function payerOfJob({
+  projectId,
+  customerId = projectId,
+}: {
+  projectId: string | null;
+  customerId?: string | null;
+}): Payer {
+  return { projectId: projectId ?? undefined, customerId: customerId ?? '' };
+}
 
 export const forecastRoutes: Route[] = [
   route({
@@ -29,7 +49,7 @@ export const forecastRoutes: Route[] = [
     async handle(request) {
       const { services, query } = request;
       const record = await ownRecord(request);
-      const buyer = { book: services.book, projectId: record.projectId ?? undefined, now: services.now() };
+      const buyer = await buyerOf(services, payerOfJob(record));
       return forecastOf(progressOf(await viewWholeJob(services, record)), buyer, query.steps);
     },
   }),
@@ -37,19 +57,19 @@ export const forecastRoutes: Route[] = [
   route({
     method: 'POST',
     path: '/billing/estimates',
-    summary: 'What a run would cost, from a past job or from stated step time and tokens',
+    summary: 'What a run would cost, from a past job or from stated step time and usage',
     access: 'project',
     effect: 'none',
     body: estimateRequestSchema,
     response: estimateSchema,
     async handle(request) {
-      const { services, caller, body } = request;
-      const asked = projectFilter(caller, body.project_id);
+      const { services, body } = request;
+      const asked = await pricedFor(request, body);
       const record = body.like_job === undefined ? undefined : await findOwnRecord(request, body.like_job);
       if (body.like_job !== undefined && !record) throw notFound('job', body.like_job, 'like_job');
       const past = record && progressOf(await viewWholeJob(services, record));
-      const projectId = asked ?? record?.projectId ?? undefined;
-      return estimateOf(body, past, { book: services.book, projectId, now: services.now() });
+      const isNamed = asked.projectId !== undefined || body.customer_id !== undefined;
+      return estimateOf(body, past, await buyerOf(services, record && !isNamed ? payerOfJob(record) : asked));
     },
   }),
 ];

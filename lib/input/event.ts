@@ -1,8 +1,9 @@
 import type * as z from 'zod';
-import { MAX_GRADERS } from '../core/events/fields.ts';
 import { eventSchema, type JobEvent } from '../core/events/schema.ts';
+import { MAX_GRADERS, MAX_METERS } from '../core/events/work-fields.ts';
 import { check, inWords } from './explain.ts';
 
+const MOST_ENTRIES = { graders: MAX_GRADERS, usage: MAX_METERS };
 const MAX_EVENT_BYTES = 64 * 1024;
 /** Written out again, no character of JSON text takes more than six bytes. */
 const SURELY_SHORT_ENOUGH = MAX_EVENT_BYTES / 6;
@@ -21,7 +22,7 @@ export function readEvent(
   // Size comes first: it bounds the work of finding what else is wrong.
   const tooLarge = textLength > SURELY_SHORT_ENOUGH && excessOf(value);
   if (tooLarge) return { reason: tooLarge };
-  const result = check(schema, withFewerGraders(value), 'The event');
+  const result = check(schema, withFewerEntries(value), 'The event');
   if (result.problems) return { reason: unknownWrapper(value) ?? inWords(result.problems) };
   const event = result.value;
   if (event.type !== 'job.created' && 'metadata' in event) delete event.metadata;
@@ -37,13 +38,14 @@ function unknownWrapper(value: unknown): string | undefined {
 }
 
 /** One entry too many is enough to refuse. Zod would check all the thousands, and hold an issue for each field. */
-function withFewerGraders(value: unknown): unknown {
-  const { graders, unfinished } = Object(value);
-  const isLong = (list: unknown): boolean => Array.isArray(list) && list.length > MAX_GRADERS;
-  if (!isLong(graders) && !isLong(unfinished?.graders)) return value;
-  const cut = (work: { graders: unknown[] }) =>
-    isLong(work?.graders) ? { ...work, graders: work.graders.slice(0, MAX_GRADERS + 1) } : work;
-  return { ...cut(Object(value)), ...(unfinished && { unfinished: cut(unfinished) }) };
+function withFewerEntries(value: unknown): unknown {
+  const { unfinished } = Object(value);
+  const cut = (work: unknown): unknown =>
+    Object.entries(MOST_ENTRIES).reduce((kept, [field, most]) => {
+      const list = Object(kept)[field];
+      return Array.isArray(list) && list.length > most ? { ...Object(kept), [field]: list.slice(0, most + 1) } : kept;
+    }, work);
+  return cut(cut(unfinished) === unfinished ? value : { ...Object(value), unfinished: cut(unfinished) });
 }
 
 function excessOf(value: unknown): string | undefined {

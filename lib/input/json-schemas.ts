@@ -1,14 +1,14 @@
 import * as z from 'zod';
-import {
-  attemptSchema,
-  durationSchema,
-  gradersSchema,
-  idSchema,
-  nameSchema,
-  positionSchema,
-} from '../core/events/fields.ts';
+import { attemptSchema, durationSchema, idSchema, nameSchema, positionSchema } from '../core/events/fields.ts';
 import { eventSchema } from '../core/events/schema.ts';
 import { EARLIEST_MS, END_MS, timeSchema } from '../core/events/time-field.ts';
+import {
+  CACHE_COUNTS,
+  graderFieldsSchema,
+  gradersSchema,
+  REQUIRED_COUNTS,
+  usageSchema,
+} from '../core/events/work-fields.ts';
 import { dimensionsSchema, dimensionValueSchema, MAX_DIMENSIONS, whenSchema } from '../core/metering/dimensions.ts';
 import { MOST_PLACES } from '../core/money/currencies.ts';
 import { amountSchema, priceSchema } from '../core/money/fields.ts';
@@ -61,6 +61,15 @@ const IN_CODE = new Map<z.core.$ZodType, JsonSchema>([
   [dimensionValueSchema, { pattern: printable(128) }],
   [whenSchema, { maxProperties: MAX_DIMENSIONS }],
   [dimensionsSchema, { maxProperties: MAX_DIMENSIONS, not: having('model') }],
+  [
+    graderFieldsSchema,
+    {
+      anyOf: [
+        { allOf: REQUIRED_COUNTS.map(having), not: having('usage') },
+        { ...having('usage'), not: { anyOf: [...REQUIRED_COUNTS, ...CACHE_COUNTS].map(having) } },
+      ],
+    },
+  ],
   [trainingEntrySchema, { oneOf: [having('per_hour'), having('per_gpu_hour')] }],
   [
     percentSchema,
@@ -77,6 +86,7 @@ const DEFINITIONS = {
   amount: amountSchema,
   attempt: attemptSchema,
   date: dateSchema,
+  dimensions: dimensionsSchema,
   duration_ms: durationSchema,
   graders: gradersSchema,
   id: idSchema,
@@ -84,6 +94,7 @@ const DEFINITIONS = {
   position: positionSchema,
   price: priceSchema,
   time: timeSchema,
+  usage: usageSchema,
   when: whenSchema,
 };
 
@@ -109,7 +120,7 @@ export function jsonSchemas(): Record<string, object> {
     'event.schema.json': jsonSchemaOf(
       eventSchema,
       'rft-billing event',
-      'One event of a job. Billing also checks what JSON Schema cannot say: that cached tokens are no more than prompt tokens, that a position is not in a later attempt, that a date is real, and the limits on size and depth.',
+      "One event of a job. Billing also checks what JSON Schema cannot say: that cached tokens are no more than prompt tokens, that a provider's usage object is understood, that a position is not in a later attempt, that a date is real, and the limits on size and depth.",
     ),
     'price-book.schema.json': jsonSchemaOf(
       priceBookSchema,

@@ -1,4 +1,5 @@
 import { pMapIterable } from 'p-map';
+import { dimensionsInWords } from '../core/metering/dimensions.ts';
 import { type Month, monthAt } from '../core/months.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import { SECOND_MS, wholeSeconds } from '../core/time.ts';
@@ -35,6 +36,7 @@ const SMALL_INVOICE_LINES = 1000;
 
 type Row = { invoice: ClosedInvoice; charge: Charge };
 const compute = ({ charge }: Row) => (charge.kind === 'compute' ? charge : undefined);
+const metered = ({ charge }: Row) => (charge.kind === 'metered' ? charge : undefined);
 const grader = ({ charge }: Row) => (charge.kind === 'grader_tokens' ? charge : undefined);
 
 const CHARGE_COLUMNS: Columns<Row> = {
@@ -49,7 +51,7 @@ const CHARGE_COLUMNS: Columns<Row> = {
   reason: ({ charge }) => charge.reason,
   seconds: (row) => compute(row)?.seconds,
   hours: (row) => compute(row)?.hours,
-  price_per_hour: (row) => compute(row)?.unit_prices.per_hour,
+  price_per_hour: ({ charge }) => Reflect.get(charge.unit_prices, 'per_hour'),
   prompt_tokens: (row) => grader(row)?.prompt_tokens,
   cached_tokens: (row) => grader(row)?.cached_tokens,
   completion_tokens: (row) => grader(row)?.completion_tokens,
@@ -58,6 +60,19 @@ const CHARGE_COLUMNS: Columns<Row> = {
   completion_price_per_million: (row) => grader(row)?.unit_prices.completion,
   amount: ({ charge }) => charge.amount,
   currency: ({ charge }) => charge.currency,
+  dimensions: ({ charge }) => text(dimensionsInWords(charge.dimensions)),
+  discount_percent: ({ charge }) => charge.discount_percent,
+  gpu_seconds: (row) => compute(row)?.gpu_seconds,
+  price_per_gpu_hour: ({ charge }) => Reflect.get(charge.unit_prices, 'per_gpu_hour'),
+  cache_write_tokens: (row) => grader(row)?.cache_write_tokens,
+  cache_write_price_per_million: (row) => grader(row)?.unit_prices.cache_write,
+  cache_write_1h_tokens: (row) => grader(row)?.cache_write_1h_tokens,
+  cache_write_1h_price_per_million: (row) => grader(row)?.unit_prices.cache_write_1h,
+  meter: (row) => text(metered(row)?.meter ?? null),
+  quantity: (row) => metered(row)?.quantity,
+  unit: (row) => text(metered(row)?.unit ?? null),
+  price: (row) => metered(row)?.unit_prices.price,
+  per: (row) => metered(row)?.per,
 };
 
 const INVOICE_COLUMNS: Columns<ClosedInvoice> = {

@@ -13,11 +13,12 @@ const lineFields = {
   /** A path on the API's host. */
   statement_url: z.string(),
 };
-const [computeCharge, graderCharge] = chargeSchema.options;
+const [computeCharge, graderCharge, meteredCharge] = chargeSchema.options;
 
 export const invoiceLineSchema = z.discriminatedUnion('kind', [
   computeCharge.extend(lineFields),
   graderCharge.extend(lineFields),
+  meteredCharge.extend(lineFields),
 ]);
 export type InvoiceLine = z.output<typeof invoiceLineSchema>;
 

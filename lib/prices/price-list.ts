@@ -1,4 +1,4 @@
-import { whenKey } from '../core/metering/dimensions.ts';
+import { type Dimensions, whenKey } from '../core/metering/dimensions.ts';
 import type { MeterKey } from '../core/metering/meters.ts';
 import { type JobPrices, pricesFor } from '../core/pricing/job-prices.ts';
 import type { PriceBook } from '../core/pricing/price-book.ts';
@@ -16,8 +16,9 @@ export interface Buyer {
 }
 
 /** The prices that a job would get if it were created now. */
-export function pricesNow({ book, projectId = '', now }: Buyer, model: string, meters: Iterable<MeterKey>): JobPrices {
-  return pricesFor(book, { project_id: projectId, model, time: now }, meters, null);
+export function pricesNow(buyer: Buyer, model: string, meters: Iterable<MeterKey>, dimensions?: Dimensions): JobPrices {
+  const { book, projectId: project_id = '', customerId: customer_id, now: time } = buyer;
+  return pricesFor(book, { project_id, customer_id, model, dimensions, time }, meters, null);
 }
 
 /** For each model and meter, the price that each `when` in the book leads to for a job created now. */

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { type GraderReport, nameSchema, wholeNumber } from '../core/events/fields.ts';
+import { nameSchema, wholeNumber } from '../core/events/fields.ts';
+import type { GraderReport } from '../core/events/work-fields.ts';
 import type { Position } from '../core/lineage/position.ts';
 import type { Channel, Fields } from './channel.ts';
 import { tallied } from './grader-tally.ts';

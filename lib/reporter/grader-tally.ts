@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { type GraderReport, gradersSchema } from '../core/events/fields.ts';
+import { type GraderReport, gradersSchema } from '../core/events/work-fields.ts';
 import { accepted } from './refusal.ts';
 
 const tokens = z.int().min(0, 'must not be negative');

@@ -1,4 +1,4 @@
-import type { GraderReport } from '../core/events/fields.ts';
+import type { GraderReport } from '../core/events/work-fields.ts';
 import { type GraderResponse, graderReportOf, tallied } from './grader-tally.ts';
 import type { Lap } from './stopwatch.ts';
 

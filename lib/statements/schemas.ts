@@ -45,8 +45,12 @@ const behind = {
   missing_steps: stepRanges.describe('Those of `steps` that were never reported, and count as nothing'),
   corrected_steps: stepRanges.describe('For an adjustment: the steps on its path that were corrected or came late'),
 };
-const [computeCharge, graderCharge] = chargeSchema.options;
-const explainedChargeSchema = z.discriminatedUnion('kind', [computeCharge.extend(behind), graderCharge.extend(behind)]);
+const [computeCharge, graderCharge, meteredCharge] = chargeSchema.options;
+const explainedChargeSchema = z.discriminatedUnion('kind', [
+  computeCharge.extend(behind),
+  graderCharge.extend(behind),
+  meteredCharge.extend(behind),
+]);
 export type ExplainedCharge = z.output<typeof explainedChargeSchema>;
 
 export const statementSchema = z.object({

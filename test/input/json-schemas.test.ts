@@ -14,10 +14,14 @@ const isPriceBook = ajv.compile(files['price-book.schema.json']);
 const at = { attempt: 2, step: 5 };
 const error = { code: 'oom', message: 'Out of memory' };
 const graders = [{ model: 'gpt-4.1', name: 'tone', prompt_tokens: 9, cached_tokens: 1, completion_tokens: 2 }];
+const dimensions = { gpu: 'B200' };
+const usage = [{ meter: 'runs', quantity: 3, dimensions }];
+const caused_by = 'customer';
 const EVENTS = Object.entries({
   'job.created': {
     project_id: 'proj-1',
     model: 'o4-mini',
+    dimensions,
     planned_steps: 9,
     hyperparameters: { n_epochs: 3 },
     spend_limit: '10.00',
@@ -25,20 +29,21 @@ const EVENTS = Object.entries({
     validation_file: 'b',
   },
   'phase.started': { phase: 'queued' },
-  'attempt.started': { attempt: 3, from: at },
+  'attempt.started': { attempt: 3, from: at, gpus: 8, dimensions, caused_by },
   'step.completed': {
     ...at,
     duration_ms: 5,
     graders,
+    usage,
     breakdown_ms: { sampling: 1, grading: 1, training: 1, validation: 1 },
   },
-  'validation.completed': { ...at, duration_ms: 5, graders },
+  'validation.completed': { ...at, duration_ms: 5, graders: [{ ...graders[0], cache_write_tokens: 1, dimensions }] },
   'checkpoint.saved': { ...at, name: 'ckpt' },
-  'attempt.failed': { attempt: 3, checkpoint: at, error },
+  'attempt.failed': { attempt: 3, checkpoint: at, error, caused_by },
   'job.paused': { checkpoint: at },
   'job.resumed': {},
   'job.succeeded': { checkpoint: at, fine_tuned_model: 'ft:1' },
-  'job.failed': { checkpoint: at, error },
+  'job.failed': { checkpoint: at, error, caused_by },
   'job.cancelled': { reached: at, unfinished: { duration_ms: 5, graders } },
 }).map(([type, fields]) => ({
   type,

@@ -5,8 +5,6 @@ import { grouped } from '../wording.ts';
 export const MAX_ATTEMPT = 10 ** 13;
 export const MAX_STEP = 100_000;
 const MAX_DURATION_MS = 7 * DAY_MS;
-const MAX_TOKENS = 10 ** 9;
-export const MAX_GRADERS = 16;
 
 /** `null` for an optional field means that it is absent. */
 export function optional<T extends z.ZodType>(schema: T) {
@@ -37,22 +35,3 @@ export const durationSchema = z
   .min(0, DURATION_RULE)
   .max(MAX_DURATION_MS, DURATION_RULE)
   .overwrite((ms) => Math.floor(ms) + 0);
-
-const tokenCount = wholeNumber(0, MAX_TOKENS);
-
-const graderSchema = z
-  .strictObject({
-    model: nameSchema,
-    prompt_tokens: tokenCount,
-    completion_tokens: tokenCount,
-    cached_tokens: optional(tokenCount),
-    name: optional(nameSchema),
-  })
-  .check(({ value, issues }) => {
-    if ((value.cached_tokens ?? 0) <= value.prompt_tokens) return;
-    const message = `is more than prompt_tokens (${value.prompt_tokens}). Prompt tokens include the cached ones`;
-    issues.push({ code: 'custom', path: ['cached_tokens'], input: value.cached_tokens, message });
-  });
-export type GraderReport = z.output<typeof graderSchema>;
-
-export const gradersSchema = z.array(graderSchema).max(MAX_GRADERS, `has more than ${MAX_GRADERS} entries`);

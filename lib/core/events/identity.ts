@@ -1,5 +1,5 @@
-import type { GraderReport } from './fields.ts';
 import type { JobEvent } from './schema.ts';
+import { CACHE_COUNTS } from './work-fields.ts';
 
 /** What makes an event the same event within its job, in words that can stand in a message. */
 export function keyOf(event: JobEvent): string {
@@ -48,22 +48,22 @@ export function differingFields(a: JobEvent, b: JobEvent): string[] {
   return fields.filter((field) => canonical(Reflect.get(a, field), field) !== canonical(Reflect.get(b, field), field));
 }
 
-/** One text for all the ways to write a value: keys and graders in any order, and nothing for what is empty. */
+const DEFAULTS = new Map<string, unknown>([
+  ...CACHE_COUNTS.map((count) => [count, 0] as const),
+  ['caused_by', 'platform'],
+]);
+
+/** One text for all the ways to write a value: keys, graders and meters in any order, and nothing for what is empty. */
 function canonical(value: unknown, field: string): string {
-  if (value == null) return '';
+  if (value == null || DEFAULTS.get(field) === value) return '';
   if (typeof value !== 'object') return JSON.stringify(value);
   if (Array.isArray(value)) {
-    const graders = field === 'graders' ? value.map((grader: GraderReport) => withCached(grader)) : undefined;
-    const items = (graders ?? value).map((item) => canonical(item, ''));
-    return items.length === 0 ? '' : `[${graders ? items.sort() : items}]`;
+    const items = value.map((item) => canonical(item, ''));
+    return items.length === 0 ? '' : `[${field === 'graders' || field === 'usage' ? items.sort() : items}]`;
   }
   const entries = Object.entries(value).map(([key, inner]) => [JSON.stringify(key), canonical(inner, key)]);
   const written = entries.filter(([, text]) => text).map((entry) => entry.join(':'));
   return written.length === 0 ? '' : `{${written.sort()}}`;
-}
-
-function withCached(grader: GraderReport): GraderReport {
-  return typeof grader === 'object' && grader ? { ...grader, cached_tokens: grader.cached_tokens ?? 0 } : grader;
 }
 
 /** Why `second` cannot stand beside `first`, which has its key and revision. Undefined for a repeat. */

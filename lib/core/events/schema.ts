@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { dimensionsSchema } from '../metering/dimensions.ts';
 import { amountSchema } from '../money/fields.ts';
 import {
   attemptSchema,
   durationSchema,
-  gradersSchema,
   idSchema,
   MAX_STEP,
   nameSchema,
@@ -12,6 +12,7 @@ import {
   wholeNumber,
 } from './fields.ts';
 import { timeSchema } from './time-field.ts';
+import { fitsItsItem, gpusSchema, gradersSchema, usageSchema } from './work-fields.ts';
 
 /** In order: of two phases with one time, the later in this list is the latest. */
 export const PHASES = [
@@ -36,7 +37,9 @@ function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, sha
 }
 
 const error = optional(z.strictObject({ code: z.string(), message: z.string() }));
-const work = { duration_ms: durationSchema, graders: optional(gradersSchema) };
+const work = { duration_ms: durationSchema, graders: optional(gradersSchema), usage: optional(usageSchema) };
+const dimensions = optional(dimensionsSchema);
+const caused_by = optional(z.enum(['platform', 'customer']));
 const part = optional(durationSchema);
 
 /** As unions of unions this would take seconds to refuse a wide value, with an issue for each branch of each member. */
@@ -52,6 +55,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('job.created', {
     project_id: idSchema,
     model: nameSchema,
+    dimensions,
     planned_steps: optional(wholeNumber(1, MAX_STEP)),
     hyperparameters: optional(z.record(z.string(), hyperparameter)),
     spend_limit: optional(amountSchema),
@@ -59,26 +63,32 @@ export const eventSchema = z.discriminatedUnion('type', [
     validation_file: optional(z.string()),
   }),
   event('phase.started', { phase: z.enum(PHASES) }),
-  event('attempt.started', { attempt: attemptSchema, from: positionSchema.nullable() }).refine(
-    ({ attempt, from }) => !from || from.attempt < attempt,
-    { path: ['from', 'attempt'], error: 'must be lower than attempt. Each restart needs a new, higher number' },
-  ),
+  event('attempt.started', {
+    attempt: attemptSchema,
+    from: positionSchema.nullable(),
+    gpus: optional(gpusSchema),
+    dimensions,
+    caused_by,
+  }).refine(({ attempt, from }) => !from || from.attempt < attempt, {
+    path: ['from', 'attempt'],
+    error: 'must be lower than attempt. Each restart needs a new, higher number',
+  }),
   event('step.completed', {
     attempt: attemptSchema,
     step: wholeNumber(1, MAX_STEP),
     ...work,
     breakdown_ms: optional(z.strictObject({ sampling: part, grading: part, training: part, validation: part })),
-  }),
-  event('validation.completed', { ...positionSchema.shape, ...work }),
+  }).check(fitsItsItem),
+  event('validation.completed', { ...positionSchema.shape, ...work }).check(fitsItsItem),
   event('checkpoint.saved', { attempt: attemptSchema, step: wholeNumber(1, MAX_STEP), name: optional(nameSchema) }),
-  event('attempt.failed', { attempt: attemptSchema, checkpoint: positionSchema.nullable(), error }).refine(
+  event('attempt.failed', { attempt: attemptSchema, checkpoint: positionSchema.nullable(), error, caused_by }).refine(
     ({ attempt, checkpoint }) => !checkpoint || checkpoint.attempt <= attempt,
     { path: ['checkpoint', 'attempt'], error: 'is later than the attempt that failed' },
   ),
   event('job.paused', { checkpoint: positionSchema.nullable() }),
   event('job.resumed', {}),
   event('job.succeeded', { checkpoint: positionSchema, fine_tuned_model: optional(nameSchema) }),
-  event('job.failed', { checkpoint: positionSchema.nullable(), error }),
+  event('job.failed', { checkpoint: positionSchema.nullable(), error, caused_by }),
   event('job.cancelled', { reached: optional(positionSchema), unfinished: optional(z.strictObject(work)) }),
 ]);
 

@@ -1,26 +1,66 @@
-/** Names one thing that is counted. Stored in snapshots and in a job's prices, so its form must not change. */
+import { type Dimensions, whenKey } from './dimensions.ts';
+
+/**
+ * Names one thing that is counted: a letter of `PARTS`, a colon and a name. Where there are any, tabs then set off the
+ * entry's own dimensions, its attempt's, and its attempt's GPUs. Keys are stored, so this form must not change.
+ */
 export type MeterKey = string;
 
-/** A key is one of these letters, a colon, and the model's name as it was reported. */
-const PARTS = { t: 'time', p: 'prompt', c: 'cached', o: 'completion' } as const;
+const PARTS = {
+  t: 'time',
+  p: 'prompt',
+  c: 'cached',
+  w: 'cache_write',
+  h: 'cache_write_1h',
+  o: 'completion',
+  m: 'metered',
+} as const;
 
 export interface Meter {
-  /** Parts never overlap: `prompt` is the prompt's tokens less the cached ones. */
+  /** Parts never overlap: `prompt` is the prompt's tokens less those read from a cache or written to it. */
   part: (typeof PARTS)[keyof typeof PARTS];
+  /** A grader's model as it was reported, or a meter's id. */
   name: string;
+  own: Dimensions;
+  ofAttempt: Dimensions;
+  /** Only time has them. */
+  gpus: number | undefined;
 }
 
 export const MILLISECONDS: MeterKey = 't:';
 
-export function meterKey(letter: keyof typeof PARTS, name: string): MeterKey {
-  return `${letter}:${name}`;
+export function meterKey(letter: keyof typeof PARTS, name: string, own?: Dimensions): MeterKey {
+  const dimensions = own && whenKey(own);
+  return dimensions ? `${letter}:${name}\t${dimensions}` : `${letter}:${name}`;
+}
+
+/** What an attempt runs on, as its `attempt.started` says. */
+export interface Hardware {
+  gpus?: number | undefined;
+  dimensions?: Dimensions | undefined;
+}
+
+export function keyOnAttempt(key: MeterKey, { gpus, dimensions }: Hardware): MeterKey {
+  const [named, own = ''] = key.split('\t');
+  return [named, own, whenKey(dimensions), isTime(key) ? gpus : ''].join('\t').replace(/\t+$/, '');
+}
+
+export function isTime(key: MeterKey): boolean {
+  return key[0] === 't';
 }
 
 export function meterOf(key: MeterKey): Meter {
-  return { part: PARTS[key[0] as keyof typeof PARTS], name: key.slice(2) };
+  const [name = '', own, ofAttempt, gpus] = key.slice(2).split('\t');
+  const dimensionsIn = (text?: string): Dimensions => (text ? Object.fromEntries(JSON.parse(text)) : {});
+  const part = PARTS[key[0] as keyof typeof PARTS];
+  return { part, name, own: dimensionsIn(own), ofAttempt: dimensionsIn(ofAttempt), gpus: Number(gpus) || undefined };
 }
 
-/** The key that a meter's price is kept under. All of a grader's tokens share one. */
+/**
+ * The key that a meter's price is kept under. A grader's tokens share one, but for cache writes, which a price may lack.
+ * Whether GPUs were counted bears on a price, and how many does not.
+ */
 export function priceKeyOf(key: MeterKey): MeterKey {
-  return key === MILLISECONDS ? key : `p${key.slice(1)}`;
+  if (isTime(key)) return key.replace(/\t\d+$/, '\t1');
+  return key[0] === 'c' || key[0] === 'o' ? `p${key.slice(1)}` : key;
 }

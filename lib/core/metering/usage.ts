@@ -1,5 +1,6 @@
-import type { GraderReport } from '../events/fields.ts';
-import { type MeterKey, MILLISECONDS, meterKey, meterOf } from './meters.ts';
+import type { GraderReport, MeterReport } from '../events/work-fields.ts';
+import { dimensionsInWords } from './dimensions.ts';
+import { type Hardware, isTime, keyOnAttempt, type MeterKey, MILLISECONDS, meterKey, meterOf } from './meters.ts';
 
 export { type MeterKey, MILLISECONDS };
 
@@ -11,6 +12,7 @@ export const NO_USAGE: Usage = new Map();
 export interface Work {
   duration_ms: number;
   graders?: readonly GraderReport[] | undefined;
+  usage?: readonly MeterReport[] | undefined;
 }
 
 function add(usage: Map<MeterKey, bigint>, key: MeterKey, quantity: bigint | number): void {
@@ -23,19 +25,33 @@ function add(usage: Map<MeterKey, bigint>, key: MeterKey, quantity: bigint | num
 /** The one place where reports become quantities. */
 export function sumWork(reports: Iterable<Work>): Usage {
   const usage = new Map<MeterKey, bigint>();
-  for (const { duration_ms, graders = [] } of reports) {
-    add(usage, MILLISECONDS, duration_ms);
-    for (const { model, prompt_tokens, cached_tokens = 0, completion_tokens } of graders) {
-      add(usage, meterKey('p', model), prompt_tokens - cached_tokens);
-      add(usage, meterKey('c', model), cached_tokens);
-      add(usage, meterKey('o', model), completion_tokens);
+  for (const report of reports) {
+    add(usage, MILLISECONDS, report.duration_ms);
+    for (const grader of report.graders ?? []) {
+      const { model, dimensions, cached_tokens = 0, cache_write_tokens = 0, cache_write_1h_tokens = 0 } = grader;
+      const uncached = grader.prompt_tokens - cached_tokens - cache_write_tokens - cache_write_1h_tokens;
+      add(usage, meterKey('p', model, dimensions), uncached);
+      add(usage, meterKey('o', model, dimensions), grader.completion_tokens);
+      if (cached_tokens) add(usage, meterKey('c', model, dimensions), cached_tokens);
+      if (cache_write_tokens) add(usage, meterKey('w', model, dimensions), cache_write_tokens);
+      if (cache_write_1h_tokens) add(usage, meterKey('h', model, dimensions), cache_write_1h_tokens);
     }
+    for (const { meter, dimensions, quantity } of report.usage ?? [])
+      add(usage, meterKey('m', meter, dimensions), quantity);
   }
   return usage;
 }
 
 export function usageOf(work: Work): Usage {
   return sumWork([work]);
+}
+
+/** Usage as it is priced: with the GPUs and the dimensions of the attempt that used it. */
+export function onAttempt(usage: Usage, started: Hardware | undefined): Usage {
+  if (!started?.gpus && !started?.dimensions) return usage;
+  const placed = new Map<MeterKey, bigint>();
+  for (const [key, quantity] of usage) add(placed, keyOnAttempt(key, started), quantity);
+  return placed;
 }
 
 export function sumUsage(parts: Iterable<Usage>): Usage {
@@ -56,13 +72,17 @@ export function lessUsage(a: Usage, b: Usage): Usage {
 }
 
 export function durationMsOf(usage: Usage): number {
-  return Number(usage.get(MILLISECONDS) ?? 0n);
+  let ms = 0;
+  for (const [key, quantity] of usage) if (isTime(key)) ms += Number(quantity);
+  return ms;
 }
 
 /** Under the name of the field that reports it, for a message about that field. */
 export function describeMeter(key: MeterKey): string {
-  const { part, name } = meterOf(key);
-  return part === 'time' ? 'duration_ms' : `${part}_tokens of grader ${name}`;
+  const { part, name, own } = meterOf(key);
+  if (part === 'time') return 'duration_ms';
+  const dimensions = dimensionsInWords(own);
+  return `${part === 'metered' ? 'quantity of meter' : `${part}_tokens of grader`} ${name}${dimensions && ` (${dimensions})`}`;
 }
 
 /** Usage as JSON can hold it. */

@@ -1,77 +1,110 @@
+import type { Dimensions } from '../metering/dimensions.ts';
 import { type MeterKey, meterOf, priceKeyOf } from '../metering/meters.ts';
 import { NO_USAGE, type Usage } from '../metering/usage.ts';
-import { type Cents, type Picodollars, picodollarsPerCent, roundHalfUp, toPicodollars } from '../money/money.ts';
-import type { JobPrice, JobPrices } from './job-prices.ts';
+import {
+  type Cents,
+  type Picodollars,
+  picodollarsPerCent,
+  roundHalfUp,
+  scaled,
+  toPicodollars,
+} from '../money/money.ts';
+import { type JobPrice, KINDS, type Kind, lineKeyFor, lineKeyOf, sectionOf } from './job-price.ts';
+import type { JobPrices } from './job-prices.ts';
 import { type Quantities, quantitiesOf, type Rates, termsOf } from './quantities.ts';
+import { SECTION_NOUNS } from './select-price.ts';
+
+export { lineKeyOf };
 
 /** The usage that a job has at one price. */
-export interface Line extends JobPrice {
+export interface Line extends Pick<JobPrice, 'rates' | 'discountPercent'> {
   key: string;
-  kind: 'compute' | 'grader_tokens';
+  kind: Kind;
+  /** A grader's, or else the job's own. */
+  model: string;
+  meter?: string;
+  dimensions: Dimensions | undefined;
   /** To stand in a sentence. */
   name: string;
   meters: MeterKey[];
   quantities: Quantities;
   isPriced: boolean;
+  /** Why it is not, as a sentence. */
+  reason: string | undefined;
   /** Charged when training ends, and not at each pause. */
   isDeferred: boolean;
-  /** 0 without a price. */
+  /** 0 unless it is priced. */
   cents: Cents;
 }
 
-export type Pricing = Pick<JobPrices, 'byMeter' | 'currency'>;
+export type Pricing = Pick<JobPrices, 'byMeter' | 'currency' | 'model'>;
+type Price = Pick<Line, 'rates' | 'discountPercent'>;
 
-/** The same for a line and for each of its charges. An alias shares its model's line. */
-export function lineKeyOf({ kind, model }: Pick<Line, 'kind' | 'model'>): string {
-  return `${kind} ${model}`;
-}
+const PERCENT_PLACES = 4;
+const WHOLE = scaled('100', PERCENT_PLACES);
 
-/** Σ quantity × price ÷ per, as a fraction of picodollars. */
-function worthOf(quantities: Quantities, rates: Rates | null): [numerator: bigint, denominator: bigint] {
+/** Σ quantity × price ÷ per, less any discount, as a fraction of picodollars. */
+function worthOf(quantities: Quantities, { rates, discountPercent = '0' }: Price): [bigint, bigint] {
   const terms = rates ? termsOf(quantities, rates) : [];
-  const sum = terms.reduce((total, { quantity, price }) => total + BigInt(quantity) * toPicodollars(price), 0n);
-  return [sum, BigInt(terms[0]?.per ?? 1)];
+  const sum = terms.reduce((total, { quantity, price }) => total + quantity * toPicodollars(price), 0n);
+  return [sum * (WHOLE - scaled(discountPercent, PERCENT_PLACES)), BigInt(terms[0]?.per ?? 1) * WHOLE];
 }
 
 /** Rounded once, on the job's running total, so that pausing never changes what a line comes to. */
-export function centsOf(quantities: Quantities, { rates }: JobPrice, { currency }: Pricing): Cents {
-  const [numerator, denominator] = worthOf(quantities, rates);
+export function centsOf(quantities: Quantities, price: Price, { currency }: Pricing): Cents {
+  const [numerator, denominator] = worthOf(quantities, price);
   return roundHalfUp(numerator, denominator * picodollarsPerCent(currency));
 }
 
-function headingOf(key: MeterKey, { byMeter }: Pricing): JobPrice & Pick<Line, 'kind'> {
-  const { part, name } = meterOf(key);
-  return { kind: part === 'time' ? 'compute' : 'grader_tokens', model: name, rates: null, ...byMeter[priceKeyOf(key)] };
+function priceFor(key: MeterKey, { byMeter, model }: Pricing): JobPrice {
+  return byMeter[priceKeyOf(key)] ?? { name: meterOf(key).name || model, dimensions: meterOf(key).own, rates: null };
 }
 
+/** One meter without a price holds its whole line. */
 function lineOf(meters: MeterKey[], usage: Usage, prices: Pricing): Line {
-  const heading = headingOf(meters[0] as MeterKey, prices);
-  const quantities = quantitiesOf(heading.kind, new Map(meters.map((key) => [key, usage.get(key) ?? 0n])));
+  const first = meters[0] as MeterKey;
+  const section = sectionOf(first);
+  const each = meters.map((key) => priceFor(key, prices));
+  const [priced, unpriced] = [each.find(({ rates }) => rates), each.find(({ rates }) => !rates)];
+  const { name, dimensions, discountPercent } = priced ?? (unpriced as JobPrice);
+  // Only a price for cache writes, which may have come later, can be in one and not in another.
+  const rates: Rates | null = priced ? Object.assign({}, ...each.map((price) => price.rates)) : null;
+  const quantities = quantitiesOf(section, new Map(meters.map((key) => [key, usage.get(key) ?? 0n])), rates);
+  const subject = `${SECTION_NOUNS[section]} ${name}`;
   return {
-    ...heading,
-    key: lineKeyOf(heading),
-    name: `${heading.kind === 'compute' ? 'training' : 'grader'} model ${heading.model}`,
+    key: lineKeyFor(first, { name, dimensions, rates }),
+    kind: KINDS[section],
+    ...(section === 'meters' ? { model: prices.model, meter: name } : { model: name }),
+    dimensions,
+    name: subject,
     meters,
     quantities,
-    isPriced: heading.rates !== null,
-    isDeferred: heading.kind === 'grader_tokens',
-    cents: centsOf(quantities, heading, prices),
+    rates,
+    discountPercent,
+    isPriced: !unpriced,
+    reason: unpriced && (unpriced.reason ?? `The price book has no price for ${subject}.`),
+    isDeferred: section === 'graders',
+    cents: unpriced ? 0n : centsOf(quantities, { rates, discountPercent }, prices),
   };
 }
 
 function linesFor(meters: Iterable<MeterKey>, usage: Usage, prices: Pricing): Line[] {
-  const groups = Map.groupBy(meters, (key) => lineKeyOf(headingOf(key, prices)));
+  const groups = Map.groupBy(meters, (key) => lineKeyFor(key, priceFor(key, prices)));
   return [...groups.values()].map((keys) => lineOf(keys, usage, prices)).sort((a, b) => (a.key < b.key ? -1 : 1));
 }
 
-/** The lines that have usage: time first, then graders by name. */
+/** The lines that have usage: time, then graders, then meters, each by name. */
 export function linesOf(usage: Usage, prices: Pricing): Line[] {
   return linesFor(usage.keys(), usage, prices).filter(({ quantities }) => Object.values(quantities).some(Boolean));
 }
 
 /** A line for each of the job's prices, with nothing on it. */
 export function emptyLinesOf(prices: Pricing): Line[] {
-  return linesFor(Object.keys(prices.byMeter), NO_USAGE, prices);
+  return linesFor(
+    Object.keys(prices.byMeter).filter((key) => prices.byMeter[key]?.rates),
+    NO_USAGE,
+    prices,
+  );
 }
 
 /** What `usage` comes to on a bill, as far as it has a price. */
@@ -90,8 +123,8 @@ export function exactPriceOf(usage: Usage, prices: Pricing): Picodollars {
   for (const [key, quantity] of usage) {
     let worth = known.get(key);
     if (!worth) {
-      const { quantities, rates } = lineOf([key], new Map([[key, 1000n]]), prices);
-      worth = worthOf(quantities, rates);
+      const line = lineOf([key], new Map([[key, 1000n]]), prices);
+      worth = worthOf(line.quantities, line);
       known.set(key, worth);
     }
     sum += (quantity * worth[0]) / (1000n * worth[1]);
@@ -99,10 +132,9 @@ export function exactPriceOf(usage: Usage, prices: Pricing): Picodollars {
   return sum;
 }
 
-const MOST_NAMED = 10;
+const MOST_REASONS = 10;
 
 /** Why some of `lines` cannot be charged, for `billing.held`. Empty where all can. */
 export function whyUnpriced(lines: readonly Line[]): string[] {
-  const names = lines.flatMap(({ isPriced, name }) => (isPriced ? [] : name)).slice(0, MOST_NAMED);
-  return names.length > 0 ? [`The price book has no price for ${names.join(', ')}.`] : [];
+  return [...new Set(lines.flatMap(({ reason }) => reason ?? []))].slice(0, MOST_REASONS);
 }

@@ -1,37 +1,86 @@
 import { meterOf } from '../metering/meters.ts';
-import { durationMsOf, type Usage } from '../metering/usage.ts';
-import { wholeSeconds } from '../time.ts';
+import type { Usage } from '../metering/usage.ts';
+import type { RatesBySection, Section } from './rates.ts';
 
-/** An hour of training, or a million of a grader's tokens. */
-export type Rates = { per_hour: string } | { prompt: string; cached: string; completion: string };
+export type Rates = RatesBySection[Section];
 
-export const QUANTITIES = ['seconds', 'prompt_tokens', 'cached_tokens', 'completion_tokens'] as const;
-/** What a line counts, under the names that its charges show. Cached tokens are among the prompt's. */
-export type Quantities = Partial<Record<(typeof QUANTITIES)[number], number>>;
-
-/** For the usage of one line. Time is counted in whole seconds of its total. */
-export function quantitiesOf(kind: 'compute' | 'grader_tokens', usage: Usage): Quantities {
-  if (kind === 'compute') return { seconds: wholeSeconds(durationMsOf(usage)) };
-  const sum = { time: 0, prompt: 0, cached: 0, completion: 0 };
-  for (const [key, quantity] of usage) sum[meterOf(key).part] += Number(quantity);
-  return { prompt_tokens: sum.prompt + sum.cached, cached_tokens: sum.cached, completion_tokens: sum.completion };
+/** What a line counts, under the names that its charges show. Cached tokens and cache writes are among the prompt's. */
+export interface Quantities {
+  seconds?: number | undefined;
+  gpu_seconds?: number | undefined;
+  prompt_tokens?: number | undefined;
+  cached_tokens?: number | undefined;
+  cache_write_tokens?: number | undefined;
+  cache_write_1h_tokens?: number | undefined;
+  completion_tokens?: number | undefined;
+  quantity?: number | string | undefined;
 }
 
-/** A quantity, and the price of `per` of it. All the terms of a line have the same `per`. */
+// biome-ignore format: a list
+const NAMES = [
+  'seconds', 'gpu_seconds', 'prompt_tokens', 'cached_tokens', 'cache_write_tokens', 'cache_write_1h_tokens',
+  'completion_tokens', 'quantity',
+] as const;
+
+/** A meter's total can pass 2^53, and is then written as text, which keeps every digit. */
+function written(count: bigint): number | string {
+  return Number.isSafeInteger(Number(count)) ? Number(count) : String(count);
+}
+
+/** `a` plus `sign` times `b`, in the quantities that either has. */
+export function combined(a: Quantities, sign: 1n | -1n, b: Quantities): Quantities {
+  const names = NAMES.filter((name) => a[name] !== undefined || b[name] !== undefined);
+  return Object.fromEntries(names.map((name) => [name, written(BigInt(a[name] ?? 0) + sign * BigInt(b[name] ?? 0))]));
+}
+
+/** For the usage of one line. Time is counted in whole seconds of its total, and so is GPU time. */
+export function quantitiesOf(section: Section, usage: Usage, rates: Rates | null): Quantities {
+  const sum = { time: 0n, prompt: 0n, cached: 0n, cache_write: 0n, cache_write_1h: 0n, completion: 0n, metered: 0n };
+  let gpuMs = 0n;
+  for (const [key, quantity] of usage) {
+    const { part, gpus = 0 } = meterOf(key);
+    sum[part] += quantity;
+    gpuMs += quantity * BigInt(gpus);
+  }
+  if (section === 'meters') return { quantity: written(sum.metered) };
+  if (section === 'training') {
+    const isByGpu = rates !== null && 'per_gpu_hour' in rates;
+    return { seconds: Number(sum.time / 1000n), ...(isByGpu && { gpu_seconds: Number(gpuMs / 1000n) }) };
+  }
+  return {
+    prompt_tokens: Number(sum.prompt + sum.cached + sum.cache_write + sum.cache_write_1h),
+    cached_tokens: Number(sum.cached),
+    ...(sum.cache_write > 0n && { cache_write_tokens: Number(sum.cache_write) }),
+    ...(sum.cache_write_1h > 0n && { cache_write_1h_tokens: Number(sum.cache_write_1h) }),
+    completion_tokens: Number(sum.completion),
+  };
+}
+
+/** A quantity of `unit`, and the price of `per` of it. All the terms of a line have the same `per`. */
 export interface Term {
-  name: string;
-  quantity: number;
+  unit: string;
+  quantity: bigint;
   price: string;
   per: number;
 }
 
-/** What a line's amount is the sum of. Each token is in one term. */
+/** What a line's amount is the sum of, but for terms with nothing in them. Each token is in one term. */
 export function termsOf(quantities: Quantities, rates: Rates): Term[] {
-  const { seconds = 0, prompt_tokens = 0, cached_tokens = 0, completion_tokens = 0 } = quantities;
-  if ('per_hour' in rates) return [{ name: 'seconds', quantity: seconds, price: rates.per_hour, per: 3600 }];
+  const term = (unit: string, quantity: number | string = 0, price = '0', per = 1_000_000): Term[] =>
+    quantity ? [{ unit, quantity: BigInt(quantity), price, per }] : [];
+  if ('per_hour' in rates) return term('s', quantities.seconds, rates.per_hour, 3600);
+  if ('per_gpu_hour' in rates) return term('GPU-s', quantities.gpu_seconds, rates.per_gpu_hour, 3600);
+  if ('price' in rates) return term(rates.unit, quantities.quantity, rates.price, rates.per);
+  const { prompt_tokens = 0, cached_tokens = 0, cache_write_tokens = 0, cache_write_1h_tokens = 0 } = quantities;
   return [
-    { name: 'uncached prompt', quantity: prompt_tokens - cached_tokens, price: rates.prompt, per: 1e6 },
-    { name: 'cached prompt', quantity: cached_tokens, price: rates.cached, per: 1e6 },
-    { name: 'completion', quantity: completion_tokens, price: rates.completion, per: 1e6 },
+    ...term(
+      'uncached prompt',
+      prompt_tokens - cached_tokens - cache_write_tokens - cache_write_1h_tokens,
+      rates.prompt,
+    ),
+    ...term('cached prompt', cached_tokens, rates.cached),
+    ...term('written to cache', cache_write_tokens, rates.cache_write),
+    ...term('written to the one-hour cache', cache_write_1h_tokens, rates.cache_write_1h),
+    ...term('completion', quantities.completion_tokens, rates.completion),
   ];
 }

@@ -1,27 +1,42 @@
 /* How a charge reads, on an invoice, in Stripe, on the page and in the terminal. */
+import { dimensionsInWords } from '../metering/dimensions.ts';
+import { formatHours } from '../money/money.ts';
+import type { ShownLine } from '../pricing/line-schema.ts';
 import { termsOf } from '../pricing/quantities.ts';
 import { grouped, moneyText } from '../wording.ts';
-import type { Difference } from './charge.ts';
 
-export const KIND_NAMES: Record<Difference['kind'], string> = { compute: 'Training', grader_tokens: 'Grader tokens' };
+export const KIND_NAMES: Record<ShownLine['kind'], string> = {
+  compute: 'Training',
+  grader_tokens: 'Grader tokens',
+  metered: 'Metered usage',
+};
 
-export function lineName({ kind, model }: Pick<Difference, 'kind' | 'model'>): string {
-  return `${KIND_NAMES[kind]}, ${model}`;
+/** Such as "Training, big-model (gpu=B200)". */
+export function lineName(charge: ShownLine): string {
+  const dimensions = dimensionsInWords(charge.dimensions);
+  const what = charge.kind === 'metered' ? charge.name : KIND_NAMES[charge.kind];
+  return `${what}, ${charge.model}${dimensions && ` (${dimensions})`}`;
 }
+
+const PER_WORDS: Record<number, string> = { 1: 'each', 1000: 'a thousand', 1000000: 'a million' };
 
 /** Each quantity beside the price that multiplies it, so that a reader can work the amount out. */
-export function chargeParts(charge: Difference): { quantity: string; price: string }[] {
-  return termsOf(charge, charge.unit_prices)
-    .filter(({ quantity }) => quantity !== 0)
-    .map(({ name, quantity, price }) => {
-      const each = moneyText(price, charge.currency);
-      return charge.kind === 'compute'
-        ? { quantity: `${grouped(charge.hours)} h (${grouped(quantity)} s)`, price: `${each} an hour` }
-        : { quantity: `${grouped(quantity)} ${name}`, price: `${each} a million` };
-    });
+export function chargeParts(charge: ShownLine): { quantity: string; price: string }[] {
+  const rates = charge.kind === 'metered' ? { ...charge, ...charge.unit_prices } : charge.unit_prices;
+  const discount = charge.discount_percent ? `, less ${charge.discount_percent}%` : '';
+  return termsOf(charge, rates).map(({ unit, quantity, price, per }) => {
+    const [counted, each] = [`${grouped(String(quantity))} ${unit}`, moneyText(price, charge.currency)];
+    if (charge.kind !== 'compute')
+      return { quantity: counted, price: `${each} ${PER_WORDS[per] ?? `for ${grouped(per)}`}${discount}` };
+    const [hours, hour] = 'per_hour' in rates ? ['h', 'an hour'] : ['GPU-h', 'a GPU-hour'];
+    return {
+      quantity: `${grouped(formatHours(Number(quantity)))} ${hours} (${counted})`,
+      price: `${each} ${hour}${discount}`,
+    };
+  });
 }
 
-export function describeCharge(charge: Difference): string {
+export function describeCharge(charge: ShownLine): string {
   const parts = chargeParts(charge).map(({ quantity, price }) => `${quantity} at ${price}`);
-  return `${lineName(charge)}: ${parts.join(', ')}`;
+  return [lineName(charge), parts.join(', ')].filter(Boolean).join(': ');
 }

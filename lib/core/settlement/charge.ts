@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { formatCents, formatHours, sumCents, toCents } from '../money/money.ts';
+import { formatCents, sumCents, toCents } from '../money/money.ts';
+import { lineSchemaWith, type ShownLine, showLine } from '../pricing/line-schema.ts';
 import { centsOf, emptyLinesOf, type Line, lineKeyOf, type Pricing } from '../pricing/lines.ts';
-import { QUANTITIES, type Quantities } from '../pricing/quantities.ts';
-import { tokenFields } from '../pricing/usage-metrics.ts';
+import { combined, type Quantities } from '../pricing/quantities.ts';
 
 const common = {
   object: z.literal('billing.charge'),
@@ -12,50 +12,24 @@ const common = {
   created_at: z.int(),
   /** Counts the job's charges from 1, in the order in which they were made. */
   sequence: z.int(),
-  model: z.string(),
   reason: z.enum(['succeeded', 'paused', 'cancelled', 'failed', 'long_pause', 'adjustment']),
   /** The end of the path that the line is paid up to with this charge. */
   paid_to: z.object({ attempt: z.int(), step: z.int() }),
-  amount: z.string(),
-  currency: z.string(),
 };
 
-export const chargeSchema = z.discriminatedUnion('kind', [
-  z.object({
-    ...common,
-    kind: z.literal('compute'),
-    seconds: z.int(),
-    hours: z.string(),
-    unit_prices: z.object({ per_hour: z.string() }),
-  }),
-  z.object({
-    ...common,
-    kind: z.literal('grader_tokens'),
-    ...tokenFields,
-    /** Per million tokens. */
-    unit_prices: z.object({ prompt: z.string(), cached: z.string(), completion: z.string() }),
-  }),
-]);
+export const chargeSchema = lineSchemaWith(common);
 export type Charge = z.output<typeof chargeSchema>;
 
 export function chargeId(jobId: string, sequence: number): string {
   return `ch-${jobId}-${sequence}`;
 }
 
-type Heading = Exclude<keyof typeof common, 'model' | 'amount' | 'currency'>;
 /** The part of a charge that comes from its line. */
-export type Difference =
-  Omit<Extract<Charge, { kind: 'compute' }>, Heading> | Omit<Extract<Charge, { kind: 'grader_tokens' }>, Heading>;
+export type Difference = ShownLine;
 
 /** All that one line has been charged. Plain JSON. */
 export interface ChargedLine extends Pick<Line, 'key' | 'isDeferred' | 'quantities'> {
   amount: string;
-}
-
-/** `a` plus `sign` times `b`, in the quantities that either has. */
-function combined(a: Quantities, sign: 1 | -1, b: Quantities): Quantities {
-  const names = QUANTITIES.filter((name) => name in a || name in b);
-  return Object.fromEntries(names.map((name) => [name, (a[name] ?? 0) + sign * (b[name] ?? 0)]));
 }
 
 /** Each line's total less all that it has been charged. Nothing where no quantity changed, or there is no price. */
@@ -66,14 +40,14 @@ export function differencesOf(
 ): { key: string; isDeferred: boolean; difference: Difference }[] {
   const { currency } = prices;
   return emptyLinesOf(prices).flatMap((empty) => {
-    const { key, isDeferred, kind, model, rates, ...line } = lines.find((each) => each.key === empty.key) ?? empty;
+    const line = lines.find((each) => each.key === empty.key) ?? empty;
+    const { key, isDeferred } = line;
     const before = charged.find((each) => each.key === key);
-    const quantities = combined(line.quantities, -1, before?.quantities ?? {});
-    if (!rates || !Object.values(quantities).some(Boolean)) return [];
+    const quantities = combined(line.quantities, -1n, before?.quantities ?? {});
+    if (!line.isPriced || !Object.values(quantities).some(Boolean)) return [];
     const amount = formatCents(line.cents - toCents(before?.amount ?? '0', currency), currency);
-    const hours = quantities.seconds !== undefined && { hours: formatHours(quantities.seconds) };
-    const difference = { kind, model, ...quantities, ...hours, unit_prices: rates, amount, currency } as Difference;
-    return [{ key, isDeferred, difference }];
+    // The empty line has all the rates, also for tokens that are being taken back.
+    return [{ key, isDeferred, difference: showLine(empty, quantities, { amount, currency }) }];
   });
 }
 
@@ -84,7 +58,7 @@ export function addCharge(charged: readonly ChargedLine[], charge: Difference): 
   const after = {
     key,
     isDeferred: charge.kind === 'grader_tokens',
-    quantities: combined(before?.quantities ?? {}, 1, charge),
+    quantities: combined(before?.quantities ?? {}, 1n, charge),
     amount: formatCents(sumCents(before ? [before, charge] : [charge], charge.currency), charge.currency),
   };
   return before ? charged.map((line) => (line === before ? after : line)) : [...charged, after];
@@ -97,7 +71,7 @@ export function chargedSecondsOf(charged: readonly ChargedLine[]): number {
 /** Whether a line's amount is not what its own quantities come to. */
 export function isMispriced({ key, quantities, amount }: ChargedLine, prices: Pricing | null): boolean {
   const line = prices && emptyLinesOf(prices).find((each) => each.key === key);
-  return !line?.isPriced || !prices || centsOf(quantities, line, prices) !== toCents(amount, prices.currency);
+  return !line || !prices || centsOf(quantities, line, prices) !== toCents(amount, prices.currency);
 }
 
 export type Format1Line = Pick<Line, 'kind' | 'model'> & Quantities & { amount: string };

@@ -5,6 +5,7 @@ import type { Position } from '../../core/lineage/position.ts';
 import { checkFormat } from '../../platform/table/documents.ts';
 import { jobIdOf, LAST, padded, startingWith } from '../../platform/table/sort-keys.ts';
 import type { Item } from '../../platform/table/table.ts';
+import { packWork, retimed, unpackWork } from './packed-work.ts';
 
 /*
  * A job's facts sort as: phases, each attempt (its pages of steps, then its start and failure), the job's own events.
@@ -16,7 +17,7 @@ const ATTEMPTS = `${EVENTS}1#`;
 const JOB = `${EVENTS}2#`;
 export const CHECKPOINTS = 'checkpoint#';
 
-/** With one or two graders a full page stays within the 1 KB of one write unit. */
+/** With a few graders and meters a full page stays within the 1 KB of one write unit. */
 export const STEPS_PER_PAGE = 8;
 const WHOLE_EVENT = 'event';
 const PAGE_KEY = /^fact#1#(\d+)#\d+#(steps|validations)$/;
@@ -75,24 +76,14 @@ export function eventsAfter(position: Position | undefined): [string, string] {
   return position ? [pageOf({ ...position, step: position.step + 1 }), EVENTS + LAST] : startingWith(EVENTS);
 }
 
-type PackedGrader = [model: string, prompt: number, completion: number, cached: number, name?: string];
-type PackedBreakdown = [
-  sampling: number | null,
-  grading: number | null,
-  training: number | null,
-  validation: number | null,
-];
-type PackedWork = [time: number, durationMs: number, graders: PackedGrader[], breakdown?: PackedBreakdown];
+/** An event's text, and any other attribute that its item must have. */
+export function encodeEvent(event: JobEvent): { text: string; shared?: Record<string, string> } {
+  return isPacked(event) ? packWork(event) : { text: JSON.stringify({ ...event, job_id: undefined }) };
+}
 
-export function encodeEvent(event: JobEvent): string {
-  if (!isPacked(event)) return JSON.stringify({ ...event, job_id: undefined });
-  const graders = (event.graders ?? []).map(({ model, prompt_tokens, completion_tokens, cached_tokens = 0, name }) => [
-    ...[model, prompt_tokens, completion_tokens, cached_tokens],
-    ...(name === undefined ? [] : [name]),
-  ]);
-  const parts = event.type === 'step.completed' && event.breakdown_ms;
-  const breakdown = parts ? [[parts.sampling, parts.grading, parts.training, parts.validation]] : [];
-  return JSON.stringify([event.time, event.duration_ms, graders, ...breakdown]);
+/** The text of a stored event, at another time. */
+export function atTime(stored: JobEvent, text: string, time: number): string {
+  return isPacked(stored) ? retimed(text, time) : encodeEvent({ ...stored, time }).text;
 }
 
 /** The events that an item holds, by attribute. */
@@ -107,20 +98,7 @@ export function decodeEvents(item: Item): Map<string, JobEvent> {
   for (const [attribute, text = ''] of Object.entries(item)) {
     const step = Number(attribute);
     if (Number.isNaN(step)) continue;
-    const [time, duration_ms, packedGraders, parts]: PackedWork = JSON.parse(text);
-    const graders = packedGraders.map(([model, prompt_tokens, completion_tokens, cached_tokens, name]) => ({
-      model,
-      prompt_tokens,
-      completion_tokens,
-      cached_tokens,
-      name,
-    }));
-    const event: WorkEvent = { type, job_id, time, attempt: Number(page[1]), step, duration_ms, graders };
-    if (parts && event.type === 'step.completed') {
-      const [sampling, grading, training, validation] = parts.map((ms) => ms ?? undefined);
-      event.breakdown_ms = { sampling, grading, training, validation };
-    }
-    events.set(attribute, event);
+    events.set(attribute, { type, job_id, attempt: Number(page[1]), step, ...unpackWork(text, item) });
   }
   return events;
 }

@@ -5,7 +5,7 @@ import type { Position } from '../../core/lineage/position.ts';
 import { MOST_RACES } from '../../platform/table/documents.ts';
 import { jobPartition, startingWith } from '../../platform/table/sort-keys.ts';
 import { FORMAT, type Item, itemsOf, type Key, type Table } from '../../platform/table/table.ts';
-import { CHECKPOINTS, decodeEvents, encodeEvent, eventsAfter, slotOf, sortKeyOf } from './event-layout.ts';
+import { atTime, CHECKPOINTS, decodeEvents, encodeEvent, eventsAfter, slotOf, sortKeyOf } from './event-layout.ts';
 
 /** What storing an event came to. A repeat with an earlier time is news: an event's time is its earliest. */
 export type Stored = { outcome: 'new' | 'repeat' } | { outcome: 'conflict'; reason: string };
@@ -29,7 +29,10 @@ export async function storeEvents<Report extends { event: JobEvent }>(
       const key = { pk: jobPartition(jobId), sk };
       // Reversed, so that of two for one slot the first is written.
       const values = Object.fromEntries(
-        entries.toReversed().map(({ attribute, report }) => [attribute, encodeEvent(report.event)]),
+        entries.toReversed().flatMap(({ attribute, report }) => {
+          const { text, shared = {} } = encodeEvent(report.event);
+          return [[attribute, text], ...Object.entries(shared)];
+        }),
       );
       const before = await table.setIfAbsent(key, { format: String(FORMAT), ...values });
       const after: Item = { ...key, format: String(FORMAT), ...values, ...before };
@@ -58,7 +61,7 @@ async function compare(table: Table, key: Key, found: Item, attribute: string, e
     const reason = conflictBetween(first, event);
     if (reason) return { outcome: 'conflict', reason };
     if (first.time <= event.time) return race === 0 ? { outcome: 'repeat' } : NEW;
-    if (await table.compareAndSet(key, attribute, text, encodeEvent({ ...first, time: event.time }))) return NEW;
+    if (await table.compareAndSet(key, attribute, text, atTime(first, text, event.time))) return NEW;
     item = await table.get(key);
   }
   throw new Error(`The time of ${keyOf(event)} changed ${MOST_RACES} times while it was being written.`);

@@ -12,6 +12,7 @@ const DRIVER_NAMES: Record<Forecast['drivers'][number]['kind'], string> = {
   training: 'Weight updates',
   validation: 'Validation time',
   other: 'Time without a breakdown',
+  metered: 'Metered usage',
   grader_tokens: 'Grader tokens',
 };
 

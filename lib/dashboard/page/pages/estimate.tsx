@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { chargeParts } from '../../../core/settlement/charge-words.ts';
 import type { Job } from '../../../core/settlement/job.ts';
 import { counted } from '../../../core/wording.ts';
 import type { Estimate } from '../../../forecasts/estimate-schemas.ts';
@@ -10,7 +11,7 @@ import { type Basis, EstimateFields, estimateRequest } from '../parts/estimate-f
 import { ProjectFilter } from '../parts/filters.tsx';
 import { Form, Segments } from '../parts/form.tsx';
 import { Card, PageHead } from '../parts/layout.tsx';
-import { KIND_NAMES, tokensInWords } from '../parts/quantity.tsx';
+import { KIND_NAMES } from '../parts/quantity.tsx';
 import { Empty, Failure } from '../parts/states.tsx';
 import { Table, TwoLines } from '../parts/table.tsx';
 import { useAction } from '../state/action.ts';
@@ -94,7 +95,12 @@ function Result({ estimate: { total, low, high, basis, lines, steps, model } }: 
           { head: 'Line', cell: (line) => <TwoLines under={line.model}>{KIND_NAMES[line.kind]}</TwoLines> },
           {
             head: 'Quantity',
-            cell: (line) => (line.kind === 'compute' ? duration(line.seconds) : tokensInWords(line)),
+            cell: (line) =>
+              line.kind === 'compute'
+                ? duration(line.seconds)
+                : chargeParts(line)
+                    .map(({ quantity }) => quantity)
+                    .join(', '),
           },
           { head: 'Amount', class: 'number', cell: (line) => dollars(line.amount) },
         ]}

@@ -1,0 +1,96 @@
+import * as z from 'zod';
+import { type Dimensions, dimensionsSchema, meterIdSchema, whenKey } from '../metering/dimensions.ts';
+import { MAX_TOKENS } from '../metering/providers/flatten.ts';
+import { readUsageObject } from '../metering/providers/usage-object.ts';
+import { nameSchema, optional, wholeNumber } from './fields.ts';
+
+export const MAX_GRADERS = 16;
+export const MAX_METERS = 32;
+const MAX_QUANTITY = 10 ** 13;
+const MAX_GPUS = 100_000;
+
+const tokenCount = wholeNumber(0, MAX_TOKENS);
+
+/** An entry of `graders` once it has been read: a provider's `usage` has become counts. */
+export interface GraderReport {
+  model: string;
+  name?: string | undefined;
+  dimensions?: Dimensions | undefined;
+  prompt_tokens: number;
+  cached_tokens?: number | undefined;
+  cache_write_tokens?: number | undefined;
+  cache_write_1h_tokens?: number | undefined;
+  completion_tokens: number;
+}
+
+export const REQUIRED_COUNTS = ['prompt_tokens', 'completion_tokens'] as const;
+export const CACHE_COUNTS = ['cached_tokens', 'cache_write_tokens', 'cache_write_1h_tokens'] as const;
+
+export const graderFieldsSchema = z.strictObject({
+  model: nameSchema,
+  prompt_tokens: optional(tokenCount),
+  completion_tokens: optional(tokenCount),
+  cached_tokens: optional(tokenCount),
+  cache_write_tokens: optional(tokenCount),
+  cache_write_1h_tokens: optional(tokenCount),
+  usage: optional(z.looseObject({})).describe("A provider's own usage object, in place of the counts"),
+  name: optional(nameSchema),
+  dimensions: optional(dimensionsSchema),
+});
+
+const graderSchema = graderFieldsSchema.transform((written, { issues }): GraderReport => {
+  const refuse = (path: PropertyKey[], message: string): never => {
+    issues.push({ code: 'custom', path, input: written, message });
+    return z.NEVER;
+  };
+  if (!written.usage) {
+    for (const count of REQUIRED_COUNTS) if (written[count] === undefined) refuse([count], 'is missing');
+    let cache = 0;
+    for (const count of CACHE_COUNTS) {
+      const others = cache > 0 ? ', with the other cache counts,' : '';
+      cache += written[count] ?? 0;
+      if (cache <= (written.prompt_tokens ?? Infinity)) continue;
+      const rule = 'Prompt tokens include the cached ones and the cache writes';
+      return refuse([count], `is${others} more than prompt_tokens (${written.prompt_tokens}). ${rule}`);
+    }
+    return written as GraderReport;
+  }
+
+  const beside = [...REQUIRED_COUNTS, ...CACHE_COUNTS].find((count) => written[count] !== undefined);
+  if (beside) return refuse([beside], 'cannot go with usage, which holds the counts. Send one or the other');
+  const read = readUsageObject(written.usage);
+  if (read.refusal) return refuse(['usage', ...read.refusal.path], read.refusal.message);
+  const { cache_write_tokens, cache_write_1h_tokens, ...counts } = read.tokens;
+  const dimensions = { ...read.dimensions, ...written.dimensions };
+  return {
+    model: written.model,
+    name: written.name,
+    ...counts,
+    ...(cache_write_tokens > 0 && { cache_write_tokens }),
+    ...(cache_write_1h_tokens > 0 && { cache_write_1h_tokens }),
+    ...(whenKey(dimensions) && { dimensions }),
+  };
+});
+
+export const gradersSchema = z.array(graderSchema).max(MAX_GRADERS, `has more than ${MAX_GRADERS} entries`);
+
+const meterReportSchema = z.strictObject({
+  meter: meterIdSchema,
+  quantity: wholeNumber(0, MAX_QUANTITY),
+  dimensions: optional(dimensionsSchema),
+});
+export type MeterReport = z.output<typeof meterReportSchema>;
+
+export const usageSchema = z.array(meterReportSchema).max(MAX_METERS, `has more than ${MAX_METERS} entries`);
+
+export const gpusSchema = wholeNumber(1, MAX_GPUS);
+
+/** Eight reports share an item of 400 KB. Only dimensions can take one near this. */
+const MAX_WORK_BYTES = 48 * 1024;
+
+export const fitsItsItem = z.refine<{ graders?: GraderReport[] | undefined; usage?: MeterReport[] | undefined }>(
+  ({ graders = [], usage = [] }) =>
+    ![...graders, ...usage].some((entry) => entry?.dimensions) ||
+    new TextEncoder().encode(JSON.stringify([graders, usage])).length <= MAX_WORK_BYTES,
+  'has more than 48 KB of graders and usage. Shorten their dimensions, or move those that all share to attempt.started',
+);

@@ -1,0 +1,86 @@
+import { type Dimensions, whenKey } from '../metering/dimensions.ts';
+import { type Meter, type MeterKey, meterOf } from '../metering/meters.ts';
+import type { PriceBook } from './price-book.ts';
+import type { Rates } from './quantities.ts';
+import type { Section } from './rates.ts';
+import { type Buyer, SECTION_NOUNS, selectPrice } from './select-price.ts';
+
+/** What one meter costs a job. */
+export interface JobPrice {
+  /** The model that the reported name stands for, or the meter's id. */
+  name: string;
+  /** The price's `when`, less the job's model. Without a price, the usage's dimensions. */
+  dimensions?: Dimensions | undefined;
+  /** Null where it cannot be charged. */
+  rates: Rates | null;
+  discountPercent?: string | undefined;
+  /** Why it has no rates, as a sentence. */
+  reason?: string | undefined;
+}
+
+export const KINDS = { training: 'compute', graders: 'grader_tokens', meters: 'metered' } as const;
+export type Kind = (typeof KINDS)[Section];
+
+export function sectionOf(key: MeterKey): Section {
+  return key[0] === 't' ? 'training' : key[0] === 'm' ? 'meters' : 'graders';
+}
+
+/** The same for a line and for each of its charges. An alias shares its model's line. */
+export function lineKeyOf(of: {
+  kind: string;
+  model: string;
+  meter?: string;
+  dimensions?: Dimensions | undefined;
+}): string {
+  const when = whenKey(of.dimensions);
+  return `${of.kind} ${of.meter ?? of.model}${when && `\t${when}`}`;
+}
+
+export function lineKeyFor(key: MeterKey, { name, dimensions }: JobPrice): string {
+  return lineKeyOf({ kind: KINDS[sectionOf(key)], model: name, dimensions });
+}
+
+/** What a job's prices are looked up on. */
+export interface Purchase extends Buyer {
+  model: string;
+  dimensions: Dimensions | undefined;
+  discountPercent: string | undefined;
+}
+
+function unlessEmpty({ model: _, ...dimensions }: Dimensions): Pick<JobPrice, 'dimensions'> {
+  return whenKey(dimensions) ? { dimensions } : {};
+}
+
+/** The book's price for a meter. Where the job already has that line in `lines`, the line's rates stay. */
+export function lookUp(book: PriceBook, job: Purchase, key: MeterKey, lines: ReadonlyMap<string, JobPrice>): JobPrice {
+  const meter = meterOf(key);
+  const section = sectionOf(key);
+  const inherited = { ...job.dimensions, ...meter.ofAttempt, model: job.model };
+  const name = section === 'training' ? job.model : meter.name;
+  const found = selectPrice(book, job, { section, name, own: meter.own, inherited });
+  const isPriced = found.outcome === 'priced';
+  const line = { name: found.name, ...unlessEmpty(isPriced ? found.when : { ...meter.ofAttempt, ...meter.own }) };
+  const kept = lines.get(lineKeyFor(key, { ...line, rates: null }));
+  const discount = isPriced && found.source === 'list' && job.discountPercent;
+  const price = kept ?? {
+    ...line,
+    rates: isPriced ? found.rates : null,
+    ...(discount && { discountPercent: discount }),
+  };
+  if (!price.rates) return { ...price, reason: isPriced ? undefined : found.reason };
+
+  // A line that lacked a price for cache writes takes it once the book has one.
+  const rates = isPriced && section === 'graders' ? { ...found.rates, ...price.rates } : price.rates;
+  const lack = lackOf(meter, rates);
+  return lack
+    ? { ...line, rates: null, reason: `The price of ${SECTION_NOUNS[section]} ${found.name} ${lack}.` }
+    : { ...price, rates };
+}
+
+function lackOf({ part, gpus }: Meter, rates: Rates): string | undefined {
+  if ('per_gpu_hour' in rates && !gpus)
+    return 'is per GPU-hour, and an attempt has no "gpus". Send its attempt.started with them, at a higher "revision" if it has been sent';
+  if (part.startsWith('cache_write') && !(part in rates))
+    return `has no "${part}", and such tokens were reported. Add it to the price book`;
+  return undefined;
+}

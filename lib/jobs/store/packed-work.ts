@@ -1,0 +1,110 @@
+import { createHash } from 'node:crypto';
+import type { WorkEvent } from '../../core/events/schema.ts';
+import type { GraderReport, MeterReport } from '../../core/events/work-fields.ts';
+import type { Dimensions } from '../../core/metering/dimensions.ts';
+
+/*
+ * Eight reports share an item, and each write costs by the size of the whole item. So a report is written as its
+ * numbers in base 36, then ";" and a reference to its names, which the item holds once for all reports that have them.
+ * The text is no JSON, so that the version which knew only JSON lists refuses it rather than misread it.
+ */
+
+type Names = [
+  graders: [model: string, name?: string | null, dimensions?: Dimensions][],
+  meters: [meter: string, dimensions?: Dimensions][],
+];
+type Packed = Pick<WorkEvent, 'time' | 'duration_ms' | 'graders' | 'usage'> & {
+  breakdown_ms?: Partial<Record<(typeof BREAKDOWN)[number], number | undefined>> | undefined;
+};
+
+const BREAKDOWN = ['sampling', 'grading', 'training', 'validation'] as const;
+/** Longer names stay inside their report. The names of a report that is refused as a conflict remain in the item. */
+const LONGEST_SHARED = 512;
+
+function group(numbers: readonly (number | undefined)[]): string {
+  return numbers
+    .map((number) => number?.toString(36) ?? '')
+    .join('.')
+    .replace(/\.+$/, '');
+}
+
+/** The report's text, and any other attribute that its item must have. */
+export function packWork(work: Packed): { text: string; shared: Record<string, string> } {
+  const { graders = [], usage = [] } = work;
+  const numbers = [
+    [work.time, work.duration_ms],
+    BREAKDOWN.map((part) => work.breakdown_ms?.[part]),
+    usage.map(({ quantity }) => quantity),
+    ...graders.map((each) => [
+      each.prompt_tokens,
+      each.completion_tokens,
+      each.cached_tokens || undefined,
+      each.cache_write_tokens,
+      each.cache_write_1h_tokens,
+    ]),
+  ]
+    .map(group)
+    .join();
+  const names = JSON.stringify([
+    graders.map(({ model, name = null, dimensions }) =>
+      dimensions ? [model, name, dimensions] : name ? [model, name] : [model],
+    ),
+    usage.map(({ meter, dimensions }) => (dimensions ? [meter, dimensions] : [meter])),
+  ] satisfies Names);
+  if (graders.length + usage.length === 0 || names.length > LONGEST_SHARED)
+    return { text: `${numbers};${names}`, shared: {} };
+  const reference = `n${createHash('sha256').update(names).digest('base64url').slice(0, 8)}`;
+  return { text: `${numbers};${reference}`, shared: { [reference]: names } };
+}
+
+export function unpackWork(text: string, item: Readonly<Record<string, string | undefined>>): Packed {
+  if (text[0] === '[') return unpackFormat1(text);
+  const end = text.indexOf(';');
+  const rest = text.slice(end + 1);
+  const [graders, meters]: Names = JSON.parse(rest[0] === '[' ? rest : (item[rest] ?? ''));
+  const groups = text
+    .slice(0, end)
+    .split(',')
+    .map((each) => each.split('.').map((digits) => (digits ? Number.parseInt(digits, 36) : undefined)));
+  const [[time = 0, duration_ms = 0] = [], parts = [], quantities = [], ...counts] = groups;
+  const work: Packed = { time, duration_ms };
+  work.graders = graders.map(([model, name, dimensions], index): GraderReport => {
+    const [prompt_tokens = 0, completion_tokens = 0, cached_tokens = 0, cache_write_tokens, cache_write_1h_tokens] =
+      counts[index] ?? [];
+    const rare = {
+      ...(cache_write_tokens && { cache_write_tokens }),
+      ...(cache_write_1h_tokens && { cache_write_1h_tokens }),
+      ...(dimensions && { dimensions }),
+    };
+    return { model, prompt_tokens, completion_tokens, cached_tokens, name: name ?? undefined, ...rare };
+  });
+  if (meters.length > 0) {
+    work.usage = meters.map(
+      ([meter, dimensions], index): MeterReport => ({
+        meter,
+        quantity: quantities[index] ?? 0,
+        ...(dimensions && { dimensions }),
+      }),
+    );
+  }
+  if (parts.some((ms) => ms !== undefined)) work.breakdown_ms = breakdownOf(parts);
+  return work;
+}
+
+function breakdownOf(parts: readonly (number | null | undefined)[]): Packed['breakdown_ms'] {
+  return Object.fromEntries(BREAKDOWN.map((part, index) => [part, parts[index] ?? undefined]));
+}
+
+function unpackFormat1(text: string): Packed {
+  type Grader = [model: string, prompt: number, completion: number, cached: number, name?: string];
+  const [time, duration_ms, packed, parts]: [number, number, Grader[], (number | null)[]?] = JSON.parse(text);
+  const graders = packed.map(([model, prompt_tokens, completion_tokens, cached_tokens, name]) => {
+    return { model, prompt_tokens, completion_tokens, cached_tokens, name };
+  });
+  return { time, duration_ms, graders, ...(parts && { breakdown_ms: breakdownOf(parts) }) };
+}
+
+/** The same report, at another time. */
+export function retimed(text: string, time: number): string {
+  return text[0] === '[' ? text.replace(/\d+/, String(time)) : text.replace(/^\w+/, time.toString(36));
+}
