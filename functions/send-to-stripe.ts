@@ -1,5 +1,8 @@
 import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import * as z from 'zod';
 import { deliveryMessageSchema } from '../lib/integrations/deliveries.ts';
+import { keyCheckMessageSchema } from '../lib/integrations/stripe/account.ts';
+import { checkKey } from '../lib/integrations/stripe/check-key.ts';
 import { type ConnectToStripe, stripeConnector } from '../lib/integrations/stripe/client.ts';
 import { sendToStripe } from '../lib/integrations/stripe/send.ts';
 import { AWS_CLIENT_OPTIONS } from '../lib/platform/environment.ts';
@@ -7,12 +10,14 @@ import { onLambda } from '../lib/platform/lambda/entry-point.ts';
 import { eachMessage, type QueueHandler, queueHandler } from '../lib/platform/queues/queue-handler.ts';
 import type { Services } from '../lib/platform/services.ts';
 
-/** Sends closed invoices to Stripe. The only function that can read its key. */
+/** Sends closed invoices to Stripe, and reads their payments back. The only function that can read its key. */
 export function createHandler(
   services: Services,
-  connect: ConnectToStripe = stripeConnector(new SecretsManagerClient(AWS_CLIENT_OPTIONS)),
+  connect: ConnectToStripe = stripeConnector(new SecretsManagerClient(AWS_CLIENT_OPTIONS), services.settings),
 ): QueueHandler {
-  const plan = eachMessage(deliveryMessageSchema, (message) => sendToStripe(services, connect, message));
+  const plan = eachMessage(z.union([deliveryMessageSchema, keyCheckMessageSchema]), (message) =>
+    message.kind === 'key_check' ? checkKey(services, connect, message.id) : sendToStripe(services, connect, message),
+  );
   return queueHandler(services, 'stripe', plan);
 }
 

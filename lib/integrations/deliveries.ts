@@ -4,14 +4,15 @@ import { idSchema } from '../core/events/fields.ts';
 import { HOUR_MS } from '../core/time.ts';
 import { invoicingPartition } from '../ledger/closed-invoices.ts';
 import type { Services } from '../platform/services.ts';
-import { amendDocument, readDocument } from '../platform/table/documents.ts';
+import { amendDocument, dataOf, readDocument } from '../platform/table/documents.ts';
 import { dueIndex } from '../platform/table/indexes.ts';
-import { LAST, padded } from '../platform/table/sort-keys.ts';
-import { inIndex, itemsOf, type Key, type Table } from '../platform/table/table.ts';
+import { LAST, padded, startingWith } from '../platform/table/sort-keys.ts';
+import { firstItems, inIndex, itemsOf, type Key, type Table } from '../platform/table/table.ts';
 
 /** What goes on the queue. It only names the stored delivery, which says what is left to do. */
 export const deliveryMessageSchema = z.object({
   kind: z.enum(['webhook', 'stripe']),
+  /** The customer that it is stored under. Messages that are already queued give it this name. */
   project_id: idSchema,
   id: z.string(),
 });
@@ -40,11 +41,11 @@ function keyOf({ kind, project_id, id }: DeliveryMessage): Key {
   return { pk: invoicingPartition(project_id), sk: `handoff#${kind}#${id}` };
 }
 
-function unfinishedPartition(projectId: string, kind: Kind): string {
-  return `handoffs#${kind}#${projectId}`;
+function unfinishedPartition(customerId: string, kind: Kind): string {
+  return `handoffs#${kind}#${customerId}`;
 }
 
-/** An unfinished delivery is in the due index, for reconciliation, and in its project's list of unfinished ones. */
+/** An unfinished delivery is in the due index, for reconciliation, and in its customer's list of unfinished ones. */
 function indexesOf({ message, dueAt }: Delivery): Record<string, string> {
   if (dueAt === null) return {};
   const partition = unfinishedPartition(message.project_id, message.kind);
@@ -76,14 +77,33 @@ export async function beginDelivery<Work>(services: Services, message: DeliveryM
   if (delivery?.dueAt) await services.queues.send(QUEUE_OF[message.kind], message);
 }
 
-async function* unfinished(table: Table, projectId: string, kind: Kind, dueBy: string) {
-  const partition = unfinishedPartition(projectId, kind);
+/** Changes a delivery even if it is done, and queues it. */
+export async function reopenDelivery<Work>(
+  { table, queues, now }: Services,
+  message: DeliveryMessage,
+  change: (work: Work) => Work,
+): Promise<void> {
+  const reopen = (stored: Delivery<Work> | undefined): Delivery<Work> | undefined =>
+    stored && { ...stored, work: change(stored.work), dueAt: now() + FIRST_ROUND_MS, done: false };
+  await amendDocument(table, keyOf(message), reopen, indexesOf);
+  await queues.send(QUEUE_OF[message.kind], message);
+}
+
+/** The deliveries of a customer's last two years of invoices. */
+export async function recentStripeDeliveries<Work>(table: Table, customerId: string): Promise<Delivery<Work>[]> {
+  const { pk: partition, sk } = keyOf({ kind: 'stripe', project_id: customerId, id: '' });
+  const items = await firstItems(table, { partition, between: startingWith(sk), descending: true }, 24);
+  return items.map((item) => dataOf<Delivery<Work>>(item));
+}
+
+async function* unfinished(table: Table, customerId: string, kind: Kind, dueBy: string) {
+  const partition = unfinishedPartition(customerId, kind);
   for await (const { sk } of itemsOf(table, { index: 'open', partition, between: ['0', dueBy] }))
-    yield { kind, project_id: projectId, id: sk.slice(sk.lastIndexOf('#') + 1) };
+    yield { kind, project_id: customerId, id: sk.slice(sk.lastIndexOf('#') + 1) };
 }
 
 /** Queues again whatever should have been finished by now: its message was lost, or is among the dead letters. */
-export async function resendOverdue({ table, queues, now }: Services, projectId: string): Promise<void> {
+export async function resendOverdue({ table, queues, now }: Services, customerId: string): Promise<void> {
   const resend = async (message: DeliveryMessage): Promise<void> => {
     // Put off before it is sent, so that of two racing reconciliations only one sends it.
     let isOverdue = false;
@@ -95,11 +115,11 @@ export async function resendOverdue({ table, queues, now }: Services, projectId:
     if (isOverdue) await queues.send(QUEUE_OF[message.kind], message);
   };
   for (const kind of deliveryMessageSchema.shape.kind.options)
-    await pMap(unfinished(table, projectId, kind, padded(now(), 13)), resend, { concurrency: SENT_AT_ONCE });
+    await pMap(unfinished(table, customerId, kind, padded(now(), 13)), resend, { concurrency: SENT_AT_ONCE });
 }
 
-/** Queues a project's unfinished Stripe work at once, as when its customer has been set. */
-export async function resendToStripe({ table, queues }: Services, projectId: string): Promise<void> {
-  for await (const message of unfinished(table, projectId, 'stripe', LAST))
+/** Queues a customer's unfinished Stripe work at once, as when its Stripe customer has been set. */
+export async function resendToStripe({ table, queues }: Services, customerId: string): Promise<void> {
+  for await (const message of unfinished(table, customerId, 'stripe', LAST))
     await queues.send(QUEUE_OF[message.kind], message);
 }

@@ -5,7 +5,7 @@ import { SECOND_MS } from '../core/time.ts';
 import { balanceOf } from '../credits/credits.ts';
 import { grantedSoFar } from '../credits/journal.ts';
 import { resendOverdue } from '../integrations/deliveries.ts';
-import { beginStripeDelivery } from '../integrations/stripe/status.ts';
+import { beginStripeDelivery } from '../integrations/stripe/work.ts';
 import { notify } from '../integrations/webhooks/notify.ts';
 import { type ClosedInvoice, fileInvoice, invoiceId, storeLines } from '../ledger/closed-invoices.ts';
 import {

@@ -14,6 +14,8 @@ const period = (fallback: number): z.ZodDefault<z.ZodInt> => {
 const ORIGIN_RULE = `must be an origin such as https://app.example.com, with no path or wildcard, and ${SAFE_URL_RULE}`;
 const isOrigin = (text: string): boolean => isSafeUrl(text) && new URL(text).origin === text && !text.includes('*');
 
+const STRIPE_RATE = 'must be a whole number from 2 to 100';
+
 /** What an operator may choose, with the defaults. */
 export const settingsSchema = z.strictObject({
   gradersBilled: z.enum(GRADERS_BILLED).default('after_training'),
@@ -29,6 +31,8 @@ export const settingsSchema = z.strictObject({
   allowedOrigins: z.array(z.string().refine(isOrigin, ORIGIN_RULE)).max(10, 'has more than 10 entries').default([]),
   /** The Secrets Manager secret that holds Stripe's key. Without it, nothing goes to Stripe. */
   stripeSecretId: z.string().optional(),
+  /** Billing's part of the Stripe account's limit, which is 100 in live mode and 25 in a sandbox. */
+  stripeRequestsPerSecond: z.int(STRIPE_RATE).min(2, STRIPE_RATE).max(100, STRIPE_RATE).default(10),
   /** Only `serve` sets this: webhooks may go to plain HTTP on this machine. */
   allowLoopbackWebhooks: z.boolean().default(false),
 });

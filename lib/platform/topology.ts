@@ -98,7 +98,7 @@ export const FUNCTIONS = {
     sendsTo: [],
   },
   'send-to-stripe': {
-    trigger: { queue: 'stripe', batchSize: 10, windowSeconds: 0, maxConcurrency: 5 },
+    trigger: { queue: 'stripe', batchSize: 10, windowSeconds: 0, maxConcurrency: 2 },
     timeoutSeconds: 300,
     memoryMb: 1024,
     tableActions: READS_AND_PUTS,

@@ -1,42 +1,10 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { createHandler } from '../../functions/send-to-stripe.ts';
+import { expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS } from '../../lib/core/time.ts';
-import { stripeConnector } from '../../lib/integrations/stripe/client.ts';
-import { invocationContext } from '../../lib/local/invocation.ts';
 import { aCharge, openOffice } from '../invoices/office.ts';
-import { sqsEvent } from '../support/in-memory.ts';
 import { seeded } from '../support/random.ts';
-import { KEY, refusal, SERVER_ERROR, startStripe, TOO_MANY_REQUESTS } from './stripe-stand-in.ts';
-
-const CUSTOMER = '/billing/projects/proj-1/stripe_customer';
-const STATUS = '/billing/invoices/inv-proj-1-0001/stripe';
-const ONE_INVOICE = [{ status: 'open', total: 10_000, items: { length: 1 } }];
-
-/** January has closed, and its delivery is on the queue. */
-async function afterClosing({
-  charges = [aCharge('a', '2026-01-10', '100.00')],
-  customer = { customer_id: 'cus_A' },
-  credit,
-} = {}) {
-  const office = await openOffice({ settings: { stripeSecretId: 'stripe-key' } });
-  const stripe = await startStripe(office.services.now);
-  await office.post(CUSTOMER, customer);
-  if (credit) await office.credit('c', credit);
-  await office.book(...charges);
-  await office.reconcileAt('2026-02-03');
-
-  const deliver = (messages = office.sent.stripe.splice(0), table = office.services.table) =>
-    createHandler({ ...office.services, table }, stripe.connector())(
-      sqsEvent(messages),
-      invocationContext('send-to-stripe', 300),
-    );
-  async function later(ms) {
-    office.wait(ms);
-    await office.reconcile();
-    await deliver();
-  }
-  return { office, stripe, deliver, later };
-}
+import { afterClosing, CUSTOMER, ONE_INVOICE, STATUS } from './after-closing.ts';
+import { refusal } from './stripe-invoices.ts';
+import { KEY, SERVER_ERROR, TOO_MANY_REQUESTS } from './stripe-stand-in.ts';
 
 test('a closed invoice becomes one Stripe invoice with the same total, however often its message comes', async () => {
   const { office, stripe, deliver, later } = await afterClosing({ credit: '30.01' });
@@ -67,7 +35,7 @@ test('a closed invoice becomes one Stripe invoice with the same total, however o
 test('an invoice that ends in credit comes to nothing in Stripe too', async () => {
   const { stripe, deliver } = await afterClosing({ charges: [aCharge('a', '2026-01-10', '-5.00')] });
   await deliver();
-  expect(stripe.all()).toMatchObject([{ status: 'open', total: 0, items: [{ amount: -500 }, { amount: 500 }] }]);
+  expect(stripe.all()).toMatchObject([{ status: 'paid', total: 0, items: [{ amount: -500 }, { amount: 500 }] }]);
 });
 
 test.each([
@@ -129,11 +97,13 @@ test('racing tries, 500s that did their work and dropped connections leave one i
   for (let seed = 0; seed < 40; seed += 10) await Promise.all(Array.from({ length: 10 }, (_, i) => race(seed + i)));
 });
 
-test('a lost message is sent again, and a finished delivery is not', async () => {
+test('a lost message is sent again, and that of a paid invoice is not', async () => {
   const { office, stripe, later } = await afterClosing();
   office.sent.stripe.length = 0;
   await later(2 * HOUR_MS);
   expect(stripe.all()).toMatchObject(ONE_INVOICE);
+  stripe.end(stripe.all()[0], 'paid');
+  await later(DAY_MS);
   await office.reconcileAt('2026-06-03');
   expect(office.sent.stripe).toEqual([]);
 });
@@ -188,12 +158,12 @@ test.each([
   ['exclusive', 10_800],
   ['inclusive', 10_000],
 ])("Stripe's %s tax is no difference", async (tax_behavior, total) => {
-  const customer = { customer_id: 'cus_A', automatic_tax: true, days_until_due: 30 };
+  const customer = { customer_id: 'cus_A', automatic_tax: true, tax_inclusive: total === 10_000, days_until_due: 30 };
   const { office, stripe, deliver } = await afterClosing({ customer });
   stripe.adjust = (invoice) => Object.assign(invoice, { total, total_taxes: [{ amount: 800, tax_behavior }] });
   await deliver();
   const form = { 'automatic_tax[enabled]': 'true', collection_method: 'send_invoice', days_until_due: '30' };
-  expect(stripe.all()).toMatchObject([{ status: 'open', form }]);
+  expect(stripe.all()).toMatchObject([{ status: 'open', form, items: [{ tax_behavior }] }]);
   expect(await office.attention()).toEqual([]);
 });
 
@@ -213,23 +183,21 @@ test.each([
   stripe.secret = secret;
   await deliver();
   expect(await office.attention()).toMatchObject([{ reason: expect.stringContaining(reason) }]);
-  expect(JSON.stringify(await office.attention())).not.toContain('_test_');
+  expect(JSON.stringify(await office.attention())).not.toMatch(/_(test|live)_/);
 
   stripe.secret = `${JSON.stringify({ apiKey: KEY })}\n`;
   await later(HOUR_MS);
   expect(stripe.all()).toMatchObject(ONE_INVOICE);
 });
 
-test("a function begins four invoices a second, so that five of them stay under Stripe's rate limit", async () => {
-  vi.useFakeTimers();
-  onTestFinished(() => vi.useRealTimers());
-  const secrets = { send: vi.fn(async () => ({ SecretString: KEY })) };
-  const connect = stripeConnector(secrets);
-  for (let i = 0; i < 10; i++) void connect('stripe-key');
-  await vi.advanceTimersByTimeAsync(999);
-  expect(secrets.send).toHaveBeenCalledTimes(4);
-  await vi.advanceTimersByTimeAsync(2000);
-  expect(secrets.send).toHaveBeenCalledTimes(10);
+test('two invocations at once keep within the rate that is set', async () => {
+  const { office, stripe, deliver } = await afterClosing();
+  office.services.settings.stripeRequestsPerSecond = 6;
+  // With room for requests that loopback has bunched together.
+  stripe.requestsASecond = 9;
+  const messages = office.sent.stripe.splice(0);
+  await Promise.all([deliver(messages), deliver(messages)]);
+  expect([office.errors, stripe.all()]).toMatchObject([[], ONE_INVOICE]);
 });
 
 test('a request over the rate limit is tried again, and troubles no operator', async () => {

@@ -2,6 +2,7 @@ import { Webhook } from 'standardwebhooks';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createHandler } from '../../functions/deliver-webhooks.ts';
 import { DAY_MS, HOUR_MS } from '../../lib/core/time.ts';
+import { notify } from '../../lib/integrations/webhooks/notify.ts';
 import { drainOutbox } from '../../lib/jobs/outbox.ts';
 import { invocationContext } from '../../lib/local/invocation.ts';
 import { MAX_RECEIVES } from '../../lib/platform/topology.ts';
@@ -70,6 +71,28 @@ test('an endpoint gets only its own project and kinds of event, and with none no
   await office.reconcileAt('2026-02-03');
   await deliver(office);
   expect(receiver.received).toMatchObject([{ data: { job_id: 'ours' } }]);
+});
+
+test("an endpoint for a customer or a project hears nothing of another customer's, even after the project moves", async () => {
+  const office = await openOffice({ settings });
+  await office.post('/billing/customers', { id: 'acme', name: 'Acme', project_ids: ['red', 'blue'] });
+  const scopes = [{}, { customer_id: 'acme' }, { project_id: 'red' }, { customer_id: 'red' }];
+  const receivers = [];
+  for (const scope of scopes) receivers.push(await addReceiver(office, scope));
+  for (const [id, customer_id, project_id] of [
+    ['red', 'acme', 'red'],
+    ['blue', 'acme', 'blue'],
+    ['both', 'acme', null],
+    ['moved', 'buyer', 'red'],
+  ])
+    await notify(office.services, 'charge.created', { id, customer_id, project_id });
+  await deliver(office);
+  expect(receivers.map(({ received }) => received.map(({ data }) => data.id).sort())).toEqual([
+    ['blue', 'both', 'moved', 'red'],
+    ['blue', 'both', 'red'],
+    ['red'],
+    [],
+  ]);
 });
 
 test('a failing endpoint gets the same event for a day or so, a sound one gets it once, and a redrive still works', async () => {

@@ -17,7 +17,9 @@ export function createOutside() {
   const invoices = {
     create({ customer, metadata }) {
       const id = `in_${++made}`;
-      return stripeInvoices.set(id, { id, customer, metadata, status: 'draft', total: 0 }).get(id);
+      return stripeInvoices
+        .set(id, { id, customer, metadata, livemode: true, status: 'draft', status_transitions: {}, total: 0 })
+        .get(id);
     },
     addLines: (id, { lines }) => lines.map(({ amount }) => (find(id, true).total += amount)),
     retrieve: (id) => find(id, false),
@@ -48,7 +50,10 @@ export function createOutside() {
       yield* await asked('list')(filter);
     };
     const post = (_, { body }) => call(() => ({ ok: webhooks.push(JSON.parse(body)) > 0 }), 'request');
-    return { 'send-to-stripe': async () => ({ invoices: client }), 'deliver-webhooks': post };
+    return {
+      'send-to-stripe': async () => ({ stripe: { invoices: client }, account: { id: 'acct_1', livemode: true } }),
+      'deliver-webhooks': post,
+    };
   }
 
   return { stripeInvoices, webhooks, reachedBy };

@@ -1,14 +1,17 @@
 import type Stripe from 'stripe';
 import { type ClosedInvoice, invoiceId } from '../../ledger/closed-invoices.ts';
 import type { Table } from '../../platform/table/table.ts';
-import { StripeProblem, unlessMissing } from './client.ts';
+import type { StripeAccount } from './account.ts';
 import { readStripeCustomer, type StripeCustomer } from './customers.ts';
-import { stripeItems } from './items.ts';
+import { stripeItems, withoutNegatives } from './items.ts';
+import { StripeProblem, unlessMissing } from './problems.ts';
 
 /** One try at sending one invoice. */
 export interface Sending {
   table: Table;
   stripe: Stripe;
+  /** Whose key `stripe` has. */
+  account: StripeAccount;
   invoice: ClosedInvoice;
 }
 
@@ -18,11 +21,11 @@ function markOf(invoice: ClosedInvoice): Record<string, string> {
 }
 
 /** Kept on the draft, since Stripe gives no `days_until_due` back, and since a draft may be mended there by hand. */
-function termsOf({ customerId, automaticTax, daysUntilDue }: StripeCustomer): string {
-  return `${customerId} automatic_tax=${automaticTax} days_until_due=${daysUntilDue}`;
+function termsOf({ customerId, automaticTax, taxInclusive, daysUntilDue }: StripeCustomer): string {
+  return `${customerId} automatic_tax=${automaticTax} days_until_due=${daysUntilDue}${taxInclusive ? ' inclusive' : ''}`;
 }
 
-/** Whether the project's customer, tax or way of collecting has been changed since the draft was made. */
+/** Whether the Stripe customer, the tax or the way of collecting has been changed since the draft was made. */
 export async function isOutdated({ table, invoice }: Sending, draft: Stripe.Invoice): Promise<boolean> {
   return draft.metadata?.rft_billing_terms !== termsOf(await readStripeCustomer(table, invoice.projectId));
 }
@@ -33,10 +36,10 @@ export async function makeDraft({ table, stripe, invoice }: Sending): Promise<st
   const { customerId, automaticTax, daysUntilDue } = customer;
   if (!customerId) {
     throw new StripeProblem(
-      `The project has no Stripe customer. Set one with POST /v1/billing/projects/${invoice.projectId}/stripe_customer.`,
+      `Its customer has no Stripe customer. Set one with POST /v1/billing/customers/${invoice.projectId}/stripe_customer.`,
     );
   }
-  const lines = await stripeItems(table, invoice);
+  const lines = await linesOf(table, invoice, customer);
   const { id } = await stripe.invoices.create({
     customer: customerId,
     currency: invoice.currency,
@@ -56,6 +59,26 @@ export async function makeDraft({ table, stripe, invoice }: Sending): Promise<st
     throw error;
   }
   return id;
+}
+
+/** Automatic tax needs each line's tax behaviour, which only a price can carry. */
+async function linesOf(
+  table: Table,
+  invoice: ClosedInvoice,
+  { automaticTax, taxInclusive }: StripeCustomer,
+): Promise<Stripe.InvoiceAddLinesParams.Line[]> {
+  const items = await stripeItems(table, invoice);
+  if (!automaticTax) return items;
+  const price = {
+    currency: invoice.currency,
+    product_data: { name: 'Reinforcement fine-tuning' },
+    tax_behavior: taxInclusive ? 'inclusive' : 'exclusive',
+  };
+  return withoutNegatives(items, invoice.currency).map(({ description, amount }) => ({
+    description,
+    quantity: 1,
+    price_data: { ...price, unit_amount: amount },
+  }));
 }
 
 /** Undefined if another invocation deleted it first. */

@@ -1,18 +1,18 @@
-import { placesOf } from '../../core/money/currencies.ts';
-import { type Currency, formatHours, scaled } from '../../core/money/money.ts';
+import { type Currency, formatHours, type Picodollars, toPicodollars } from '../../core/money/money.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { KIND_NAMES, lineName } from '../../core/settlement/charge-words.ts';
 import { type ClosedInvoice, linePages } from '../../ledger/closed-invoices.ts';
 import type { Table } from '../../platform/table/table.ts';
+import { stripeMoneyText, toStripe } from './amounts.ts';
 
 export interface StripeItem {
   description: string;
-  /** In Stripe's minor unit. */
+  /** In Stripe's unit. */
   amount: number;
 }
 
 interface Group {
-  cents: bigint;
+  amount: Picodollars;
   seconds: number;
 }
 
@@ -26,17 +26,6 @@ const GROUPINGS: ((charge: Charge) => string)[] = [
   ({ kind }) => KIND_NAMES[kind],
 ];
 
-/** Where Stripe's minor unit is not ISO's. */
-const STRIPE_PLACES: Record<Currency, number> = { isk: 2, ugx: 2, mga: 0 };
-
-export function stripePlaces(currency: Currency): number {
-  return STRIPE_PLACES[currency] ?? placesOf(currency);
-}
-
-function toStripe(amount: string, currency: Currency): bigint {
-  return scaled(amount, stripePlaces(currency));
-}
-
 /** Items that add up to the invoice's total, in as much detail as Stripe has room for. */
 export async function stripeItems(table: Table, invoice: ClosedInvoice): Promise<StripeItem[]> {
   const groupings = GROUPINGS.map((nameOf) => ({ nameOf, groups: new Map<string, Group>() }));
@@ -44,24 +33,42 @@ export async function stripeItems(table: Table, invoice: ClosedInvoice): Promise
     for (const { nameOf, groups } of groupings) for (const charge of page) addTo(groups, nameOf(charge), charge);
   }
   const groups = groupings.find(({ groups }) => groups.size <= MOST_GROUPS)?.groups ?? [];
-  const usage = [...groups].map(([name, { cents, seconds }]) =>
-    item(seconds === 0 ? name : `${name}: ${formatHours(seconds)} h`, cents),
-  );
+  const usage = [...groups].map(([name, { amount, seconds }]) => ({
+    description: seconds === 0 ? name : `${name}: ${formatHours(seconds)} h`,
+    amount,
+  }));
   const credit = [
-    item('Credit applied', -toStripe(invoice.creditsApplied, invoice.currency)),
-    item('Carried forward as credit', toStripe(invoice.carriedForward, invoice.currency)),
-  ];
-  return [...usage, ...credit.filter(({ amount }) => amount !== 0)];
+    { description: 'Credit applied', amount: -toPicodollars(invoice.creditsApplied) },
+    { description: 'Carried forward as credit', amount: toPicodollars(invoice.carriedForward) },
+  ].filter(({ amount }) => amount !== 0n);
+
+  // Rounded on the running total, so that the items add up where Stripe's unit is coarser than the currency's.
+  let total = 0n;
+  return [...usage, ...credit].map(({ description, amount }) => {
+    const before = toStripe(total, invoice.currency);
+    total += amount;
+    return { description, amount: toStripe(total, invoice.currency) - before };
+  });
 }
 
 function addTo(groups: Map<string, Group>, name: string, charge: Charge): void {
-  const { cents = 0n, seconds = 0 } = groups.get(name) ?? {};
+  const { amount = 0n, seconds = 0 } = groups.get(name) ?? {};
   groups.set(name, {
-    cents: cents + toStripe(charge.amount, charge.currency),
+    amount: amount + toPicodollars(charge.amount),
     seconds: seconds + (charge.kind === 'compute' ? charge.seconds : 0),
   });
 }
 
-function item(description: string, cents: bigint): StripeItem {
-  return { description, amount: Number(cents) };
+/** The same total with no negative item, which automatic tax refuses: each is taken off the others, first to last. */
+export function withoutNegatives(items: readonly StripeItem[], currency: Currency): StripeItem[] {
+  let left = items.reduce((sum, { amount }) => sum - Math.min(amount, 0), 0);
+  return items
+    .filter(({ amount }) => amount >= 0)
+    .map(({ description, amount }) => {
+      const taken = Math.min(left, amount);
+      left -= taken;
+      const [whole, part] = [amount, taken].map((each) => stripeMoneyText(each, currency));
+      const note = taken > 0 ? ` (${whole}, less ${part} of credit and corrections)` : '';
+      return { description: description + note, amount: amount - taken };
+    });
 }

@@ -1,100 +1,92 @@
 import type Stripe from 'stripe';
 import { closeItem, raiseItem, readItem } from '../../attention/items.ts';
-import { formatDecimal, toPicodollars } from '../../core/money/money.ts';
-import { HOUR_MS } from '../../core/time.ts';
+import { DAY_MS, HOUR_MS } from '../../core/time.ts';
 import { moneyText } from '../../core/wording.ts';
-import { type ClosedInvoice, readInvoice } from '../../ledger/closed-invoices.ts';
+import { readCustomer } from '../../customers/customers.ts';
+import { readInvoice } from '../../ledger/closed-invoices.ts';
 import type { Services } from '../../platform/services.ts';
-import { amendDelivery, type Delivery, type DeliveryMessage, DONE, readDelivery } from '../deliveries.ts';
-import { type ConnectToStripe, problemIn, StripeProblem, unlessMissing } from './client.ts';
-import { discardDraft, finalizeDraft, isOutdated, makeDraft, type Sending, sweepDrafts } from './drafts.ts';
-import { stripePlaces } from './items.ts';
-import { problemId, type StripeWork } from './status.ts';
+import { amendDelivery, type DeliveryMessage, DONE, readDelivery } from '../deliveries.ts';
+import { chooseNewDraft, findChosen } from './choice.ts';
+import type { ConnectToStripe } from './client.ts';
+import { discardDraft, finalizeDraft, isOutdated, type Sending, sweepDrafts } from './drafts.ts';
+import { progressOf } from './payments.ts';
+import { problemIn, StripeProblem } from './problems.ts';
+import { checkIsPayable, checkTotal } from './totals.ts';
+import { type Progress, problemId, type StripeWork } from './work.ts';
 
-/** Bounds the loop in `advance`. Replacing a draft takes five turns of it. */
-const MOST_STEPS = 20;
+/** Bounds the loop in `advance`. Replacing a draft takes four turns of it. */
+const MOST_TURNS = 20;
 
-/**
- * Makes an invoice into exactly one Stripe invoice. Idempotency keys cannot promise that: Stripe may forget one after a
- * day, and replays a 500 under it. So each try fills a draft of its own, a conditional write chooses one draft, and only
- * that one is ever finalized. Another is chosen only once Stripe has deleted it, which Stripe does only to a draft.
- */
+/** Takes an invoice as far as it can go now: to exactly one live Stripe invoice, and then to its payment. */
 export async function sendToStripe(
   services: Services,
   connect: ConnectToStripe,
   message: DeliveryMessage,
 ): Promise<void> {
   const { table, settings, now } = services;
-  const [delivery, invoice, item] = await Promise.all([
+  const [delivery, invoice] = await Promise.all([
     readDelivery<StripeWork>(table, message),
     readInvoice(table, message.id),
-    readItem(table, problemId(message)),
   ]);
   if (!delivery || !invoice) return;
+  const id = problemId(message, delivery.work);
   // Whoever dismissed it may have collected the money in another way.
-  if (item?.closed === 'dismissed') return void (await amendDelivery(table, message, () => ({ dueAt: null })));
+  if ((await readItem(table, id))?.closed === 'dismissed')
+    return void (await amendDelivery(table, message, () => ({ dueAt: null })));
   try {
     if (!settings.stripeSecretId) throw new StripeProblem('Stripe has been turned off since the invoice closed.');
-    await advance({ table, stripe: await connect(settings.stripeSecretId), invoice }, delivery);
+    const sending = { table, invoice, ...(await connect(settings.stripeSecretId)) };
+    const progress = await advance(sending, delivery.done);
+    // Closed first, as a finished delivery is never retried, and again below in case another try raises it meanwhile.
+    await closeItem(table, id, 'mended');
+    const waitMs = progress.work.outcome === 'held' ? HOUR_MS : waitAtAge(now() - invoice.closedAt);
+    await amendDelivery<StripeWork>(table, message, ({ work }) =>
+      work.chosen === progress.work.chosen
+        ? { work: { ...work, ...progress.work }, ...(progress.isDone ? DONE : { dueAt: now() + waitMs }) }
+        : undefined,
+    );
   } catch (error) {
     const problem = problemIn(error);
     if (!problem) throw error;
-    if (!delivery.done) {
-      const { id, project_id: projectId } = message;
-      const reason = `Invoice ${id} (${moneyText(invoice.total, invoice.currency)}) is not in order in Stripe. ${problem} Dismissing this stops the tries.`;
-      await raiseItem(table, { id: problemId(message), kind: 'stripe', jobId: null, projectId, reason, since: now() });
-      // Another invocation may have sent it meanwhile.
-      if (!(await amendDelivery(table, message, () => ({ dueAt: now() + HOUR_MS })))?.done) return;
-    }
+    if (delivery.done) return;
+    const reason = `Invoice ${message.id} (${moneyText(invoice.total, invoice.currency)}) is not in order in Stripe. ${problem} Dismissing this stops the tries.`;
+    await raiseItem(table, { id, kind: 'stripe', jobId: null, projectId: message.project_id, reason, since: now() });
+    const after = await amendDelivery<StripeWork>(table, message, () => ({ dueAt: now() + HOUR_MS }));
+    const isOvertaken = after?.done || (after?.work.outcome === 'sent' && delivery.work.outcome !== 'sent');
+    if (!isOvertaken) return;
   }
-  // Closed first, as a finished delivery is never retried, and again in case another invocation raised it meanwhile.
-  await closeItem(table, problemId(message), 'mended');
-  await amendDelivery(table, message, () => DONE);
-  await closeItem(table, problemId(message), 'mended');
+  await closeItem(table, id, 'mended');
 }
 
-async function advance(sending: Sending, { message, work, done }: Delivery<StripeWork>): Promise<void> {
+/** Most invoices are paid at once, so a new one is looked at hourly and an old one daily. */
+function waitAtAge(ageMs: number): number {
+  return Math.min(Math.max(Math.round(ageMs / 4), HOUR_MS), DAY_MS);
+}
+
+async function advance(sending: Sending, isDone: boolean): Promise<Progress> {
   const { table, stripe, invoice } = sending;
-  /** Compare-and-set of the chosen draft. Returns the stored choice, which may be another invocation's. */
-  const choose = async (from: string | null, to: string | null): Promise<string | null> => {
-    const change = ({ work }: Delivery<StripeWork>) => (work.chosen === from ? { work: { chosen: to } } : undefined);
-    return (await amendDelivery(table, message, change))?.work.chosen ?? null;
-  };
-  const find = async (id: string | null): Promise<Stripe.Invoice | undefined> =>
-    id ? unlessMissing(stripe.invoices.retrieve(id)) : undefined;
-  let { chosen } = work;
-  let theirs = await find(chosen);
-  for (let step = 0; step < MOST_STEPS; step++) {
-    if (!theirs) {
-      if (done) return;
-      const own = chosen ? null : await makeDraft(sending);
-      chosen = await choose(chosen, own);
-      if (own && chosen !== own) await unlessMissing(stripe.invoices.del(own));
-      theirs = await find(chosen);
-    } else if (theirs.status !== 'draft') {
+  let finalized: Stripe.Invoice | undefined;
+  for (let turn = 0; turn < MOST_TURNS; turn++) {
+    const theirs = finalized ?? (await findChosen(sending));
+    if (theirs && theirs.status !== 'draft') {
       await sweepDrafts(sending, theirs);
-      return checkTotal(invoice, theirs);
-    } else if (await isOutdated(sending, theirs)) {
-      theirs = await discardDraft(sending, theirs);
-    } else {
       checkTotal(invoice, theirs);
-      theirs = await finalizeDraft(stripe, theirs);
+      return progressOf(theirs);
+    }
+    const isWanted = !isDone;
+    if (theirs && (!isWanted || (await isOutdated(sending, theirs)))) {
+      finalized = await discardDraft(sending, theirs);
+    } else if (!isWanted) {
+      return { work: { chosen: null, outcome: 'skipped' }, isDone: true };
+    } else if ((await readCustomer(table, invoice.projectId)).holdInvoices) {
+      return { work: { chosen: theirs?.id ?? null, outcome: 'held' }, isDone: false };
+    } else if (theirs) {
+      checkTotal(invoice, theirs);
+      checkIsPayable(invoice, theirs);
+      finalized = await finalizeDraft(stripe, theirs);
+    } else {
+      await chooseNewDraft(sending);
     }
   }
-  throw new Error(`The draft of ${message.id} kept changing.`);
-}
-
-/** Stripe's total, less the tax that it added, must be the invoice's. */
-function checkTotal(invoice: ClosedInvoice, { id, status, total, total_taxes }: Stripe.Invoice): void {
-  const added = (total_taxes ?? []).filter(({ tax_behavior }) => tax_behavior === 'exclusive');
-  const units = added.reduce((rest, { amount }) => rest - BigInt(amount), BigInt(total));
-  const beforeTax = formatDecimal(units, stripePlaces(invoice.currency));
-  if (toPicodollars(beforeTax) === toPicodollars(invoice.total)) return;
-  const cure =
-    status === 'draft'
-      ? 'It is still a draft: mend it in Stripe, or delete it there to have it made again.'
-      : 'It has been finalized, so the difference must be settled in Stripe.';
-  throw new StripeProblem(
-    `Stripe's invoice ${id} comes to ${moneyText(beforeTax, invoice.currency)} before tax. ${cure}`,
-  );
+  throw new Error(`The Stripe draft of invoice ${invoice.number} of ${invoice.projectId} kept changing.`);
 }

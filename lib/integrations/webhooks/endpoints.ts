@@ -1,7 +1,12 @@
 import { amendDocument, readDocument } from '../../platform/table/documents.ts';
 import type { Key, Table } from '../../platform/table/table.ts';
 
-export const EVENT_TYPES = ['charge.created', 'spend_limit.reached', 'invoice.closed'] as const;
+export const EVENT_TYPES = [
+  'charge.created',
+  'spend_limit.reached',
+  'invoice.closed',
+  'invoice.status_changed',
+] as const;
 export type EventType = (typeof EVENT_TYPES)[number];
 
 export interface Endpoint {
@@ -10,6 +15,11 @@ export interface Endpoint {
   events: EventType[];
   /** Null for every project's events. */
   projectId: string | null;
+  /**
+   * Null for every customer's events. An endpoint for a project has the customer that the project had when it was added,
+   * so that it hears nothing of the next one. Format 1 has none: each project was its own customer.
+   */
+  customerId?: string | null;
   secret: string;
   createdAt: number;
   /** Set while it hangs: when it may next be tried, by the wall clock. */
@@ -20,6 +30,10 @@ export interface Endpoint {
 export const MOST_ENDPOINTS = 50;
 
 const KEY: Key = { pk: 'webhooks', sk: 'endpoints' };
+
+export function customerOf({ projectId, customerId = projectId }: Endpoint): string | null {
+  return customerId;
+}
 
 /** Oldest first. */
 export async function readEndpoints(table: Table): Promise<Endpoint[]> {

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Services } from '../../platform/services.ts';
 import { beginDelivery } from '../deliveries.ts';
-import { type EventType, readEndpoints } from './endpoints.ts';
+import { customerOf, type EventType, readEndpoints } from './endpoints.ts';
 
 /** One event on its way to one endpoint. */
 export interface WebhookWork {
@@ -12,23 +12,35 @@ export interface WebhookWork {
   failures: number;
 }
 
-/** Begins a delivery for each endpoint that wants the event, whose id comes from `data.id`. Idempotent. */
-export async function notify(
-  services: Services,
-  type: EventType,
-  data: { id: string; project_id: string; [field: string]: unknown },
-): Promise<void> {
-  const { project_id } = data;
+/** Without `customer_id`, the project pays for itself. `project_id` is null on an invoice for several projects. */
+interface EventData {
+  id: string;
+  project_id: string | null;
+  customer_id?: string | null | undefined;
+  [field: string]: unknown;
+}
+
+/** Begins a delivery for each endpoint that wants the event. Idempotent: the event's id comes from `eventKey`. */
+export async function notify(services: Services, type: EventType, data: EventData, eventKey = data.id): Promise<void> {
+  const payerId = data.customer_id ?? data.project_id;
+  if (payerId === null) throw new Error(`${type} for ${data.id} names neither a customer nor a project.`);
   const endpoints = (await readEndpoints(services.table)).filter(
-    ({ events, projectId }) => events.includes(type) && (projectId ?? project_id) === project_id,
+    (endpoint) =>
+      endpoint.events.includes(type) &&
+      [null, payerId].includes(customerOf(endpoint)) &&
+      [null, data.project_id].includes(endpoint.projectId),
   );
   if (endpoints.length === 0) return;
-  const eventId = `evt-${createHash('sha256').update(`${type} ${data.id}`).digest('hex').slice(0, 32)}`;
+  const eventId = `evt-${createHash('sha256').update(`${type} ${eventKey}`).digest('hex').slice(0, 32)}`;
   const payload = JSON.stringify({ id: eventId, type, timestamp: new Date(services.now()).toISOString(), data });
   await Promise.all(
     endpoints.map(({ id: endpointId }) => {
       const delivery: WebhookWork = { endpointId, eventId, payload, failures: 0 };
-      return beginDelivery(services, { kind: 'webhook', project_id, id: `${eventId}.${endpointId}` }, delivery);
+      return beginDelivery(
+        services,
+        { kind: 'webhook', project_id: payerId, id: `${eventId}.${endpointId}` },
+        delivery,
+      );
     }),
   );
 }

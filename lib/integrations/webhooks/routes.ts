@@ -2,11 +2,20 @@ import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
 import { idSchema, optional } from '../../core/events/fields.ts';
 import { wholeSeconds } from '../../core/time.ts';
+import { payerFilter } from '../../customers/scope.ts';
 import { ApiError, badParameter, notFound } from '../../platform/http/errors.ts';
 import { listSchema, pageOf, paging } from '../../platform/http/lists.ts';
 import { type Route, route } from '../../platform/http/route.ts';
 import { urlProblem } from './endpoint-url.ts';
-import { addEndpoint, type Endpoint, EVENT_TYPES, MOST_ENDPOINTS, readEndpoints, removeEndpoint } from './endpoints.ts';
+import {
+  addEndpoint,
+  customerOf,
+  type Endpoint,
+  EVENT_TYPES,
+  MOST_ENDPOINTS,
+  readEndpoints,
+  removeEndpoint,
+} from './endpoints.ts';
 
 const eventsSchema = z.array(z.enum(EVENT_TYPES));
 
@@ -17,12 +26,15 @@ const webhookEndpointSchema = z.object({
   events: eventsSchema,
   /** Null for every project's events. */
   project_id: z.string().nullable(),
+  /** Null for every customer's events. */
+  customer_id: z.string().nullable(),
   created_at: z.int(),
 });
 
-function endpointObject({ id, url, events, projectId, createdAt }: Endpoint): z.output<typeof webhookEndpointSchema> {
-  const created_at = wholeSeconds(createdAt);
-  return { object: 'billing.webhook_endpoint', id, url, events, project_id: projectId, created_at };
+function endpointObject(endpoint: Endpoint): z.output<typeof webhookEndpointSchema> {
+  const { id, url, events, projectId, createdAt } = endpoint;
+  const scope = { project_id: projectId, customer_id: customerOf(endpoint) };
+  return { object: 'billing.webhook_endpoint', id, url, events, ...scope, created_at: wholeSeconds(createdAt) };
 }
 
 export const webhookRoutes: Route[] = [
@@ -35,9 +47,12 @@ export const webhookRoutes: Route[] = [
       url: z.string().trim().max(1000, 'must be at most 1,000 characters'),
       events: optional(eventsSchema.min(1, 'must name at least one event, or be left out for all')),
       project_id: optional(idSchema),
+      customer_id: optional(idSchema),
     }),
     response: webhookEndpointSchema.extend({ secret: z.string() }),
-    async handle({ services: { table, settings, now }, body }) {
+    async handle(request) {
+      const { table, settings, now } = request.services;
+      const { body } = request;
       const problem = urlProblem(body.url, settings.allowLoopbackWebhooks);
       if (problem) throw badParameter('url', `url ${problem}.`);
       const endpoint: Endpoint = {
@@ -45,6 +60,7 @@ export const webhookRoutes: Route[] = [
         url: body.url,
         events: EVENT_TYPES.filter((type) => body.events?.includes(type) ?? true),
         projectId: body.project_id ?? null,
+        customerId: (await payerFilter(request, body)) ?? null,
         secret: `whsec_${randomBytes(32).toString('base64')}`,
         createdAt: now(),
       };

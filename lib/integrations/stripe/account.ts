@@ -1,0 +1,35 @@
+import * as z from 'zod';
+import { readDocument } from '../../platform/table/documents.ts';
+import type { Key, Table } from '../../platform/table/table.ts';
+
+/** Where a key's objects live. Those of one account or mode are a 404 in every other. */
+export interface StripeAccount {
+  id: string;
+  livemode: boolean;
+}
+
+export function isSameAccount(one: StripeAccount, other: StripeAccount): boolean {
+  return one.id === other.id && one.livemode === other.livemode;
+}
+
+export function accountInWords({ id, livemode }: StripeAccount): string {
+  return `${id} in ${livemode ? 'live' : 'test'} mode`;
+}
+
+/** Only `send-to-stripe` can read the key, so the API has it tried by a message, and reads the result. */
+export const keyCheckMessageSchema = z.object({ kind: z.literal('key_check'), id: z.string() });
+
+export const keyCheckSchema = z.object({
+  id: z.string(),
+  checked_at: z.int(),
+  account_id: z.string().nullable(),
+  livemode: z.boolean().nullable(),
+  problem: z.string().nullable(),
+});
+export type KeyCheck = z.output<typeof keyCheckSchema>;
+
+export const KEY_CHECK: Key = { pk: 'stripe', sk: 'key-check' };
+
+export async function lastKeyCheck(table: Table): Promise<KeyCheck | null> {
+  return (await readDocument<KeyCheck>(table, KEY_CHECK))?.data ?? null;
+}
