@@ -6,6 +6,7 @@ import { addCreditCommands, addInvoiceCommands, addReports } from './declaration
 import { addLocalCommands } from './declarations/local.ts';
 import { addJobCommands, addOperations } from './declarations/operator.ts';
 import type { Action } from './declarations/options.ts';
+import { addPriceCommands } from './declarations/prices.ts';
 import type { ExitCode } from './exit.ts';
 import { remark } from './terminal.ts';
 
@@ -32,7 +33,8 @@ export function createProgram(onExit: (code: ExitCode) => void): Command {
   addAuditLog(program, action);
   addCustomerCommands(program.command('customers').description('make, list and change customers'), action);
   addKeyCommands(program.command('keys').description('make, list and revoke API keys'), action);
-  addInvoiceCommands(program.commandsGroup('Finance:').command('invoices'), action);
+  addPriceCommands(program.commandsGroup('Finance:').command('prices'), action);
+  addInvoiceCommands(program.command('invoices'), action);
   addCreditCommands(program.command('credits'), action);
   addReports(program, action);
   return program.commandsGroup('Help:').helpCommand(true);

@@ -21,6 +21,15 @@ export interface PriceBookReading {
 
 /** Reads a price book as people type it, comments and trailing commas included. Throws an `InputError` by line. */
 export function readPriceBook(text: string, fileName: string): PriceBookReading {
+  return readAs(priceBookSchema, text, fileName);
+}
+
+/** The same for part of a book. The rules between its fields depend on the book that it goes over, and are left out. */
+export function readBookPart(text: string, fileName: string): PriceBookInput {
+  return readAs(bookFieldsSchema, text, fileName).written;
+}
+
+function readAs<Whole>(wholeSchema: z.ZodType<Whole>, text: string, fileName: string) {
   if (Buffer.byteLength(text) > MAX_PRICE_BOOK_BYTES) throw new InputError(`${fileName}: ${PRICE_BOOK_TOO_LARGE}`);
   const { value, lineOf } = parseTypedJson(text.replace(/^\uFEFF/, ''), fileName, sizeLimits());
   const refuse = (problems: Problem[]): never => {
@@ -36,7 +45,7 @@ export function readPriceBook(text: string, fileName: string): PriceBookReading 
     if (contracts?.constructor !== Object) continue;
     for (const id of Object.keys(contracts)) checked(bookFieldsSchema, { [field]: { [id]: contracts[id] } });
   }
-  return { book: checked(priceBookSchema, value), written: value as PriceBookInput };
+  return { book: checked(wholeSchema, value), written: value as PriceBookInput };
 }
 
 function sizeLimits(): (path: JSONPath) => string | undefined {

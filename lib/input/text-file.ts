@@ -1,6 +1,13 @@
 import { createReadStream, readFileSync, statSync } from 'node:fs';
+import type { PriceBookInput } from '../core/pricing/price-book.ts';
 import { InputError } from './input-error.ts';
-import { MAX_PRICE_BOOK_BYTES, PRICE_BOOK_TOO_LARGE, type PriceBookReading, readPriceBook } from './price-book.ts';
+import {
+  MAX_PRICE_BOOK_BYTES,
+  PRICE_BOOK_TOO_LARGE,
+  type PriceBookReading,
+  readBookPart,
+  readPriceBook,
+} from './price-book.ts';
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'There is no such file.',
@@ -22,14 +29,20 @@ export async function* textOfFile(path: string): AsyncGenerator<string> {
 }
 
 export function readPriceBookFile(path: string): PriceBookReading {
-  let text: string;
+  return readPriceBook(textOfBook(path), path);
+}
+
+export function readBookPartFile(path: string): PriceBookInput {
+  return readBookPart(textOfBook(path), path);
+}
+
+function textOfBook(path: string): string {
   try {
     if (statSync(path).size > MAX_PRICE_BOOK_BYTES) throw new Error(PRICE_BOOK_TOO_LARGE);
-    text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
   } catch (error) {
     throw unreadable(path, error);
   }
-  return readPriceBook(text, path);
 }
 
 function unreadable(path: string, cause: unknown): InputError {

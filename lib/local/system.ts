@@ -1,10 +1,12 @@
 import { SQSClient } from '@aws-sdk/client-sqs';
 import type { Command } from '../core/events/command.ts';
 import type { PriceBook } from '../core/pricing/price-book.ts';
+import { InputError } from '../input/input-error.ts';
 import { sqsQueues } from '../platform/queues/sqs-queues.ts';
 import type { Log, Services } from '../platform/services.ts';
 import type { Settings } from '../platform/settings.ts';
 import { dynamoTable } from '../platform/table/dynamo-table.ts';
+import { adoptCurrency } from '../platform/table/stored-currency.ts';
 import { createGateway } from './gateway.ts';
 import { closeServer, listenOnLoopback, localClientOptions } from './loopback.ts';
 import { createQueues, startQueueEngine } from './queue-engine.ts';
@@ -55,6 +57,9 @@ async function assemble(options: LocalOptions, cleanUps: (() => unknown)[]) {
   const dynamo = localDynamoClient(dynamoEndpoint);
   cleanUps.push(() => dynamo.destroy());
   await ensureTable(dynamo, LOCAL_TABLE);
+  const table = dynamoTable(dynamo, LOCAL_TABLE);
+  const refusal = await adoptCurrency(table, book.currency);
+  if (refusal) throw new InputError(refusal);
 
   const queueEngine = await startQueueEngine();
   const sqs = new SQSClient(localClientOptions(queueEngine.endpoint));
@@ -65,7 +70,6 @@ async function assemble(options: LocalOptions, cleanUps: (() => unknown)[]) {
     cleanUps.push(() => saveCommands(sqs, queueUrls.commands, commandsFile));
   }
 
-  const table = dynamoTable(dynamo, LOCAL_TABLE);
   const metrics = { count: () => {}, flush: () => {} };
   const queues = sqsQueues(sqs, queueUrls);
   // The demo's platform takes its own jobs' commands here, so that the queue holds only those for the user's.

@@ -43,6 +43,7 @@ export async function examplesIn(system) {
       spend_limit: { amount: '90000' },
       estimates: { steps: 5, like_job: `${OWNER}-running` },
       keys: { project_id: OWNER },
+      prices: { id: 'part', note: OWNER, prices: { aliases: { base: 'o4-mini-2025-04-16' } } },
       credits: credit,
       events: [running.events[0], running.events[1]],
       customers: { id: 'newcomer', name: 'Newcomer' },

@@ -26,14 +26,6 @@ export function addLocalCommands(program: Command, action: Action): void {
     .option('--json', 'print the endpoints and the operator key as one line of JSON')
     .hook('preAction', requireNodeForEngines)
     .action(action(() => import('../commands/serve.ts'), 'serve'));
-  program
-    .command('prices')
-    .description('check a price book')
-    .command('check')
-    .description('print the prices in a price book, or its mistakes by line')
-    .argument('<file>', 'the price book')
-    .option('--json', JSON_HELP)
-    .action(action(() => import('../commands/prices/check.ts'), 'checkPrices'));
 }
 
 function requireNodeForEngines(): void {

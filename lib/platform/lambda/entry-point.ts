@@ -10,6 +10,7 @@ import { METRICS_NAMESPACE, type MetricName, type Metrics } from '../metrics.ts'
 import { sqsQueues } from '../queues/sqs-queues.ts';
 import type { Services } from '../services.ts';
 import { dynamoTable } from '../table/dynamo-table.ts';
+import { inCurrency } from '../table/stored-currency.ts';
 
 export type Handler<Event, Result> = (event: Event, context: Context) => Promise<Result>;
 export type HttpHandler = Handler<APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2>;
@@ -23,10 +24,11 @@ export function onLambda<Event, Result>(
     if (!running) {
       const config = configSchema.parse(JSON.parse(process.env[CONFIG_VARIABLE] ?? '{}'));
       const logger = new Logger({ serviceName: config.deployment });
+      const book = priceBookSchema.parse(JSON.parse(readFileSync(config.priceBookFile, 'utf8')));
       const handler = create({
-        table: dynamoTable(new DynamoDBClient(AWS_CLIENT_OPTIONS), config.tableName),
+        table: inCurrency(dynamoTable(new DynamoDBClient(AWS_CLIENT_OPTIONS), config.tableName), book.currency),
         queues: sqsQueues(new SQSClient(AWS_CLIENT_OPTIONS), config.queueUrls),
-        book: priceBookSchema.parse(JSON.parse(readFileSync(config.priceBookFile, 'utf8'))),
+        book,
         settings: config.settings,
         log: logger,
         metrics: cloudWatchMetrics(config.deployment),

@@ -1,0 +1,31 @@
+import { dimensionsInWords } from '../../../core/metering/dimensions.ts';
+import { ratesInWords } from '../../../prices/entries.ts';
+import type { Prices } from '../../../prices/schemas.ts';
+import type { ExitCode } from '../../exit.ts';
+import { moment, table } from '../../format.ts';
+import { connect, type TargetOptions } from '../../target.ts';
+import { show } from '../../terminal.ts';
+import { LOST_WORK_IN_WORDS } from './entry-table.ts';
+
+export async function listPrices(options: TargetOptions & { project?: string; customer?: string }): Promise<ExitCode> {
+  const query = { project_id: options.project, customer_id: options.customer };
+  const prices = await (await connect(options)).get<Prices>('/billing/prices', query);
+  const lines = [
+    ...prices.training.map(({ model, ...price }) => ({ line: `training ${model}`, ...price })),
+    ...prices.graders.map(({ model, ...price }) => ({ line: `grader ${model}`, ...price })),
+    ...prices.meters.map(({ meter, ...price }) => ({ line: `meter ${meter}`, ...price })),
+  ];
+  const rows = lines.map(({ line, when, until, source, discount_percent, ...rates }) => [
+    line,
+    dimensionsInWords(when),
+    ratesInWords(rates, prices.currency),
+    [discount_percent ? `list, less ${discount_percent}%` : source, until && `until ${moment(until)}`]
+      .filter(Boolean)
+      .join(', '),
+  ]);
+  return show(
+    options,
+    prices,
+    () => `${table('llll', [['Line', 'When', 'Price', 'Terms'], ...rows])}\n\n${LOST_WORK_IN_WORDS[prices.lost_work]}`,
+  );
+}

@@ -1,0 +1,43 @@
+import { counted } from '../../../core/wording.ts';
+import { readBookPartFile } from '../../../input/text-file.ts';
+import type { Part, PostedPart } from '../../../prices/schemas.ts';
+import type { ExitCode } from '../../exit.ts';
+import { indented, moment } from '../../format.ts';
+import { type ListOptions, mostOf, showList } from '../../listing.ts';
+import { connect, type TargetOptions } from '../../target.ts';
+import { oneLine, show } from '../../terminal.ts';
+import { entryTable, LOST_WORK_IN_WORDS } from './entry-table.ts';
+
+interface AddOptions extends TargetOptions {
+  id: string;
+  note: string;
+  dryRun?: boolean;
+}
+
+export async function addPrices(file: string, options: AddOptions): Promise<ExitCode> {
+  const { id, note, dryRun = false } = options;
+  const body = { id, note, prices: readBookPartFile(file), dry_run: dryRun };
+  const part = await (await connect(options)).post<PostedPart>('/billing/prices', body);
+  const verdict = dryRun
+    ? 'Nothing was added: this was a dry run.'
+    : `Part ${id} is in the book, with ${counted(part.changes.length, 'change')}. Jobs that were held for these prices are billed at the next reconciliation.`;
+  return show(options, part, () =>
+    [contentsOf(part, part.changes), [...part.warnings.map(oneLine), verdict].join('\n')].join('\n\n'),
+  );
+}
+
+export async function listParts(options: ListOptions): Promise<ExitCode> {
+  const list = await (await connect(options)).list<Part>('/billing/prices/parts', {}, { most: mostOf(options) });
+  const inWords = (part: Part): string =>
+    `${part.id}, added ${moment(part.created_at)}: ${oneLine(part.note)}\n${indented(contentsOf(part, part.entries))}`;
+  return showList(options, list, 'added parts', (parts) => parts.map(inWords).join('\n\n'));
+}
+
+function contentsOf({ aliases, lost_work }: Part | PostedPart, entries: Part['entries']): string {
+  const lines = [
+    entryTable(entries),
+    ...Object.entries(aliases).map(([alias, model]) => oneLine(`"${alias}" stands for "${model}".`)),
+    lost_work && LOST_WORK_IN_WORDS[lost_work],
+  ];
+  return lines.filter(Boolean).join('\n');
+}

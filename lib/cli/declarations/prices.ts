@@ -1,0 +1,39 @@
+import type { Command } from 'commander';
+import { type Action, JSON_HELP, wholeNumber, withTarget } from './options.ts';
+
+export function addPriceCommands(prices: Command, action: Action): void {
+  prices.description("check a price book, add to a deployment's, and import graders' prices");
+  prices
+    .command('check')
+    .description('print the prices in a price book, with its ties and gaps, or its mistakes by line')
+    .argument('<file>', 'the price book')
+    .option('--json', JSON_HELP)
+    .action(action(() => import('../commands/prices/check.ts'), 'checkPrices'));
+  prices
+    .command('import')
+    .description("print a provider's prices for graders as a book, from @pydantic/genai-prices, with no network")
+    .argument('<provider>', 'such as openai, anthropic, google or aws')
+    .argument('[model...]', "as your trainer reports them (default: all of the provider's)")
+    .action(action(() => import('../commands/prices/import.ts'), 'importPrices'));
+  const list = prices
+    .command('list')
+    .description('print the prices that a job would get if it were created now')
+    .option('--project <id>', "with this project's contract")
+    .option('--customer <id>', "with this customer's contract and discount");
+  withTarget(list).action(action(() => import('../commands/prices/list.ts'), 'listPrices'));
+  const parts = () => import('../commands/prices/parts.ts');
+  const add = prices
+    .command('add')
+    .description('add part of a price book to a running system, for good')
+    .argument('<file>', 'any part of a price book')
+    .requiredOption('--id <id>', 'your name for this part; it makes a retry safe')
+    .requiredOption('--note <text>', 'the reason')
+    .option('--dry-run', 'only print what would change');
+  withTarget(add).action(action(parts, 'addPrices'));
+  const history = prices
+    .command('history')
+    .description('list the parts that were added, newest first')
+    .option('--limit <count>', 'how many to list', wholeNumber(1, 1_000_000), 20)
+    .option('--all', 'list them all');
+  withTarget(history).action(action(parts, 'listParts'));
+}

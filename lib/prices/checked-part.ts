@@ -1,0 +1,52 @@
+import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
+import { type BookPart, bookPartSchema, type PriceBook, type PriceBookInput } from '../core/pricing/price-book.ts';
+import { aliasProblems, historiesIn, type PriceList } from '../core/pricing/price-lists.ts';
+import { check, inWords } from '../input/explain.ts';
+import { type ApiError, badParameter } from '../platform/http/errors.ts';
+
+/** A part whose fields are each in order, checked against the book that it goes over. Gives it as it is to be stored. */
+export function checkedPart(written: PriceBookInput, book: PriceBook): PriceBookInput {
+  const prices = withMetersDescribed(written, book);
+  const checked = check(z.object({ prices: bookPartSchema }), { prices }, 'The body');
+  if (checked.problems) throw badParameter(toDotPath(checked.problems[0]?.path ?? []), inWords(checked.problems));
+  const part = checked.value.prices;
+
+  if (part.currency && part.currency !== book.currency) {
+    throw refusal(['currency'], `is "${part.currency}", and this deployment bills in "${book.currency}" alone`);
+  }
+  const [misfiled] = aliasProblems(part, book.aliases);
+  if (misfiled) throw refusal(misfiled.path, misfiled.message);
+  const [hidden] = aliasProblems(book, part.aliases);
+  if (hidden) throw refusal(['aliases'], `would hide ${toDotPath(hidden.path)}, which the book has under that name`);
+  if (isEmpty(part)) throw refusal([], 'holds no price, discount, alias or lost_work');
+  return { ...prices, currency: book.currency };
+}
+
+function refusal(path: string[], message: string): ApiError {
+  const field = toDotPath(['prices', ...path]);
+  return badParameter(field, `${field} ${message}.`);
+}
+
+function isEmpty(part: BookPart): boolean {
+  const hasDiscounts = [...part.customers.values()].some(({ discounts }) => discounts.length > 0);
+  return historiesIn(part).length === 0 && !hasDiscounts && part.aliases.size === 0 && !part.lost_work;
+}
+
+/** A part may give only the prices of a meter that the book has. It then takes `name`, `unit` and `per` from there. */
+function withMetersDescribed(written: PriceBookInput, book: PriceBook): PriceBookInput {
+  const part = structuredClone(written);
+  const describe = (meters: PriceBookInput['meters'], contract?: PriceList): void => {
+    for (const [id, meter] of Object.entries(meters ?? {})) {
+      const listed = part.meters?.[id];
+      const known = (contract?.meters.get(id) ?? book.meters.get(id))?.at(-1)?.rates;
+      meter.name ??= listed?.name ?? known?.name ?? null;
+      meter.unit ??= listed?.unit ?? known?.unit ?? null;
+      meter.per ??= listed?.per ?? known?.per ?? null;
+    }
+  };
+  describe(part.meters);
+  for (const field of ['projects', 'customers'] as const)
+    for (const [id, { meters }] of Object.entries(part[field] ?? {})) describe(meters, book[field].get(id));
+  return part;
+}

@@ -1,0 +1,58 @@
+import { whenKey } from '../core/metering/dimensions.ts';
+import { mergeBooks } from '../core/pricing/merge.ts';
+import { bookPartSchema, type PriceBook } from '../core/pricing/price-book.ts';
+import { wholeSeconds } from '../core/time.ts';
+import { doubtsAbout } from './doubts.ts';
+import { entriesOf } from './entries.ts';
+import type { Entry, Part, PostedPart } from './schemas.ts';
+import type { StoredPart } from './stored-parts.ts';
+
+export function partView({ id, note, keyId, createdAt, prices }: StoredPart): Part {
+  const part = bookPartSchema.parse(prices);
+  const currency = part.currency ?? '';
+  return {
+    object: 'billing.price_part',
+    id,
+    note,
+    key_id: keyId,
+    created_at: wholeSeconds(createdAt),
+    currency,
+    lost_work: part.lost_work ?? null,
+    aliases: Object.fromEntries(part.aliases),
+    entries: entriesOf(part, currency),
+  };
+}
+
+/** A part, with what it changes in the book that it went over. */
+export function postedPartView(stored: StoredPart, before: PriceBook, isDryRun: boolean): PostedPart {
+  const { entries, ...part } = partView(stored);
+  const earlier = Map.groupBy(entriesOf(before, before.currency), placeOf);
+  const previousOf = (entry: Entry): Entry | null =>
+    earlier
+      .get(placeOf(entry))
+      ?.findLast(({ from, until }) => from <= entry.from && entry.from < (until ?? Infinity)) ?? null;
+  const knownDoubts = new Set(doubtsAbout(before));
+  const after = mergeBooks(before, bookPartSchema.parse(stored.prices));
+  return {
+    ...part,
+    dry_run: isDryRun,
+    changes: entries.map((entry) => ({ ...entry, previous: previousOf(entry) })),
+    warnings: [
+      ...doubtsAbout(after).filter((doubt) => !knownDoubts.has(doubt)),
+      ...entries.flatMap((entry) => overtaken(entry, earlier.get(placeOf(entry)) ?? [], part.created_at)),
+    ],
+  };
+}
+
+function placeOf({ kind, project_id, customer_id, model, meter, when }: Entry): string {
+  return JSON.stringify([kind, project_id, customer_id, model ?? meter, whenKey(when)]);
+}
+
+/** A price that was meant to replace the one in force, and is dated before it, would change nothing without a word. */
+function overtaken(entry: Entry, others: readonly Entry[], now: number): string[] {
+  const isCurrent = ({ from, until }: Entry): boolean => from <= now && now < (until ?? Infinity);
+  const winner = others.findLast((other) => other.from > entry.from && isCurrent(other));
+  if (!winner || entry.kind === 'discount' || !isCurrent(entry)) return [];
+  const cause = `${winner.description} has a later "from". To replace that price, give its "from" or a later one`;
+  return [`New jobs will not get ${entry.description} for "${entry.model ?? entry.meter}": ${cause}.`];
+}
