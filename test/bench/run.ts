@@ -14,6 +14,7 @@ import { measureMonth } from './month.ts';
 import { reconciliation } from './reconciliation.ts';
 import { reporterCost } from './reporter.ts';
 import { jobRoutes, projectRoutes } from './routes.ts';
+import { stepCost } from './step-cost.ts';
 
 async function withEngine(measure) {
   const engine = await forkTableEngine();
@@ -51,7 +52,7 @@ async function settleAtOnce(endpoint) {
   return rows;
 }
 
-const USUAL = { recipe: againstRecipe, growth, bundles };
+const USUAL = { recipe: againstRecipe, 'step-cost': stepCost, growth, bundles };
 const BENCHMARKS = {
   ...USUAL,
   'job-routes': jobRoutes,

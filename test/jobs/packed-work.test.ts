@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { differingFields } from '../../lib/core/events/identity.ts';
 import { readEvent } from '../../lib/input/event.ts';
 import { packWork, retimed, unpackWork } from '../../lib/jobs/store/packed-work.ts';
+import { costOfStep } from '../bench/step-cost.ts';
 import { inMemorySystem } from '../support/in-memory.ts';
 import { aJob } from '../support/story.ts';
 
@@ -62,4 +63,9 @@ test('eight different reports at the limit fit in one item', () => {
   expect(length).toBeLessThan(128);
   expect(8 * Math.max(...bytes)).toBeGreaterThan(360 * 1024);
   expect(8 * Math.max(...bytes)).toBeLessThan(390 * 1024);
+});
+
+test('a step costs the table under 0.78 µ$, and with four graders and three meters at most 1 µ$', async () => {
+  expect((await costOfStep()).microdollars).toBeLessThan(0.78);
+  expect((await costOfStep(4, 3)).microdollars).toBeLessThanOrEqual(1);
 });
