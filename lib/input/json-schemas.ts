@@ -58,7 +58,7 @@ const IN_CODE = new Map<z.core.$ZodType, JsonSchema>([
   [priceSchema, decimal(PRICE_PLACES)],
   [nameSchema, { pattern: printable(256) }],
   [dateSchema, { description: 'A UTC date, or an RFC 3339 time.', pattern: `^${DATE}(${CLOCK})?$` }],
-  [dimensionValueSchema, { pattern: printable(128) }],
+  [dimensionValueSchema, { pattern: printable(128), not: { type: 'string', pattern: '^\\s*$' } }],
   [whenSchema, { maxProperties: MAX_DIMENSIONS }],
   [dimensionsSchema, { maxProperties: MAX_DIMENSIONS, not: having('model') }],
   [

@@ -26,6 +26,7 @@ export function doubtsAbout(book: PriceLists): string[] {
     ...[...book.aliases]
       .filter(([, model]) => !models.has(model))
       .map(([alias, model]) => `Alias "${alias}" names "${model}", which has no price.${suggest(model, [...models])}`),
+    ...mixedCase(histories),
     ...discountDoubts(book),
   ];
   return [...new Set(doubts)];
@@ -92,6 +93,15 @@ function gaps(history: History): string[] {
     const pairs = whenKey(when) && ` with ${dimensionsInWords(when)}`;
     return `There is a gap: ${subjectOf(history)}${pairs} has no price for jobs created ${period}. They are held.`;
   });
+}
+
+/** Dimensions match exactly, so one of two such spellings is likely never to match. */
+function mixedCase(histories: readonly History[]): string[] {
+  const pairs = histories.flatMap(({ prices }) => prices.flatMap(({ when }) => Object.entries(when)));
+  const spellings = Map.groupBy(new Set(pairs.map((pair) => pair.join('='))), (pair) => pair.toLowerCase());
+  return [...spellings.values()]
+    .filter((alike) => alike.length > 1)
+    .map((alike) => `${alike.join(' and ')} differ only in case, and a report matches only the one that it spells.`);
 }
 
 function discountDoubts({ customers }: PriceLists): string[] {

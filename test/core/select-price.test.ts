@@ -24,6 +24,7 @@ test.each([
   ['the list once the contract has ended', { ...list(price(1)), projects: { 'proj-1': list(price(2, { until: '2026-06-01' })) } }, 'list 1'],
   ["no one else's contract", { ...list(price(1)), customers: { 'proj-1': list(price(2)) }, projects: { acme: list(price(3)) } }, 'list 1'],
   ['more "when" keys before a later "from"', list(price(1, H100), price(2, { from: '2026-05-01' })), 'list 1'],
+  ['a price whose "when" was typed with a stray space', list(price(1), price(2, { when: { gpu: 'H100 ' } })), 'list 2'],
   ['the latest "from" among as many keys', list(price(1, H100), price(2, { ...EU, from: '2026-05-01' })), 'list 2'],
   ['the older price again once an offer has ended', list(price(1), price(2, { from: '2026-02-01', until: '2026-03-01' })), 'list 1'],
   ['a price in force before a more exact one that is not yet', list(price(1), price(2, { ...H100, from: '2026-07-01' })), 'list 1'],
@@ -36,7 +37,7 @@ test.each([
 // biome-ignore format: a table
 test.each([
   [{}, 'The price book has no price for training model base.'],
-  [list(price(1, { when: { gpu: 'B200', disk: 'ssd' } })), 'The price book has no price for training model base with no disk, gpu=H100.'],
+  [list(price(1, { when: { gpu: 'B200', disk: 'ssd' } })), 'The price book has no price for training model base with no disk, gpu=H100. It has prices for disk=ssd, gpu=B200.'],
   [list(price(1, { until: '2026-06-01' }), price(2, { from: '2026-07-01' })), "The price book has no price for training model base as of the job's creation: its price ended on 2026-06-01."],
   [list(price(1), price(2, H100), price(3, EU)), 'Two prices of training model base tie: one for gpu=H100 and one for region=eu. Add a price for gpu=H100, region=eu.'],
 ])('says why there is no price (%#)', (book, reason) => {

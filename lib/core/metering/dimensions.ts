@@ -10,7 +10,11 @@ const keySchema = z.string(KEY_RULE).regex(/^[A-Za-z][A-Za-z0-9._-]{0,63}$/, KEY
 export const meterIdSchema = keySchema;
 
 const VALUE_RULE = 'must be text in quotes: 1 to 128 characters, none of them a control character';
-export const dimensionValueSchema = z.string(VALUE_RULE).regex(/^[^\p{Cc}\p{Cs}]{1,128}$/u, VALUE_RULE);
+/** Spaces at either end are dropped: unseen, they would send usage to a more general price. */
+export const dimensionValueSchema = z
+  .string(VALUE_RULE)
+  .regex(/^(?=\s*\S)[^\p{Cc}\p{Cs}]{1,128}$/u, VALUE_RULE)
+  .trim();
 
 /** What a price asks of usage. Unlike a report, it may name `model`. */
 export const whenSchema = pairsSchema();

@@ -64,7 +64,10 @@ export const bookPartSchema = bookFieldsSchema.transform(({ $schema: _, ...writt
       else
         described.set(
           id,
-          meter.prices.map((price) => ({ ...price, rates: { ...price.rates, per, name, unit } })),
+          meter.prices.map((price) => ({
+            ...price,
+            rates: { ...price.rates, per, name: name.trim(), unit: unit.trim() },
+          })),
         );
     }
     return described;

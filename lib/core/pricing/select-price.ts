@@ -31,6 +31,9 @@ export const SECTION_NOUNS: Record<Section, string> = {
   meters: 'meter',
 };
 
+/** How many of a model's other prices a reason names. */
+const MOST_NAMED = 3;
+
 export function isInForce({ from, until = Infinity }: Period, time: number): boolean {
   return from <= time && time < until;
 }
@@ -112,7 +115,10 @@ export function dateInWords(time: number): string {
 function mismatchInWords(prices: readonly Price<unknown>[], dimensions: Dimensions, ownKeys: string[]): string {
   const keys = [...new Set([...ownKeys, ...prices.flatMap(({ when }) => Object.keys(when))])].sort();
   const pairs = keys.map((key) => (Object.hasOwn(dimensions, key) ? `${key}=${dimensions[key]}` : `no ${key}`));
-  return pairs.length > 0 ? ` with ${pairs.join(', ')}` : '';
+  const priced = [...new Set(prices.map(({ when }) => dimensionsInWords(when)))].filter(Boolean);
+  const more = priced.length > MOST_NAMED ? ' and more' : '';
+  const others = priced.length > 0 ? `. It has prices for ${priced.slice(0, MOST_NAMED).join('; ')}${more}` : '';
+  return pairs.length > 0 ? ` with ${pairs.join(', ')}${others}` : '';
 }
 
 /** The largest of the customer's discounts in force, as a percentage. It comes off list prices only. */
