@@ -10,7 +10,8 @@ import { ensurePackages } from './setup/packages.js';
 const ENTRY = 'bin/rft-billing.ts';
 const args = process.argv.slice(2);
 const runsOnNode20 =
-  [undefined, 'bill', 'prices', 'help'].includes(args[0]) ||
+  [undefined, 'bill', 'help'].includes(args[0]) ||
+  (args[0] === 'prices' && ['check', 'import'].includes(args[1] ?? '')) ||
   args.some((arg) => ['-h', '--help', '-V', '--version'].includes(arg));
 
 const node = runsOnNode20 ? process.execPath : await ensureNode();

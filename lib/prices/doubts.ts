@@ -1,4 +1,5 @@
 /* What a valid book says that its author may not have meant. */
+import { groupBy } from '../core/group-by.ts';
 import { dimensionsInWords, whenKey } from '../core/metering/dimensions.ts';
 import { toPicodollars } from '../core/money/money.ts';
 import type { Price } from '../core/pricing/price-entries.ts';
@@ -98,7 +99,7 @@ function gaps(history: History): string[] {
 /** Dimensions match exactly, so one of two such spellings is likely never to match. */
 function mixedCase(histories: readonly History[]): string[] {
   const pairs = histories.flatMap(({ prices }) => prices.flatMap(({ when }) => Object.entries(when)));
-  const spellings = Map.groupBy(new Set(pairs.map((pair) => pair.join('='))), (pair) => pair.toLowerCase());
+  const spellings = groupBy(new Set(pairs.map((pair) => pair.join('='))), (pair) => pair.toLowerCase());
   return [...spellings.values()]
     .filter((alike) => alike.length > 1)
     .map((alike) => `${alike.join(' and ')} differ only in case, and a report matches only the one that it spells.`);

@@ -25,7 +25,7 @@ export async function justUpgraded() {
   for (const item of released('table')) await services.table.put(item, 'absent');
   for (const { queue, body } of released('queues')) sent[queue].push(body);
 
-  const stripe = await startStripe(services.now);
+  const stripe = await startStripe(services);
   stripe.customers.push('cus_B');
   const webhooks = [];
   const receive = async (_, { headers, body }) => {

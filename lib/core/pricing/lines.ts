@@ -1,3 +1,4 @@
+import { groupBy } from '../group-by.ts';
 import type { Dimensions } from '../metering/dimensions.ts';
 import { type MeterKey, meterOf, priceKeyOf } from '../metering/meters.ts';
 import { NO_USAGE, type Usage } from '../metering/usage.ts';
@@ -89,7 +90,7 @@ function lineOf(meters: MeterKey[], usage: Usage, prices: Pricing): Line {
 }
 
 function linesFor(meters: Iterable<MeterKey>, usage: Usage, prices: Pricing): Line[] {
-  const groups = Map.groupBy(meters, (key) => lineKeyFor(key, priceFor(key, prices)));
+  const groups = groupBy(meters, (key) => lineKeyFor(key, priceFor(key, prices)));
   return [...groups.values()].map((keys) => lineOf(keys, usage, prices)).sort((a, b) => (a.key < b.key ? -1 : 1));
 }
 

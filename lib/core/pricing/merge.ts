@@ -1,3 +1,4 @@
+import { groupBy } from '../group-by.ts';
 import type { BookPart, PriceBook } from './price-book.ts';
 import { type Price, priceKey } from './price-entries.ts';
 import { historiesIn, type PriceList } from './price-lists.ts';
@@ -49,7 +50,7 @@ function mergeByName<Layer, Value>(
   mapOf: (layer: Layer) => Map<string, Value>,
   merge: (values: Value[]) => Value,
 ): Map<string, Value> {
-  const byName = Map.groupBy(
+  const byName = groupBy(
     layers.flatMap((layer) => [...mapOf(layer)]),
     ([name]) => name,
   );
@@ -58,6 +59,6 @@ function mergeByName<Layer, Value>(
 
 /** For each key, the entries of the last layer that has it. Earliest first. */
 function latest<Entry extends { from: number }>(layers: Entry[][], keyOf: (entry: Entry) => unknown): Entry[] {
-  const byKey = new Map(layers.flatMap((entries) => [...Map.groupBy(entries, keyOf)]));
+  const byKey = new Map(layers.flatMap((entries) => [...groupBy(entries, keyOf)]));
   return [...byKey.values()].flat().sort((a, b) => a.from - b.from);
 }

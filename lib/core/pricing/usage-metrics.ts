@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { groupBy } from '../group-by.ts';
 import { durationMsOf, type Usage } from '../metering/usage.ts';
 import { FORMAT_1_CURRENCY } from '../money/currencies.ts';
 import { wholeSeconds } from '../time.ts';
@@ -17,7 +18,7 @@ export const usageMetricsSchema = z.object({
 /** Until `job.created` brings prices, graders and meters go by the names that were reported. */
 export function usageMetricsOf(usage: Usage, prices: Pricing | null): z.output<typeof usageMetricsSchema> {
   const lines = linesOf(usage, prices ?? { byMeter: {}, currency: FORMAT_1_CURRENCY, model: '' });
-  const byModel = Map.groupBy(
+  const byModel = groupBy(
     lines.filter(({ kind }) => kind === 'grader_tokens'),
     ({ model }) => model,
   );
