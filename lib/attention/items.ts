@@ -1,21 +1,38 @@
 import { createHash } from 'node:crypto';
-import type { EventKey } from '../core/events/schema.ts';
+import type { EventKey } from '../core/events/identity.ts';
 import { amendDocument, dataOf, documentItem, readDocument, writeDocument } from '../platform/table/documents.ts';
 import { attentionIndex } from '../platform/table/indexes.ts';
 import { padded, startingWith } from '../platform/table/sort-keys.ts';
 import { itemsOf, type Key, type Table } from '../platform/table/table.ts';
 
-/** Something kept aside for an operator that is not part of a job's record, such as a refused message. */
-export interface StoredItem {
+/** Something that an operator should see. A job's own are in its record, and each of the others is an item of the table. */
+export interface AttentionItem {
+  reason: string;
+  /** What to do about it, where its kind does not say. */
+  cure?: string;
+  /** The money at stake, where it is known. */
+  amount?: string;
+  since: number;
+  /** It is off the list until this time. */
+  dismissedUntil?: number;
+}
+
+export const FOR_GOOD = Number.MAX_SAFE_INTEGER;
+
+/** False for an item that no list need look at again. */
+export function mayComeBack({ dismissedUntil }: AttentionItem): boolean {
+  return dismissedUntil !== FOR_GOOD;
+}
+
+/** An item that is no part of a job's record, such as a rejected event. */
+export interface StoredItem extends AttentionItem {
   id: string;
   kind: 'refused' | 'conflict' | 'stripe';
   jobId: string | null;
   projectId?: string;
-  reason: string;
-  since: number;
   /** It is mended once this event is stored at this revision or a higher one. */
   mendedBy?: { event: EventKey; revision: number } | undefined;
-  /** It is off the attention list, and still kept. */
+  /** It is off the list for good, and still kept. */
   closed?: 'dismissed' | 'mended';
 }
 
@@ -67,7 +84,7 @@ export async function readRejectedText(table: Table, id: string): Promise<string
   return text;
 }
 
-/** Gives the aside as it now is, or undefined if there is none. */
+/** Gives the item as it now is, or undefined if there is none. */
 export function closeItem(
   table: Table,
   id: string,
@@ -79,4 +96,15 @@ export function closeItem(
     (item) => (item && !item.closed ? { ...item, closed } : undefined),
     indexesOf,
   );
+}
+
+export async function dismissStoredItem(table: Table, id: string, until: number): Promise<void> {
+  if (until === FOR_GOOD) await closeItem(table, id, 'dismissed');
+  else
+    await amendDocument<StoredItem>(
+      table,
+      itemKey(id),
+      (item) => item && { ...item, dismissedUntil: until },
+      indexesOf,
+    );
 }

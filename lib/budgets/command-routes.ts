@@ -1,9 +1,9 @@
 import type { Command } from '../core/events/command.ts';
 import { jobSchema } from '../core/settlement/job.ts';
 import { ownLimitReached, refusalOf, sendCommand } from '../jobs/commands.ts';
+import type { JobView } from '../jobs/read.ts';
 import { viewJob } from '../jobs/read.ts';
 import { ownRecord } from '../jobs/routes/access.ts';
-import type { JobRecord } from '../jobs/store/records.ts';
 import { ApiError } from '../platform/http/errors.ts';
 import { type Route, route } from '../platform/http/route.ts';
 import type { Services } from '../platform/services.ts';
@@ -19,20 +19,21 @@ function commandRoute(command: Command['command']): Route {
     response: jobSchema,
     async handle(request) {
       const { services } = request;
-      const { job, record } = await viewJob(services, await ownRecord(request));
+      const view = await viewJob(services, await ownRecord(request));
+      const { job } = view;
       const refusal = refusalOf(command, job.status);
       if (refusal) throw new ApiError(400, 'invalid_status', refusal);
-      if (command === 'resume') await checkLimits(services, record, job.billing.held.length > 0);
+      if (command === 'resume') await checkLimits(services, view);
       await sendCommand(services, job.id, command);
       return job;
     },
   });
 }
 
-async function checkLimits(services: Services, record: JobRecord, isHeld: boolean): Promise<void> {
-  const { projectId } = record;
-  const reason =
-    (await ownLimitReached(services, record)) ?? (projectId && (await monthlyLimitReached(services, projectId)));
+async function checkLimits(services: Services, view: JobView): Promise<void> {
+  const { projectId } = view.record;
+  const isHeld = view.billing.holds.length > 0;
+  const reason = ownLimitReached(view) ?? (projectId && (await monthlyLimitReached(services, projectId)));
   if (!reason) return;
   const cure = isHeld ? 'Wait for an operator to release it, or remove the limit' : 'Raise the limit, or remove it';
   throw new ApiError(400, 'spend_limit_reached', `The job cannot resume: ${reason}. ${cure}.`);

@@ -7,8 +7,8 @@ import { duration, indented, table } from './format.ts';
 import { oneLine } from './terminal.ts';
 
 /** A job's bill for a person: where its time went, then each charge with its quantity, unit price and amount. */
-export function billText(job: Job, charges: readonly Charge[], suspicions: readonly string[] = []): string {
-  const notes = [...notesOn(job, charges), ...suspicions.map((reason) => `Suspect: ${reason}`)];
+export function billText(job: Job, charges: readonly Charge[]): string {
+  const notes = [...notesOn(job, charges), ...job.billing.warnings.map((reason) => `Suspect: ${reason}`)];
   const about = [job.project_id, job.model].filter(Boolean).join(', ');
   const heading = `${job.id}${about && ` (${about})`}: ${job.status}, billing ${job.billing.state}`;
   const sections = [timeTable(job, charges), chargeTable(job, charges), notes.map(oneLine).join('\n')];

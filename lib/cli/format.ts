@@ -1,4 +1,5 @@
 import stringWidth from 'string-width';
+import { durationText } from '../core/wording.ts';
 import { oneLine } from './terminal.ts';
 
 /** Columns without rules, which copy and grep well. `align` has an `l` or an `r` for each. */
@@ -17,8 +18,7 @@ export function indented(text: string): string {
 }
 
 export function duration(seconds: number): string {
-  const two = (part: number): string => String(Math.floor(part)).padStart(2, '0');
-  return `${Math.floor(seconds / 3600)}h ${two((seconds / 60) % 60)}m ${two(seconds % 60)}s`;
+  return durationText(seconds * 1000);
 }
 
 /** UTC, to the minute. */

@@ -1,5 +1,5 @@
 import { builtInPriceBook, type PriceBook } from '../core/pricing/price-book.ts';
-import type { GradersBilled } from '../core/settlement/settlement.ts';
+import type { GradersBilled } from '../core/settlement/terms.ts';
 import { readPriceBookFile } from '../input/text-file.ts';
 
 export interface PricingOptions {

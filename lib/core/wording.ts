@@ -18,3 +18,10 @@ export function moneyText(amount: string | Cents, currency: Currency): string {
 export function counted(count: number, noun: string): string {
   return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
+
+/** Such as 2h 05m 00s. */
+export function durationText(ms: number): string {
+  const seconds = Math.floor(ms / 1000);
+  const two = (part: number): string => String(Math.floor(part)).padStart(2, '0');
+  return `${Math.floor(seconds / 3600)}h ${two((seconds / 60) % 60)}m ${two(seconds % 60)}s`;
+}

@@ -1,9 +1,9 @@
 import pMap from 'p-map';
 import type { Cents } from '../core/money/money.ts';
 import type { Charge } from '../core/settlement/charge.ts';
-import type { Status } from '../core/settlement/standing.ts';
+import { mayBeTraining } from '../core/settlement/spend-limit.ts';
 import { findJob } from '../jobs/read.ts';
-import { outboxCharges } from '../jobs/store/records.ts';
+import { outboxCharges } from '../jobs/store/job-record.ts';
 import { ledgerCharges } from '../ledger/ledger.ts';
 import type { Services } from '../platform/services.ts';
 import { openJobIds } from '../platform/table/indexes.ts';
@@ -16,7 +16,7 @@ export interface Period {
 
 interface OpenJob {
   jobId: string;
-  status: Status;
+  isTraining: boolean;
   accrued: Cents;
   chargeCount: number;
   /** Committed, and perhaps not yet in the ledger. */
@@ -46,7 +46,7 @@ export async function readSpending(
   }
   return {
     accrued: jobs.reduce((sum, job) => sum + job.accrued, 0n),
-    runningJobIds: jobs.filter(({ status }) => status === 'running').map(({ jobId }) => jobId),
+    runningJobIds: jobs.filter(({ isTraining }) => isTraining).map(({ jobId }) => jobId),
   };
 }
 
@@ -55,9 +55,17 @@ async function openJobs(services: Services, projectId: string): Promise<OpenJob[
     const view = await findJob(services, jobId);
     // The index may be behind a correction that moved the job to another project.
     if (view?.record.projectId !== projectId) return [];
-    const { status, spend, charged } = view.standing;
-    const { chargeCount } = view.record.account;
-    return [{ jobId, status, accrued: spend - charged, chargeCount, unposted: outboxCharges(view.record) }];
+    const { spend, charged } = view.billing;
+    const { chargeCount } = view.record.state;
+    return [
+      {
+        jobId,
+        isTraining: mayBeTraining(view.billing),
+        accrued: spend - charged,
+        chargeCount,
+        unposted: outboxCharges(view.record),
+      },
+    ];
   };
   return (await pMap(openJobIds(services.table, projectId), lookUp, { concurrency: LOOKUPS_AT_ONCE })).flat();
 }

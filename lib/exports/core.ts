@@ -4,7 +4,7 @@ import { builtInPriceBook, type PriceBookInput, priceBookSchema } from '../core/
 import { admit, billLog, type EventLog } from '../core/settlement/bill.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import type { Job } from '../core/settlement/job.ts';
-import type { GradersBilled } from '../core/settlement/settlement.ts';
+import type { GradersBilled } from '../core/settlement/terms.ts';
 import { readEvent } from '../input/event.ts';
 import { check, inWords } from '../input/explain.ts';
 import { settingsSchema } from '../platform/settings.ts';
@@ -43,5 +43,5 @@ export function billEvents(events: Iterable<unknown>, options: BillOptions = {})
   });
   // The time dates only what reconciliation charges, and nothing is reconciled here.
   const bills = billLog(log, { book, gradersBilled, now: 0 });
-  return { jobs: bills.map(({ job, charges }) => ({ ...job, charges })), refused };
+  return { jobs: [...bills].map(({ job, charges }) => ({ ...job, charges })), refused };
 }

@@ -1,9 +1,10 @@
 import type { WorkEvent } from '../core/events/schema.ts';
+import { lastReportAt } from '../core/lineage/job-log.ts';
 import type { StepRange } from '../core/lineage/position.ts';
-import { activityOf } from '../core/lineage/reports.ts';
 import type { Usage } from '../core/metering/usage.ts';
 import type { JobPrices } from '../core/pricing/job-prices.ts';
 import type { Job } from '../core/settlement/job.ts';
+import { missingFrom } from '../core/settlement/missing.ts';
 import type { JobView } from '../jobs/read.ts';
 
 /** All that a forecast knows of a job. */
@@ -22,11 +23,19 @@ export interface Progress {
 
 export function progressOf({
   job,
-  facts,
-  standing: { claim },
+  log,
+  billing: { billable },
   settlement: { prices },
 }: Omit<JobView, 'record'>): Progress {
-  const { reports, missingSteps } = claim.path;
-  const lastHeardMs = activityOf(facts).heard;
-  return { job, prices, usage: claim.usage, reports, missingSteps, missingStart: claim.missingStarts[0], lastHeardMs };
+  const { starts, steps } = missingFrom(log, billable);
+  const reports = billable.runs.flatMap((run) => run.reports);
+  return {
+    job,
+    prices,
+    usage: billable.usage,
+    reports,
+    missingSteps: steps,
+    missingStart: starts[0],
+    lastHeardMs: lastReportAt(log),
+  };
 }

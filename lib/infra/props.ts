@@ -8,7 +8,7 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import * as z from 'zod';
 import type { PriceBookInput } from '../core/pricing/price-book.ts';
-import type { GradersBilled } from '../core/settlement/settlement.ts';
+import type { GradersBilled } from '../core/settlement/terms.ts';
 import { check, inWords } from '../input/explain.ts';
 import { type Settings, settingsSchema } from '../platform/settings.ts';
 

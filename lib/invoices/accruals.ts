@@ -1,12 +1,15 @@
 import { pMapIterable } from 'p-map';
-import { durationMsOf, sumWork, type Usage } from '../core/metering/usage.ts';
+import { dateOf } from '../core/events/revisions.ts';
+import { usageIn } from '../core/lineage/run-usage.ts';
+import { durationMsOf, type Usage } from '../core/metering/usage.ts';
 import { formatCents, formatHours, sumCents } from '../core/money/money.ts';
 import { boundsOf, type Month } from '../core/months.ts';
 import { priceOf } from '../core/pricing/lines.ts';
 import { SECOND_MS, wholeSeconds } from '../core/time.ts';
 import { chargesOf } from '../jobs/charges.ts';
-import { type JobView, viewWholeJob } from '../jobs/read.ts';
-import { type JobRecord, readRecord } from '../jobs/store/records.ts';
+import { type JobView, viewJob } from '../jobs/read.ts';
+import type { JobRecord } from '../jobs/store/job-record.ts';
+import { readRecord } from '../jobs/store/records.ts';
 import { projectIds } from '../ledger/invoicing-state.ts';
 import { ledgerCharges } from '../ledger/ledger.ts';
 import type { Services } from '../platform/services.ts';
@@ -65,7 +68,7 @@ async function accrualOf(
   const endSeconds = boundsOf(month)[1];
   const record = (await readRecord(services.table, jobId))?.data;
   if (record?.projectId !== projectId || wholeSeconds(record.createdAt) >= endSeconds) return undefined;
-  const [view, charges] = await Promise.all([viewWholeJob(services, record), chargesOf(services.table, record)]);
+  const [view, charges] = await Promise.all([viewJob(services, record), chargesOf(services.table, record)]);
   const { prices, currency } = view.settlement;
   if (!prices) return undefined;
 
@@ -96,7 +99,10 @@ async function accrualOf(
 }
 
 /** The part of the job's usage that was completed before a moment. Work that has since been lost was never earned. */
-function keptBefore({ facts, standing: { claim } }: JobView, endMs: number): Usage {
-  if (facts.final && facts.final.time < endMs) return claim.usage;
-  return sumWork(claim.path.reports.filter(({ time }) => time < endMs));
+function keptBefore({ log, billing: { billable } }: JobView, endMs: number): Usage {
+  if (log.final && dateOf(log.final) < endMs) return billable.usage;
+  return usageIn(
+    log,
+    billable.runs.filter(({ lastEnded }) => lastEnded < endMs),
+  );
 }

@@ -1,7 +1,8 @@
 import type { Charge } from '../core/settlement/charge.ts';
 import type { Table } from '../platform/table/table.ts';
 import { storedCharges } from './store/charges.ts';
-import { type JobRecord, outboxCharges } from './store/records.ts';
+import type { JobRecord } from './store/job-record.ts';
+import { outboxCharges } from './store/job-record.ts';
 
 /**
  * The charges that `record` has counted, in order, whether or not its outbox has stored them yet. So they add up to
@@ -13,7 +14,7 @@ export async function chargesOf(
   afterSequence = 0,
   count = Infinity,
 ): Promise<Charge[]> {
-  const last = Math.min(record.account.chargeCount, afterSequence + count);
+  const last = Math.min(record.state.chargeCount, afterSequence + count);
   if (last <= afterSequence) return [];
   const charges = new Map<number, Charge>();
   for await (const charge of storedCharges(table, record.jobId, afterSequence, last - afterSequence)) {

@@ -1,10 +1,10 @@
 import type { Command } from '../core/events/command.ts';
 import { limitReached } from '../core/settlement/spend-limit.ts';
-import { isActive, type Status } from '../core/settlement/standing.ts';
+import type { Status } from '../core/settlement/status.ts';
+import { isActive } from '../core/settlement/status.ts';
 import type { Services } from '../platform/services.ts';
 import { commandId } from './command-id.ts';
-import { viewOf, withFacts } from './read.ts';
-import type { JobRecord } from './store/records.ts';
+import type { JobView } from './read.ts';
 
 const ALLOWED: Record<Command['command'], { in(status: Status): boolean; rule: string }> = {
   pause: { in: isActive, rule: 'Only a job that is running, or about to, can be paused' },
@@ -18,12 +18,9 @@ export function refusalOf(command: Command['command'], status: Status): string |
 }
 
 /** Why the job's own spend limit keeps it from training on, if it does. */
-export function ownLimitReached(services: Services, record: JobRecord): Promise<string | undefined> {
-  return withFacts(services.table, record, (facts) => {
-    const { job, settlement, standing } = viewOf(services, record, facts);
-    const limit = job.billing.spend_limit;
-    return limit === null ? undefined : limitReached(facts, settlement.prices, standing, limit);
-  });
+export function ownLimitReached({ job, log, settlement, billing }: JobView): string | undefined {
+  const limit = job.billing.spend_limit;
+  return limit === null ? undefined : limitReached(log, settlement.prices, billing, limit);
 }
 
 /** Each request gets an id of its own: a customer who asks again, because nothing happened, must be heard again. */

@@ -1,45 +1,63 @@
 import { revisionOf } from '../core/events/identity.ts';
-import { placeOf } from '../core/events/job-log.ts';
-import { comparePositions, isAtOrBefore } from '../core/lineage/position.ts';
-import { highest } from '../core/lineage/reports.ts';
+import { earlierCheckpoint } from '../core/lineage/job-log.ts';
+import { isAtOrBefore, joinSteps, placeOf } from '../core/lineage/position.ts';
+import { spanning } from '../core/settlement/missing.ts';
 import type { Services } from '../platform/services.ts';
 import { MOST_RACES } from '../platform/table/documents.ts';
-import { type Arrival, reactionTo } from './reaction.ts';
+import type { Arrival } from './reaction.ts';
+import { reactionTo } from './reaction.ts';
 import { settle } from './settle.ts';
-import { type JobRecord, readRecord, writeRecord } from './store/records.ts';
-import { withoutSummariesOf } from './summaries.ts';
+import type { JobRecord } from './store/job-record.ts';
+import { readRecord, writeRecord } from './store/records.ts';
+import { rewound } from './watermark.ts';
+
+const MOST_CHANGED_RANGES = 20;
 
 /** Brings a job's record into line with events that have just been stored. Gives the record. */
 export async function followUp(services: Services, jobId: string, arrivals: readonly Arrival[]): Promise<JobRecord> {
-  const events = arrivals.map(({ event }) => event).filter(({ type }) => type !== 'checkpoint.saved');
-  const [earliest] = events.flatMap((event) => ('attempt' in event ? [placeOf(event)] : [])).sort(comparePositions);
-  const phaseAt = highest(events.map((event) => (event.type === 'phase.started' ? event.time : 0)));
-  const isCorrected = events.some((event) => revisionOf(event) > 0);
-  const amend = (record: JobRecord): JobRecord => ({
-    ...(earliest ? withoutSummariesOf(record, earliest) : record),
-    lastPhaseAt: Math.max(record.lastPhaseAt, phaseAt),
-    audited: false,
-  });
+  const amend = (record: JobRecord): JobRecord => arrivals.reduce(noting, record);
 
   for (let race = 0; race < MOST_RACES; race++) {
     const stored = await readRecord(services.table, jobId);
     if (!stored) return (await settle(services, jobId, { by: 'ingest', amend })).record;
     const record = stored.data;
     const reactions = new Set(arrivals.map((arrival) => reactionTo(record, arrival)));
-    // Another delivery may have crashed after its commit and before its errands.
+    // Another delivery may have crashed after its commit, and before it emptied the outbox.
     const isUnfinished = record.check === 'pending' && arrivals.some(({ isRedelivered }) => isRedelivered);
 
     if (reactions.has('settle') || isUnfinished) {
-      const mustWrite =
-        isCorrected || phaseAt > record.lastPhaseAt || (earliest && isAtOrBefore(earliest, record.fence));
+      const mustWrite = amend(record) !== record;
       return (await settle(services, jobId, { by: 'ingest', stored, amend: mustWrite ? amend : undefined })).record;
     }
     if (!reactions.has('recheck')) return record;
-
-    // With the fence pulled back, the next late report costs no write.
-    const amended = amend(record);
-    const stale: JobRecord = { ...amended, fence: amended.summaries.at(-1)?.upTo ?? null, check: 'stale', dueAt: 0 };
+    const stale: JobRecord = { ...amend(record), check: 'stale', dueAt: 0 };
     if (await writeRecord(services.table, stale, stored.version)) return stale;
   }
   throw new Error(`Job ${jobId} kept changing while its events were being taken in.`);
+}
+
+/** The record with what it must remember of an event. The same record where that is nothing. */
+function noting(before: JobRecord, { event, wasStored, isRedelivered }: Arrival): JobRecord {
+  if (event.type === 'phase.started')
+    return event.time > before.lastPhaseAt ? { ...before, lastPhaseAt: event.time } : before;
+  if (event.type === 'checkpoint.saved') {
+    const { attempt, step, time } = event;
+    const firstCheckpoint = earlierCheckpoint(before.firstCheckpoint, { attempt, step, time });
+    return firstCheckpoint === before.firstCheckpoint ? before : { ...before, firstCheckpoint };
+  }
+  let record = 'attempt' in event ? rewound(before, placeOf(event)) : before;
+  if (wasStored && !isRedelivered) return record;
+
+  const isCorrection = revisionOf(event) > 0;
+  if (record.audited && (isCorrection || record !== before)) record = { ...record, audited: false };
+  if (record.state.keepsItsBill && (isCorrection || !wasStored))
+    record = { ...record, state: { ...record.state, keepsItsBill: undefined } };
+  if (!('step' in event) || !isAtOrBefore(placeOf(event), record.watch.paidUpTo)) return record;
+  const { attempt, step } = placeOf(event);
+  const changedSteps = joinSteps([...record.changedSteps, { attempt, first: step, last: step }]);
+  return {
+    ...record,
+    changedSteps:
+      changedSteps.length > MOST_CHANGED_RANGES ? spanning(changedSteps).slice(0, MOST_CHANGED_RANGES) : changedSteps,
+  };
 }

@@ -1,41 +1,48 @@
-import { keyOf } from '../core/events/identity.ts';
-import { type Facts, standing } from '../core/events/job-log.ts';
-import type { EventOf, JobEvent, WorkEvent } from '../core/events/schema.ts';
-import { comparePositions } from '../core/lineage/position.ts';
-import { workReports } from '../core/lineage/reports.ts';
-import type { JobPrices } from '../core/pricing/job-prices.ts';
-import type { Account } from '../core/settlement/account.ts';
+import { currentEvents, withoutDisputed } from '../core/events/revisions.ts';
+import type { EventOf } from '../core/events/schema.ts';
 import type { Charge } from '../core/settlement/charge.ts';
-import type { Standing } from '../core/settlement/standing.ts';
+import type { Services } from '../platform/services.ts';
+import type { Table } from '../platform/table/table.ts';
+import { chargesOf } from './charges.ts';
+import type { JobView } from './read.ts';
+import { viewOf } from './read.ts';
+import { logOf } from './read-log.ts';
+import { readCheckpoints, readEvents } from './store/events.ts';
+import type { JobRecord } from './store/job-record.ts';
 
-/** A job with every step in its `facts`. */
-export interface WholeJob {
-  facts: Facts;
-  standing: Standing;
-  prices: JobPrices | null;
-}
-
-/** The same, with what changes no bill and so is not among the facts, and with what has been charged. */
-export interface History extends WholeJob {
+/** A job with every report in its runs, with the events that change no bill, and with what it has been charged. */
+export interface History extends JobView {
   phases: EventOf<'phase.started'>[];
   checkpoints: EventOf<'checkpoint.saved'>[];
-  account: Account;
   charges: Charge[];
 }
 
-/** The standing revision of each event, or of each of one type. */
-export function standingEvents<Type extends JobEvent['type']>(
-  events: readonly JobEvent[],
-  type?: Type,
-): EventOf<Type>[] {
-  const byKey = new Map<string, JobEvent>();
-  for (const event of events)
-    if (!type || event.type === type) byKey.set(keyOf(event), standing(byKey.get(keyOf(event)), event));
-  return [...byKey.values()] as EventOf<Type>[];
+/** A chart of the job has a point at the end of each run, so its runs are kept short enough for about this many. */
+const RUNS_FOR_A_CHART = 250;
+
+/** A job's checkpoints as their revisions leave them, but for any from `disputedAt` on, which may be another project's. */
+export async function currentCheckpoints(
+  table: Table,
+  jobId: string,
+  disputedAt = Infinity,
+): Promise<History['checkpoints']> {
+  return currentEvents(await readCheckpoints(table, jobId)).filter(({ time }) => time < disputedAt);
 }
 
-/** Kept and lost alike, by attempt and step, a validation after its step. */
-export function reportsInOrder(facts: Facts): WorkEvent[] {
-  const rank = (report: WorkEvent): number => Number(report.type === 'validation.completed');
-  return workReports(facts).sort((a, b) => comparePositions(a, b) || rank(a) - rank(b));
+/** All that is stored of a job. The charges are those that `record` counts, so they agree with its totals. */
+export async function readHistory(services: Services, record: JobRecord): Promise<History> {
+  const { table } = services;
+  const entries = await readEvents(table, record.jobId);
+  const { events, disputedAt } = withoutDisputed(entries);
+  const [checkpoints, charges] = await Promise.all([
+    currentCheckpoints(table, record.jobId, disputedAt),
+    chargesOf(table, record),
+  ]);
+  const lastSaved = new Map(checkpoints.map(({ attempt, step }) => [attempt, step]));
+  const spacing = Math.ceil(entries.length / RUNS_FOR_A_CHART);
+  const log = logOf(record, entries, {
+    endsRun: (attempt, step) => step % spacing === 0 || step === lastSaved.get(attempt),
+  });
+  const phases = currentEvents(events.filter((event) => event.type === 'phase.started'));
+  return { ...viewOf(services, record, log), phases, checkpoints, charges };
 }

@@ -2,31 +2,37 @@ import type { SQSRecord } from 'aws-lambda';
 import { rejectEvent } from '../attention/items.ts';
 import { idSchema } from '../core/events/fields.ts';
 import { differingFields, revisionOf } from '../core/events/identity.ts';
+import type { Current } from '../core/events/revisions.ts';
 import type { JobEvent } from '../core/events/schema.ts';
 import { readEventKey } from '../input/event-key.ts';
-import { type Refusal, readMessage } from '../input/message.ts';
-import { type Task, timesReceived } from '../platform/queues/queue-handler.ts';
+import type { Refusal } from '../input/message.ts';
+import { readMessage } from '../input/message.ts';
+import type { Task } from '../platform/queues/queue-handler.ts';
+import { timesReceived } from '../platform/queues/queue-handler.ts';
 import type { Services } from '../platform/services.ts';
 import { followUp } from './follow-up.ts';
 import { readRevisions, storeEvents } from './store/events.ts';
+import type { JobRecord } from './store/job-record.ts';
 
-interface Delivery {
+/** An event that has been read, however it came. */
+export interface Received {
   event: JobEvent;
   /** The event as it was sent. */
   source: unknown;
-  message: SQSRecord;
+  /** It may have been received before, by a try that stopped half way. */
+  isRedelivered: boolean;
 }
 
 const TOO_LATE =
-  'Conflict: job.created cannot be corrected after the first charge. Make up any difference with a credit.';
+  'Conflict: only the time of job.created can be corrected after the first charge. Make up any difference with a credit.';
 
 /** One task for each job in the batch, and one for each thing that is refused. */
 export function planIngest(services: Services, messages: readonly SQSRecord[]): Task[] {
-  const deliveries: Delivery[] = [];
+  const received: (Received & { message: SQSRecord })[] = [];
   const tasks: Task[] = [];
   for (const message of messages) {
     const { events, refusals } = readMessage(message.body);
-    deliveries.push(...events.map((reading) => ({ ...reading, message })));
+    received.push(...events.map((reading) => ({ ...reading, message, isRedelivered: timesReceived(message) > 1 })));
     for (const refusal of refusals) {
       tasks.push({
         messages: [message],
@@ -35,39 +41,64 @@ export function planIngest(services: Services, messages: readonly SQSRecord[]): 
       });
     }
   }
-  for (const [jobId, own] of Map.groupBy(deliveries, ({ event }) => event.job_id)) {
+  for (const [jobId, own] of Map.groupBy(received, ({ event }) => event.job_id)) {
     const carriers = [...new Set(own.map(({ message }) => message))];
     tasks.push({ messages: carriers, fields: { job_id: jobId }, run: () => ingestJob(services, jobId, own) });
   }
   return tasks;
 }
 
-async function ingestJob(services: Services, jobId: string, deliveries: readonly Delivery[]): Promise<void> {
-  const stored = await storeEvents(services.table, jobId, deliveries);
+/** Stores one job's events and acts on them. Gives those that are in conflict, which are kept for an operator. */
+export async function ingestJob<Each extends Received>(
+  services: Services,
+  jobId: string,
+  received: readonly Each[],
+): Promise<{ record: JobRecord | undefined; conflicts: (Each & { reason: string })[] }> {
+  const { table } = services;
+  const stored = await storeEvents(
+    table,
+    jobId,
+    received.map((each) => ({ ...each, event: withArrival(each.event, services.now()) })),
+  );
   services.metrics.count('EventsStored', stored.filter(({ outcome }) => outcome === 'new').length);
-  for (const each of stored) if (each.outcome === 'conflict') await rejectConflict(services, each, each.reason);
-
-  const taken = stored.filter(({ outcome }) => outcome !== 'conflict');
-  if (taken.length === 0) return;
-  const arrivals = taken.map(({ event, outcome, message }) => ({
-    event,
-    wasStored: outcome === 'repeat',
-    isRedelivered: timesReceived(message) > 1,
-  }));
-  const { createdRevision } = (await followUp(services, jobId, arrivals)).account;
+  const conflicts = stored.filter((each) => each.outcome === 'conflict');
+  const disputes = conflicts.flatMap(({ dispute }) => (dispute ? [{ event: dispute, isRedelivered: true }] : []));
+  const arrivals = [...stored, ...(await storeEvents(table, jobId, disputes))]
+    .filter(({ outcome }) => outcome !== 'conflict')
+    .map(({ event, outcome, isRedelivered }) => ({ event, wasStored: outcome === 'repeat', isRedelivered }));
+  for (const conflict of conflicts) await rejectConflict(services, conflict);
+  const record = arrivals.length > 0 ? await followUp(services, jobId, arrivals) : undefined;
 
   // Only the record can say whether a correction beat the first charge, so it is stored first and judged after.
-  for (const each of taken) {
-    if (each.event.type !== 'job.created' || revisionOf(each.event) <= (createdRevision ?? Infinity)) continue;
-    const standing = (await readRevisions(services.table, each.event)).find(
-      (event) => revisionOf(event) === createdRevision,
-    );
-    if (standing && differingFields(standing, each.event).length === 0) continue;
-    await rejectConflict(services, each, TOO_LATE);
+  const createdRevision = record?.state.createdRevision ?? Infinity;
+  const tooLate: (Each & { reason: string })[] = [];
+  for (const each of stored) {
+    if (each.outcome === 'conflict' || each.event.type !== 'job.created' || revisionOf(each.event) <= createdRevision)
+      continue;
+    const fixed = (await readRevisions(table, each.event)).find((event) => revisionOf(event) === createdRevision);
+    if (!fixed || differingFields(fixed, each.event).length > 0) tooLate.push({ ...each, reason: TOO_LATE });
   }
+  for (const conflict of tooLate) await rejectConflict(services, conflict);
+  return { record, conflicts: [...conflicts, ...tooLate] };
 }
 
-async function rejectConflict(services: Services, { event, source }: Delivery, reason: string): Promise<void> {
+const DATING: ReadonlySet<JobEvent['type']> = new Set([
+  'job.created',
+  'job.paused',
+  'job.succeeded',
+  'job.failed',
+  'job.cancelled',
+]);
+
+/** An event that dates a charge or fixes prices keeps its arrival, where its own time is later. */
+function withArrival(event: JobEvent, now: number): Current<JobEvent> {
+  return event.time > now && DATING.has(event.type) ? { ...event, arrivedAt: now } : event;
+}
+
+async function rejectConflict(
+  services: Services,
+  { event, source, reason }: Received & { reason: string },
+): Promise<void> {
   const key = reason === TOO_LATE ? undefined : readEventKey(source);
   const mendedBy = key && { event: key, revision: revisionOf(event) + 1 };
   const item = { kind: 'conflict', jobId: event.job_id, reason, since: services.now(), mendedBy } as const;
@@ -76,7 +107,7 @@ async function rejectConflict(services: Services, { event, source }: Delivery, r
   services.metrics.count('EventsInConflict');
 }
 
-async function refuse({ table, log, metrics, now }: Services, { text, reason, source }: Refusal): Promise<void> {
+export async function refuse({ table, log, metrics, now }: Services, { text, reason, source }: Refusal): Promise<void> {
   const { job_id, revision } = Object(source);
   const jobId = idSchema.safeParse(job_id).data ?? null;
   const key = readEventKey(source);

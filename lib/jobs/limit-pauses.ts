@@ -1,11 +1,8 @@
-import type { Facts } from '../core/events/job-log.ts';
-import { frontierOf } from '../core/lineage/reports.ts';
-import type { JobPrices } from '../core/pricing/job-prices.ts';
-import { limitReached } from '../core/settlement/spend-limit.ts';
-import { isActive, type Standing } from '../core/settlement/standing.ts';
+import { limitReached, mayBeTraining } from '../core/settlement/spend-limit.ts';
 import { commandId } from './command-id.ts';
+import type { JobView } from './read.ts';
 import { spendLimitOf } from './read.ts';
-import type { JobRecord, OutboxMessage } from './store/records.ts';
+import type { OutboxMessage } from './store/job-record.ts';
 
 export type LimitPause = Extract<OutboxMessage, { kind: 'limit_pause' }>;
 
@@ -17,16 +14,13 @@ export interface ProjectLimit {
 
 /** The pause commands that are due and have not gone out: one for each attempt and limit. */
 export function limitPauses(
-  record: JobRecord,
-  facts: Facts,
-  prices: JobPrices | null,
-  standing: Standing,
+  { record, log, settlement, billing }: Omit<JobView, 'job'>,
   projectLimit: ProjectLimit | undefined,
 ): LimitPause[] {
-  const projectId = facts.created?.project_id;
-  if (!projectId || !isActive(standing.status)) return [];
+  const projectId = log.created?.project_id;
+  if (!projectId || !mayBeTraining(billing)) return [];
   const pause = (scope: LimitPause['scope'], limit: string, month?: string): LimitPause => {
-    const id = commandId(record.jobId, frontierOf(facts)?.attempt ?? 0, scope, limit, month);
+    const id = commandId(record.jobId, log.order.at(-1)?.number ?? 0, scope, limit, month);
     return {
       kind: 'limit_pause',
       command: { id, command: 'pause', job_id: record.jobId, reason: 'spend_limit' },
@@ -35,10 +29,10 @@ export function limitPauses(
       scope,
     };
   };
-  const own = spendLimitOf(record, facts);
+  const own = spendLimitOf(record, log);
   return [
-    ...(own !== null && limitReached(facts, prices, standing, own) ? [pause('job', own)] : []),
-    ...(projectLimit && standing.status === 'running'
+    ...(own !== null && limitReached(log, settlement.prices, billing, own) ? [pause('job', own)] : []),
+    ...(projectLimit && billing.status !== 'queued' && billing.status !== 'validating_files'
       ? [pause('project', projectLimit.amount, projectLimit.month)]
       : []),
   ].filter(({ command }) => !record.limitPauses.includes(command.id));

@@ -6,19 +6,26 @@ import { notify } from '../integrations/webhooks/notify.ts';
 import { enrolProject, markUnbilled } from '../ledger/invoicing-state.ts';
 import { postCharge } from '../ledger/ledger.ts';
 import type { Services } from '../platform/services.ts';
+import type { Occasion } from './next-record.ts';
+import { billsGraders } from './next-record.ts';
 import { storeCharge } from './store/charges.ts';
-import { type JobRecord, type OutboxMessage, outboxCharges } from './store/records.ts';
+import type { JobRecord, OutboxMessage } from './store/job-record.ts';
+import { outboxCharges } from './store/job-record.ts';
 
 const MESSAGES_AT_ONCE = 8;
 
 /** Carries out what a record's last commit named. Each message has a fixed id, so doing it twice does no harm. */
-export async function drainOutbox(services: Services, record: JobRecord): Promise<void> {
-  const { projectId, check, account, outbox } = record;
+export async function drainOutbox(services: Services, record: JobRecord, { by }: Occasion): Promise<void> {
+  const { projectId, check, state, outbox } = record;
   // A job's project is settled by its first charge, and can change with any commit before that.
   const mayBeNew = outboxCharges(record).some(({ sequence }) => sequence === 1);
-  if (projectId !== null && (mayBeNew || (check === 'pending' && account.chargeCount === 0)))
+  if (projectId !== null && (mayBeNew || (check === 'pending' && state.chargeCount === 0)))
     await enrolProject(services.table, projectId, services.now());
-  await pMap(outbox, (message) => deliver(services, record.jobId, message), { concurrency: MESSAGES_AT_ONCE });
+  const others = outbox.filter(({ kind }) => kind !== 'bill_graders');
+  await pMap(others, (message) => deliver(services, record.jobId, message), { concurrency: MESSAGES_AT_ONCE });
+  // Last, and never by whoever will bill them anyway: while another message keeps failing, each retry would send one more.
+  if (others.length < outbox.length && !billsGraders(by))
+    await services.queues.send('graders', { job_id: record.jobId });
 }
 
 async function deliver(services: Services, jobId: string, message: OutboxMessage): Promise<void> {
@@ -27,8 +34,6 @@ async function deliver(services: Services, jobId: string, message: OutboxMessage
     case 'charge':
       await Promise.all([storeCharge(services.table, message.charge), postForInvoicing(services, message.charge)]);
       return notify(services, 'charge.created', message.charge);
-    case 'bill_graders':
-      return queues.send('graders', { job_id: jobId });
     case 'limit_pause': {
       const { command, projectId, limit, scope } = message;
       await queues.send('commands', command);

@@ -1,63 +1,64 @@
-import { keyOf, revisionOf } from '../core/events/identity.ts';
-import { placeOf } from '../core/events/job-log.ts';
-import type { JobEvent } from '../core/events/schema.ts';
-import { isAtOrBefore, type Position } from '../core/lineage/position.ts';
+import { revisionOf } from '../core/events/identity.ts';
+import type { LogEntry } from '../core/events/revisions.ts';
+import { earlierCheckpoint } from '../core/lineage/job-log.ts';
+import type { Position } from '../core/lineage/position.ts';
+import { isAtOrBefore, placeOf } from '../core/lineage/position.ts';
 import { usageOf } from '../core/metering/usage.ts';
 import { knowsMeter } from '../core/pricing/job-prices.ts';
-import { hasMovedOn } from './next-record.ts';
-import type { JobRecord } from './store/records.ts';
+import type { JobRecord } from './store/job-record.ts';
 
-/** An event that has been stored. */
+/** An entry of a job's log that has been stored. */
 export interface Arrival {
-  event: JobEvent;
+  event: LogEntry;
   wasStored: boolean;
   /** Its message has been received before, so an earlier try may have stopped half way. */
   isRedelivered: boolean;
 }
 
-/** `recheck` marks the record for reconciliation, without reading the job's facts. */
+/** `recheck` marks the record for reconciliation, without reading the job's events. */
 export type Reaction = 'nothing' | 'recheck' | 'settle';
-
-type Report = Extract<JobEvent, { attempt: number }>;
 
 /** The least that must be done about an event for the record to stay true. For an ordinary step, that is nothing. */
 export function reactionTo(record: JobRecord, { event, wasStored, isRedelivered }: Arrival): Reaction {
-  if (event.type === 'checkpoint.saved') return 'nothing';
+  const { watch, firstCheckpoint, check } = record;
+  if (event.type === 'checkpoint.saved') {
+    return !firstCheckpoint
+      ? 'settle'
+      : earlierCheckpoint(firstCheckpoint, event) === firstCheckpoint
+        ? 'nothing'
+        : 'recheck';
+  }
   if (event.type === 'phase.started') return event.time > record.lastPhaseAt ? 'settle' : 'nothing';
   if (!('attempt' in event)) return 'settle';
-  const { watch, fence, check } = record;
-  if (watch.awaits.includes(keyOf(event))) return 'settle';
+  const isAwaited = event.type === 'attempt.started' || event.type === 'step.completed';
+  const step = 'step' in event ? event.step : undefined;
+  if (isAwaited && watch.awaits.some((each) => each.attempt === event.attempt && each.step === step)) return 'settle';
 
   const place = placeOf(event);
-  const isBehindFence = isAtOrBefore(place, fence);
-  const bearsOnCharge = isAtOrBefore(place, watch.paidUpTo);
-  // One look by reconciliation covers all that is put off until then.
-  const putOff = isBehindFence || check !== 'stale' ? 'recheck' : 'nothing';
+  const isBehind = isAtOrBefore(place, record.watermark);
+  const isRoutine =
+    revisionOf(event) === 0 &&
+    !record.attention.some(({ kind }) => kind === 'silent') &&
+    !bringsNewMeter(record, event);
+  if (isRoutine && !isBehind && isQuiet(record, place)) return 'nothing';
 
+  // One look by reconciliation covers all that is put off until then.
+  const putOff = isBehind || check !== 'stale' ? 'recheck' : 'nothing';
+  const bearsOnCharge = isAtOrBefore(place, watch.paidUpTo);
   // Whoever stored a repeat first may have crashed before this point, so it is never ignored. But a whole log that is
   // sent again must not have the job added up for each batch.
-  const isRepeat = wasStored && !isRedelivered;
-  if (isRepeat && (check === 'stale' || isBehindFence || bearsOnCharge)) return putOff;
-
-  const isSilent = record.notices.some(({ kind }) => kind === 'silent');
-  if (bearsOnCharge || revisionOf(event) > 0 || isSilent || bringsNewMeter(record, event)) return 'settle';
-  if (!isNews(record, event)) return isBehindFence ? 'recheck' : 'nothing';
-  return watch.scattered && isLate(event, record.frontier) ? putOff : 'settle';
+  if (wasStored && !isRedelivered && (check === 'stale' || isBehind || bearsOnCharge)) return putOff;
+  const isLate = isAtOrBefore(place, record.lateUpTo) && (step !== undefined || watch.scattered);
+  return isRoutine && !bearsOnCharge && isLate ? putOff : 'settle';
 }
 
-function isNews({ watch, frontier }: JobRecord, event: Report): boolean {
-  if (watch.eachStep || !('step' in event)) return true;
-  return event.type === 'step.completed' && hasMovedOn(frontier, placeOf(event));
-}
-
-/** The start or the failure of the highest attempt is never late: it moves the head. */
-function isLate(event: Report, frontier: Position | null): boolean {
-  return 'step' in event ? isAtOrBefore(placeOf(event), frontier) : event.attempt < (frontier?.attempt ?? 0);
+function isQuiet({ quiet }: JobRecord, { attempt, step }: Position): boolean {
+  return quiet?.attempt === attempt && quiet.after < step && step < quiet.before;
 }
 
 /** Its price is fixed, or found lacking, the first time that a job uses it. */
-function bringsNewMeter({ account: { prices } }: JobRecord, event: Report): boolean {
+function bringsNewMeter({ state: { prices } }: JobRecord, event: LogEntry): boolean {
   return (
-    prices !== null && 'duration_ms' in event && [...usageOf(event).keys()].some((key) => !knowsMeter(prices, key))
+    prices !== null && 'duration_ms' in event && [...usageOf(event).keys()].some((meter) => !knowsMeter(prices, meter))
   );
 }

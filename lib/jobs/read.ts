@@ -1,63 +1,53 @@
-import { BehindSummary, collectFacts, type Facts } from '../core/events/job-log.ts';
-import { type Job, jobObject } from '../core/settlement/job.ts';
-import { type Settlement, settlementOf, type Terms } from '../core/settlement/settlement.ts';
-import { type Standing, standingOf } from '../core/settlement/standing.ts';
+import type { JobLog } from '../core/lineage/job-log.ts';
+import type { Job } from '../core/settlement/job.ts';
+import { jobObject } from '../core/settlement/job.ts';
+import type { Settlement } from '../core/settlement/settlement.ts';
+import { settlementOf } from '../core/settlement/settlement.ts';
+import type { BillingStatus } from '../core/settlement/status.ts';
+import { billingStatusOf } from '../core/settlement/status.ts';
+import type { Terms } from '../core/settlement/terms.ts';
 import type { Services } from '../platform/services.ts';
-import type { Table } from '../platform/table/table.ts';
+import { logOf, readLog } from './read-log.ts';
 import { readEvents } from './store/events.ts';
-import { type JobRecord, outboxCharges, readRecord } from './store/records.ts';
-
-/** Runs `use` on as few of a job's facts as will do: those after its latest summary, else an earlier one, else all. */
-export async function withFacts<Result>(
-  table: Table,
-  record: JobRecord,
-  use: (facts: Facts) => Result,
-): Promise<Result> {
-  const summary = record.summaries.at(-1);
-  const events = await readEvents(table, record.jobId, summary?.upTo);
-  try {
-    return use(collectFacts(record.jobId, events, { summary, createdRevision: record.account.createdRevision }));
-  } catch (error) {
-    if (!(error instanceof BehindSummary) || !summary) throw error;
-    return withFacts(table, { ...record, summaries: record.summaries.slice(0, -1) }, use);
-  }
-}
+import type { JobRecord } from './store/job-record.ts';
+import { outboxCharges } from './store/job-record.ts';
+import { readRecord } from './store/records.ts';
 
 /** The terms on which ingest settles, and on which a lookup judges. */
 export function ordinaryTerms({ book, settings, now }: Services): Terms {
-  return { book, now: now(), gradersBilled: settings.gradersBilled, billsGraders: false };
+  return { book, now: now(), notAfter: now(), gradersBilled: settings.gradersBilled, billsGraders: false };
 }
 
-export function spendLimitOf(record: JobRecord, facts: Facts): string | null {
-  return record.spendLimit === undefined ? (facts.created?.spend_limit ?? null) : record.spendLimit;
+export function spendLimitOf(record: JobRecord, log: JobLog): string | null {
+  return record.spendLimit === undefined ? (log.created?.spend_limit ?? null) : record.spendLimit;
 }
 
 /** A job as it is at this moment. Nothing is written to make one. */
 export interface JobView {
   job: Job;
   record: JobRecord;
-  facts: Facts;
+  log: JobLog;
   settlement: Settlement;
-  standing: Standing;
+  billing: BillingStatus;
 }
 
-export function viewOf(services: Services, record: JobRecord, facts: Facts): JobView {
-  const settlement = settlementOf(facts, record.account, ordinaryTerms(services));
-  const standing = standingOf(facts, record.account, settlement);
+export function viewOf(services: Services, record: JobRecord, log: JobLog): JobView {
+  const settlement = settlementOf(log, record.state, ordinaryTerms(services));
+  const billing = billingStatusOf(log, record.state, settlement);
   // Whoever sees "settled" must find every charge in the ledger.
-  if (standing.state === 'settled' && outboxCharges(record).length > 0) standing.state = 'open';
-  const job = jobObject(facts, standing, settlement.prices, spendLimitOf(record, facts));
-  return { job, record, facts, settlement, standing };
+  if (billing.state === 'settled' && outboxCharges(record).length > 0) billing.state = 'open';
+  const job = jobObject(log, billing, settlement.prices, spendLimitOf(record, log));
+  return { job, record, log, settlement, billing };
 }
 
-/** One query, whatever the job's size. Its `facts` may rest on a summary. */
-export function viewJob(services: Services, record: JobRecord): Promise<JobView> {
-  return withFacts(services.table, record, (facts) => viewOf(services, record, facts));
+/** Two requests, whatever the job's size. Runs that come from its snapshot have no reports. */
+export async function viewJob(services: Services, record: JobRecord): Promise<JobView> {
+  return viewOf(services, record, (await readLog(services.table, record)).log);
 }
 
-/** With every step in its `facts`, for whatever must show or check them all. */
-export function viewWholeJob(services: Services, record: JobRecord): Promise<JobView> {
-  return withFacts(services.table, { ...record, summaries: [] }, (facts) => viewOf(services, record, facts));
+/** With every report in its runs, for whatever must show or check them all. */
+export async function viewWholeJob(services: Services, record: JobRecord): Promise<JobView> {
+  return viewOf(services, record, logOf(record, await readEvents(services.table, record.jobId)));
 }
 
 export async function findJob(services: Services, jobId: string): Promise<JobView | undefined> {

@@ -1,77 +1,88 @@
-import { MAX_ATTEMPT, MAX_STEP } from '../core/events/fields.ts';
-import { startKey, stepKey } from '../core/events/identity.ts';
-import type { Facts } from '../core/events/job-log.ts';
+import { MAX_ATTEMPT } from '../core/events/fields.ts';
+import { extentOf } from '../core/lineage/fates.ts';
 import { headOf } from '../core/lineage/head.ts';
-import { countSteps, lastOf, type Position, type StepRange } from '../core/lineage/position.ts';
-import type { Review, Settlement } from '../core/settlement/settlement.ts';
-import type { Standing } from '../core/settlement/standing.ts';
+import { allRuns } from '../core/lineage/job-log.ts';
+import type { Position, StepRange } from '../core/lineage/position.ts';
+import { countSteps, isWithin, joinSteps, placeOf } from '../core/lineage/position.ts';
+import { FINAL_TURN } from '../core/settlement/billing-state.ts';
+import type { Missing } from '../core/settlement/missing.ts';
+import { missingFrom } from '../core/settlement/missing.ts';
+import type { JobView } from './read.ts';
 import { spendLimitOf } from './read.ts';
-import type { JobRecord, Watch } from './store/records.ts';
-import { countReports, STRIDE_STEPS } from './summaries.ts';
+import type { JobRecord, Watch } from './store/job-record.ts';
+import { countReports, STRIDE_STEPS } from './watermark.ts';
 
-const EVERYTHING: Position = { attempt: MAX_ATTEMPT, step: MAX_STEP };
+const MANY_MISSING_STEPS = 64;
+/** Any report can move the head, and with it what the job's end pays for or leaves out. */
+const EVERYTHING: Position = placeOf({ attempt: MAX_ATTEMPT });
 
-interface Lack {
-  starts: readonly number[];
-  steps: readonly StepRange[];
-}
-
-/** A job with fewer reports is cheap to add up, whatever it lacks. */
-const LONG_JOB_REPORTS = 4 * STRIDE_STEPS;
-
+/** `missing` is what the bill so far lacks. */
 export function nextWatch(
-  record: JobRecord,
-  facts: Facts,
-  settlement: Settlement,
-  standing: Standing,
+  { record, log, settlement, billing }: Omit<JobView, 'job'>,
+  missing: Missing,
   random: () => number,
 ): Watch {
-  const { reviews } = settlement;
-  const { missingStarts, missingSteps } = standing.claim;
-  const isLong = facts.summary !== undefined || countReports(facts) > LONG_JOB_REPORTS;
-  const scattered = isLong && (missingStarts.length > 0 || countSteps(missingSteps) > STRIDE_STEPS);
-  const waits = reviews.flatMap(({ obstacle }) => (obstacle?.kind === 'waiting' ? [obstacle] : []));
+  const { waiting, paid, state } = settlement;
+  // A short job is cheap to add up, whatever it lacks.
+  const isLong = record.watermark !== null || countReports(log) >= STRIDE_STEPS;
+  const lacksMuch = missing.starts.length > 0 || countSteps(missing.steps) > MANY_MISSING_STEPS;
+  const scattered = isLong && (lacksMuch || waiting.length > 0);
   // The first that can settle next, and the last, which decides the job's state.
-  const lacks: Lack[] = waits.filter((_, index) => index === 0 || index === waits.length - 1);
-  if (scattered) lacks.push({ starts: missingStarts, steps: missingSteps });
+  const lacks = [...new Set([waiting[0], waiting.at(-1)])].flatMap((event) =>
+    event ? [missingFrom(log, extentOf(log, event), state.givenUp)] : [],
+  );
+  if (scattered && lacksMuch) lacks.push(missing);
 
-  const awaits = new Set(lacks.flatMap(({ starts }) => starts.map(startKey)));
+  const awaits: Watch['awaits'] = [...new Set(lacks.flatMap(({ starts }) => starts))].map((attempt) => ({ attempt }));
   for (const { steps } of lacks.filter((lack) => lack.steps.length > 0)) {
-    awaits.add([...awaits, ...record.watch.awaits].find((key) => isAmong(steps, key)) ?? oneOf(steps, random));
+    const isMissing = isWithin(steps);
+    const isAmong = ({ attempt, step = 0 }: Watch['awaits'][number]): boolean => isMissing(attempt, step);
+    if (!awaits.some(isAmong)) awaits.push(record.watch.awaits.find(isAmong) ?? oneOf(steps, random));
   }
-  const paidUpTo = lastOf(reviews.filter(({ obstacle }) => obstacle?.kind !== 'waiting').map(reachOf));
-  return {
-    awaits: [...awaits].sort(),
-    paidUpTo,
-    scattered,
-    eachStep: isEachStepNews(record, facts, settlement, standing),
-  };
+  const paidSteps = joinSteps(paid?.path.stretches ?? []).at(-1);
+  const paidUpTo =
+    state.settled?.turn === FINAL_TURN
+      ? EVERYTHING
+      : paidSteps
+        ? { attempt: paidSteps.attempt, step: paidSteps.last }
+        : null;
+  return { awaits, paidUpTo, scattered, eachStep: isEachStepNews({ record, log, settlement, billing }) };
 }
 
-function isEachStepNews(record: JobRecord, facts: Facts, { prices }: Settlement, standing: Standing): boolean {
-  // Until a cancellation settles, any step may move the head that it pays up to.
-  if (facts.final) return facts.final.type === 'job.cancelled' && standing.state === 'waiting';
-  const hasUnpricedModel = prices !== null && Object.values(prices.byMeter).some(({ rates }) => !rates);
-  const mayBecomeHeld = hasUnpricedModel && !standing.held.some(({ cause }) => cause === 'price');
-  return spendLimitOf(record, facts) !== null || headOf(facts).kind === 'paused' || mayBecomeHeld;
-}
-
-/** Any report can move the head, and with it what a cancellation pays for. */
-function reachOf({ event, claim }: Review): Position {
-  return event.type === 'job.cancelled' ? EVERYTHING : claim.ends[0];
+function isEachStepNews({ record, log, settlement, billing }: Omit<JobView, 'job'>): boolean {
+  if (log.final) return billing.state !== 'waiting';
+  const hasUnpriced = Object.values(settlement.prices?.byMeter ?? {}).some(({ rates }) => !rates);
+  const mayBecomeHeld = hasUnpriced && !billing.holds.some(({ code }) => code === 'price');
+  return spendLimitOf(record, log) !== null || headOf(log).kind === 'paused' || mayBecomeHeld;
 }
 
 /** At random: in whatever order n missing steps arrive, about log n of them are then waited for. */
-function oneOf(steps: readonly StepRange[], random: () => number): string {
+function oneOf(steps: readonly StepRange[], random: () => number): Position {
   let index = Math.floor(random() * countSteps(steps));
   for (const { attempt, first, last } of steps) {
-    if (first + index <= last) return stepKey(attempt, first + index);
+    if (first + index <= last) return { attempt, step: first + index };
     index -= last - first + 1;
   }
   throw new Error('There is no missing step to wait for.');
 }
 
-function isAmong(steps: readonly StepRange[], key: string): boolean {
-  const step = Number(/\d+/.exec(key)?.[0]);
-  return steps.some(({ attempt, first, last }) => step >= first && step <= last && key === stepKey(attempt, step));
+/** While a worker trains, its steps up to a stride ahead need nothing. The window moves on only once it has been left. */
+export function nextQuiet(
+  { record, log, settlement }: Omit<JobView, 'job'>,
+  watch: Watch,
+): Pick<JobRecord, 'quiet' | 'lateUpTo'> {
+  const latest = log.order.at(-1);
+  const front = allRuns(log).at(-1);
+  const isTraining = !watch.eachStep && !log.final && !latest?.failed;
+  const reach = log.final ? STRIDE_STEPS : 0;
+  const lateUpTo =
+    front && (isTraining || watch.scattered) ? { attempt: front.attempt, step: front.last + reach } : null;
+  if (!isTraining || !latest) return { quiet: null, lateUpTo };
+
+  const attempt = latest.number;
+  const step = latest.runs.at(-1)?.last ?? latest.started?.from?.step ?? 0;
+  const paidStep = settlement.paid?.path.stretches.find((stretch) => stretch.attempt === attempt)?.last;
+  const before =
+    record.quiet?.attempt === attempt && step < record.quiet.before ? record.quiet.before : step + STRIDE_STEPS;
+  return { quiet: { attempt, after: paidStep ?? 0, before }, lateUpTo };
 }

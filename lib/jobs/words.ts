@@ -1,5 +1,5 @@
 import type { EventOf, FinalEvent } from '../core/events/schema.ts';
-import type { Position } from '../core/lineage/position.ts';
+import { describePosition } from '../core/lineage/position.ts';
 
 export const PHASE_NAMES: Record<EventOf<'phase.started'>['phase'], string> = {
   validating_files: 'Validating the dataset',
@@ -10,10 +10,6 @@ export const PHASE_NAMES: Record<EventOf<'phase.started'>['phase'], string> = {
   rendering: 'Rendering the dataset',
   safety_evaluation: 'Safety evaluation of the result',
 };
-
-export function describePosition(position: Position | null): string {
-  return position?.step ? `step ${position.step} of attempt ${position.attempt}` : 'the base model';
-}
 
 export function describeStart({ attempt, from }: EventOf<'attempt.started'>): string {
   return `Attempt ${attempt} started from ${describePosition(from)}`;

@@ -1,11 +1,13 @@
 import pMap from 'p-map';
 import * as z from 'zod';
-import { closeItem, readItem, type StoredItem } from '../attention/items.ts';
+import { dismissStoredItem, FOR_GOOD, readItem, type StoredItem } from '../attention/items.ts';
 import { idSchema } from '../core/events/fields.ts';
 import { revisionOf } from '../core/events/identity.ts';
-import { wholeSeconds } from '../core/time.ts';
+import { DAY_MS, wholeSeconds } from '../core/time.ts';
 import { readRevisions } from '../jobs/store/events.ts';
-import { amendRecord, type Notice, readRecord } from '../jobs/store/records.ts';
+import type { JobItem } from '../jobs/store/job-record.ts';
+import { amendRecord, readRecord } from '../jobs/store/records.ts';
+import type { Services } from '../platform/services.ts';
 import { attentionIds } from '../platform/table/indexes.ts';
 import type { Table } from '../platform/table/table.ts';
 
@@ -19,14 +21,16 @@ export const attentionItemSchema = z.object({
   /** What to do about it. */
   action: z.string(),
   since: z.int(),
+  /** The money at stake, where it is known. */
+  amount: z.string().nullable(),
 });
-export type AttentionItem = z.output<typeof attentionItemSchema>;
+export type AttentionObject = z.output<typeof attentionItemSchema>;
 
 /** With the text that was refused or in conflict. */
 export const attentionDetailSchema = attentionItemSchema.extend({ message: z.string().nullable() });
 export type AttentionDetail = z.output<typeof attentionDetailSchema>;
 
-const ACTIONS: Record<AttentionItem['kind'], string> = {
+const ACTIONS: Record<AttentionObject['kind'], string> = {
   waiting:
     'Have the platform send what is missing. Missing steps are given up in time; job.created and attempt starts never are.',
   held: 'Correct the wrong reports by sending them with a higher revision.',
@@ -38,62 +42,76 @@ const ACTIONS: Record<AttentionItem['kind'], string> = {
   suspect: 'If the report is wrong, send it with a higher revision. If it is right, dismiss this.',
   stripe: "Mend the project's Stripe customer or the invoice in Stripe. Reconciliation tries again.",
 };
-const ADD_PRICE = 'Add the price to the price book and deploy it. Reconciliation then bills the line.';
 const IDS_AT_ONCE = 100;
 const READS_AT_ONCE = 25;
 
-/** A job's items have ids of the form `job!kind!code`, and so sort together. An aside's starts with `@`. */
+/** While money is unbilled, an item that is dismissed with no date comes back after this long. */
+const DISMISSED_FOR_MS = 30 * DAY_MS;
+
+type Reader = Pick<Services, 'table' | 'now'>;
+
+/** An item with its id, and the job and the project that it is about. */
+type Located = (JobItem | StoredItem) & { id: string; jobId: string | null; projectId?: string | undefined };
+
+/** A job's items have ids of the form `job!kind!code`, and so sort together. Any other's starts with `@`. */
 function ownerOf(itemId: string): string {
   return itemId.split('!')[0] ?? '';
 }
 
-function noticeId(jobId: string, { kind, code }: Notice): string {
-  return `${jobId}!${kind}!${code}`;
-}
-
-function itemOf(id: string, jobId: string | null, projectId: string | null, entry: Notice | StoredItem): AttentionItem {
-  const { kind, reason, since } = entry;
-  const action = 'code' in entry && entry.code === 'price' ? ADD_PRICE : ACTIONS[kind];
+function itemObject({ id, kind, jobId, projectId, reason, cure, since, amount }: Located): AttentionObject {
+  const about = { job_id: jobId, project_id: projectId ?? null };
   return {
     object: 'billing.attention',
     id,
     kind,
-    job_id: jobId,
-    project_id: projectId,
+    ...about,
     reason,
-    action,
+    action: cure ?? ACTIONS[kind],
     since: wholeSeconds(since),
+    amount: amount ?? null,
   };
 }
 
-async function storedItemObject(table: Table, item: StoredItem): Promise<AttentionItem> {
-  const job = item.jobId === null ? undefined : await readRecord(table, item.jobId);
-  return itemOf(item.id, item.jobId, item.projectId ?? job?.data.projectId ?? null, item);
+/** The items of a job, or the one item that has this id. */
+async function itemsOfOwner(table: Table, owner: string): Promise<Located[]> {
+  const stored = owner.startsWith('@') ? await readItem(table, owner) : undefined;
+  const jobId = stored ? stored.jobId : owner;
+  const record = jobId === null ? undefined : (await readRecord(table, jobId))?.data;
+  const projectId = record?.projectId ?? undefined;
+  if (stored) return [{ projectId, ...stored }];
+  const items = record?.attention.map((item) => ({
+    ...item,
+    id: `${owner}!${item.kind}!${item.code}`,
+    jobId,
+    projectId,
+  }));
+  return items?.sort((a, b) => (a.id < b.id ? -1 : 1)) ?? [];
 }
 
-/** All that needs an operator, by id, from just after `after`. An aside whose cause has been mended is closed on the way. */
-export async function* attentionItems(table: Table, after = ''): AsyncGenerator<AttentionItem> {
+/** All that needs an operator, by id, from just after `after`. `onMended` is told of each item whose cause is gone. */
+export async function* attentionItems(
+  { table, now }: Reader,
+  after = '',
+  onMended?: (id: string) => Promise<unknown>,
+): AsyncGenerator<AttentionObject> {
+  const openItems = async (owner: string): Promise<Located[]> => {
+    const items = (await itemsOfOwner(table, owner)).filter(
+      (item) => !('closed' in item) && (item.dismissedUntil ?? 0) <= now(),
+    );
+    if (!items[0] || 'code' in items[0] || !(await isMended(table, items[0]))) return items;
+    await onMended?.(owner);
+    return [];
+  };
   for (let from = ownerOf(after) || '0'; ; ) {
     const owners = await attentionIds(table, from, IDS_AT_ONCE);
-    const items = await pMap(owners, (owner) => itemsOfOwner(table, owner), { concurrency: READS_AT_ONCE });
-    yield* items.flat().filter(({ id }) => id > after);
+    const items = await pMap(owners, openItems, { concurrency: READS_AT_ONCE });
+    yield* items
+      .flat()
+      .filter(({ id }) => id > after)
+      .map(itemObject);
     if (owners.length < IDS_AT_ONCE) return;
     from = `${owners.at(-1)}!`;
   }
-}
-
-async function itemsOfOwner(table: Table, owner: string): Promise<AttentionItem[]> {
-  if (owner.startsWith('@')) {
-    const item = await readItem(table, owner);
-    if (!item || item.closed) return [];
-    if (!(await isMended(table, item))) return [await storedItemObject(table, item)];
-    await closeItem(table, owner, 'mended');
-    return [];
-  }
-  const record = (await readRecord(table, owner))?.data;
-  const open = record?.notices.filter(({ dismissed }) => !dismissed) ?? [];
-  const items = open.map((notice) => itemOf(noticeId(owner, notice), owner, record?.projectId ?? null, notice));
-  return items.sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
 async function isMended(table: Table, { mendedBy }: StoredItem): Promise<boolean> {
@@ -106,24 +124,24 @@ export function isItemId(id: string): boolean {
 }
 
 /** An item, open or not. */
-export async function findItem(table: Table, id: string): Promise<AttentionItem | undefined> {
-  if (!isItemId(id)) return undefined;
-  if (id.startsWith('@')) {
-    const item = await readItem(table, id);
-    return item && storedItemObject(table, item);
-  }
-  const record = (await readRecord(table, ownerOf(id)))?.data;
-  const notice = record?.notices.find((each) => noticeId(record.jobId, each) === id);
-  return record && notice && itemOf(id, record.jobId, record.projectId, notice);
+export async function findItem(table: Table, id: string): Promise<AttentionObject | undefined> {
+  const item = isItemId(id) ? (await itemsOfOwner(table, ownerOf(id))).find((each) => each.id === id) : undefined;
+  return item && itemObject(item);
 }
 
-/** Takes an item off the list. Nothing is deleted, and no bill changes. */
-export async function dismissItem(table: Table, id: string): Promise<void> {
-  if (id.startsWith('@')) return void (await closeItem(table, id, 'dismissed'));
+/** Takes an item off the list, until a time or by default for as long as is safe. Nothing is deleted, and no bill changes. */
+export async function dismissItem(
+  { table, now }: Reader,
+  { id, kind, amount }: AttentionObject,
+  untilMs?: number,
+): Promise<void> {
+  const isUnbilled = kind === 'waiting' || kind === 'held' || kind === 'silent' || /[1-9]/.test(amount ?? '');
+  const dismissedUntil = untilMs ?? (isUnbilled ? now() + DISMISSED_FOR_MS : FOR_GOOD);
+  if (id.startsWith('@')) return dismissStoredItem(table, id, dismissedUntil);
   await amendRecord(table, ownerOf(id), (record) => ({
     ...record,
-    notices: record.notices.map((notice) =>
-      noticeId(record.jobId, notice) === id ? { ...notice, dismissed: true } : notice,
+    attention: record.attention.map((item) =>
+      id.endsWith(`!${item.kind}!${item.code}`) ? { ...item, dismissedUntil } : item,
     ),
   }));
 }

@@ -1,12 +1,13 @@
 import * as z from 'zod';
 import { readRejectedText } from '../attention/items.ts';
-import { idSchema } from '../core/events/fields.ts';
+import { idSchema, optional } from '../core/events/fields.ts';
+import { dayOrTimeSchema } from '../core/events/time-field.ts';
 import { ownRecord } from '../jobs/routes/access.ts';
-import { notFound } from '../platform/http/errors.ts';
+import { badParameter, notFound } from '../platform/http/errors.ts';
 import { badCursor, listOf, listSchema, paging } from '../platform/http/lists.ts';
 import { type ApiRequest, type Route, route } from '../platform/http/route.ts';
 import {
-  type AttentionItem,
+  type AttentionObject,
   attentionDetailSchema,
   attentionItemSchema,
   attentionItems,
@@ -25,7 +26,7 @@ export const auditSchema = z.object({
   charges_made: z.int(),
 });
 
-async function namedItem({ services, id }: ApiRequest): Promise<AttentionItem> {
+async function namedItem({ services, id }: ApiRequest): Promise<AttentionObject> {
   const item = await findItem(services.table, id);
   if (!item) throw notFound('attention item', id);
   return item;
@@ -45,8 +46,8 @@ export const operationRoutes: Route[] = [
     response: listSchema(attentionItemSchema),
     async handle({ services, query: { after, limit, kind, project_id } }) {
       if (after !== undefined && !isItemId(after)) throw badCursor(after);
-      const items: AttentionItem[] = [];
-      for await (const item of attentionItems(services.table, after)) {
+      const items: AttentionObject[] = [];
+      for await (const item of attentionItems(services, after)) {
         const isWanted = (kind ?? item.kind) === item.kind && (project_id ?? item.project_id) === item.project_id;
         if (isWanted && items.push(item) > limit) break;
       }
@@ -70,12 +71,15 @@ export const operationRoutes: Route[] = [
   route({
     method: 'POST',
     path: '/billing/attention/{id}/dismiss',
-    summary: 'Take an item off the attention list',
+    summary: 'Take an item off the attention list. While money is unbilled, it is back in 30 days by default',
     access: 'operator',
+    body: z.strictObject({ until: optional(dayOrTimeSchema).describe('When it comes back: a UTC date, or a time') }),
     response: attentionItemSchema,
     async handle(request) {
       const item = await namedItem(request);
-      await dismissItem(request.services.table, item.id);
+      const { until } = request.body;
+      if (until !== undefined && until <= request.services.now()) throw badParameter('until', 'until is in the past.');
+      await dismissItem(request.services, item, until);
       return item;
     },
   }),
@@ -83,7 +87,7 @@ export const operationRoutes: Route[] = [
   route({
     method: 'POST',
     path: '/billing/jobs/{id}/audit',
-    summary: 'Recompute a job from its facts, and compare with its record, its charges and the ledger',
+    summary: 'Recompute a job from its events, and compare with its record, its charges and the ledger',
     access: 'operator',
     response: auditSchema,
     async handle(request) {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { GRADERS_BILLED } from '../core/settlement/settlement.ts';
+import { GRADERS_BILLED } from '../core/settlement/terms.ts';
 
 const period = (fallback: number): z.ZodDefault<z.ZodInt> => {
   const error = 'must be a whole number of seconds, from one minute to a year';

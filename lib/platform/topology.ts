@@ -35,6 +35,7 @@ export const FUNCTIONS = {
   'bill-graders': {
     ...SETTLES,
     trigger: { queue: 'graders', batchSize: 10, windowSeconds: 0, maxConcurrency: 50 },
+    sendsTo: ['commands', 'webhooks'],
     timeoutSeconds: 120,
   },
   reconcile: {

@@ -1,58 +1,54 @@
-import { billingEvents, type Claim, claimOf } from '../core/lineage/claim.ts';
+import type { Extent } from '../core/lineage/fates.ts';
+import { extentOf, keptRuns, NO_EXTENT } from '../core/lineage/fates.ts';
+import { billingEvents } from '../core/lineage/head.ts';
 import { pathTo } from '../core/lineage/path.ts';
-import { comparePositions, type Position } from '../core/lineage/position.ts';
-import { NO_USAGE, type Usage, type Work } from '../core/metering/usage.ts';
-import { emptyLinesOf, type Line, lineKeyOf, linesOf } from '../core/pricing/lines.ts';
-import { turnOf } from '../core/settlement/account.ts';
-import { differencesOf } from '../core/settlement/charge.ts';
+import { BASE_MODEL, comparePositions } from '../core/lineage/position.ts';
+import type { Run } from '../core/lineage/runs.ts';
+import type { Usage, Work } from '../core/metering/usage.ts';
+import type { Cents } from '../core/money/money.ts';
+import { emptyLinesOf, linesOf } from '../core/pricing/lines.ts';
+import type { Billable } from '../core/settlement/billable.ts';
+import { turnOf } from '../core/settlement/billing-state.ts';
 import type { History } from '../jobs/history.ts';
+import type { Step } from './schemas.ts';
 
-/** A line that has a price, and the reports that its charges have paid for. */
+/** A run, or the part of a step that a cancellation cut short. */
+export type Piece = Run | Work;
+
+/** A line that has a price, and the work that its charges have paid for. */
 export interface PaidLine {
-  kind: Line['kind'];
-  of(usage: Usage): bigint;
-  paid: ReadonlySet<Work>;
+  isTime: boolean;
+  centsOf(usage: Usage): Cents;
+  paid: ReadonlySet<Piece>;
 }
 
-const NOTHING: ReadonlySet<Work> = new Set();
-
-export function workOf({ path, unfinished }: Claim): Set<Work> {
-  return new Set<Work>(unfinished ? [...path.reports, unfinished] : path.reports);
+export function piecesOf({ runs, unfinished }: Pick<Billable, 'runs' | 'unfinished'>): Set<Piece> {
+  return new Set<Piece>(unfinished ? [...runs, unfinished] : runs);
 }
 
 /** Lines can be paid up to different places: grader tokens wait for the end of training, and time does not. */
-export function paidLines({ facts, account, charges, prices }: History): PaidLine[] {
-  const settled = billingEvents(facts).find((event) => turnOf(event) === account.settled?.turn);
-  const claim = settled && claimOf(facts, settled);
-  const claimed = claim ? workOf(claim) : NOTHING;
-  const paths = new Map<string, ReadonlySet<Work>>();
-
-  function paidTo(end: Position): ReadonlySet<Work> {
-    if (claim && comparePositions(end, claim.ends[0]) === 0) return claimed;
-    const key = `${end.attempt} ${end.step}`;
-    const work = paths.get(key) ?? new Set(pathTo(facts, end).reports);
-    paths.set(key, work);
-    return work;
-  }
-
+export function paidLines({ log, record: { state }, settlement: { prices } }: History): PaidLine[] {
+  const event = billingEvents(log).find((each) => turnOf(each) === state.settled?.turn);
+  const settled = event ? extentOf(log, event) : NO_EXTENT;
+  const paidBy = (extent: Extent): Set<Piece> =>
+    piecesOf({ runs: keptRuns(log, extent), unfinished: extent.unfinished });
+  const paidAtLatest = paidBy(settled);
   if (!prices) return [];
-  const due = differencesOf(linesOf(claim?.usage ?? NO_USAGE, prices), account.lines, prices);
-  return emptyLinesOf(prices)
-    .filter(({ isPriced }) => isPriced)
-    .map(({ key, kind }) => {
-      const of = (usage: Usage): bigint => linesOf(usage, prices).find((line) => line.key === key)?.cents ?? 0n;
-      const latest = charges.findLast((charge) => lineKeyOf(charge) === key);
-      // A billing event that changes no quantity makes no charge, though it may move the line to another path.
-      const isPaidUp = !due.some((line) => line.key === key);
-      return { kind, of, paid: isPaidUp ? claimed : latest ? paidTo(latest.paid_to) : NOTHING };
-    });
+
+  return emptyLinesOf(prices).flatMap(({ key, isPriced, isDeferred, kind }) => {
+    const centsOf = (usage: Usage): Cents => linesOf(usage, prices).find((line) => line.key === key)?.cents ?? 0n;
+    const isCharged = state.lines.some((line) => line.key === key);
+    const isUpToDate =
+      (!isDeferred || state.settled?.deferredBilled) && (isCharged || state.settled?.unbilled.length === 0);
+    const position = state.paidTo[key] ?? (isUpToDate ? settled.position : BASE_MODEL);
+    const isAtLatest = comparePositions(position, settled.position) === 0 && (isUpToDate || key in state.paidTo);
+    const paid = isAtLatest ? paidAtLatest : paidBy({ ...NO_EXTENT, position, path: pathTo(log, position) });
+    return isPriced ? [{ isTime: kind === 'compute', centsOf, paid }] : [];
+  });
 }
 
-/** Tells the status of a report's time. */
-export function statusReader(
-  kept: ReadonlySet<Work>,
-  lines: readonly PaidLine[],
-): (work: Work) => 'billed' | 'not_yet_billed' | 'lost' {
-  const paid = lines.find(({ kind }) => kind === 'compute')?.paid ?? NOTHING;
-  return (work) => (!kept.has(work) ? 'lost' : paid.has(work) ? 'billed' : 'not_yet_billed');
+/** Tells the status of some work's time. */
+export function statusReader(kept: ReadonlySet<Piece>, lines: readonly PaidLine[]): (piece: Piece) => Step['status'] {
+  const paid = lines.find(({ isTime }) => isTime)?.paid;
+  return (piece) => (!kept.has(piece) ? 'lost' : paid?.has(piece) ? 'billed' : 'not_yet_billed');
 }

@@ -1,12 +1,14 @@
-import { highest, workReports } from '../core/lineage/reports.ts';
-import { sumUsage, type Usage, usageOf, type Work } from '../core/metering/usage.ts';
+import { allRuns } from '../core/lineage/job-log.ts';
+import { isWithin } from '../core/lineage/position.ts';
+import { usageIn } from '../core/lineage/run-usage.ts';
+import { earliestOf, lastEndOf } from '../core/lineage/runs.ts';
+import { NO_USAGE, sumUsage, type Usage, usageOf } from '../core/metering/usage.ts';
 import { formatCents } from '../core/money/money.ts';
 import { priceOf } from '../core/pricing/lines.ts';
-import { wholeSeconds } from '../core/time.ts';
+import { MINUTE_MS, wholeSeconds } from '../core/time.ts';
 import type { History } from '../jobs/history.ts';
 import { clipped } from '../jobs/words.ts';
-import { isWithin } from './checkpoints.ts';
-import { workOf } from './paid-work.ts';
+import { piecesOf } from './paid-work.ts';
 import type { Statement } from './schemas.ts';
 import { thinned } from './thinning.ts';
 
@@ -18,7 +20,7 @@ const MOST_POINTS = 300;
 export function pictureOf(
   history: History,
 ): Pick<Statement, 'attempts' | 'checkpoints' | 'checkpoint_count' | 'series'> {
-  const isKept = isWithin(history.standing.claim.path.stretches);
+  const isKept = isWithin(history.billing.billable.path.stretches);
   const saved = history.checkpoints.toSorted((a, b) => a.time - b.time);
   return {
     attempts: attemptsOf(history),
@@ -27,53 +29,64 @@ export function pictureOf(
       step,
       created_at: wholeSeconds(time),
       name: name ?? null,
-      kept: isKept({ attempt, step }),
+      kept: isKept(attempt, step),
     })),
     checkpoint_count: saved.length,
     series: seriesOf(history),
   };
 }
 
-function attemptsOf({ facts }: History): Statement['attempts'] {
-  const latest = [...facts.attempts].sort(([a], [b]) => a - b).slice(-MOST_ATTEMPTS);
-  return latest.map(([attempt, { started, failed, steps, validations }]) => {
-    const reports = [...steps.values(), ...validations.values()];
-    const endMs = highest([started?.time ?? 0, failed?.time ?? 0, ...reports.map(({ time }) => time)]);
-    const beganMs = reports.reduce((first, { time, duration_ms }) => Math.min(first, time - duration_ms), endMs);
+function attemptsOf({ log }: History): Statement['attempts'] {
+  const ordered = new Set([...log.order, ...log.attempts.values()]);
+  return [...ordered].slice(-MOST_ATTEMPTS).map(({ number, started, failed, runs }) => {
+    const endMs = Math.max(started?.time ?? 0, failed?.time ?? 0, lastEndOf(runs));
     return {
-      attempt,
+      attempt: number,
       from: started?.from ?? null,
-      started_at: wholeSeconds(started?.time ?? beganMs),
+      started_at: wholeSeconds(started?.time ?? Math.min(earliestOf(runs, 'firstBegan'), endMs)),
       ended_at: wholeSeconds(endMs),
-      last_step: highest(steps.keys()) || null,
+      last_step: runs.findLast(({ steps }) => steps > 0)?.last ?? null,
       failed: failed !== undefined,
       error: failed?.error ? { code: clipped(failed.error.code), message: clipped(failed.error.message) } : null,
     };
   });
 }
 
-function seriesOf({ facts, standing, prices }: History): Statement['series'] {
-  const { unfinished, ends } = standing.claim;
-  const kept = workOf(standing.claim);
-  const moments: { time: number; step: number; work: Work }[] = [
-    ...workReports(facts).map((work) => ({ time: work.time, step: work.step, work })),
-    ...(unfinished && facts.final ? [{ time: facts.final.time, step: ends[0].step, work: unfinished }] : []),
-  ].sort((a, b) => a.time - b.time || a.step - b.step);
-  const [first] = moments;
-  if (!first) return [];
-
-  const price = (usage: Usage): string => formatCents(prices ? priceOf(usage, prices) : 0n, standing.currency);
-  const zero = price(sumUsage([]));
-  const series = [{ time: wholeSeconds(first.time - first.work.duration_ms), step: 0, spend: zero, lost: zero }];
-  const shown = new Set(thinned(moments, MOST_POINTS - 1));
-  let keptWork: Usage[] = [];
-  let lostWork: Usage[] = [];
-  for (const moment of moments) {
-    (kept.has(moment.work) ? keptWork : lostWork).push(usageOf(moment.work));
-    if (!shown.has(moment)) continue;
-    const [spend, lost] = [sumUsage(keptWork), sumUsage(lostWork)];
-    series.push({ time: wholeSeconds(moment.time), step: moment.step, spend: price(spend), lost: price(lost) });
-    [keptWork, lostWork] = [[spend], [lost]];
+/** A point at the end of each run, and one where work begins after a wait, so that a chart is flat in between. */
+function seriesOf({ log, billing, settlement: { prices } }: History): Statement['series'] {
+  const { unfinished, position } = billing.billable;
+  const kept = piecesOf(billing.billable);
+  const moments = allRuns(log).map((run) => ({
+    began: run.firstBegan,
+    ended: run.lastEnded,
+    step: run.last,
+    usage: usageIn(log, [run]),
+    isKept: kept.has(run),
+  }));
+  if (unfinished && log.final) {
+    const ended = log.final.time;
+    moments.push({
+      began: ended - unfinished.duration_ms,
+      ended,
+      step: position.step,
+      usage: usageOf(unfinished),
+      isKept: true,
+    });
   }
-  return series;
+  let latest = { ms: 0, step: 0, kept: NO_USAGE, lost: NO_USAGE };
+  const points = moments
+    .sort((a, b) => a.ended - b.ended || a.step - b.step)
+    .flatMap(({ began, ended, step, usage, isKept }) => {
+      const wait = began > latest.ms + MINUTE_MS ? [{ ...latest, ms: began }] : [];
+      const side = isKept ? 'kept' : 'lost';
+      latest = { ...latest, ms: ended, step, [side]: sumUsage([latest[side], usage]) };
+      return [...wait, latest];
+    });
+  const price = (usage: Usage): string => formatCents(prices ? priceOf(usage, prices) : 0n, billing.currency);
+  return thinned(points, MOST_POINTS).map(({ ms, step, kept, lost }) => ({
+    time: wholeSeconds(ms),
+    step,
+    spend: price(kept),
+    lost: price(lost),
+  }));
 }

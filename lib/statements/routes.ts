@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { readHistory } from '../jobs/read-history.ts';
+import { readHistory } from '../jobs/history.ts';
 import { ownRecord } from '../jobs/routes/access.ts';
 import { chargeSequence } from '../jobs/routes/jobs.ts';
 import { badCursor, listSchema, pageOf, paging } from '../platform/http/lists.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { chargeSchema } from '../core/settlement/charge.ts';
-import { money, position, stepRanges, tokens } from '../platform/http/fields.ts';
+import { chargeSchema, stepFields } from '../core/settlement/charge.ts';
+import { money, position, tokens } from '../platform/http/fields.ts';
 
 const workStatus = z.enum(['billed', 'not_yet_billed', 'lost']);
 const portion = z.object({ seconds: z.int(), amount: money });
@@ -38,13 +38,7 @@ const stretchSchema = z.object({
 });
 export type Stretch = z.output<typeof stretchSchema>;
 
-const behind = {
-  description: z.string(),
-  steps: stepRanges.describe('What this charge pays for'),
-  refunded_steps: stepRanges.describe('What an earlier charge paid for and this one takes back'),
-  missing_steps: stepRanges.describe('Those of `steps` that were never reported, and count as nothing'),
-  corrected_steps: stepRanges.describe('For an adjustment: the steps on its path that were corrected or came late'),
-};
+const behind = { description: z.string(), ...stepFields };
 const [computeCharge, graderCharge] = chargeSchema.options;
 const explainedChargeSchema = z.discriminatedUnion('kind', [computeCharge.extend(behind), graderCharge.extend(behind)]);
 export type ExplainedCharge = z.output<typeof explainedChargeSchema>;

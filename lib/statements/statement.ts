@@ -1,9 +1,8 @@
-import { highest } from '../core/lineage/reports.ts';
 import { formatCents } from '../core/money/money.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import { wholeSeconds } from '../core/time.ts';
 import type { History } from '../jobs/history.ts';
-import { chargeExplainer } from './charge-steps.ts';
+import { explainedCharge } from './explained-charge.ts';
 import { pictureOf } from './picture.ts';
 import { type Row, totalCents, totalSeconds } from './row.ts';
 import type { ExplainedCharge, Statement, Stretch } from './schemas.ts';
@@ -31,8 +30,8 @@ export function statementOf(history: History, now: number, cursors: Cursors = {}
   const charges = explained(history, laterCharges.slice(0, MOST_CHARGES));
   return {
     object: 'billing.statement',
-    job_id: history.facts.jobId,
-    currency: history.standing.currency,
+    job_id: history.log.jobId,
+    currency: history.billing.currency,
     as_of: wholeSeconds(now),
     totals: totalsOf(history, work, timeline),
     timeline: timeline.slice(start, start + MOST_STRETCHES),
@@ -44,11 +43,10 @@ export function statementOf(history: History, now: number, cursors: Cursors = {}
 }
 
 function explained(history: History, charges: readonly Charge[]): ExplainedCharge[] {
-  const explain = chargeExplainer(history);
   const page: ExplainedCharge[] = [];
   let ranges = 0;
   for (const charge of charges) {
-    const each = explain(charge);
+    const each = explainedCharge(history, charge);
     ranges += each.steps.length + each.refunded_steps.length + each.missing_steps.length + each.corrected_steps.length;
     if (ranges > MOST_RANGES && page.length > 0) break;
     page.push(each);
@@ -56,17 +54,14 @@ function explained(history: History, charges: readonly Charge[]): ExplainedCharg
   return page;
 }
 
-function totalsOf(
-  { facts, standing }: History,
-  work: readonly Row[],
-  timeline: readonly Stretch[],
-): Statement['totals'] {
+function totalsOf({ log, billing }: History, work: readonly Row[], timeline: readonly Stretch[]): Statement['totals'] {
   const happened = timeline.filter(({ kind }) => kind !== 'correction');
-  const clockSeconds = highest(happened.map(({ ended_at }) => ended_at)) - (happened[0]?.started_at ?? 0);
+  const clockSeconds =
+    happened.reduce((last, { ended_at }) => Math.max(last, ended_at), 0) - (happened[0]?.started_at ?? 0);
   const isRefund = (row: Row): boolean => row.accrued < 0n || row.accruedSeconds < 0;
   // Once the job has ended, no crash can take anything away.
-  const isAtRisk = (row: Row): boolean => !isRefund(row) && !row.checkpointed && !facts.final;
-  const portion = (seconds: number, cents: bigint) => ({ seconds, amount: formatCents(cents, standing.currency) });
+  const isAtRisk = (row: Row): boolean => !isRefund(row) && !row.checkpointed && !log.final;
+  const portion = (seconds: number, cents: bigint) => ({ seconds, amount: formatCents(cents, billing.currency) });
   const accrued = (rows: readonly Row[]) => portion(totalSeconds(rows, 'accruedSeconds'), totalCents(rows, 'accrued'));
   const lost = work.filter(({ status }) => status === 'lost');
   return {

@@ -1,5 +1,5 @@
 import { PHASES } from '../core/events/schema.ts';
-import { billingEvents } from '../core/lineage/claim.ts';
+import { billingEvents } from '../core/lineage/head.ts';
 import { formatCents } from '../core/money/money.ts';
 import { wholeSeconds } from '../core/time.ts';
 import type { History } from '../jobs/history.ts';
@@ -27,7 +27,7 @@ export function timelineOf(history: History, work: readonly Row[], now: number):
   const rows = [...freeRows(history), ...work].sort(
     (a, b) => a.startMs - b.startMs || ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind),
   );
-  const lastMoment = history.facts.final?.time ?? now;
+  const lastMoment = history.log.final?.time ?? now;
   let totalBilledSeconds = 0;
   return rows.map((row, index): Stretch => {
     const untilNext = Math.max(row.startMs, Math.min(rows[index + 1]?.startMs ?? Infinity, lastMoment));
@@ -46,27 +46,27 @@ export function timelineOf(history: History, work: readonly Row[], now: number):
       work_seconds: row.workSeconds,
       billed_seconds: row.billedSeconds,
       total_billed_seconds: totalBilledSeconds,
-      amount: formatCents(row.amount, history.standing.currency),
-      charged: formatCents(row.charged, history.standing.currency),
-      accrued: formatCents(row.accrued, history.standing.currency),
+      amount: formatCents(row.amount, history.billing.currency),
+      charged: formatCents(row.charged, history.billing.currency),
+      accrued: formatCents(row.accrued, history.billing.currency),
       checkpointed: row.checkpointed,
     };
   });
 }
 
-function freeRows({ facts, phases }: History): Row[] {
-  const { created } = facts;
+function freeRows({ log, phases }: History): Row[] {
+  const { created } = log;
   return [
     ...(created ? [freeRow('created', 'job', created.time, 'The job was created')] : []),
     ...phases
       .toSorted((a, b) => PHASES.indexOf(a.phase) - PHASES.indexOf(b.phase))
       .map(({ phase, time }) => freeRow('phase', `${phase}-${time}`, time, PHASE_NAMES[phase])),
-    ...[...facts.attempts].flatMap(([attempt, { started, failed }]) => [
+    ...[...log.attempts].flatMap(([attempt, { started, failed }]) => [
       ...(started ? [{ ...freeRow('start', attempt, started.time, describeStart(started)), attempt }] : []),
       ...(failed ? [{ ...freeRow('crash', attempt, failed.time, describeCrash(failed)), attempt }] : []),
     ]),
-    ...[...facts.resumes.keys()].map((time) => freeRow('resume', time, time, 'Resumed, and waiting for a worker')),
-    ...billingEvents(facts).map((event) =>
+    ...log.resumeTimes.map((time) => freeRow('resume', time, time, 'Resumed, and waiting for a worker')),
+    ...billingEvents(log).map((event) =>
       event.type === 'job.paused'
         ? freeRow('pause', event.time, event.time, describePause(event))
         : freeRow('end', 'job', event.time, describeEnd(event)),

@@ -1,14 +1,17 @@
-import { durationMsOf, type Usage, type Work } from '../core/metering/usage.ts';
+import { totalOf } from '../core/lineage/runs.ts';
+import { durationMsOf, type Usage } from '../core/metering/usage.ts';
 import { chargedSecondsOf } from '../core/settlement/charge.ts';
 import { wholeSeconds } from '../core/time.ts';
 import { counted } from '../core/wording.ts';
 import type { History } from '../jobs/history.ts';
-import { paidLines, statusReader, workOf } from './paid-work.ts';
+import type { Piece } from './paid-work.ts';
+import { paidLines, piecesOf, statusReader } from './paid-work.ts';
 import { freeRow, type Row, totalCents, totalSeconds } from './row.ts';
 import { increments } from './running-totals.ts';
-import { type Run, runsOf } from './runs.ts';
+import type { WorkStretch } from './stretches.ts';
+import { stretchesOf } from './stretches.ts';
 
-/** A run's part of one figure: of the usage so far or of the lost work, and of what has been charged. */
+/** A stretch's part of one figure: of the usage so far or of the lost work, and of what has been charged. */
 interface Part {
   worth: bigint;
   charged: bigint;
@@ -17,20 +20,20 @@ interface Part {
 
 /** The rows of the training loop. Their `charged` and `accrued` add up to the job's. */
 export function workRows(history: History, now: number): Row[] {
-  const kept = workOf(history.standing.claim);
+  const kept = piecesOf(history.billing.billable);
   const lines = paidLines(history);
-  const runs = runsOf(history, kept, lines);
+  const stretches = stretchesOf(history, kept, lines);
   const statusOf = statusReader(kept, lines);
-  const paidTime = lines.find(({ kind }) => kind === 'compute')?.paid ?? new Set();
-  const time = divide(runs, kept, paidTime, (usage) => BigInt(wholeSeconds(durationMsOf(usage))));
-  const money = lines.map((line) => divide(runs, kept, line.paid, line.of));
+  const paidTime = lines.find(({ isTime }) => isTime)?.paid ?? new Set<Piece>();
+  const time = divide(stretches, kept, paidTime, (usage) => BigInt(wholeSeconds(durationMsOf(usage))));
+  const money = lines.map((line) => divide(stretches, kept, line.paid, line.centsOf));
 
-  const rows = runs.map((run): Row => {
-    const seconds = time(run);
-    const cents = (figure: keyof Part): bigint => money.reduce((sum, line) => sum + line(run)[figure], 0n);
+  const rows = stretches.map((stretch): Row => {
+    const seconds = time(stretch);
+    const cents = (figure: keyof Part): bigint => money.reduce((sum, line) => sum + line(stretch)[figure], 0n);
     const row: Row = {
-      ...identify(run, history),
-      status: statusOf(run.sample),
+      ...identify(stretch, history),
+      status: statusOf(stretch.sample),
       workSeconds: Number(seconds.worth),
       billedSeconds: Number(seconds.charged),
       accruedSeconds: Number(seconds.accrued),
@@ -45,40 +48,46 @@ export function workRows(history: History, now: number): Row[] {
 
 /** What is both kept and paid for is counted first on either side, so that none of it shows as accrued. */
 function divide(
-  runs: readonly Run[],
-  kept: ReadonlySet<Work>,
-  paid: ReadonlySet<Work>,
+  stretches: readonly WorkStretch[],
+  kept: ReadonlySet<Piece>,
+  paid: ReadonlySet<Piece>,
   measure: (usage: Usage) => bigint,
-): (run: Run) => Part {
-  const those = (isKept: boolean, isPaid: boolean): Run[] =>
-    runs.filter(({ sample }) => kept.has(sample) === isKept && paid.has(sample) === isPaid);
+): (stretch: WorkStretch) => Part {
+  const those = (isKept: boolean, isPaid: boolean): WorkStretch[] =>
+    stretches.filter(({ sample }) => kept.has(sample) === isKept && paid.has(sample) === isPaid);
   const ofKept = increments([...those(true, true), ...those(true, false)], measure);
   const ofPaid = increments([...those(true, true), ...those(false, true)], measure);
   const ofLost = increments([...those(false, true), ...those(false, false)], measure);
-  return (run) => {
-    const charged = ofPaid.get(run) ?? 0n;
-    return { worth: ofKept.get(run) ?? ofLost.get(run) ?? 0n, charged, accrued: (ofKept.get(run) ?? 0n) - charged };
+  return (stretch) => {
+    const charged = ofPaid.get(stretch) ?? 0n;
+    return {
+      worth: ofKept.get(stretch) ?? ofLost.get(stretch) ?? 0n,
+      charged,
+      accrued: (ofKept.get(stretch) ?? 0n) - charged,
+    };
   };
 }
 
-function identify({ reports, attempt, startMs, endMs, checkpointed }: Run, { facts }: History): Row {
-  const steps = reports.filter(({ type }) => type === 'step.completed');
-  const shown = steps.length > 0 ? steps : reports;
-  const firstStep = shown[0]?.step ?? null;
-  const lastStep = shown.at(-1)?.step ?? null;
+function identify({ runs, startMs, endMs, checkpointed }: WorkStretch, { log }: History): Row {
+  const steps = totalOf(runs, 'steps');
+  const shown = steps > 0 ? runs.filter((run) => run.steps > 0) : runs;
+  const attempt = shown[0]?.attempt ?? null;
+  // A validation before training is filed with step 1.
+  const isBaseline = steps === 0 && runs.at(-1)?.reports.at(-1)?.step === 0;
+  const [firstStep, lastStep] = isBaseline ? [0, 0] : [shown[0]?.first ?? null, shown.at(-1)?.last ?? null];
   const where = { attempt, endMs, firstStep, lastStep, checkpointed };
   if (attempt === null || firstStep === null || lastStep === null) {
     return { ...freeRow('unfinished', endMs, startMs, 'The part of a step that the cancellation cut short'), ...where };
   }
 
   const range = firstStep === lastStep ? `step ${firstStep}` : `steps ${firstStep} to ${lastStep}`;
-  const unreported = lastStep - firstStep + 1 - steps.length;
+  const unreported = lastStep - firstStep + 1 - steps;
   const gaps = unreported > 0 ? `, without ${counted(unreported, 'unreported step')}` : '';
   const validation = lastStep === 0 ? 'Validation before training' : `Validation at ${range}`;
   // A worker's clock may put its first step's beginning before its own start.
-  const from = Math.min(Math.max(startMs, facts.attempts.get(attempt)?.started?.time ?? 0), endMs);
+  const from = Math.min(Math.max(startMs, log.attempts.get(attempt)?.started?.time ?? 0), endMs);
   return {
-    ...(steps.length > 0
+    ...(steps > 0
       ? freeRow('training', `${attempt}-${firstStep}`, from, `Training, ${range}${gaps}`)
       : freeRow('validation', `${attempt}-${firstStep}`, from, validation)),
     ...where,
@@ -92,16 +101,18 @@ function fateOf({ status, accrued, checkpointed }: Row): string {
 }
 
 /** Reports changed after they were charged, and the adjustment is waiting, held or on its way. */
-function pendingCorrection({ standing, account }: History, rows: readonly Row[], now: number): Row[] {
-  const chargedSeconds = chargedSecondsOf(account.lines);
+function pendingCorrection({ billing, record: { state } }: History, rows: readonly Row[], now: number): Row[] {
+  const chargedSeconds = chargedSecondsOf(state.lines);
   const billedSeconds = chargedSeconds - totalSeconds(rows, 'billedSeconds');
-  const charged = standing.charged - totalCents(rows, 'charged');
+  const charged = billing.charged - totalCents(rows, 'charged');
   if (billedSeconds === 0 && charged === 0n) return [];
   const row = freeRow(
     'correction',
     'pending',
     now,
-    'Reports changed after they were charged. An adjustment is to come',
+    billing.holds.length > 0
+      ? 'Some of this work is held, and not charged'
+      : 'Reports changed after they were charged. An adjustment is to come',
   );
   const figures = { billedSeconds, accruedSeconds: 0 - billedSeconds, charged, accrued: -charged };
   return [{ ...row, ...figures, status: 'not_yet_billed', endMs: now, checkpointed: true }];

@@ -5,11 +5,11 @@ import { inMemorySystem } from '../support/in-memory.ts';
 import { longJob } from '../support/long-job.ts';
 import { seeded } from '../support/random.ts';
 
-/* The worst case for one invocation: a whole job, in any order, becomes billable at once and has no summary. */
+/* The worst case for one invocation: a whole job, in any order, becomes billable at once and has no snapshot. */
 const [steps, restarts, endpoint] = process.argv.slice(2);
 const client = endpoint && localDynamoClient(endpoint);
 if (client) await ensureTable(client, `at-once-${steps}`);
-const system = inMemorySystem(client ? { table: dynamoTable(client, `at-once-${steps}`) } : {});
+const system = inMemorySystem({ now: '2026-03-01', ...(client && { table: dynamoTable(client, `at-once-${steps}`) }) });
 
 const { events, keptSeconds } = longJob(seeded(1), { jobId: 'job', steps: Number(steps), restarts: Number(restarts) });
 const [created, firstStep] = [events.shift(), events.splice(1, 1)[0]];

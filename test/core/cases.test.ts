@@ -13,6 +13,6 @@ test.each(CASES)('$name: $story', ({ events, args, jobs, refused_lines }) => {
     gradersBilled: args.includes('each_settlement') ? 'each_settlement' : 'after_training',
     ...(args.includes('--reconcile') && { giveUpAfterMs: 0 }),
   });
-  expect(bills.map(({ job, charges }) => ({ ...job, charges }))).toMatchObject(jobs);
+  expect([...bills].map(({ job, charges }) => ({ ...job, charges }))).toMatchObject(jobs);
   expect(refused).toEqual(refused_lines);
 });

@@ -1,12 +1,12 @@
 import * as fc from 'fast-check';
 import { test } from 'vitest';
-import { collectFacts } from '../../lib/core/events/job-log.ts';
+import { jobLogOf } from '../../lib/core/lineage/job-log.ts';
 import { builtInPriceBook } from '../../lib/core/pricing/price-book.ts';
-import { NEW_ACCOUNT } from '../../lib/core/settlement/account.ts';
 import { admit, billLog } from '../../lib/core/settlement/bill.ts';
+import { NEW_BILLING_STATE } from '../../lib/core/settlement/billing-state.ts';
 import { jobObject } from '../../lib/core/settlement/job.ts';
 import { settlementOf } from '../../lib/core/settlement/settlement.ts';
-import { standingOf } from '../../lib/core/settlement/standing.ts';
+import { billingStatusOf } from '../../lib/core/settlement/status.ts';
 import { readEvent } from '../../lib/input/event.ts';
 import { simulateJob } from '../support/platform.ts';
 import { seeded } from '../support/random.ts';
@@ -44,14 +44,16 @@ test("a whole log, in any order and with repeats, comes to the platform's own co
 test('so does settling after every single event', () => {
   return forSimulatedJobs(1000, (events, truth, terms) => {
     const charges = [];
-    let account = NEW_ACCOUNT;
+    let state = NEW_BILLING_STATE;
     let job = null;
+    const admitted = new Map();
     for (let count = 1; count <= events.length; count++) {
-      const facts = collectFacts('job', events.slice(0, count));
-      const settlement = settlementOf(facts, account, { ...terms, billsGraders: true });
-      account = settlement.account;
+      admit(admitted, events[count - 1]);
+      const log = jobLogOf('job', [...admitted.get('job').values()]);
+      const settlement = settlementOf(log, state, { ...terms, billsGraders: true });
+      state = settlement.state;
       charges.push(...settlement.charges);
-      job = jobObject(facts, standingOf(facts, account, settlement), settlement.prices, null);
+      job = jobObject(log, billingStatusOf(log, state, settlement), settlement.prices, null);
     }
     assertBilledRight(job, charges, truth);
   });

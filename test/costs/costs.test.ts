@@ -22,7 +22,7 @@ test('three charges in one second are each on one page, and every page has the w
 });
 
 test("a day's filter takes in neither neighbour", async () => {
-  const api = await inMemoryApi();
+  const api = await inMemoryApi({ now: '2026-03-01T00:00:00Z' });
   await api.send([
     ...charged('before', 1, '2026-02-23T23:59:59.999Z'),
     ...charged('first', 2, '2026-02-24T00:00:00Z'),

@@ -1,5 +1,5 @@
 import { builtInPriceBook } from '../../lib/core/pricing/price-book.ts';
-import { billJob } from '../../lib/core/settlement/bill.ts';
+import { billLog } from '../../lib/core/settlement/bill.ts';
 import { forecastOf } from '../../lib/forecasts/forecast.ts';
 import { progressOf } from '../../lib/forecasts/progress.ts';
 import { readEvent } from '../../lib/input/event.ts';
@@ -74,13 +74,14 @@ function simulatedRun(random, shape) {
 function forecastError(events, share) {
   const read = events.map((value) => readEvent(value).event);
   const terms = { book, now: 0, gradersBilled: 'after_training' };
+  const billOf = (part) => billLog(new Map([['job', new Map(part.entries())]]), terms).next().value;
   const upTo = Math.round(read[0].planned_steps * share);
   const early = read.filter(({ type, step }) =>
     step ? step <= upTo : !type.startsWith('job.') || type === 'job.created',
   );
-  const bill = billJob(read[0].job_id, early, terms);
+  const bill = billOf(early);
   const forecast = forecastOf(progressOf(bill), { book, now: 0 });
-  const truth = Number(billJob(read[0].job_id, read, terms).standing.spend);
+  const truth = Number(billOf(read).billing.spend);
   const [total, low, high] = [forecast.total, forecast.low, forecast.high].map((amount) => Number(toCents(amount)));
   const plainAverage = (Number(toCents(forecast.spend)) * read[0].planned_steps) / upTo;
   return {

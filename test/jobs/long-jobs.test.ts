@@ -32,14 +32,14 @@ test.each([
 });
 
 test.each([0, 100])(
-  'a lookup of 10,000 steps with %i restarts reads the record and a few pages, and is exact',
+  'a lookup of 10,000 steps with %i restarts reads the record, the snapshot and a few pages, and is exact',
   async (restarts) => {
     const { system, meter, events } = await runningJob(10_000, restarts);
     const { charges: _, ...expected } = billOf({ events });
     expect(await system.job('job')).toEqual(expected);
     const { requests, readUnits } = meter.takePer(1);
-    expect(requests).toBe(2);
-    expect(readUnits).toBeLessThanOrEqual(5);
+    expect(requests).toBe(3);
+    expect(readUnits).toBeLessThanOrEqual(20);
   },
 );
 
@@ -57,7 +57,7 @@ test('a step that never comes does not make lookups slow for good', async () => 
   await system.send(events.slice(0, -1).toSpliced(40, 1), 10);
   meter.takePer(1);
   await system.job('job');
-  expect(meter.takePer(1).readUnits).toBeLessThanOrEqual(5);
+  expect(meter.takePer(1).readUnits).toBeLessThanOrEqual(10);
 });
 
 test('sending a long log again costs no more than sending it did', async () => {

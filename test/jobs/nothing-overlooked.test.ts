@@ -32,15 +32,17 @@ test('whatever ingest skips, settling in full would charge, pause and flag nothi
       expect((await viewJob(services, record)).job, `seed ${seed}`).toEqual(whole.job);
       if (record.check === 'stale') continue;
 
-      const inFull = nextRecord(services, { ...record, summaries: [] }, whole.facts, { by: 'ingest' }).record;
-      const outcome = ({ outbox, notices, dueAt, open }) => ({
+      const inFull = nextRecord(services, record, whole.log, { by: 'ingest' }).record;
+      // A doubt that a step in the quiet window raises is found when the window ends, or by reconciliation.
+      const mayLag = ({ cure, code }) => record.quiet && record.dueAt !== null && cure && code !== 'price';
+      const outcome = ({ outbox, attention, dueAt, open }) => ({
         outbox,
         open,
-        kinds: notices.map(({ kind }) => kind),
+        kinds: attention.filter((item) => !mayLag(item)).map(({ kind }) => kind),
         isDue: dueAt === 0,
       });
       // A write that would change only what is awaited leaves the record due until it is confirmed.
-      const confirmed = nextRecord(services, inFull, whole.facts, { by: 'ingest' }).record;
+      const confirmed = nextRecord(services, inFull, whole.log, { by: 'ingest' }).record;
       const expected = { ...outcome(confirmed), outbox: inFull.outbox, ...(record.dueAt === 0 && { isDue: true }) };
       expect(outcome(record), `seed ${seed}, after ${JSON.stringify(event)}`).toEqual(expected);
     }

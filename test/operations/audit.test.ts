@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { readEvent } from '../../lib/input/event.ts';
 import { storeEvents } from '../../lib/jobs/store/events.ts';
+import { readSnapshot, writeSnapshot } from '../../lib/jobs/store/snapshots.ts';
 import { auditJob } from '../../lib/operations/audit.ts';
 import { CASES } from '../support/cases.ts';
 import { inMemorySystem } from '../support/in-memory.ts';
@@ -41,8 +42,8 @@ test.each([
   [
     "the record's total",
     ({ sk }) => sk === 'record',
-    (record) => (record.account.lines[0].amount = '1.00'),
-    ['facts', 'charges'],
+    (record) => (record.state.lines[0].amount = '1.00'),
+    ['events', 'charges'],
   ],
 ])('the audit of a job that has ended notices a change to %s', async (_, isChosen, change, expected) => {
   const system = await systemWith(aJob().trains(hours(1)).succeeds().events);
@@ -52,7 +53,7 @@ test.each([
   expect(system.counts.AuditMismatches).toBe(1);
 });
 
-test('the audit bills a fact that was stored by a message that was then lost', async () => {
+test('the audit bills an event that was stored by a message that was then lost', async () => {
   const job = aJob().trains(hours(1)).validates(hours(1));
   const stored = readEvent(job.withholds());
   const system = await systemWith(job.succeeds().events);
@@ -61,15 +62,13 @@ test('the audit bills a fact that was stored by a message that was then lost', a
   expect((await system.job('job')).billing.charged).toBe('200.00');
 });
 
-test('the audit mends a wrong summary from the steps themselves', async () => {
+test('the audit mends a wrong snapshot from the steps themselves', async () => {
   const job = aJob();
-  for (let step = 0; step < 200; step++) job.trains(minutes(6));
+  for (let step = 0; step < 400; step++) job.trains(minutes(3));
   const system = await systemWith(job.events);
-  tamper(
-    system,
-    ({ sk }) => sk === 'record',
-    (record) => (record.summaries.at(-1).paths[0].usage['t:'] = '0'),
-  );
+  const { table } = system.services;
+  const { data, version } = await readSnapshot(table, 'job');
+  await writeSnapshot(table, 'job', { ...data, runs: data.runs.map((run) => ({ ...run, usage: new Map() })) }, version);
   expect((await system.job('job')).billing.accrued).not.toBe('2000.00');
   expect(await codes(system)).toEqual([]);
   expect((await system.job('job')).billing.accrued).toBe('2000.00');

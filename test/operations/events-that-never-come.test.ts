@@ -97,7 +97,7 @@ test('an impossible time holds the job until the reports are corrected', async (
     .succeeds();
   await system.send(events);
   await after(system, days(3));
-  expect(await system.attention()).toMatchObject([{ kind: 'held', reason: expect.stringContaining('10800 s') }]);
+  expect(await system.attention()).toMatchObject([{ kind: 'held', reason: expect.stringContaining('3h 00m 00s') }]);
   await system.send([{ ...events[2], revision: 1, duration_ms: hours(1) }]);
   expect(await charged(system)).toEqual(['succeeded 200.00']);
 });

@@ -78,7 +78,7 @@ export function rig() {
         ];
         if (problems.length > 0) throw new Error(problems.join('\n'));
       }
-      const bills = billLog(log, { book: builtInPriceBook(), now: time.wall, gradersBilled: 'after_training' });
+      const bills = [...billLog(log, { book: builtInPriceBook(), now: time.wall, gradersBilled: 'after_training' })];
       const { usage_metrics, billing, status } = bills.find((bill) => bill.job.id === jobId).job;
       const tokens = usage_metrics.model_grader_token_usage_per_model;
       return { ...billing, status, seconds: usage_metrics.training_time_seconds, tokens };

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { limitReached } from '../../lib/core/settlement/spend-limit.ts';
-import { isActive } from '../../lib/core/settlement/standing.ts';
+import { isActive } from '../../lib/core/settlement/status.ts';
 import { viewJob, viewWholeJob } from '../../lib/jobs/read.ts';
 import { storedCharges } from '../../lib/jobs/store/charges.ts';
 import { readRecord } from '../../lib/jobs/store/records.ts';
@@ -27,8 +27,8 @@ export async function assertJobRight(services, world, { jobId, projectId, truth 
 
   const limit = view.job.billing.spend_limit;
   if (limit === null || !isActive(truth.status)) return;
-  const { facts, settlement, standing } = await viewWholeJob(services, record);
-  if (!limitReached(facts, settlement.prices, standing, limit)) return;
+  const { log, settlement, billing } = await viewWholeJob(services, record);
+  if (!limitReached(log, settlement.prices, billing, limit)) return;
   assert.ok(
     world.queues.commands.some(({ body }) => JSON.parse(body).job_id === jobId),
     'a job at its limit is told to pause',
@@ -39,7 +39,7 @@ export async function assertJobRight(services, world, { jobId, projectId, truth 
 export async function billOf(services, jobId) {
   const { job } = await viewJob(services, (await readRecord(services.table, jobId)).data);
   const charges = await Array.fromAsync(storedCharges(services.table, jobId));
-  const items = (await Array.fromAsync(attentionItems(services.table))).filter(({ job_id }) => job_id === jobId);
+  const items = (await Array.fromAsync(attentionItems(services))).filter(({ job_id }) => job_id === jobId);
   return {
     job,
     charges,
@@ -67,7 +67,7 @@ export async function awaitsRecheck({ table }, jobId) {
 
 /** A job that lacks events may be short of the truth, but not stuck without a word. */
 export async function assertNothingStuckQuietly(services, jobs) {
-  const attention = await Array.fromAsync(attentionItems(services.table));
+  const attention = await Array.fromAsync(attentionItems(services));
   for (const { jobId } of jobs) {
     const stored = await readRecord(services.table, jobId);
     if (!stored) continue;
@@ -82,8 +82,8 @@ export async function assertNothingStuckQuietly(services, jobs) {
   }
 }
 
-export async function assertAllAudited({ table }, jobs) {
-  const mismatches = (await Array.fromAsync(attentionItems(table))).filter(({ kind }) => kind === 'mismatch');
+export async function assertAllAudited({ table, now }, jobs) {
+  const mismatches = (await Array.fromAsync(attentionItems({ table, now }))).filter(({ kind }) => kind === 'mismatch');
   assert.deepEqual(mismatches, []);
   for (const { jobId, truth, misreport, cure } of jobs) {
     const { audited, outbox, dueAt } = (await readRecord(table, jobId)).data;

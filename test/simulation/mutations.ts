@@ -13,22 +13,22 @@ export const MUTATIONS = {
   'the repeat in settle': {
     file: 'lib/jobs/settle.ts',
     cut: 'if (!mustLookAgain) return',
-    put: "await drainOutbox(services, record); await writeRecord(table, { ...record, outbox: [], check: 'done' }, stored.version + 1); return",
+    put: "await drainOutbox(services, record, request); await writeRecord(table, { ...record, outbox: [], check: 'done' }, stored.version + 1); return",
   },
   "the retry of an outbox's messages": {
     file: 'lib/jobs/settle.ts',
-    cut: 'await drainOutbox(services, before);',
-    put: 'if (passes > 0) await drainOutbox(services, before);',
+    cut: 'await drainOutbox(services, before, request);',
+    put: 'if (passes > 0) await drainOutbox(services, before, request);',
   },
-  'the dropping of summaries behind a late report': {
-    file: 'lib/jobs/summaries.ts',
-    cut: '!isAtOrBefore(place, upTo)',
+  'the rewind for a report behind the watermark': {
+    file: 'lib/jobs/watermark.ts',
+    cut: '!isAtOrBefore(place, record.watermark)',
     put: 'true',
   },
   'the second look at a repeated event': {
     file: 'lib/jobs/ingest.ts',
-    cut: "outcome !== 'conflict'",
-    put: "outcome === 'new'",
+    cut: "outcome !== 'conflict')",
+    put: "outcome === 'new')",
   },
   'the check that no rival closed the month first': {
     file: 'lib/invoices/close-months.ts',

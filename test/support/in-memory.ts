@@ -72,7 +72,7 @@ export function inMemorySystem({ table = memoryTable(), now = '2026-01-20T00:00:
     },
     job: async (id) => (await findJob(services, id))?.job,
     charges: (id) => Array.fromAsync(storedCharges(services.table, id)),
-    attention: () => Array.fromAsync(attentionItems(services.table)),
+    attention: () => Array.fromAsync(attentionItems(services)),
     reconcile: () => reconcileNow(services, () => Infinity),
   };
 }

@@ -62,8 +62,11 @@ test('its messages and later events come to the bills and invoices that 0.1.0 ma
   const lasting = released('answers').filter(({ path }) => /\/jobs\//.test(path));
   const answers = new Map([...lasting, ...released('later-answers')].map((answer) => [answer.path, answer]));
   await expectAnswers(system, answers.values());
-  for (const id of jobIds)
-    expect.soft(await system.post(`/billing/jobs/${id}/audit`), id).toMatchObject({ findings: [], charges_made: 0 });
+  for (const id of jobIds) {
+    // Today's rules would bill this one by the clock. Its bill stays, and is flagged.
+    const findings = id === 'overlapping' ? [{ kind: 'suspect', code: 'earlier_rules' }] : [];
+    expect.soft(await system.post(`/billing/jobs/${id}/audit`), id).toMatchObject({ findings, charges_made: 0 });
+  }
   const inStripe = system.stripe.all().map(({ metadata, total }) => `${metadata.rft_billing_invoice} ${total}`);
   expect(inStripe.sort()).toEqual(['inv-proj-1-0002 60440', 'inv-proj-2-0001 0', 'inv-proj-2-0002 0']);
   expect(system.errors).toEqual([]);

@@ -1,4 +1,4 @@
-import type { AttentionDetail, AttentionItem } from '../../operations/attention.ts';
+import type { AttentionDetail, AttentionObject } from '../../operations/attention.ts';
 import { at } from '../api-client.ts';
 import { CommandError, DONE, type ExitCode, exitFor } from '../exit.ts';
 import { moment } from '../format.ts';
@@ -7,7 +7,7 @@ import { connect, type TargetOptions } from '../target.ts';
 import { oneLine, show } from '../terminal.ts';
 
 export async function listAttention(options: TargetOptions & { kind?: string }): Promise<ExitCode> {
-  const list = await (await connect(options)).list<AttentionItem>('/billing/attention', { kind: options.kind });
+  const list = await (await connect(options)).list<AttentionObject>('/billing/attention', { kind: options.kind });
   await showList(options, list, 'items that need attention', (items) => items.map(itemText).join('\n\n'));
   return exitFor(list.data.length);
 }
@@ -22,16 +22,16 @@ export async function printMessage(id: string, options: TargetOptions): Promise<
   return show(options, item, () => message);
 }
 
-export async function dismiss(ids: string[], options: TargetOptions): Promise<ExitCode> {
+export async function dismiss(ids: string[], options: TargetOptions & { until?: string }): Promise<ExitCode> {
   const api = await connect(options);
   for (const id of ids) {
-    const item = await api.post<AttentionItem>(at`/billing/attention/${id}/dismiss`);
+    const item = await api.post<AttentionObject>(at`/billing/attention/${id}/dismiss`, { until: options.until });
     await show(options, item, () => `Dismissed ${item.id}.`);
   }
   return DONE;
 }
 
-function itemText({ id, kind, job_id, project_id, since, reason, action }: AttentionItem): string {
+function itemText({ id, kind, job_id, project_id, since, reason, action }: AttentionObject): string {
   const subject = job_id ? `job ${job_id}` : project_id ? `project ${project_id}` : 'a message';
   // Quoted, as a shell would expand the "!" in a job's item.
   return [`${kind}: ${subject}, since ${moment(since)}`, `  ${reason}`, `  To do: ${action}`, `  Id: '${id}'`]

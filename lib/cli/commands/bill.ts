@@ -1,8 +1,6 @@
-import type { JobEvent } from '../../core/events/schema.ts';
 import type { Currency } from '../../core/money/money.ts';
-import { type Bill, billJob, type EventLog } from '../../core/settlement/bill.ts';
-import type { Terms } from '../../core/settlement/settlement.ts';
-import { suspicionsOf } from '../../core/settlement/suspicions.ts';
+import type { Bill } from '../../core/settlement/bill.ts';
+import { billLog } from '../../core/settlement/bill.ts';
 import { counted, moneyText } from '../../core/wording.ts';
 import { type RefusedLine, readLogFiles } from '../../input/log-files.ts';
 import { billText } from '../bill-text.ts';
@@ -16,13 +14,10 @@ interface BillOptions extends PricingOptions {
   json?: boolean;
 }
 
-/** With what the audit would flag. */
-type CheckedBill = Bill & { suspicions(): string[] };
-
 export async function bill(files: string[], options: BillOptions): Promise<ExitCode> {
   const book = priceBookFor(options);
   const { log, refused } = await readLogFiles(files);
-  const bills = billEach(log, {
+  const bills = billLog(log, {
     book,
     now: Date.now(),
     gradersBilled: options.gradersBilled,
@@ -31,15 +26,6 @@ export async function bill(files: string[], options: BillOptions): Promise<ExitC
   await writeAll(options.json ? asJson(bills, refused) : inWords(bills, book.currency));
   if (!options.json) reportRefused(refused, 'left out of this bill');
   return exitFor(refused.length);
-}
-
-/** One at a time, so that a log of many jobs never has all their bills in memory. */
-function* billEach(log: EventLog, terms: Omit<Terms, 'billsGraders'>): Generator<CheckedBill> {
-  for (const [jobId, events] of log) {
-    const made = billJob(jobId, events.values(), terms);
-    const checkpoints = (): JobEvent[] => [...events.values()].filter(({ type }) => type === 'checkpoint.saved');
-    yield { ...made, suspicions: () => suspicionsOf(made.facts, checkpoints()).map(({ reason }) => reason) };
-  }
 }
 
 function* asJson(bills: Iterable<Bill>, refused: readonly RefusedLine[]): Generator<string> {
@@ -54,12 +40,12 @@ function* asJson(bills: Iterable<Bill>, refused: readonly RefusedLine[]): Genera
   yield ']}\n';
 }
 
-function* inWords(bills: Iterable<CheckedBill>, currency: Currency): Generator<string> {
+function* inWords(bills: Iterable<Bill>, currency: Currency): Generator<string> {
   let [count, charged, spend] = [0, 0n, 0n];
-  for (const { job, charges, standing, suspicions } of bills) {
-    yield `${count++ > 0 ? '\n' : ''}${billText(job, charges, suspicions())}`;
-    charged += standing.charged;
-    spend += standing.spend;
+  for (const { job, charges, billing } of bills) {
+    yield `${count++ > 0 ? '\n' : ''}${billText(job, charges)}`;
+    charged += billing.charged;
+    spend += billing.spend;
   }
   const accrued = spend === charged ? '' : `, ${moneyText(spend - charged, currency)} accrued`;
   if (count === 0) yield 'There are no jobs to bill.\n';

@@ -33,6 +33,7 @@ export function addOperations(program: Command, action: Action): void {
   withTarget(attention.command('dismiss'))
     .description('take items off the list; no bill changes')
     .argument('<id...>', "the items' ids")
+    .option('--until <date>', 'when they come back (default: in 30 days while money is unbilled, otherwise never)')
     .action(action(load, 'dismiss'));
 
   const audit = program

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { GradersBilled } from '../../core/settlement/settlement.ts';
+import type { GradersBilled } from '../../core/settlement/terms.ts';
 import type { ExitCode } from '../exit.ts';
 
 /** Makes a command's action from a module that is loaded only if it runs: no command pays for another's imports. */

@@ -1,46 +1,57 @@
 import type { GraderReport } from './fields.ts';
 import type { JobEvent } from './schema.ts';
 
-/** What makes an event the same event within its job, in words that can stand in a message. */
-export function keyOf(event: JobEvent): string {
-  switch (event.type) {
-    case 'job.created':
-      return event.type;
-    case 'phase.started':
-      return `phase ${event.phase} at ${new Date(event.time).toISOString()}`;
-    case 'attempt.started':
-      return startKey(event.attempt);
-    case 'attempt.failed':
-      return `the failure of attempt ${event.attempt}`;
-    case 'step.completed':
-      return stepKey(event.attempt, event.step);
-    case 'validation.completed':
-      return `the validation at ${stepKey(event.attempt, event.step)}`;
-    case 'checkpoint.saved':
-      return `the checkpoint at ${stepKey(event.attempt, event.step)}`;
-    case 'job.paused':
-    case 'job.resumed':
-      return `${event.type} at ${new Date(event.time).toISOString()}`;
-    case 'job.succeeded':
-    case 'job.failed':
-    case 'job.cancelled':
-      return "the job's end";
+/** For each type, the fields that say which event of its job this is. A job's three possible ends share one key. */
+export const KEY_FIELDS = {
+  'job.created': [],
+  'phase.started': ['phase', 'time'],
+  'attempt.started': ['attempt'],
+  'step.completed': ['attempt', 'step'],
+  'validation.completed': ['attempt', 'step'],
+  'checkpoint.saved': ['attempt', 'step'],
+  'attempt.failed': ['attempt'],
+  'job.paused': ['time'],
+  'job.resumed': ['time'],
+  'job.succeeded': [],
+  'job.failed': [],
+  'job.cancelled': [],
+} as const satisfies Record<JobEvent['type'], readonly string[]>;
+
+type KeyOf<Event> = Event extends JobEvent
+  ? Pick<Event, 'type' | 'job_id' | Extract<keyof Event, (typeof KEY_FIELDS)[Event['type']][number]>>
+  : never;
+/** As much of an event as identifies it. */
+export type EventKey = KeyOf<JobEvent>;
+
+export function keyValuesOf(event: EventKey): (string | number)[] {
+  return KEY_FIELDS[event.type].map((field) => Reflect.get(event, field));
+}
+
+/** Equal for an event, its repeats and its corrections, within one job. */
+export function keyOf(event: EventKey): string {
+  const values = keyValuesOf(event);
+  return [values.length > 0 || event.type === 'job.created' ? event.type : 'end', ...values].join(' ');
+}
+
+/** An event's key, for a message. */
+export function describeEvent(event: EventKey): string {
+  if ('step' in event) {
+    const position = `step ${event.step} of attempt ${event.attempt}`;
+    return event.type === 'step.completed' ? position : `the ${event.type.split('.')[0]} at ${position}`;
   }
+  if ('attempt' in event)
+    return `the ${event.type === 'attempt.started' ? 'start' : 'failure'} of attempt ${event.attempt}`;
+  if ('time' in event && keyValuesOf(event).length > 0) {
+    return `${'phase' in event ? `phase ${event.phase}` : event.type} at ${new Date(event.time).toISOString()}`;
+  }
+  return event.type === 'job.created' ? event.type : "the job's end";
 }
 
-export function stepKey(attempt: number, step: number): string {
-  return `step ${step} of attempt ${attempt}`;
-}
-
-export function startKey(attempt: number): string {
-  return `the start of attempt ${attempt}`;
-}
-
-export function revisionOf(event: JobEvent): number {
+export function revisionOf(event: { revision?: number | undefined }): number {
   return event.revision ?? 0;
 }
 
-const NOT_CONTENT = new Set(['time', 'metadata', 'revision', 'job_id']);
+const NOT_CONTENT = new Set(['time', 'metadata', 'revision', 'job_id', 'arrivedAt', 'revisedAt']);
 
 /** The fields in which two events with one key differ. None: one is a repeat of the other. */
 export function differingFields(a: JobEvent, b: JobEvent): string[] {
@@ -72,5 +83,5 @@ export function conflictBetween(first: JobEvent, second: JobEvent): string | und
   if (fields.length === 0) return undefined;
   const difference = fields.includes('type') ? `as ${first.type}` : `with another ${fields.join(' and ')}`;
   const cure = `To correct it, send it with "revision": ${revisionOf(first) + 1}.`;
-  return `Conflict: ${keyOf(first)} was already reported ${difference}, and that report stands. ${cure}`;
+  return `Conflict: ${describeEvent(first)} was already reported ${difference}, and that report stands. ${cure}`;
 }

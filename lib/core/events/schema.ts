@@ -60,8 +60,8 @@ export const eventSchema = z.discriminatedUnion('type', [
   }),
   event('phase.started', { phase: z.enum(PHASES) }),
   event('attempt.started', { attempt: attemptSchema, from: positionSchema.nullable() }).refine(
-    ({ attempt, from }) => !from || from.attempt < attempt,
-    { path: ['from', 'attempt'], error: 'must be lower than attempt. Each restart needs a new, higher number' },
+    ({ attempt, from }) => !from || from.step === 0 || from.attempt !== attempt,
+    { path: ['from', 'attempt'], error: 'is the attempt itself. Each restart needs a number of its own' },
   ),
   event('step.completed', {
     attempt: attemptSchema,
@@ -71,10 +71,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   }),
   event('validation.completed', { ...positionSchema.shape, ...work }),
   event('checkpoint.saved', { attempt: attemptSchema, step: wholeNumber(1, MAX_STEP), name: optional(nameSchema) }),
-  event('attempt.failed', { attempt: attemptSchema, checkpoint: positionSchema.nullable(), error }).refine(
-    ({ attempt, checkpoint }) => !checkpoint || checkpoint.attempt <= attempt,
-    { path: ['checkpoint', 'attempt'], error: 'is later than the attempt that failed' },
-  ),
+  event('attempt.failed', { attempt: attemptSchema, checkpoint: positionSchema.nullable(), error }),
   event('job.paused', { checkpoint: positionSchema.nullable() }),
   event('job.resumed', {}),
   event('job.succeeded', { checkpoint: positionSchema, fine_tuned_model: optional(nameSchema) }),
@@ -90,12 +87,3 @@ export type EventOf<Type extends JobEvent['type']> = Extract<JobEvent, { type: T
 export type FinalEvent = EventOf<'job.succeeded' | 'job.failed' | 'job.cancelled'>;
 export type BillingEvent = FinalEvent | EventOf<'job.paused'>;
 export type WorkEvent = EventOf<'step.completed' | 'validation.completed'>;
-
-/** The fields that say which event of which job this is. */
-export type EventKey = { job_id: string } & (
-  | { type: 'job.created' | FinalEvent['type'] }
-  | { type: 'job.paused' | 'job.resumed'; time: number }
-  | { type: 'phase.started'; phase: (typeof PHASES)[number]; time: number }
-  | { type: 'attempt.started' | 'attempt.failed'; attempt: number }
-  | { type: WorkEvent['type'] | 'checkpoint.saved'; attempt: number; step: number }
-);

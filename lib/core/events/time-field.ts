@@ -61,3 +61,8 @@ export function orIssue<In, Out extends number | bigint>(parse: (value: In) => O
 }
 
 export const timeSchema = z.union([z.string(), z.number()], { error: EXPECTED }).transform(orIssue(parseTime));
+
+/** A time, or a UTC date for its first moment. */
+export const dayOrTimeSchema = z
+  .union([z.string(), z.number()], { error: EXPECTED })
+  .transform(orIssue((value) => parseTime(/^\d{4}-\d\d-\d\d$/.test(String(value)) ? `${value}T00:00:00Z` : value)));

@@ -1,6 +1,11 @@
-import { BehindSummary, type Facts } from '../events/job-log.ts';
-import { BASE_MODEL, isAtOrBefore, type Position } from './position.ts';
-import { activityOf, frontierOf, highest, onlyReports } from './reports.ts';
+import type { Current } from '../events/revisions.ts';
+import type { BillingEvent } from '../events/schema.ts';
+import { MINUTE_MS } from '../time.ts';
+import { orderAttempts } from './attempt-order.ts';
+import type { Attempt, JobLog } from './job-log.ts';
+import { ownPosition, pathTo, tipOf } from './path.ts';
+import { BASE_MODEL, isWithin, type Position } from './position.ts';
+import { lastEndOf } from './runs.ts';
 
 /** Where the model stands now, and why. */
 export type Head =
@@ -8,36 +13,90 @@ export type Head =
   | { kind: 'crashed'; position: Position }
   | { kind: 'training'; position: Position; attempt: number };
 
-export function headOf(facts: Facts): Head {
-  return pausedHead(facts) ?? attemptHead(facts);
+/** How long a worker may go on after it was stopped, or given up for dead, before anyone need ask why. */
+export const TIME_TO_STOP_MS = 30 * MINUTE_MS;
+
+export function headOf(log: JobLog): Head {
+  return pausedHead(log) ?? attemptHead(log.order.at(-1));
 }
 
-/** The head, found without the events timed after `time`. */
-export function headAt(facts: Facts, time: number): Head {
-  if ((facts.summary?.activity.heard ?? 0) > time) throw new BehindSummary();
-  const hasLaterReports = activityOf(facts).heard > time;
+export function attemptHead(attempt: Attempt | undefined): Head {
+  if (attempt?.failed) return { kind: 'crashed', position: attempt.failed.checkpoint ?? BASE_MODEL };
+  return { kind: 'training', attempt: attempt?.number ?? 1, position: tipOf(attempt) };
+}
+
+/** The head, found without the events timed after `time`. The attempt of `reached` had begun, whatever its clock says. */
+export function headAt(log: JobLog, time: number, reached: Position | undefined): Head {
+  const attempts = [...log.attempts.values()].map(({ number, started, failed, runs }): Attempt => {
+    const isReached = (step: number): boolean => number === reached?.attempt && step <= reached.step;
+    const done = runs.filter((run) => run.lastEnded <= time || isReached(run.last));
+    const hadStarted = started && (started.time <= time || done.length > 0 || isReached(0));
+    return {
+      number,
+      started: hadStarted ? started : undefined,
+      failed: failed && failed.time <= time ? failed : undefined,
+      runs: done,
+    };
+  });
+  const pauses = log.pauses.filter((pause) => pause.time <= time);
   return headOf({
-    ...(hasLaterReports ? onlyReports(facts, (report) => report.time <= time) : facts),
-    pauses: new Map([...facts.pauses].filter(([at]) => at <= time)),
-    resumes: new Map([...facts.resumes].filter(([at]) => at <= time)),
+    ...log,
+    ...orderAttempts(attempts),
+    pauses,
+    resumeTimes: log.resumeTimes.filter((at) => at <= time),
   });
 }
 
-function pausedHead(facts: Facts): Head | undefined {
-  const pause = facts.pauses.get(highest(facts.pauses.keys()));
-  if (!pause) return undefined;
-  const resumes = [...facts.resumes.keys()].filter((time) => time >= pause.time);
-  const { began, ended } = activityOf(facts);
-  const trainingWentOn = began > pause.time || resumes.some((time) => ended > time);
-  if (trainingWentOn) return undefined;
-  return { kind: 'paused', position: pause.checkpoint ?? BASE_MODEL, resumed: resumes.length > 0 };
+/** In the order in which they settle: by time, the final one last, and no pause that is timed after it. */
+export function billingEvents(log: JobLog): Current<BillingEvent>[] {
+  const { final } = log;
+  return [...pausesInOrder(log).filter(({ time }) => time <= (final?.time ?? Infinity)), ...(final ? [final] : [])];
 }
 
-function attemptHead(facts: Facts): Head {
-  const frontier = frontierOf(facts);
-  if (facts.summary && !isAtOrBefore(facts.summary.upTo, frontier)) throw new BehindSummary();
-  const { attempt, step } = frontier ?? BASE_MODEL;
-  const known = facts.attempts.get(attempt);
-  if (known?.failed) return { kind: 'crashed', position: known.failed.checkpoint ?? BASE_MODEL };
-  return { kind: 'training', attempt, position: step > 0 ? { attempt, step } : (known?.started?.from ?? BASE_MODEL) };
+/** By time, without any pause that its clock puts after one which the model reached later. */
+function pausesInOrder(log: JobLog): JobLog['pauses'] {
+  if (log.pauses.length < 2) return log.pauses;
+  const isOnPath = isWithin(pathTo(log, attemptHead(log.order.at(-1)).position).stretches);
+  let furthest = { step: 0, time: 0 };
+  const wentBackTo = (step: number, by: number): boolean =>
+    log.order.some(
+      ({ started }) =>
+        started && furthest.time < started.time && started.time < by && (started.from?.step ?? 0) <= step,
+    );
+  return log.pauses.filter(({ checkpoint, time }) => {
+    const { attempt, step } = ownPosition(log, checkpoint ?? BASE_MODEL);
+    if (step > 0 && !isOnPath(attempt, step)) return true;
+    if (step < furthest.step && !wentBackTo(step, time)) return false;
+    furthest = { step, time };
+    return true;
+  });
+}
+
+/** Undefined unless the job has paused and training has not gone on since. */
+function pausedHead(log: JobLog): Head | undefined {
+  const { pauses, resumeTimes } = log;
+  const pause = pausesInOrder(log).at(-1);
+  if (!pause) return undefined;
+  const position = pause.checkpoint ?? BASE_MODEL;
+  const { stretches } = pathTo(log, position);
+  const isSaved = isWithin(stretches);
+  const savedAt = lastEndOf(
+    log.attempts.get(stretches.at(-1)?.attempt ?? 0)?.runs.filter((run) => isSaved(run.attempt, run.last)) ?? [],
+  );
+
+  // Where each pause has its resume, the last resume after the checkpoint answers this one, whatever the pause's clock says.
+  const isAnswered = resumeTimes.length >= pauses.length;
+  const pausedAt = isAnswered ? pause.time : (pauses.at(-1) ?? pause).time;
+  const resumedAt =
+    resumeTimes.find((at) => at >= pausedAt) ?? resumeTimes.findLast((at) => isAnswered && at > savedAt) ?? Infinity;
+
+  // What is on the checkpoint's path came before the pause, whatever its clock says.
+  const latest = log.order.at(-1);
+  const unsaved = latest?.runs.filter((run) => !isSaved(run.attempt, run.last)) ?? [];
+  const startedAt = stretches.some(({ attempt }) => attempt === latest?.number) ? 0 : (latest?.started?.time ?? 0);
+  const trainingWentOn =
+    startedAt > pausedAt ||
+    unsaved.some((run) => run.lastBegan > pausedAt && run.lastEnded > pausedAt + TIME_TO_STOP_MS) ||
+    Math.max(startedAt, lastEndOf(unsaved), latest?.failed?.time ?? 0) > resumedAt;
+  return trainingWentOn ? undefined : { kind: 'paused', position, resumed: resumedAt < Infinity };
 }

@@ -1,72 +1,56 @@
-import { BehindSummary, type Facts, type PathTotals } from '../events/job-log.ts';
-import type { WorkEvent } from '../events/schema.ts';
-import { sumUsage, sumWork, unpackUsage } from '../metering/usage.ts';
-import { BASE_MODEL, comparePositions, isAtOrBefore, type Position, type StepRange } from './position.ts';
+import type { Attempt, JobLog } from './job-log.ts';
+import { BASE_MODEL, type Position, type StepRange } from './position.ts';
 
-export interface Path extends PathTotals {
-  /** Oldest first, one for each attempt. With a summary, only what lies after it. */
+/** The steps that made one model. */
+export interface Path {
+  /** Oldest first, one for each attempt. */
   stretches: StepRange[];
-  /** The steps and validations of `stretches`, in order. */
-  reports: WorkEvent[];
-}
-
-interface Walk {
-  stretches: StepRange[];
+  /** The attempt whose start has not arrived, behind which the path cannot be followed. */
   missingStart: number | null;
-  /** Where the walk met its bound, if it did. */
-  stoppedAt: Position | null;
 }
 
-/** Follows the model's history back from `end`: to the base model, to an unreported start, or to `bound`. */
-export function walkBack(facts: Facts, end: Position, bound: Position | undefined): Walk {
-  const walk: Walk = { stretches: [], missingStart: null, stoppedAt: null };
-  let { attempt, step } = end;
-  while (step > 0) {
-    if (isAtOrBefore({ attempt, step }, bound)) {
-      walk.stoppedAt = { attempt, step };
-      break;
-    }
-    const started = facts.attempts.get(attempt)?.started;
-    if (!started && attempt > 1) walk.missingStart = attempt;
-    const from = started?.from ?? BASE_MODEL;
-    if (step <= from.step) {
-      attempt = from.attempt;
-      continue;
-    }
-    const after = attempt === bound?.attempt ? Math.max(from.step, bound.step) : from.step;
-    walk.stretches.push({ attempt, first: after + 1, last: step });
-    step = after;
+/** Follows a model's history back, newest stretch first. It stops at an attempt that it has been through. */
+function* stretchesBack({ attempts }: JobLog, end: Position): Generator<StepRange> {
+  const seen = new Set<number>();
+  for (let { attempt, step } = end; step > 0 && !seen.has(attempt); ) {
+    seen.add(attempt);
+    const from = attempts.get(attempt)?.started?.from ?? BASE_MODEL;
+    if (step > from.step) yield { attempt, first: from.step + 1, last: step };
+    [attempt, step] = [from.attempt, Math.min(step, from.step)];
   }
-  walk.stretches.reverse();
-  return walk;
 }
 
-/** The work that made the model at `end`. Validations timed after `validatedBy` are left out. */
-export function pathTo(facts: Facts, end: Position, validatedBy = Infinity): Path {
-  const { stretches, missingStart, stoppedAt } = walkBack(facts, end, facts.summary?.upTo);
-  const earlier = stoppedAt && facts.summary?.paths.find(({ to }) => comparePositions(to, stoppedAt) === 0);
-  if (stoppedAt && !earlier) throw new BehindSummary();
+export function pathTo(log: JobLog, end: Position): Path {
+  const stretches = [...stretchesBack(log, end)].reverse();
+  const oldest = stretches[0]?.attempt ?? 1;
+  // Attempt 1 starts from the base model even if nobody says so.
+  return { stretches, missingStart: oldest === 1 || log.attempts.get(oldest)?.started ? null : oldest };
+}
 
-  const reports: WorkEvent[] = [];
-  const missingSteps = [...(earlier?.missingSteps ?? [])];
+/** The same model, named by the attempt that trained its last step. */
+export function ownPosition(log: JobLog, position: Position): Position {
+  const [stretch] = stretchesBack(log, position);
+  return stretch ? { attempt: stretch.attempt, step: stretch.last } : BASE_MODEL;
+}
+
+/** The furthest model that an attempt has had: its highest step, or the one that it started from. */
+export function tipOf(attempt: Attempt | undefined): Position {
+  const from = attempt?.started?.from ?? BASE_MODEL;
+  const run = attempt?.runs.findLast(({ steps }) => steps > 0);
+  return run && run.last > from.step ? { attempt: run.attempt, step: run.last } : from;
+}
+
+/** The steps of a path that have not been reported. Without its start, nobody knows which steps an attempt owes. */
+export function* gapsOn({ attempts }: JobLog, { stretches, missingStart }: Path): Generator<StepRange> {
   for (const { attempt, first, last } of stretches) {
-    const known = facts.attempts.get(attempt);
-    // A validation before training goes with step 1.
-    for (let step = first === 1 ? 0 : first; step <= last; step++) {
-      const completed = known?.steps.get(step);
-      const validation = known?.validations.get(step);
-      if (completed) reports.push(completed);
-      // Without its start, nobody knows which steps an attempt owes.
-      else if (step > 0 && attempt !== missingStart) addStep(missingSteps, attempt, step);
-      if (validation && validation.time <= validatedBy) reports.push(validation);
+    if (attempt === missingStart) continue;
+    let next = first;
+    for (const run of attempts.get(attempt)?.runs ?? []) {
+      if (run.first > last) break;
+      if (run.steps === 0) continue;
+      if (run.first > next) yield { attempt, first: next, last: run.first - 1 };
+      next = Math.max(next, run.last + 1);
     }
+    if (next <= last) yield { attempt, first: next, last };
   }
-  const usage = earlier ? sumUsage([unpackUsage(earlier.usage), sumWork(reports)]) : sumWork(reports);
-  return { usage, missingSteps, missingStart: earlier?.missingStart ?? missingStart, stretches, reports };
-}
-
-function addStep(ranges: StepRange[], attempt: number, step: number): void {
-  const latest = ranges.at(-1);
-  if (latest?.attempt === attempt && latest.last === step - 1) ranges[ranges.length - 1] = { ...latest, last: step };
-  else ranges.push({ attempt, first: step, last: step });
 }

@@ -1,12 +1,12 @@
 import type * as z from 'zod';
-import type { positionSchema } from '../events/fields.ts';
+import { MAX_STEP, type positionSchema } from '../events/fields.ts';
 
 /** The model after a step of an attempt. Step 0 is the base model. */
 export type Position = z.output<typeof positionSchema>;
 
 export const BASE_MODEL: Position = { attempt: 1, step: 0 };
 
-/** Orders by attempt, then step. Every position on a path comes at or before the path's end. */
+/** By attempt number, then step: the order in which events are stored, which need not be the order of training. */
 export function comparePositions(a: Position, b: Position): number {
   return a.attempt - b.attempt || a.step - b.step;
 }
@@ -15,8 +15,13 @@ export function isAtOrBefore(position: Position, bound: Position | null | undefi
   return bound != null && comparePositions(position, bound) <= 0;
 }
 
-export function lastOf(positions: readonly (Position | null | undefined)[]): Position | null {
-  return positions.reduce<Position | null>((last, next) => (next && !isAtOrBefore(next, last) ? next : last), null);
+/** Where an attempt's event is filed. A validation before training goes with step 1; a start or failure, after all steps. */
+export function placeOf({ attempt, step = MAX_STEP + 1 }: { attempt: number; step?: number }): Position {
+  return { attempt, step: step || 1 };
+}
+
+export function describePosition(position: Position | null): string {
+  return position?.step ? `step ${position.step} of attempt ${position.attempt}` : 'the base model';
 }
 
 /** Steps `first` to `last` of one attempt, both included. */
@@ -32,4 +37,34 @@ export function countSteps(ranges: readonly StepRange[]): number {
 
 export function describeSteps({ attempt, first, last }: StepRange): string {
   return `${first === last ? `step ${first}` : `steps ${first} to ${last}`} of attempt ${attempt}`;
+}
+
+/** Gives a quick test of whether a step is in any of `ranges`. */
+export function isWithin(ranges: readonly StepRange[]): (attempt: number, step: number) => boolean {
+  const byAttempt = Map.groupBy(ranges, ({ attempt }) => attempt);
+  return (attempt, step) => byAttempt.get(attempt)?.some(({ first, last }) => first <= step && step <= last) ?? false;
+}
+
+/** The steps of `ranges` that are not in `taken`. */
+export function withoutSteps(ranges: readonly StepRange[], taken: readonly StepRange[]): StepRange[] {
+  const byAttempt = Map.groupBy(taken, ({ attempt }) => attempt);
+  const cut = (left: StepRange[], { first, last }: StepRange): StepRange[] =>
+    left
+      .flatMap((range) => [
+        { ...range, last: Math.min(range.last, first - 1) },
+        { ...range, first: Math.max(range.first, last + 1) },
+      ])
+      .filter((part) => part.first <= part.last);
+  return ranges.flatMap((range) => (byAttempt.get(range.attempt) ?? []).reduce(cut, [range]));
+}
+
+/** As few ranges as hold these steps, in the order of `comparePositions`. */
+export function joinSteps(ranges: readonly StepRange[]): StepRange[] {
+  const joined: StepRange[] = [];
+  for (const { attempt, first, last } of ranges.toSorted((a, b) => a.attempt - b.attempt || a.first - b.first)) {
+    const latest = joined.at(-1);
+    if (latest?.attempt === attempt && first <= latest.last + 1) latest.last = Math.max(latest.last, last);
+    else joined.push({ attempt, first, last });
+  }
+  return joined;
 }

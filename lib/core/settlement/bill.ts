@@ -1,27 +1,30 @@
 import { MAX_STEP } from '../events/fields.ts';
 import { conflictBetween, keyOf, revisionOf } from '../events/identity.ts';
-import { collectFacts, type Facts, standing } from '../events/job-log.ts';
+import { disputeBetween, type LogEntry } from '../events/revisions.ts';
 import type { JobEvent } from '../events/schema.ts';
-import { NEW_ACCOUNT } from './account.ts';
+import type { JobLog } from '../lineage/job-log.ts';
+import { jobLogOf } from '../lineage/job-log.ts';
+import { NEW_BILLING_STATE } from './billing-state.ts';
 import type { Charge } from './charge.ts';
 import { type Job, jobObject } from './job.ts';
-import { type Settlement, settlementOf, type Terms } from './settlement.ts';
-import { type Standing, standingOf } from './standing.ts';
+import type { Settlement } from './settlement.ts';
+import { settlementOf } from './settlement.ts';
+import { type BillingStatus, billingStatusOf } from './status.ts';
+import type { Terms } from './terms.ts';
 
 /** Events by job, each key and revision once. */
-export type EventLog = Map<string, Map<string | number, JobEvent>>;
+export type EventLog = Map<string, Map<string | number, LogEntry>>;
 
-/** Adds an event to a log, or says why it is in conflict with one that is there. */
+/** Adds an event to a log, or says why it is in conflict with one that is there. A repeat can only make its time earlier. */
 export function admit(log: EventLog, event: JobEvent): string | undefined {
-  let events = log.get(event.job_id);
-  if (!events) {
-    events = new Map();
-    log.set(event.job_id, events);
-  }
+  const entries = log.get(event.job_id) ?? new Map<string | number, LogEntry>();
+  log.set(event.job_id, entries);
   const key = keyInLog(event);
-  const first = events.get(key);
+  const first = entries.get(key) as JobEvent | undefined;
   const conflict = first && conflictBetween(first, event);
-  if (!conflict) events.set(key, standing(first, event));
+  const dispute = first && disputeBetween(first, event);
+  if (dispute) entries.set(`${key} disputed at ${dispute.time}`, dispute);
+  if (!conflict) entries.set(key, first ? { ...first, time: Math.min(first.time, event.time) } : event);
   return conflict;
 }
 
@@ -34,22 +37,18 @@ function keyInLog(event: JobEvent): string | number {
 export interface Bill {
   job: Job;
   charges: Charge[];
-  facts: Facts;
+  log: JobLog;
   settlement: Settlement;
-  standing: Standing;
+  billing: BillingStatus;
 }
 
-type LogTerms = Omit<Terms, 'billsGraders' | 'mostCharges'>;
-
-/** Bills each job as though its whole log had arrived at once. */
-export function billLog(log: EventLog, terms: LogTerms): Bill[] {
-  return [...log].map(([jobId, events]) => billJob(jobId, events.values(), terms));
-}
-
-export function billJob(jobId: string, events: Iterable<JobEvent>, terms: LogTerms): Bill {
-  const facts = collectFacts(jobId, events);
-  const settlement = settlementOf(facts, NEW_ACCOUNT, { ...terms, billsGraders: true });
-  const standing = standingOf(facts, settlement.account, settlement);
-  const job = jobObject(facts, standing, settlement.prices, facts.created?.spend_limit ?? null);
-  return { job, charges: settlement.charges, facts, settlement, standing };
+/** Bills each job as though its whole log had arrived at once. One at a time, as a log may hold very many. */
+export function* billLog(events: EventLog, terms: Omit<Terms, 'billsGraders' | 'mostCharges'>): Generator<Bill> {
+  for (const [jobId, entries] of events) {
+    const log = jobLogOf(jobId, [...entries.values()]);
+    const settlement = settlementOf(log, NEW_BILLING_STATE, { ...terms, billsGraders: true });
+    const billing = billingStatusOf(log, settlement.state, settlement);
+    const job = jobObject(log, billing, settlement.prices, log.created?.spend_limit ?? null);
+    yield { job, charges: settlement.charges, log, settlement, billing };
+  }
 }

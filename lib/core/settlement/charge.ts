@@ -4,6 +4,16 @@ import { centsOf, emptyLinesOf, type Line, lineKeyOf, type Pricing } from '../pr
 import { QUANTITIES, type Quantities } from '../pricing/quantities.ts';
 import { tokenFields } from '../pricing/usage-metrics.ts';
 
+const stepRanges = z.array(z.object({ attempt: z.int(), first: z.int(), last: z.int() }));
+
+/** A charge from format 1 lacks these, and so does one with very many. The job's statement always gives them. */
+export const stepFields = {
+  steps: stepRanges.describe('What this charge pays for'),
+  refunded_steps: stepRanges.describe('What an earlier charge paid for and this one takes back'),
+  missing_steps: stepRanges.describe('Those of `steps` that were never reported, and count as nothing'),
+  corrected_steps: stepRanges.describe('For an adjustment: the steps that were corrected or came late'),
+};
+
 const common = {
   object: z.literal('billing.charge'),
   id: z.string(),
@@ -18,6 +28,7 @@ const common = {
   paid_to: z.object({ attempt: z.int(), step: z.int() }),
   amount: z.string(),
   currency: z.string(),
+  ...z.object(stepFields).partial().shape,
 };
 
 export const chargeSchema = z.discriminatedUnion('kind', [

@@ -1,10 +1,13 @@
 import * as z from 'zod';
-import type { Facts } from '../events/job-log.ts';
+import { describeDoubt } from '../doubts/doubt.ts';
+import { dateOf } from '../events/revisions.ts';
+import type { JobLog } from '../lineage/job-log.ts';
 import { formatCents, toCents } from '../money/money.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { usageMetricsOf, usageMetricsSchema } from '../pricing/usage-metrics.ts';
 import { wholeSeconds } from '../time.ts';
-import { BILLING_STATES, STATUSES, type Standing } from './standing.ts';
+import type { BillingStatus } from './status.ts';
+import { BILLING_STATES, STATUSES } from './status.ts';
 
 const hyperparameters = z.record(z.string(), z.unknown());
 
@@ -41,26 +44,33 @@ export const jobSchema = z.object({
     accrued: z.string(),
     lost_seconds: z.int(),
     missing: z.array(z.string()),
-    /** Why the job is held. */
+    /** Why some of its usage is not billed, and the cure. */
     held: z.array(z.string()),
+    /** What looks wrong in reports that are billed as sent, and the cure. */
+    warnings: z.array(z.string()),
     spend_limit: z.string().nullable(),
   }),
 });
 export type Job = z.output<typeof jobSchema>;
 
-export function jobObject(facts: Facts, standing: Standing, prices: JobPrices | null, spendLimit: string | null): Job {
-  const { created, final } = facts;
-  const { claim, charged, spend, currency } = standing;
+export function jobObject(
+  log: JobLog,
+  billing: BillingStatus,
+  prices: JobPrices | null,
+  spendLimit: string | null,
+): Job {
+  const { created, final } = log;
+  const { billable, charged, spend, currency } = billing;
   const settings = created?.hyperparameters ?? {};
   return {
     object: 'fine_tuning.job',
-    id: facts.jobId,
+    id: log.jobId,
     project_id: created?.project_id ?? null,
     organization_id: created?.project_id ?? '',
     model: prices?.model ?? null,
-    status: standing.status,
-    created_at: created ? wholeSeconds(created.time) : null,
-    finished_at: final ? wholeSeconds(final.time) : null,
+    status: billing.status,
+    created_at: created ? wholeSeconds(dateOf(created)) : null,
+    finished_at: final ? wholeSeconds(dateOf(final)) : null,
     estimated_finish: null,
     error: final?.type === 'job.failed' && final.error ? { ...final.error, param: null } : null,
     fine_tuned_model: (final?.type === 'job.succeeded' && final.fine_tuned_model) || null,
@@ -74,16 +84,17 @@ export function jobObject(facts: Facts, standing: Standing, prices: JobPrices | 
     training_file: created?.training_file ?? '',
     validation_file: created?.validation_file ?? null,
     planned_steps: created?.planned_steps ?? null,
-    current_step: claim.ends[0].step,
-    usage_metrics: usageMetricsOf(claim.usage, prices),
+    current_step: billable.position.step,
+    usage_metrics: usageMetricsOf(billable.usage, prices),
     billing: {
-      state: standing.state,
+      state: billing.state,
       currency,
       charged: formatCents(charged, currency),
       accrued: formatCents(spend - charged, currency),
-      lost_seconds: wholeSeconds(standing.lostMs),
-      missing: standing.missing,
-      held: standing.held.map(({ reason }) => reason),
+      lost_seconds: wholeSeconds(billing.lostMs),
+      missing: billing.missing,
+      held: billing.holds.map(describeDoubt),
+      warnings: billing.warnings.map(describeDoubt),
       spend_limit: spendLimit && formatCents(toCents(spendLimit, currency), currency),
     },
   };

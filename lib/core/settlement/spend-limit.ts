@@ -1,50 +1,43 @@
-import { BehindSummary, type Facts, placeOf } from '../events/job-log.ts';
-import { priceKeyOf } from '../metering/meters.ts';
-import { type PackedUsage, usageOf } from '../metering/usage.ts';
+import type { JobLog } from '../lineage/job-log.ts';
+import { usageIn } from '../lineage/run-usage.ts';
+import { totalOf } from '../lineage/runs.ts';
+import { sumUsage } from '../metering/usage.ts';
 import { type Picodollars, picodollarsPerCent, toCents } from '../money/money.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { exactPriceOf } from '../pricing/lines.ts';
 import { moneyText } from '../wording.ts';
-import type { Standing } from './standing.ts';
+import { type BillingStatus, isActive } from './status.ts';
 
-/** The price of the job's dearest step, kept or lost, with the validations that go with it. */
-export function dearestStep(facts: Facts, prices: JobPrices | null): Picodollars {
-  const { summary } = facts;
-  if (summary && summary.dearest.prices !== priceFingerprint(summary.reported, prices)) throw new BehindSummary();
-  if (!prices) return 0n;
-  let dearest = BigInt(summary?.dearest.picodollars ?? 0);
-  for (const { steps, validations } of facts.attempts.values()) {
-    const costs = new Map<number, Picodollars>();
-    for (const report of [...steps.values(), ...validations.values()]) {
-      const { step } = placeOf(report);
-      const cost = (costs.get(step) ?? 0n) + exactPriceOf(usageOf(report), prices);
-      costs.set(step, cost);
-      if (cost > dearest) dearest = cost;
-    }
-  }
-  return dearest;
+/** The price of the job's dearest step, kept or lost, with its dearest validation. */
+function dearestStep({ attempts }: JobLog, prices: JobPrices): Picodollars {
+  return [...attempts.values()].reduce((dearest, { runs }) => {
+    const profile = runs.at(-1)?.profile;
+    const price = profile ? exactPriceOf(sumUsage([profile.peakStep, profile.peakValidation]), prices) : 0n;
+    return price > dearest ? price : dearest;
+  }, 0n);
 }
 
-/** Changes whenever a price for `usage` does. */
-export function priceFingerprint(usage: PackedUsage, prices: JobPrices | null): string {
-  const keys = [...new Set(Object.keys(usage).map(priceKeyOf))].sort();
-  return keys.map((key) => Object.values(prices?.byMeter[key]?.rates ?? {})).join(' ');
+/** Whether a worker may be spending money: also one that trains on in a job which is said to have stopped. */
+export function mayBeTraining({ status, unexplained }: BillingStatus): boolean {
+  return isActive(status) || ((status === 'failed' || status === 'paused') && totalOf(unexplained, 'steps') > 1);
 }
 
 /**
  * Why a job with this limit must not train on, if it must not. A pause lands at the end of the step under way, so it
- * is asked for two steps ahead.
+ * is asked for two steps ahead. All work counts that has no reason to be lost.
  */
 export function limitReached(
-  facts: Facts,
+  log: JobLog,
   prices: JobPrices | null,
-  standing: Standing,
+  billing: BillingStatus,
   limit: string,
 ): string | undefined {
-  const { currency } = standing;
-  if (standing.held.length > 0)
-    return `its spend cannot be known while its billing is held, and it has a limit of ${moneyText(limit, currency)}`;
-  const ahead = standing.spend * picodollarsPerCent(currency) + 2n * dearestStep(facts, prices);
-  if (ahead <= toCents(limit, currency) * picodollarsPerCent(currency)) return undefined;
-  return `two more steps could take it past its spend limit of ${moneyText(limit, currency)}`;
+  const { currency, holds, spend, unexplained } = billing;
+  const amount = moneyText(limit, currency);
+  if (holds.length > 0) return `its spend cannot be known while its billing is held, and it has a limit of ${amount}`;
+  const more = prices
+    ? exactPriceOf(usageIn(log, mayBeTraining(billing) ? unexplained : []), prices) + 2n * dearestStep(log, prices)
+    : 0n;
+  const left = (toCents(limit, currency) - spend) * picodollarsPerCent(currency);
+  return more <= left ? undefined : `two more steps could take it past its spend limit of ${amount}`;
 }

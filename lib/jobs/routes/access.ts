@@ -2,7 +2,8 @@ import { idSchema } from '../../core/events/fields.ts';
 import { maySee } from '../../platform/http/access.ts';
 import { notFound } from '../../platform/http/errors.ts';
 import type { ApiRequest } from '../../platform/http/route.ts';
-import { type JobRecord, readRecord } from '../store/records.ts';
+import type { JobRecord } from '../store/job-record.ts';
+import { readRecord } from '../store/records.ts';
 
 /** A job's record, if there is such a job and it is the caller's to see. */
 export async function findOwnRecord({ services, caller }: ApiRequest, jobId: string): Promise<JobRecord | undefined> {

@@ -1,9 +1,10 @@
+import { keyValuesOf } from '../../core/events/identity.ts';
 import type { EventOf, JobEvent } from '../../core/events/schema.ts';
 import { PHASES } from '../../core/events/schema.ts';
-import { comparePositions } from '../../core/lineage/position.ts';
+import { comparePositions, describePosition } from '../../core/lineage/position.ts';
 import { SECOND_MS, wholeSeconds } from '../../core/time.ts';
 import type { Listed } from '../../platform/http/listed.ts';
-import { describeCrash, describeEnd, describePause, describePosition, describeStart, PHASE_NAMES } from '../words.ts';
+import { describeCrash, describeEnd, describePause, describeStart, PHASE_NAMES } from '../words.ts';
 import type { CheckpointObject, JobEventObject } from './openai-schemas.ts';
 
 /** The order of events with one time, oldest first. The job's end comes after all of these. */
@@ -50,11 +51,7 @@ function compareAlike(a: JobEvent, b: JobEvent): number {
 
 /** From the event's key, so it stays the same whatever arrives later. */
 export function eventId(event: JobEvent): string {
-  const id = `ftevent-${event.job_id}-${event.type}`;
-  if ('step' in event) return `${id}-${event.attempt}-${event.step}`;
-  if ('attempt' in event) return `${id}-${event.attempt}`;
-  if ('phase' in event) return `${id}-${event.phase}-${event.time}`;
-  return event.type === 'job.paused' || event.type === 'job.resumed' ? `${id}-${event.time}` : id;
+  return ['ftevent', event.job_id, event.type, ...keyValuesOf(event)].join('-');
 }
 
 /** What an id says of an attempt's event. Undefined for any other id. */

@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import * as z from 'zod';
 import { idSchema } from '../../core/events/fields.ts';
 import type { Job } from '../../core/settlement/job.ts';
-import { isActive, STATUSES } from '../../core/settlement/standing.ts';
+import { isActive, STATUSES } from '../../core/settlement/status.ts';
 import { projectFilter } from '../../platform/http/access.ts';
 import { ApiError } from '../../platform/http/errors.ts';
 import { badCursor, type List, listOf, paging } from '../../platform/http/lists.ts';
@@ -10,7 +10,8 @@ import type { ApiRequest } from '../../platform/http/route.ts';
 import { listJobIds, openJobIds } from '../../platform/table/indexes.ts';
 import type { Table } from '../../platform/table/table.ts';
 import { viewJob } from '../read.ts';
-import { type JobRecord, readRecord } from '../store/records.ts';
+import type { JobRecord } from '../store/job-record.ts';
+import { readRecord } from '../store/records.ts';
 import { findOwnRecord } from './access.ts';
 
 export const jobQuerySchema = z.strictObject({

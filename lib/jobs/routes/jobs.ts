@@ -1,13 +1,14 @@
 import * as z from 'zod';
+import { withoutDisputed } from '../../core/events/revisions.ts';
 import { chargeId, chargeSchema } from '../../core/settlement/charge.ts';
 import { jobSchema } from '../../core/settlement/job.ts';
 import { badCursor, listOf, listSchema, pageOf, paging } from '../../platform/http/lists.ts';
 import { type Route, route } from '../../platform/http/route.ts';
 import { chargesOf } from '../charges.ts';
-import { standingEvents } from '../history.ts';
+import { currentCheckpoints } from '../history.ts';
 import { viewJob } from '../read.ts';
-import { readCheckpoints } from '../store/events.ts';
-import type { JobRecord } from '../store/records.ts';
+import { readOwnEvents } from '../store/events.ts';
+import type { JobRecord } from '../store/job-record.ts';
 import { ownRecord } from './access.ts';
 import { listEvents } from './event-list.ts';
 import { checkpointsOf } from './job-events.ts';
@@ -18,7 +19,7 @@ import { checkpointSchema, jobEventSchema } from './openai-schemas.ts';
 export function chargeSequence(record: JobRecord, id: string | undefined, param: string): number {
   if (id === undefined) return 0;
   const sequence = Number.parseInt(id.slice(id.lastIndexOf('-') + 1), 10);
-  const isCharge = id === chargeId(record.jobId, sequence) && sequence >= 1 && sequence <= record.account.chargeCount;
+  const isCharge = id === chargeId(record.jobId, sequence) && sequence >= 1 && sequence <= record.state.chargeCount;
   if (!isCharge) throw badCursor(id, param);
   return sequence;
 }
@@ -62,8 +63,10 @@ export const jobRoutes: Route[] = [
     query: z.strictObject(paging),
     response: listSchema(checkpointSchema),
     async handle(request) {
-      const saved = await readCheckpoints(request.services.table, (await ownRecord(request)).jobId);
-      return pageOf(checkpointsOf(standingEvents(saved, 'checkpoint.saved')), request.query);
+      const { table } = request.services;
+      const { jobId } = await ownRecord(request);
+      const { disputedAt } = withoutDisputed(await readOwnEvents(table, jobId));
+      return pageOf(checkpointsOf(await currentCheckpoints(table, jobId, disputedAt)), request.query);
     },
   }),
 

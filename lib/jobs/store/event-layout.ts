@@ -1,14 +1,16 @@
+import type { EventKey } from '../../core/events/identity.ts';
 import { revisionOf } from '../../core/events/identity.ts';
-import { placeOf } from '../../core/events/job-log.ts';
-import type { EventKey, JobEvent, WorkEvent } from '../../core/events/schema.ts';
-import type { Position } from '../../core/lineage/position.ts';
+import type { Dispute, LogEntry } from '../../core/events/revisions.ts';
+import type { WorkEvent } from '../../core/events/schema.ts';
+import type { Position, StepRange } from '../../core/lineage/position.ts';
+import { placeOf } from '../../core/lineage/position.ts';
 import { checkFormat } from '../../platform/table/documents.ts';
 import { jobIdOf, LAST, padded, startingWith } from '../../platform/table/sort-keys.ts';
 import type { Item } from '../../platform/table/table.ts';
 
 /*
- * A job's facts sort as: phases, each attempt (its pages of steps, then its start and failure), the job's own events.
- * So one query from a summary's position reads all that the summary does not hold. Checkpoints lie outside.
+ * A job's events sort as: phases, each attempt (its pages of steps, then its start and failure), the job's own events.
+ * So one query from a snapshot's position reads all that the snapshot does not hold. Checkpoints lie outside.
  */
 const EVENTS = 'fact#';
 const PHASES = `${EVENTS}0#`;
@@ -27,7 +29,7 @@ export interface Slot {
   attribute: string;
 }
 
-export function slotOf(event: EventKey, revision: number): Slot {
+export function slotOf(event: EventKey | Dispute, revision: number): Slot {
   if (revision === 0 && (event.type === 'step.completed' || event.type === 'validation.completed')) {
     const kind = event.type === 'step.completed' ? 'steps' : 'validations';
     return { sk: `${pageOf(placeOf(event))}#${kind}`, attribute: String(event.step) };
@@ -35,7 +37,7 @@ export function slotOf(event: EventKey, revision: number): Slot {
   return { sk: `${sortKeyOf(event)}#${padded(revision, 3)}`, attribute: WHOLE_EVENT };
 }
 
-function isPacked(event: JobEvent): event is WorkEvent {
+function isPacked(event: LogEntry): event is WorkEvent {
   return slotOf(event, revisionOf(event)).attribute !== WHOLE_EVENT;
 }
 
@@ -48,7 +50,7 @@ function pageOf({ attempt, step }: Position): string {
 }
 
 /** What all the revisions of an event that are items of their own start with. */
-export function sortKeyOf(event: EventKey): string {
+export function sortKeyOf(event: EventKey | Dispute): string {
   switch (event.type) {
     case 'phase.started':
       return `${PHASES}${padded(event.time, 13)}#${event.phase}`;
@@ -65,14 +67,31 @@ export function sortKeyOf(event: EventKey): string {
       return `${JOB}${event.type}#${padded(event.time, 13)}`;
     case 'job.created':
       return `${JOB}created`;
+    case 'job.disputed':
+      return `${JOB}disputed`;
     default:
       return `${JOB}final`;
   }
 }
 
-/** The sort keys of the facts after `position`, which ends a page; or of all of them. */
+/** The sort keys from the page that holds the step after `position`; or of all the events. */
 export function eventsAfter(position: Position | undefined): [string, string] {
   return position ? [pageOf({ ...position, step: position.step + 1 }), EVENTS + LAST] : startingWith(EVENTS);
+}
+
+/** The sort keys of the events that belong to no attempt: phases, pauses, resumes, the job's creation and its end. */
+export const OWN_EVENTS = [startingWith(PHASES), startingWith(JOB)];
+
+/** The sort keys of some steps with their validations and checkpoints, and their attempt's start and failure; or of all. */
+export function attemptEvents(steps: StepRange | undefined): [string, string][] {
+  if (!steps) return [startingWith(ATTEMPTS), startingWith(CHECKPOINTS)];
+  const { attempt, first, last } = steps;
+  const saved = (step: number): string => sortKeyOf({ type: 'checkpoint.saved', job_id: '', attempt, step });
+  return [
+    [pageOf({ attempt, step: first }), pageOf({ attempt, step: last }) + LAST],
+    [saved(first), saved(last) + LAST],
+    startingWith(`${attemptOf(attempt)}#attempt.`),
+  ];
 }
 
 type PackedGrader = [model: string, prompt: number, completion: number, cached: number, name?: string];
@@ -84,7 +103,7 @@ type PackedBreakdown = [
 ];
 type PackedWork = [time: number, durationMs: number, graders: PackedGrader[], breakdown?: PackedBreakdown];
 
-export function encodeEvent(event: JobEvent): string {
+export function encodeEvent(event: LogEntry): string {
   if (!isPacked(event)) return JSON.stringify({ ...event, job_id: undefined });
   const graders = (event.graders ?? []).map(({ model, prompt_tokens, completion_tokens, cached_tokens = 0, name }) => [
     ...[model, prompt_tokens, completion_tokens, cached_tokens],
@@ -96,10 +115,10 @@ export function encodeEvent(event: JobEvent): string {
 }
 
 /** The events that an item holds, by attribute. */
-export function decodeEvents(item: Item): Map<string, JobEvent> {
+export function decodeEvents(item: Item): Map<string, LogEntry> {
   checkFormat(item);
   const job_id = jobIdOf(item.pk) ?? '';
-  const events = new Map<string, JobEvent>();
+  const events = new Map<string, LogEntry>();
   const page = PAGE_KEY.exec(item.sk);
   if (!page) return events.set(WHOLE_EVENT, { ...JSON.parse(item[WHOLE_EVENT] ?? ''), job_id });
 

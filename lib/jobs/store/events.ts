@@ -1,14 +1,28 @@
 import pMap from 'p-map';
-import { conflictBetween, keyOf, revisionOf } from '../../core/events/identity.ts';
-import type { EventKey, JobEvent } from '../../core/events/schema.ts';
-import type { Position } from '../../core/lineage/position.ts';
+import type { EventKey } from '../../core/events/identity.ts';
+import { conflictBetween, revisionOf } from '../../core/events/identity.ts';
+import type { Dispute, LogEntry } from '../../core/events/revisions.ts';
+import { disputeBetween } from '../../core/events/revisions.ts';
+import type { EventOf, JobEvent } from '../../core/events/schema.ts';
+import type { Position, StepRange } from '../../core/lineage/position.ts';
+import { isAtOrBefore, placeOf } from '../../core/lineage/position.ts';
 import { MOST_RACES } from '../../platform/table/documents.ts';
 import { jobPartition, startingWith } from '../../platform/table/sort-keys.ts';
 import { FORMAT, type Item, itemsOf, type Key, type Table } from '../../platform/table/table.ts';
-import { CHECKPOINTS, decodeEvents, encodeEvent, eventsAfter, slotOf, sortKeyOf } from './event-layout.ts';
+import {
+  attemptEvents,
+  CHECKPOINTS,
+  decodeEvents,
+  encodeEvent,
+  eventsAfter,
+  OWN_EVENTS,
+  slotOf,
+  sortKeyOf,
+} from './event-layout.ts';
 
 /** What storing an event came to. A repeat with an earlier time is news: an event's time is its earliest. */
-export type Stored = { outcome: 'new' | 'repeat' } | { outcome: 'conflict'; reason: string };
+export type Stored =
+  { outcome: 'new' | 'repeat' } | { outcome: 'conflict'; reason: string; dispute: Dispute | undefined };
 
 const WRITES_AT_ONCE = 4;
 
@@ -16,7 +30,7 @@ const WRITES_AT_ONCE = 4;
  * Stores one job's events, one write for each item. Each slot is written once, so what the write finds there tells new
  * from repeated from conflicting, at any age.
  */
-export async function storeEvents<Report extends { event: JobEvent }>(
+export async function storeEvents<Report extends { event: LogEntry }>(
   table: Table,
   jobId: string,
   reports: readonly Report[],
@@ -49,36 +63,53 @@ export async function storeEvents<Report extends { event: JobEvent }>(
 
 const NEW: Stored = { outcome: 'new' };
 
-async function compare(table: Table, key: Key, found: Item, attribute: string, event: JobEvent): Promise<Stored> {
+async function compare(table: Table, key: Key, found: Item, attribute: string, event: LogEntry): Promise<Stored> {
   let item: Item | undefined = found;
   for (let race = 0; race < MOST_RACES; race++) {
     const first = item && decodeEvents(item).get(attribute);
     const text = item?.[attribute];
-    if (!first || !text) throw new Error(`${key.pk} ${key.sk} has lost ${keyOf(event)}.`);
-    const reason = conflictBetween(first, event);
-    if (reason) return { outcome: 'conflict', reason };
+    if (!first || !text) throw new Error(`${key.pk} ${key.sk} has lost its ${event.type}.`);
+    const reason = first.type !== 'job.disputed' && event.type !== 'job.disputed' && conflictBetween(first, event);
+    if (reason) return { outcome: 'conflict', reason, dispute: disputeBetween(first, event) };
     if (first.time <= event.time) return race === 0 ? { outcome: 'repeat' } : NEW;
     if (await table.compareAndSet(key, attribute, text, encodeEvent({ ...first, time: event.time }))) return NEW;
     item = await table.get(key);
   }
-  throw new Error(`The time of ${keyOf(event)} changed ${MOST_RACES} times while it was being written.`);
+  throw new Error(`The time of ${key.pk} ${key.sk} changed ${MOST_RACES} times while it was being written.`);
 }
 
-async function eventsBetween(table: Table, jobId: string, between: [string, string]): Promise<JobEvent[]> {
-  const events: JobEvent[] = [];
+async function eventsBetween<Event extends LogEntry>(
+  table: Table,
+  jobId: string,
+  between: [string, string],
+): Promise<Event[]> {
+  const events: LogEntry[] = [];
   for await (const item of itemsOf(table, { partition: jobPartition(jobId), between })) {
     events.push(...decodeEvents(item).values());
   }
-  return events;
+  return events as Event[];
 }
 
-/** Every revision of a job's events but its checkpoints: all of them, or those that a summary up to `after` lacks. */
-export function readEvents(table: Table, jobId: string, after?: Position): Promise<JobEvent[]> {
-  return eventsBetween(table, jobId, eventsAfter(after));
+/** Every revision of a job's events but its checkpoints: all of them, or those that a snapshot up to `after` lacks. */
+export async function readEvents(table: Table, jobId: string, after?: Position): Promise<LogEntry[]> {
+  const entries = await eventsBetween(table, jobId, eventsAfter(after));
+  return after ? entries.filter((entry) => !('attempt' in entry && isAtOrBefore(placeOf(entry), after))) : entries;
+}
+
+async function eventsIn(table: Table, jobId: string, ranges: [string, string][]): Promise<LogEntry[]> {
+  return (await Promise.all(ranges.map((between) => eventsBetween(table, jobId, between)))).flat();
+}
+
+export function readOwnEvents(table: Table, jobId: string): Promise<LogEntry[]> {
+  return eventsIn(table, jobId, OWN_EVENTS);
+}
+
+export function readAttemptEvents(table: Table, jobId: string, steps?: StepRange): Promise<LogEntry[]> {
+  return eventsIn(table, jobId, attemptEvents(steps));
 }
 
 /** Every revision, by position. */
-export function readCheckpoints(table: Table, jobId: string): Promise<JobEvent[]> {
+export function readCheckpoints(table: Table, jobId: string): Promise<EventOf<'checkpoint.saved'>[]> {
   return eventsBetween(table, jobId, startingWith(CHECKPOINTS));
 }
 
@@ -87,8 +118,8 @@ export async function readRevisions(table: Table, event: EventKey): Promise<JobE
   const original = slotOf(event, 0);
   const [item, others] = await Promise.all([
     table.get({ pk: jobPartition(event.job_id), sk: original.sk }),
-    eventsBetween(table, event.job_id, startingWith(`${sortKeyOf(event)}#`)),
+    eventsBetween<JobEvent>(table, event.job_id, startingWith(`${sortKeyOf(event)}#`)),
   ]);
-  const first = item && decodeEvents(item).get(original.attribute);
+  const first = item && (decodeEvents(item).get(original.attribute) as JobEvent | undefined);
   return [...(first ? [first] : []), ...others.filter((other) => other.revision)];
 }

@@ -1,11 +1,14 @@
-import type { Facts } from '../../core/events/job-log.ts';
+import { NO_EXTENT } from '../../core/lineage/fates.ts';
 import { headOf } from '../../core/lineage/head.ts';
+import type { JobLog } from '../../core/lineage/job-log.ts';
 import { pathTo } from '../../core/lineage/path.ts';
-import { lastOf, type Position } from '../../core/lineage/position.ts';
-import { activityOf, highest } from '../../core/lineage/reports.ts';
+import type { Position } from '../../core/lineage/position.ts';
+import { isWaiting } from '../../core/settlement/missing.ts';
+import { lastHeardAt } from '../../jobs/findings.ts';
 import { viewWholeJob } from '../../jobs/read.ts';
 import { readCheckpoints } from '../../jobs/store/events.ts';
-import { type JobRecord, readRecord } from '../../jobs/store/records.ts';
+import type { JobRecord } from '../../jobs/store/job-record.ts';
+import { readRecord } from '../../jobs/store/records.ts';
 import type { Services } from '../../platform/services.ts';
 import type { SavedPosition } from '../../reporter/index.ts';
 
@@ -39,27 +42,23 @@ export async function whereItLeftOff(services: Services): Promise<LeftOff | unde
   }
   if (!latest) return undefined;
 
-  const { facts, standing } = await viewWholeJob(services, latest);
-  const times = [facts.created, facts.final, facts.latestPhase].map((event) => event?.time ?? 0);
-  const lastHeardAt = highest([...times, ...facts.pauses.keys(), ...facts.resumes.keys(), activityOf(facts).heard]);
-  if (facts.final) return { number, lastHeardAt, unfinished: undefined };
+  const { log, billing } = await viewWholeJob(services, latest);
+  const heardAt = Math.max(lastHeardAt(latest, log), log.final?.time ?? 0);
+  if (log.final) return { number, lastHeardAt: heardAt, unfinished: undefined };
 
-  const saved = (await readCheckpoints(services.table, facts.jobId)).filter(
-    (event) => event.type === 'checkpoint.saved',
-  );
-  const last = lastOf(saved.filter((position) => isWhole(facts, position)));
-  const head = headOf(facts);
+  const last =
+    (await readCheckpoints(services.table, log.jobId)).findLast((position) => isWhole(log, position)) ?? null;
+  const head = headOf(log);
   const unfinished = {
-    isCreated: facts.created !== undefined,
-    isPaused: standing.status === 'paused',
+    isCreated: log.created !== undefined,
+    isPaused: billing.status === 'paused',
     crashedAttempt: head.kind === 'training' && head.position.step > (last?.step ?? 0) ? head.attempt : undefined,
-    checkpoint: last && { job_id: facts.jobId, attempt: last.attempt, step: last.step },
+    checkpoint: last && { job_id: log.jobId, attempt: last.attempt, step: last.step },
   };
-  return { number, lastHeardAt, unfinished };
+  return { number, lastHeardAt: heardAt, unfinished };
 }
 
 /** The local queue is in memory, so a `serve` that was killed can have lost events that a checkpoint rests on. */
-function isWhole(facts: Facts, position: Position): boolean {
-  const { missingSteps, missingStart } = pathTo(facts, position);
-  return facts.created !== undefined && missingSteps.length === 0 && missingStart === null;
+function isWhole(log: JobLog, position: Position): boolean {
+  return log.created !== undefined && !isWaiting(log, { ...NO_EXTENT, position, path: pathTo(log, position) }, []);
 }

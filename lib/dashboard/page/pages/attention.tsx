@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type * as z from 'zod';
 import { counted } from '../../../core/wording.ts';
-import type { AttentionDetail, AttentionItem } from '../../../operations/attention.ts';
+import type { AttentionDetail, AttentionObject } from '../../../operations/attention.ts';
 import type { reconciliationSchema } from '../../../operations/reconcile.ts';
 import { label, sentence } from '../format.ts';
 import { Badge, type Tone } from '../parts/badge.tsx';
@@ -19,7 +19,7 @@ import { usePages, useResource } from '../state/resource.ts';
 type Reconciliation = z.output<typeof reconciliationSchema>;
 
 const REFRESH_MS = 15_000;
-const TONES: Record<AttentionItem['kind'], Tone> = {
+const TONES: Record<AttentionObject['kind'], Tone> = {
   waiting: 'warn',
   held: 'warn',
   silent: 'plain',
@@ -32,8 +32,8 @@ const TONES: Record<AttentionItem['kind'], Tone> = {
 };
 
 export function AttentionPage({ query: { kind } }: PageProps): JSX.Element {
-  const pages = usePages<AttentionItem>('/billing/attention', { kind }, { everyMs: REFRESH_MS });
-  const [reviewed, setReviewed] = useState<AttentionItem>();
+  const pages = usePages<AttentionObject>('/billing/attention', { kind }, { everyMs: REFRESH_MS });
+  const [reviewed, setReviewed] = useState<AttentionObject>();
   const [outcome, setOutcome] = useState<Reconciliation>();
   const action = useAction();
   async function reconcile(): Promise<void> {
@@ -41,7 +41,7 @@ export function AttentionPage({ query: { kind } }: PageProps): JSX.Element {
     setOutcome(await post<Reconciliation>('/billing/reconcile'));
     pages.reload();
   }
-  const reviewCell = (item: AttentionItem): JSX.Element => (
+  const reviewCell = (item: AttentionObject): JSX.Element => (
     <button type="button" class="button" onClick={() => setReviewed(item)}>
       Review
     </button>
@@ -88,7 +88,7 @@ export function AttentionPage({ query: { kind } }: PageProps): JSX.Element {
   );
 }
 
-function jobCell({ job_id, project_id, kind }: AttentionItem): JSX.Element {
+function jobCell({ job_id, project_id, kind }: AttentionObject): JSX.Element {
   // A refused event may name a job that was never stored.
   const job = job_id && kind !== 'refused' ? <a href={linkTo('jobs', job_id)}>{job_id}</a> : job_id;
   return <TwoLines under={project_id}>{job ?? <span class="muted">None</span>}</TwoLines>;
@@ -103,7 +103,7 @@ function inWords({ jobs_checked, charges_made, jobs_paused, invoices_closed, fai
   ].join(' ');
 }
 
-function Review(props: { item: AttentionItem; onDismissed(): void; onClose(): void }): JSX.Element {
+function Review(props: { item: AttentionObject; onDismissed(): void; onClose(): void }): JSX.Element {
   const { item, onDismissed, onClose } = props;
   const target = path`/billing/attention/${item.id}`;
   const detail = useResource<AttentionDetail>(target);

@@ -1,0 +1,51 @@
+import type { Attempt } from './job-log.ts';
+import { lastEndOf } from './runs.ts';
+
+/**
+ * Puts attempts in the order in which they ran. A number only names an attempt, since it may come from a clock that is
+ * wrong. An attempt comes after those whose model it starts from or leaves behind. `attempts` is by number.
+ */
+export function orderAttempts(attempts: Iterable<Attempt>): { order: Attempt[]; cycle: number[] } {
+  // A validation alone does not show that an attempt trained.
+  const known = [...attempts].filter(
+    ({ started, failed, runs }) => started || failed || runs.some(({ steps }) => steps),
+  );
+  const followers = new Map(known.map((attempt) => [attempt.number, { attempt, count: 0 }]));
+  const predecessorsOf = ({ number, started, failed }: Attempt) =>
+    [started?.from, failed?.checkpoint].flatMap(
+      (position) => (position?.step && position.attempt !== number && followers.get(position.attempt)) || [],
+    );
+  for (const predecessor of known.flatMap(predecessorsOf)) predecessor.count++;
+
+  const order: Attempt[] = [];
+  const unfollowed = new Set(known.filter(({ number }) => followers.get(number)?.count === 0));
+  while (unfollowed.size > 0) {
+    const latest = latestOf([...unfollowed]);
+    order.push(latest);
+    unfollowed.delete(latest);
+    followers.delete(latest.number);
+    for (const predecessor of predecessorsOf(latest))
+      if (--predecessor.count === 0) unfollowed.add(predecessor.attempt);
+  }
+  return { order: order.reverse(), cycle: [...followers.keys()] };
+}
+
+/** Of attempts that positions do not order: the highest number, unless that one failed and another went on after it. */
+function latestOf(attempts: readonly Attempt[]): Attempt {
+  const highest = attempts.reduce((a, b) => (a.number > b.number ? a : b));
+  if (!highest.failed) return highest;
+  return attempts.reduce(
+    (latest, other) => (!leftNothing(other) && aliveUntil(other) > aliveUntil(latest) ? other : latest),
+    highest,
+  );
+}
+
+/** It failed with no checkpoint of its own, so any attempt that began where it did can have come after it. */
+function leftNothing({ number, failed }: Attempt): boolean {
+  return failed !== undefined && failed.checkpoint?.attempt !== number;
+}
+
+/** Its failure or, for an attempt that has not failed, its latest report. */
+export function aliveUntil({ started, failed, runs }: Attempt): number {
+  return failed?.time ?? Math.max(started?.time ?? 0, lastEndOf(runs));
+}

@@ -1,0 +1,84 @@
+import type { Current } from '../events/revisions.ts';
+import type { BillingEvent, EventOf } from '../events/schema.ts';
+import type { Work } from '../metering/usage.ts';
+import { aliveUntil } from './attempt-order.ts';
+import { attemptHead, headAt, headOf, TIME_TO_STOP_MS } from './head.ts';
+import { type Attempt, allRuns, type JobLog } from './job-log.ts';
+import { type Path, pathTo, tipOf } from './path.ts';
+import { BASE_MODEL, isWithin, type Position } from './position.ts';
+import type { Run } from './runs.ts';
+
+/** How far a bill goes: that of a billing event or, with no event, the bill so far. */
+export interface Extent {
+  event: Current<BillingEvent> | undefined;
+  /** The model that is paid for, and the steps that made it. */
+  position: Position;
+  path: Path;
+  /** The part of a step that a cancellation cut short, where it is paid for. */
+  unfinished: Work | undefined;
+}
+
+export const NO_EXTENT: Extent = {
+  event: undefined,
+  position: BASE_MODEL,
+  path: { stretches: [], missingStart: null },
+  unfinished: undefined,
+};
+
+export function extentOf(log: JobLog, event: BillingEvent | undefined): Extent {
+  if (event?.type === 'job.cancelled') return cancellationExtent(log, event);
+  const position = event ? (event.checkpoint ?? BASE_MODEL) : headOf(log).position;
+  return { event, position, path: pathTo(log, position), unfinished: undefined };
+}
+
+/** The customer abandons whatever a worker was still training, and pays for it. */
+function cancellationExtent(log: JobLog, event: EventOf<'job.cancelled'>): Extent {
+  const { time, reached, unfinished } = event;
+  const head = headAt(log, time, reached);
+  const wasTraining = head.kind === 'training';
+  const position = wasTraining && reached?.attempt === head.attempt ? reached : head.position;
+  return { event, position, path: pathTo(log, position), unfinished: wasTraining ? unfinished : undefined };
+}
+
+/** The work that is paid for, oldest first: the path, less a validation of its last step that ended after a cancellation. */
+export function keptRuns(log: JobLog, { event, position, path }: Extent): Run[] {
+  const cancelledAt = event?.type === 'job.cancelled' ? event.time : Infinity;
+  const isTooLate = (run: Run): boolean => run.steps === 0 && run.last === position.step && run.lastEnded > cancelledAt;
+  return path.stretches.flatMap(
+    ({ attempt, first, last }) =>
+      log.attempts.get(attempt)?.runs.filter((run) => first <= run.first && run.last <= last && !isTooLate(run)) ?? [],
+  );
+}
+
+/**
+ * The work that is not kept and has no reason to be lost. The reasons are a later attempt that starts before it, and a
+ * failure that was reported after it.
+ */
+export function unexplainedRuns(log: JobLog, kept: readonly Run[]): Run[] {
+  const { final } = log;
+  const latest = log.order.at(-1);
+  if (!latest) return [];
+  const isOnLatestPath = isWithin(pathTo(log, tipOf(latest)).stretches);
+  const survivesFailure = isWithin(pathTo(log, attemptHead(latest).position).stretches);
+  const rivals = new Set(rivalsOf(log, latest));
+  const isKept = new Set(kept);
+
+  return allRuns(log).filter((run) => {
+    const { attempt, last, lastEnded } = run;
+    if (isKept.has(run) || (final?.type === 'job.failed' && lastEnded <= final.time)) return false;
+    if (!isOnLatestPath(attempt, last)) return rivals.has(attempt);
+    const isBeforeFailure = latest.failed && (attempt !== latest.number || lastEnded <= latest.failed.time);
+    return !isBeforeFailure || survivesFailure(attempt, last);
+  });
+}
+
+/** Attempts that may be the latest in its place: nothing starts from them, they never failed, and they outlived it. */
+function rivalsOf({ order, final }: JobLog, latest: Attempt): number[] {
+  if (final && final.type !== 'job.cancelled') return [];
+  const followed = new Set(order.map(({ started }) => started?.from?.attempt));
+  const outlivesIt = (other: Attempt): boolean =>
+    final?.reached ? final.reached.attempt === other.number : aliveUntil(other) > aliveUntil(latest) + TIME_TO_STOP_MS;
+  return order
+    .filter((other) => other !== latest && !other.failed && !followed.has(other.number) && outlivesIt(other))
+    .map(({ number }) => number);
+}

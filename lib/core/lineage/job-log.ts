@@ -1,0 +1,140 @@
+import { type Current, currentEvents, type LogEntry, withoutDisputed } from '../events/revisions.ts';
+import { type EventOf, type FinalEvent, PHASES, type WorkEvent } from '../events/schema.ts';
+import { orderAttempts } from './attempt-order.ts';
+import { ownPosition } from './path.ts';
+import type { Position } from './position.ts';
+import { type Boundaries, lastEndOf, type Run, runsOf } from './runs.ts';
+
+export interface Attempt {
+  number: number;
+  started?: EventOf<'attempt.started'> | undefined;
+  failed?: EventOf<'attempt.failed'> | undefined;
+  /** By step. */
+  runs: Run[];
+}
+
+/** All that is known of one job: each event as its revisions leave it, and the work as runs. */
+export interface JobLog {
+  jobId: string;
+  created?: Current<EventOf<'job.created'>>;
+  final?: Current<FinalEvent>;
+  latestPhase?: EventOf<'phase.started'>;
+  firstCheckpoint?: EventOf<'checkpoint.saved'>;
+  /** By time. */
+  pauses: Current<EventOf<'job.paused'>>[];
+  resumeTimes: number[];
+  /** By number. */
+  attempts: Map<number, Attempt>;
+  /** The attempts that have started, trained or failed, in the order in which they ran, but for any in `cycle`. */
+  order: Attempt[];
+  /** Attempts that each claim to follow another of them. */
+  cycle: number[];
+  /** When another project created a job under this id. Events from then on are left out. */
+  disputedAt: number | undefined;
+}
+
+export interface Reading {
+  /** The revision of `job.created` at the first charge, after which only its time can be corrected. */
+  createdRevision?: number | null | undefined;
+  /** Work that has been merged already, in place of its reports: each attempt's up to some step. */
+  runs?: readonly Run[] | undefined;
+  /** Further steps that a run must end with. */
+  endsRun?: ((attempt: number, step: number) => boolean) | undefined;
+}
+
+/** The order of `entries` does not matter. Each key and revision is there once at most. */
+export function jobLogOf(jobId: string, entries: readonly LogEntry[], reading: Reading = {}): JobLog {
+  const { events, disputedAt } = withoutDisputed(entries);
+  const log: JobLog = { jobId, pauses: [], resumeTimes: [], attempts: new Map(), order: [], cycle: [], disputedAt };
+  const work: Current<WorkEvent>[] = [];
+  for (const event of currentEvents(events, reading.createdRevision)) {
+    if (event.type === 'step.completed' || event.type === 'validation.completed') work.push(event);
+    else add(log, event);
+  }
+  log.pauses.sort((a, b) => a.time - b.time);
+  log.resumeTimes.sort((a, b) => a - b);
+
+  const reports = Map.groupBy(work, ({ attempt }) => attempt);
+  const earlier = Map.groupBy(reading.runs ?? [], ({ attempt }) => attempt);
+  for (const number of [...reports.keys(), ...earlier.keys()]) attemptOf(log, number);
+  log.attempts = new Map([...log.attempts].sort(([a], [b]) => a - b));
+  const boundaries = boundariesOf(log);
+  for (const [number, attempt] of log.attempts) {
+    const endsRun = (step: number): boolean => reading.endsRun?.(number, step) ?? false;
+    attempt.runs = runsOf(earlier.get(number) ?? [], reports.get(number) ?? [], boundaries(attempt), endsRun);
+  }
+  return { ...log, ...orderAttempts(log.attempts.values()) };
+}
+
+function add(log: JobLog, event: Exclude<ReturnType<typeof currentEvents>[number], WorkEvent>): void {
+  const { latestPhase, firstCheckpoint } = log;
+  if (event.type === 'job.created') log.created = event;
+  else if (event.type === 'attempt.started') attemptOf(log, event.attempt).started = event;
+  else if (event.type === 'attempt.failed') attemptOf(log, event.attempt).failed = event;
+  else if (event.type === 'job.paused') log.pauses.push(event);
+  else if (event.type === 'job.resumed') log.resumeTimes.push(event.time);
+  else if (event.type === 'phase.started')
+    log.latestPhase = latestPhase && isLaterPhase(latestPhase, event) ? latestPhase : event;
+  else if (event.type === 'checkpoint.saved') log.firstCheckpoint = earlierCheckpoint(firstCheckpoint, event);
+  else log.final = event;
+}
+
+function attemptOf({ attempts }: JobLog, number: number): Attempt {
+  const attempt = attempts.get(number) ?? { number, runs: [] };
+  attempts.set(number, attempt);
+  return attempt;
+}
+
+function isLaterPhase(a: EventOf<'phase.started'>, b: EventOf<'phase.started'>): boolean {
+  return (a.time - b.time || PHASES.indexOf(a.phase) - PHASES.indexOf(b.phase)) > 0;
+}
+
+export function earlierCheckpoint<Saved extends Position & { time: number }>(
+  known: Saved | undefined,
+  other: Saved,
+): Saved {
+  return known && (known.time - other.time || known.attempt - other.attempt || known.step - other.step) <= 0
+    ? known
+    : other;
+}
+
+/** Each position that an event names as a checkpoint, with that event. */
+export function namedCheckpoints({ attempts, pauses, final }: JobLog): { position: Position; time: number }[] {
+  const naming = [...[...attempts.values()].flatMap(({ started, failed }) => [started, failed]), ...pauses, final];
+  return naming.flatMap((event) => {
+    const position = event && ('from' in event ? event.from : 'checkpoint' in event && event.checkpoint);
+    return position && position.step > 0 ? [{ position, time: event.time }] : [];
+  });
+}
+
+/** Work is kept or lost at the positions that events name, and at the times of its attempt's failure and the job's end. */
+export function boundariesOf(log: JobLog): (attempt: Attempt) => Boundaries {
+  const { final } = log;
+  const cancellation = final?.type === 'job.cancelled' ? final : undefined;
+  const named = [
+    ...namedCheckpoints(log).map(({ position }) => position),
+    ...(cancellation?.reached ? [cancellation.reached] : []),
+  ];
+  const byAttempt = Map.groupBy(
+    named.map((position) => ownPosition(log, position)),
+    ({ attempt }) => attempt,
+  );
+  return ({ number, started, failed }) => ({
+    steps: new Set([started?.from?.step ?? 0, ...(byAttempt.get(number) ?? []).map(({ step }) => step)]),
+    times: [failed?.time, final?.time].filter((time) => time !== undefined),
+    cancelledAt: cancellation?.time ?? Infinity,
+  });
+}
+
+/** Kept and lost alike, by attempt number and step. */
+export function allRuns({ attempts }: JobLog): Run[] {
+  return [...attempts.values()].flatMap(({ runs }) => runs);
+}
+
+/** The time of the latest start, report or failure of any attempt. 0 where there is none. */
+export function lastReportAt({ attempts }: JobLog): number {
+  return [...attempts.values()].reduce(
+    (last, { started, failed, runs }) => Math.max(last, started?.time ?? 0, failed?.time ?? 0, lastEndOf(runs)),
+    0,
+  );
+}

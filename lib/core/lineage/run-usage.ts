@@ -1,0 +1,47 @@
+import { durationMsOf, type MeterKey, MILLISECONDS, sumUsage, type Usage } from '../metering/usage.ts';
+import { MINUTE_MS } from '../time.ts';
+import type { Attempt, JobLog } from './job-log.ts';
+import { earliestOf, type Run, totalOf } from './runs.ts';
+
+/** What two clocks, or a clock and a stopwatch, may honestly differ by. */
+export const CLOCK_ALLOWANCE_MS = 10 * MINUTE_MS;
+
+/** An attempt whose reports add up to more time than they span. */
+export interface Overlap {
+  reportedMs: number;
+  spanMs: number;
+  /**
+   * Each report can be true, as an asynchronous trainer's are when it works on several steps at once: none began before
+   * the attempt did, or took most of its time.
+   */
+  isConcurrent: boolean;
+}
+
+export function overlapOf({ started, runs }: Attempt): Overlap | undefined {
+  const profile = runs.at(-1)?.profile;
+  const began = earliestOf(runs, 'firstBegan');
+  const reportedMs = runs.reduce((sum, { usage }) => sum + durationMsOf(usage), 0);
+  const spanMs = (profile?.lastEnded ?? 0) - began;
+  if (!profile || reportedMs <= spanMs + CLOCK_ALLOWANCE_MS) return undefined;
+  const longestMs = Math.max(durationMsOf(profile.peakStep), durationMsOf(profile.peakValidation));
+  const isConcurrent = started !== undefined && began >= started.time - MINUTE_MS && 2 * longestMs <= spanMs;
+  return { reportedMs, spanMs, isConcurrent };
+}
+
+/**
+ * What some of a job's runs have used: the one place where work becomes usage. Time in which an attempt had several
+ * reports under way counts once. Only the meters that `counts` picks are added.
+ */
+export function usageIn(
+  log: JobLog,
+  runs: readonly Run[],
+  counts?: (attempt: number, meter: MeterKey) => boolean,
+): Usage {
+  const ofAttempt = ([number, own]: [number, Run[]]): Usage => {
+    const usage = new Map(sumUsage(own.map((run) => run.usage)));
+    const attempt = log.attempts.get(number);
+    if (attempt && overlapOf(attempt)?.isConcurrent) usage.set(MILLISECONDS, BigInt(totalOf(own, 'clockMs')));
+    return new Map([...usage].filter(([meter, quantity]) => quantity > 0n && (counts?.(number, meter) ?? true)));
+  };
+  return sumUsage([...Map.groupBy(runs, ({ attempt }) => attempt)].map(ofAttempt));
+}

@@ -1,0 +1,49 @@
+import type { BillingEvent } from '../events/schema.ts';
+import type { Position, StepRange } from '../lineage/position.ts';
+import type { MeterKey } from '../metering/usage.ts';
+import type { JobPrices } from '../pricing/job-prices.ts';
+import type { ChargedLine } from './charge.ts';
+
+/** Names a billing event: a pause by its time, and the job's end by `FINAL_TURN`. */
+export type Turn = number;
+export const FINAL_TURN: Turn = Number.MAX_SAFE_INTEGER;
+
+export function turnOf(event: BillingEvent): Turn {
+  return event.type === 'job.paused' ? event.time : FINAL_TURN;
+}
+
+/** What billing remembers of a job beyond its events, above all what it has been charged. Plain JSON. */
+export interface BillingState {
+  prices: JobPrices | null;
+  /** The revision of `job.created` at the first charge. */
+  createdRevision: number | null;
+  lines: ChargedLine[];
+  /** By line: the model that it is paid up to. A line that was last charged in format 1 may lack this. */
+  paidTo: Record<string, Position>;
+  chargeCount: number;
+  /** The latest billing event that has settled. */
+  settled: {
+    turn: Turn;
+    /** Whether the lines that wait for the end of training, which are graders' tokens, were billed at it. */
+    deferredBilled: boolean;
+    /** Meters that were held or had no price then. Their charge is still that event's, and no adjustment. */
+    unbilled: MeterKey[];
+  } | null;
+  /** When each billing event that now waits began to. */
+  waiting: { turn: Turn; since: number }[];
+  /** Steps in these ranges are not waited for. */
+  givenUp: StepRange[];
+  /** It had settled in format 1, whose rules believed every report. Until more is reported, its bill stays as it is. */
+  keepsItsBill?: true | undefined;
+}
+
+export const NEW_BILLING_STATE: BillingState = {
+  prices: null,
+  createdRevision: null,
+  lines: [],
+  paidTo: {},
+  chargeCount: 0,
+  settled: null,
+  waiting: [],
+  givenUp: [],
+};

@@ -1,0 +1,120 @@
+import { revisionOf } from '../events/identity.ts';
+import { dateOf } from '../events/revisions.ts';
+import type { BillingEvent, EventOf } from '../events/schema.ts';
+import type { Extent } from '../lineage/fates.ts';
+import { billingEvents, headOf } from '../lineage/head.ts';
+import type { JobLog } from '../lineage/job-log.ts';
+import { BASE_MODEL } from '../lineage/position.ts';
+import type { MeterKey } from '../metering/usage.ts';
+import type { JobPrices } from '../pricing/job-prices.ts';
+import { type Line, linesOf } from '../pricing/lines.ts';
+import { wholeSeconds } from '../time.ts';
+import { type Billable, billableOf } from './billable.ts';
+import { type BillingState, FINAL_TURN, turnOf } from './billing-state.ts';
+import { addCharge, type Charge, chargeId, differencesOf } from './charge.ts';
+import { stepsToKeep } from './charge-steps.ts';
+import type { Terms } from './terms.ts';
+
+/** A job that is being settled. `state` is changed in place. */
+export interface Settling {
+  log: JobLog;
+  created: EventOf<'job.created'>;
+  terms: Terms;
+  prices: JobPrices;
+  state: BillingState;
+}
+
+interface Charged {
+  billable: Billable;
+  charges: Charge[];
+  gradersDue: boolean;
+}
+
+type Settled = NonNullable<BillingState['settled']>;
+
+const MOST_UNBILLED_METERS = 100;
+const REASONS = {
+  'job.paused': 'paused',
+  'job.succeeded': 'succeeded',
+  'job.failed': 'failed',
+  'job.cancelled': 'cancelled',
+} as const;
+
+/** Settles one billing event: each line is charged what it comes to at `extent`, less all that it has been charged. */
+export function chargeLines(job: Settling, extent: Extent): Charged {
+  const { log, state, terms, prices } = job;
+  const { event } = extent;
+  const turn = event ? turnOf(event) : 0;
+  const earlier = !event || state.settled?.turn === turn || state.settled?.turn === FINAL_TURN ? state.settled : null;
+  const endsDeferral = turn === FINAL_TURN || terms.gradersBilled === 'each_settlement';
+  const deferredOwed = endsDeferral || earlier?.deferredBilled === true || isLongPause(job, event);
+  const isDue = ({ isDeferred }: { isDeferred: boolean }): boolean =>
+    !isDeferred || (deferredOwed && terms.billsGraders);
+
+  const billable = billableOf(log, extent, prices);
+  const lines = linesOf(billable.payable, prices);
+  const differences = differencesOf(lines, state.lines, prices);
+  const gradersDue = deferredOwed && !differences.every(isDue);
+  const unbilled = unbilledMeters(job, billable, earlier, gradersDue);
+  // Also for a line that gets no charge, since the same quantity may now pay for another path.
+  const paidTo: BillingState['paidTo'] = Object.fromEntries([
+    ...Object.entries(state.paidTo),
+    ...state.lines.filter(isDue).map(({ key }) => [key, BASE_MODEL]),
+    ...lines.filter((line) => line.isPriced && isDue(line)).map(({ key }) => [key, extent.position]),
+  ]);
+
+  const charges = differences.filter(isDue).map(({ key, isDeferred, difference }): Charge => {
+    const line = lines.find((each) => each.key === key);
+    const wasBilled = earlier && !wasUnbilled(line, earlier) && (!isDeferred || earlier.deferredBilled);
+    const reason =
+      !event || wasBilled ? 'adjustment' : isDeferred && !endsDeferral ? 'long_pause' : REASONS[event.type];
+    const date = !event || reason === 'adjustment' || reason === 'long_pause' ? terms.now : dateOf(event);
+    const from = state.paidTo[key] ?? (wasBilled ? extent.position : BASE_MODEL);
+    state.lines = addCharge(state.lines, difference);
+    state.chargeCount += 1;
+    state.createdRevision ??= revisionOf(job.created);
+    return {
+      object: 'billing.charge',
+      id: chargeId(log.jobId, state.chargeCount),
+      job_id: log.jobId,
+      project_id: job.created.project_id,
+      created_at: wholeSeconds(Math.min(date, terms.notAfter ?? Infinity)),
+      sequence: state.chargeCount,
+      reason,
+      paid_to: extent.position,
+      ...difference,
+      ...stepsToKeep(log, from, paidTo[key] ?? BASE_MODEL, reason === 'adjustment' ? terms.changedSteps : []),
+    };
+  });
+  state.paidTo = paidTo;
+  state.settled = { turn, deferredBilled: earlier?.deferredBilled === true || (deferredOwed && !gradersDue), unbilled };
+  return { billable, charges, gradersDue };
+}
+
+function wasUnbilled(line: Line | undefined, { unbilled }: Settled): boolean {
+  return line?.meters.some((meter) => unbilled.includes(meter)) ?? false;
+}
+
+/** Those of lines that this event has yet to bill. A line that it billed before a hold comes back as an adjustment. */
+function unbilledMeters(
+  { prices, state }: Settling,
+  { usage, payable }: Billable,
+  earlier: Settled | null,
+  gradersDue: boolean,
+): MeterKey[] {
+  const isUnbilled = (line: Line): boolean => {
+    const isBlocked = !line.isPriced || line.meters.some((meter) => payable.get(meter) !== usage.get(meter));
+    if (!earlier) return isBlocked;
+    if (wasUnbilled(line, earlier)) return isBlocked || (line.isDeferred && gradersDue);
+    return isBlocked && !state.lines.some(({ key }) => key === line.key);
+  };
+  return linesOf(usage, prices)
+    .filter(isUnbilled)
+    .flatMap(({ meters }) => meters)
+    .slice(0, MOST_UNBILLED_METERS);
+}
+
+function isLongPause({ log, terms }: Settling, event: BillingEvent | undefined): boolean {
+  if (!event || terms.now - event.time < (terms.longPauseMs ?? Infinity)) return false;
+  return billingEvents(log).at(-1) === event && headOf(log).kind === 'paused';
+}

@@ -1,0 +1,24 @@
+import type { StepRange } from '../lineage/position.ts';
+import type { PriceBook } from '../pricing/price-book.ts';
+
+export const GRADERS_BILLED = ['after_training', 'each_settlement'] as const;
+export type GradersBilled = (typeof GRADERS_BILLED)[number];
+
+/** Who is settling decides what may be done: ingest leaves graders' tokens to others, and only reconciliation gives up. */
+export interface Terms {
+  book: PriceBook;
+  now: number;
+  gradersBilled: GradersBilled;
+  /** False leaves grader tokens to their own function, and says so in `gradersDue`. */
+  billsGraders: boolean;
+  /** No charge is dated after this. A log that is billed from a file has no such moment. */
+  notAfter?: number;
+  /** Counts as nothing the missing steps of a billing event that has waited this long. */
+  giveUpAfterMs?: number;
+  /** Bills the grader tokens of a job that has been paused this long. */
+  longPauseMs?: number;
+  /** Leaves later billing events for another call once this many charges are made. */
+  mostCharges?: number;
+  /** The steps that have been corrected or have come late since the job was last settled. */
+  changedSteps?: readonly StepRange[];
+}

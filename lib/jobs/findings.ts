@@ -1,0 +1,63 @@
+import type { Doubt } from '../core/doubts/doubt.ts';
+import { dateOf } from '../core/events/revisions.ts';
+import { NO_EXTENT } from '../core/lineage/fates.ts';
+import type { JobLog } from '../core/lineage/job-log.ts';
+import { lastReportAt } from '../core/lineage/job-log.ts';
+import { countSteps } from '../core/lineage/position.ts';
+import { formatCents } from '../core/money/money.ts';
+import { describeMissing, missingFrom } from '../core/settlement/missing.ts';
+import type { Settlement } from '../core/settlement/settlement.ts';
+import type { BillingStatus } from '../core/settlement/status.ts';
+import type { JobItem, JobRecord } from './store/job-record.ts';
+
+/** An attention item, before it is known whether the job has it already. */
+export type Finding = Omit<JobItem, 'since' | 'dismissedUntil'>;
+
+/** A finding that was known already keeps its age, and stays dismissed. */
+export function asItems(findings: readonly Finding[], before: readonly JobItem[], now: number): JobItem[] {
+  return findings.map((finding) => {
+    const known = before.find(({ kind, code }) => kind === finding.kind && code === finding.code);
+    return {
+      ...finding,
+      since: known?.since ?? now,
+      ...(known?.dismissedUntil && { dismissedUntil: known.dismissedUntil }),
+    };
+  });
+}
+
+export function billingFindings({ state, waiting, paid }: Settlement, billing: BillingStatus, log: JobLog): Finding[] {
+  const { holds, warnings, currency, spend, charged } = billing;
+  const found = (kind: Finding['kind'], { code, reason, cure, cents }: Doubt): Finding => ({
+    kind,
+    code,
+    reason,
+    cure,
+    amount: formatCents(cents, currency),
+  });
+  const findings = [...holds.map((doubt) => found('held', doubt)), ...warnings.map((doubt) => found('suspect', doubt))];
+  if (billing.state === 'waiting') {
+    const code = String(waiting.length > 0 ? state.waiting.at(-1)?.turn : 'created');
+    const reason = `Billing waits for ${billing.missing.join(', ')}.`;
+    findings.push({ kind: 'waiting', code, reason, amount: formatCents(spend - charged, currency) });
+  }
+  const without =
+    state.givenUp.length > 0
+      ? missingFrom(log, paid ?? (state.keepsItsBill ? billing.billable : NO_EXTENT))
+      : undefined;
+  if (without?.steps.length) {
+    const reason = `Billed without ${describeMissing(without).join(', ')}, which never came.`;
+    findings.push({ kind: 'gave_up', code: String(countSteps(state.givenUp)), reason });
+  }
+  return findings;
+}
+
+/** By the platform's clocks, and never later than the event arrived where that is known. */
+export function lastHeardAt({ lastPhaseAt, createdAt }: JobRecord, log: JobLog): number {
+  const own = [log.created, log.pauses.at(-1)].map((event) => (event ? dateOf(event) : 0));
+  return Math.max(...own, lastPhaseAt, log.resumeTimes.at(-1) ?? 0, lastReportAt(log)) || createdAt;
+}
+
+export function silence(heardAt: number): Finding {
+  const reason = `Neither paused nor finished, and nothing reported since ${new Date(heardAt).toISOString()}.`;
+  return { kind: 'silent', code: String(heardAt), reason };
+}

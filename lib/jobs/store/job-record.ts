@@ -1,0 +1,101 @@
+import type { AttentionItem } from '../../attention/items.ts';
+import type { Command } from '../../core/events/command.ts';
+import type { Position, StepRange } from '../../core/lineage/position.ts';
+import type { BillingState } from '../../core/settlement/billing-state.ts';
+import { NEW_BILLING_STATE } from '../../core/settlement/billing-state.ts';
+import type { Charge } from '../../core/settlement/charge.ts';
+import type { Versioned } from '../../platform/table/documents.ts';
+import type { Watermark } from '../watermark.ts';
+
+/** What must follow a commit. It is named in that commit, and cleared only once it is done. */
+export type OutboxMessage =
+  | { kind: 'charge'; charge: Charge }
+  | { kind: 'bill_graders' }
+  | { kind: 'limit_pause'; command: Command; projectId: string; limit: string; scope: 'job' | 'project' };
+
+/** Something about a job that an operator should see. It is the same item while its kind and code are. */
+export interface JobItem extends AttentionItem {
+  kind: 'waiting' | 'held' | 'silent' | 'gave_up' | 'mismatch' | 'suspect';
+  code: string;
+}
+
+/** Which reports the job must be settled for at once. */
+export interface Watch {
+  /** Missing starts, and some missing steps. A start has no `step`. */
+  awaits: { attempt: number; step?: number }[];
+  /** A report at or before this position may bear on a charge that has been made. */
+  paidUpTo: Position | null;
+  /** Much of a long job is still on its way, and adding it up again for each late report would be wasted. */
+  scattered: boolean;
+  /** Any step may change what the record says: it may reach a limit, end a pause or have no price. */
+  eachStep: boolean;
+}
+
+/** All that is kept of a job besides its events, its charges and its snapshot. An ordinary step does not write it. */
+export interface JobRecord extends Watermark {
+  jobId: string;
+  projectId: string | null;
+  /** `job.created`'s date or, until that arrives, when the job was first heard of. */
+  createdAt: number;
+  state: BillingState;
+  /** False once all is billed. */
+  open: boolean;
+  /** The grader function has been asked to run, and has not. */
+  gradersDue: boolean;
+  /** Set through the API, and then it replaces `job.created`'s. Null is no limit. */
+  spendLimit?: string | null;
+  /** The ids of the latest pause commands sent for a limit. */
+  limitPauses: string[];
+  attention: JobItem[];
+  outbox: OutboxMessage[];
+  /**
+   * `pending`: written, and not yet compared with events read after the write. `stale`: an event may have been stored
+   * that bears on it, and reconciliation will look.
+   */
+  check: 'done' | 'pending' | 'stale';
+  watch: Watch;
+  /** The quiet window: the reports of this attempt that lie between these two steps need nothing done. */
+  quiet: { attempt: number; after: number; before: number } | null;
+  /** Other steps up to this position have come late, and may be left to reconciliation. */
+  lateUpTo: Position | null;
+  /** Steps that were corrected or came late since the last charge, for the adjustment to name. */
+  changedSteps: StepRange[];
+  /** Phases and checkpoints are not read with the other events, so what the rules need of them is kept here. */
+  lastPhaseAt: number;
+  firstCheckpoint?: (Position & { time: number }) | undefined;
+  audited: boolean;
+  /** When reconciliation should next look. 0 is at once, and null never. */
+  dueAt: number | null;
+}
+
+export type StoredRecord = Versioned<JobRecord>;
+
+export function newRecord(jobId: string, now: number): JobRecord {
+  return {
+    jobId,
+    projectId: null,
+    createdAt: now,
+    state: NEW_BILLING_STATE,
+    open: true,
+    gradersDue: false,
+    limitPauses: [],
+    attention: [],
+    outbox: [],
+    check: 'stale',
+    watch: { awaits: [], paidUpTo: null, scattered: false, eachStep: false },
+    quiet: null,
+    lateUpTo: null,
+    changedSteps: [],
+    watermark: null,
+    rewinds: 0,
+    rewoundTo: null,
+    lastPhaseAt: 0,
+    audited: false,
+    dueAt: null,
+  };
+}
+
+/** The charges that a record has committed, and that may not be stored or in the ledger yet. */
+export function outboxCharges({ outbox }: JobRecord): Charge[] {
+  return outbox.flatMap((message) => (message.kind === 'charge' ? [message.charge] : []));
+}

@@ -1,0 +1,43 @@
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import type { EventOf } from '../../core/events/schema.ts';
+import type { Position } from '../../core/lineage/position.ts';
+import type { Run } from '../../core/lineage/runs.ts';
+import { packUsage, unpackUsage } from '../../core/metering/usage.ts';
+import type { Versioned } from '../../platform/table/documents.ts';
+import { documentItem, readDocument, writeDocument } from '../../platform/table/documents.ts';
+import { jobPartition } from '../../platform/table/sort-keys.ts';
+import type { Key, Table } from '../../platform/table/table.ts';
+
+/** A job's attempts up to a position, with their work merged into runs. Losing one costs time, and never money. */
+export interface Snapshot {
+  upTo: Position;
+  /** The record's count of rewinds when it was made. */
+  rewinds: number;
+  runs: Run[];
+  /** The starts and failures of the attempts before that of `upTo`. */
+  events: EventOf<'attempt.started' | 'attempt.failed'>[];
+}
+
+/** An item holds 400 KB. */
+const LONGEST_TEXT = 350_000;
+
+function snapshotKey(jobId: string): Key {
+  return { pk: jobPartition(jobId), sk: 'snapshot' };
+}
+
+export async function readSnapshot(table: Table, jobId: string): Promise<Versioned<Snapshot> | undefined> {
+  const stored = await readDocument<string>(table, snapshotKey(jobId));
+  if (!stored) return undefined;
+  const text = inflateRawSync(Buffer.from(stored.data, 'base64')).toString();
+  const data: Snapshot = JSON.parse(text, (_, value) => (value?.usageMap ? unpackUsage(value.usageMap) : value));
+  return { data, version: stored.version };
+}
+
+/** Writes over `version`. Where another has got in first, or it is too large, the next reader has a little more to read. */
+export async function writeSnapshot(table: Table, jobId: string, snapshot: Snapshot, version: number): Promise<void> {
+  const json = JSON.stringify(snapshot, (key, value) =>
+    key === 'reports' ? [] : value instanceof Map ? { usageMap: packUsage(value) } : value,
+  );
+  const text = deflateRawSync(json).toString('base64');
+  if (text.length <= LONGEST_TEXT) await writeDocument(table, documentItem(snapshotKey(jobId), text), version);
+}

@@ -1,0 +1,73 @@
+import { allRuns } from '../core/lineage/job-log.ts';
+import { ownPosition } from '../core/lineage/path.ts';
+import { BASE_MODEL } from '../core/lineage/position.ts';
+import { usageIn } from '../core/lineage/run-usage.ts';
+import type { Run } from '../core/lineage/runs.ts';
+import { earliestOf, lastEndOf } from '../core/lineage/runs.ts';
+import type { Usage } from '../core/metering/usage.ts';
+import { usageOf } from '../core/metering/usage.ts';
+import type { History } from '../jobs/history.ts';
+import { checkpointTest } from './checkpoints.ts';
+import type { PaidLine, Piece } from './paid-work.ts';
+
+/** Work of one attempt that has had one fate, and so is one row of the timeline. */
+export interface WorkStretch {
+  /** Any of its pieces: each is kept, and paid for, as the others are. */
+  sample: Piece;
+  /** Empty for the part of a step that a cancellation cut short. */
+  runs: Run[];
+  usage: Usage;
+  startMs: number;
+  endMs: number;
+  checkpointed: boolean;
+}
+
+/** A job's work in as few stretches as tell its story, by attempt and step. Their number does not grow with the steps. */
+export function stretchesOf(history: History, kept: ReadonlySet<Piece>, lines: readonly PaidLine[]): WorkStretch[] {
+  const { log, billing } = history;
+  const isCheckpointed = checkpointTest(history);
+  const pausedAt = new Set(
+    log.pauses.flatMap(({ checkpoint }) => (checkpoint ? JSON.stringify(ownPosition(log, checkpoint)) : [])),
+  );
+  const fates = [...new Set([kept, ...lines.map(({ paid }) => paid)])];
+  let [pausesPassed, before] = [0, BASE_MODEL];
+  const groups = Map.groupBy(allRuns(log), (run) => {
+    if (run.first !== before.step && pausedAt.has(JSON.stringify(before))) pausesPassed++;
+    before = { attempt: run.attempt, step: run.last };
+    const isOwn = run.first > (log.attempts.get(run.attempt)?.started?.from?.step ?? 0);
+    return [
+      run.attempt,
+      pausesPassed,
+      isOwn,
+      isCheckpointed(run.attempt, run.last),
+      ...fates.map((fate) => fate.has(run)),
+    ].join();
+  });
+
+  const stretches = [...groups.values()].map((runs): WorkStretch => {
+    const sample = runs[0] as Run;
+    const checkpointed = kept.has(sample) && isCheckpointed(sample.attempt, sample.last);
+    return {
+      sample,
+      runs,
+      usage: usageIn(log, runs),
+      startMs: earliestOf(runs, 'firstBegan'),
+      endMs: lastEndOf(runs),
+      checkpointed,
+    };
+  });
+  const { unfinished } = billing.billable;
+  if (!unfinished || !log.final) return stretches;
+  const endMs = log.final.time;
+  return [
+    ...stretches,
+    {
+      sample: unfinished,
+      runs: [],
+      usage: usageOf(unfinished),
+      startMs: endMs - unfinished.duration_ms,
+      endMs,
+      checkpointed: false,
+    },
+  ];
+}
