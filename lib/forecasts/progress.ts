@@ -1,11 +1,12 @@
 import type { WorkEvent } from '../core/events/schema.ts';
+import { lastReportAt } from '../core/lineage/job-log.ts';
 import type { StepRange } from '../core/lineage/position.ts';
-import { activityOf } from '../core/lineage/reports.ts';
 import type { Dimensions } from '../core/metering/dimensions.ts';
 import type { Hardware } from '../core/metering/meters.ts';
 import { onAttempt, sumUsage, sumWork, type Usage } from '../core/metering/usage.ts';
 import type { JobPrices } from '../core/pricing/job-prices.ts';
 import type { Job } from '../core/settlement/job.ts';
+import { missingFrom } from '../core/settlement/missing.ts';
 import type { JobView } from '../jobs/read.ts';
 
 /** All that a forecast knows of a job. */
@@ -26,22 +27,22 @@ export interface Progress {
 
 export function progressOf({
   job,
-  facts,
-  standing: { claim },
+  log,
+  billing: { billable },
   settlement: { prices },
 }: Omit<JobView, 'record'>): Progress {
-  const { reports, missingSteps } = claim.path;
-  const lastHeardMs = activityOf(facts).heard;
+  const { starts, steps } = missingFrom(log, billable);
+  const reports = billable.runs.flatMap((run) => run.reports);
   return {
     job,
     prices,
-    usage: claim.usage,
+    usage: billable.usage,
     reports,
-    missingSteps,
-    missingStart: claim.missingStarts[0],
-    lastHeardMs,
-    dimensions: facts.created?.dimensions,
-    hardwareOf: (attempt) => facts.attempts.get(attempt)?.started,
+    missingSteps: steps,
+    missingStart: starts[0],
+    lastHeardMs: lastReportAt(log),
+    dimensions: log.created?.dimensions,
+    hardwareOf: (attempt) => log.attempts.get(attempt)?.started,
   };
 }
 

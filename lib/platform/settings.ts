@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { GRADERS_BILLED } from '../core/settlement/settlement.ts';
+import { GRADERS_BILLED } from '../core/settlement/terms.ts';
 import { isSafeUrl, SAFE_URL_RULE } from '../input/safe-url.ts';
 
 const period = (fallback: number): z.ZodDefault<z.ZodInt> => {

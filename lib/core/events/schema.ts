@@ -69,9 +69,9 @@ export const eventSchema = z.discriminatedUnion('type', [
     gpus: optional(gpusSchema),
     dimensions,
     caused_by,
-  }).refine(({ attempt, from }) => !from || from.attempt < attempt, {
+  }).refine(({ attempt, from }) => !from || from.step === 0 || from.attempt !== attempt, {
     path: ['from', 'attempt'],
-    error: 'must be lower than attempt. Each restart needs a new, higher number',
+    error: 'is the attempt itself. Each restart needs a number of its own',
   }),
   event('step.completed', {
     attempt: attemptSchema,
@@ -81,10 +81,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   }).check(fitsItsItem),
   event('validation.completed', { ...positionSchema.shape, ...work }).check(fitsItsItem),
   event('checkpoint.saved', { attempt: attemptSchema, step: wholeNumber(1, MAX_STEP), name: optional(nameSchema) }),
-  event('attempt.failed', { attempt: attemptSchema, checkpoint: positionSchema.nullable(), error, caused_by }).refine(
-    ({ attempt, checkpoint }) => !checkpoint || checkpoint.attempt <= attempt,
-    { path: ['checkpoint', 'attempt'], error: 'is later than the attempt that failed' },
-  ),
+  event('attempt.failed', { attempt: attemptSchema, checkpoint: positionSchema.nullable(), error, caused_by }),
   event('job.paused', { checkpoint: positionSchema.nullable() }),
   event('job.resumed', {}),
   event('job.succeeded', { checkpoint: positionSchema, fine_tuned_model: optional(nameSchema) }),
@@ -100,12 +97,3 @@ export type EventOf<Type extends JobEvent['type']> = Extract<JobEvent, { type: T
 export type FinalEvent = EventOf<'job.succeeded' | 'job.failed' | 'job.cancelled'>;
 export type BillingEvent = FinalEvent | EventOf<'job.paused'>;
 export type WorkEvent = EventOf<'step.completed' | 'validation.completed'>;
-
-/** The fields that say which event of which job this is. */
-export type EventKey = { job_id: string } & (
-  | { type: 'job.created' | FinalEvent['type'] }
-  | { type: 'job.paused' | 'job.resumed'; time: number }
-  | { type: 'phase.started'; phase: (typeof PHASES)[number]; time: number }
-  | { type: 'attempt.started' | 'attempt.failed'; attempt: number }
-  | { type: WorkEvent['type'] | 'checkpoint.saved'; attempt: number; step: number }
-);
