@@ -4,11 +4,12 @@ import cdkJson from '../cdk.json' with { type: 'json' };
 import { billingStack } from '../lib/infra/stack.ts';
 import { InputError } from '../lib/input/input-error.ts';
 
-// The CDK command passes the context and a folder itself. Run with Node alone, this synthesizes with no AWS account.
-const app = new App({ context: cdkJson.context, outdir: process.env.CDK_OUTDIR ?? 'cdk.out' });
+// The CDK command passes a folder, an account and a region. Run with Node alone, this makes a preview.
+const { CDK_OUTDIR: outdir, CDK_DEFAULT_ACCOUNT: account, CDK_DEFAULT_REGION: region } = process.env;
+const app = new App({ context: cdkJson.context, outdir: outdir ?? 'cdk.out' });
 Validations.of(app).addPlugins(new AwsSolutionsChecks(app));
 try {
-  const stack = billingStack(app);
+  const stack = billingStack(app, { env: { account, region }, isPreview: outdir === undefined });
   console.error(`Synthesized ${app.synth().getStackArtifact(stack.artifactId).templateFullPath}`);
 } catch (error) {
   if (!(error instanceof InputError)) throw error;

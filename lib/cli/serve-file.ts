@@ -11,6 +11,8 @@ export interface Endpoints {
   table_name?: string;
   queue_urls?: Partial<Record<QueueName, string | undefined>>;
   dead_letter_urls?: Record<QueueName, string>;
+  alarm_topic_arn?: string;
+  max_concurrency?: number;
 }
 
 /** What `serve` leaves in its data folder. Once it has stopped, only the key. */

@@ -22,6 +22,10 @@ export const METRIC_RULES: Record<Exclude<MetricName, 'ReconcileRuns'>, AlarmRul
     periods: 3,
     meaning: 'Messages keep failing. Nothing is lost yet, but charges and spend limits are late.',
   },
+  MessagesOverdue: {
+    entry: 'Queue age',
+    meaning: 'A message has kept coming back for over 15 minutes. The charge or the budget that it bears on is late.',
+  },
   WebhooksFailed: {
     entry: 'Failed webhooks',
     periods: 3,

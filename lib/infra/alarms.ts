@@ -1,4 +1,3 @@
-import { Stack } from 'aws-cdk-lib';
 import {
   Alarm,
   type AlarmProps,
@@ -7,8 +6,7 @@ import {
   TreatMissingData,
 } from 'aws-cdk-lib/aws-cloudwatch';
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
-import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
-import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import type { MetricName } from '../platform/metrics.ts';
 import { FUNCTIONS, QUEUES, type QueueName } from '../platform/topology.ts';
@@ -20,20 +18,6 @@ import { billingMetric, PERIOD, type Watched } from './signals.ts';
 type Watch = AlarmRule & { id: string } & Pick<AlarmProps, 'metric'> & Partial<AlarmProps>;
 
 const MISSED_RUNS = 4;
-
-export function alarmTopic(scope: Construct): Topic {
-  const topic = new Topic(scope, 'AlarmTopic', { enforceSSL: true });
-  // Requiring TLS replaces the topic's default policy, which is what would have let CloudWatch publish.
-  topic.addToResourcePolicy(
-    new PolicyStatement({
-      principals: [new ServicePrincipal('cloudwatch.amazonaws.com')],
-      actions: ['sns:Publish'],
-      resources: [topic.topicArn],
-      conditions: { StringEquals: { 'aws:SourceAccount': Stack.of(scope).account } },
-    }),
-  );
-  return topic;
-}
 
 export function billingAlarms(scope: Construct, watched: Watched, topic: ITopic, runbookUrl: string): Alarm[] {
   const home = new Construct(scope, 'Alarms');
@@ -79,7 +63,11 @@ function queueWatches({ queues, deadLetters }: Watched, queue: QueueName): Watch
 }
 
 function healthWatches({ deployment, functions, stage }: Watched): Watch[] {
-  const errors = Object.values(functions).map((lambda, index) => [`errors${index}`, lambda.metricErrors()]);
+  const overFunctions = (label: string, metric: 'metricErrors' | 'metricThrottles'): MathExpression => {
+    const metrics = Object.values(functions).map((lambda, index) => [`m${index}`, lambda[metric]()]);
+    const expression = `SUM([${metrics.map(([id]) => id).join(', ')}])`;
+    return new MathExpression({ label, expression, usingMetrics: Object.fromEntries(metrics) });
+  };
   return [
     {
       id: 'ReconcileRuns',
@@ -97,11 +85,14 @@ function healthWatches({ deployment, functions, stage }: Watched): Watch[] {
       periods: 2,
       meaning:
         'Functions are crashing or timing out. Their work is tried again, but charges and spend limits are late.',
-      metric: new MathExpression({
-        label: 'Function errors',
-        expression: `SUM([${errors.map(([id]) => id).join(', ')}])`,
-        usingMetrics: Object.fromEntries(errors),
-      }),
+      metric: overFunctions('Function errors', 'metricErrors'),
+    },
+    {
+      id: 'FunctionThrottles',
+      entry: 'Throttled functions',
+      meaning:
+        "The account's Lambda quota is used up. A throttled batch waits 12 minutes or more, so budgets can be passed.",
+      metric: overFunctions('Function throttles', 'metricThrottles'),
     },
     {
       id: 'ApiErrors',

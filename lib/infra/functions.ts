@@ -1,4 +1,4 @@
-import { Duration, Stack, Validations } from 'aws-cdk-lib';
+import { Duration, RemovalPolicy, Stack, Validations } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction as FunctionTarget } from 'aws-cdk-lib/aws-events-targets';
@@ -9,6 +9,7 @@ import { Construct } from 'constructs';
 import { CONFIG_VARIABLE, type Config } from '../platform/environment.ts';
 import { packageFile } from '../platform/package-root.ts';
 import { FUNCTIONS, type FunctionName, type FunctionSpec, functionSpecs, type Trigger } from '../platform/topology.ts';
+import { concurrencyOf } from './concurrency.ts';
 import { constructId } from './construct-id.ts';
 import { allowReadingSecret, allowReceiving, allowSending, allowTable } from './permissions.ts';
 import { PRICE_BOOK_FILE, priceBookLayer } from './price-book-layer.ts';
@@ -42,7 +43,10 @@ export function billingFunctions(scope: Construct, surroundings: Surroundings): 
 function billingFunction(home: Construct, name: FunctionName, priceBook: ILayerVersion, stack: Surroundings): Lambda {
   const { deployment, table, queues, props } = stack;
   const spec: FunctionSpec = FUNCTIONS[name];
-  const logGroup = new LogGroup(home, 'Logs', { retention: props.logRetention });
+  const logGroup = new LogGroup(home, 'Logs', {
+    retention: props.logRetention,
+    removalPolicy: RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
+  });
   // Lambda's managed policy would allow writing to every log group in the account.
   const role = new Role(home, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
   logGroup.grantWrite(role);
@@ -80,9 +84,10 @@ function addTrigger(home: Construct, lambda: Lambda, trigger: Trigger, { queues,
     allowReceiving(lambda, queues[trigger.queue]);
     lambda.addEventSourceMapping('Messages', {
       eventSourceArn: queues[trigger.queue].queueArn,
-      batchSize: trigger.batchSize,
-      maxBatchingWindow: Duration.seconds(trigger.windowSeconds),
-      maxConcurrency: trigger.maxConcurrency,
+      // Lambda takes more than ten at a time only with a window.
+      batchSize: props.batchEvents ? trigger.batchSize : Math.min(trigger.batchSize, 10),
+      maxBatchingWindow: Duration.seconds(props.batchEvents ? trigger.windowSeconds : 0),
+      maxConcurrency: concurrencyOf(trigger.maxConcurrency, props.maxConcurrency),
       // Without it, Lambda ignores the handler's list of failures and deletes those messages too.
       reportBatchItemFailures: true,
     });

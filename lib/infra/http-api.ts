@@ -1,4 +1,4 @@
-import { Validations } from 'aws-cdk-lib';
+import { Aws, Fn, RemovalPolicy, Validations } from 'aws-cdk-lib';
 import { AccessLogFormat } from 'aws-cdk-lib/aws-apigateway';
 import {
   type CfnStage,
@@ -10,7 +10,7 @@ import {
   LogGroupLogDestination,
 } from 'aws-cdk-lib/aws-apigatewayv2';
 import { HttpLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
-import { LogGroup } from 'aws-cdk-lib/aws-logs';
+import { LogGroup, type RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { Construct } from 'constructs';
 import { FUNCTIONS, functionSpecs } from '../platform/topology.ts';
 import { constructId } from './construct-id.ts';
@@ -59,7 +59,7 @@ export function billingApi(
     autoDeploy: true,
     throttle: { rateLimit: apiRequestsPerSecond, burstLimit: 2 * apiRequestsPerSecond },
     accessLogSettings: {
-      destination: new LogGroupLogDestination(new LogGroup(httpApi, 'AccessLogs', { retention: logRetention })),
+      destination: new LogGroupLogDestination(accessLogs(httpApi, logRetention)),
       format: AccessLogFormat.custom(JSON.stringify(ACCESS_LOG_LINE)),
     },
   });
@@ -72,4 +72,17 @@ export function billingApi(
     [eventsKey.key]: { ThrottlingRateLimit: eventRequestsPerSecond, ThrottlingBurstLimit: 2 * eventRequestsPerSecond },
   };
   return { httpApi, stage };
+}
+
+/**
+ * Under any other prefix, each group adds to a resource policy that the whole account shares, and that can overflow.
+ * The name holds the stack's unique id, so a group that a deleted stack has left is not in a new one's way.
+ */
+function accessLogs(httpApi: HttpApi, retention: RetentionDays): LogGroup {
+  const stackUuid = Fn.select(2, Fn.split('/', Aws.STACK_ID));
+  return new LogGroup(httpApi, 'AccessLogs', {
+    logGroupName: `/aws/vendedlogs/rft-billing/${Aws.STACK_NAME}/${stackUuid}-${httpApi.node.addr.slice(-8)}`,
+    retention,
+    removalPolicy: RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
+  });
 }

@@ -1,8 +1,10 @@
 /* CDK's own grants allow whole families of actions, deleting and scanning among them. These allow what is named. */
+import { Validations } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
 import { INDEXES } from '../platform/table/table.ts';
 import { type FunctionSpec, INDEX_KEYS } from '../platform/topology.ts';
 
@@ -53,4 +55,26 @@ export function allowReadingSecret(grantee: IGrantable, secret: ISecret): void {
   const resourceArns = [secret.secretFullArn ?? `${secret.secretArn}-??????`];
   Grant.addToPrincipal({ grantee, actions: ['secretsmanager:GetSecretValue'], resourceArns });
   secret.encryptionKey?.grantDecrypt(grantee);
+  if (secret.encryptionKey) return;
+  // An imported secret does not say whether it has a key of its own. Whichever it is, it opens this secret only.
+  const conditions = {
+    StringLike: { 'kms:ViaService': 'secretsmanager.*', 'kms:EncryptionContext:SecretARN': resourceArns },
+  };
+  allowOnAnyResource(
+    grantee,
+    'kms:Decrypt',
+    "Conditions confine it to Stripe's secret, whose key is not known.",
+    conditions,
+  );
+}
+
+export function allowReadingQuota(grantee: IGrantable): Grant {
+  return allowOnAnyResource(grantee, 'lambda:GetAccountSettings', "Reading Lambda's quota takes no resource.");
+}
+
+function allowOnAnyResource(grantee: IGrantable, action: string, reason: string, conditions = {}): Grant {
+  const { grantPrincipal } = grantee;
+  if (Construct.isConstruct(grantPrincipal))
+    Validations.of(grantPrincipal).acknowledge({ id: 'AwsSolutions-IAM5[Resource::*]', reason });
+  return Grant.addToPrincipal({ grantee, actions: [action], resourceArns: ['*'], conditions });
 }

@@ -11,6 +11,7 @@ import type { PriceBookInput } from '../core/pricing/price-book.ts';
 import type { GradersBilled } from '../core/settlement/terms.ts';
 import { check, inWords } from '../input/explain.ts';
 import { type Settings, settingsSchema } from '../platform/settings.ts';
+import { DEFAULT_CONCURRENCY, LEAST_CONCURRENCY } from './concurrency.ts';
 
 export interface RftBillingProps {
   /**
@@ -45,9 +46,16 @@ export interface RftBillingProps {
   readonly closeAfter?: Duration;
   /**
    * Where alarms go.
-   * @default a new topic, `alarmTopic`, to subscribe to
+   * @default a new topic, `alarmTopic`, which needs a subscriber
    */
   readonly alarmTopic?: ITopic;
+  /** Addresses to subscribe to that topic. */
+  readonly alarmEmails?: string[];
+  /**
+   * Whether synthesis fails if the app subscribes nothing to the new topic.
+   * @default true
+   */
+  readonly requireAlarmReceiver?: boolean;
   /**
    * Where your copy of the package's `docs/operations.md` can be read. Each alarm links to its entry there.
    * @default that path
@@ -74,6 +82,22 @@ export interface RftBillingProps {
   readonly table?: ITable;
   /** Holds Stripe's secret key. Without it, nothing goes to Stripe. */
   readonly stripeSecret?: ISecret;
+  /**
+   * Billing's part of the Stripe account's rate limit.
+   * @default 10
+   */
+  readonly stripeRequestsPerSecond?: number;
+  /**
+   * The most invocations that all the queues together run at once. Keep it under the account's Lambda quota.
+   * @default 402
+   */
+  readonly maxConcurrency?: number;
+  /**
+   * Whether events are ingested 100 at a time, for which Lambda may hold one in a quiet queue for 20 seconds.
+   * If not, they are ingested at once, 10 at a time.
+   * @default true
+   */
+  readonly batchEvents?: boolean;
   /**
    * How long the functions' logs and the API's access log are kept.
    * @default one year
@@ -115,6 +139,7 @@ function resource<Resource>(kind: string) {
 }
 
 const RATE_RULE = 'must be a whole number from 1 to 2,500';
+const CONCURRENCY_RULE = `must be a whole number from ${LEAST_CONCURRENCY} to 2,000`;
 const rateSchema = z.int(RATE_RULE).min(1, RATE_RULE).max(2500, RATE_RULE);
 
 /** The props that are plain data, and so the same in `cdk.json`. */
@@ -129,6 +154,15 @@ export const PLAIN_PROPS = {
   apiRequestsPerSecond: rateSchema.default(200),
   eventRequestsPerSecond: rateSchema.default(1000),
   allowedOrigins: settingsSchema.shape.allowedOrigins,
+  stripeRequestsPerSecond: settingsSchema.shape.stripeRequestsPerSecond,
+  alarmEmails: z.array(z.email('must be an email address')).default([]),
+  requireAlarmReceiver: z.boolean().default(true),
+  maxConcurrency: z
+    .int(CONCURRENCY_RULE)
+    .min(LEAST_CONCURRENCY, CONCURRENCY_RULE)
+    .max(2000, CONCURRENCY_RULE)
+    .default(DEFAULT_CONCURRENCY),
+  batchEvents: z.boolean().default(true),
 };
 
 export const logRetentionSchema = z
@@ -172,6 +206,7 @@ export function settingsOf(props: CheckedProps): Settings {
     longPauseSeconds: props.longPause,
     closeAfterSeconds: props.closeAfter,
     allowedOrigins: props.allowedOrigins,
+    stripeRequestsPerSecond: props.stripeRequestsPerSecond,
     stripeSecretId: props.stripeSecret?.secretFullArn ?? props.stripeSecret?.secretName,
   });
 }

@@ -7,13 +7,15 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { FUNCTIONS, QUEUES } from '../platform/topology.ts';
-import { alarmTopic, billingAlarms } from './alarms.ts';
+import { alarmTopic } from './alarm-topic.ts';
+import { billingAlarms } from './alarms.ts';
 import { cloudWatchDashboard } from './cloudwatch-dashboard.ts';
 import { constructId } from './construct-id.ts';
 import { subscribeToEvents } from './event-sources.ts';
 import { billingFunctions, type FunctionSet } from './functions.ts';
 import { billingApi } from './http-api.ts';
-import { allowReceiving, allowRedriving, allowSending, allowTable } from './permissions.ts';
+import { checkLocations } from './locations.ts';
+import { allowReadingQuota, allowReceiving, allowRedriving, allowSending, allowTable } from './permissions.ts';
 import { checkProps, type RftBillingProps } from './props.ts';
 import { billingQueues, byQueue, type QueueSet } from './queues.ts';
 import { billingTable } from './table.ts';
@@ -39,6 +41,7 @@ export class RftBilling extends Construct {
   constructor(scope: Construct, id: string, props: RftBillingProps = {}) {
     super(scope, id);
     const checked = checkProps(props, this.node.path);
+    checkLocations(this, checked);
     const stack = Stack.of(this);
     const path = this.node.path.slice(stack.node.path.length + 1);
     const deployment = `${stack.stackName}/${path}`;
@@ -50,7 +53,7 @@ export class RftBilling extends Construct {
     const { httpApi, stage } = billingApi(this, deployment, functions, checked);
 
     const watched = { deployment, table, queues, deadLetters, functions, stage };
-    this.alarmTopic = checked.alarmTopic ?? alarmTopic(this);
+    this.alarmTopic = alarmTopic(this, checked);
     this.alarms = billingAlarms(this, watched, this.alarmTopic, checked.runbookUrl ?? 'docs/operations.md');
     cloudWatchDashboard(this, watched, [...this.alarms]);
 
@@ -63,7 +66,7 @@ export class RftBilling extends Construct {
     this.functions = functions;
     this.queues = queues;
     this.deadLetters = deadLetters;
-    this.addOutputs(constructId(path));
+    this.addOutputs(constructId(path), checked.maxConcurrency);
   }
 
   /** For the training platform's workers. Whoever can send an event can make a charge. */
@@ -76,17 +79,23 @@ export class RftBilling extends Construct {
     return allowReceiving(grantee, this.commandsQueue);
   }
 
-  /** For whoever runs `rft-billing --stack`: to find the deployment, make a first key, send events and redrive. */
+  /** For whoever runs `rft-billing --stack`: to find the deployment, make a first key, send events, redrive and run `doctor`. */
   grantOperate(grantee: IGrantable): Grant {
     const resourceArns = [Stack.of(this).stackId];
     return [
       Grant.addToPrincipal({ grantee, actions: ['cloudformation:DescribeStacks'], resourceArns }),
+      Grant.addToPrincipal({
+        grantee,
+        actions: ['sns:ListSubscriptionsByTopic'],
+        resourceArns: [this.alarmTopic.topicArn],
+      }),
+      allowReadingQuota(grantee),
       ...allowTable(grantee, this.table, { tableActions: ['BatchGetItem', 'PutItem'], writes: ['key#*'], reads: [] }),
       ...QUEUES.map((queue) => allowRedriving(grantee, this.deadLetters[queue], this.queues[queue])),
     ].reduce((all, grant) => all.combine(grant));
   }
 
-  private addOutputs(prefix: string): void {
+  private addOutputs(prefix: string, maxConcurrency: number): void {
     const outputs = {
       ApiUrl: this.apiUrl,
       DashboardUrl: this.dashboardUrl,
@@ -101,6 +110,8 @@ export class RftBilling extends Construct {
         table_name: this.table.tableName,
         queue_urls: byQueue((queue) => this.queues[queue].queueUrl),
         dead_letter_urls: byQueue((queue) => this.deadLetters[queue].queueUrl),
+        alarm_topic_arn: this.alarmTopic.topicArn,
+        max_concurrency: maxConcurrency,
       }),
     };
     for (const [name, value] of Object.entries(outputs)) new CfnOutput(this, name, { key: prefix + name, value });

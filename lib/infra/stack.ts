@@ -1,15 +1,15 @@
-import { Duration, Stack } from 'aws-cdk-lib';
+import { Duration, type Environment, Stack } from 'aws-cdk-lib';
 import { Table } from 'aws-cdk-lib/aws-dynamodb';
 import { EventBus } from 'aws-cdk-lib/aws-events';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
-import { EmailSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import type { Construct } from 'constructs';
 import * as z from 'zod';
 import { check, inWords } from '../input/explain.ts';
 import { InputError } from '../input/input-error.ts';
 import { settingsSchema } from '../platform/settings.ts';
+import { NO_RECEIVER } from './alarm-topic.ts';
 import { logRetentionSchema, PLAIN_PROPS } from './props.ts';
 import { RftBilling } from './rft-billing.ts';
 
@@ -31,7 +31,7 @@ const stackConfigSchema = z.strictObject({
   ...PLAIN_PROPS,
   ...settingsSchema.omit({ stripeSecretId: true, allowLoopbackWebhooks: true }).shape,
   logRetentionDays: logRetentionSchema,
-  alarmEmails: z.array(z.email('must be an email address')).default([]),
+  terminationProtection: z.boolean().default(false),
   alarmTopicArn: topicArn,
   eventTopicArn: topicArn,
   eventBusArn: arn('events', 'event-bus/.+', 'event-bus/NAME'),
@@ -40,15 +40,26 @@ const stackConfigSchema = z.strictObject({
   stripeSecretArn: arn('secretsmanager', 'secret:.+-[A-Za-z0-9]{6}', 'secret:NAME-AbCdEf'),
 });
 
-/** The construct in a stack of its own, as the context of `cdk.json` describes it. */
-export function billingStack(app: Construct): Stack {
+/**
+ * The construct in a stack of its own, as the context of `cdk.json` describes it. A preview is only looked at, so it needs
+ * no receiver for its alarms.
+ */
+export function billingStack(
+  app: Construct,
+  { env, isPreview }: { env?: Environment; isPreview?: boolean } = {},
+): Stack {
   const result = check(stackConfigSchema, app.node.tryGetContext(CONTEXT_KEY) ?? {}, 'It');
   if (result.problems) throw new InputError(`cdk.json, under "${CONTEXT_KEY}": ${inWords(result.problems)}`);
   const config = result.value;
+  if (isPreview) config.requireAlarmReceiver = false;
+  if (config.requireAlarmReceiver && config.alarmEmails.length === 0 && !config.alarmTopicArn)
+    throw new InputError(`cdk.json, under "${CONTEXT_KEY}": ${NO_RECEIVER}`);
 
   const stack = new Stack(app, config.stackName, {
     description: 'Billing for reinforcement fine-tuning jobs',
-    terminationProtection: true,
+    // Not by default: the CDK command turns it on first, and then cannot delete a stack whose creation failed.
+    terminationProtection: config.terminationProtection,
+    env,
   });
   const existing = <Resource>(
     key: Extract<keyof typeof config, `${string}Arn`>,
@@ -56,7 +67,7 @@ export function billingStack(app: Construct): Stack {
   ): Resource | undefined => (config[key] === undefined ? undefined : fromArn(stack, key, config[key]));
 
   const encryptionKey = existing('encryptionKeyArn', Key.fromKeyArn);
-  const billing = new RftBilling(stack, 'Billing', {
+  new RftBilling(stack, 'Billing', {
     ...z.object(PLAIN_PROPS).parse(config),
     giveUpAfter: Duration.seconds(config.giveUpAfterSeconds),
     silentAfter: Duration.seconds(config.silentAfterSeconds),
@@ -72,6 +83,5 @@ export function billingStack(app: Construct): Stack {
     stripeSecret: existing('stripeSecretArn', Secret.fromSecretCompleteArn),
     logRetention: config.logRetentionDays,
   });
-  for (const address of new Set(config.alarmEmails)) billing.alarmTopic.addSubscription(new EmailSubscription(address));
   return stack;
 }

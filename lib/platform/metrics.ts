@@ -6,6 +6,7 @@ export type MetricName =
   | 'EventsRefused'
   | 'EventsInConflict'
   | 'MessagesFailed'
+  | 'MessagesOverdue'
   | 'WebhooksFailed'
   | 'StripeSendsFailed'
   | 'ChargesMade'

@@ -5,6 +5,7 @@ import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
+import { UrlSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import { describe, expect, test } from 'vitest';
 import listPrices from '../../lib/core/pricing/list-prices.json' with { type: 'json' };
 import { RftBilling } from '../../lib/exports/construct.ts';
@@ -35,6 +36,7 @@ describe('a wrong prop stops the synthesis, and says why', () => {
     [{ alarmTopic: arn('sns', 'alarms') }, /alarmTopic .* must be an SNS topic, not its name or ARN/],
     [{ eventPattern: { source: ['platform'] } }, /eventPattern has no eventBus/],
     [{ logRetention: 10 }, /logRetention \(10\) must be a number of days that CloudWatch Logs offers/],
+    [{ maxConcurrency: 9 }, /maxConcurrency \(9\) must be a whole number from 10/],
     [{ apiRequestsPerSecond: 0 }, /apiRequestsPerSecond \(0\) must be a whole number from 1/],
     [{ allowLoopbackWebhooks: true }, /allowLoopbackWebhooks is not a known field/],
     [
@@ -71,6 +73,10 @@ describe('with every setting of cdk.json', () => {
     ...periods,
     logRetentionDays: 30,
     apiRequestsPerSecond: 50,
+    stripeRequestsPerSecond: 4,
+    maxConcurrency: 40,
+    batchEvents: false,
+    terminationProtection: true,
     runbookUrl: 'https://wiki.example.com/billing',
     alarmEmails: ['on-call@example.com'],
     alarmTopicArn: arn('sns', 'alarms'),
@@ -93,7 +99,12 @@ describe('with every setting of cdk.json', () => {
     for (const { Environment } of functions) {
       expect(JSON.parse(named(Environment.Variables[CONFIG_VARIABLE]))).toMatchObject({
         deployment: 'Billing-Prod/Billing',
-        settings: { gradersBilled: 'each_settlement', ...periods, stripeSecretId: stripeSecretArn },
+        settings: {
+          gradersBilled: 'each_settlement',
+          ...periods,
+          stripeSecretId: stripeSecretArn,
+          stripeRequestsPerSecond: 4,
+        },
       });
     }
     expect(ofType('Logs::LogGroup')[0].RetentionInDays).toBe(30);
@@ -102,6 +113,28 @@ describe('with every setting of cdk.json', () => {
 
   test("only send-to-stripe can read Stripe's key", () => {
     expect(mayUse(`secretsmanager:GetSecretValue ${stripeSecretArn}`)).toEqual(['BillingSendToStripeFunction']);
+  });
+
+  test("it can open that secret under a KMS key of the secret's own, and nothing else with it", () => {
+    expect(mayUse('kms:Decrypt *')).toEqual(['BillingSendToStripeFunction']);
+    const { Statement } = ofType('IAM::Policy').find(({ id }) => id.startsWith('BillingSendToStripe')).PolicyDocument;
+    expect(Statement.find(({ Resource }) => Resource === '*').Condition.StringLike).toEqual({
+      'kms:ViaService': 'secretsmanager.*',
+      'kms:EncryptionContext:SecretARN': [stripeSecretArn],
+    });
+  });
+
+  test('the queues together keep within maxConcurrency, and none waits to fill a batch', () => {
+    const mappings = ofType('Lambda::EventSourceMapping');
+    expect(mappings.map(({ ScalingConfig }) => ScalingConfig.MaximumConcurrency)).toEqual([17, 5, 5, 9, 2]);
+    expect(mappings[0]).toMatchObject({ BatchSize: 10, MaximumBatchingWindowInSeconds: 0 });
+  });
+
+  test("with no region given, CloudFormation checks the resources' before it makes anything", () => {
+    expect(Object.values(stack.template.Rules).flatMap(({ Assertions }) => Assertions)).toContainEqual({
+      Assert: { 'Fn::Equals': [{ Ref: 'AWS::Region' }, 'us-east-1'] },
+      AssertDescription: expect.stringContaining('eventTopic is in region us-east-1'),
+    });
   });
 
   test('the key encrypts the table and every queue, and each function that uses those may use it', () => {
@@ -136,7 +169,9 @@ describe("in a platform's own app", () => {
   const [shared, platform] = ['Shared', 'Platform'].map((name) => new Stack(app, name));
   const stack = new Stack(app, 'Billing');
   const billing = new RftBilling(stack, 'Live', { stripeSecret: Secret.fromSecretNameV2(stack, 'Stripe', 'stripe') });
+  billing.alarmTopic.addSubscription(new UrlSubscription('https://pager.example.com/'));
   const trial = new RftBilling(stack, 'Trial', {
+    requireAlarmReceiver: false,
     encryptionKey: new Key(shared, 'Key'),
     priceBook: { training: { o4: [{ from: '2026-01-01', per_hour: '0' }] } },
   });
@@ -176,14 +211,42 @@ describe("in a platform's own app", () => {
       ]),
     );
     const { Statement } = ofType('IAM::Policy').find(({ id }) => id.startsWith('Operator')).PolicyDocument;
-    expect(Statement.filter(({ Action }) => String(Action).includes('dynamodb'))).toMatchObject([
-      { Condition: { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': ['key#*'] } } },
-    ]);
+    expect(Statement.filter(({ Action }) => String(Action).includes('dynamodb'))).toMatchObject(
+      Array(2).fill({ Condition: { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': ['key#*'] } } }),
+    );
   });
 
   test('a secret that is known by its name is allowed under the ARN that it really has', () => {
     const { Role: delivery } = ofType('Lambda::Function').find(({ id }) => id.startsWith('LiveSendToStripe'));
     expect(allowedTo(follow(delivery).id)).toContainEqual(expect.stringMatching(/GetSecretValue .*:stripe-\?{6}$/));
+  });
+});
+
+describe('a first deployment', () => {
+  test('can be retried, as its stack can be deleted until termination protection is asked for', () => {
+    const isProtected = (config) => billingStack(aCheckedApp(config)).terminationProtection;
+    expect([isProtected({}), isProtected({ terminationProtection: true })]).toEqual([false, true]);
+  });
+
+  test('needs a receiver for its alarms, or the choice of none', () => {
+    expect(() => billingStack(aCheckedApp({ alarmEmails: [] }))).toThrow(/Nobody would receive the alarms/);
+    expect(() => synthesize(Stack.of(construct({})))).toThrow(/Nobody would receive the alarms/);
+    expect(() => billingStack(aCheckedApp({ alarmEmails: [], requireAlarmReceiver: false }))).not.toThrow();
+  });
+
+  test.each([
+    ['alarmTopicArn', arn('sns', 'alarms'), 'region'],
+    ['eventTopicArn', arn('sns', 'training'), 'region'],
+    ['encryptionKeyArn', arn('kms', 'key/1234abcd'), 'region'],
+    ['stripeSecretArn', arn('secretsmanager', 'secret:stripe-AbCdEf'), 'region'],
+    ['eventBusArn', arn('events', 'event-bus/training'), 'region'],
+    ['eventBusArn', arn('events', 'event-bus/training'), 'account'],
+    ['tableArn', arn('dynamodb', 'table/restored'), 'region'],
+    ['tableArn', arn('dynamodb', 'table/restored'), 'account'],
+  ])('is refused if %s (%s) is in another %s', (setting, value, part) => {
+    const env = part === 'region' ? { region: 'eu-west-1' } : { region: 'us-east-1', account: '444455556666' };
+    const message = `${setting.replace('Arn', '')} is in ${part}`;
+    expect(() => billingStack(aCheckedApp({ [setting]: value }), { env })).toThrow(message);
   });
 });
 

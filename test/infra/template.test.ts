@@ -169,6 +169,12 @@ describe('the API', () => {
     });
   });
 
+  test('logs under the prefix that spares the account its policy limit, by a name that no other stack has', () => {
+    const { LogGroupName, DeletionPolicy } = ofType('Logs::LogGroup').find(({ id }) => id.includes('AccessLogs'));
+    expect(JSON.stringify(LogGroupName)).toMatch(/\["\/aws\/vendedlogs\/.*AWS::StackId/);
+    expect(DeletionPolicy).toBe('RetainExceptOnCreate');
+  });
+
   test('is throttled, and logs each request without its headers or query', () => {
     const [{ DefaultRouteSettings, AccessLogSettings }] = ofType('ApiGatewayV2::Stage');
     expect(DefaultRouteSettings).toEqual({ ThrottlingRateLimit: 200, ThrottlingBurstLimit: 400 });
@@ -206,6 +212,14 @@ describe('the alarms', () => {
     expect(watched.map(({ Dimensions }) => follow(Dimensions[0].Value).id).sort()).toEqual(
       queues.flatMap(({ id }) => (id.includes('FailedRuns') ? [] : id)).sort(),
     );
+  });
+
+  test("see every function's errors and throttles, within an alarm's limit of ten metrics", () => {
+    for (const name of ['Errors', 'Throttles']) {
+      const metrics = alarms.flatMap(({ Metrics = [] }) => Metrics);
+      expect(metrics.filter(({ MetricStat }) => MetricStat?.Metric.MetricName === name)).toHaveLength(functions.length);
+    }
+    expect(functions.length).toBeLessThanOrEqual(10);
   });
 
   test('silence from reconciliation is itself an alarm', () => {

@@ -1,6 +1,7 @@
 import type { SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
 import pMap from 'p-map';
 import type * as z from 'zod';
+import { MINUTE_MS } from '../../core/time.ts';
 import type { Handler } from '../lambda/entry-point.ts';
 import { baseHandler } from '../lambda/middleware.ts';
 import type { MetricName } from '../metrics.ts';
@@ -21,6 +22,7 @@ export type QueueHandler = Handler<SQSEvent, SQSBatchResponse>;
 const TASKS_AT_ONCE = 25;
 /** With less time left than this, a task is handed back and not begun. */
 const TIME_TO_FINISH_MS = 20_000;
+const OVERDUE_AFTER_MS = 15 * MINUTE_MS;
 const LONGEST_BACK_OFF_SECONDS = 900;
 /** A failure on these queues delays no charge, so it is counted apart from `MessagesFailed`. */
 const FAILURE_METRICS: Partial<Record<QueueName, MetricName>> = {
@@ -32,6 +34,7 @@ const FAILURE_METRICS: Partial<Record<QueueName, MetricName>> = {
 export function queueHandler(services: Services, queue: QueueName, plan: Plan): QueueHandler {
   return baseHandler<SQSEvent, SQSBatchResponse>(services).handler(async ({ Records }, context) => {
     const remainingMs = (): number => context.getRemainingTimeInMillis();
+    if (!FAILURE_METRICS[queue]) countOverdue(services, Records);
     const unfinished = new Set<SQSRecord>();
     const attempt = async (task: Task): Promise<void> => {
       try {
@@ -60,6 +63,18 @@ export function eachMessage<Schema extends z.ZodType>(
       fields: { message_id: message.messageId, job_id: /"job_id":"([^"]+)"/.exec(message.body)?.[1] },
       run: async (remainingMs) => run(schema.parse(JSON.parse(message.body)), remainingMs),
     }));
+}
+
+/** SQS leaves a message that has been received three times out of its age metric, so the age alarm would miss it. */
+function countOverdue({ metrics }: Services, messages: readonly SQSRecord[]): void {
+  const overdue = messages.filter(
+    (message) =>
+      timesReceived(message) >= 3 && Date.now() - Number(message.attributes.SentTimestamp) > OVERDUE_AFTER_MS,
+  );
+  if (overdue.length === 0) return;
+  metrics.count('MessagesOverdue', overdue.length);
+  // At once, in case it is one that crashes the function.
+  metrics.flush();
 }
 
 export function timesReceived(message: SQSRecord): number {

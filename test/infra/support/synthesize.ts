@@ -20,7 +20,7 @@ export function anApp(context = {}) {
 
 /** An app as bin/app.ts makes it, where a finding of cdk-nag or of template validation fails the synthesis. */
 export function aCheckedApp(config = {}) {
-  const app = anApp({ ...cdkJson.context, 'rft-billing': config });
+  const app = anApp({ ...cdkJson.context, 'rft-billing': { alarmEmails: ['on-call@example.com'], ...config } });
   Validations.of(app).addPlugins(new AwsSolutionsChecks(app));
   return app;
 }

@@ -1,0 +1,33 @@
+/* CDK synthesizes a link to a resource in any region. These would then fail to deploy, or deploy and never work. */
+import { Arn, ArnFormat, CfnRule, Fn, Stack, Token } from 'aws-cdk-lib';
+import type { Construct } from 'constructs';
+import { InputError } from '../input/input-error.ts';
+import type { CheckedProps } from './props.ts';
+
+type Part = 'region' | 'account';
+
+/** Refuses a resource that is elsewhere: at synthesis, or where only the deployment knows, before it makes anything. */
+export function checkLocations(scope: Construct, props: CheckedProps): void {
+  const stack = Stack.of(scope);
+  const arns = {
+    alarmTopic: props.alarmTopic?.topicArn,
+    eventTopic: props.eventTopic?.topicArn,
+    encryptionKey: props.encryptionKey?.keyArn,
+    stripeSecret: props.stripeSecret?.secretArn,
+    eventBus: props.eventBus?.eventBusArn,
+    table: props.table?.tableArn,
+  };
+  for (const [prop, arn] of Object.entries(arns) as [keyof typeof arns, string | undefined][]) {
+    const location = arn && !Token.isUnresolved(arn) ? Arn.split(arn, ArnFormat.NO_RESOURCE_NAME) : props[prop]?.env;
+    // These two are reached by name, which would find a namesake in the stack's own account.
+    const parts: Part[] = prop === 'eventBus' || prop === 'table' ? ['region', 'account'] : ['region'];
+    for (const part of parts) {
+      const theirs = location?.[part];
+      if (!theirs || Token.isUnresolved(theirs) || theirs === stack[part]) continue;
+      const rule = `${prop} is in ${part} ${theirs}, and works only from the same ${part} as the stack`;
+      if (!Token.isUnresolved(stack[part])) throw new InputError(`${scope.node.path}: ${rule}, ${stack[part]}.`);
+      const assertions = [{ assert: Fn.conditionEquals(stack[part], theirs), assertDescription: `${rule}.` }];
+      new CfnRule(scope, `${prop}-${part}`, { assertions });
+    }
+  }
+}
