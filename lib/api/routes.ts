@@ -14,6 +14,7 @@ import { jobRoutes } from '../jobs/routes/jobs.ts';
 import { postEventsRoute } from '../jobs/routes/post-events.ts';
 import { callerRoute } from '../keys/me.ts';
 import { keyRoutes } from '../keys/routes.ts';
+import { healthRoute } from '../operations/health.ts';
 import { operationRoutes } from '../operations/routes.ts';
 import type { Route } from '../platform/http/route.ts';
 import { priceRoutes } from '../prices/routes.ts';
@@ -41,5 +42,6 @@ export const ROUTES: readonly Route[] = [
   ...auditLogRoutes,
   callerRoute(() => ROUTES),
   ...operationRoutes,
+  healthRoute,
   openApiRoute(() => ROUTES),
 ];

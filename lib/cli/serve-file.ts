@@ -13,6 +13,9 @@ export interface Endpoints {
   dead_letter_urls?: Record<QueueName, string>;
   alarm_topic_arn?: string;
   max_concurrency?: number;
+  /** These two are of the stack itself. */
+  termination_protection?: boolean;
+  deployed_at?: number | undefined;
 }
 
 /** What `serve` leaves in its data folder. Once it has stopped, only the key. */

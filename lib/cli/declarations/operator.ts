@@ -45,6 +45,9 @@ export function addOperations(program: Command, action: Action): void {
     .option('--all', 'every job')
     .option('--project <id>', "all of this project's jobs");
   withTarget(audit).action(action(() => import('../commands/audit.ts'), 'audit'));
+  withTarget(program.command('doctor'))
+    .description('check a running system or a deployment, and name the cure for each fault')
+    .action(action(() => import('../commands/doctor/doctor.ts'), 'doctor'));
   withTarget(program.command('reconcile'))
     .description('run reconciliation now, the closing of months included')
     .action(action(() => import('../commands/reconcile.ts'), 'reconcile'));

@@ -1,0 +1,74 @@
+import { setTimeout } from 'node:timers/promises';
+import type { Job } from '../../../core/settlement/job.ts';
+import { counted } from '../../../core/wording.ts';
+import type { AttentionItem } from '../../../operations/attention.ts';
+import type { Health } from '../../../operations/health.ts';
+import { FUNCTIONS } from '../../../platform/topology.ts';
+import { moment } from '../../format.ts';
+import { apiOf, type Target } from '../../target.ts';
+import type { Finding } from './finding.ts';
+
+const { everyMinutes } = FUNCTIONS.reconcile.trigger;
+const MISSED_RUNS = 3;
+const KEY_CHECK_POLLS = 60;
+const KEY_CHECK_POLL_MS = 500;
+const RECENT_JOBS = 200;
+const MOST_HELD = 1000;
+const REASONS_SHOWN = 5;
+
+export async function checkReconciliation(target: Target): Promise<Finding> {
+  const { now, reconciled_at } = await apiOf(target).get<Health>('/billing/health');
+  const cure = `See that the stack's schedule is enabled, and read the log of reconcile. Meanwhile, run: rft-billing reconcile.`;
+  if (reconciled_at === null) {
+    // A deployment's first run comes within one period, and serve's after it.
+    const isNew = now - (target.deployed_at ?? now) <= MISSED_RUNS * everyMinutes * 60;
+    const found = 'It has not run yet.';
+    return isNew
+      ? { status: 'warning', found, cure: `Ask again in ${everyMinutes} minutes.` }
+      : { status: 'fault', found, cure };
+  }
+  const found = `It last ran at ${moment(reconciled_at)}.`;
+  if (now - reconciled_at <= MISSED_RUNS * everyMinutes * 60) return { status: 'ok', found };
+  return { status: 'fault', found: `${found} Until it runs, no month closes.`, cure };
+}
+
+/** Only `send-to-stripe` can read the key, so it is asked to try it, and the answer is waited for. */
+export async function checkStripe(target: Target): Promise<Finding> {
+  const api = apiOf(target);
+  if (!(await api.get<Health>('/billing/health')).stripe_enabled) return { status: 'skipped', found: 'It is off.' };
+  const { id } = await api.post<{ id: string }>('/billing/stripe/key_check');
+  for (let polls = 0; polls < KEY_CHECK_POLLS; polls++, await setTimeout(KEY_CHECK_POLL_MS)) {
+    const check = (await api.get<Health>('/billing/health')).stripe_key_check;
+    if (check?.id !== id) continue;
+    if (check.problem) {
+      const cure = 'Put a key in the secret that may read the account and write invoices. It is used at once.';
+      return { status: 'fault', found: check.problem, cure };
+    }
+    if (check.livemode) return { status: 'ok', found: `The key is a live one, for ${check.account_id}.` };
+    return {
+      status: 'warning',
+      found: `The key is a test one, for ${check.account_id}, so no invoice is collected.`,
+      cure: 'Put the live key in the secret, and set each live Stripe customer. Invoices sent in test mode are then sent again.',
+    };
+  }
+  const cure = "Read its log, and see whether the stripe queue is working off a month's invoices.";
+  return { status: 'fault', found: 'send-to-stripe has not answered.', cure };
+}
+
+/** A held job is on the attention list. A recent one may still be running, and is held only when it comes to be billed. */
+export async function checkPrices(target: Target): Promise<Finding> {
+  const api = apiOf(target);
+  const [jobs, items] = await Promise.all([
+    api.list<Job>('/fine_tuning/jobs', {}, { most: RECENT_JOBS }),
+    api.list<AttentionItem>('/billing/attention', { kind: 'held' }, { most: MOST_HELD }),
+  ]);
+  const held = [...jobs.data.flatMap(({ billing }) => billing.held), ...items.data.map(({ reason }) => reason)];
+  const reasons = [...new Set(held)].filter((reason) => /\bprices?\b/.test(reason));
+  if (reasons.length === 0) return { status: 'ok', found: 'All that recent and held jobs use has a price.' };
+  const more = reasons.length > REASONS_SHOWN ? ` And ${counted(reasons.length - REASONS_SHOWN, 'other')}.` : '';
+  return {
+    status: 'fault',
+    found: reasons.slice(0, REASONS_SHOWN).join(' ') + more,
+    cure: 'Add the prices with: rft-billing prices add. The next reconciliation bills what was held.',
+  };
+}

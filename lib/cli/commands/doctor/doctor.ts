@@ -1,0 +1,39 @@
+import { CommandError, type ExitCode, exitFor } from '../../exit.ts';
+import { table } from '../../format.ts';
+import { type TargetOptions, targetOf } from '../../target.ts';
+import { show } from '../../terminal.ts';
+import { checkAlarmReceivers, checkProtection, checkQuota } from './account-checks.ts';
+import { checkPrices, checkReconciliation, checkStripe } from './api-checks.ts';
+import type { Check, Finding } from './finding.ts';
+import { checkCommands, checkDeadLetters } from './queue-checks.ts';
+
+const CHECKS: Record<string, Check> = {
+  quota: checkQuota,
+  alarms: checkAlarmReceivers,
+  protection: checkProtection,
+  reconciliation: checkReconciliation,
+  dead_letters: checkDeadLetters,
+  commands: checkCommands,
+  stripe: checkStripe,
+  prices: checkPrices,
+};
+
+export async function doctor(options: TargetOptions): Promise<ExitCode> {
+  const target = await targetOf(options);
+  const checks = await Promise.all(
+    Object.entries(CHECKS).map(async ([name, check]) => ({ name, ...(await check(target).catch(notChecked)) })),
+  );
+  const rows = checks.flatMap(({ name, status, found, cure }) => [
+    [status === 'fault' ? 'FAULT' : status, name.replace('_', ' '), found],
+    ...(cure ? [['', '', cure]] : []),
+  ]);
+  await show(options, { checks }, () => table('lll', rows));
+  return exitFor(checks.filter(({ status }) => status === 'fault').length);
+}
+
+/** One check that is refused does not stop the others, and does not pass. */
+function notChecked(error: unknown): Finding {
+  if (!(error instanceof CommandError)) throw error;
+  const cure = "It needs an operator's key, and for a deployment the AWS rights of grantOperate.";
+  return { status: 'fault', found: `Not checked. ${error.message}`, cure };
+}

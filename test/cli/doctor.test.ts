@@ -1,0 +1,109 @@
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { SendMessageCommand } from '@aws-sdk/client-sqs';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { checkStripe } from '../../lib/cli/commands/doctor/api-checks.ts';
+import { HANDLERS } from '../../lib/local/handlers.ts';
+import { invocationContext } from '../../lib/local/invocation.ts';
+import { closeServer, listenOnLoopback } from '../../lib/local/loopback.ts';
+import { afterClosing } from '../integrations/after-closing.ts';
+import { serveJson } from '../integrations/loopback-server.ts';
+import { KEY, TEST_KEY } from '../integrations/stripe-stand-in.ts';
+import { aJob } from '../invoices/office.ts';
+import { startSystem } from '../support/system.ts';
+import { beside, runJson } from './command.ts';
+
+const system = await startSystem();
+afterAll(system.stop);
+const byName = ({ checks }) => Object.fromEntries(checks.map(({ name, ...finding }) => [name, finding]));
+const statuses = ({ checks }) => checks.map(({ name, status }) => `${name} ${status}`);
+const fault = (found, cure) => ({
+  status: 'fault',
+  found: expect.stringMatching(found),
+  cure: expect.stringMatching(cure),
+});
+
+/** Runs the command on a stack that is `system`, with a stand-in for CloudFormation, Lambda and SNS. */
+async function onStack({ quota, subscription, isProtected }) {
+  const endpoints = {
+    api_url: `${system.url}/v1`,
+    queue_urls: system.queueUrls,
+    dead_letter_urls: system.deadLetterUrls,
+    alarm_topic_arn: 'arn:aws:sns:us-east-1:111122223333:alarms',
+    max_concurrency: 402,
+  };
+  const output = `<member><OutputKey>Endpoints</OutputKey><OutputValue>${JSON.stringify(endpoints)}</OutputValue></member>`;
+  const results = {
+    DescribeStacks: `<Stacks><member><Outputs>${output}</Outputs><CreationTime>2026-01-01T00:00:00Z</CreationTime>
+      <EnableTerminationProtection>${isProtected}</EnableTerminationProtection></member></Stacks>`,
+    ListSubscriptionsByTopic: `<Subscriptions><member><SubscriptionArn>${subscription}</SubscriptionArn>
+      <Endpoint>on-call@example.com</Endpoint></member></Subscriptions>`,
+  };
+  const aws = createServer(async (request, response) => {
+    const action = new URLSearchParams(await text(request)).get('Action');
+    if (action)
+      response.end(`<${action}Response><${action}Result>${results[action]}</${action}Result></${action}Response>`);
+    else if (quota) response.end(JSON.stringify({ AccountLimit: { UnreservedConcurrentExecutions: quota } }));
+    else response.writeHead(403, { 'x-amzn-errortype': 'AccessDeniedException' }).end('{"message":"Not allowed"}');
+  });
+  onTestFinished(() => closeServer(aws));
+  const credentials = { AWS_REGION: 'us-east-1', AWS_ACCESS_KEY_ID: 'test', AWS_SECRET_ACCESS_KEY: 'test' };
+  const env = { ...credentials, AWS_ENDPOINT_URL: await listenOnLoopback(aws), RFT_BILLING_KEY: system.operatorKey };
+  return runJson(['doctor', '--stack', 'billing'], { env });
+}
+
+test('a serve that has just started has no fault', async () => {
+  const { code, stdout } = await beside(system).cli('doctor');
+  expect(stdout).toMatch(/^skipped +quota .*\n(.*\n)*warning +reconciliation +It has not run yet.\n +Ask again/);
+  expect(code).toBe(0);
+});
+
+test('a check that AWS refuses is a fault, and so is a schedule that has never run on an old stack', async () => {
+  expect(byName(await onStack({ subscription: 'Deleted' }))).toMatchObject({
+    quota: fault(/Not checked.*Not allowed/, /grantOperate/),
+    alarms: fault(/0 confirmed/, /alarmEmails/),
+    reconciliation: fault(/has not run/, /schedule is enabled/),
+  });
+});
+
+test('a sound deployment passes', async () => {
+  await HANDLERS.reconcile(system.services)({}, invocationContext('reconcile', 240));
+  const result = await onStack({ quota: 1000, subscription: 'arn:aws:sns:a:subscription', isProtected: true });
+  expect(statuses(result).filter((each) => !each.endsWith(' ok'))).toEqual(['stripe skipped']);
+  expect([result.code, result.checks.length]).toEqual([0, 8]);
+});
+
+test('each fault is named with its cure', async () => {
+  await system.send(aJob('running', '2026-01-19T23:00:00Z', { running: true, model: 'unpriced-model' }));
+  for (const QueueUrl of [system.deadLetterUrls.events, system.queueUrls.commands])
+    await system.sqs.send(new SendMessageCommand({ QueueUrl, MessageBody: '{}' }));
+  system.setTime('2026-01-20T00:16:00Z');
+  const result = await onStack({ quota: 10, subscription: 'PendingConfirmation', isProtected: false });
+  expect(byName(result)).toMatchObject({
+    quota: fault(/has 10 .* 422/, /Service Quotas\.$/),
+    alarms: fault(/0 confirmed/, /on-call@example.com/),
+    protection: { status: 'warning', cure: expect.stringContaining('terminationProtection') },
+    reconciliation: fault(/2026-01-20 00:00Z/, /rft-billing reconcile/),
+    dead_letters: fault(/1 of events/, /redrive events/),
+    commands: fault(/1 command/, /grantConsumeCommands/),
+    prices: fault(/unpriced-model/, /prices add/),
+  });
+  expect(result.code).toBe(1);
+});
+
+test.each([
+  [KEY, { status: 'ok', found: 'The key is a live one, for acct_1.' }],
+  [TEST_KEY, { status: 'warning', found: expect.stringContaining('no invoice is collected') }],
+  ['sk_live_revoked', fault(/does not accept the key/, /in the secret/)],
+])("Stripe's key %s is tried by the function that can read it", async (secret, finding) => {
+  const { office, stripe, deliver } = await afterClosing();
+  office.sent.stripe.length = 0;
+  stripe.secret = secret;
+  const api_url = await serveJson(async ({ method, url }) => {
+    const { status, body } = await office.request(method, url.pathname.replace('/v1', ''));
+    await deliver();
+    return [status, body];
+  });
+  expect(await checkStripe({ api_url, key: 'any' })).toMatchObject(finding);
+  expect(stripe.all()).toEqual([]);
+});
