@@ -8,7 +8,14 @@ import { LogGroup } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import { CONFIG_VARIABLE, type Config } from '../platform/environment.ts';
 import { packageFile } from '../platform/package-root.ts';
-import { FUNCTIONS, type FunctionName, type FunctionSpec, functionSpecs, type Trigger } from '../platform/topology.ts';
+import {
+  FUNCTIONS,
+  type FunctionName,
+  type FunctionSpec,
+  functionSpecs,
+  matchesPattern,
+  type Trigger,
+} from '../platform/topology.ts';
 import { concurrencyOf } from './concurrency.ts';
 import { constructId } from './construct-id.ts';
 import { allowReadingSecret, allowReceiving, allowSending, allowTable } from './permissions.ts';
@@ -58,6 +65,7 @@ function billingFunction(home: Construct, name: FunctionName, priceBook: ILayerV
     tableName: table.tableName,
     queueUrls: byQueue((queue) => queues[queue].queueUrl),
     priceBookFile: PRICE_BOOK_FILE,
+    checksCurrency: spec.writes.some((pattern) => matchesPattern(pattern, 'currency')),
     settings: settingsOf(props),
   };
   Validations.of(home).acknowledge({

@@ -1,13 +1,8 @@
 import type { Services } from '../platform/services.ts';
 import type { Table } from '../platform/table/table.ts';
-import { FUNCTIONS, type FunctionName, type FunctionSpec, INDEX_KEYS } from '../platform/topology.ts';
+import { FUNCTIONS, type FunctionName, type FunctionSpec, INDEX_KEYS, matchesPattern } from '../platform/topology.ts';
 
 type Action = FunctionSpec['tableActions'][number];
-
-/** As IAM's `StringLike` does, for a pattern whose only wildcard is its last character. */
-export function matchesPattern(pattern: string, text: string): boolean {
-  return pattern.endsWith('*') ? text.startsWith(pattern.slice(0, -1)) : text === pattern;
-}
 
 /** `services` as a function's role has them once deployed: a call that the topology does not allow it fails. */
 export function confined(name: FunctionName, services: Services): Services {

@@ -12,6 +12,8 @@ export const configSchema = z.strictObject({
   queueUrls: z.record(z.enum(QUEUES), z.string()),
   /** A large price book does not fit in the environment's 4 KB. */
   priceBookFile: z.string(),
+  /** Whether the function works out amounts, and so must not run on a table in another currency than its book's. */
+  checksCurrency: z.boolean(),
   settings: settingsSchema,
 });
 export type Config = z.input<typeof configSchema>;

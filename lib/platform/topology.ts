@@ -39,6 +39,7 @@ const SETTLES = {
     'projects#*', // The register of all who are billed
     'customer#*', // A new project becomes its own customer
     'aside#*', // Attention items
+    'currency', // Whichever function first runs on an empty table sets it
   ],
   reads: [
     INDEX_KEYS,
@@ -87,7 +88,7 @@ export const FUNCTIONS = {
     timeoutSeconds: 600,
     writes: [...SETTLES.writes, 'reconciliation#*', 'limit#*', 'lines#*', 'invoices#*'],
     reads: [...SETTLES.reads, 'credits#*'],
-    sendsTo: [...SETTLES.sendsTo, 'stripe'],
+    sendsTo: ['commands', 'webhooks', 'stripe'],
   },
   'deliver-webhooks': {
     trigger: { queue: 'webhooks', batchSize: 10, windowSeconds: 0, maxConcurrency: 100 },
@@ -126,6 +127,11 @@ export const FUNCTIONS = {
   },
 } as const satisfies Record<string, FunctionSpec>;
 export type FunctionName = keyof typeof FUNCTIONS;
+
+/** As IAM's `StringLike` does, for a pattern whose only wildcard is its last character. */
+export function matchesPattern(pattern: string, text: string): boolean {
+  return pattern.endsWith('*') ? text.startsWith(pattern.slice(0, -1)) : text === pattern;
+}
 
 export function functionSpecs(): [FunctionName, FunctionSpec][] {
   return Object.entries(FUNCTIONS) as [FunctionName, FunctionSpec][];

@@ -23,11 +23,14 @@ const roleOf = (name) => stack.ofType('IAM::Role').find(({ id }) => id.startsWit
 const deployment = await deploy(stack, {
   secret: STRIPE_KEY,
   operatorRole: roleOf('Operator'),
-  answerOutside: (host) => (host.includes('stripe') ? [401, { error: { message: 'Invalid API Key' } }] : [200, {}]),
+  answerOutside: (path) =>
+    path === '/v1/invoices'
+      ? [400, { error: { type: 'invalid_request_error', message: 'No such customer' } }]
+      : [200, { id: 'acct_1' }],
 });
 afterAll(deployment.stop);
 const { endpoints, gate, sqs, drain, tick } = deployment;
-deployment.setTime('2026-01-05T12:00:00Z');
+deployment.setTime('2026-01-15T12:00:00Z');
 let key: string | undefined;
 
 async function command(...args) {
@@ -46,7 +49,7 @@ async function api(path, body) {
 const enqueue = (queue, message) =>
   sqs.send(new SendMessageCommand({ QueueUrl: endpoints.queue_urls[queue], MessageBody: JSON.stringify(message) }));
 const billingOf = async (jobId) => (await api(`/fine_tuning/jobs/${jobId}`)).billing;
-const attentionKinds = async () => (await api('/billing/attention')).data.map(({ kind }) => kind);
+const itemsOfKind = async (kind) => (await api(`/billing/attention?kind=${kind}`)).data;
 const newCommands = async () =>
   (await deployment.receive(endpoints.queue_urls.commands)).map(({ Body }) => JSON.parse(Body));
 
@@ -89,13 +92,13 @@ test('a refused event needs attention until it is mended', async () => {
   const [created] = caseEvents('guide-success', 'misspelt');
   await enqueue('events', { ...created, model: 7 });
   await drain();
-  expect(await attentionKinds()).toEqual(['refused']);
+  expect(await itemsOfKind('refused')).toMatchObject([{ job_id: 'misspelt' }]);
 
   await enqueue('events', created);
   await drain();
   await tick();
   await drain();
-  expect(await attentionKinds()).toEqual([]);
+  expect(await itemsOfKind('refused')).toEqual([]);
 });
 
 // An outbox is finished by whichever function next settles the job, so each must be allowed every message's send.
@@ -103,7 +106,7 @@ describe.each([
   ['ingest', () => drain(/Ingest/)],
   ['bill-graders', (job_id) => enqueue('graders', { job_id }).then(() => drain(/BillGraders/))],
   ['recheck', () => tick().then(() => drain(/Recheck/))],
-  ['api', () => api('/billing/reconcile', {})],
+  ['api', (jobId) => api(`/billing/jobs/${jobId}/spend_limit`, { amount: '10.00' })],
 ])('after ingest has failed between a commit and its outbox messages, %s', (name, settles) => {
   async function failsToSend(events) {
     gate.isDown = ({ permission }) => permission.startsWith('sqs:SendMessage');
@@ -155,7 +158,9 @@ test("the schedule closes the month, and its invoice goes to Stripe with the sec
     { month: '2026-01', total: '436.00' },
   ]);
   expect(deployment.outsideRequests.map(({ headers }) => headers.authorization)).toContain(`Bearer ${STRIPE_KEY}`);
-  expect(await attentionKinds()).toContain('stripe');
+  expect(await itemsOfKind('stripe')).toContainEqual(
+    expect.objectContaining({ reason: expect.stringContaining('No such customer') }),
+  );
 
   const asked = deployment.outsideRequests.length;
   await api('/billing/projects/proj-1/stripe_customer', { customer_id: 'cus_2' });

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { confined } from '../../lib/local/confined.ts';
+import { adoptCurrency } from '../../lib/platform/table/stored-currency.ts';
+import { functionSpecs } from '../../lib/platform/topology.ts';
 import { inMemorySystem } from '../support/in-memory.ts';
 
 test('off AWS too, a function is refused what its role would be, and is told where that is declared', async () => {
@@ -9,4 +11,15 @@ test('off AWS too, a function is refused what its role would be, and is told whe
   await expect(table.query({ partition: 'webhooks' })).rejects.toThrow('may not call Query');
   await expect(queues.send('events', {})).rejects.toThrow('may not send to events');
   expect(await table.put({ pk: 'webhooks', sk: 'a' }, 'absent')).toBe(true);
+});
+
+test.each(['ingest', 'receive-events', 'bill-graders', 'recheck', 'api'])(
+  '%s may be the first to run on a new deployment in euros',
+  async (name) => {
+    expect(await adoptCurrency(confined(name, inMemorySystem().services).table, 'eur')).toBeUndefined();
+  },
+);
+
+test('no function may send to its own queue', () => {
+  expect(functionSpecs().filter(([, { trigger, sendsTo }]) => sendsTo.includes(trigger.queue))).toEqual([]);
 });

@@ -25,8 +25,9 @@ export function onLambda<Event, Result>(
       const config = configSchema.parse(JSON.parse(process.env[CONFIG_VARIABLE] ?? '{}'));
       const logger = new Logger({ serviceName: config.deployment });
       const book = priceBookSchema.parse(JSON.parse(readFileSync(config.priceBookFile, 'utf8')));
+      const table = dynamoTable(new DynamoDBClient(AWS_CLIENT_OPTIONS), config.tableName);
       const handler = create({
-        table: inCurrency(dynamoTable(new DynamoDBClient(AWS_CLIENT_OPTIONS), config.tableName), book.currency),
+        table: config.checksCurrency ? inCurrency(table, book.currency) : table,
         queues: sqsQueues(new SQSClient(AWS_CLIENT_OPTIONS), config.queueUrls),
         book,
         settings: config.settings,

@@ -6,7 +6,7 @@ import { DUE_SHARDS } from './indexes.ts';
 import { allShards, startingWith } from './sort-keys.ts';
 import { firstItems, type Query, type Table } from './table.ts';
 
-const KEY = { pk: 'prices', sk: 'currency' };
+const KEY = { pk: 'currency', sk: 'currency' };
 
 /** Where money shows: jobs, payers with credit or invoices, limits, and prices that were posted. */
 const PLACES_OF_MONEY: Query[] = [

@@ -38,7 +38,7 @@ export async function deploy(stack, { secret, answerOutside, operatorRole }) {
   });
   const outside = createServer(async (request, response) => {
     outsideRequests.push({ url: request.url, headers: request.headers, body: await text(request) });
-    const [status, body] = answerOutside(request.headers.host);
+    const [status, body] = answerOutside(request.url);
     response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
   });
   const gateway = createGateway(integrationsOf(stack, invoke), console);

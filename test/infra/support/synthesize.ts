@@ -6,7 +6,7 @@ import { AwsSolutionsChecks } from 'cdk-nag';
 import { afterAll } from 'vitest';
 import cdkJson from '../../../cdk.json' with { type: 'json' };
 import { billingStack } from '../../../lib/infra/stack.ts';
-import { matchesPattern } from '../../../lib/local/confined.ts';
+import { matchesPattern } from '../../../lib/platform/topology.ts';
 import { buildFunctions } from '../../../scripts/build/functions.ts';
 
 await buildFunctions();
