@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Job } from '../../../core/settlement/job.ts';
 import { counted } from '../../../core/wording.ts';
-import type { AttentionItem } from '../../../operations/attention.ts';
+import type { AttentionObject } from '../../../operations/attention.ts';
 import type { Health } from '../../../operations/health.ts';
 import { FUNCTIONS } from '../../../platform/topology.ts';
 import { moment } from '../../format.ts';
@@ -60,7 +60,7 @@ export async function checkPrices(target: Target): Promise<Finding> {
   const api = apiOf(target);
   const [jobs, items] = await Promise.all([
     api.list<Job>('/fine_tuning/jobs', {}, { most: RECENT_JOBS }),
-    api.list<AttentionItem>('/billing/attention', { kind: 'held' }, { most: MOST_HELD }),
+    api.list<AttentionObject>('/billing/attention', { kind: 'held' }, { most: MOST_HELD }),
   ]);
   const held = [...jobs.data.flatMap(({ billing }) => billing.held), ...items.data.map(({ reason }) => reason)];
   const reasons = [...new Set(held)].filter((reason) => /\bprices?\b/.test(reason));
