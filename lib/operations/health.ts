@@ -4,7 +4,7 @@ import { keyCheckSchema, lastKeyCheck } from '../integrations/stripe/account.ts'
 import { type Route, route } from '../platform/http/route.ts';
 import { lastRunAt } from './last-run.ts';
 
-export const healthSchema = z.object({
+const healthSchema = z.object({
   object: z.literal('billing.health'),
   now: z.int(),
   /** When the schedule last finished a run. */

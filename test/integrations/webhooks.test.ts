@@ -75,9 +75,9 @@ test('an endpoint gets only its own project and kinds of event, and with none no
 
 test("an endpoint for a customer or a project hears nothing of another customer's, even after the project moves", async () => {
   const office = await openOffice({ settings });
+  const receivers = [await addReceiver(office, { project_id: 'red' })];
   await office.post('/billing/customers', { id: 'acme', name: 'Acme', project_ids: ['red', 'blue'] });
   const scopes = [{}, { customer_id: 'acme' }, { project_id: 'red' }, { customer_id: 'red' }];
-  const receivers = [];
   for (const scope of scopes) receivers.push(await addReceiver(office, scope));
   for (const [id, customer_id, project_id] of [
     ['red', 'acme', 'red'],
@@ -88,6 +88,7 @@ test("an endpoint for a customer or a project hears nothing of another customer'
     await notify(office.services, 'charge.created', { id, customer_id, project_id });
   await deliver(office);
   expect(receivers.map(({ received }) => received.map(({ data }) => data.id).sort())).toEqual([
+    ['red'],
     ['blue', 'both', 'moved', 'red'],
     ['blue', 'both', 'red'],
     ['red'],

@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
+import { readAssignment } from '../../customers/assignments.ts';
 import type { Services } from '../../platform/services.ts';
+import type { Table } from '../../platform/table/table.ts';
 import { beginDelivery } from '../deliveries.ts';
-import { customerOf, type EventType, readEndpoints } from './endpoints.ts';
+import { customerOf, type Endpoint, type EventType, readEndpoints } from './endpoints.ts';
 
 /** One event on its way to one endpoint. */
 export interface WebhookWork {
@@ -24,12 +26,11 @@ interface EventData {
 export async function notify(services: Services, type: EventType, data: EventData, eventKey = data.id): Promise<void> {
   const payerId = data.customer_id ?? data.project_id;
   if (payerId === null) throw new Error(`${type} for ${data.id} names neither a customer nor a project.`);
-  const endpoints = (await readEndpoints(services.table)).filter(
-    (endpoint) =>
-      endpoint.events.includes(type) &&
-      [null, payerId].includes(customerOf(endpoint)) &&
-      [null, data.project_id].includes(endpoint.projectId),
-  );
+  const endpoints: Endpoint[] = [];
+  for (const endpoint of await readEndpoints(services.table)) {
+    const isWanted = endpoint.events.includes(type) && [null, data.project_id].includes(endpoint.projectId);
+    if (isWanted && (await mayHearOf(services.table, endpoint, payerId))) endpoints.push(endpoint);
+  }
   if (endpoints.length === 0) return;
   const eventId = `evt-${createHash('sha256').update(`${type} ${eventKey}`).digest('hex').slice(0, 32)}`;
   const payload = JSON.stringify({ id: eventId, type, timestamp: new Date(services.now()).toISOString(), data });
@@ -43,4 +44,13 @@ export async function notify(services: Services, type: EventType, data: EventDat
       );
     }),
   );
+}
+
+/** A project that paid for itself keeps its endpoint when it is first given a customer, and not when it moves on. */
+async function mayHearOf(table: Table, endpoint: Endpoint, payerId: string): Promise<boolean> {
+  const customerId = customerOf(endpoint);
+  if (customerId === null || customerId === payerId) return true;
+  if (customerId !== endpoint.projectId) return false;
+  const assignment = await readAssignment(table, customerId);
+  return payerId === assignment?.everCustomerIds.find((id) => id !== customerId);
 }
