@@ -3,6 +3,7 @@
 Usage: train.py QUEUE_URL JOB_ID CHECKPOINT_FILE [SQS_ENDPOINT]
 Kill it and run it again: it goes on from its checkpoint, and the steps that it lost are free.
 """
+
 import json
 import os
 import sys

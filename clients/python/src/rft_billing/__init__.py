@@ -1,0 +1,35 @@
+"""Reports a training job to rft-billing. It knows no price and no rule: it times, numbers, spills and sends."""
+
+from typing import TYPE_CHECKING
+
+from ._api import Command
+from ._attempt import Attempt, Stopped
+from ._job import Job
+from ._position import Position
+from ._reporter import Reporter
+from ._trainer_state import position_of_checkpoint
+from ._work import Work
+
+if TYPE_CHECKING:
+    from ._callback import BillingCallback
+
+__all__ = [
+    "Attempt",
+    "BillingCallback",
+    "Command",
+    "Job",
+    "Position",
+    "Reporter",
+    "Stopped",
+    "Work",
+    "position_of_checkpoint",
+]
+
+
+def __getattr__(name: str) -> object:
+    """Only the callback needs transformers, so an orchestrator can do without it."""
+    if name != "BillingCallback":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from ._callback import BillingCallback
+
+    return BillingCallback

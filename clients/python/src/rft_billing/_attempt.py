@@ -1,0 +1,150 @@
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from typing import TypedDict
+
+from ._channel import Channel, given
+from ._grader_call import Json
+from ._position import SILENT_ATTEMPT, Position, position_in
+from ._stopwatch import Stopwatch
+from ._work import Work, added
+
+
+class Stopped(TypedDict):
+    """Where training stopped. It is plain JSON, so that a worker can hand it to the orchestrator for `cancelled`."""
+
+    time: str
+    reached: Position
+    unfinished: Json | None
+
+
+class Attempt:
+    """One run of a worker."""
+
+    def __init__(self, channel: Channel, start: Position | None, rank: int, fields: dict[str, object]) -> None:
+        if type(rank) is not int or rank < 0:
+            raise ValueError(f"rank ({rank!r}) must be a whole number.")
+        origin = position_in(channel.job_id, start, "start") if rank == 0 else None
+        #: The Unix milliseconds of its start, so that no counter has to survive a crash. `attempt_failed` takes it.
+        self.number = channel.next_ms() if rank == 0 else SILENT_ATTEMPT
+        self._channel = channel
+        self._stopwatch = Stopwatch(channel.outlet.clock.monotonic)
+        self._lock = threading.RLock()
+        self._open: list[Work] = []
+        self._validations: dict[int, Json] = {}
+        self._position = origin or {"attempt": self.number, "step": 0}
+        self._saved_step = self._position["step"]
+        self._is_in_step = False
+        # Abandoned, with no work begun or completed since. Only a cancellation pays for it.
+        self._cut_short: Json | None = None
+        self._stopped: Stopped | None = None
+        self._has_warned_of_rank = False
+        self._report("attempt.started", {**fields, "attempt": self.number, "from": origin})
+
+    @property
+    def position(self) -> Position:
+        """Of the model after the last step that ended."""
+        return {"job_id": self._channel.job_id, "attempt": self._position["attempt"], "step": self._position["step"]}
+
+    def step(self) -> Work:
+        """Begins the next step. Use it in a `with` block, or call its `end` in the hook that follows every step."""
+        return self._step(self._position["step"] + 1)
+
+    def validation(self, *, began_ms_ago: float = 0) -> Work:
+        """Begins a validation, which goes with the step under way, or else with the last.
+
+        `began_ms_ago` is for a loop whose only hook comes afterwards. That time is taken out of any step around it.
+        """
+        step = self._position["step"] + self._is_in_step
+
+        def on_close(_: Work, measured: Json, is_complete: bool) -> None:
+            if not is_complete:
+                return
+            # A step has one validation report, so a second data set corrects it to hold both.
+            earlier = self._validations.get(step)
+            total = {**added(earlier, measured), "revision": earlier["revision"] + 1 if earlier else 0}
+            self._report_work("validation.completed", {"attempt": self.number, "step": step, **total})
+            self._validations[step] = total
+
+        return self._begin(on_close, began_ms_ago)
+
+    @contextlib.contextmanager
+    def phase(self, phase: str) -> Iterator[None]:
+        """A free phase. Inside a step or a validation, it stops that one's clock."""
+        self._report("phase.started", {"phase": phase})
+        lap = self._stopwatch.start()
+        try:
+            yield
+        finally:
+            self._stopwatch.stop(lap)
+
+    @contextlib.contextmanager
+    def checkpoint(self, name: str | None = None) -> Iterator[Position]:
+        """The block writes the checkpoint, with the position inside. It runs once the steps so far cannot be lost."""
+        self._refuse_in_step("End it first, or the checkpoint would hold a step that its position does not.")
+        position = self._position
+        if self.number != SILENT_ATTEMPT:
+            self._channel.secure()
+        yield self.position
+        if position["step"] != self._saved_step:
+            self._report("checkpoint.saved", {**position, **given(name=name)})
+        self._saved_step = position["step"]
+
+    def stop(self) -> Stopped:
+        """Stops the clock for a cancellation. Work under way is not reported, and comes back as `unfinished`."""
+        with self._lock:
+            for work in list(self._open):
+                work.abandon()
+            if self._stopped is None:
+                time = self._channel.next_time()
+                self._stopped = {"time": time, "reached": self.position, "unfinished": self._cut_short}
+            return self._stopped
+
+    def _step(self, number: int) -> Work:
+        position = {"attempt": self.number, "step": number}
+
+        def on_close(work: Work, measured: Json, is_complete: bool) -> None:
+            self._is_in_step = False
+            if not is_complete:
+                return
+            self._report_work("step.completed", {**position, **measured, "breakdown_ms": work._breakdown_ms()})
+            self._position = position
+            if not self._open:
+                self._validations = {step: each for step, each in self._validations.items() if step >= number}
+
+        with self._lock:
+            self._refuse_in_step("End every step, in a hook that runs after each one and not in a logging hook.")
+            work = self._begin(on_close, 0)
+            self._is_in_step = True
+            return work
+
+    def _begin(self, on_close: Callable[[Work, Json, bool], None], began_ms_ago: float) -> Work:
+        def close(work: Work, measured: Json, is_complete: bool) -> None:
+            with self._lock:
+                self._open.remove(work)
+                self._cut_short = None if is_complete else added(self._cut_short, measured)
+                on_close(work, measured, is_complete)
+
+        with self._lock:
+            if self._stopped:
+                raise RuntimeError("This attempt has stopped. Start another to train on.")
+            self._cut_short = None
+            self._open.append(Work(self._stopwatch, began_ms_ago, close))
+            return self._open[-1]
+
+    def _refuse_in_step(self, cure: str) -> None:
+        if self._is_in_step:
+            raise RuntimeError(f"Step {self._position['step'] + 1} is still under way. {cure}")
+
+    def _report_work(self, event_type: str, fields: Json) -> None:
+        self._report(event_type, fields)
+        if self.number == SILENT_ATTEMPT and (fields["graders"] or "usage" in fields) and not self._has_warned_of_rank:
+            self._has_warned_of_rank = True
+            self._channel.outlet.warn(
+                "Usage was counted on a rank that does not report, and will not be billed. "
+                "Hand take_graders() to add_graders() on rank 0, and count meters there."
+            )
+
+    def _report(self, event_type: str, fields: Json) -> None:
+        if self.number != SILENT_ATTEMPT:
+            self._channel.report(event_type, fields)

@@ -1,0 +1,250 @@
+import os
+from collections.abc import Mapping
+from typing import Any, TypeVar, cast
+
+import torch.distributed as dist
+from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
+
+from ._api import Api
+from ._grader_call import LONG_CONTEXT_TOKENS, Json
+from ._job import CausedBy
+from ._position import Position
+from ._reporter import Reporter
+from ._settings import job_id_from
+from ._tally import Tally
+from ._trainer_run import Outcome, TrainerRun
+from ._trainer_state import ENTRY, Entry, position_at
+from ._warnings import Warn, warn_in_log
+
+Value = TypeVar("Value")
+
+# These roll out and grade in another process, outside the step's hooks.
+_UNSUPPORTED = {"AsyncGRPOConfig": "AsyncGRPOTrainer", "AsyncDistillationConfig": "AsyncDistillationTrainer"}
+_STOPS: dict[str, Outcome] = {"pause": "paused", "cancel": "cancelled"}
+
+
+class BillingCallback(TrainerCallback):
+    """Reports a run of transformers' `Trainer`, or of a TRL trainer built on it. Add it on every rank.
+
+    `job_id`, `api_url` and `key` default to RFT_BILLING_JOB_ID, RFT_BILLING_API_URL and RFT_BILLING_KEY, and
+    `spill_dir` to a folder in the trainer's `output_dir`. `gpus` defaults to those that the trainer itself runs on.
+    `base_step` names the `global_step` of a checkpoint from outside billing that this job starts from.
+    With `orchestrated`, failures, pauses and the job's end are left for someone else to report.
+    """
+
+    def __init__(
+        self,
+        *,
+        job_id: str | None = None,
+        api_url: str | None = None,
+        key: str | None = None,
+        spill_dir: str | os.PathLike[str] | None = None,
+        gpus: int | None = None,
+        dimensions: Mapping[str, str] | None = None,
+        caused_by: CausedBy | None = None,
+        base_step: int = 0,
+        orchestrated: bool = False,
+        on_warning: Warn = warn_in_log,
+    ) -> None:
+        #: How the last `train` ended. It returns as usual after a pause or a cancellation.
+        self.outcome: Outcome | None = None
+        #: Of the model after the last step, from the moment that training begins.
+        self.position: Position | None = None
+        #: The number of the attempt, from the moment that training begins.
+        self.attempt: int | None = None
+        self._job_id = job_id_from(job_id)
+        # A wrong setting shows now, and not once the model is loaded.
+        Api(api_url, key)
+        self._api_url, self._key, self._spill_dir = api_url, key, spill_dir
+        self._gpus, self._dimensions, self._caused_by = gpus, dimensions, caused_by
+        self._first_base_step = base_step
+        self._is_orchestrated = orchestrated
+        self._warn = on_warning
+        self._pid = os.getpid()
+        self._tally = Tally()
+        # Set on every rank while training runs.
+        self._entry: Entry | None = None
+        # Set on rank 0 while training runs.
+        self._run: TrainerRun | None = None
+        self._stop: Outcome | None = None
+        self._saved_global_step = 0
+        self._last_end: Position | None = None
+
+    def add_usage(
+        self,
+        response: object,
+        name: str | None = None,
+        *,
+        model: str | None = None,
+        dimensions: Mapping[str, str] | None = None,
+        long_context_tokens: int = LONG_CONTEXT_TOKENS,
+    ) -> None:
+        """Counts a grader's response, on any rank and thread. One that cannot be counted warns, and never raises."""
+        try:
+            self._own_tally().add_usage(
+                response, name, model=model, dimensions=dimensions, long_context_tokens=long_context_tokens
+            )
+        except (ValueError, TypeError) as error:
+            self._warn(f"A grader's response will not be billed. {error}")
+
+    def add_meter(self, meter: str, quantity: int, dimensions: Mapping[str, str] | None = None) -> None:
+        """Counts this rank's part of usage that the price book sells by a meter, such as tokens trained."""
+        self._own_tally().add_meter(meter, quantity, dimensions)
+
+    def on_init_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        _refuse_unsupported(args)
+
+    def on_train_begin(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        _refuse_unsupported(args)
+        if self.outcome in ("succeeded", "cancelled") and not self._is_orchestrated:
+            raise RuntimeError(
+                f"Job {self._job_id} has {self.outcome}, so more training would not be billed. "
+                "To call train() several times in one job, pass orchestrated=True and report its end yourself."
+            )
+        # The last call raised, and the script or auto_find_batch_size is trying again.
+        if self._run:
+            self._run.crashed()
+            self._run = None
+        start = self._start_of(state)
+        self._tally._take()
+        self.outcome = self._stop = None
+        self._saved_global_step = state.global_step
+        if state.is_world_process_zero:
+            self._run = self._start_run(args, start)
+        # With save_on_each_node, other ranks write the state too.
+        self.attempt = cast(int, _from_all_ranks(args, self._run and self._run.attempt.number)[0])
+        base_step = state.global_step - (start["step"] if start else 0)
+        self._entry = {"job_id": self._job_id, "attempt": self.attempt, "base_step": base_step}
+        self.position = start or position_at(self._entry, state.global_step)
+        _entries(state)[ENTRY] = self._entry
+
+    def on_step_begin(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        # Never stops: the trainer would run a micro-batch all the same.
+        if self._run and self._entry:
+            self._run.begin_step(position_at(self._entry, state.global_step + 1)["step"])
+
+    def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        if not self._entry:
+            return
+        # `control` is each rank's own, so all must hear of a command at the same step, or the others would hang.
+        command = self._run.job.command if self._run else None
+        by_rank = _from_all_ranks(args, (self._tally._take(), command))
+        command = by_rank[0][1]
+        self.position = position_at(self._entry, state.global_step)
+        if command and command["command"] in _STOPS and state.global_step < state.max_steps:
+            self._stop = _STOPS[command["command"]]
+            control.should_training_stop = control.should_save = True
+            control.should_evaluate &= self._stop == "paused"
+        if self._run:
+            self._run.end_step(self.position["step"], [usage for usage, _ in by_rank])
+        self._secure_if(control.should_save)
+
+    def on_evaluate(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
+        usage = self._tally._take()
+        if not self._entry:
+            if any(usage.values()):
+                self._warn("An evaluation outside train() is no part of the job, and its usage will not be billed.")
+            return
+        by_rank = _from_all_ranks(args, usage)
+        if self._run:
+            self._run.validated(_runtime_in(kwargs["metrics"]), by_rank)
+        self._secure_if(control.should_save or args.save_strategy == "best")
+
+    def on_epoch_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        if self._stop:
+            # save_strategy="best" drops a request to save after an evaluation that is not the best.
+            is_saved = self._saved_global_step == state.global_step
+            # This hook also fires for a stop in mid-epoch, where the epoch's evaluation is not yet due.
+            control.should_evaluate &= is_saved and self._stop == "paused" and float(state.epoch).is_integer()
+            control.should_save = not is_saved or (control.should_save and control.should_evaluate)
+        self._secure_if(control.should_save)
+
+    def on_save(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        self._saved_global_step = state.global_step
+        if self._run:
+            self._run.saved(f"checkpoint-{state.global_step}")
+
+    def on_train_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        # After a checkpoint on SIGTERM the trainer returns as if it were done, but the job is to be restarted.
+        is_preempted = args.enable_jit_checkpoint and state.global_step < state.max_steps
+        self.outcome = self._stop or ("interrupted" if is_preempted else "succeeded")
+        if self._run:
+            if self.outcome != "succeeded":
+                self._warn(f"Job {self._job_id} was {self.outcome} at global step {state.global_step}.")
+            self._run.ended(self.outcome)
+        self._run = self._entry = None
+        self._last_end = self.position
+
+    def _start_of(self, state: TrainerState) -> Position | None:
+        """The position of the model that training begins with. None for the job's base model."""
+        entry = _entries(state).get(ENTRY)
+        if entry:
+            return position_at(entry, state.global_step) if entry["job_id"] == self._job_id else None
+        # A later call of train() counts from 0 again, but goes on with the weights that the last one left.
+        if state.global_step == 0:
+            return self._last_end
+        if state.global_step == self._first_base_step:
+            return None
+        raise RuntimeError(
+            f"The checkpoint at global step {state.global_step} was saved without a BillingCallback, so nothing says "
+            f"which of this job's steps it holds. If it holds none, pass base_step={state.global_step}."
+        )
+
+    def _start_run(self, args: TrainingArguments, start: Position | None) -> TrainerRun:
+        # push_to_hub leaves out what starts with an underscore.
+        spill_dir = self._spill_dir or os.path.join(args.output_dir or ".", "_billing")
+        reporter = Reporter(spill_dir, api_url=self._api_url, key=self._key, on_warning=self._warn)
+        job = reporter.job(self._job_id)
+        gpus = self._gpus or _gpus_of(args)
+        attempt = job.start_attempt(
+            start=start, rank=0, gpus=gpus, dimensions=self._dimensions, caused_by=self._caused_by
+        )
+        # The first reading starts the polling.
+        _ = job.command
+        return TrainerRun(reporter, job, attempt, start, self._is_orchestrated)
+
+    def _secure_if(self, may_save: bool) -> None:
+        """The trainer writes a checkpoint before `on_save`, so its steps are made durable in the hook before that."""
+        if self._run and may_save:
+            self._run.secure()
+
+    def _own_tally(self) -> Tally:
+        if os.getpid() != self._pid:
+            self._warn("Usage was counted in a forked process, and will not be billed. Count it in the trainer's.")
+        return self._tally
+
+
+def _refuse_unsupported(args: TrainingArguments) -> None:
+    for kind in type(args).__mro__:
+        if kind.__name__ in _UNSUPPORTED:
+            raise TypeError(
+                f"BillingCallback cannot bill {_UNSUPPORTED[kind.__name__]}: its rollouts and rewards run outside the "
+                "step's hooks. Report it with rft_billing.Reporter."
+            )
+
+
+def _entries(state: TrainerState) -> Json:
+    """transformers declares a list, and turns it into a dict."""
+    return cast(Json, state.stateful_callbacks)
+
+
+def _from_all_ranks(args: TrainingArguments, own: Value) -> list[Value]:
+    if not dist.is_available() or not dist.is_initialized():
+        if args.world_size > 1:
+            raise RuntimeError("BillingCallback needs torch.distributed to reach the other ranks.")
+        return [own]
+    values = [own] * dist.get_world_size()
+    dist.all_gather_object(values, own)
+    return values
+
+
+def _gpus_of(args: TrainingArguments) -> int | None:
+    """None where a vLLM server has more: billing then holds a price by the GPU-hour, and does not bill too few."""
+    has_server = getattr(args, "use_vllm", False) and getattr(args, "vllm_mode", None) == "server"
+    return args.world_size * args.n_gpu if args.device.type == "cuda" and not has_server else None
+
+
+def _runtime_in(metrics: Mapping[str, float]) -> float:
+    """The prefix is the data set's. A user's own metric may end in `_runtime` too, but has no speed beside it."""
+    prefixes = [name.removesuffix("_samples_per_second") for name in metrics if name.endswith("_samples_per_second")]
+    return next((metrics[f"{prefix}_runtime"] for prefix in prefixes if f"{prefix}_runtime" in metrics), 0)

@@ -1,0 +1,72 @@
+import json
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timezone
+
+from ._receipts import Receipts
+from ._sender import Sender
+from ._spill import Spill
+from ._warnings import Warn
+
+_MOST_EVENT_BYTES = 64 * 1024
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+
+
+@dataclass(frozen=True)
+class Clock:
+    """In milliseconds. `now` says when things happened, and `monotonic` how long they took."""
+
+    now: Callable[[], float] = lambda: time.time_ns() // 10**6
+    monotonic: Callable[[], float] = lambda: time.perf_counter() * 1000
+
+
+@dataclass(frozen=True)
+class Outlet:
+    """What all the jobs of one reporter share."""
+
+    spill: Spill
+    sender: Sender
+    receipts: Receipts
+    clock: Clock
+    warn: Warn
+
+
+class Channel:
+    """The way out for one job's events: each is stamped and written down before it is sent."""
+
+    def __init__(self, job_id: str, outlet: Outlet) -> None:
+        self.job_id = job_id
+        self.outlet = outlet
+        self._lock = threading.Lock()
+        self._last_ms = 0
+
+    def next_ms(self) -> int:
+        """Later each time, so that a pause and its resume never share a time."""
+        with self._lock:
+            self._last_ms = max(int(self.outlet.clock.now()), self._last_ms + 1)
+            return self._last_ms
+
+    def next_time(self) -> str:
+        moment = datetime.fromtimestamp(self.next_ms() / 1000, timezone.utc)
+        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+    def report(self, event_type: str, fields: dict[str, object]) -> None:
+        """Billing checks the fields, and names in its receipt what it refuses."""
+        line = _encode(
+            {**fields, "type": event_type, "job_id": self.job_id, "time": fields.get("time") or self.next_time()}
+        )
+        if len(line) > _MOST_EVENT_BYTES:
+            raise ValueError(f"{event_type} was not sent: it is {len(line)} bytes long, and the limit is 64 KB.")
+        self.outlet.spill.append(line)
+        self.outlet.sender.send_soon()
+
+    def secure(self) -> None:
+        """Makes all that was reported outlive this machine: billing has it, or else the disk does."""
+        if not self.outlet.sender.flush_unless_down():
+            self.outlet.spill.sync()
+
+
+def given(**fields: object) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,91 @@
+from collections.abc import Mapping
+from typing import Literal
+
+from ._api import Command
+from ._attempt import Attempt, Stopped
+from ._channel import Channel, given
+from ._position import Position, position_in
+
+CausedBy = Literal["platform", "customer"]
+
+# A stack trace must not push a failure over the size limit of an event.
+_LONGEST_ERROR = 4000
+
+
+class Job:
+    """One job's events. A worker calls `start_attempt`, and the orchestrator the rest.
+
+    `checkpoint` is the position stored with the latest good checkpoint, or None if there is none. `fields` are the
+    event's others, such as `time` for something that happened earlier.
+    """
+
+    def __init__(self, channel: Channel) -> None:
+        self.id = channel.job_id
+        self._channel = channel
+
+    @property
+    def command(self) -> Command | None:
+        """What billing last said is pending. Reading it never waits."""
+        return self._channel.outlet.receipts.command_for(self.id)
+
+    def start_attempt(
+        self,
+        *,
+        start: Position | None,
+        rank: int,
+        gpus: int | None = None,
+        dimensions: Mapping[str, str] | None = None,
+        caused_by: CausedBy | None = None,
+    ) -> Attempt:
+        """`start` is the position in the checkpoint just loaded, or None for the base model. Only rank 0 reports."""
+        fields = given(gpus=gpus, dimensions=dict(dimensions) if dimensions else None, caused_by=caused_by)
+        return Attempt(self._channel, start, rank, fields)
+
+    def created(self, *, project_id: str, model: str, **fields: object) -> None:
+        self._report("job.created", project_id=project_id, model=model, **fields)
+
+    def phase_started(self, phase: str) -> None:
+        self._report("phase.started", phase=phase)
+
+    def attempt_failed(
+        self, *, attempt: int, checkpoint: Position | None, error: Mapping[str, str] | None = None, **fields: object
+    ) -> None:
+        """For a crash. Stopping a worker on request is not a failure."""
+        self._report("attempt.failed", attempt=attempt, checkpoint=self._own(checkpoint), **_clipped(error), **fields)
+
+    def paused(self, *, checkpoint: Position | None, **fields: object) -> None:
+        self._report("job.paused", checkpoint=self._own(checkpoint), **fields)
+
+    def resumed(self, **fields: object) -> None:
+        self._report("job.resumed", **fields)
+
+    def succeeded(self, *, checkpoint: Position, **fields: object) -> None:
+        position = self._own(checkpoint)
+        if position is None:
+            raise ValueError(f"checkpoint must be a position in job {self.id}.")
+        self._end("job.succeeded", checkpoint=position, **fields)
+
+    def failed(self, *, checkpoint: Position | None, error: Mapping[str, str] | None = None, **fields: object) -> None:
+        self._end("job.failed", checkpoint=self._own(checkpoint), **_clipped(error), **fields)
+
+    def cancelled(self, stopped: Stopped | None = None) -> None:
+        """Takes what the worker's `attempt.stop()` gave, or nothing if no worker was training."""
+        reached = position_in(self.id, stopped["reached"] if stopped else None, "reached")
+        fields = given(**stopped) if stopped else {}
+        self._end("job.cancelled", **{**fields, "reached": reached})
+
+    def _own(self, checkpoint: Position | None) -> dict[str, int] | None:
+        return position_in(self.id, checkpoint, "checkpoint")
+
+    def _end(self, event_type: str, /, **fields: object) -> None:
+        self._report(event_type, **fields)
+        self._channel.outlet.receipts.stop_polling(self.id)
+
+    def _report(self, event_type: str, /, **fields: object) -> None:
+        """Nothing could make up for a lost one of these, so each goes to the disk at once."""
+        self._channel.report(event_type, fields)
+        self._channel.outlet.spill.sync()
+
+
+def _clipped(error: Mapping[str, str] | None) -> dict[str, object]:
+    return {"error": {"code": error["code"], "message": error["message"][:_LONGEST_ERROR]}} if error else {}

@@ -1,0 +1,152 @@
+import contextlib
+import itertools
+import json
+import random
+import threading
+from collections.abc import Iterable, Iterator
+
+from ._api import NotAllowedError
+from ._receipts import Receipts
+from ._spill import Spill
+from ._warnings import Warn
+
+# Events this close together share a request.
+_LINGER_SECONDS = 0.1
+_IDLE_SECONDS = 1.0
+_FIRST_RETRY_SECONDS = 0.2
+_LONGEST_RETRY_SECONDS = 15.0
+_CHECKPOINT_WAIT_SECONDS = 2.0
+_EVENTS_PER_REQUEST = 100
+_BYTES_PER_REQUEST = 100 * 1024
+
+
+class _StoppedError(Exception):
+    pass
+
+
+class Sender:
+    """Empties the spill on a thread of its own.
+
+    One request goes at a time and is tried until it is taken, so a checkpoint never overtakes its steps.
+    """
+
+    def __init__(self, receipts: Receipts, spill: Spill, warn: Warn) -> None:
+        self._receipts = receipts
+        self._spill = spill
+        self._warn = warn
+        self._has_work = threading.Event()
+        # Cuts short a wait for more events, or for the next try.
+        self._hurry = threading.Event()
+        self._drained = threading.Condition()
+        self._failures = 0
+        self._is_down = False
+        self._is_stopped = False
+        # An earlier process may have died with events unsent.
+        self._has_work.set()
+        threading.Thread(target=self._run, name="rft-billing", daemon=True).start()
+
+    def send_soon(self) -> None:
+        if self._is_stopped:
+            self._spill.leave()
+        elif not self._has_work.is_set():
+            self._has_work.set()
+
+    def flush(self, timeout: float) -> bool:
+        """True once nothing waits, or False after `timeout` seconds."""
+        self._failures = min(self._failures, 1)
+        with self._drained:
+            self._hurry.set()
+            self._has_work.set()
+            self._drained.wait_for(lambda: self._is_stopped or not self._spill.has_deliveries(), timeout)
+        return self._spill.is_empty()
+
+    def flush_unless_down(self) -> bool:
+        """An API that is down costs training one short wait, and not one at each checkpoint."""
+        if self._is_down:
+            return False
+        self._is_down = not self.flush(_CHECKPOINT_WAIT_SECONDS)
+        return not self._is_down
+
+    def stop(self) -> None:
+        self._is_stopped = True
+        self._hurry.set()
+        self._has_work.set()
+
+    def _run(self) -> None:
+        with contextlib.suppress(_StoppedError):
+            while not self._is_stopped:
+                if self._has_work.wait(_IDLE_SECONDS):
+                    self._wait(_LINGER_SECONDS)
+                    self._has_work.clear()
+                    self._drain()
+                else:
+                    # A poll that fails loses nothing, and the next event warns of the outage.
+                    with contextlib.suppress(Exception):
+                        self._receipts.poll()
+
+    def _drain(self) -> None:
+        while self._spill.has_deliveries():
+            self._spill.send_all(self._deliver)
+        self._is_down = False
+        with self._drained:
+            self._drained.notify_all()
+
+    def _deliver(self, lines: Iterable[str]) -> None:
+        """Raises if the key may not send some of the lines, but only after it has sent the others."""
+        not_allowed = None
+        for batch in _batches(lines):
+            try:
+                self._post(batch)
+            except NotAllowedError:
+                for _, group in itertools.groupby(batch, _permission_needed):
+                    try:
+                        self._post(list(group))
+                    except NotAllowedError as error:
+                        not_allowed = error
+        if not_allowed:
+            raise not_allowed
+
+    def _post(self, lines: list[str]) -> None:
+        while not self._is_stopped:
+            try:
+                self._receipts.post(lines)
+            except NotAllowedError:
+                raise
+            except Exception as error:
+                self._back_off(error)
+            else:
+                self._failures = 0
+                return
+        raise _StoppedError
+
+    def _back_off(self, error: Exception) -> None:
+        self._is_down = True
+        if self._failures == 0 and not self._is_stopped:
+            self._warn(f"Cannot send to {self._receipts.url} ({error}). Events are kept, and will be tried again.")
+        longest = min(_FIRST_RETRY_SECONDS * 2 ** min(self._failures, 10), _LONGEST_RETRY_SECONDS)
+        self._failures += 1
+        # Not the module's generator: the trainer has seeded that, and an outage must not change what it draws.
+        self._wait(random.SystemRandom().uniform(longest / 2, longest))
+
+    def _wait(self, seconds: float) -> None:
+        self._hurry.wait(seconds)
+        self._hurry.clear()
+
+
+def _batches(lines: Iterable[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    size = 0
+    for line in lines:
+        if batch and (len(batch) == _EVENTS_PER_REQUEST or size + len(line) > _BYTES_PER_REQUEST):
+            yield batch
+            batch, size = [], 0
+        batch.append(line)
+        size += len(line)
+    if batch:
+        yield batch
+
+
+def _permission_needed(line: str) -> tuple[object, bool]:
+    """A job's key may send that job's events, but for its creation."""
+    event = json.loads(line)
+    return event.get("job_id"), event.get("type") == "job.created"

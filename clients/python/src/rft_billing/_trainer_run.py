@@ -1,0 +1,77 @@
+import atexit
+import sys
+from typing import Literal
+
+from ._attempt import Attempt
+from ._grader_call import Json
+from ._job import Job
+from ._position import Position
+from ._reporter import Reporter
+from ._work import Work
+
+Outcome = Literal["succeeded", "paused", "cancelled", "interrupted"]
+
+
+class TrainerRun:
+    """What rank 0 reports of one call of `Trainer.train`."""
+
+    def __init__(
+        self, reporter: Reporter, job: Job, attempt: Attempt, start: Position | None, is_orchestrated: bool
+    ) -> None:
+        self.job = job
+        self.attempt = attempt
+        self._reporter = reporter
+        self._checkpoint = start
+        self._is_orchestrated = is_orchestrated
+        self._step: Work | None = None
+        # No hook fires on an exception.
+        atexit.register(self.crashed)
+
+    def begin_step(self, number: int) -> Work:
+        self._step = self._step or self.attempt._step(number)
+        return self._step
+
+    def end_step(self, number: int, usage_by_rank: list[Json]) -> None:
+        step, self._step = self.begin_step(number), None
+        _end(step, usage_by_rank)
+
+    def validated(self, seconds: float, usage_by_rank: list[Json]) -> None:
+        _end(self.attempt.validation(began_ms_ago=seconds * 1000), usage_by_rank)
+
+    def secure(self) -> None:
+        self.job._channel.secure()
+
+    def saved(self, name: str) -> None:
+        with self.attempt.checkpoint(name) as position:
+            self._checkpoint = position
+
+    def ended(self, outcome: Outcome) -> None:
+        stopped = self.attempt.stop()
+        if not self._is_orchestrated:
+            if outcome == "succeeded":
+                # Not the best checkpoint, which the trainer may have loaded by now: all the steps were bought.
+                self.job.succeeded(checkpoint=stopped["reached"])
+            elif outcome == "paused":
+                self.job.paused(checkpoint=self._checkpoint)
+            elif outcome == "cancelled":
+                self.job.cancelled(stopped)
+        self._close()
+
+    def crashed(self) -> None:
+        if not self._is_orchestrated:
+            cause = getattr(sys, "last_value", None)
+            # The customer sees this, and an exception's text may hold the platform's paths or secrets.
+            message = f"Training ended with {type(cause).__name__}." if cause else "Training ended before its time."
+            error = {"code": "trainer_crashed", "message": message}
+            self.job.attempt_failed(attempt=self.attempt.number, checkpoint=self._checkpoint, error=error)
+        self._close()
+
+    def _close(self) -> None:
+        atexit.unregister(self.crashed)
+        self._reporter.close()
+
+
+def _end(work: Work, usage_by_rank: list[Json]) -> None:
+    for usage in usage_by_rank:
+        work._add(usage)
+    work.end()

@@ -1,0 +1,83 @@
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import pytest
+
+RESPONSE = {"model": "judge", "usage": {"prompt_tokens": 100, "completion_tokens": 10}}
+
+
+@pytest.fixture
+def attempt(rig):
+    return rig.job.start_attempt(start=None, rank=0)
+
+
+def test_responses_from_many_threads_all_count(attempt):
+    step = attempt.step()
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(step.add_usage, [RESPONSE] * 4000))
+    assert step.take_graders() == [{"model": "judge", "usage": {"prompt_tokens": 400_000, "completion_tokens": 40_000}}]
+
+
+def test_an_sdks_object_is_read_with_the_fields_that_it_does_not_know(attempt):
+    class Model(SimpleNamespace):
+        model_extra = property(lambda _: {"prompt_cache_hit_tokens": 90})
+
+    step = attempt.step()
+    step.add_usage(SimpleNamespace(model="judge", usage=Model(prompt_tokens=100, completion_tokens=1, details=None)))
+    [entry] = step.take_graders()
+    assert entry["usage"] == {"prompt_tokens": 100, "completion_tokens": 1, "prompt_cache_hit_tokens": 90}
+
+
+def test_a_block_that_raises_reports_neither_its_step_nor_its_checkpoint(attempt, rig, api):
+    attempt.step().end()
+    for block in (attempt.step, attempt.checkpoint):
+        with pytest.raises(MemoryError), block():
+            raise MemoryError
+    rig.reporter.flush(60)
+    assert [event["type"] for event in api.sent()] == ["attempt.started", "step.completed"]
+
+
+def test_a_validation_reported_afterwards_takes_no_time_that_a_step_was_billed(attempt, rig, api):
+    with attempt.step():
+        rig.ms += 1000
+        attempt.validation(began_ms_ago=300).end()
+    rig.ms += 200
+    attempt.validation(began_ms_ago=3_600_000).end()
+    rig.reporter.flush(60)
+    assert [event["duration_ms"] for event in api.sent()[1:]] == [300, 700, 500]
+
+
+def test_usage_left_on_another_rank_is_warned_of_once(rig):
+    attempt = rig.job.start_attempt(start=None, rank=1)
+    for _ in range(2):
+        with attempt.step() as step:
+            step.add_usage(RESPONSE)
+    assert len(rig.warnings) == 1
+
+
+def after_its_end(step):
+    step.end()
+    return step
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda job, attempt: (attempt.step(), attempt.step()), "Step 1 is still under way"),
+        (lambda job, attempt: (attempt.step(), attempt.checkpoint().__enter__()), "End it first"),
+        (lambda job, attempt: (attempt.stop(), attempt.step()), "has stopped"),
+        (lambda job, attempt: after_its_end(attempt.step()).add_usage(RESPONSE), "Wait for its graders"),
+        (lambda job, attempt: attempt.step().add_usage(RESPONSE["usage"]), "Pass the whole response"),
+        (lambda job, attempt: attempt.step().add_usage({"usage": RESPONSE["usage"]}), "model is missing"),
+        (lambda job, attempt: attempt.step().add_usage({**RESPONSE, "type": "message_delta"}), "final message"),
+        (lambda job, attempt: attempt.step().add_meter("trained", 1.5), "must be a whole number"),
+        (lambda job, attempt: job.start_attempt(start={"attempt": 1, "step": 2}, rank=0), "start.job_id is missing"),
+        (lambda job, attempt: job.start_attempt(start=None, rank="0"), "must be a whole number"),
+        (lambda job, attempt: job.succeeded(checkpoint={**attempt.position, "job_id": "x"}), "a position in job"),
+        (lambda job, attempt: job.paused(checkpoint={**attempt.position, "attempt": 0}), "position of rank 0"),
+        (lambda job, attempt: job.created(project_id="p", model="m", training_file="x" * 70_000), "limit is 64 KB"),
+    ],
+)
+def test_a_wrong_call_names_its_cause(call, message, rig, attempt):
+    with pytest.raises((ValueError, RuntimeError), match=message):
+        call(rig.job, attempt)

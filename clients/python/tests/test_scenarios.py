@@ -1,0 +1,55 @@
+"""The scenarios that the Node reporter runs too. An event's time is compared only where the scenario gives one."""
+
+import json
+
+import pytest
+
+from local_billing import ROOT
+
+SCENARIOS = json.loads((ROOT / "test/fixtures/reporter-scenarios.json").read_text())
+
+
+class Player:
+    def __init__(self, rig):
+        self.rig, self.open, self.saved = rig, [], None
+
+    def play(self, call, *arguments):
+        job = self.rig.job
+        match call, *arguments:
+            case "pass", ms:
+                self.rig.ms += ms
+            case "start", {"from": start, **fields}:
+                start = self.saved if start == "checkpoint" else start
+                self.attempt = job.start_attempt(start=start, **{"rank": 0, **fields})
+            case ["step" | "validation"]:
+                self.open.append(getattr(self.attempt, call)())
+            case ["end" | "abandon"]:
+                getattr(self.open.pop(), call)()
+            case "usage", response, *options:
+                self.open[-1].add_usage(response, **dict(*options))
+            case "meter", *entry:
+                self.open[-1].add_meter(*entry)
+            case "time" | "phase", name, ms:
+                with self.open[-1].time(name) if call == "time" else self.attempt.phase(name):
+                    self.rig.ms += ms
+            case "checkpoint", *name:
+                with self.attempt.checkpoint(*name) as position:
+                    self.saved = position
+            case ["cancelled"]:
+                job.cancelled(json.loads(json.dumps(self.attempt.stop())))
+            case "attempt_failed", fields:
+                job.attempt_failed(attempt=self.attempt.number, checkpoint=self.saved, **fields)
+            case "created" | "resumed", fields:
+                getattr(job, call)(**fields)
+            case _, fields:
+                getattr(job, call)(checkpoint=self.saved, **fields)
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario["story"])
+def test_scenario(scenario, rig, api):
+    player = Player(rig)
+    for call in scenario["calls"]:
+        player.play(*call)
+    assert rig.reporter.flush(60)
+    pairs = zip(api.sent(), scenario["events"], strict=True)
+    assert api.sent() == [{"job_id": "ftjob-1", "time": sent["time"], **expected} for sent, expected in pairs]
