@@ -1,24 +1,17 @@
 import * as z from 'zod';
 import { nameSchema, wholeNumber } from '../core/events/fields.ts';
-import type { GraderReport } from '../core/events/work-fields.ts';
 import type { Position } from '../core/lineage/position.ts';
 import type { Channel, Fields } from './channel.ts';
-import { tallied } from './grader-tally.ts';
 import { accepted } from './refusal.ts';
 import { positionIn, type SavedPosition, SILENT_ATTEMPT } from './saved-position.ts';
 import { Stopwatch } from './stopwatch.ts';
-import { during, type Measured, measureWork, type Work } from './work.ts';
+import { added, during, type Measured, measureWork, type Spent, type Work } from './work.ts';
 
-export interface AttemptStart {
+export interface AttemptStart extends Pick<Fields<'attempt.started'>, 'gpus' | 'dimensions' | 'caused_by'> {
   /** The position that was stored with the checkpoint just loaded, or null for the base model. */
   from: SavedPosition | null;
   /** This process's rank among all that train the job, on any machine. Only rank 0 reports. */
   rank: number;
-}
-
-interface Spent {
-  duration_ms: number;
-  graders: GraderReport[];
 }
 
 /** Where training stopped. It is plain JSON, so that a worker can hand it to the orchestrator for `job.cancelled`. */
@@ -45,18 +38,18 @@ export class Attempt {
   /** Abandoned, with no work begun or completed since. Only a cancellation pays for it. */
   #cutShort: Spent | undefined;
   #stopped: Stopped | undefined;
-  #hasWarnedOfTokens = false;
+  #hasWarnedOfRank = false;
 
   constructor(channel: Channel, start: AttemptStart) {
     const { rank } = accepted(startSchema, start, 'startAttempt');
     const from = rank === 0 ? positionIn(channel.jobId, start.from, 'startAttempt', 'from') : null;
-    // Above `from` even where this machine's clock is behind the last one's.
-    this.number = rank === 0 ? Math.max(channel.nextTime(), (from?.attempt ?? 0) + 1) : SILENT_ATTEMPT;
+    this.number = rank === 0 ? channel.nextTime() : SILENT_ATTEMPT;
     this.#channel = channel;
     this.#stopwatch = new Stopwatch(() => channel.outlet.clock.monotonic());
     this.#position = from ?? { attempt: this.number, step: 0 };
     this.#savedStep = this.#position.step;
-    this.#report('attempt.started', { attempt: this.number, from });
+    const { gpus, dimensions, caused_by } = start;
+    this.#report('attempt.started', { attempt: this.number, from, gpus, dimensions, caused_by });
   }
 
   /** Times `run` as the next step, and reports it unless `run` throws. */
@@ -78,6 +71,8 @@ export class Attempt {
       if (!isComplete) return;
       this.#reportWork('step.completed', { ...position, ...measured });
       this.#position = position;
+      if (this.#open.size > 0) return;
+      for (const step of this.#validations.keys()) if (step < position.step) this.#validations.delete(step);
     });
     this.#isInStep = true;
     return work;
@@ -152,21 +147,14 @@ export class Attempt {
 
   #reportWork<Type extends 'step.completed' | 'validation.completed'>(type: Type, fields: Fields<Type> & Spent): void {
     this.#report(type, fields);
-    if (this.number !== SILENT_ATTEMPT || fields.graders.length === 0 || this.#hasWarnedOfTokens) return;
-    this.#hasWarnedOfTokens = true;
+    if (this.number !== SILENT_ATTEMPT || this.#hasWarnedOfRank || !(fields.graders.length > 0 || fields.usage)) return;
+    this.#hasWarnedOfRank = true;
     this.#channel.outlet.warn(
-      'Grader tokens were counted on a rank that does not report, and will not be billed. Hand takeGraders() to addGraders() on rank 0.',
+      'Usage was counted on a rank that does not report, and will not be billed. Hand takeGraders() to addGraders() on rank 0, and count meters there.',
     );
   }
 
   #report: Channel['report'] = (type, fields) => {
     if (this.number !== SILENT_ATTEMPT) this.#channel.report(type, fields);
-  };
-}
-
-function added(earlier: Spent | undefined, more: Spent): Spent {
-  return {
-    duration_ms: (earlier?.duration_ms ?? 0) + more.duration_ms,
-    graders: tallied(earlier?.graders ?? [], more.graders, 'end'),
   };
 }

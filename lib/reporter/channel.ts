@@ -2,6 +2,7 @@ import type { EventInput } from '../core/events/schema.ts';
 import { readEvent } from '../input/event.ts';
 import type { Sender } from './sender.ts';
 import type { Spill } from './spill.ts';
+import type { Transport } from './transport.ts';
 import type { Warn } from './warnings.ts';
 
 export interface Clock {
@@ -20,6 +21,7 @@ export type Fields<Type extends EventInput['type']> = Omit<
 interface Outlet {
   spill: Spill;
   sender: Sender;
+  transport: Transport;
   clock: Clock;
   warn: Warn;
 }
@@ -35,7 +37,7 @@ export class Channel {
     this.outlet = outlet;
   }
 
-  /** Later each time, because the rules order a pause, a resume and a start by their times alone. */
+  /** Later each time, so that a pause and its resume never share a time. */
   nextTime(): number {
     this.#lastTime = Math.max(Math.floor(this.outlet.clock.now()), this.#lastTime + 1);
     return this.#lastTime;
@@ -51,7 +53,7 @@ export class Channel {
     this.outlet.sender.sendSoon();
   }
 
-  /** Makes all that was reported outlive this machine: it is with the queue, or else on the disk. */
+  /** Makes all that was reported outlive this machine: billing has it, or else the disk does. */
   async secure(): Promise<void> {
     if (!(await this.outlet.sender.flushUnlessDown())) this.outlet.spill.sync();
   }

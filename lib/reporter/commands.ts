@@ -1,11 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  ChangeMessageVisibilityCommand,
-  DeleteMessageCommand,
-  type Message,
-  ReceiveMessageCommand,
-  type SQSClient,
-} from '@aws-sdk/client-sqs';
+import type { Message, SQSClient } from '@aws-sdk/client-sqs';
 import { type Command, commandSchema } from '../core/events/command.ts';
 import { SECOND_MS } from '../core/time.ts';
 import { accepted } from './refusal.ts';
@@ -24,6 +18,9 @@ export interface CommandReading {
   onCommand(command: Command): unknown;
   onWarning?: Warn | undefined;
 }
+
+/** Loaded when it is first needed, so that a reporter that uses the API loads no AWS SDK. */
+const sdk = () => import('@aws-sdk/client-sqs');
 
 const POLL_SECONDS = 20;
 const REQUEST_TIMEOUT_MS = (POLL_SECONDS + 10) * SECOND_MS;
@@ -68,6 +65,7 @@ export async function readCommands(reading: CommandReading): Promise<void> {
 /** Deletes a command that was obeyed, and soon lets another reader have one that was not. */
 async function finish({ sqs, queueUrl: QueueUrl }: CommandReading, message: Message, isObeyed: boolean): Promise<void> {
   const { ReceiptHandle, Attributes } = message;
+  const { ChangeMessageVisibilityCommand, DeleteMessageCommand } = await sdk();
   // Not cut short by `signal`: the command that ends the reading has been obeyed too.
   const options = { abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
   // Ever more slowly, or it would be a dead letter before a stopped orchestrator is back.
@@ -81,6 +79,7 @@ async function finish({ sqs, queueUrl: QueueUrl }: CommandReading, message: Mess
 
 /** Oldest first: SQS keeps no order, and a pause and its resume may come together. */
 async function receive({ sqs, queueUrl, signal }: CommandReading): Promise<Message[]> {
+  const { ReceiveMessageCommand } = await sdk();
   const command = new ReceiveMessageCommand({
     QueueUrl: queueUrl,
     MaxNumberOfMessages: 10,

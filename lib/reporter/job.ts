@@ -1,3 +1,4 @@
+import type { Command } from '../core/events/command.ts';
 import type { EventInput } from '../core/events/schema.ts';
 import { Attempt, type AttemptStart, type Stopped } from './attempt.ts';
 import type { Channel, Fields } from './channel.ts';
@@ -17,6 +18,14 @@ export class JobReporter {
 
   constructor(channel: Channel) {
     this.#channel = channel;
+  }
+
+  /** What billing last said is pending. Reading it never waits. */
+  get command(): Command | null {
+    const { commands } = this.#channel.outlet.transport;
+    if (!commands)
+      throw new TypeError('command: a reporter that sends to the queue gets no receipts. Use readCommands.');
+    return commands.pendingFor(this.#channel.jobId);
   }
 
   startAttempt(start: AttemptStart): Attempt {
@@ -49,19 +58,24 @@ export class JobReporter {
   succeeded(fields: AtCheckpoint<'job.succeeded'>): void {
     const checkpoint = positionIn(this.#channel.jobId, fields.checkpoint, 'succeeded', 'checkpoint');
     if (!checkpoint) throw new TypeError(`succeeded: checkpoint must be a position in job ${this.#channel.jobId}.`);
-    this.#report('job.succeeded', { ...fields, checkpoint });
+    this.#end('job.succeeded', { ...fields, checkpoint });
   }
 
   failed(fields: AtCheckpoint<'job.failed'>): void {
     const checkpoint = positionIn(this.#channel.jobId, fields.checkpoint, 'failed', 'checkpoint');
-    this.#report('job.failed', { ...fields, checkpoint, error: clipped(fields.error) });
+    this.#end('job.failed', { ...fields, checkpoint, error: clipped(fields.error) });
   }
 
   /** Takes what the worker's `attempt.stop()` gave, or nothing if no worker was training. */
   cancelled(stopped: Partial<Stopped> = {}): void {
     const reached = positionIn(this.#channel.jobId, stopped.reached ?? null, 'cancelled', 'reached');
-    this.#report('job.cancelled', { ...stopped, reached });
+    this.#end('job.cancelled', { ...stopped, reached });
   }
+
+  #end: Channel['report'] = (type, fields) => {
+    this.#report(type, fields);
+    this.#channel.outlet.transport.commands?.stopPolling(this.#channel.jobId);
+  };
 
   /** Nothing could make up for a lost one of these, so each goes to the disk at once. */
   #report: Channel['report'] = (type, fields) => {

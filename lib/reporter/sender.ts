@@ -1,24 +1,24 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SendMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { SECOND_MS } from '../core/time.ts';
 import { packMessages } from '../input/packing.ts';
 import type { Deliver, Spill } from './spill.ts';
+import { NotAllowedError, type Transport } from './transport.ts';
 import { causeOf, type Warn } from './warnings.ts';
 
 /** Events this close together share a message. */
 const LINGER_MS = 100;
-const REQUEST_TIMEOUT_MS = 10 * SECOND_MS;
+/** API Gateway gives up after 30 s. */
+const REQUEST_TIMEOUT_MS = 35 * SECOND_MS;
 const FIRST_RETRY_MS = 200;
 const LONGEST_RETRY_MS = 15 * SECOND_MS;
 const CHECKPOINT_WAIT_MS = 2 * SECOND_MS;
 
 /**
- * Empties the spill into the queue in the background. One message goes at a time and is tried until it is taken, so
+ * Empties the spill in the background. One message goes at a time and is tried until it is taken, so
  * no event leaves before those written ahead of it: a checkpoint never overtakes its steps.
  */
 export class Sender {
-  readonly #sqs: Pick<SQSClient, 'send'>;
-  readonly #queueUrl: string;
+  readonly #transport: Transport;
   readonly #spill: Spill;
   readonly #warn: Warn;
   readonly #stopping = new AbortController();
@@ -27,9 +27,8 @@ export class Sender {
   #failures = 0;
   #isDown = false;
 
-  constructor(sqs: Pick<SQSClient, 'send'>, queueUrl: string, spill: Spill, warn: Warn) {
-    this.#sqs = sqs;
-    this.#queueUrl = queueUrl;
+  constructor(transport: Transport, spill: Spill, warn: Warn) {
+    this.#transport = transport;
     this.#spill = spill;
     this.#warn = warn;
   }
@@ -51,7 +50,7 @@ export class Sender {
     return Promise.race([drained, late]).finally(() => done.abort());
   }
 
-  /** A queue that is down costs training one short wait, and not one at each checkpoint. */
+  /** An outage costs training one short wait, and not one at each checkpoint. */
   async flushUnlessDown(): Promise<boolean> {
     if (this.#isDown) return false;
     this.#isDown = !(await this.flush(CHECKPOINT_WAIT_MS));
@@ -67,31 +66,46 @@ export class Sender {
     await this.#wait(LINGER_MS, { ref: true });
     const { signal } = this.#stopping;
     while (!signal.aborted && this.#spill.hasDeliveries())
-      await this.#spill.handOver(this.#deliver, signal).catch(() => {});
+      await this.#spill.sendAll(this.#deliver, signal).catch(() => {});
     this.#isDown = false;
     this.#draining = undefined;
   }
 
+  /** Throws if the key may not send some of the lines, but only after it has sent the others. */
   #deliver: Deliver = async (lines) => {
+    let notAllowed: unknown;
     for await (const { body } of packMessages(lines)) {
-      while (!(await this.#offer(body)));
-      this.#failures = 0;
+      if (!(await this.#send(body))) continue;
+      for (const part of splitByPermission(body)) notAllowed = (await this.#send(part)) ?? notAllowed;
     }
+    if (notAllowed) throw notAllowed;
   };
 
-  async #offer(MessageBody: string): Promise<boolean> {
+  /** Tries until billing takes the events, or says that the key may not send them. */
+  async #send(body: string): Promise<NotAllowedError | undefined> {
+    for (;;) {
+      const failure = await this.#offer(body);
+      if (failure && !(failure instanceof NotAllowedError)) await this.#backOff(failure);
+      else {
+        this.#failures = 0;
+        return failure;
+      }
+    }
+  }
+
+  async #offer(body: string): Promise<Error | undefined> {
     this.#stopping.signal.throwIfAborted();
     const request = new AbortController();
     const abort = (): void => request.abort();
     const timer = setTimeout(abort, REQUEST_TIMEOUT_MS).unref();
     this.#stopping.signal.addEventListener('abort', abort);
     try {
-      const command = new SendMessageCommand({ QueueUrl: this.#queueUrl, MessageBody });
-      await this.#sqs.send(command, { abortSignal: request.signal });
-      return true;
+      await this.#transport.send(body, request.signal);
+      return undefined;
     } catch (error) {
-      await this.#backOff(request.signal.aborted ? 'no answer' : error);
-      return false;
+      return error instanceof NotAllowedError
+        ? error
+        : new Error(request.signal.aborted ? 'no answer' : causeOf(error));
     } finally {
       clearTimeout(timer);
       this.#stopping.signal.removeEventListener('abort', abort);
@@ -102,10 +116,12 @@ export class Sender {
     if (this.#stopping.signal.aborted) return;
     this.#isDown = true;
     if (this.#failures === 0) {
-      this.#warn(`Cannot send to ${this.#queueUrl} (${causeOf(error)}). Events are kept, and will be tried again.`);
+      this.#warn(
+        `Cannot send to ${this.#transport.url} (${causeOf(error)}). Events are kept, and will be tried again.`,
+      );
     }
     const longestMs = Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS);
-    // The events are on disk, so a process that has finished need not stay for the queue.
+    // The events are on disk, so a process that has finished need not stay for the outage's end.
     await this.#wait((longestMs * (1 + Math.random())) / 2, { ref: false });
   }
 
@@ -114,4 +130,14 @@ export class Sender {
     this.#waiting = new AbortController();
     await sleep(ms, undefined, { ref, signal: this.#waiting.signal }).catch(() => {});
   }
+}
+
+/** A job's key may send that job's events, but for its creation. */
+function splitByPermission(body: string): string[] {
+  const parts = new Map<string, unknown[]>();
+  for (const event of JSON.parse(body)) {
+    const key = `${event?.job_id} ${event?.type === 'job.created'}`;
+    parts.set(key, [...(parts.get(key) ?? []), event]);
+  }
+  return [...parts.values()].map((events) => JSON.stringify(events));
 }

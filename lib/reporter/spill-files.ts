@@ -17,7 +17,7 @@ export function filesIn(folder: string): string[] {
     const names = fs.readdirSync(folder).filter((name) => FILE_NAME.test(name));
     return names.sort().map((name) => join(folder, name));
   } catch {
-    // A broken folder must not keep what is in memory from the queue. Writing to it warns.
+    // A broken folder must not keep what is in memory from being sent. Writing to it warns.
     return [];
   }
 }

@@ -6,11 +6,11 @@ import { causeOf, type Warn } from './warnings.ts';
 
 const MOST_BYTES_IN_MEMORY = 8 * 1024 * 1024;
 
-/** Resolves once the queue has all the lines. */
+/** Resolves once billing has all the lines. */
 export type Deliver = (lines: AsyncIterable<string> | Iterable<string>) => Promise<void>;
 
 /**
- * The events that the queue does not have yet, as JSON Lines in a folder. Each is written before it is sent, so that
+ * The events that billing does not have yet, as JSON Lines in a folder. Each is written before it is sent, so that
  * `kill -9` loses none. Reporters may share a folder, and any of them sends any file: an event sent twice changes
  * nothing, so nobody needs a lock or has to know whether a file's writer is alive.
  */
@@ -21,7 +21,7 @@ export class Spill {
   /** What the disk would not take. */
   #inMemory: string[] = [];
   #bytesInMemory = 0;
-  /** When each file last could not be read or removed. It is passed over for a minute, to hold back no other. */
+  /** When each file last could not be sent or removed. It is passed over for a minute, to hold back no other. */
   readonly #troubledAt = new Map<string, number>();
 
   constructor(folder: string, warn: Warn) {
@@ -56,8 +56,8 @@ export class Spill {
     return this.#inMemory.length === 0 && filesIn(this.#folder).length === 0;
   }
 
-  /** Hands over all that waits now, in the order in which each reporter wrote it. Rejects only with `signal`. */
-  async handOver(deliver: Deliver, signal: AbortSignal): Promise<void> {
+  /** Delivers all that waits now, in the order in which each reporter wrote it. Rejects only with `signal`. */
+  async sendAll(deliver: Deliver, signal: AbortSignal): Promise<void> {
     for (let path of this.#untroubledFiles()) {
       try {
         path = seal(path);
@@ -71,7 +71,10 @@ export class Spill {
       }
     }
     const lines = [...this.#inMemory];
-    await deliver(lines);
+    await deliver(lines).catch(() => {
+      signal.throwIfAborted();
+      for (const line of lines) this.#giveUp(line);
+    });
     this.#forget(lines);
   }
 
@@ -120,7 +123,7 @@ export class Spill {
   }
 
   #giveUp(line: string): void {
-    this.#warn(`Neither the queue nor the disk takes this event. Send it yourself: ${line}`);
+    this.#warn(`Neither billing nor the disk takes this event. Send it yourself: ${line}`);
   }
 
   #untroubledFiles(): string[] {

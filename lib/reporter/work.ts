@@ -1,18 +1,20 @@
-import type { GraderReport } from '../core/events/work-fields.ts';
-import { type GraderResponse, graderReportOf, tallied } from './grader-tally.ts';
+import { type CallOptions, type GraderEntry, type GraderResponse, readCall } from './grader-call.ts';
 import type { Lap } from './stopwatch.ts';
+import { type Counted, Tally } from './tally.ts';
 
 const PARTS = ['sampling', 'grading', 'training'] as const;
 type Part = (typeof PARTS)[number];
 
 /** A step or a validation that is under way. It takes no number and no duration: the reporter knows both. */
 export interface Work {
-  /** Counts one grader call. `name` says which grader, for the customer's breakdown. */
-  addUsage(response: GraderResponse, name?: string): void;
+  /** Counts a grader's response, or a chunk of one. A string is the `name` of the options. */
+  addUsage(response: GraderResponse, options?: string | CallOptions): void;
+  /** Counts usage that the price book sells by a meter, such as tokens trained. */
+  addMeter(meter: string, quantity: number, dimensions?: Record<string, string>): void;
   /** Counts tokens that were added up elsewhere, such as on another rank. */
-  addGraders(graders: readonly GraderReport[]): void;
+  addGraders(graders: readonly GraderEntry[]): void;
   /** Takes out the tokens counted so far, to hand them to rank 0. */
-  takeGraders(): GraderReport[];
+  takeGraders(): GraderEntry[];
   /** Runs `run`, and shows its time as `part` in a step's breakdown. Calls that overlap count once. */
   time<Result>(part: Part, run: () => Result): Promise<Awaited<Result>>;
   /** It is complete: report it. */
@@ -21,22 +23,24 @@ export interface Work {
   abandon(): void;
 }
 
-export interface Measured {
+export interface Spent extends Counted {
   duration_ms: number;
-  graders: GraderReport[];
+}
+
+export interface Measured extends Spent {
   breakdown_ms: Partial<Record<Part, number>>;
 }
 
 export function measureWork(lap: Lap, onClose: (measured: Measured, isComplete: boolean) => void): Work {
   const parts = new Map<Part, { ms: number; running: number; since: number }>();
-  let graders: GraderReport[] = [];
+  const tally = new Tally();
   let state: 'open' | 'complete' | 'abandoned' = 'open';
 
-  function add(more: readonly GraderReport[], call: string): void {
+  function openTally(call: string): Tally {
     if (state === 'complete') {
       throw new Error(`${call}: this work has been reported. Wait for its graders before you end it.`);
     }
-    graders = tallied(graders, more, call);
+    return tally;
   }
 
   function close(outcome: 'complete' | 'abandoned'): void {
@@ -44,18 +48,22 @@ export function measureWork(lap: Lap, onClose: (measured: Measured, isComplete: 
     state = outcome;
     lap.stop();
     const breakdown = [...parts].map(([part, { ms }]) => [part, Math.floor(ms)]);
-    const measured = { duration_ms: Math.floor(lap.elapsedMs()), graders, breakdown_ms: Object.fromEntries(breakdown) };
+    const measured = {
+      duration_ms: Math.floor(lap.elapsedMs()),
+      ...tally.take(),
+      breakdown_ms: Object.fromEntries(breakdown),
+    };
     onClose(measured, outcome === 'complete');
   }
 
   return {
-    addUsage: (response, name) => add([graderReportOf(response, name)], 'addUsage'),
-    addGraders: (more) => add(more, 'addGraders'),
-    takeGraders() {
-      const taken = graders;
-      graders = [];
-      return taken;
+    addUsage(response, options = {}) {
+      openTally('addUsage').addCall(readCall(response, typeof options === 'string' ? { name: options } : options));
     },
+    addMeter: (meter, quantity, dimensions) =>
+      openTally('addMeter').addMeter({ meter, quantity, dimensions }, 'addMeter'),
+    addGraders: (graders) => openTally('addGraders').add({ graders: [...graders] }, 'addGraders'),
+    takeGraders: () => tally.takeGraders(),
     async time<Result>(part: Part, run: () => Result): Promise<Awaited<Result>> {
       if (!PARTS.includes(part)) throw new TypeError(`time: the part must be one of ${PARTS.join(', ')}.`);
       const timing = parts.get(part) ?? { ms: 0, running: 0, since: 0 };
@@ -81,4 +89,11 @@ export async function during<Result>(work: Work, run: (work: Work) => Result): P
   } finally {
     work.abandon();
   }
+}
+
+/** The time and the usage of two pieces of work, as one report. */
+export function added(earlier: Spent | undefined, more: Spent): Spent {
+  const tally = new Tally();
+  for (const each of earlier ? [earlier, more] : [more]) tally.add(each, 'end');
+  return { duration_ms: (earlier?.duration_ms ?? 0) + more.duration_ms, ...tally.take() };
 }

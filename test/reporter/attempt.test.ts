@@ -30,7 +30,7 @@ describe('time', () => {
       });
     }
     await bill();
-    const own = { duration_ms: MINUTE, graders: [{ prompt_tokens: 100, completion_tokens: 10 }] };
+    const own = { duration_ms: MINUTE, graders: [{ usage: { prompt_tokens: 100, completion_tokens: 10 } }] };
     expect(ofType(sent(), 'step.completed')).toMatchObject([1, 2, 3].map((step) => ({ step, ...own })));
   });
 
@@ -163,7 +163,7 @@ describe('restarts', () => {
     expect(await bill()).toMatchObject({ seconds: 60, lost_seconds: 300 });
   });
 
-  test('a restart on a machine whose clock is behind still gets a higher number', async () => {
+  test('a restart on a machine whose clock is behind goes on from its checkpoint', async () => {
     const { job, newReporter, pass, time, bill } = rig();
     const first = job.startAttempt(BASE);
     await train(first, pass, 2);

@@ -22,7 +22,7 @@ export function chatResponse(prompt, completion, cached = 0, model = GRADER) {
 }
 
 /** Reporters on one folder, a clock that the test moves, a queue that it can break, and the bill for what arrived. */
-export function rig() {
+export function rig({ isCreated = true } = {}) {
   const spillDir = join(temporaryFolder(), 'billing');
   const time = { wall: Date.parse('2026-01-05T09:00:00Z'), monotonic: 0 };
   const queue = { bodies: [], requests: 0, answer: async () => {} };
@@ -51,7 +51,7 @@ export function rig() {
   }
   const reporter = newReporter();
   const job = reporter.job('ftjob-1');
-  job.created({ project_id: 'proj-1', model: 'o4-mini' });
+  if (isCreated) job.created({ project_id: 'proj-1', model: 'o4-mini' });
 
   return {
     spillDir,
@@ -68,7 +68,7 @@ export function rig() {
     sent: () => queue.bodies.flatMap((body) => JSON.parse(body)),
     onDisk: () => readdirSync(spillDir).map((name) => readFileSync(join(spillDir, name), 'utf8')),
     /** Throws if billing would refuse an event or find a conflict. */
-    async bill(jobId = 'ftjob-1') {
+    async bill(jobId = 'ftjob-1', book = builtInPriceBook()) {
       await reporter.flush();
       const log = new Map();
       for (const { events, refusals } of queue.bodies.map(readMessage)) {
@@ -78,7 +78,7 @@ export function rig() {
         ];
         if (problems.length > 0) throw new Error(problems.join('\n'));
       }
-      const bills = [...billLog(log, { book: builtInPriceBook(), now: time.wall, gradersBilled: 'after_training' })];
+      const bills = [...billLog(log, { book, now: time.wall, gradersBilled: 'after_training' })];
       const { usage_metrics, billing, status } = bills.find((bill) => bill.job.id === jobId).job;
       const tokens = usage_metrics.model_grader_token_usage_per_model;
       return { ...billing, status, seconds: usage_metrics.training_time_seconds, tokens };

@@ -1,0 +1,73 @@
+import type { Command } from '../core/events/command.ts';
+import { receiptSchema } from '../core/events/receipt.ts';
+import { SECOND_MS } from '../core/time.ts';
+import { NotAllowedError, type Transport } from './transport.ts';
+import type { Warn } from './warnings.ts';
+
+const POLL_MS = 15 * SECOND_MS;
+
+/** `POST /v1/billing/events`. Warns of the events that are refused, and keeps each job's pending command. */
+export function apiTransport(apiUrl: string, key: string, warn: Warn): Transport {
+  const url = `${apiUrl.replace(/(\/v1)?\/*$/, '')}/v1/billing/events`;
+  const pending = new Map<string, Command>();
+  const polls = new Map<string, NodeJS.Timeout>();
+  let receipts = 0;
+
+  async function post(query: string, body: string, signal: AbortSignal) {
+    const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json' };
+    const response = await fetch(url + query, { method: 'POST', headers, body, signal, redirect: 'manual' });
+    const answer = Object(await response.json().catch(() => undefined));
+    if (!response.ok) {
+      const message = `HTTP ${response.status}: ${answer.error?.message ?? response.statusText}`;
+      throw answer.error?.code === 'event_not_allowed' ? new NotAllowedError(message) : new Error(message);
+    }
+    const { data: receipt } = receiptSchema.safeParse(answer);
+    if (!receipt) throw new Error("the answer is not a receipt of rft-billing's");
+    return receipt;
+  }
+
+  function keep(jobIds: readonly string[], commands: readonly Command[]): void {
+    for (const jobId of jobIds) {
+      pending.delete(jobId);
+      polls.get(jobId)?.refresh();
+    }
+    for (const command of commands) pending.set(command.job_id, command);
+  }
+
+  /** One that fails loses nothing, and the next event warns of the outage. */
+  async function poll(jobId: string): Promise<void> {
+    const before = receipts;
+    const receipt = await post(`?job_id=${jobId}`, '[]', AbortSignal.timeout(POLL_MS)).catch(() => undefined);
+    // A receipt that came meanwhile may be the newer.
+    if (receipt && receipts === before) keep([jobId], receipt.commands);
+  }
+
+  return {
+    url,
+    async send(body, signal) {
+      const { refused, commands } = await post('', body, signal);
+      const events: { job_id: string }[] = JSON.parse(body);
+      receipts++;
+      keep(
+        events.map((event) => event?.job_id),
+        commands,
+      );
+      for (const { index, reason } of refused) {
+        warn(`Billing refused an event: ${reason} The event: ${JSON.stringify(events[index])?.slice(0, 500)}`);
+      }
+    },
+    commands: {
+      /** From now on the job is polled, or a command given during a long step would wait for the step after it. */
+      pendingFor(jobId) {
+        if (!polls.has(jobId)) polls.set(jobId, setInterval(poll, POLL_MS, jobId).unref());
+        return pending.get(jobId) ?? null;
+      },
+      stopPolling(jobId) {
+        for (const id of jobId ? [jobId] : polls.keys()) {
+          clearInterval(polls.get(id));
+          polls.delete(id);
+        }
+      },
+    },
+  };
+}

@@ -1,0 +1,13 @@
+import type { Command } from '../core/events/command.ts';
+
+/** The key may not send one of the events, so none was stored. */
+export class NotAllowedError extends Error {}
+
+/** The way to billing: its API, or its events queue. */
+export interface Transport {
+  url: string;
+  /** Resolves once billing has the events in `body`, which is a JSON array. */
+  send(body: string, signal: AbortSignal): Promise<void>;
+  /** Only the API answers with commands. */
+  commands?: { pendingFor(jobId: string): Command | null; stopPolling(jobId?: string): void };
+}
