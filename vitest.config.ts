@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 /** These need Chromium, Python or the npm registry, so they run only when named. */
-const ON_REQUEST = ['test/browser', 'test/package', 'test/python'];
+const ON_REQUEST = ['test/browser', 'test/package', 'test/boto3'];
 
 export default defineConfig({
   test: {

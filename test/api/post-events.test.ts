@@ -33,6 +33,15 @@ test('a wrong event is named by its place, is kept for an operator, and holds ba
   expect(await attention()).toMatchObject([{ kind: 'refused' }, { kind: 'refused' }]);
 });
 
+test('a conflict is named by its place too, and the first report stands', async () => {
+  const { post, job } = await withKeys();
+  const [created, step] = aJob('own').trains(hours(1)).events;
+  await post(EVENTS, step);
+  const { refused } = await post(EVENTS, [created, { ...step, duration_ms: 1 }, 7]);
+  expect(refused).toMatchObject([{ index: 1, reason: expect.stringContaining('Conflict') }, { index: 2 }]);
+  expect((await job('own')).billing.accrued).toBe('100.00');
+});
+
 test.each([
   ["another job's event", aJob('other').trains(hours(1)).events.at(-1)],
   ["another job's event that is wrong in itself", { type: 'nonsense', job_id: 'other' }],

@@ -10,6 +10,7 @@ import { billing, startUp } from './commands.ts';
 import { forkTableEngine } from './engine.ts';
 import { rounded } from './figures.ts';
 import { growth } from './growth.ts';
+import { httpEvents } from './http-events.ts';
 import { measureMonth } from './month.ts';
 import { reconciliation } from './reconciliation.ts';
 import { reporterCost } from './reporter.ts';
@@ -60,6 +61,7 @@ const BENCHMARKS = {
   bill: billing,
   commands: startUp,
   reporter: reporterCost,
+  'http-events': httpEvents,
   'long-jobs': () => withEngine(settleAtOnce),
   reconciliation,
   month: () => withEngine(month),

@@ -27,7 +27,8 @@ test('chat and responses usage are read alike, with cached and reasoning tokens 
   };
   const bare = { prompt_tokens: 7, completion_tokens: 1, prompt_tokens_details: null };
   const graders = await gradersOf((step) => {
-    for (const usage of [chat, responses, bare]) step.addUsage({ id: 'x', object: 'chat.completion', model: GRADER, usage }, 'accuracy');
+    for (const usage of [chat, responses, bare])
+      step.addUsage({ id: 'x', object: 'chat.completion', model: GRADER, usage }, 'accuracy');
     step.addUsage({ model: GRADER, usage: bare }, 'tone');
   });
   expect(graders).toEqual([

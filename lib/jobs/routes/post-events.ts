@@ -1,14 +1,15 @@
-import pMap from 'p-map';
 import * as z from 'zod';
 import type { Command } from '../../core/events/command.ts';
 import { idSchema } from '../../core/events/fields.ts';
 import { receiptSchema } from '../../core/events/receipt.ts';
-import { MAX_MESSAGE_BYTES, readMessage } from '../../input/message.ts';
+import { MAX_MESSAGE_BYTES, type MessageReading, readMessage } from '../../input/message.ts';
 import type { Caller } from '../../platform/http/caller.ts';
 import { ApiError, badParameter } from '../../platform/http/errors.ts';
 import { route } from '../../platform/http/route.ts';
 import type { Services } from '../../platform/services.ts';
-import { planIngest } from '../ingest.ts';
+import { ingestJob, refuse } from '../ingest.ts';
+import type { JobRecord } from '../store/job-record.ts';
+import { readRecord } from '../store/records.ts';
 
 export const postEventsRoute = route({
   method: 'POST',
@@ -31,14 +32,31 @@ export const postEventsRoute = route({
     const sources = [...reading.events, ...reading.refusals].map(({ source }) => Object(source));
     for (const { job_id, type } of [...sources, query]) checkMaySend(caller, job_id, type);
 
-    const message = { body: bodyText, messageId: '', attributes: { ApproximateReceiveCount: '2' } };
-    await pMap(planIngest(services, [message as never]), (task) => task.run(() => 0), { concurrency: 25 });
-
+    await allToTheirEnd(reading.refusals.map((refusal) => refuse(services, refusal)));
+    const eventsByJob = Map.groupBy(reading.events, ({ event }) => event.job_id);
     const named = new Set([...sources, query].flatMap(({ job_id }) => idSchema.safeParse(job_id).data ?? []));
-    const commands = await pMap(named, (jobId) => pendingCommand(services, jobId));
-    return { object: 'billing.receipt' as const, refused, commands: commands.filter((command) => command !== null) };
+    const jobs = await allToTheirEnd([...named].map((jobId) => takeIn(services, jobId, eventsByJob.get(jobId) ?? [])));
+    const conflicts = jobs.flatMap((job) => job.conflicts).map(({ index, reason }) => ({ index, reason }));
+    return {
+      object: 'billing.receipt' as const,
+      refused: [...refused, ...conflicts].sort((a, b) => a.index - b.index),
+      commands: jobs.flatMap(({ record }) => (record && pendingCommand(record)) ?? []),
+    };
   },
 });
+
+/** Lambda freezes what still runs after the answer, so a failure waits for the other tasks. */
+async function allToTheirEnd<Result>(tasks: Promise<Result>[]): Promise<Result[]> {
+  await Promise.allSettled(tasks);
+  return Promise.all(tasks);
+}
+
+async function takeIn(services: Services, jobId: string, events: MessageReading['events']) {
+  // Nothing tells a retry from a first try.
+  const received = events.map((each) => ({ ...each, isRedelivered: true }));
+  const { record, conflicts } = await ingestJob(services, jobId, received);
+  return { record: record ?? (await readRecord(services.table, jobId))?.data, conflicts };
+}
 
 /** Events that will be refused are checked too, as they would go on another job's attention list. */
 function checkMaySend({ role, jobId }: Caller, named: unknown, type: unknown): void {
@@ -50,6 +68,6 @@ function checkMaySend({ role, jobId }: Caller, named: unknown, type: unknown): v
   if (type === 'job.created') throw forbid("A job's key may not send job.created. Send it with a platform's key.");
 }
 
-async function pendingCommand(_services: Services, _jobId: string): Promise<Command | null> {
+function pendingCommand(_record: JobRecord): Command | null {
   return null;
 }

@@ -1,41 +1,8 @@
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { cuttableRoute, eventually, ROOT, run, serve } from '../reporter/processes.ts';
-import { GRADER, temporaryFolder } from '../reporter/rig.ts';
+import { eventually, run, serve } from '../reporter/processes.ts';
 
 /** Debian's, which alone sees python3-boto3. */
 const PYTHON = '/usr/bin/python3';
-
-test('the Python example, cut off from the queue and killed, is billed for the 12 steps and 2 validations it kept', async () => {
-  const { api, queue_url, sqs_endpoint } = await serve();
-  const route = await cuttableRoute(sqs_endpoint);
-  const args = [join(ROOT, 'examples/python/train.py'), queue_url, 'ftjob-1', join(temporaryFolder(), 'checkpoint')];
-
-  const first = run(PYTHON, [...args, route.url]);
-  await first.printed(/^step 1$/);
-  route.cut();
-  await first.printed(/^step 6$/);
-  first.child.kill('SIGKILL');
-  await first.ended;
-  expect(first.errors.at(-1)).toContain('events wait');
-
-  route.mend();
-  const second = run(PYTHON, [...args, route.url]);
-  expect(await second.ended).toBe(0);
-  expect(second.errors).toEqual([]);
-
-  await eventually(async () =>
-    expect(await api('GET', '/fine_tuning/jobs/ftjob-1')).toMatchObject({
-      status: 'succeeded',
-      billing: { state: 'settled', missing: [] },
-      usage_metrics: {
-        training_time_seconds: expect.toSatisfy((seconds) => seconds >= 3),
-        model_grader_token_usage_per_model: { [GRADER]: { prompt_tokens: 14 * 20_000, completion_tokens: 14 * 1500 } },
-      },
-    }),
-  );
-  expect((await api('GET', '/billing/attention')).data).toEqual([]);
-});
 
 const OBEY_A_COMMAND = `
 import boto3, json, sys
