@@ -41,11 +41,6 @@ export async function payerOf(table: Table, projectId: string, now: number): Pro
   return payerFrom(assignment, stored ?? (await takeId()));
 }
 
-/** Why a project's jobs are held while `payerOf` gives null. Its own key may read this. */
-export function heldPayerReason(projectId: string): string {
-  return `Project ${projectId} has no customer, and cannot be its own, since that id is taken. An operator must assign it to one: customers update CUSTOMER --add-project ${projectId}`;
-}
-
 /** What a project's key sees: jobs that its present customer pays for, and those that the project paid for itself. */
 export async function projectView(
   table: Table,

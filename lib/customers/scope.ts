@@ -5,7 +5,7 @@ import type { Caller } from '../platform/http/caller.ts';
 import { badParameter, notFound } from '../platform/http/errors.ts';
 import type { ApiRequest } from '../platform/http/route.ts';
 import { readAssignment } from './assignments.ts';
-import { heldPayerReason, readPayer } from './payer.ts';
+import { readPayer } from './payer.ts';
 
 export const scopeFields = { project_id: idSchema.optional(), customer_id: idSchema.optional() };
 
@@ -53,7 +53,10 @@ export async function payerFilter(request: Request, asked: Asked): Promise<strin
   const { projectId, customerId } = await pricedFor(request, asked);
   if (customerId !== undefined && !maySeePayer(request.caller, customerId)) throw wrongKey({ access: 'customer' });
   if (projectId === undefined || customerId !== undefined) return customerId;
-  throw badParameter('project_id', `${heldPayerReason(projectId)}.`);
+  throw badParameter(
+    'project_id',
+    `Project ${projectId} has no customer, and its id is another's. Assign it to one first.`,
+  );
 }
 
 /** The same, for a request that makes sense for one customer only. */

@@ -1,4 +1,5 @@
 import type { WorkEvent } from '../core/events/schema.ts';
+import { keptRuns } from '../core/lineage/fates.ts';
 import { lastReportAt } from '../core/lineage/job-log.ts';
 import type { StepRange } from '../core/lineage/position.ts';
 import type { Dimensions } from '../core/metering/dimensions.ts';
@@ -32,7 +33,7 @@ export function progressOf({
   settlement: { prices },
 }: Omit<JobView, 'record'>): Progress {
   const { starts, steps } = missingFrom(log, billable);
-  const reports = billable.runs.flatMap((run) => run.reports);
+  const reports = keptRuns(log, billable).flatMap((run) => run.reports);
   return {
     job,
     prices,

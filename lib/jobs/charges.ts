@@ -23,5 +23,7 @@ export async function chargesOf(
   }
   for (const charge of outboxCharges(record)) charges.set(charge.sequence, charge);
   const wanted = [...charges.values()].filter(({ sequence }) => sequence > afterSequence && sequence <= last);
-  return wanted.sort((a, b) => a.sequence - b.sequence);
+  return wanted
+    .sort((a, b) => a.sequence - b.sequence)
+    .map((charge) => ({ ...charge, customer_id: charge.customer_id ?? charge.project_id }));
 }

@@ -44,5 +44,5 @@ export async function readHistory(services: Services, record: JobRecord): Promis
     endsRun: (attempt, step) => step % spacing === 0 || step === lastSaved.get(attempt),
   });
   const phases = currentEvents(events.filter((event) => event.type === 'phase.started'));
-  return { ...viewOf(services, record, log), phases, checkpoints, charges };
+  return { ...(await viewOf(services, record, log)), phases, checkpoints, charges };
 }

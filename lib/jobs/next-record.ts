@@ -4,6 +4,7 @@ import { extentOf } from '../core/lineage/fates.ts';
 import { headOf } from '../core/lineage/head.ts';
 import type { JobLog } from '../core/lineage/job-log.ts';
 import type { Position } from '../core/lineage/position.ts';
+import type { PriceBook } from '../core/pricing/price-book.ts';
 import { FINAL_TURN } from '../core/settlement/billing-state.ts';
 import { missingFrom } from '../core/settlement/missing.ts';
 import type { Settlement } from '../core/settlement/settlement.ts';
@@ -27,6 +28,12 @@ export interface Occasion {
   projectLimit?: ProjectLimit | undefined;
 }
 
+/** What settling must look up before it decides. */
+export interface Lookups {
+  book: PriceBook;
+  customerId: string | null;
+}
+
 export interface Decision {
   record: JobRecord;
   /** `material`: write, then look again. `bookkeeping`: write. */
@@ -38,7 +45,7 @@ const MOST_CHARGES_A_COMMIT = 50;
 const MOST_LIMIT_PAUSES_KEPT = 8;
 
 /** The record as the job's log says that it should be, given that its outbox is done. Reads and writes nothing. */
-export function nextRecord(services: Services, record: JobRecord, log: JobLog, occasion: Occasion): Decision {
+export function nextRecord(services: Services, record: JobRecord, log: JobLog, occasion: Occasion & Lookups): Decision {
   const terms = { ...termsFor(services, occasion), changedSteps: record.changedSteps };
   const settlement = settlementOf(log, record.state, terms);
   const billing = billingStatusOf(log, settlement.state, settlement);
@@ -60,6 +67,7 @@ export function nextRecord(services: Services, record: JobRecord, log: JobLog, o
 
   const material = {
     projectId: log.created?.project_id ?? null,
+    customerId: settlement.customerId,
     createdAt: log.created ? dateOf(log.created) : record.createdAt,
     state: settlement.state,
     open: billing.state !== 'settled',
@@ -76,10 +84,12 @@ export function nextRecord(services: Services, record: JobRecord, log: JobLog, o
   ];
   if (settlement.gradersDue && !record.gradersDue) outbox.push({ kind: 'bill_graders' });
 
+  const started = log.order.at(-1)?.started;
   const next: JobRecord = {
     ...record,
     ...material,
     ...nextQuiet(view, material.watch),
+    hardware: started && { gpus: started.gpus, dimensions: started.dimensions },
     outbox,
     check: isMaterial ? 'pending' : 'done',
     changedSteps: settlement.gradersDue || settlement.waiting.length > 0 ? record.changedSteps : [],
@@ -102,10 +112,10 @@ function hasMovedOn(from: Position | null, to: Position | null): boolean {
   return to !== null && (!from || to.attempt > from.attempt || to.step >= from.step + STRIDE_STEPS);
 }
 
-function termsFor(services: Services, { by }: Occasion): Terms {
+function termsFor(services: Services, { by, book, customerId }: Occasion & Lookups): Terms {
   const { giveUpAfterSeconds, longPauseSeconds } = services.settings;
   return {
-    ...ordinaryTerms(services),
+    ...ordinaryTerms(services, book, customerId),
     mostCharges: MOST_CHARGES_A_COMMIT,
     billsGraders: billsGraders(by),
     ...(by === 'reconcile' && {
@@ -124,7 +134,8 @@ function isOutstanding(next: JobRecord, { log, settlement, billing: { holds } }:
   const mayGiveUp = settlement.waiting.some((event) => extentOf(log, event).path.missingStart === null);
   const lacksPrice = Object.values(next.state.prices?.byMeter ?? {}).some(({ rates }) => !rates);
   const awaitsPrice =
-    holds.some(({ code }) => code === 'price') || (lacksPrice && Boolean(next.state.settled?.unbilled.length));
+    holds.some(({ code }) => code === 'price' || code === 'customer') ||
+    (lacksPrice && Boolean(next.state.settled?.unbilled.length));
   return next.check !== 'done' || next.gradersDue || awaitsAudit(next) || mayGiveUp || awaitsPrice;
 }
 

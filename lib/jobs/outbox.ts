@@ -16,11 +16,11 @@ const MESSAGES_AT_ONCE = 8;
 
 /** Carries out what a record's last commit named. Each message has a fixed id, so doing it twice does no harm. */
 export async function drainOutbox(services: Services, record: JobRecord, { by }: Occasion): Promise<void> {
-  const { projectId, check, state, outbox } = record;
+  const { customerId, check, state, outbox } = record;
   // A job's project is settled by its first charge, and can change with any commit before that.
   const mayBeNew = outboxCharges(record).some(({ sequence }) => sequence === 1);
-  if (projectId !== null && (mayBeNew || (check === 'pending' && state.chargeCount === 0)))
-    await enrolProject(services.table, projectId, services.now());
+  if (customerId !== null && (mayBeNew || (check === 'pending' && state.chargeCount === 0)))
+    await enrolProject(services.table, customerId, services.now());
   const others = outbox.filter(({ kind }) => kind !== 'bill_graders');
   await pMap(others, (message) => deliver(services, record.jobId, message), { concurrency: MESSAGES_AT_ONCE });
   // Last, and never by whoever will bill them anyway: while another message keeps failing, each retry would send one more.

@@ -3,7 +3,7 @@ import type { LogEntry } from '../core/events/revisions.ts';
 import { earlierCheckpoint } from '../core/lineage/job-log.ts';
 import type { Position } from '../core/lineage/position.ts';
 import { isAtOrBefore, placeOf } from '../core/lineage/position.ts';
-import { usageOf } from '../core/metering/usage.ts';
+import { onAttempt, usageOf } from '../core/metering/usage.ts';
 import { knowsMeter } from '../core/pricing/job-prices.ts';
 import type { JobRecord } from './store/job-record.ts';
 
@@ -57,8 +57,10 @@ function isQuiet({ quiet }: JobRecord, { attempt, step }: Position): boolean {
 }
 
 /** Its price is fixed, or found lacking, the first time that a job uses it. */
-function bringsNewMeter({ state: { prices } }: JobRecord, event: LogEntry): boolean {
+function bringsNewMeter({ state: { prices }, hardware }: JobRecord, event: LogEntry): boolean {
   return (
-    prices !== null && 'duration_ms' in event && [...usageOf(event).keys()].some((meter) => !knowsMeter(prices, meter))
+    prices !== null &&
+    'duration_ms' in event &&
+    [...onAttempt(usageOf(event), hardware).keys()].some((meter) => !knowsMeter(prices, meter))
   );
 }

@@ -1,4 +1,5 @@
 import type { JobLog } from '../core/lineage/job-log.ts';
+import type { PriceBook } from '../core/pricing/price-book.ts';
 import type { Job } from '../core/settlement/job.ts';
 import { jobObject } from '../core/settlement/job.ts';
 import type { Settlement } from '../core/settlement/settlement.ts';
@@ -7,6 +8,7 @@ import type { BillingStatus } from '../core/settlement/status.ts';
 import { billingStatusOf } from '../core/settlement/status.ts';
 import type { Terms } from '../core/settlement/terms.ts';
 import type { Services } from '../platform/services.ts';
+import { currentBook } from '../prices/current-book.ts';
 import { logOf, readLog } from './read-log.ts';
 import { readEvents } from './store/events.ts';
 import type { JobRecord } from './store/job-record.ts';
@@ -14,8 +16,12 @@ import { outboxCharges } from './store/job-record.ts';
 import { readRecord } from './store/records.ts';
 
 /** The terms on which ingest settles, and on which a lookup judges. */
-export function ordinaryTerms({ book, settings, now }: Services): Terms {
-  return { book, now: now(), notAfter: now(), gradersBilled: settings.gradersBilled, billsGraders: false };
+export function ordinaryTerms(
+  { settings, now }: Services,
+  book: PriceBook,
+  customerId: string | null | undefined,
+): Terms {
+  return { book, customerId, now: now(), notAfter: now(), gradersBilled: settings.gradersBilled, billsGraders: false };
 }
 
 export function spendLimitOf(record: JobRecord, log: JobLog): string | null {
@@ -31,8 +37,12 @@ export interface JobView {
   billing: BillingStatus;
 }
 
-export function viewOf(services: Services, record: JobRecord, log: JobLog): JobView {
-  const settlement = settlementOf(log, record.state, ordinaryTerms(services));
+export async function viewOf(services: Services, record: JobRecord, log: JobLog): Promise<JobView> {
+  // A job whose prices are all fixed needs no part that has been added to the book.
+  const isPriced = record.state.prices && Object.values(record.state.prices.byMeter).every(({ rates }) => rates);
+  const book = isPriced ? services.book : await currentBook(services);
+  const customerId = record.projectId === null ? undefined : record.customerId;
+  const settlement = settlementOf(log, record.state, ordinaryTerms(services, book, customerId));
   const billing = billingStatusOf(log, record.state, settlement);
   // Whoever sees "settled" must find every charge in the ledger.
   if (billing.state === 'settled' && outboxCharges(record).length > 0) billing.state = 'open';

@@ -1,5 +1,8 @@
+import type { JobLog } from '../core/lineage/job-log.ts';
+import { payerOf } from '../customers/payer.ts';
 import type { Services } from '../platform/services.ts';
 import { MOST_RACES } from '../platform/table/documents.ts';
+import { currentBook } from '../prices/current-book.ts';
 import { nextRecord, type Occasion } from './next-record.ts';
 import { drainOutbox } from './outbox.ts';
 import { readLog, saveSnapshot } from './read-log.ts';
@@ -39,7 +42,8 @@ export async function settle(services: Services, jobId: string, request: SettleR
     const before = amend ? amend(stored.data) : stored.data;
     await drainOutbox(services, before, request);
     const reading = await readLog(table, before);
-    const { record, change } = nextRecord(services, before, reading.log, request);
+    const [book, customerId] = await Promise.all([currentBook(services), customerOf(services, before, reading.log)]);
+    const { record, change } = nextRecord(services, before, reading.log, { ...request, book, customerId });
     // While much is on its way, the next late report would undo a snapshot. Reconciliation makes one for a job that is stuck.
     const keepSnapshot = async (): Promise<void> => {
       if (!record.watch.scattered || request.by === 'reconcile') await saveSnapshot(table, before, reading);
@@ -66,6 +70,12 @@ export async function settle(services: Services, jobId: string, request: SettleR
     }
   }
   throw new Error(`Job ${jobId} kept changing while it was being settled.`);
+}
+
+/** A job stays with the customer that its project had when `job.created` arrived. */
+async function customerOf({ table, now }: Services, record: JobRecord, { created }: JobLog): Promise<string | null> {
+  if (!created) return null;
+  return (created.project_id === record.projectId && record.customerId) || payerOf(table, created.project_id, now());
 }
 
 const MOST_PASSES = 200;

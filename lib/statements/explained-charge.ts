@@ -1,3 +1,4 @@
+import { pathTo } from '../core/lineage/path.ts';
 import { BASE_MODEL, countSteps } from '../core/lineage/position.ts';
 import { lineKeyOf } from '../core/pricing/lines.ts';
 import type { Charge } from '../core/settlement/charge.ts';
@@ -22,7 +23,7 @@ export function explainedCharge({ log, charges, billing }: History, charge: Char
     other.sequence < charge.sequence && lineKeyOf(other) === lineKeyOf(charge);
   const from = charges.findLast(isEarlier)?.paid_to ?? BASE_MODEL;
   const { steps, refunded_steps, missing_steps, corrected_steps } = {
-    ...stepsBetween(log, from, charge.paid_to),
+    ...stepsBetween(log, pathTo(log, from).stretches, pathTo(log, charge.paid_to).stretches),
     ...charge,
   };
   const paidFor = [

@@ -1,3 +1,4 @@
+import { abandonedRuns } from '../core/lineage/abandoned.ts';
 import type { Extent } from '../core/lineage/fates.ts';
 import { extentOf, keptRuns, NO_EXTENT } from '../core/lineage/fates.ts';
 import { billingEvents } from '../core/lineage/head.ts';
@@ -27,11 +28,15 @@ export function piecesOf({ runs, unfinished }: Pick<Billable, 'runs' | 'unfinish
 }
 
 /** Lines can be paid up to different places: grader tokens wait for the end of training, and time does not. */
-export function paidLines({ log, record: { state }, settlement: { prices } }: History): PaidLine[] {
+export function paidLines({ log, billing, record: { state }, settlement: { prices } }: History): PaidLine[] {
   const event = billingEvents(log).find((each) => turnOf(each) === state.settled?.turn);
   const settled = event ? extentOf(log, event) : NO_EXTENT;
   const paidBy = (extent: Extent): Set<Piece> =>
-    piecesOf({ runs: keptRuns(log, extent), unfinished: extent.unfinished });
+    piecesOf({
+      runs: [...keptRuns(log, extent), ...(extent.event ? abandonedRuns(log, extent, prices?.lostWork ?? 'free') : [])],
+      // The extent's is a copy of the same report.
+      unfinished: extent.unfinished && billing.billable.unfinished,
+    });
   const paidAtLatest = paidBy(settled);
   if (!prices) return [];
 

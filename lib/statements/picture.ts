@@ -1,8 +1,8 @@
 import { allRuns } from '../core/lineage/job-log.ts';
 import { isWithin } from '../core/lineage/position.ts';
-import { usageIn } from '../core/lineage/run-usage.ts';
+import { usageIn, usageOfReport } from '../core/lineage/run-usage.ts';
 import { earliestOf, lastEndOf } from '../core/lineage/runs.ts';
-import { NO_USAGE, sumUsage, type Usage, usageOf } from '../core/metering/usage.ts';
+import { NO_USAGE, sumUsage, type Usage } from '../core/metering/usage.ts';
 import { formatCents } from '../core/money/money.ts';
 import { priceOf } from '../core/pricing/lines.ts';
 import { MINUTE_MS, wholeSeconds } from '../core/time.ts';
@@ -69,7 +69,7 @@ function seriesOf({ log, billing, settlement: { prices } }: History): Statement[
       began: ended - unfinished.duration_ms,
       ended,
       step: position.step,
-      usage: usageOf(unfinished),
+      usage: usageOfReport(log, unfinished),
       isKept: true,
     });
   }

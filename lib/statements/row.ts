@@ -2,7 +2,8 @@ import type { Cents } from '../core/money/money.ts';
 import type { Stretch } from './schemas.ts';
 
 /** A stretch of the timeline, before it is put in order and written out. */
-export interface Row extends Pick<Stretch, 'id' | 'kind' | 'status' | 'description' | 'attempt' | 'checkpointed'> {
+export interface Row
+  extends Pick<Stretch, 'id' | 'kind' | 'status' | 'description' | 'attempt' | 'checkpointed' | 'abandoned'> {
   startMs: number;
   /** Null where it lasts until whatever comes next. */
   endMs: number | null;
@@ -24,6 +25,7 @@ export function freeRow(kind: Row['kind'], key: string | number, startMs: number
     description,
     attempt: null,
     checkpointed: false,
+    abandoned: false,
     startMs,
     endMs: null,
     firstStep: null,

@@ -35,6 +35,7 @@ const stretchSchema = z.object({
   charged: money,
   accrued: money.describe('Negative for charged work that was rolled back, until the refund is made'),
   checkpointed: z.boolean().describe('Whether a checkpoint holds this work'),
+  abandoned: z.boolean().describe('Whether it is paid for though the model does not keep it'),
 });
 export type Stretch = z.output<typeof stretchSchema>;
 
@@ -92,11 +93,12 @@ export type Statement = z.output<typeof statementSchema>;
 export const stepSchema = z.object({
   object: z.literal('billing.step'),
   id: z.string(),
-  kind: z.enum(['step', 'validation']),
+  kind: z.enum(['step', 'validation', 'unfinished']),
   ...position.shape,
   completed_at: z.int(),
   duration_ms: z.int(),
-  graders: z.array(z.object({ model: z.string(), name: z.string().nullable(), ...tokens })),
+  graders: z.array(z.looseObject({ model: z.string(), name: z.string().nullable(), ...tokens })),
+  usage: z.array(z.object({ meter: z.string(), quantity: z.int(), dimensions: z.record(z.string(), z.string()) })),
   status: workStatus,
   revision: z.int(),
   amount: money.describe('Rounded for this report alone. A charge is rounded once, for its whole line'),

@@ -60,7 +60,7 @@ function totalsOf({ log, billing }: History, work: readonly Row[], timeline: rea
     happened.reduce((last, { ended_at }) => Math.max(last, ended_at), 0) - (happened[0]?.started_at ?? 0);
   const isRefund = (row: Row): boolean => row.accrued < 0n || row.accruedSeconds < 0;
   // Once the job has ended, no crash can take anything away.
-  const isAtRisk = (row: Row): boolean => !isRefund(row) && !row.checkpointed && !log.final;
+  const isAtRisk = (row: Row): boolean => !isRefund(row) && !row.checkpointed && !row.abandoned && !log.final;
   const portion = (seconds: number, cents: bigint) => ({ seconds, amount: formatCents(cents, billing.currency) });
   const accrued = (rows: readonly Row[]) => portion(totalSeconds(rows, 'accruedSeconds'), totalCents(rows, 'accrued'));
   const lost = work.filter(({ status }) => status === 'lost');

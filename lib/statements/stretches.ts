@@ -1,11 +1,10 @@
 import { allRuns } from '../core/lineage/job-log.ts';
 import { ownPosition } from '../core/lineage/path.ts';
 import { BASE_MODEL } from '../core/lineage/position.ts';
-import { usageIn } from '../core/lineage/run-usage.ts';
+import { usageIn, usageOfReport } from '../core/lineage/run-usage.ts';
 import type { Run } from '../core/lineage/runs.ts';
 import { earliestOf, lastEndOf } from '../core/lineage/runs.ts';
 import type { Usage } from '../core/metering/usage.ts';
-import { usageOf } from '../core/metering/usage.ts';
 import type { History } from '../jobs/history.ts';
 import { checkpointTest } from './checkpoints.ts';
 import type { PaidLine, Piece } from './paid-work.ts';
@@ -20,6 +19,8 @@ export interface WorkStretch {
   startMs: number;
   endMs: number;
   checkpointed: boolean;
+  /** Paid for, though the model does not keep it. */
+  abandoned: boolean;
 }
 
 /** A job's work in as few stretches as tell its story, by attempt and step. Their number does not grow with the steps. */
@@ -29,7 +30,8 @@ export function stretchesOf(history: History, kept: ReadonlySet<Piece>, lines: r
   const pausedAt = new Set(
     log.pauses.flatMap(({ checkpoint }) => (checkpoint ? JSON.stringify(ownPosition(log, checkpoint)) : [])),
   );
-  const fates = [...new Set([kept, ...lines.map(({ paid }) => paid)])];
+  const abandoned = new Set<Piece>(billing.billable.abandoned);
+  const fates = [...new Set([kept, abandoned, ...lines.map(({ paid }) => paid)])];
   let [pausesPassed, before] = [0, BASE_MODEL];
   const groups = Map.groupBy(allRuns(log), (run) => {
     if (run.first !== before.step && pausedAt.has(JSON.stringify(before))) pausesPassed++;
@@ -54,6 +56,7 @@ export function stretchesOf(history: History, kept: ReadonlySet<Piece>, lines: r
       startMs: earliestOf(runs, 'firstBegan'),
       endMs: lastEndOf(runs),
       checkpointed,
+      abandoned: abandoned.has(sample),
     };
   });
   const { unfinished } = billing.billable;
@@ -64,10 +67,11 @@ export function stretchesOf(history: History, kept: ReadonlySet<Piece>, lines: r
     {
       sample: unfinished,
       runs: [],
-      usage: usageOf(unfinished),
+      usage: usageOfReport(log, unfinished),
       startMs: endMs - unfinished.duration_ms,
       endMs,
       checkpointed: false,
+      abandoned: true,
     },
   ];
 }

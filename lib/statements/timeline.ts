@@ -50,6 +50,7 @@ export function timelineOf(history: History, work: readonly Row[], now: number):
       charged: formatCents(row.charged, history.billing.currency),
       accrued: formatCents(row.accrued, history.billing.currency),
       checkpointed: row.checkpointed,
+      abandoned: row.abandoned,
     };
   });
 }

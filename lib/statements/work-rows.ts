@@ -68,14 +68,14 @@ function divide(
   };
 }
 
-function identify({ runs, startMs, endMs, checkpointed }: WorkStretch, { log }: History): Row {
+function identify({ runs, startMs, endMs, checkpointed, abandoned }: WorkStretch, { log }: History): Row {
   const steps = totalOf(runs, 'steps');
   const shown = steps > 0 ? runs.filter((run) => run.steps > 0) : runs;
   const attempt = shown[0]?.attempt ?? null;
   // A validation before training is filed with step 1.
   const isBaseline = steps === 0 && runs.at(-1)?.reports.at(-1)?.step === 0;
   const [firstStep, lastStep] = isBaseline ? [0, 0] : [shown[0]?.first ?? null, shown.at(-1)?.last ?? null];
-  const where = { attempt, endMs, firstStep, lastStep, checkpointed };
+  const where = { attempt, endMs, firstStep, lastStep, checkpointed, abandoned };
   if (attempt === null || firstStep === null || lastStep === null) {
     return { ...freeRow('unfinished', endMs, startMs, 'The part of a step that the cancellation cut short'), ...where };
   }
@@ -94,7 +94,8 @@ function identify({ runs, startMs, endMs, checkpointed }: WorkStretch, { log }: 
   };
 }
 
-function fateOf({ status, accrued, checkpointed }: Row): string {
+function fateOf({ kind, status, accrued, checkpointed, abandoned }: Row): string {
+  if (abandoned && kind !== 'unfinished') return '. Abandoned: paid for, though the model does not keep it';
   if (status === 'lost') return accrued < 0n ? '. Rolled back: its charge will be refunded' : '. Not kept, and so free';
   if (status === 'billed') return accrued > 0n ? '. Its grader tokens are not yet billed' : '';
   return checkpointed ? '. Held by a checkpoint' : '';

@@ -32,7 +32,8 @@ test('whatever ingest skips, settling in full would charge, pause and flag nothi
       expect((await viewJob(services, record)).job, `seed ${seed}`).toEqual(whole.job);
       if (record.check === 'stale') continue;
 
-      const inFull = nextRecord(services, record, whole.log, { by: 'ingest' }).record;
+      const terms = { by: 'ingest', book: services.book, customerId: record.customerId };
+      const inFull = nextRecord(services, record, whole.log, terms).record;
       // A doubt that a step in the quiet window raises is found when the window ends, or by reconciliation.
       const mayLag = ({ cure, code }) => record.quiet && record.dueAt !== null && cure && code !== 'price';
       const outcome = ({ outbox, attention, dueAt, open }) => ({
@@ -42,7 +43,7 @@ test('whatever ingest skips, settling in full would charge, pause and flag nothi
         isDue: dueAt === 0,
       });
       // A write that would change only what is awaited leaves the record due until it is confirmed.
-      const confirmed = nextRecord(services, inFull, whole.log, { by: 'ingest' }).record;
+      const confirmed = nextRecord(services, inFull, whole.log, terms).record;
       const expected = { ...outcome(confirmed), outbox: inFull.outbox, ...(record.dueAt === 0 && { isDue: true }) };
       expect(outcome(record), `seed ${seed}, after ${JSON.stringify(event)}`).toEqual(expected);
     }

@@ -2,17 +2,9 @@ import { describeEvent } from '../events/identity.ts';
 import type { Extent } from '../lineage/fates.ts';
 import { type Attempt, allRuns, type JobLog } from '../lineage/job-log.ts';
 import { describeSteps } from '../lineage/position.ts';
-import { CLOCK_ALLOWANCE_MS, overlapOf, usageIn } from '../lineage/run-usage.ts';
+import { CLOCK_ALLOWANCE_MS, overlapOf, usageIn, usageOfReport } from '../lineage/run-usage.ts';
 import { earliestOf, lastEndOf, type Run, totalOf } from '../lineage/runs.ts';
-import {
-  describeMeter,
-  durationMsOf,
-  type MeterKey,
-  MILLISECONDS,
-  sumUsage,
-  type Usage,
-  usageOf,
-} from '../metering/usage.ts';
+import { describeMeter, durationMsOf, type MeterKey, MILLISECONDS, sumUsage, type Usage } from '../metering/usage.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { linesOf, priceOf } from '../pricing/lines.ts';
 import { durationText } from '../wording.ts';
@@ -53,8 +45,8 @@ export function usageOutside(
 ): Usage {
   const counts = (attempt: number | undefined, meter: MeterKey): boolean =>
     !holds.some((hold) => hold.covers(attempt, meter));
-  const cutShort = unfinished ? [...usageOf(unfinished)].filter(([meter]) => counts(undefined, meter)) : [];
-  return sumUsage([usageIn(log, runs, counts), new Map(cutShort)]);
+  const cutShort = unfinished ? [usageOfReport(log, unfinished, (meter) => counts(undefined, meter))] : [];
+  return sumUsage([usageIn(log, runs, counts), ...cutShort]);
 }
 
 function cycleOfAttempts({ cycle }: JobLog): Rule {

@@ -4,9 +4,9 @@ import { groupBy } from '../group-by.ts';
 import { headOf, TIME_TO_STOP_MS } from '../lineage/head.ts';
 import { type Attempt, type JobLog, namedCheckpoints } from '../lineage/job-log.ts';
 import { countSteps, describeSteps, joinSteps } from '../lineage/position.ts';
-import { usageIn } from '../lineage/run-usage.ts';
+import { usageIn, usageOfReport } from '../lineage/run-usage.ts';
 import { earliestOf, lastEndOf, type Run, totalOf } from '../lineage/runs.ts';
-import { durationMsOf, usageOf } from '../metering/usage.ts';
+import { durationMsOf } from '../metering/usage.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { priceOf } from '../pricing/lines.ts';
 import { MINUTE_MS } from '../time.ts';
@@ -138,7 +138,8 @@ function failureBeforeCancellation({ final, order }: JobLog): Doubt | undefined 
 }
 
 /** Most of an attempt's steps must be short: one slow save, or a pause, is nothing. */
-function shortSteps({ order, pauses }: JobLog, prices: JobPrices): Doubt | undefined {
+function shortSteps(log: JobLog, prices: JobPrices): Doubt | undefined {
+  const { order, pauses } = log;
   for (const { number, started, runs } of order) {
     const steps = totalOf(runs, 'steps');
     const { shortSteps = 0, unreportedMs = 0 } = runs.at(-1)?.profile ?? {};
@@ -149,7 +150,9 @@ function shortSteps({ order, pauses }: JobLog, prices: JobPrices): Doubt | undef
       steps === 1 ? reportedMs * SHORT_RATIO_OF_ONE_STEP < sinceStartMs : 2 * (shortSteps - breaks) > steps - 1;
     const missingMs = steps === 1 ? sinceStartMs - reportedMs : unreportedMs;
     const cents =
-      steps > 0 && isShort && missingMs >= MINUTE_MS ? priceOf(usageOf({ duration_ms: missingMs }), prices) : 0n;
+      steps > 0 && isShort && missingMs >= MINUTE_MS
+        ? priceOf(usageOfReport(log, { attempt: number, duration_ms: missingMs }), prices)
+        : 0n;
     if (cents === 0n) continue;
     return {
       code: 'short_steps',

@@ -15,7 +15,7 @@ export interface Extent {
   position: Position;
   path: Path;
   /** The part of a step that a cancellation cut short, where it is paid for. */
-  unfinished: Work | undefined;
+  unfinished: (Work & { attempt: number }) | undefined;
 }
 
 export const NO_EXTENT: Extent = {
@@ -37,7 +37,12 @@ function cancellationExtent(log: JobLog, event: EventOf<'job.cancelled'>): Exten
   const head = headAt(log, time, reached);
   const wasTraining = head.kind === 'training';
   const position = wasTraining && reached?.attempt === head.attempt ? reached : head.position;
-  return { event, position, path: pathTo(log, position), unfinished: wasTraining ? unfinished : undefined };
+  return {
+    event,
+    position,
+    path: pathTo(log, position),
+    unfinished: wasTraining && unfinished ? { ...unfinished, attempt: head.attempt } : undefined,
+  };
 }
 
 /** The work that is paid for, oldest first: the path, less a validation of its last step that ended after a cancellation. */

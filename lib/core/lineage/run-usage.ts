@@ -1,5 +1,14 @@
 import { groupBy } from '../group-by.ts';
-import { durationMsOf, type MeterKey, MILLISECONDS, sumUsage, type Usage } from '../metering/usage.ts';
+import type { Work } from '../metering/usage.ts';
+import {
+  durationMsOf,
+  type MeterKey,
+  MILLISECONDS,
+  onAttempt,
+  sumUsage,
+  type Usage,
+  usageOf,
+} from '../metering/usage.ts';
 import { MINUTE_MS } from '../time.ts';
 import type { Attempt, JobLog } from './job-log.ts';
 import { earliestOf, type Run, totalOf } from './runs.ts';
@@ -30,7 +39,7 @@ export function overlapOf({ started, runs }: Attempt): Overlap | undefined {
 }
 
 /**
- * What some of a job's runs have used: the one place where work becomes usage. Time in which an attempt had several
+ * What some of a job's runs have used: each attempt's on its own hardware. Time in which an attempt had several
  * reports under way counts once. Only the meters that `counts` picks are added.
  */
 export function usageIn(
@@ -42,7 +51,18 @@ export function usageIn(
     const usage = new Map(sumUsage(own.map((run) => run.usage)));
     const attempt = log.attempts.get(number);
     if (attempt && overlapOf(attempt)?.isConcurrent) usage.set(MILLISECONDS, BigInt(totalOf(own, 'clockMs')));
-    return new Map([...usage].filter(([meter, quantity]) => quantity > 0n && (counts?.(number, meter) ?? true)));
+    const counted = [...usage].filter(([meter, quantity]) => quantity > 0n && (counts?.(number, meter) ?? true));
+    return onAttempt(new Map(counted), attempt?.started);
   };
   return sumUsage([...groupBy(runs, ({ attempt }) => attempt)].map(ofAttempt));
+}
+
+/** What one report, or the part of a step that a cancellation cut short, has used on its attempt's hardware. */
+export function usageOfReport(
+  log: JobLog,
+  work: Work & { attempt: number },
+  counts?: (meter: MeterKey) => boolean,
+): Usage {
+  const counted = [...usageOf(work)].filter(([meter]) => counts?.(meter) ?? true);
+  return onAttempt(new Map(counted), log.attempts.get(work.attempt)?.started);
 }

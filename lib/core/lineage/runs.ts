@@ -32,7 +32,7 @@ export interface Boundaries {
   steps: ReadonlySet<number>;
   /** A run's reports all end by each of these moments, or all after it. The same goes for a month's end. */
   times: readonly number[];
-  /** A validation that ends after this moment is a run of its own. */
+  /** Each report that ends after this moment is a run of its own. */
   cancelledAt: number;
 }
 
@@ -90,8 +90,7 @@ function isContinuedBy(open: Run, next: Run, boundaries: Boundaries): boolean {
   const hasNoGap = open.steps + next.steps === next.last - open.first + 1;
   const from = Math.min(open.firstEnded, next.firstEnded);
   const to = Math.max(open.lastEnded, next.lastEnded);
-  const isLateValidation = to > boundaries.cancelledAt && (open.steps === 0 || next.steps === 0);
-  return hasNoGap && !isLateValidation && !spansBoundary(from, to, boundaries);
+  return hasNoGap && to <= boundaries.cancelledAt && !spansBoundary(from, to, boundaries);
 }
 
 function spansBoundary(from: number, to: number, { times }: Boundaries): boolean {

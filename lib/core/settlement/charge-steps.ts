@@ -1,20 +1,19 @@
 import type { JobLog } from '../lineage/job-log.ts';
-import { gapsOn, pathTo } from '../lineage/path.ts';
-import { type Position, type StepRange, withoutSteps } from '../lineage/position.ts';
+import { gapsOn } from '../lineage/path.ts';
+import { type StepRange, withoutSteps } from '../lineage/position.ts';
 
 export type ChargeSteps = Record<'steps' | 'refunded_steps' | 'missing_steps' | 'corrected_steps', StepRange[]>;
 
 /** A commit holds up to a hundred charges, and must fit in one item. */
 const MOST_RANGES_KEPT = 40;
 
-/** The steps behind a charge that moves its line from one model to another. `changed` were corrected or came late. */
+/** The steps behind a charge that moves its line from paying for `before` to paying for `after`. `changed` were corrected or came late. */
 export function stepsBetween(
   log: JobLog,
-  from: Position,
-  to: Position,
+  before: readonly StepRange[],
+  after: readonly StepRange[],
   changed: readonly StepRange[] = [],
 ): ChargeSteps {
-  const [before, after] = [pathTo(log, from).stretches, pathTo(log, to).stretches];
   const steps = withoutSteps(after, before);
   return {
     steps,

@@ -19,6 +19,8 @@ const common = {
   id: z.string(),
   job_id: z.string(),
   project_id: z.string(),
+  /** Who pays. A charge from format 1 lacks it, and its project pays. */
+  customer_id: z.string().optional(),
   created_at: z.int(),
   /** Counts the job's charges from 1, in the order in which they were made. */
   sequence: z.int(),

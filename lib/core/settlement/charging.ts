@@ -1,10 +1,15 @@
 import { revisionOf } from '../events/identity.ts';
 import { dateOf } from '../events/revisions.ts';
 import type { BillingEvent, EventOf } from '../events/schema.ts';
+import { abandonedRuns } from '../lineage/abandoned.ts';
 import type { Extent } from '../lineage/fates.ts';
+import { extentOf } from '../lineage/fates.ts';
 import { billingEvents, headOf } from '../lineage/head.ts';
 import type { JobLog } from '../lineage/job-log.ts';
-import { BASE_MODEL } from '../lineage/position.ts';
+import { pathTo } from '../lineage/path.ts';
+import type { Position, StepRange } from '../lineage/position.ts';
+import { BASE_MODEL, joinSteps } from '../lineage/position.ts';
+import type { Run } from '../lineage/runs.ts';
 import type { MeterKey } from '../metering/usage.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { type Line, linesOf } from '../pricing/lines.ts';
@@ -63,6 +68,13 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
     ...lines.filter((line) => line.isPriced && isDue(line)).map(({ key }) => [key, extent.position]),
   ]);
 
+  const settledAt = state.settled && billingEvents(log).find((each) => turnOf(each) === state.settled?.turn);
+  const abandonedBefore = settledAt ? abandonedRuns(log, extentOf(log, settledAt), prices.lostWork) : [];
+  const stepsTo = (position: Position, abandoned: readonly Run[]): StepRange[] => [
+    ...pathTo(log, position).stretches,
+    ...joinSteps(abandoned.filter(({ steps }) => steps > 0)),
+  ];
+
   const charges = differences.filter(isDue).map(({ key, isDeferred, difference }): Charge => {
     const line = lines.find((each) => each.key === key);
     const wasBilled = earlier && !wasUnbilled(line, earlier) && (!isDeferred || earlier.deferredBilled);
@@ -70,6 +82,8 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
       !event || wasBilled ? 'adjustment' : isDeferred && !endsDeferral ? 'long_pause' : REASONS[event.type];
     const date = !event || reason === 'adjustment' || reason === 'long_pause' ? terms.now : dateOf(event);
     const from = state.paidTo[key] ?? (wasBilled ? extent.position : BASE_MODEL);
+    const before = stepsTo(from, wasBilled || key in state.paidTo ? abandonedBefore : []);
+    const after = line ? stepsTo(extent.position, billable.abandoned) : [];
     state.lines = addCharge(state.lines, difference);
     state.chargeCount += 1;
     state.createdRevision ??= revisionOf(job.created);
@@ -78,12 +92,13 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
       id: chargeId(log.jobId, state.chargeCount),
       job_id: log.jobId,
       project_id: job.created.project_id,
+      customer_id: terms.customerId ?? job.created.project_id,
       created_at: wholeSeconds(Math.min(date, terms.notAfter ?? Infinity)),
       sequence: state.chargeCount,
       reason,
       paid_to: extent.position,
       ...difference,
-      ...stepsToKeep(log, from, paidTo[key] ?? BASE_MODEL, reason === 'adjustment' ? terms.changedSteps : []),
+      ...stepsToKeep(log, before, after, reason === 'adjustment' ? terms.changedSteps : []),
     };
   });
   state.paidTo = paidTo;

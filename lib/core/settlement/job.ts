@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { describeDoubt } from '../doubts/doubt.ts';
 import { dateOf } from '../events/revisions.ts';
 import type { JobLog } from '../lineage/job-log.ts';
+import { lastReportAt } from '../lineage/job-log.ts';
 import { formatCents, toCents } from '../money/money.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { usageMetricsOf, usageMetricsSchema } from '../pricing/usage-metrics.ts';
@@ -16,6 +17,8 @@ export const jobSchema = z.object({
   object: z.literal('fine_tuning.job'),
   id: z.string(),
   project_id: z.string().nullable(),
+  /** Who pays for it. */
+  customer_id: z.string().nullable(),
   organization_id: z.string(),
   model: z.string().nullable(),
   status: z.enum(STATUSES),
@@ -43,6 +46,10 @@ export const jobSchema = z.object({
     charged: z.string(),
     accrued: z.string(),
     lost_seconds: z.int(),
+    /** The latest start, report or failure of a worker, by the platform's clock. */
+    last_reported_at: z.int().nullable(),
+    /** Its latest attempt has failed, and the job has neither been restarted nor ended. */
+    crashed: z.boolean(),
     missing: z.array(z.string()),
     /** Why some of its usage is not billed, and the cure. */
     held: z.array(z.string()),
@@ -66,6 +73,7 @@ export function jobObject(
     object: 'fine_tuning.job',
     id: log.jobId,
     project_id: created?.project_id ?? null,
+    customer_id: billing.customerId,
     organization_id: created?.project_id ?? '',
     model: prices?.model ?? null,
     status: billing.status,
@@ -92,6 +100,8 @@ export function jobObject(
       charged: formatCents(charged, currency),
       accrued: formatCents(spend - charged, currency),
       lost_seconds: wholeSeconds(billing.lostMs),
+      last_reported_at: wholeSeconds(lastReportAt(log)) || null,
+      crashed: billing.status === 'running' && log.order.at(-1)?.failed !== undefined,
       missing: billing.missing,
       held: billing.holds.map(describeDoubt),
       warnings: billing.warnings.map(describeDoubt),

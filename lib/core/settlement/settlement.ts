@@ -3,11 +3,9 @@ import type { BillingEvent, EventOf } from '../events/schema.ts';
 import { type Extent, extentOf, NO_EXTENT } from '../lineage/fates.ts';
 import { billingEvents } from '../lineage/head.ts';
 import { allRuns, type JobLog } from '../lineage/job-log.ts';
-import { usageIn } from '../lineage/run-usage.ts';
-import { usageOf } from '../metering/usage.ts';
+import { usageIn, usageOfReport } from '../lineage/run-usage.ts';
 import type { Currency } from '../money/money.ts';
 import { isOnTerms, type JobPrices, pricesFor, worthKeeping } from '../pricing/job-prices.ts';
-import type { PriceBook } from '../pricing/price-book.ts';
 import type { Billable } from './billable.ts';
 import { type BillingState, turnOf } from './billing-state.ts';
 import type { Charge } from './charge.ts';
@@ -18,6 +16,7 @@ import type { Terms } from './terms.ts';
 export interface Settlement {
   state: BillingState;
   currency: Currency;
+  customerId: string | null;
   /** The job's prices, also for meters that have none. Null until `job.created` arrives. */
   prices: JobPrices | null;
   /** What is newly due. `state` has counted it. */
@@ -35,18 +34,20 @@ const MOST_TIMED = 50;
 /** Compares what a job owes with what it has been charged. Given its own result, it finds nothing more to do. */
 export function settlementOf(log: JobLog, before: BillingState, terms: Terms): Settlement {
   const { created } = log;
-  const prices = created ? pricesOf(log, created, before, terms.book) : null;
+  const prices = created ? pricesOf(log, created, before, terms) : null;
   const { currency } = terms.book;
+  const { customerId = created?.project_id ?? null } = terms;
   const result: Settlement = {
     state: before,
     currency,
+    customerId,
     prices,
     charges: [],
     paid: undefined,
     waiting: [],
     gradersDue: false,
   };
-  if (!created || !prices || before.keepsItsBill) return result;
+  if (!created || !prices || before.keepsItsBill || customerId === null) return result;
 
   const state: BillingState = { ...before, prices: worthKeeping(prices), waiting: [] };
   const job: Settling = { log, created, terms, prices, state };
@@ -80,12 +81,12 @@ function pricesOf(
   log: JobLog,
   created: Current<EventOf<'job.created'>>,
   state: BillingState,
-  book: PriceBook,
+  { book, customerId }: Terms,
 ): JobPrices {
-  const job = { ...created, time: dateOf(created) };
+  const job = { ...created, time: dateOf(created), customer_id: customerId };
   const keepsPrices = state.prices && (state.chargeCount > 0 || isOnTerms(state.prices, job));
-  const unfinished = log.final?.type === 'job.cancelled' ? log.final.unfinished : undefined;
-  const meters = [...usageIn(log, allRuns(log)).keys(), ...(unfinished ? usageOf(unfinished).keys() : [])];
+  const unfinished = log.final?.type === 'job.cancelled' ? extentOf(log, log.final).unfinished : undefined;
+  const meters = [...usageIn(log, allRuns(log)).keys(), ...(unfinished ? usageOfReport(log, unfinished).keys() : [])];
   return pricesFor(book, job, meters, keepsPrices ? state.prices : null);
 }
 

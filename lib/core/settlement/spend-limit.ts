@@ -1,7 +1,7 @@
 import type { JobLog } from '../lineage/job-log.ts';
 import { usageIn } from '../lineage/run-usage.ts';
 import { totalOf } from '../lineage/runs.ts';
-import { sumUsage } from '../metering/usage.ts';
+import { onAttempt, sumUsage } from '../metering/usage.ts';
 import { type Picodollars, picodollarsPerCent, toCents } from '../money/money.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { exactPriceOf } from '../pricing/lines.ts';
@@ -10,9 +10,11 @@ import { type BillingStatus, isActive } from './status.ts';
 
 /** The price of the job's dearest step, kept or lost, with its dearest validation. */
 function dearestStep({ attempts }: JobLog, prices: JobPrices): Picodollars {
-  return [...attempts.values()].reduce((dearest, { runs }) => {
+  return [...attempts.values()].reduce((dearest, { runs, started }) => {
     const profile = runs.at(-1)?.profile;
-    const price = profile ? exactPriceOf(sumUsage([profile.peakStep, profile.peakValidation]), prices) : 0n;
+    const price = profile
+      ? exactPriceOf(onAttempt(sumUsage([profile.peakStep, profile.peakValidation]), started), prices)
+      : 0n;
     return price > dearest ? price : dearest;
   }, 0n);
 }

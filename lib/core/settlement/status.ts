@@ -34,6 +34,7 @@ export interface BillingStatus {
   status: Status;
   state: (typeof BILLING_STATES)[number];
   currency: Currency;
+  customerId: string | null;
   /** What the job's end pays for or, before that, the path to the head. */
   billable: Billable;
   lines: Line[];
@@ -58,7 +59,12 @@ export function billingStatusOf(log: JobLog, state: BillingState, settlement: Se
   const unexplained = unexplainedRuns(log, billable.runs);
   // A pause may be held for the job's age, which the bill so far is not compared with.
   const ofPause = paid?.holds.filter(({ code }) => !billable.holds.some((hold) => hold.code === code)) ?? [];
-  const holds = [...billable.holds, ...(log.final ? [] : ofPause), ...missingPrices(lines)];
+  const holds = [
+    ...billable.holds,
+    ...(log.final ? [] : ofPause),
+    ...missingPrices(lines),
+    ...missingCustomer(log, settlement),
+  ];
 
   const waitsAt = settlement.waiting.at(-1);
   const missing = waitsAt
@@ -70,6 +76,7 @@ export function billingStatusOf(log: JobLog, state: BillingState, settlement: Se
     status: statusOf(log),
     state: !log.created || waitsAt ? 'waiting' : holds.length > 0 ? 'held' : isSettled ? 'settled' : 'open',
     currency,
+    customerId: settlement.customerId,
     billable,
     lines,
     charged: sumCents(state.lines, currency),
@@ -90,8 +97,16 @@ export function billingStatusOf(log: JobLog, state: BillingState, settlement: Se
 
 function missingPrices(lines: readonly Line[]): Doubt[] {
   const reason = whyUnpriced(lines).join(' ');
-  const cure = 'Add the price to the price book. Reconciliation then bills the line.';
+  const cure =
+    'Add the price with rft-billing prices add (POST /billing/prices). The next reconciliation bills the line.';
   return reason ? [{ code: 'price', reason, cure, cents: 0n }] : [];
+}
+
+function missingCustomer({ created }: JobLog, { customerId }: Settlement): Doubt[] {
+  if (!created || customerId !== null) return [];
+  const reason = `Project ${created.project_id} has no customer, and cannot be its own, since that id is taken.`;
+  const cure = `An operator must assign it to one: rft-billing customers update CUSTOMER --add-project ${created.project_id}`;
+  return [{ code: 'customer', reason, cure, cents: 0n }];
 }
 
 /** For a job whose bill was made by an earlier version's rules, and stays. */

@@ -8,6 +8,8 @@ export type GradersBilled = (typeof GRADERS_BILLED)[number];
 export interface Terms {
   book: PriceBook;
   now: number;
+  /** Who pays. Left out, the job's project does. Null while nobody can, which holds the job. */
+  customerId?: string | null | undefined;
   gradersBilled: GradersBilled;
   /** False leaves grader tokens to their own function, and says so in `gradersDue`. */
   billsGraders: boolean;

@@ -68,5 +68,5 @@ export function upgradeRecord({
     ...(!kept.open && kept.check === 'done' && { keepsItsBill: true }),
   };
   const attention = notices.map(({ dismissed, ...item }) => (dismissed ? { ...item, dismissedUntil: FOR_GOOD } : item));
-  return { ...record, ...kept, state, attention, watch: { ...record.watch, paidUpTo } };
+  return { ...record, ...kept, customerId: kept.projectId, state, attention, watch: { ...record.watch, paidUpTo } };
 }

@@ -1,6 +1,7 @@
 import type { AttentionItem } from '../../attention/items.ts';
 import type { Command } from '../../core/events/command.ts';
 import type { Position, StepRange } from '../../core/lineage/position.ts';
+import type { Hardware } from '../../core/metering/meters.ts';
 import type { BillingState } from '../../core/settlement/billing-state.ts';
 import { NEW_BILLING_STATE } from '../../core/settlement/billing-state.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
@@ -35,6 +36,8 @@ export interface Watch {
 export interface JobRecord extends Watermark {
   jobId: string;
   projectId: string | null;
+  /** Its project's customer when `job.created` arrived. Null until then, and while the project has none. */
+  customerId: string | null;
   /** `job.created`'s date or, until that arrives, when the job was first heard of. */
   createdAt: number;
   state: BillingState;
@@ -56,6 +59,8 @@ export interface JobRecord extends Watermark {
   watch: Watch;
   /** The quiet window: the reports of this attempt that lie between these two steps need nothing done. */
   quiet: { attempt: number; after: number; before: number } | null;
+  /** What the latest attempt runs on, which bears on the price of its reports. */
+  hardware?: Hardware | undefined;
   /** Other steps up to this position have come late, and may be left to reconciliation. */
   lateUpTo: Position | null;
   /** Steps that were corrected or came late since the last charge, for the adjustment to name. */
@@ -74,6 +79,7 @@ export function newRecord(jobId: string, now: number): JobRecord {
   return {
     jobId,
     projectId: null,
+    customerId: null,
     createdAt: now,
     state: NEW_BILLING_STATE,
     open: true,

@@ -1,4 +1,5 @@
 import { mayComeBack } from '../../attention/items.ts';
+import { END_MS } from '../../core/events/time-field.ts';
 import { amendDocument, documentItem, readDocument, writeDocument } from '../../platform/table/documents.ts';
 import { attentionIndex, dueIndex, jobListIndexes } from '../../platform/table/indexes.ts';
 import { jobPartition } from '../../platform/table/sort-keys.ts';
@@ -13,7 +14,8 @@ function recordKey(jobId: string): Key {
 function indexesOf(record: JobRecord): Record<string, string> {
   return {
     ...jobListIndexes(record),
-    ...(record.dueAt !== null && dueIndex(record.jobId, record.dueAt)),
+    // An open job is always in this index, if only as due at the end of time, so that all of them can be listed.
+    ...((record.dueAt !== null || record.open) && dueIndex(record.jobId, record.dueAt ?? END_MS)),
     ...(record.attention.some(mayComeBack) && attentionIndex(record.jobId)),
   };
 }

@@ -5,6 +5,7 @@ import { firstItems, type IndexName, indexAttributes, inIndex, itemsOf, type Que
 export interface Listing {
   jobId: string;
   projectId: string | null;
+  customerId: string | null;
   createdAt: number;
   open: boolean;
 }
@@ -17,7 +18,7 @@ export function jobListIndexes(job: Listing): Record<string, string> {
   return {
     ...inIndex('list', shardOf('jobs', job.jobId), listKey(job)),
     ...(job.projectId !== null && inIndex('project', job.projectId, listKey(job))),
-    ...(job.projectId !== null && job.open && inIndex('open', job.projectId, job.jobId)),
+    ...(job.customerId !== null && job.open && inIndex('open', job.customerId, job.jobId)),
   };
 }
 
@@ -34,9 +35,9 @@ export async function listJobIds(
   return newestFirst.slice(0, count).map((key) => key.slice(key.indexOf('#') + 1));
 }
 
-/** A project's jobs that are not yet fully billed. */
-export async function* openJobIds(table: Table, projectId: string): AsyncGenerator<string> {
-  for await (const item of itemsOf(table, { index: 'open', partition: projectId })) yield jobIdOf(item.pk) ?? '';
+/** A customer's jobs that are not yet fully billed. */
+export async function* openJobIds(table: Table, customerId: string): AsyncGenerator<string> {
+  for await (const item of itemsOf(table, { index: 'open', partition: customerId })) yield jobIdOf(item.pk) ?? '';
 }
 
 /** Puts an item, known by `id`, among those that reconciliation checks from `dueAt` on. */

@@ -1,0 +1,55 @@
+import type { LostWork } from '../pricing/price-book.ts';
+import type { Extent } from './fates.ts';
+import { attemptHead } from './head.ts';
+import type { JobLog } from './job-log.ts';
+import { pathTo, tipOf } from './path.ts';
+import type { Position, StepRange } from './position.ts';
+import { BASE_MODEL, isWithin, withoutSteps } from './position.ts';
+import type { Run } from './runs.ts';
+import { lastEndOf } from './runs.ts';
+
+/**
+ * The work off a bill's path that is paid for all the same: what the customer's own doing took off the path or, on a
+ * platform that sells all that is consumed, all of it. What a worker reports after its failure is free either way.
+ */
+export function abandonedRuns(log: JobLog, extent: Extent, lostWork: LostWork): Run[] {
+  const dropped = lostWork === 'billed' ? undefined : droppedByCustomer(log);
+  if (dropped?.length === 0) return [];
+  const isDropped = dropped ? isWithin(dropped) : () => true;
+  const isOnPath = isWithin(extent.path.stretches);
+  const { event, position, unfinished } = extent;
+  const jobFailedAt = log.final?.type === 'job.failed' ? log.final.time : Infinity;
+  const isUnfinished = (run: Run): boolean => unfinished?.attempt === run.attempt && run.first === position.step + 1;
+
+  return [...log.attempts.values()].flatMap(({ number, started, failed, runs }) => {
+    // A pause leaves an attempt that outlives it to a later billing event.
+    if (event?.type === 'job.paused' && lastEndOf(runs) > event.time) return [];
+    const endedAt = Math.min(failed?.time ?? Infinity, jobFailedAt);
+    const isHeld = (run: Run): boolean => run.steps > 0 && run.last <= (started?.from?.step ?? 0);
+    return runs.filter(
+      (run) =>
+        !isOnPath(number, run.last) &&
+        isDropped(number, run.last) &&
+        run.lastEnded <= endedAt &&
+        !isHeld(run) &&
+        !isUnfinished(run),
+    );
+  });
+}
+
+/** Each start and failure moves the model. Where an attempt failed, that failure has decided for the work past its checkpoint. */
+function droppedByCustomer(log: JobLog): StepRange[] {
+  const { order, final } = log;
+  const moves = order.flatMap((attempt, index) => {
+    const { started, failed } = attempt;
+    const previous = order[index - 1];
+    return [
+      ...(started?.caused_by === 'customer' && previous ? [[attemptHead(previous).position, started.from]] : []),
+      ...(failed?.caused_by === 'customer' ? [[tipOf(attempt), failed.checkpoint]] : []),
+    ];
+  });
+  if (final?.type === 'job.failed' && final.caused_by === 'customer')
+    moves.push([attemptHead(order.at(-1)).position, final.checkpoint]);
+  const stepsTo = (position: Position | null | undefined): StepRange[] => pathTo(log, position ?? BASE_MODEL).stretches;
+  return moves.flatMap(([from, to]) => withoutSteps(stepsTo(from), stepsTo(to)));
+}
