@@ -55,6 +55,8 @@ export async function reporterCost() {
     });
     const rows = {};
     for (const [language, measure] of Object.entries(REPORTERS)) {
+      // So that Node has compiled its code.
+      await measure({ apiUrl: stopped.url, key: 'none', jobId: 'warm', steps: 5000, graderCalls: 2, isDown: true });
       for (const [name, { isDown = false, ...load }] of Object.entries({
         '2 grader calls a step': {},
         'the same, API down': { isDown: true },
