@@ -3,7 +3,6 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { createHandler } from '../../functions/deliver-webhooks.ts';
 import { DAY_MS, HOUR_MS } from '../../lib/core/time.ts';
 import { notify } from '../../lib/integrations/webhooks/notify.ts';
-import { drainOutbox } from '../../lib/jobs/outbox.ts';
 import { invocationContext } from '../../lib/local/invocation.ts';
 import { MAX_RECEIVES } from '../../lib/platform/topology.ts';
 import { aCharge, aJob, openOffice } from '../invoices/office.ts';
@@ -118,22 +117,18 @@ test('a failing endpoint gets the same event for a day or so, a sound one gets i
   expect(failing.received).toHaveLength(5 * MAX_RECEIVES + 1);
 });
 
-test('a lost message is sent again, and an outbox that is drained again sends nothing more', async () => {
+test('a lost message is sent again, and an event that is announced again sends nothing more', async () => {
   const office = await openOffice({ settings });
   const receiver = await addReceiver(office);
-  const record = {
-    jobId: 'a',
-    projectId: 'proj-1',
-    outbox: [{ kind: 'charge', charge: aCharge('a', '2026-01-10', '1.00') }],
-  };
-  await drainOutbox(office.services, record);
+  const announce = () => notify(office.services, 'charge.created', aCharge('a', '2026-01-10', '1.00'));
+  await announce();
   for (let losses = 0; losses < 6; losses++) {
     office.sent.webhooks.length = 0;
     office.wait(2 * DAY_MS);
     await office.reconcile();
   }
   await deliver(office);
-  await drainOutbox(office.services, record);
+  await announce();
   expect(office.sent.webhooks).toEqual([]);
   expect(receiver.received).toHaveLength(1);
 });
