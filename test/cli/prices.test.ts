@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
-import { example, fileOf, run, runJson } from './command.ts';
+import { expect, onTestFinished, test } from 'vitest';
+import { startSystem } from '../support/system.ts';
+import { beside, example, fileOf, run, runJson } from './command.ts';
 
 const book = readFileSync(example('prices.json'), 'utf8');
 
@@ -26,4 +27,22 @@ test.each([
   expect((await runJson(['prices', 'check', fileOf(text, 'prices.json')])).doubts).toEqual([
     expect.stringContaining(doubt),
   ]);
+});
+
+test('a part is tried, added and listed, and a mistake in it is named by line', async () => {
+  const system = await startSystem();
+  onTestFinished(system.stop);
+  const { cli } = beside(system);
+  const prices = (...words) => cli('prices', ...words);
+  const add = (file, ...flags) => prices('add', file, '--id', 'tokens', '--note', 'Launch', ...flags);
+  const part = example('selling/tokens.prices.json');
+
+  const mistaken = fileOf(readFileSync(part, 'utf8').replace('"20"', '"20%"'), 'part.json');
+  expect(await add(mistaken)).toMatchObject({ code: 2, stderr: expect.stringMatching(/part.json:20: .*no % sign/) });
+  expect((await add(part, '--dry-run')).stdout).toContain('Nothing was added');
+  expect((await add(part)).stdout).toContain('Part tokens is in the book, with 4 changes.');
+  expect((await prices('history')).stdout).toMatch(/^tokens, added .*: Launch\n.*Price/);
+  expect((await prices('list', '--project', 'proj-startup')).stdout).toMatch(
+    /meter train_tokens +model=orion-4b +\$1.20 per 1,000,000 tokens +list, less 20%/,
+  );
 });
