@@ -45,7 +45,7 @@ function itemKey(id: string): Key {
 }
 
 function indexesOf(item: StoredItem): Record<string, string> {
-  return item.closed ? {} : attentionIndex(item.id);
+  return item.closed === 'mended' ? {} : attentionIndex(item.id, item.closed ?? 'attention');
 }
 
 /** From its content, so that a message that comes twice is kept once. No job's id can start like it. */

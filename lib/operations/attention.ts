@@ -9,28 +9,34 @@ import type { JobItem } from '../jobs/store/job-record.ts';
 import { amendRecord, readRecord } from '../jobs/store/records.ts';
 import type { Services } from '../platform/services.ts';
 import { attentionIds } from '../platform/table/indexes.ts';
+import { LAST } from '../platform/table/sort-keys.ts';
 import type { Table } from '../platform/table/table.ts';
 
 export const attentionItemSchema = z.object({
   object: z.literal('billing.attention'),
   id: z.string(),
   kind: z.enum(['waiting', 'held', 'silent', 'refused', 'conflict', 'mismatch', 'gave_up', 'suspect', 'stripe']),
+  code: z.string().nullable().describe("Which of a job's holds or flags it is, such as price"),
   job_id: z.string().nullable(),
   project_id: z.string().nullable(),
+  customer_id: z.string().nullable(),
   reason: z.string(),
   /** What to do about it. */
   action: z.string(),
   since: z.int(),
   /** The money at stake, where it is known. */
   amount: z.string().nullable(),
+  dismissed: z.boolean(),
+  dismissed_until: z.int().nullable().describe('When it comes back, if it does'),
 });
 export type AttentionObject = z.output<typeof attentionItemSchema>;
 
-/** With the text that was refused or in conflict. */
-export const attentionDetailSchema = attentionItemSchema.extend({ message: z.string().nullable() });
-export type AttentionDetail = z.output<typeof attentionDetailSchema>;
+type Kind = AttentionObject['kind'];
+const KINDS = attentionItemSchema.shape.kind.options;
+/** Those that are no part of a job's record, in the order of their ids. */
+const STORED_KINDS: StoredItem['kind'][] = ['conflict', 'refused', 'stripe'];
 
-const ACTIONS: Record<AttentionObject['kind'], string> = {
+const ACTIONS: Record<Kind, string> = {
   waiting:
     'Have the platform send what is missing. Missing steps are given up in time; job.created and attempt starts never are.',
   held: 'Correct the wrong reports by sending them with a higher revision.',
@@ -50,25 +56,41 @@ const DISMISSED_FOR_MS = 30 * DAY_MS;
 
 type Reader = Pick<Services, 'table' | 'now'>;
 
-/** An item with its id, and the job and the project that it is about. */
-type Located = (JobItem | StoredItem) & { id: string; jobId: string | null; projectId?: string | undefined };
+/** An item with its id, and whom it is about. */
+type Located = (JobItem | StoredItem) & {
+  id: string;
+  jobId: string | null;
+  projectId?: string | undefined;
+  customerId: string | null;
+};
 
 /** A job's items have ids of the form `job!kind!code`, and so sort together. Any other's starts with `@`. */
 function ownerOf(itemId: string): string {
   return itemId.split('!')[0] ?? '';
 }
 
-function itemObject({ id, kind, jobId, projectId, reason, cure, since, amount }: Located): AttentionObject {
-  const about = { job_id: jobId, project_id: projectId ?? null };
+function isDismissed(item: Located, now: number): boolean {
+  return 'closed' in item ? item.closed === 'dismissed' : (item.dismissedUntil ?? 0) > now;
+}
+
+function itemObject(item: Located, now: number): AttentionObject {
+  const { id, kind, jobId, projectId, customerId, reason, cure, since, amount, dismissedUntil = FOR_GOOD } = item;
+  const dismissed = isDismissed(item, now);
+  const comesBack = dismissed && !('closed' in item) && dismissedUntil !== FOR_GOOD;
   return {
     object: 'billing.attention',
     id,
     kind,
-    ...about,
+    code: 'code' in item ? item.code : null,
+    job_id: jobId,
+    project_id: projectId ?? null,
+    customer_id: customerId,
     reason,
     action: cure ?? ACTIONS[kind],
     since: wholeSeconds(since),
     amount: amount ?? null,
+    dismissed,
+    dismissed_until: comesBack ? wholeSeconds(dismissedUntil) : null,
   };
 }
 
@@ -77,41 +99,75 @@ async function itemsOfOwner(table: Table, owner: string): Promise<Located[]> {
   const stored = owner.startsWith('@') ? await readItem(table, owner) : undefined;
   const jobId = stored ? stored.jobId : owner;
   const record = jobId === null ? undefined : (await readRecord(table, jobId))?.data;
-  const projectId = record?.projectId ?? undefined;
-  if (stored) return [{ projectId, ...stored }];
+  // An invoice's item has no job, and names its payer as its project.
+  const whose = {
+    projectId: record?.projectId ?? undefined,
+    customerId: record?.customerId ?? stored?.projectId ?? null,
+  };
+  if (stored) return [{ ...whose, ...stored }];
   const items = record?.attention.map((item) => ({
     ...item,
+    ...whose,
     id: `${owner}!${item.kind}!${item.code}`,
     jobId,
-    projectId,
   }));
   return items?.sort((a, b) => (a.id < b.id ? -1 : 1)) ?? [];
 }
 
-/** All that needs an operator, by id, from just after `after`. `onMended` is told of each item whose cause is gone. */
-export async function* attentionItems(
-  { table, now }: Reader,
-  after = '',
-  onMended?: (id: string) => Promise<unknown>,
-): AsyncGenerator<AttentionObject> {
-  const openItems = async (owner: string): Promise<Located[]> => {
+export interface Listing {
+  after?: string | undefined;
+  /** Only these are read, so that a flood of one kind does not slow the list of another. */
+  kinds?: readonly Kind[] | undefined;
+  /** Those that were dismissed, in place of those that were not. */
+  dismissed?: boolean;
+  /** Told of each item whose cause is gone. */
+  onMended?(id: string): Promise<unknown>;
+  /** With this, a job or item that cannot be read is passed over. */
+  onUnreadable?(id: string, error: unknown): void;
+}
+
+/** All that needs an operator, by id. */
+export async function* attentionItems({ table, now }: Reader, listing: Listing = {}): AsyncGenerator<AttentionObject> {
+  const { after = '', kinds = KINDS, dismissed = false, onMended, onUnreadable } = listing;
+  async function wantedOf(owner: string): Promise<Located[]> {
     const items = (await itemsOfOwner(table, owner)).filter(
-      (item) => !('closed' in item) && (item.dismissedUntil ?? 0) <= now(),
+      (item) =>
+        kinds.includes(item.kind) && isDismissed(item, now()) === dismissed && !('closed' in item && !dismissed),
     );
     if (!items[0] || 'code' in items[0] || !(await isMended(table, items[0]))) return items;
     await onMended?.(owner);
     return [];
-  };
-  for (let from = ownerOf(after) || '0'; ; ) {
-    const owners = await attentionIds(table, from, IDS_AT_ONCE);
-    const items = await pMap(owners, openItems, { concurrency: READS_AT_ONCE });
-    yield* items
-      .flat()
-      .filter(({ id }) => id > after)
-      .map(itemObject);
-    if (owners.length < IDS_AT_ONCE) return;
-    from = `${owners.at(-1)}!`;
   }
+  const read = (owner: string): Promise<Located[]> =>
+    wantedOf(owner).catch((error: unknown) => {
+      if (!onUnreadable) throw error;
+      onUnreadable(owner, error);
+      return [];
+    });
+
+  for (const [first, last] of idRangesOf(kinds)) {
+    for (let from = after > first ? ownerOf(after) : first; from <= last; ) {
+      const owners = await attentionIds(
+        table,
+        dismissed ? ['attention', 'dismissed'] : ['attention'],
+        [from, last],
+        IDS_AT_ONCE,
+      );
+      // One that is moving from one list to the other may be on both for a moment.
+      const items = await pMap(new Set(owners), read, { concurrency: READS_AT_ONCE });
+      for (const item of items.flat()) if (item.id > after) yield itemObject(item, now());
+      if (owners.length < IDS_AT_ONCE) break;
+      from = `${owners.at(-1)}!`;
+    }
+  }
+}
+
+/** Ids that start with `@` and a kind sort between the jobs' that start with a digit and those that start with a letter. */
+function idRangesOf(kinds: readonly Kind[]): [string, string][] {
+  if (kinds.length === KINDS.length) return [['0', LAST]];
+  const stored = STORED_KINDS.filter((kind) => kinds.includes(kind));
+  const ranges = stored.map((kind): [string, string] => [`@${kind}-`, `@${kind}-${LAST}`]);
+  return stored.length === kinds.length ? ranges : [['0', '?'], ...ranges, ['A', LAST]];
 }
 
 async function isMended(table: Table, { mendedBy }: StoredItem): Promise<boolean> {
@@ -124,9 +180,9 @@ export function isItemId(id: string): boolean {
 }
 
 /** An item, open or not. */
-export async function findItem(table: Table, id: string): Promise<AttentionObject | undefined> {
+export async function findItem({ table, now }: Reader, id: string): Promise<AttentionObject | undefined> {
   const item = isItemId(id) ? (await itemsOfOwner(table, ownerOf(id))).find((each) => each.id === id) : undefined;
-  return item && itemObject(item);
+  return item && itemObject(item, now());
 }
 
 /** Takes an item off the list, until a time or by default for as long as is safe. Nothing is deleted, and no bill changes. */

@@ -18,13 +18,29 @@ const GAUGES: Partial<Record<AttentionObject['kind'], MetricName>> = {
 const WAIT_WORTH_AN_ALARM_MS = 15 * MINUTE_MS;
 const TIME_TO_PUBLISH_MS = 20_000;
 
-/** Counts the attention list for the alarms, and closes what has been mended. If time runs out, the counts are of as much as was read. */
-export async function publishGauges({ table, metrics, now }: Services, remainingMs: () => number): Promise<void> {
-  for (const gauge of Object.values(GAUGES)) metrics.count(gauge, 0);
+/**
+ * Counts the attention list for the alarms, and then closes the rejected events that have been mended. A count that is
+ * incomplete publishes no zero: an alarm keeps its state while its gauge is missing, and a zero would clear it.
+ */
+export async function publishGauges(services: Services, remainingMs: () => number): Promise<void> {
+  const { table, metrics, log, now } = services;
   const waitedSince = wholeSeconds(now() - WAIT_WORTH_AN_ALARM_MS);
-  for await (const { kind, since } of attentionItems({ table, now }, '', (id) => closeItem(table, id, 'mended'))) {
+  let isComplete = true;
+  function onUnreadable(id: string, error: unknown): void {
+    isComplete = false;
+    log.error('An attention item could not be read', { id, error });
+  }
+
+  const kinds = Object.keys(GAUGES) as AttentionObject['kind'][];
+  for await (const { kind, since } of attentionItems(services, { kinds, onUnreadable })) {
     const gauge = GAUGES[kind];
     if (gauge && (kind !== 'waiting' || since <= waitedSince)) metrics.count(gauge);
+    if (remainingMs() < TIME_TO_PUBLISH_MS) return;
+  }
+  if (isComplete) for (const gauge of Object.values(GAUGES)) metrics.count(gauge, 0);
+
+  const onMended = (id: string): Promise<unknown> => closeItem(table, id, 'mended');
+  for await (const _ of attentionItems(services, { kinds: ['conflict', 'refused'], onMended, onUnreadable })) {
     if (remainingMs() < TIME_TO_PUBLISH_MS) return;
   }
 }

@@ -79,3 +79,30 @@ test('any job can be audited on request', async () => {
   });
   expect((await system.request('POST', '/billing/attention/nothing/dismiss')).status).toBe(404);
 });
+
+test("the summary counts a customer's items, and one that is dismissed moves to a list of its own", async () => {
+  await system.post('/billing/customers', { id: 'acme', name: 'Acme', project_ids: ['proj-acme'] });
+  const job = aJob('ours', { project_id: 'proj-acme' }).trains(hours(1), tokens('house-judge', 1000)).succeeds();
+  await system.send([...job.events, { type: 'nonsense', job_id: 'ours' }, { type: 'nonsense' }]);
+  const summary = (query = '') => system.get(`/billing/attention/summary${query}`);
+  expect(await summary()).toMatchObject({ count: 3, by_kind: { held: 1, refused: 2 }, has_more: false });
+
+  const [refused, held] = await attention('?customer_id=acme');
+  expect((await system.get(pathOf(held))).missing_prices).toMatchObject([{ kind: 'graders', name: 'house-judge' }]);
+  for (const item of [refused, held]) await system.post(`${pathOf(item)}/dismiss`);
+  expect((await summary('?customer_id=acme')).count).toBe(0);
+  expect(await attention('?dismissed=true')).toMatchObject([
+    { id: refused.id, dismissed: true, dismissed_until: null },
+    { id: held.id, dismissed: true, dismissed_until: Date.parse('2026-02-19') / 1000 },
+  ]);
+});
+
+test('a conflict gives both sides, and the revision that would replace the first', async () => {
+  const [created, step] = aJob().trains(hours(1)).events;
+  await system.send([created, step]);
+  await system.send([{ ...step, duration_ms: 1000 }]);
+  expect(await system.get(pathOf((await attention())[0]))).toMatchObject({
+    revision: 1,
+    differences: [{ field: 'duration_ms', stored: hours(1), sent: 1000 }],
+  });
+});

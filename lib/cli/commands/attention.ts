@@ -1,4 +1,5 @@
-import type { AttentionDetail, AttentionObject } from '../../operations/attention.ts';
+import type { AttentionObject } from '../../operations/attention.ts';
+import type { AttentionDetail } from '../../operations/attention-detail.ts';
 import { at } from '../api-client.ts';
 import { CommandError, DONE, type ExitCode, exitFor } from '../exit.ts';
 import { moment } from '../format.ts';

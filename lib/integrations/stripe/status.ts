@@ -14,7 +14,7 @@ export const stripeStatusSchema = z.object({
   livemode: z.boolean().nullable(),
   problem: z.string().nullable(),
 });
-type StripeStatus = z.output<typeof stripeStatusSchema>;
+export type StripeStatus = z.output<typeof stripeStatusSchema>;
 
 export async function stripeStatusOf(table: Table, invoice: ClosedInvoice): Promise<StripeStatus> {
   const message = messageFor(invoice);

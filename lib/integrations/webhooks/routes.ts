@@ -30,6 +30,7 @@ const webhookEndpointSchema = z.object({
   customer_id: z.string().nullable(),
   created_at: z.int(),
 });
+export type WebhookEndpoint = z.output<typeof webhookEndpointSchema>;
 
 function endpointObject(endpoint: Endpoint): z.output<typeof webhookEndpointSchema> {
   const { id, url, events, projectId, createdAt } = endpoint;

@@ -16,7 +16,8 @@ function indexesOf(record: JobRecord): Record<string, string> {
     ...jobListIndexes(record),
     // An open job is always in this index, if only as due at the end of time, so that all of them can be listed.
     ...((record.dueAt !== null || record.open) && dueIndex(record.jobId, record.dueAt ?? END_MS)),
-    ...(record.attention.some(mayComeBack) && attentionIndex(record.jobId)),
+    ...(record.attention.length > 0 &&
+      attentionIndex(record.jobId, record.attention.some(mayComeBack) ? 'attention' : 'dismissed')),
   };
 }
 

@@ -51,14 +51,22 @@ export function dueQuery(shard: string, now: number): Query {
   return { index: 'due', partition: shard, between: ['0', padded(now, 13)] };
 }
 
-export function attentionIndex(id: string): Record<string, string> {
-  return inIndex('attention', shardOf('attention', id), id);
+/** What was dismissed for good is listed apart, so that nothing routine reads it again. */
+export type AttentionList = 'attention' | 'dismissed';
+
+export function attentionIndex(id: string, list: AttentionList = 'attention'): Record<string, string> {
+  return inIndex('attention', shardOf(list, id), id);
 }
 
-/** The ids of up to `count` jobs and attention items that may need an operator, in order, from `from` on. */
-export async function attentionIds(table: Table, from: string, count: number): Promise<string[]> {
-  const query = { index: 'attention', between: [from, LAST] } satisfies IndexQuery;
-  return (await sortKeysIn(table, allShards('attention'), query, count)).slice(0, count);
+/** The ids of up to `count` jobs and attention items that are on those lists, in order, `between` two ids. */
+export async function attentionIds(
+  table: Table,
+  lists: AttentionList[],
+  between: [string, string],
+  count: number,
+): Promise<string[]> {
+  const partitions = lists.flatMap((list) => allShards(list));
+  return (await sortKeysIn(table, partitions, { index: 'attention', between }, count)).slice(0, count);
 }
 
 type IndexQuery = Omit<Query, 'partition'> & { index: IndexName };

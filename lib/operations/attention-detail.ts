@@ -1,0 +1,69 @@
+/* What it takes to cure an item: the event to mend, the two sides of a conflict, or the prices to add. */
+import * as z from 'zod';
+import { readItem, readRejectedText } from '../attention/items.ts';
+import { differingFields, revisionOf } from '../core/events/identity.ts';
+import { wholeSeconds } from '../core/time.ts';
+import { readMessage } from '../input/message.ts';
+import { findJob } from '../jobs/read.ts';
+import { readRevisions } from '../jobs/store/events.ts';
+import type { Services } from '../platform/services.ts';
+import type { Table } from '../platform/table/table.ts';
+import { type AttentionObject, attentionItemSchema } from './attention.ts';
+
+const SECTIONS = { compute: 'training', grader_tokens: 'graders', metered: 'meters' } as const;
+
+export const attentionDetailSchema = attentionItemSchema.extend({
+  message: z.string().nullable().describe('The text that was refused or in conflict'),
+  revision: z.int().nullable().describe('The least that a mended event must have. Null where none can mend it'),
+  differences: z
+    .array(z.object({ field: z.string(), stored: z.unknown(), sent: z.unknown() }))
+    .describe('Of a conflict: the report that stands, against the message'),
+  missing_prices: z
+    .array(
+      z.object({
+        kind: z.enum(SECTIONS),
+        name: z.string(),
+        when: z.record(z.string(), z.string()),
+        from: z.int().describe("The job's creation. A later price would not apply to it"),
+      }),
+    )
+    .describe('Of a job that is held for a price'),
+});
+export type AttentionDetail = z.output<typeof attentionDetailSchema>;
+
+export async function detailOf(services: Services, item: AttentionObject): Promise<AttentionDetail> {
+  const { table } = services;
+  const hasMessage = item.kind === 'refused' || item.kind === 'conflict';
+  const message = hasMessage ? await readRejectedText(table, item.id) : null;
+  return {
+    ...item,
+    message,
+    revision: hasMessage ? ((await readItem(table, item.id))?.mendedBy?.revision ?? null) : null,
+    differences: item.kind === 'conflict' && message ? await differencesOf(table, message) : [],
+    missing_prices: item.code === 'price' && item.job_id ? await missingPrices(services, item.job_id) : [],
+  };
+}
+
+async function differencesOf(table: Table, message: string): Promise<AttentionDetail['differences']> {
+  const sent = readMessage(message).events[0]?.event;
+  const stored = sent && (await readRevisions(table, sent)).find((event) => revisionOf(event) === revisionOf(sent));
+  if (!sent || !stored) return [];
+  return differingFields(stored, sent).map((field) => ({
+    field,
+    stored: Reflect.get(stored, field) ?? null,
+    sent: Reflect.get(sent, field) ?? null,
+  }));
+}
+
+async function missingPrices(services: Services, jobId: string): Promise<AttentionDetail['missing_prices']> {
+  const view = await findJob(services, jobId);
+  if (!view) return [];
+  return view.billing.lines
+    .filter(({ isPriced }) => !isPriced)
+    .map(({ kind, model, meter, dimensions = {} }) => ({
+      kind: SECTIONS[kind],
+      name: meter ?? model,
+      when: dimensions,
+      from: wholeSeconds(view.record.createdAt),
+    }));
+}

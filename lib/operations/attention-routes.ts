@@ -1,0 +1,89 @@
+import * as z from 'zod';
+import { optional } from '../core/events/fields.ts';
+import { dayOrTimeSchema } from '../core/events/time-field.ts';
+import { scopeFields } from '../customers/scope.ts';
+import { badParameter, notFound } from '../platform/http/errors.ts';
+import { badCursor, listOf, listSchema, paging } from '../platform/http/lists.ts';
+import { type ApiRequest, type Route, route } from '../platform/http/route.ts';
+import type { Services } from '../platform/services.ts';
+import {
+  type AttentionObject,
+  attentionItemSchema,
+  attentionItems,
+  dismissItem,
+  findItem,
+  isItemId,
+  type Listing,
+} from './attention.ts';
+import { attentionDetailSchema, detailOf } from './attention-detail.ts';
+import { attentionSummarySchema, summaryOf } from './attention-summary.ts';
+
+const filterSchema = z.strictObject({ ...scopeFields, kind: attentionItemSchema.shape.kind.optional() });
+
+async function* matching(
+  services: Services,
+  { kind, project_id, customer_id }: z.output<typeof filterSchema>,
+  listing?: Listing,
+): AsyncGenerator<AttentionObject> {
+  for await (const item of attentionItems(services, { ...listing, kinds: kind && [kind] })) {
+    if ((project_id ?? item.project_id) === item.project_id && (customer_id ?? item.customer_id) === item.customer_id)
+      yield item;
+  }
+}
+
+async function namedItem({ services, id }: ApiRequest): Promise<AttentionObject> {
+  const item = await findItem(services, id);
+  if (!item) throw notFound('attention item', id);
+  return item;
+}
+
+export const attentionRoutes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/billing/attention',
+    summary: 'All that needs an operator, with the reason and what to do; or else what was dismissed',
+    access: 'operator',
+    query: filterSchema.extend({ ...paging, dismissed: z.enum(['true', 'false']).default('false') }),
+    response: listSchema(attentionItemSchema),
+    async handle({ services, query }) {
+      const { after, limit, dismissed } = query;
+      if (after !== undefined && !isItemId(after)) throw badCursor(after);
+      return listOf(matching(services, query, { after, dismissed: dismissed === 'true' }), limit);
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/attention/summary',
+    summary: 'How many items there are of each kind, and the money at stake',
+    access: 'operator',
+    query: filterSchema,
+    response: attentionSummarySchema,
+    handle: ({ services, query }) => summaryOf(matching(services, query), services.book.currency),
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/attention/{id}',
+    summary: 'One item, with the message that was refused or in conflict, or the prices that are missing',
+    access: 'operator',
+    response: attentionDetailSchema,
+    handle: async (request) => detailOf(request.services, await namedItem(request)),
+  }),
+
+  route({
+    method: 'POST',
+    path: '/billing/attention/{id}/dismiss',
+    summary: 'Take an item off the attention list. While money is unbilled, it is back in 30 days by default',
+    access: 'operator',
+    body: z.strictObject({ until: optional(dayOrTimeSchema).describe('When it comes back: a UTC date, or a time') }),
+    response: attentionItemSchema,
+    async handle(request) {
+      const item = await namedItem(request);
+      const { until } = request.body;
+      if (until !== undefined && until <= request.services.now()) throw badParameter('until', 'until is in the past.');
+      await dismissItem(request.services, item, until);
+      return namedItem(request);
+    },
+  }),
+];
