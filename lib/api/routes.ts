@@ -2,14 +2,15 @@ import { auditLogRoutes } from '../audit-log/routes.ts';
 import { commandRoutes } from '../budgets/command-routes.ts';
 import { limitRoutes } from '../budgets/routes.ts';
 import { costRoutes } from '../costs/routes.ts';
-import { creditRoutes } from '../credits/routes.ts';
 import { customerRoutes } from '../customers/routes.ts';
 import { forecastRoutes } from '../forecasts/routes.ts';
 import { stripeRoutes } from '../integrations/stripe/routes.ts';
 import { webhookRoutes } from '../integrations/webhooks/routes.ts';
-import { accrualRoutes } from '../invoices/routes/accruals.ts';
-import { exportRoutes } from '../invoices/routes/export.ts';
+import { creditRoutes } from '../invoices/routes/credits.ts';
 import { invoiceRoutes } from '../invoices/routes/invoices.ts';
+import { monthRoutes } from '../invoices/routes/months.ts';
+import { paymentRoutes } from '../invoices/routes/payments.ts';
+import { sellerRoutes } from '../invoices/routes/seller.ts';
 import { jobRoutes } from '../jobs/routes/jobs.ts';
 import { postEventsRoute } from '../jobs/routes/post-events.ts';
 import { callerRoute } from '../keys/me.ts';
@@ -33,8 +34,9 @@ export const ROUTES: readonly Route[] = [
   ...costRoutes,
   ...invoiceRoutes,
   ...creditRoutes,
-  ...accrualRoutes,
-  ...exportRoutes,
+  ...paymentRoutes,
+  ...sellerRoutes,
+  ...monthRoutes,
   ...stripeRoutes,
   ...webhookRoutes,
   ...customerRoutes,

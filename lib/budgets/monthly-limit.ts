@@ -1,11 +1,13 @@
 import pMap from 'p-map';
-import { formatCents, toCents } from '../core/money/money.ts';
-import { boundsOf, monthAt } from '../core/months.ts';
+import { formatCents, sumCents, toCents } from '../core/money/money.ts';
+import { monthAt } from '../core/months.ts';
 import { moneyText } from '../core/wording.ts';
 import type { ProjectLimitStatus } from '../costs/schemas.ts';
 import { readSpending } from '../costs/spending.ts';
+import { readAssignment } from '../customers/assignments.ts';
 import { settle } from '../jobs/settle.ts';
 import { readRecord } from '../jobs/store/records.ts';
+import { daysOf } from '../ledger/days.ts';
 import type { Services } from '../platform/services.ts';
 import { readMonthlyLimit } from './project-limits.ts';
 
@@ -20,12 +22,15 @@ interface Month {
 async function monthSoFar(services: Services, projectId: string, amount: string | null): Promise<Month> {
   const { currency } = services.book;
   const month = monthAt(services.now());
-  const [fromSeconds, beforeSeconds] = boundsOf(month);
-  let charged = 0n;
-  const period = { fromSeconds, beforeSeconds };
-  const { accrued, runningJobIds } = await readSpending(services, projectId, period, (charge) => {
-    charged += toCents(charge.amount, currency);
-  });
+  const customerIds = [
+    ...new Set([projectId, ...((await readAssignment(services.table, projectId))?.everCustomerIds ?? [])]),
+  ];
+  const { accrued, runningJobIds, ...spending } = await readSpending(
+    services,
+    { customerIds, projectId },
+    daysOf(month),
+  );
+  const charged = sumCents([...spending.charged.values()].flat(), currency);
   const status: ProjectLimitStatus = {
     object: 'billing.project_limit',
     project_id: projectId,

@@ -7,9 +7,3 @@ export async function doubtProject(api: Api, project_id: string): Promise<void> 
   const { data } = await api.get<List<unknown>>('/fine_tuning/jobs', { project_id, limit: '1' });
   if (data.length === 0) remark(oneLine(`Project ${project_id} has no jobs. Is it spelt right?`));
 }
-
-/** An export holds invoiced charges only, so that of an open month is empty. */
-export async function doubtMonth(api: Api, month: string, project_id: string | undefined): Promise<void> {
-  const { data } = await api.get<List<unknown>>('/billing/invoices', { month, project_id, lines: 'false', limit: '1' });
-  if (data.length === 0) remark(`There is no invoice for ${month}. If it has not closed yet, see "invoices preview".`);
-}

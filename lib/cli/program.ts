@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { packageFile } from '../platform/package-root.ts';
 import { addAuditLog, addCustomerCommands, addKeyCommands } from './declarations/access.ts';
-import { addCreditCommands, addInvoiceCommands, addReports } from './declarations/finance.ts';
+import { addCreditCommands, addInvoiceCommands, addReports, addSellerCommands } from './declarations/finance.ts';
 import { addLocalCommands } from './declarations/local.ts';
 import { addJobCommands, addOperations } from './declarations/operator.ts';
 import type { Action } from './declarations/options.ts';
@@ -37,5 +37,6 @@ export function createProgram(onExit: (code: ExitCode) => void): Command {
   addInvoiceCommands(program.command('invoices'), action);
   addCreditCommands(program.command('credits'), action);
   addReports(program, action);
+  addSellerCommands(program.command('seller'), action);
   return program.commandsGroup('Help:').helpCommand(true);
 }

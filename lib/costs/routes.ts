@@ -1,74 +1,102 @@
 import pMap from 'p-map';
 import * as z from 'zod';
-import { idSchema } from '../core/events/fields.ts';
-import { formatCents } from '../core/money/money.ts';
-import { DAY_MS, wholeSeconds } from '../core/time.ts';
-import { creditBalance } from '../credits/credits.ts';
-import { projectIds } from '../ledger/invoicing-state.ts';
-import { projectFilter } from '../platform/http/access.ts';
-import { pageOf, paging } from '../platform/http/lists.ts';
-import { type Route, route } from '../platform/http/route.ts';
-import { addToTallies, costsOf, type Tallies, totalOf } from './costs.ts';
-import { costsSchema, groupingSchema } from './schemas.ts';
-import { type Period, readSpending } from './spending.ts';
-
-const PROJECTS_AT_ONCE = 8;
-const FIRST_DAY = '2000-01-01';
-const LAST_DAY = '2100-12-31';
-
-const daySchema = z.iso
-  .date({ error: 'must be a UTC date, such as 2026-01-05', abort: true })
-  .refine((day) => day >= FIRST_DAY && day <= LAST_DAY, 'is outside the years 2000 to 2100');
+import { formatCents, sumCents, toCents } from '../core/money/money.ts';
+import { DAY_MS } from '../core/time.ts';
+import { creditBalance } from '../credits/position.ts';
+import { readPayer } from '../customers/payer.ts';
+import { type Scope, scopeFields, scopeOf } from '../customers/scope.ts';
+import { ALL_DAYS, dayAt, overlapOf } from '../ledger/days.ts';
+import { maySeePayer, wrongKey } from '../platform/http/access.ts';
+import { daySchema } from '../platform/http/days.ts';
+import { badCursor, type List, listOf, pageOf, paging } from '../platform/http/lists.ts';
+import { type ApiRequest, type Route, route } from '../platform/http/route.ts';
+import type { Services } from '../platform/services.ts';
+import { costsByJob } from './by-job.ts';
+import { customersWithCredit } from './everyone.ts';
+import { costsBy, type Selection } from './groups.ts';
+import { READS_AT_ONCE } from './open-jobs.ts';
+import { type Cost, costsSchema, groupingSchema } from './schemas.ts';
+import { readSpending } from './spending.ts';
 
 const querySchema = z
   .strictObject({
     ...paging,
     group_by: groupingSchema.default('day'),
-    from: daySchema.default(FIRST_DAY).describe('The first UTC day'),
-    to: daySchema.default(LAST_DAY).describe('The last UTC day, included'),
-    project_id: idSchema.optional(),
+    order: z
+      .enum(['key', 'amount'])
+      .optional()
+      .describe('amount is largest first. By default groups go by key, and jobs by their first charge'),
+    from: daySchema.default(ALL_DAYS.from).describe('The first UTC day'),
+    to: daySchema.default(ALL_DAYS.to).describe('The last UTC day, included'),
+    ...scopeFields,
   })
   .refine(({ from, to }) => from <= to, { path: ['to'], error: 'is before from' });
 
-function periodOf(from: string, to: string): Period {
-  return { fromSeconds: wholeSeconds(Date.parse(from)), beforeSeconds: wholeSeconds(Date.parse(to) + DAY_MS) };
+async function pageOfCosts(
+  services: Services,
+  selection: Selection,
+  query: z.output<typeof querySchema>,
+): Promise<List<Cost>> {
+  const { group_by, order, after, limit } = query;
+  if (group_by === 'job' && !order) return listOf(costsByJob(services, selection, query), limit);
+  if (group_by === 'day' && order !== 'amount') {
+    if (after !== undefined && !daySchema.safeParse(after).success) throw badCursor(after);
+    const next = after === undefined ? query.from : dayAt(Date.parse(after) + DAY_MS);
+    const days = overlapOf(selection.days, { from: next, to: query.to });
+    return listOf(days.from > days.to ? [] : await costsBy(services, { ...selection, days }, 'day', limit + 1), limit);
+  }
+  const costs = await costsBy(services, selection, group_by);
+  const centsOf = ({ amount }: Cost) => toCents(amount, services.book.currency);
+  if (order === 'amount') costs.sort((a, b) => Number(centsOf(b) - centsOf(a)));
+  return pageOf({ entries: costs, show: (cost) => cost }, query);
+}
+
+/** A project's credit is its present customer's. Null for a key that may not see that. */
+async function creditOf(
+  { services, caller }: ApiRequest,
+  scope: Scope,
+  customerId: string | undefined,
+): Promise<string | null> {
+  const { table, book } = services;
+  const payer =
+    customerId ?? (scope.projectId === undefined ? scope.customerIds?.[0] : await readPayer(table, scope.projectId));
+  if (payer === null || (payer !== undefined && !maySeePayer(caller, payer))) return null;
+  const ids = payer === undefined ? await customersWithCredit(services) : [payer];
+  const balances = await pMap(ids, (id) => creditBalance(table, id), { concurrency: READS_AT_ONCE });
+  return formatCents(
+    balances.reduce((sum, { goodwill, prepaid }) => sum + goodwill + prepaid, 0n),
+    book.currency,
+  );
 }
 
 export const costRoutes: Route[] = [
   route({
     method: 'GET',
     path: '/billing/costs',
-    summary: 'Charges by day, job, model or project; what is accrued; the credit balance',
+    summary: 'Charges by day, job, model, project, customer or invoice; what is accrued; the credit balance',
     access: 'project',
     query: querySchema,
     response: costsSchema,
-    howToNarrow: 'Ask for fewer days with from and to, or for one project with project_id.',
-    async handle({ services, caller, query }) {
-      const projectId = projectFilter(caller, query.project_id);
+    // Only these read every charge of the period: jobs in a chosen order, and invoices.
+    howToNarrow: 'Leave out order, or ask for fewer days with from and to, or for one customer_id or project_id.',
+    async handle(request) {
+      const { services, caller, query } = request;
       const { currency } = services.book;
-      const tallies: Tallies = new Map();
-      const read = async (id: string) => {
-        const { accrued } = await readSpending(services, id, periodOf(query.from, query.to), (charge) =>
-          addToTallies(tallies, query.group_by, charge),
-        );
-        return { accrued, credit: await creditBalance(services.table, id, currency) };
-      };
-      const ids = projectId === undefined ? projectIds(services.table) : [projectId];
-      const projects = await pMap(ids, read, { concurrency: PROJECTS_AT_ONCE });
+      const scope = await scopeOf(request, query);
+      const namesPayers = query.group_by === 'invoice' || query.group_by === 'customer';
+      if (namesPayers && scope.customerIds?.some((id) => !maySeePayer(caller, id)))
+        throw wrongKey({ access: 'customer' });
+      const days = { from: query.from, to: query.to };
+      const { charged, unposted, accrued } = await readSpending(services, scope, days);
       return {
-        ...(await pageOf(costsOf(tallies, query.group_by, currency), query)),
+        ...(await pageOfCosts(services, { scope, days, charged, unposted }, query)),
         group_by: query.group_by,
-        project_id: projectId ?? null,
+        customer_id: query.customer_id ?? (caller.role === 'customer' ? caller.customerId : null),
+        project_id: scope.projectId ?? null,
         currency,
-        total: formatCents(totalOf(tallies), currency),
-        accrued: formatCents(
-          projects.reduce((sum, { accrued }) => sum + accrued, 0n),
-          currency,
-        ),
-        credit_balance: formatCents(
-          projects.reduce((sum, { credit }) => sum + credit, 0n),
-          currency,
-        ),
+        total: formatCents(sumCents([...charged.values()].flat(), currency), currency),
+        accrued: formatCents(accrued, currency),
+        credit_balance: await creditOf(request, scope, query.customer_id),
       };
     },
   }),

@@ -1,13 +1,15 @@
 import * as z from 'zod';
 import { money } from '../platform/http/fields.ts';
 
-export const groupingSchema = z.enum(['day', 'job', 'model', 'project']);
+export const groupingSchema = z.enum(['day', 'job', 'model', 'project', 'customer', 'invoice']);
 export type Grouping = z.output<typeof groupingSchema>;
 
 const costSchema = z.object({
   object: z.literal('billing.cost'),
   id: z.string().describe('For `after`'),
-  key: z.string().describe('The UTC day (2026-01-05), job, model or project'),
+  key: z
+    .string()
+    .describe('The UTC day (2026-01-05), job, model, project, customer, or invoice (not_invoiced for the rest)'),
   amount: money,
   compute: money,
   grader_tokens: money,
@@ -19,14 +21,15 @@ export type Cost = z.output<typeof costSchema>;
 
 export const costsSchema = z.object({
   object: z.literal('list'),
-  data: z.array(costSchema).describe('In the order of their keys. A group without charges is left out'),
+  data: z.array(costSchema).describe('A group without charges is left out'),
   has_more: z.boolean(),
   group_by: groupingSchema,
-  project_id: z.string().nullable().describe('Null for all projects together'),
+  customer_id: z.string().nullable(),
+  project_id: z.string().nullable(),
   currency: z.string(),
   total: money.describe('Of every page'),
   accrued: money.describe('Not yet charged, as of now, whatever the dates'),
-  credit_balance: money,
+  credit_balance: money.nullable().describe("The customer's. Null for a key that may not see it"),
 });
 export type Costs = z.output<typeof costsSchema>;
 

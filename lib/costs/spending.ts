@@ -2,70 +2,63 @@ import pMap from 'p-map';
 import type { Cents } from '../core/money/money.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import { mayBeTraining } from '../core/settlement/spend-limit.ts';
-import { findJob } from '../jobs/read.ts';
-import { outboxCharges } from '../jobs/store/job-record.ts';
-import { ledgerCharges } from '../ledger/ledger.ts';
+import type { Scope } from '../customers/scope.ts';
+import { type Days, secondsOf } from '../ledger/days.ts';
+import { payerOfCharge } from '../ledger/ledger.ts';
+import { type Tally, tallyOf } from '../ledger/tallies.ts';
+import { chargedIn } from '../ledger/totals.ts';
 import type { Services } from '../platform/services.ts';
-import { openJobIds } from '../platform/table/indexes.ts';
+import { customersCharged } from './everyone.ts';
+import { isInProject, isUnchanged, mayBeOpen, READS_AT_ONCE, readOpenJobs } from './open-jobs.ts';
 
-/** From `fromSeconds` up to, and not including, `beforeSeconds`. */
-export interface Period {
-  fromSeconds: number;
-  beforeSeconds: number;
-}
-
-interface OpenJob {
-  jobId: string;
-  isTraining: boolean;
-  accrued: Cents;
-  chargeCount: number;
-  /** Committed, and perhaps not yet in the ledger. */
+export interface Spending {
+  /** The charges on the days asked for, by customer. */
+  charged: Map<string, Tally[]>;
+  /** Those of them that are not in the ledger yet. */
   unposted: Charge[];
+  /** Not yet charged, as of now. */
+  accrued: Cents;
+  runningJobIds: string[];
 }
 
-const LOOKUPS_AT_ONCE = 25;
+const MOST_TRIES = 4;
 
 /**
- * Hands a project's charges in a period to `take`, and says what its jobs have accrued. A job may settle while this
- * reads, so its charges are counted up to the same record as its accrual: no cent is in both, or in neither.
+ * What has been charged on some days, and what open jobs have accrued. A job may settle while this reads, and it then
+ * reads again, so that no cent is in both figures or in neither.
  */
-export async function readSpending(
-  services: Services,
-  projectId: string,
-  { fromSeconds, beforeSeconds }: Period,
-  take: (charge: Charge) => void,
-): Promise<{ accrued: Cents; runningJobIds: string[] }> {
-  const jobs = await openJobs(services, projectId);
-  const counted = new Map(jobs.map(({ jobId, chargeCount }) => [jobId, chargeCount]));
-  const unposted = new Map(jobs.flatMap((job) => job.unposted).map((charge) => [charge.id, charge]));
-  for await (const charge of ledgerCharges(services.table, projectId, fromSeconds, beforeSeconds)) {
-    if (!unposted.has(charge.id) && charge.sequence <= (counted.get(charge.job_id) ?? Infinity)) take(charge);
+export async function readSpending(services: Services, scope: Scope, days: Days): Promise<Spending> {
+  const { table } = services;
+  let jobs = await readOpenJobs(services, scope, await mayBeOpen(table, scope));
+  let charged = await totalsOf(services, scope, days);
+  for (let tries = 1; tries < MOST_TRIES; tries++) {
+    const isCurrent = await Promise.all(jobs.map((job) => isUnchanged(table, job)));
+    const changed = jobs.flatMap(({ view }, index) => (isCurrent[index] ? [] : [view.record.jobId]));
+    if (changed.length === 0) break;
+    jobs = [...jobs.filter((_, index) => isCurrent[index]), ...(await readOpenJobs(services, scope, changed))];
+    charged = await totalsOf(services, scope, days);
   }
-  for (const charge of unposted.values()) {
-    if (charge.created_at >= fromSeconds && charge.created_at < beforeSeconds) take(charge);
-  }
+
+  const [fromSeconds, beforeSeconds] = secondsOf(days);
+  const isSelected = (charge: Charge): boolean =>
+    charge.created_at >= fromSeconds &&
+    charge.created_at < beforeSeconds &&
+    isInProject(scope, charge) &&
+    (scope.customerIds?.includes(payerOfCharge(charge)) ?? true);
+  const unposted = jobs.flatMap((job) => job.unposted).filter(isSelected);
+  for (const charge of unposted)
+    charged.set(payerOfCharge(charge), [...(charged.get(payerOfCharge(charge)) ?? []), tallyOf(charge)]);
   return {
-    accrued: jobs.reduce((sum, job) => sum + job.accrued, 0n),
-    runningJobIds: jobs.filter(({ isTraining }) => isTraining).map(({ jobId }) => jobId),
+    charged,
+    unposted,
+    accrued: jobs.reduce((sum, { view: { billing } }) => sum + billing.spend - billing.charged, 0n),
+    runningJobIds: jobs.flatMap(({ view }) => (mayBeTraining(view.billing) ? [view.record.jobId] : [])),
   };
 }
 
-async function openJobs(services: Services, projectId: string): Promise<OpenJob[]> {
-  const lookUp = async (jobId: string): Promise<OpenJob[]> => {
-    const view = await findJob(services, jobId);
-    // The index may be behind a correction that moved the job to another project.
-    if (view?.record.projectId !== projectId) return [];
-    const { spend, charged } = view.billing;
-    const { chargeCount } = view.record.state;
-    return [
-      {
-        jobId,
-        isTraining: mayBeTraining(view.billing),
-        accrued: spend - charged,
-        chargeCount,
-        unposted: outboxCharges(view.record),
-      },
-    ];
-  };
-  return (await pMap(openJobIds(services.table, projectId), lookUp, { concurrency: LOOKUPS_AT_ONCE })).flat();
+async function totalsOf(services: Services, scope: Scope, days: Days): Promise<Map<string, Tally[]>> {
+  const talliesOf = async (id: string) =>
+    [id, (await chargedIn(services, id, days)).filter((tally) => isInProject(scope, tally))] as const;
+  const customerIds = scope.customerIds ?? (await customersCharged(services, days));
+  return new Map(await pMap(customerIds, talliesOf, { concurrency: READS_AT_ONCE }));
 }

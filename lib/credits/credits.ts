@@ -1,49 +1,66 @@
-import { type Cents, type Currency, formatCents, toCents } from '../core/money/money.ts';
+import { formatCents, toCents } from '../core/money/money.ts';
 import { wholeSeconds } from '../core/time.ts';
-import { enrolProject, type InvoicingState, readInvoicingState } from '../ledger/invoicing-state.ts';
-import type { Table } from '../platform/table/table.ts';
-import { enter, type Grant, type Granted, grantedSoFar, reserve } from './journal.ts';
+import { moneyText } from '../core/wording.ts';
+import { dayAt } from '../ledger/days.ts';
+import { enrolCustomer } from '../ledger/enrolment.ts';
+import { registerCredited } from '../ledger/registers.ts';
+import type { Services } from '../platform/services.ts';
+import { enter, type Grant, reserve } from './journal.ts';
 import type { Credit } from './schemas.ts';
 
-const CONTENT = ['project_id', 'amount', 'kind', 'note', 'job_id'] as const;
+const CONTENT = ['project_id', 'amount', 'kind', 'note', 'internal_note', 'job_id'] as const;
 
-/** Both figures are running totals in items that are written once for each change, so nothing can count twice. */
-export function balanceOf(granted: Granted, { latest }: InvoicingState, currency: Currency): Cents {
-  return toCents(granted.total, currency) - toCents(latest?.creditUsed ?? '0', currency);
-}
-
-/** Below zero where credit was taken back after it had been used. */
-export async function creditBalance(table: Table, projectId: string, currency: Currency): Promise<Cents> {
-  // The state is read first, so that the grants include all the credit that its invoices used.
-  const state = await readInvoicingState(table, projectId);
-  return balanceOf(await grantedSoFar(table, projectId), state, currency);
-}
-
-/** Grants a credit once for its id. Gives the grant that has the id, and the fields in which `grant` differs from it. */
-export async function grantCredit(table: Table, grant: Grant): Promise<{ stored: Grant; differences: string[] }> {
+/** Grants a credit once for its id. Returns the grant that has the id, which may be an earlier one. */
+export async function grantCredit(services: Services, grant: Grant): Promise<Grant> {
+  const { table } = services;
   const reservation = await reserve(table, grant);
-  const stored = reservation.grant;
+  const { customerId } = reservation.grant;
   // Even on a conflict: the first request may have crashed after reserving the id.
-  await enrolProject(table, stored.projectId, stored.createdAt);
+  await Promise.all([enrolCustomer(services, customerId), registerCredited(table, customerId)]);
   await enter(table, reservation);
-  const [had, asked] = [creditObject(stored), creditObject(grant)];
-  return { stored, differences: CONTENT.filter((field) => had[field] !== asked[field]) };
+  return reservation.grant;
+}
+
+/** The fields in which a request differs from the credit that has its id. A project may have moved since. */
+export function differencesOf(stored: Grant, asked: Grant): string[] {
+  const [had, wanted] = [creditObject(stored, true), creditObject(asked, true)];
+  const fields = asked.projectId === null ? (['customer_id', ...CONTENT.slice(1)] as const) : CONTENT;
+  return fields.filter((field) => had[field] !== wanted[field]);
 }
 
 /** No id that an operator chooses has a `!`. So a credit has one reversal, however often that is asked for. */
-export function reversalOf(grant: Grant, note: string | undefined, now: number): Grant {
+export function reversalOf(
+  grant: Grant,
+  asked: { note?: string | undefined; internal_note?: string | undefined },
+  now: number,
+): Grant {
+  const { id, kind, amount, currency, createdAt } = grant;
+  const original = `the ${kind} credit of ${moneyText(amount, currency)} granted on ${dayAt(createdAt)} (${id})`;
   return {
     ...grant,
-    id: `${grant.id}!reversal`,
-    amount: formatCents(-toCents(grant.amount, grant.currency), grant.currency),
-    note: note ?? `Reverses ${grant.id}`,
-    reverses: grant.id,
+    id: `${id}!reversal`,
+    amount: formatCents(-toCents(amount, currency), currency),
+    note: asked.note ?? `Takes back ${original}`,
+    internalNote: asked.internal_note ?? null,
+    reverses: id,
     createdAt: now,
   };
 }
 
-export function creditObject(grant: Grant): Credit {
+export function creditObject(grant: Grant, isForOperator: boolean): Credit {
   const { id, kind, amount, currency, note, reverses } = grant;
-  const renamed = { project_id: grant.projectId, job_id: grant.jobId, created_at: wholeSeconds(grant.createdAt) };
-  return { object: 'billing.credit', id, kind, amount, currency, note, reverses, ...renamed };
+  return {
+    object: 'billing.credit',
+    id,
+    customer_id: grant.customerId,
+    project_id: grant.projectId,
+    kind,
+    amount,
+    currency,
+    note,
+    ...(isForOperator && { internal_note: grant.internalNote }),
+    job_id: grant.jobId,
+    reverses,
+    created_at: wholeSeconds(grant.createdAt),
+  };
 }

@@ -1,87 +1,121 @@
 import { withCurrency } from '../core/money/currencies.ts';
-import { type Currency, formatCents, toCents } from '../core/money/money.ts';
+import { type Cents, type Currency, formatCents, sumCents, toCents } from '../core/money/money.ts';
 import { dataOf, documentItem, MOST_RACES, readDocument } from '../platform/table/documents.ts';
 import { LAST, padded } from '../platform/table/sort-keys.ts';
 import { firstItems, itemsOf, type Key, type Query, type Table } from '../platform/table/table.ts';
 
 export interface Grant {
   id: string;
-  projectId: string;
+  customerId: string;
+  /** Where the request named the customer by a project. */
+  projectId: string | null;
   kind: 'prepaid' | 'goodwill';
   amount: string;
   currency: Currency;
   note: string;
+  /** For operators only. */
+  internalNote: string | null;
   jobId: string | null;
   reverses: string | null;
   createdAt: number;
 }
 
-/** How far a project's journal of credits has got. */
+/** How far a customer's journal of credits has got, and its amounts added up. */
 export interface Granted {
   count: number;
-  /** All its amounts added up. */
-  total: string;
+  total: Cents;
+  goodwill: Cents;
 }
 
-export type JournalEntry = Grant & { after: Granted };
+/** Format 1 has no `goodwill`. */
+export type JournalEntry = Grant & { after: { count: number; total: string; goodwill?: string } };
 
-/** Reserves an id, across projects, for one content. Its journal entry can only lie past `countBefore`. */
+/** Reserves an id, across customers, for one content. Its journal entry can only lie past `countBefore`. */
 export interface Reservation {
   grant: Grant;
   countBefore: number;
+}
+
+function upgrade<Stored extends Grant>(stored: Stored & { projectId: string }): Stored {
+  return { ...withCurrency(stored), customerId: stored.projectId, internalNote: null };
 }
 
 function reservationKey(id: string): Key {
   return { pk: `credit#${id}`, sk: 'credit' };
 }
 
-function entryKey(projectId: string, count: number): Key {
-  return { pk: `credits#${projectId}`, sk: padded(count, 9) };
+function entryKey(customerId: string, count: number): Key {
+  return { pk: `credits#${customerId}`, sk: padded(count, 9) };
 }
 
-function entriesAfter(projectId: string, count: number): Query {
-  const { pk, sk } = entryKey(projectId, count + 1);
+function queryAfter(customerId: string, count: number): Query {
+  const { pk, sk } = entryKey(customerId, count + 1);
   return { partition: pk, between: [sk, LAST] };
 }
 
-export async function grantedSoFar(table: Table, projectId: string): Promise<Granted> {
-  const [latest] = await firstItems(table, { ...entriesAfter(projectId, 0), descending: true }, 1);
-  return latest ? dataOf<JournalEntry>(latest).after : { count: 0, total: '0' };
+async function* entriesOf(table: Table, query: Query): AsyncGenerator<JournalEntry> {
+  for await (const item of itemsOf(table, query)) yield dataOf<JournalEntry>(item, upgrade);
 }
 
-/** A project's credits, newest first. */
-export async function* journalOf(table: Table, projectId: string): AsyncGenerator<JournalEntry> {
-  for await (const item of itemsOf(table, { ...entriesAfter(projectId, 0), descending: true, pageSize: 200 }))
-    yield dataOf<JournalEntry>(item, withCurrency);
+/** A customer's credits after the first `count`, oldest first. */
+export function entriesAfter(table: Table, customerId: string, count: number): AsyncGenerator<JournalEntry> {
+  return entriesOf(table, queryAfter(customerId, count));
+}
+
+/** A customer's credits, newest first. */
+export function journalOf(table: Table, customerId: string): AsyncGenerator<JournalEntry> {
+  return entriesOf(table, { ...queryAfter(customerId, 0), descending: true, pageSize: 25 });
+}
+
+export function goodwillIn(grants: readonly Grant[], currency: Currency): Cents {
+  const goodwill = grants.filter(({ kind }) => kind === 'goodwill');
+  return sumCents(goodwill, currency);
+}
+
+export async function grantedSoFar(table: Table, customerId: string): Promise<Granted> {
+  const [item] = await firstItems(table, { ...queryAfter(customerId, 0), descending: true }, 1);
+  if (!item) return { count: 0, total: 0n, goodwill: 0n };
+  const { after, currency } = dataOf<JournalEntry>(item, upgrade);
+  const goodwill =
+    after.goodwill === undefined
+      ? goodwillIn((await Array.fromAsync(entriesAfter(table, customerId, 0))).slice(0, after.count), currency)
+      : toCents(after.goodwill, currency);
+  return { count: after.count, total: toCents(after.total, currency), goodwill };
 }
 
 export async function readReservation(table: Table, id: string): Promise<Reservation | undefined> {
-  const upgrade = (stored: Reservation): Reservation => ({ ...stored, grant: withCurrency(stored.grant) });
-  return (await readDocument(table, reservationKey(id), upgrade))?.data;
+  const upgraded = (stored: Reservation): Reservation => ({ ...stored, grant: upgrade(stored.grant as never) });
+  return (await readDocument(table, reservationKey(id), upgraded))?.data;
 }
 
-/** Gives the stored reservation, which is an earlier one if the id was taken. */
+/** Returns the stored reservation, which is an earlier one if the id was taken. */
 export async function reserve(table: Table, grant: Grant): Promise<Reservation> {
-  const reservation = { grant, countBefore: (await grantedSoFar(table, grant.projectId)).count };
+  const reservation = { grant, countBefore: (await grantedSoFar(table, grant.customerId)).count };
   if (await table.put(documentItem(reservationKey(grant.id), reservation), 'absent')) return reservation;
   return (await readReservation(table, grant.id)) ?? reservation;
 }
 
-/** Appends a reserved grant to its project's journal: once, however often it is asked, and by however many at a time. */
+/** Whether the journal has this id past its first `count` entries. */
+export async function isEntered(table: Table, { id, customerId }: Grant, count: number): Promise<boolean> {
+  for await (const entry of entriesAfter(table, customerId, count)) if (entry.id === id) return true;
+  return false;
+}
+
+/** Appends a reserved grant to its customer's journal: once, however often it is asked, and by however many at a time. */
 export async function enter(table: Table, { grant, countBefore }: Reservation): Promise<void> {
-  const { id, projectId, amount, currency } = grant;
+  const { id, customerId, amount, currency } = grant;
   let checked = countBefore;
   for (let race = 0; race < MOST_RACES; race++) {
     // Read before the search, so that the search covers every entry in front of the place that is tried.
-    const { count, total } = await grantedSoFar(table, projectId);
-    for await (const item of itemsOf(table, entriesAfter(projectId, checked)))
-      if (dataOf<JournalEntry>(item).id === id) return;
+    const { count, total, goodwill } = await grantedSoFar(table, customerId);
+    if (await isEntered(table, grant, checked)) return;
     checked = count;
     const after = {
       count: count + 1,
-      total: formatCents(toCents(total, currency) + toCents(amount, currency), currency),
+      total: formatCents(total + toCents(amount, currency), currency),
+      goodwill: formatCents(goodwill + goodwillIn([grant], currency), currency),
     };
-    if (await table.put(documentItem(entryKey(projectId, after.count), { ...grant, after }), 'absent')) return;
+    if (await table.put(documentItem(entryKey(customerId, after.count), { ...grant, after }), 'absent')) return;
   }
-  throw new Error(`Project ${projectId} kept getting credits while ${id} was being entered.`);
+  throw new Error(`Customer ${customerId} kept getting credits while ${id} was being entered.`);
 }

@@ -1,108 +1,108 @@
-import { pMapIterable } from 'p-map';
+/* Work that was done by a month's end, and not charged by then. */
+import pMap, { pMapIterable } from 'p-map';
 import { dateOf } from '../core/events/revisions.ts';
 import { usageIn } from '../core/lineage/run-usage.ts';
 import { durationMsOf, type Usage } from '../core/metering/usage.ts';
-import { formatCents, formatHours, sumCents } from '../core/money/money.ts';
+import { type Cents, type Currency, formatCents, formatHours, sumCents } from '../core/money/money.ts';
 import { boundsOf, type Month } from '../core/months.ts';
 import { priceOf } from '../core/pricing/lines.ts';
+import type { Charge } from '../core/settlement/charge.ts';
 import { SECOND_MS, wholeSeconds } from '../core/time.ts';
 import { chargesOf } from '../jobs/charges.ts';
 import { type JobView, viewJob } from '../jobs/read.ts';
-import type { JobRecord } from '../jobs/store/job-record.ts';
 import { readRecord } from '../jobs/store/records.ts';
-import { projectIds } from '../ledger/invoicing-state.ts';
-import { ledgerCharges } from '../ledger/ledger.ts';
+import { END_OF_TIME_SECONDS, ledgerCharges, payerOfCharge, payerOfJob } from '../ledger/ledger.ts';
 import type { Services } from '../platform/services.ts';
 import { openJobIds } from '../platform/table/indexes.ts';
-import { jobIdOf, LAST, padded } from '../platform/table/sort-keys.ts';
-import { firstItems, itemsOf, type Table } from '../platform/table/table.ts';
+import type { Table } from '../platform/table/table.ts';
 import type { Accrual } from './schemas.ts';
 
 const AT_ONCE = { concurrency: 16, backpressure: 32 };
-const END_OF_TIME_SECONDS = boundsOf('2100-12')[1];
+const RECORDS_AT_ONCE = 100;
 
-/** The jobs with work accrued and not charged at a month's end, by project and then job, from just after `after`. */
-export async function* accruals(
+/** A job that may have had work accrued at the end of a month: one created by then, and open or charged since. */
+export interface Candidate {
+  jobId: string;
+  createdAtSeconds: number;
+  /** The date of its last charge. The end of time while it is open. */
+  unsettledUntil: number;
+}
+
+/** A customer's candidates for `month` and for every later one. */
+export async function candidatesFrom(table: Table, customerId: string, month: Month): Promise<Candidate[]> {
+  const until = new Map<string, number>();
+  // Open jobs are read first, to miss none that settles meanwhile.
+  const open = await Array.fromAsync(openJobIds(table, customerId));
+  for await (const charge of ledgerCharges(table, customerId, boundsOf(month)[1], END_OF_TIME_SECONDS))
+    until.set(charge.job_id, charge.created_at);
+  for (const jobId of open) until.set(jobId, END_OF_TIME_SECONDS);
+  const candidate = async ([jobId, unsettledUntil]: [string, number]): Promise<Candidate[]> => {
+    const record = (await readRecord(table, jobId))?.data;
+    return record ? [{ jobId, createdAtSeconds: wholeSeconds(record.createdAt), unsettledUntil }] : [];
+  };
+  return (await pMap(until, candidate, { concurrency: RECORDS_AT_ONCE })).flat();
+}
+
+export function jobIdsAt(candidates: readonly Candidate[], month: Month): string[] {
+  const endSeconds = boundsOf(month)[1];
+  const unsettled = candidates.filter((job) => job.createdAtSeconds < endSeconds && job.unsettledUntil >= endSeconds);
+  return unsettled.map(({ jobId }) => jobId).sort();
+}
+
+export function isRefund({ reason }: { reason: string }): boolean {
+  return reason === 'refund';
+}
+
+/** A refund pays for no work, so it does not change what is left to charge. */
+export function paidForWork(charges: readonly Charge[], currency: Currency): Cents {
+  const forWork = charges.filter((charge) => !isRefund(charge));
+  return sumCents(forWork, currency);
+}
+
+/** Those of the jobs that have an accrual, in their order. `charged` picks how much of a job's charges counts by then. */
+export async function* accrualsOf(
   services: Services,
-  month: Month,
-  projectId: string | undefined,
-  after: JobRecord | undefined,
+  { customerId, month, jobIds }: { customerId: string; month: Month; jobIds: readonly string[] },
+  charged: (jobId: string, charges: Charge[]) => Cents,
 ): AsyncGenerator<Accrual> {
-  const { table } = services;
-  const [afterProject, afterJob] = [after?.projectId ?? '', after?.jobId ?? ''];
-  const candidatesOf = async (project: string): Promise<{ project: string; jobId: string }[]> => {
-    const jobIds = project < afterProject ? [] : await jobsUnsettledAt(table, project, month);
-    return jobIds.filter((jobId) => project > afterProject || jobId > afterJob).map((jobId) => ({ project, jobId }));
-  };
-  async function* candidates(): AsyncGenerator<{ project: string; jobId: string }> {
-    for await (const jobs of pMapIterable(projectId ? [projectId] : projectIds(table), candidatesOf, AT_ONCE))
-      yield* jobs;
+  async function accrualOf(jobId: string): Promise<Accrual | undefined> {
+    const record = (await readRecord(services.table, jobId))?.data;
+    if (!record?.projectId || payerOfJob(record) !== customerId) return undefined;
+    const [view, charges] = await Promise.all([viewJob(services, record), chargesOf(services.table, record)]);
+    const { prices, currency } = view.settlement;
+    if (!prices) return undefined;
+    const usage = keptBefore(view, boundsOf(month)[1] * SECOND_MS);
+    const earned = priceOf(usage, prices);
+    const paid = charged(
+      jobId,
+      charges.filter((charge) => payerOfCharge(charge) === customerId),
+    );
+    const { held } = view.job.billing;
+    if (earned === paid && held.length === 0) return undefined;
+    const seconds = wholeSeconds(durationMsOf(usage));
+    return {
+      object: 'billing.accrual',
+      id: jobId,
+      job_id: jobId,
+      customer_id: customerId,
+      project_id: record.projectId,
+      month,
+      model: prices.model,
+      seconds,
+      hours: formatHours(seconds),
+      earned: formatCents(earned, currency),
+      charged: formatCents(paid, currency),
+      accrued: formatCents(earned - paid, currency),
+      currency,
+      held,
+    };
   }
-  const found = pMapIterable(candidates(), ({ project, jobId }) => accrualOf(services, project, jobId, month), AT_ONCE);
-  for await (const accrual of found) if (accrual) yield accrual;
-}
-
-/** A job that owed something then is still open, or has been charged since. Open jobs are read first, to miss none that settles meanwhile. */
-async function jobsUnsettledAt(table: Table, projectId: string, month: Month): Promise<string[]> {
-  const endSeconds = boundsOf(month)[1];
-  const endKey = padded(endSeconds * SECOND_MS, 13);
-  const earlierJobs = await firstItems(table, { index: 'project', partition: projectId, between: ['0', endKey] }, 1);
-  if (earlierJobs.length === 0) return [];
-
-  const jobIds = new Set<string>();
-  for await (const jobId of openJobIds(table, projectId)) jobIds.add(jobId);
-  for await (const charge of ledgerCharges(table, projectId, endSeconds, END_OF_TIME_SECONDS))
-    jobIds.add(charge.job_id);
-  // Drops the jobs created after the month: their index keys cost far less to read than their records.
-  for await (const { pk } of itemsOf(table, { index: 'project', partition: projectId, between: [endKey, LAST] }))
-    jobIds.delete(jobIdOf(pk) ?? '');
-  return [...jobIds].sort();
-}
-
-async function accrualOf(
-  services: Services,
-  projectId: string,
-  jobId: string,
-  month: Month,
-): Promise<Accrual | undefined> {
-  const endSeconds = boundsOf(month)[1];
-  const record = (await readRecord(services.table, jobId))?.data;
-  if (record?.projectId !== projectId || wholeSeconds(record.createdAt) >= endSeconds) return undefined;
-  const [view, charges] = await Promise.all([viewJob(services, record), chargesOf(services.table, record)]);
-  const { prices, currency } = view.settlement;
-  if (!prices) return undefined;
-
-  const usage = keptBefore(view, endSeconds * SECOND_MS);
-  const earned = priceOf(usage, prices);
-  const charged = sumCents(
-    charges.filter(({ created_at }) => created_at < endSeconds),
-    currency,
-  );
-  const { held } = view.job.billing;
-  if (earned === charged && held.length === 0) return undefined;
-  const seconds = wholeSeconds(durationMsOf(usage));
-  return {
-    object: 'billing.accrual',
-    id: jobId,
-    job_id: jobId,
-    project_id: projectId,
-    month,
-    model: prices.model,
-    seconds,
-    hours: formatHours(seconds),
-    earned: formatCents(earned, currency),
-    charged: formatCents(charged, currency),
-    accrued: formatCents(earned - charged, currency),
-    currency,
-    held,
-  };
+  for await (const accrual of pMapIterable(jobIds, accrualOf, AT_ONCE)) if (accrual) yield accrual;
 }
 
 /** The part of the job's usage that was completed before a moment. Work that has since been lost was never earned. */
 function keptBefore({ log, billing: { billable } }: JobView, endMs: number): Usage {
   if (log.final && dateOf(log.final) < endMs) return billable.usage;
-  return usageIn(
-    log,
-    billable.runs.filter(({ lastEnded }) => lastEnded < endMs),
-  );
+  const completed = billable.runs.filter(({ lastEnded }) => lastEnded < endMs);
+  return usageIn(log, completed);
 }

@@ -1,13 +1,10 @@
-import { formatCents, sumCents, toCents } from '../core/money/money.ts';
-import { addMonths, type Month, monthAt, nextToClose } from '../core/months.ts';
+import { addMonths, type Month, nextToClose } from '../core/months.ts';
 import type { Charge } from '../core/settlement/charge.ts';
-import { SECOND_MS } from '../core/time.ts';
-import { balanceOf } from '../credits/credits.ts';
-import { grantedSoFar } from '../credits/journal.ts';
 import { resendOverdue } from '../integrations/deliveries.ts';
 import { beginStripeDelivery } from '../integrations/stripe/work.ts';
 import { notify } from '../integrations/webhooks/notify.ts';
-import { type ClosedInvoice, fileInvoice, invoiceId, storeLines } from '../ledger/closed-invoices.ts';
+import { closeCalendar } from '../ledger/calendar.ts';
+import { type ClosedInvoice, fileInvoice, invoiceId } from '../ledger/closed-invoices.ts';
 import {
   amendInvoicingState,
   type InvoicingState,
@@ -16,65 +13,69 @@ import {
   nextMonthOf,
   readInvoicingState,
 } from '../ledger/invoicing-state.ts';
+import { chargedIn } from '../ledger/totals.ts';
 import type { Services } from '../platform/services.ts';
+import { announcePayments } from './announce-payments.ts';
+import { drawUp } from './draw-up.ts';
 import { invoiceHeading } from './invoices.ts';
-import { totalsOf } from './totals.ts';
-import { inLineOrder, monthsDrawnOn, unbilledCharges } from './unbilled.ts';
+import { storeStatements } from './months/closed.ts';
+import { monthsDrawnOn, unbilledCharges } from './unbilled.ts';
 
-/** Closes every month of a project's whose time has come, oldest first, and queues its overdue deliveries again. */
-export async function closeMonths(services: Services, projectId: string): Promise<{ invoicesClosed: number }> {
-  const upcoming = nextToClose(services.now(), services.settings.closeAfterSeconds);
-  let invoicesClosed = 0;
-  // Each turn advances the state, by our write or by a concurrent one, so the loop ends.
-  for (;;) {
-    const state = await readInvoicingState(services.table, projectId);
-    if (state.latest && state.unfiled) await file(services, state.latest);
-    const month = monthToClose(state, upcoming);
-    if (month) invoicesClosed += Number(await closeMonth(services, projectId, month, upcoming));
-    else if (!(await closeEmptyMonths(services, projectId, upcoming))) break;
-  }
-  await resendOverdue(services, projectId);
+/** All that reconciliation does for a customer: closes its months, sums its finished days, and queues what is to be sent. */
+export async function closeMonths(services: Services, customerId: string): Promise<{ invoicesClosed: number }> {
+  const invoicesClosed = await closeDueMonths(services, customerId);
+  await announcePayments(services, customerId);
+  await resendOverdue(services, customerId);
+  await chargedIn(services, customerId);
+  await storeStatements(services, customerId);
   return { invoicesClosed };
 }
 
-function amend(
-  services: Services,
-  projectId: string,
-  change: (state: InvoicingState) => InvoicingState | undefined,
-): Promise<InvoicingState> {
-  return amendInvoicingState(services.table, projectId, services.settings.closeAfterSeconds, change);
+/** Oldest first. Returns how many invoices it made. */
+async function closeDueMonths(services: Services, customerId: string): Promise<number> {
+  const { table, settings, now } = services;
+  let invoicesClosed = 0;
+  // Each turn advances the state, by our write or by a concurrent one, so the loop ends.
+  for (;;) {
+    const state = await readInvoicingState(table, customerId);
+    if (state.latest && state.unfiled) await file(services, state.latest);
+    const [next, byTheClock] = [
+      nextMonthOf(state, settings.closeAfterSeconds),
+      nextToClose(now(), settings.closeAfterSeconds),
+    ];
+    const last = next && next < byTheClock ? await closeCalendar(table, byTheClock, now()) : null;
+    if (!next || !last || next > last) return invoicesClosed;
+    const upcoming = addMonths(last, 1);
+    const month = monthToClose(state, upcoming);
+    if (month) invoicesClosed += Number(await closeMonth(services, customerId, month, upcoming));
+    else
+      await amendInvoicingState(services, customerId, (current) =>
+        monthToClose(current, upcoming) || (current.closedThrough ?? '') >= last
+          ? undefined
+          : { ...current, closedThrough: last },
+      );
+  }
 }
 
 function monthToClose(state: InvoicingState, upcoming: Month): Month | undefined {
   return monthsToInvoice(state).find((month) => month < upcoming);
 }
 
-/** Gives true where a charge has come in meanwhile, so that there is more to close. */
-async function closeEmptyMonths(services: Services, projectId: string, upcoming: Month): Promise<boolean> {
-  const closedThrough = addMonths(upcoming, -1);
-  const state = await amend(services, projectId, (current) => {
-    const next = nextMonthOf(current, services.settings.closeAfterSeconds);
-    if (!next || monthToClose(current, upcoming)) return undefined;
-    if (next < upcoming) return { ...current, closedThrough };
-    // Writing a new project's state unchanged schedules it for its first closing time.
-    return current.closedThrough === null ? current : undefined;
-  });
-  return monthToClose(state, upcoming) !== undefined;
-}
-
 /** True if this call made the month's invoice, and not a concurrent one. */
-async function closeMonth(services: Services, projectId: string, month: Month, upcoming: Month): Promise<boolean> {
+async function closeMonth(services: Services, customerId: string, month: Month, upcoming: Month): Promise<boolean> {
   const isNext = (state: InvoicingState): boolean => !state.unfiled && monthToClose(state, upcoming) === month;
-  const seen = await amend(services, projectId, (state) => (isNext(state) ? withGeneration(state, month) : undefined));
+  const seen = await amendInvoicingState(services, customerId, (state) =>
+    isNext(state) ? withGeneration(state, month) : undefined,
+  );
   if (!isNext(seen)) return false;
 
   let charges: Charge[] = [];
   for (const drawnOn of monthsDrawnOn(seen, month))
-    charges = charges.concat(await unbilledCharges(services.table, projectId, seen, drawnOn));
-  const invoice = charges.length > 0 ? await drawUp(services, projectId, seen, month, inLineOrder(charges)) : null;
+    charges = charges.concat(await unbilledCharges(services.table, customerId, seen, drawnOn));
+  const invoice = charges.length > 0 ? await drawUp(services, customerId, seen, month, charges) : null;
 
   let closed = false;
-  await amend(services, projectId, (state) => {
+  await amendInvoicingState(services, customerId, (state) => {
     // Every closing moves `closedThrough` on, so one that was worked out from an older state is thrown away.
     closed = state.closedThrough === seen.closedThrough;
     return closed ? withMonthClosed(state, seen, { month, upcoming, invoice }) : undefined;
@@ -103,41 +104,16 @@ function withMonthClosed(
   return { ...closed, unbilled: Object.fromEntries(unbilled) };
 }
 
-/** Stores the lines, which nothing refers to until the invoicing state names the invoice. */
-async function drawUp(
-  { table, now, book: { currency } }: Services,
-  projectId: string,
-  state: InvoicingState,
-  month: Month,
-  charges: readonly Charge[],
-): Promise<ClosedInvoice> {
-  const run = await storeLines(table, charges);
-  const granted = await grantedSoFar(table, projectId);
-  const totals = totalsOf(sumCents(charges, currency), balanceOf(granted, state, currency), currency);
-  return {
-    projectId,
-    number: (state.latest?.number ?? 0) + 1,
-    month,
-    closedAt: now(),
-    run,
-    lineCount: charges.length,
-    chargeMonths: [...new Set(charges.map(({ created_at }) => monthAt(created_at * SECOND_MS)))].sort(),
-    ...totals,
-    creditCount: granted.count,
-    creditUsed: formatCents(toCents(granted.total, currency) - toCents(totals.creditBalance, currency), currency),
-  };
-}
-
 /** Stores the invoice and queues its deliveries. No later month gets an invoice until that is done. */
 async function file(services: Services, invoice: ClosedInvoice): Promise<void> {
-  const { projectId, month, total } = invoice;
+  const { customerId, month, total } = invoice;
   await fileInvoice(services.table, invoice);
   await Promise.all([
     beginStripeDelivery(services, invoice),
     notify(services, 'invoice.closed', invoiceHeading(invoice)),
   ]);
-  await amend(services, projectId, (state) =>
+  await amendInvoicingState(services, customerId, (state) =>
     state.unfiled && state.latest?.number === invoice.number ? { ...state, unfiled: false } : undefined,
   );
-  services.log.info('Closed an invoice', { project_id: projectId, invoice_id: invoiceId(invoice), month, total });
+  services.log.info('Closed an invoice', { customer_id: customerId, invoice_id: invoiceId(invoice), month, total });
 }

@@ -1,38 +1,25 @@
+import { toCents } from '../core/money/money.ts';
 import type { Month } from '../core/months.ts';
-import type { Charge } from '../core/settlement/charge.ts';
-import { describeCharge } from '../core/settlement/charge-words.ts';
 import { wholeSeconds } from '../core/time.ts';
 import {
   type ClosedInvoice,
+  customerInvoices,
   invoiceId,
-  lineKey,
-  projectInvoices,
   readLines,
   registeredInvoices,
   registerKey,
 } from '../ledger/closed-invoices.ts';
+import { dayAt } from '../ledger/days.ts';
+import type { Party, Seller } from '../ledger/parties.ts';
+import { type Payment, paymentOf } from '../ledger/payments.ts';
+import type { Services } from '../platform/services.ts';
 import { LAST } from '../platform/table/sort-keys.ts';
 import type { Table } from '../platform/table/table.ts';
-import type { Invoice, InvoiceLine } from './schemas.ts';
+import { lineObject } from './lines.ts';
+import type { Invoice, InvoiceHeading, InvoicePayment } from './schemas.ts';
 import type { Totals } from './totals.ts';
 
 export const LINES_SHOWN = 1000;
-
-export function lineObject(charge: Charge): InvoiceLine {
-  return {
-    ...charge,
-    object: 'billing.invoice_line',
-    charge_id: charge.id,
-    description: describeCharge(charge),
-    statement_url: `/v1/billing/jobs/${charge.job_id}/statement`,
-  };
-}
-
-/** The place among an invoice's lines of the charge with this id. Undefined for what is no charge's id. */
-export function lineKeyOf(chargeId: string): string | undefined {
-  const [, job_id, sequence] = /^ch-([\w.:-]{1,128})-(\d{1,9})$/.exec(chargeId) ?? [];
-  return job_id && lineKey({ job_id, sequence: Number(sequence) });
-}
 
 export function totalFields({ currency, subtotal, creditsApplied, carriedForward, total, creditBalance }: Totals) {
   return {
@@ -45,47 +32,82 @@ export function totalFields({ currency, subtotal, creditsApplied, carriedForward
   };
 }
 
-export function invoiceHeading(invoice: ClosedInvoice): Omit<Invoice, 'lines' | 'has_more_lines'> {
+function partyFields({ name, address, email, taxId }: Party) {
+  return { name, address, email, tax_id: taxId };
+}
+
+export function sellerFields(seller: Seller) {
+  return { ...partyFields(seller), payment_instructions: seller.paymentInstructions };
+}
+
+export function invoiceHeading(invoice: ClosedInvoice): InvoiceHeading {
   return {
     object: 'billing.invoice',
     id: invoiceId(invoice),
     number: invoice.number,
+    customer_id: invoice.customerId,
     project_id: invoice.projectId,
     month: invoice.month,
     closed_at: wholeSeconds(invoice.closedAt),
+    issue_date: dayAt(invoice.closedAt),
+    due_date: dayAt(invoice.dueAt),
+    credit_note: toCents(invoice.subtotal, invoice.currency) < 0n,
+    seller: invoice.seller && sellerFields(invoice.seller),
+    customer: partyFields(invoice.customer),
+    purchase_order: invoice.customer.purchaseOrder,
     line_count: invoice.lineCount,
     ...totalFields(invoice),
   };
 }
 
-export async function invoiceObject(table: Table, invoice: ClosedInvoice, withLines: boolean): Promise<Invoice> {
-  const charges = withLines ? await readLines(table, invoice, LINES_SHOWN) : [];
-  const has_more_lines = invoice.lineCount > charges.length;
-  return { ...invoiceHeading(invoice), lines: charges.map(lineObject), has_more_lines };
+export function paymentFields({ status, change }: Payment): InvoicePayment {
+  return {
+    status,
+    changed_on: change ? dayAt(change.at) : null,
+    source: change?.source ?? null,
+    note: change?.note ?? null,
+  };
+}
+
+export async function invoiceObject(
+  { table, now }: Services,
+  invoice: ClosedInvoice,
+  wanted: { lines: boolean; payment: boolean },
+): Promise<Invoice> {
+  const [payment, lines] = await Promise.all([
+    wanted.payment && paymentOf(table, invoice, now()),
+    wanted.lines ? readLines(table, invoice, LINES_SHOWN) : [],
+  ]);
+  return {
+    ...invoiceHeading(invoice),
+    ...(payment && { payment: paymentFields(payment) }),
+    lines: lines.map((line) => lineObject(line, invoice.month)),
+    has_more_lines: invoice.lineCount > lines.length,
+  };
 }
 
 export interface InvoiceFilter {
-  projectId?: string | undefined;
+  customerId?: string | undefined;
   month?: Month | undefined;
   /** Begins with this one. */
   from?: ClosedInvoice | undefined;
 }
 
-/** The newest month first, and within a month by project. */
+/** The newest month first, and within a month by customer. */
 export async function* findInvoices(table: Table, filter: InvoiceFilter): AsyncGenerator<ClosedInvoice> {
-  const { projectId, month, from } = filter;
-  if (projectId === undefined) {
-    const monthStart = month && registerKey({ month, projectId: '' });
+  const { customerId, month, from } = filter;
+  if (customerId === undefined) {
+    const monthStart = month && registerKey({ month, customerId: '' });
     yield* registeredInvoices(table, from ? registerKey(from) : monthStart, monthStart && monthStart + LAST);
     return;
   }
-  for await (const invoice of projectInvoices(table, projectId, from?.number)) {
+  for await (const invoice of customerInvoices(table, customerId, from?.number)) {
     if (month && invoice.month < month) return;
     if (!month || invoice.month === month) yield invoice;
   }
 }
 
 /** Whether `findInvoices` gives this invoice. */
-export function isFoundBy({ projectId, month }: InvoiceFilter, invoice: ClosedInvoice): boolean {
-  return (projectId ?? invoice.projectId) === invoice.projectId && (month ?? invoice.month) === invoice.month;
+export function isFoundBy({ customerId, month }: InvoiceFilter, invoice: ClosedInvoice): boolean {
+  return (customerId ?? invoice.customerId) === invoice.customerId && (month ?? invoice.month) === invoice.month;
 }

@@ -1,4 +1,5 @@
 import { type Cents, type Currency, formatCents } from '../core/money/money.ts';
+import { drawnFrom } from '../credits/position.ts';
 import type { ClosedInvoice } from '../ledger/closed-invoices.ts';
 
 export type Totals = Pick<
@@ -6,10 +7,9 @@ export type Totals = Pick<
   'currency' | 'subtotal' | 'creditsApplied' | 'carriedForward' | 'total' | 'creditBalance'
 >;
 
-/** Credit pays a positive subtotal as far as it goes, and a negative one adds to the credit. A balance below zero pays nothing. */
+/** Credit pays a positive subtotal as far as it goes, and a negative one adds to the credit. */
 export function totalsOf(subtotal: Cents, balance: Cents, currency: Currency): Totals {
-  const payable = subtotal < balance ? subtotal : balance;
-  const applied = payable > 0n ? payable : 0n;
+  const applied = drawnFrom(balance, subtotal);
   const carried = subtotal < 0n ? -subtotal : 0n;
   return {
     currency,

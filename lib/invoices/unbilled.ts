@@ -1,7 +1,7 @@
 import { boundsOf, type Month } from '../core/months.ts';
 import type { Charge } from '../core/settlement/charge.ts';
-import { lineKey, linePages } from '../ledger/closed-invoices.ts';
-import { type InvoicingState, invoicesIn } from '../ledger/invoicing-state.ts';
+import { linePages } from '../ledger/closed-invoices.ts';
+import { type InvoicingState, invoicesIn, monthsToInvoice } from '../ledger/invoicing-state.ts';
 import { ledgerCharges } from '../ledger/ledger.ts';
 import type { Table } from '../platform/table/table.ts';
 
@@ -15,7 +15,7 @@ export function monthsDrawnOn({ unbilled }: InvoicingState, month: Month): Month
 /** The charges dated in `month` that none of the invoices in `state` lists. It reads no other month of the ledger. */
 export async function unbilledCharges(
   table: Table,
-  projectId: string,
+  customerId: string,
   state: InvoicingState,
   month: Month,
 ): Promise<Charge[]> {
@@ -26,12 +26,23 @@ export async function unbilledCharges(
     for await (const page of linePages(table, invoice)) for (const { id } of page) invoiced.add(id);
   }
   const charges: Charge[] = [];
-  for await (const charge of ledgerCharges(table, projectId, ...boundsOf(month)))
+  for await (const charge of ledgerCharges(table, customerId, ...boundsOf(month)))
     if (!invoiced.has(charge.id)) charges.push(charge);
   return charges;
 }
 
-export function inLineOrder(charges: readonly Charge[]): Charge[] {
-  const keyed = charges.map((charge) => ({ key: lineKey(charge), charge }));
-  return keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ charge }) => charge);
+/** The charges that no invoice lists, by the month of the invoice that they are bound for, oldest first. */
+export async function upcomingCharges(
+  table: Table,
+  customerId: string,
+  state: InvoicingState,
+): Promise<Map<Month, Charge[]>> {
+  const upcoming = new Map<Month, Charge[]>();
+  const invoiceMonths = monthsToInvoice(state);
+  for (const drawnOn of monthsDrawnOn(state, invoiceMonths.at(-1) ?? '')) {
+    const on = invoiceMonths.find((each) => each >= drawnOn) ?? drawnOn;
+    const charges = await unbilledCharges(table, customerId, state, drawnOn);
+    if (charges.length > 0) upcoming.set(on, [...(upcoming.get(on) ?? []), ...charges]);
+  }
+  return upcoming;
 }

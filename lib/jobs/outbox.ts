@@ -1,10 +1,7 @@
 import pMap from 'p-map';
-import { monthAt } from '../core/months.ts';
-import type { Charge } from '../core/settlement/charge.ts';
-import { SECOND_MS } from '../core/time.ts';
 import { notify } from '../integrations/webhooks/notify.ts';
-import { enrolProject, markUnbilled } from '../ledger/invoicing-state.ts';
-import { postCharge } from '../ledger/ledger.ts';
+import { enrolCustomer } from '../ledger/enrolment.ts';
+import { postForInvoicing } from '../ledger/post.ts';
 import type { Services } from '../platform/services.ts';
 import type { Occasion } from './next-record.ts';
 import { billsGraders } from './next-record.ts';
@@ -20,7 +17,7 @@ export async function drainOutbox(services: Services, record: JobRecord, { by }:
   // A job's project is settled by its first charge, and can change with any commit before that.
   const mayBeNew = outboxCharges(record).some(({ sequence }) => sequence === 1);
   if (customerId !== null && (mayBeNew || (check === 'pending' && state.chargeCount === 0)))
-    await enrolProject(services.table, customerId, services.now());
+    await enrolCustomer(services, customerId);
   const others = outbox.filter(({ kind }) => kind !== 'bill_graders');
   await pMap(others, (message) => deliver(services, record.jobId, message), { concurrency: MESSAGES_AT_ONCE });
   // Last, and never by whoever will bill them anyway: while another message keeps failing, each retry would send one more.
@@ -41,11 +38,4 @@ async function deliver(services: Services, jobId: string, message: OutboxMessage
       return notify(services, 'spend_limit.reached', { ...reached, project_id: projectId });
     }
   }
-}
-
-/** Enters a charge in the ledger, and then makes sure that its project's books will be closed with it. */
-export async function postForInvoicing({ table, settings, now }: Services, charge: Charge): Promise<void> {
-  await postCharge(table, charge);
-  const month = monthAt(charge.created_at * SECOND_MS);
-  await markUnbilled(table, charge.project_id, month, { now: now(), closeAfterSeconds: settings.closeAfterSeconds });
 }

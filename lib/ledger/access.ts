@@ -5,6 +5,6 @@ import { type ClosedInvoice, readInvoice } from './closed-invoices.ts';
 
 export async function ownInvoice({ services, caller, id }: ApiRequest): Promise<ClosedInvoice> {
   const invoice = await readInvoice(services.table, id);
-  if (!invoice || !maySeePayer(caller, invoice.projectId)) throw notFound('invoice', id);
+  if (!invoice || !maySeePayer(caller, invoice.customerId)) throw notFound('invoice', id);
   return invoice;
 }

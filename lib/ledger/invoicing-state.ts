@@ -1,11 +1,9 @@
-/// <reference lib="esnext.array" />
-import { withCurrency } from '../core/money/currencies.ts';
 import { addMonths, closingTimeMs, type Month, nextToClose } from '../core/months.ts';
-import { amendDocument, documentItem, readDocument } from '../platform/table/documents.ts';
+import type { Services } from '../platform/services.ts';
+import { amendDocument, readDocument } from '../platform/table/documents.ts';
 import { dueIndex } from '../platform/table/indexes.ts';
-import { allShards, shardOf } from '../platform/table/sort-keys.ts';
-import { itemsOf, type Key, type Table } from '../platform/table/table.ts';
-import { type ClosedInvoice, invoicingPartition, projectInvoices } from './closed-invoices.ts';
+import type { Key, Table } from '../platform/table/table.ts';
+import { type ClosedInvoice, customerInvoices, invoicingPartition, upgradeInvoice } from './closed-invoices.ts';
 
 /** A month of the ledger that may hold a charge which no invoice lists. */
 interface Unbilled {
@@ -15,27 +13,33 @@ interface Unbilled {
   generation: number | null;
 }
 
-/** How far a project's invoicing has got. The write that moves `closedThrough` on is what closes a month. */
+/** How far a customer's invoicing has got. The write that moves `closedThrough` on is what closes a month. */
 export interface InvoicingState {
   /** When billing first knew of a job or a credit. Each month whose closing time comes later closes, be it empty. */
   knownSince: number | null;
   /** Null until a month has closed. */
   closedThrough: Month | null;
+  /** The last month whose statement is stored. It follows `closedThrough`. */
+  statedThrough: Month | null;
   unbilled: Record<Month, Unbilled>;
   /** The last generation given to a month in `unbilled`. None is given twice. */
   generation: number;
   latest: ClosedInvoice | null;
   /** The outbox: `latest` has yet to be filed, and queued for Stripe and webhooks. */
   unfiled: boolean;
+  /** False while the ledger may hold charges of format 1 that the totals know nothing of. */
+  hasTotals: boolean;
 }
 
 const NEW_STATE: InvoicingState = {
   knownSince: null,
   closedThrough: null,
+  statedThrough: null,
   unbilled: {},
   generation: 0,
   latest: null,
   unfiled: false,
+  hasTotals: true,
 };
 
 /** The invoice for a charge of `month` that turns up while `upcoming` is next to close. */
@@ -57,79 +61,50 @@ export function nextMonthOf(state: InvoicingState, closeAfterSeconds: number): M
   return [...first, ...monthsToInvoice(state)].sort()[0];
 }
 
-function stateKey(projectId: string): Key {
-  return { pk: invoicingPartition(projectId), sk: 'books' };
+function stateKey(customerId: string): Key {
+  return { pk: invoicingPartition(customerId), sk: 'books' };
 }
 
-interface Format1 extends Omit<InvoicingState, 'unbilled' | 'generation'> {
+interface Format1 extends Pick<InvoicingState, 'knownSince' | 'closedThrough' | 'unfiled'> {
   looks: number;
   unbilled: Record<Month, { by: Month; look: number | null }>;
+  latest: Parameters<typeof upgradeInvoice>[0] | null;
 }
 
-function upgrade({ looks: generation, unbilled, latest, ...state }: Format1): InvoicingState {
+function upgrade({ looks, unbilled, latest, ...state }: Format1): InvoicingState {
   const months = Object.entries(unbilled).map(([month, { by, look }]) => [month, { by, generation: look }]);
-  return { ...state, generation, unbilled: Object.fromEntries(months), latest: latest && withCurrency(latest) };
+  return {
+    ...state,
+    statedThrough: null,
+    generation: looks,
+    unbilled: Object.fromEntries(months),
+    latest: latest && upgradeInvoice(latest),
+    hasTotals: false,
+  };
 }
 
-export async function readInvoicingState(table: Table, projectId: string): Promise<InvoicingState> {
-  return (await readDocument(table, stateKey(projectId), upgrade))?.data ?? NEW_STATE;
+export async function readInvoicingState(table: Table, customerId: string): Promise<InvoicingState> {
+  return (await readDocument(table, stateKey(customerId), upgrade))?.data ?? NEW_STATE;
 }
 
-/** Also schedules reconciliation: for the next month's closing time, or at once while an invoice is unfiled. */
+/** Also schedules reconciliation: for the next month's closing time, or at once while a closing is unfinished. */
 export async function amendInvoicingState(
-  table: Table,
-  projectId: string,
-  closeAfterSeconds: number,
+  { table, settings: { closeAfterSeconds } }: Services,
+  customerId: string,
   change: (state: InvoicingState) => InvoicingState | undefined,
 ): Promise<InvoicingState> {
   const indexesOf = (state: InvoicingState): Record<string, string> => {
     const next = nextMonthOf(state, closeAfterSeconds);
-    return next ? dueIndex(projectId, state.unfiled ? 0 : closingTimeMs(next, closeAfterSeconds)) : {};
+    const isUnfinished = state.unfiled || state.statedThrough !== state.closedThrough;
+    return next ? dueIndex(customerId, isUnfinished ? 0 : closingTimeMs(next, closeAfterSeconds)) : {};
   };
-  const key = stateKey(projectId);
-  return (await amendDocument(table, key, (state) => change(state ?? NEW_STATE), indexesOf, upgrade)) ?? NEW_STATE;
-}
-
-/**
- * Call it after posting a charge of `month`. Closing sets the month's generation and then reads the ledger, so either
- * it reads the charge or it finds the generation cleared. Only a month's first charge, and one that races closing, writes.
- */
-export async function markUnbilled(
-  table: Table,
-  projectId: string,
-  month: Month,
-  { now, closeAfterSeconds }: { now: number; closeAfterSeconds: number },
-): Promise<void> {
-  await amendInvoicingState(table, projectId, closeAfterSeconds, (state) => {
-    const marked = state.unbilled[month];
-    if (marked?.generation === null) return undefined;
-    const by = marked?.by ?? invoiceMonth(state, month, nextToClose(now, closeAfterSeconds));
-    return { ...state, unbilled: { ...state.unbilled, [month]: { by, generation: null } } };
-  });
-}
-
-/** Starts a project's invoicing state. It is due at once, so that reconciliation schedules its first closing. */
-export async function enrolProject(table: Table, projectId: string, now: number): Promise<void> {
-  const key = { pk: shardOf('projects', projectId), sk: projectId };
-  // A put costs a write even where its condition fails.
-  if (await table.get(key)) return;
-  const opened = (state = NEW_STATE): InvoicingState | undefined =>
-    state.knownSince === null && state.closedThrough === null ? { ...state, knownSince: now } : undefined;
-  await amendDocument(table, stateKey(projectId), opened, () => dueIndex(projectId, 0), upgrade);
-  await table.put(documentItem(key, null), 'absent');
-}
-
-/** Every project with a job or a credit, by id. It is read from the table itself, so it is never behind. */
-export async function* projectIds(table: Table): AsyncGenerator<string> {
-  const shards = allShards('projects').map((partition) =>
-    Array.fromAsync(itemsOf(table, { partition }), ({ sk }) => sk),
-  );
-  yield* (await Promise.all(shards)).flat().sort();
+  const changed = (state = NEW_STATE) => change(state);
+  return (await amendDocument(table, stateKey(customerId), changed, indexesOf, upgrade)) ?? NEW_STATE;
 }
 
 /** The invoices that had closed when the state was read, newest first. The latest may not be filed yet. */
 export async function* invoicesIn(table: Table, { latest }: InvoicingState): AsyncGenerator<ClosedInvoice> {
   if (!latest) return;
   yield latest;
-  if (latest.number > 1) yield* projectInvoices(table, latest.projectId, latest.number - 1);
+  if (latest.number > 1) yield* customerInvoices(table, latest.customerId, latest.number - 1);
 }

@@ -35,8 +35,10 @@ const SETTLES = {
   writes: [
     'job#*', // Events, records and charges
     'ledger#*', // Charges by date
-    'books#*', // Invoicing state, invoices and deliveries
+    'books#*', // Invoicing state, totals, invoices, payments, statements and deliveries
     'projects#*', // The register of all who are billed
+    'active#*', // Who has charges on which days, and who has credit
+    'calendar', // What has closed for every customer
     'customer#*', // A new project becomes its own customer
     'aside#*', // Attention items
     'currency', // Whichever function first runs on an empty table sets it
@@ -45,6 +47,7 @@ const SETTLES = {
     INDEX_KEYS,
     'project#*', // Each project's customer
     'prices*', // Parts added to the price book
+    'invoices#*', // The last month that format 1 closed
     'limit#*', // Monthly limits
     'webhooks', // The endpoints
   ],
@@ -87,7 +90,7 @@ export const FUNCTIONS = {
     trigger: { queue: 'rechecks', batchSize: 1, windowSeconds: 0, maxConcurrency: 50 },
     timeoutSeconds: 600,
     writes: [...SETTLES.writes, 'reconciliation#*', 'limit#*', 'lines#*', 'invoices#*'],
-    reads: [...SETTLES.reads, 'credits#*'],
+    reads: [...SETTLES.reads, 'credits#*', 'seller'],
     sendsTo: ['commands', 'webhooks', 'stripe'],
   },
   'deliver-webhooks': {

@@ -21,6 +21,7 @@ export async function examplesIn(system) {
   const credit = { id: `${OWNER}-credit`, project_id: OWNER, amount: '5.00', note: OWNER };
   await system.post('/billing/credits', credit);
   await system.post(`/billing/customers/${OWNER}`, { name: `${OWNER} Ltd`, tax_id: OWNER });
+  await system.post('/billing/seller', { name: 'Seller' });
   await system.post('/billing/reconcile');
   const webhook = { url: `${system.url}/${OWNER}`, project_id: 'unused' };
   const firstOf = async (path) => (await system.get(path)).data[0].id;
@@ -45,6 +46,8 @@ export async function examplesIn(system) {
       keys: { project_id: OWNER },
       prices: { id: 'part', note: OWNER, prices: { aliases: { base: 'o4-mini-2025-04-16' } } },
       credits: credit,
+      payment: { status: 'paid' },
+      closing: { hold_seconds: 0 },
       events: [running.events[0], running.events[1]],
       customers: { id: 'newcomer', name: 'Newcomer' },
       stripe_customer: { customer_id: null },

@@ -51,15 +51,15 @@ test('a limit that is already passed pauses at once, and one that is removed pau
 
 test('a job that settles while the spend is being read counts once', async () => {
   const table = memoryTable();
-  let beforeLedger = () => {};
+  let beforeTotals = () => {};
   const query = async (request, after) => {
-    if (request.partition.startsWith('ledger#')) await beforeLedger();
+    if (request.between?.[0].startsWith('total#')) await beforeTotals();
     return table.query(request, after);
   };
   const api = await inMemoryApi({ table: { ...table, query } });
   const job = aJob().trains(hours(1));
   await api.send(job.news());
-  beforeLedger = () => api.send(job.succeeds().news());
+  beforeTotals = () => api.send(job.succeeds().news());
 
   expect((await api.get(LIMIT)).spend).toBe('100.00');
   expect((await api.job('job')).billing.charged).toBe('100.00');

@@ -77,10 +77,35 @@ test('a credit is reversed', async () => {
   expect(await operator.json('credits', 'reverse', 'slip')).toMatchObject({ amount: '-5.00', reverses: 'slip' });
 });
 
-test('a misspelt project and a month with no invoice are pointed out', async () => {
+test('a grant to an unknown project asks first, with the nearest name', async () => {
+  const grant = ['credits', 'grant', '--id', 'misspelt', '--project', 'Proj-1', '--note', 'x', '--amount', '500'];
+  expect(await operator.cli(...grant)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Did you mean "proj-1"?'),
+  });
+  expect((await system.get('/billing/credits?project_id=Proj-1')).data).toEqual([]);
+  expect(await operator.json(...grant, '--yes')).toMatchObject({ customer_id: 'Proj-1', amount: '500.00' });
+});
+
+test('taking back credit that was used asks first, and a dry run shows the result', async () => {
+  expect((await operator.cli('credits', 'reverse', 'ticket-7', '--dry-run')).stdout).toMatch(
+    /Balance: -\$10\.00\.\n.*No invoice asks/,
+  );
+  expect(await operator.cli('credits', 'reverse', 'ticket-7')).toMatchObject({ code: 2 });
+  expect((await system.get('/billing/credits?project_id=proj-1')).balance).toBe('0.00');
+});
+
+test('an invoice is owed until it is marked paid, and the statement follows', async () => {
+  expect((await operator.cli('receivables')).stdout).toMatch(/Total +\$1,000\.00( +\$0\.00){4} +\$1,000\.00/);
+  expect((await operator.cli('invoices', 'mark', 'paid', 'inv-proj-1-0001')).stdout).toContain('$1,000.00, paid');
+  expect((await operator.cli('receivables')).stdout).toBe('There are no unpaid invoices.\n');
+  const { stdout } = await operator.cli('statement', '--month', '2026-02', '--customer', 'proj-1');
+  expect(stdout).toMatch(/Owed\n +Opening +\$1,000\.00\n.*\n +- Paid +\$1,000\.00\n.*\n +Closing +\$0\.00/);
+});
+
+test('a misspelt project and an open month are pointed out', async () => {
   const stderrOf = async (...args) => (await operator.cli(...args)).stderr;
-  const grant = ['credits', 'grant', '--id', 'misspelt', '--project', 'porj-1', '--note', 'x', '--amount', '1'];
-  expect(await stderrOf(...grant)).toContain('porj-1 has no jobs');
+  expect(await stderrOf('export', '--month', '2026-01', '--project', 'proj-11')).toContain('Did you mean');
   expect(await stderrOf('audit', '--project', 'porj-1')).toContain('porj-1 has no jobs');
-  expect(await stderrOf('export', '--month', '2030-01')).toContain('no invoice for 2030-01');
+  expect(await stderrOf('export', '--month', '2030-01')).toContain('It closes at 2030-02-03');
 });

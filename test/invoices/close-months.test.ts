@@ -148,7 +148,7 @@ test('a clock that goes back reopens nothing', async () => {
   ]);
 });
 
-test('closing a month reads no more after three years than after three months', async () => {
+test('closing a month reads no more after three years than after one, but for a total for each year', async () => {
   const table = memoryTable();
   let read = 0;
   const query = async (...asked) => {
@@ -165,7 +165,7 @@ test('closing a month reads no more after three years than after three months', 
     expect(await office.reconcileAt(`${addMonths(month, 1)}-03`)).toMatchObject({ invoices_closed: 1 });
     reads.push(read);
   }
-  expect(reads.at(-1)).toBe(reads[2]);
+  expect(reads.at(-1)).toBe(reads[11] + 2);
 });
 
 test.each([

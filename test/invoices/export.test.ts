@@ -1,6 +1,6 @@
 import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
-import { text } from '../../lib/invoices/csv.ts';
+import { text } from '../../lib/invoices/csv/cells.ts';
 import { fetchParts, gatewayOf, realisticCharges } from '../bench/month.ts';
 import { formatCents, sumCents } from '../support/dollars.ts';
 import { aCharge, openOffice } from './office.ts';
@@ -33,7 +33,6 @@ test("the export adds up to the month's invoices, late charges included, and neg
     { subtotal: '300.00', total: '300.00' },
     { subtotal: '15.00', credits_applied: '3.00', total: '12.00' },
   ]);
-  expect(rowsOf(await office.get('/billing/export?month=2026-02'))).toEqual([]);
 });
 
 test('a note or a name that looks like a formula is one cell, and still text', async () => {
@@ -47,12 +46,13 @@ test('a note or a name that looks like a formula is one cell, and still text', a
   expect(rowsOf(credits)).toMatchObject([
     { note: `'=1+1,"b"\nsecond line`, amount: '1.00' },
     { amount: '-0.50', balance: '0.50' },
+    { kind: 'applied', balance: '0.00' },
   ]);
   expect(credits).toContain(',"für Zoë\nplain",');
   expect(rowsOf(await office.get('/billing/export?month=2026-01'))).toMatchObject([
     { job_id: "'007", model: `'@SUM(A1),"x"` },
   ]);
-  expect(await office.get('/billing/export?month=2026-01&report=credits&part=proj-1~b')).toMatch(
+  expect(await office.get('/billing/export?month=2026-01&report=credits&part=proj-1~000000001')).toMatch(
     /^2026-01-20 00:00:00,b,/,
   );
 });

@@ -1,6 +1,7 @@
 import { chargeId } from '../../lib/core/settlement/charge.ts';
-import { postForInvoicing } from '../../lib/jobs/outbox.ts';
+import { storeCharge } from '../../lib/jobs/store/charges.ts';
 import { createApiKey } from '../../lib/keys/api-keys.ts';
+import { postForInvoicing } from '../../lib/ledger/post.ts';
 import { inMemorySystem } from '../support/in-memory.ts';
 
 const MODEL = 'o4-mini-2025-04-16';
@@ -86,7 +87,8 @@ export async function openOffice(options = {}) {
     setTime,
     everyPage,
     async book(...charges) {
-      for (const charge of charges) await postForInvoicing(services, charge);
+      for (const charge of charges)
+        await Promise.all([storeCharge(services.table, charge), postForInvoicing(services, charge)]);
     },
     reconcileAt(time) {
       setTime(time);

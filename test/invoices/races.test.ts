@@ -3,7 +3,7 @@ import { addMonths, monthAt } from '../../lib/core/months.ts';
 import { DAY_MS } from '../../lib/core/time.ts';
 import { grantCredit } from '../../lib/credits/credits.ts';
 import { closeMonths } from '../../lib/invoices/close-months.ts';
-import { postForInvoicing } from '../../lib/jobs/outbox.ts';
+import { postForInvoicing } from '../../lib/ledger/post.ts';
 import { formatCents, sumCents, toCents } from '../support/dollars.ts';
 import { memoryTable } from '../support/memory-table.ts';
 import { seeded } from '../support/random.ts';
@@ -69,14 +69,14 @@ async function aTurbulentYear(seed) {
       const grant = {
         currency: 'usd',
         id: `c${credits.length}`,
-        projectId: 'proj-1',
-        kind: 'prepaid',
+        customerId: 'proj-1',
+        kind: random.pick(['prepaid', 'goodwill']),
         amount,
         note: '',
-        createdAt: 0,
+        createdAt: services.now(),
       };
       credits.push(grant);
-      work.push(...[1, 2].map(() => untilDone(() => grantCredit(services.table, grant))));
+      work.push(...[1, 2].map(() => untilDone(() => grantCredit(services, grant))));
     }
     for (let i = random.int(0, 3); i > 0; i--) {
       const skew = random.pick([0, 0, 0, 30]) * DAY_MS;

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { creditBalance } from '../../lib/credits/credits.ts';
+import { creditBalance } from '../../lib/credits/position.ts';
 import { setStripeCustomer } from '../../lib/integrations/stripe/customers.ts';
 import { addEndpoint, EVENT_TYPES } from '../../lib/integrations/webhooks/endpoints.ts';
-import { invoiceId, projectInvoices, readLines } from '../../lib/ledger/closed-invoices.ts';
+import { customerInvoices, invoiceId, readLines } from '../../lib/ledger/closed-invoices.ts';
 import { formatCents, sumCents, toCents } from '../support/dollars.ts';
 import { ledgerOf } from './invariants.ts';
 import { OTHER_PROJECT } from './misreports/lifecycle.ts';
@@ -42,14 +42,15 @@ async function assertInvoicesRight(observer, credits, outside) {
   const all = { charges: [], invoices: [] };
   for (const project of [...PROJECTS, OTHER_PROJECT]) {
     const charges = await ledgerOf(observer, project);
-    const invoices = (await Array.fromAsync(projectInvoices(table, project))).reverse();
+    const invoices = (await Array.fromAsync(customerInvoices(table, project))).reverse();
     const lines = await Promise.all(invoices.map((invoice) => readLines(table, invoice, Infinity)));
     const sum = (field) => invoices.reduce((cents, invoice) => cents + toCents(invoice[field]), 0n);
 
     assert.deepEqual(idsOf(lines.flat()), idsOf(charges), 'each charge is on exactly one invoice');
     assert.equal(sumCents(charges) - sum('creditsApplied') + sum('carriedForward'), sum('total'));
     const granted = sumCents(credits.filter(({ project_id }) => project_id === project));
-    assert.equal(await creditBalance(table, project, 'usd'), granted - sum('creditsApplied') + sum('carriedForward'));
+    const { goodwill, prepaid } = await creditBalance(table, project);
+    assert.equal(goodwill + prepaid, granted - sum('creditsApplied') + sum('carriedForward'));
     for (const [index, { number, month, subtotal, total, creditBalance: left }] of invoices.entries()) {
       assert.equal(number, index + 1);
       assert.equal(toCents(subtotal), sumCents(lines[index]));
@@ -71,7 +72,7 @@ function assertDelivered({ charges, invoices }, { stripeInvoices, webhooks }) {
   const finalized = [...stripeInvoices.values()].filter(({ status }) => status !== 'draft');
   assert.deepEqual(
     finalized.map(({ metadata, total, customer }) => `${metadata.rft_billing_invoice} ${customer} ${total}`).sort(),
-    invoices.map((invoice) => `${invoiceId(invoice)} cus_${invoice.projectId} ${toCents(invoice.total)}`).sort(),
+    invoices.map((invoice) => `${invoiceId(invoice)} cus_${invoice.customerId} ${toCents(invoice.total)}`).sort(),
     'each invoice is exactly one Stripe invoice',
   );
   const told = (type) =>

@@ -4,10 +4,11 @@ import type { Accrual } from '../../invoices/schemas.ts';
 import type { ExitCode } from '../exit.ts';
 import { table } from '../format.ts';
 import { showList } from '../listing.ts';
-import { connect, type TargetOptions } from '../target.ts';
+import { type PayerOptions, payerQuery } from '../payer.ts';
+import { connect } from '../target.ts';
 
-export async function accruals(options: TargetOptions & { month: string; project?: string }): Promise<ExitCode> {
-  const query = { month: options.month, project_id: options.project };
+export async function accruals(options: PayerOptions & { month: string }): Promise<ExitCode> {
+  const query = { month: options.month, ...payerQuery(options) };
   const list = await (await connect(options)).list<Accrual>('/billing/accruals', query);
   const currency = list.data[0]?.currency;
   const total = currency

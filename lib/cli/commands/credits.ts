@@ -1,64 +1,64 @@
 import { moneyText } from '../../core/wording.ts';
-import type { CreditList } from '../../credits/routes.ts';
-import type { Credit, CreditEntry } from '../../credits/schemas.ts';
+import type { CreditEntry, CreditList, CreditResult } from '../../credits/schemas.ts';
 import { at } from '../api-client.ts';
-import { doubtProject } from '../doubts.ts';
-import { DONE, type ExitCode } from '../exit.ts';
+import { confirm } from '../confirm.ts';
+import type { ExitCode } from '../exit.ts';
 import { moment, table } from '../format.ts';
 import { showList } from '../listing.ts';
-import { connect, type TargetOptions } from '../target.ts';
+import { type PayerOptions, payerQuery } from '../payer.ts';
+import { connect } from '../target.ts';
 import { show } from '../terminal.ts';
 
-interface GrantOptions extends TargetOptions {
-  id: string;
-  project: string;
-  amount: string;
-  note: string;
-  kind?: string;
-  job?: string;
+interface ChangeOptions extends PayerOptions {
+  note?: string;
+  internalNote?: string;
+  dryRun?: boolean;
+  yes?: boolean;
 }
 
-export async function listCredits(options: TargetOptions & { project?: string }): Promise<ExitCode> {
-  const api = await connect(options);
-  const list = await api.list<CreditEntry>('/billing/credits', { project_id: options.project });
-  const { balance, currency } = list as CreditList;
+export async function listCredits(options: PayerOptions): Promise<ExitCode> {
+  const list = await (await connect(options)).list<CreditEntry>('/billing/credits', payerQuery(options));
+  const { balance, goodwill, prepaid, currency } = list as CreditList;
   return showList(options, list, 'credits', (entries) => {
     const history = table('lllrrl', [['When', 'Id', 'Kind', 'Amount', 'Balance', 'Note'], ...entries.map(entryRow)]);
-    return `${history}\n\nBalance: ${moneyText(balance, currency)}`;
+    const kinds = `${moneyText(goodwill, currency)} goodwill, ${moneyText(prepaid, currency)} prepaid`;
+    return `${history}\n\nBalance: ${moneyText(balance, currency)} (${kinds})`;
   });
 }
 
-function entryRow({ created_at, id, kind, amount, balance, currency, note }: CreditEntry): string[] {
-  return [
-    moment(created_at),
-    id,
-    kind.replace('_', ' '),
-    moneyText(amount, currency),
-    moneyText(balance, currency),
-    note,
-  ];
+function entryRow(entry: CreditEntry): string[] {
+  const { created_at, id, kind, amount, balance, currency, note, internal_note, reverses, reversed_by } = entry;
+  const isLinked = reversed_by ?? (reverses && !note.includes(reverses));
+  const notes = [note, isLinked && `(${entry.description})`, internal_note && `[internal: ${internal_note}]`];
+  const amounts = [amount, balance].map((each) => moneyText(each, currency));
+  return [moment(created_at), id, kind.replace('_', ' '), ...amounts, notes.filter(Boolean).join(' ')];
 }
 
-export async function grantCredit(options: GrantOptions): Promise<ExitCode> {
-  const { id, project, amount, note, kind, job } = options;
-  const body = { id, project_id: project, amount, note, kind, job_id: job };
+export function grantCredit(
+  options: ChangeOptions & { id: string; amount: string; kind?: string; job?: string },
+): Promise<ExitCode> {
+  const { id, amount, kind, job } = options;
+  return change(options, '/billing/credits', { id, ...payerQuery(options), amount, kind, job_id: job });
+}
+
+export function reverseCredit(id: string, options: ChangeOptions): Promise<ExitCode> {
+  return change(options, at`/billing/credits/${id}/reverse`, {});
+}
+
+/** Tries it first, and asks before it does what the API warns of. */
+async function change(options: ChangeOptions, path: string, fields: object): Promise<ExitCode> {
   const api = await connect(options);
-  const credit = await api.post<Credit>('/billing/credits', body);
-  await doubtProject(api, project);
-  return showCredit(options, credit);
-}
-
-export async function reverseCredit(id: string, options: TargetOptions & { note?: string }): Promise<ExitCode> {
-  const api = await connect(options);
-  return showCredit(options, await api.post<Credit>(at`/billing/credits/${id}/reverse`, { note: options.note }));
-}
-
-async function showCredit(options: TargetOptions, credit: Credit): Promise<ExitCode> {
-  const { id, amount, currency, project_id, created_at } = credit;
-  await show(
+  const body = { ...fields, note: options.note, internal_note: options.internalNote };
+  const tried = await api.post<CreditResult>(path, { ...body, dry_run: true });
+  const { balance = '0', warning } = tried.dry_run ?? {};
+  if (warning && !options.dryRun && !options.yes) await confirm(warning);
+  const credit = options.dryRun ? tried : await api.post<CreditResult>(path, body);
+  const { id, amount, currency, customer_id, created_at } = credit;
+  const what = `${id}: ${moneyText(amount, currency)} for ${customer_id}`;
+  const done = options.dryRun ? `Dry run of credit ${what}.` : `Credit ${what}, made ${moment(created_at)}.`;
+  return show(
     options,
     credit,
-    () => `Credit ${id}: ${moneyText(amount, currency)} for ${project_id}, made ${moment(created_at)}.`,
+    () => `${done} Balance: ${moneyText(balance, currency)}.${warning ? `\n${warning}` : ''}`,
   );
-  return DONE;
 }

@@ -6,7 +6,7 @@ import { type ListOptions, mostOf, showList } from '../listing.ts';
 import { connect, type TargetOptions } from '../target.ts';
 import { show } from '../terminal.ts';
 
-interface DetailOptions extends TargetOptions {
+export interface DetailOptions extends TargetOptions {
   name?: string;
   project?: string[];
   addProject?: string[];
@@ -54,7 +54,7 @@ export async function updateCustomer(id: string, options: DetailOptions): Promis
   return printCustomer(options, await (await connect(options)).post(at`/billing/customers/${id}`, body));
 }
 
-function detailsOf(options: DetailOptions): Record<string, unknown> {
+export function detailsOf(options: DetailOptions): Record<string, unknown> {
   const details = {
     name: options.name,
     move_from: options.moveFrom,

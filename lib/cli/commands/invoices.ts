@@ -6,22 +6,26 @@ import { chargeRows } from '../bill-text.ts';
 import { DONE, type ExitCode } from '../exit.ts';
 import { indented, moment, table } from '../format.ts';
 import { type ListOptions, mostOf, showList } from '../listing.ts';
+import { type PayerOptions, payerQuery } from '../payer.ts';
 import { withProgress } from '../progress.ts';
+import { save, showSaved } from '../save.ts';
 import { connect, type TargetOptions } from '../target.ts';
-import { show } from '../terminal.ts';
+import { oneLine, remark, show } from '../terminal.ts';
 
-export async function listInvoices(options: ListOptions & { month?: string }): Promise<ExitCode> {
-  const query = { project_id: options.project, month: options.month, lines: 'false' };
+export async function listInvoices(options: ListOptions & PayerOptions & { month?: string }): Promise<ExitCode> {
+  const query = { ...payerQuery(options), month: options.month, lines: 'false', payment: 'true' };
   const list = await (await connect(options)).list<Invoice>('/billing/invoices', query, { most: mostOf(options) });
   return showList(options, list, 'invoices', (invoices) =>
-    table('lllrrrr', [
-      ['Invoice', 'Project', 'Month', 'Lines', 'Subtotal', 'Credit', 'Total'],
-      ...invoices.map(({ id, project_id, month, line_count, subtotal, credits_applied, total, currency }) => [
+    table('lllrrrrll', [
+      ['Invoice', 'Customer', 'Month', 'Lines', 'Subtotal', 'Credit', 'Total', 'Due', 'Status'],
+      ...invoices.map(({ id, customer_id, month, line_count, subtotal, credits_applied, total, currency, ...rest }) => [
         id,
-        project_id,
+        customer_id,
         month,
         grouped(line_count),
         ...[subtotal, credits_applied, total].map((amount) => moneyText(amount, currency)),
+        rest.due_date,
+        rest.credit_note ? 'credit note' : (rest.payment?.status ?? ''),
       ]),
     ]),
   );
@@ -29,22 +33,35 @@ export async function listInvoices(options: ListOptions & { month?: string }): P
 
 export async function showInvoice(id: string, options: TargetOptions): Promise<ExitCode> {
   const api = await connect(options);
-  const invoice = await api.get<Invoice>(at`/billing/invoices/${id}`);
+  const invoice = await api.get<Invoice>(at`/billing/invoices/${id}`, { payment: 'true' });
   if (invoice.has_more_lines) {
     const rest = await withProgress('lines', invoice.line_count - invoice.lines.length, (onPage) =>
       api.list<InvoiceLine>(at`/billing/invoices/${id}/lines`, { after: invoice.lines.at(-1)?.id }, { onPage }),
     );
     Object.assign(invoice, { lines: invoice.lines.concat(rest.data), has_more_lines: false });
   }
-  const heading = `Invoice ${invoice.id}: ${invoice.project_id}, ${invoice.month}, closed ${moment(invoice.closed_at)}`;
+  const { customer, month, issue_date, due_date, payment } = invoice;
+  const about = `${invoice.id}: ${customer.name}, ${month}, issued ${issue_date}`;
+  const heading = oneLine(
+    invoice.credit_note ? `Credit note ${about}` : `Invoice ${about}, due ${due_date}, ${payment?.status}`,
+  );
   await show(options, invoice, () => invoiceText(heading, invoice));
   return DONE;
 }
 
-export async function previewInvoice(options: TargetOptions & { project?: string; month?: string }): Promise<ExitCode> {
-  const query = { project_id: options.project, month: options.month };
+export async function invoicePdf(id: string, options: TargetOptions & { output?: string }): Promise<ExitCode> {
+  const pdf = await (await connect(options)).request('GET', at`/billing/invoices/${id}/pdf`);
+  const path = options.output ?? `${id}.pdf`;
+  await save(path, new Uint8Array(await pdf.arrayBuffer()));
+  const warning = pdf.headers.get('x-warning');
+  if (warning) remark(oneLine(warning));
+  return showSaved(options, path);
+}
+
+export async function previewInvoice(options: PayerOptions & { month?: string }): Promise<ExitCode> {
+  const query = { ...payerQuery(options), month: options.month };
   const preview = await (await connect(options)).get<InvoicePreview>('/billing/invoices/preview', query);
-  const heading = `Preview, not an invoice: ${preview.project_id}, ${preview.month}, closes ${moment(preview.closes_at)}`;
+  const heading = `Preview, not an invoice: ${preview.customer_id}, ${preview.month}, closes ${moment(preview.closes_at)}`;
   await show(options, preview, () => invoiceText(heading, preview));
   return DONE;
 }
@@ -61,5 +78,8 @@ function invoiceText(heading: string, invoice: Invoice | InvoicePreview): string
     ...(toCents(carried_forward, currency) === 0n ? [] : [sum('Added to credit', carried_forward)]),
     sum('Total', invoice.total),
   ];
-  return `${heading}\n\n${indented(table('llrrr', rows))}\n\n  Credit left: ${moneyText(invoice.credit_balance, currency)}`;
+  const marked = lines.filter(({ late, reason }) => late || reason === 'adjustment');
+  const notes = marked.map(({ id, description }) => oneLine(`${id}: ${description}`)).join('\n');
+  const parts = [table('llrrr', rows), notes, `Credit left: ${moneyText(invoice.credit_balance, currency)}`];
+  return `${heading}\n\n${indented(parts.filter(Boolean).join('\n\n'))}`;
 }

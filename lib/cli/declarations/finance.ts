@@ -1,65 +1,116 @@
-import type { Command } from 'commander';
-import { type Action, withLimit, withTarget } from './options.ts';
+import { Argument, type Command } from 'commander';
+import { type Action, wholeNumber, withLimit, withTarget } from './options.ts';
 
-const PROJECT_HELP = "the project; a project's own key needs none";
+const OUTPUT_HELP = 'write to this file, whole or not at all; --json needs it';
+
+function withPayer(command: Command): Command {
+  return command
+    .option('--customer <id>', "only this customer; a customer's own key needs none")
+    .option('--project <id>', 'the same, named by one of its projects');
+}
 
 export function addInvoiceCommands(invoices: Command, action: Action): void {
   const load = () => import('../commands/invoices.ts');
-  invoices.description('list and print invoices, and preview an open month');
+  const one = (name: string): Command => invoices.command(name).argument('<id>', "the invoice's id");
+  invoices.description('list, print and save invoices, record their payment, and preview an open month');
   const list = withLimit(invoices.command('list', { isDefault: true }))
     .description('list closed invoices, newest first (the default)')
+    .option('--customer <id>', "only this customer's")
     .option('--month <yyyy-mm>', "only this month's");
   withTarget(list).action(action(load, 'listInvoices'));
-  withTarget(invoices.command('show'))
-    .description('print an invoice with all its lines')
-    .argument('<id>', "the invoice's id")
-    .action(action(load, 'showInvoice'));
-  const preview = invoices
-    .command('preview')
+  withTarget(one('show').description('print an invoice with all its lines')).action(action(load, 'showInvoice'));
+  const pdf = one('pdf').description('save an invoice as a PDF').option('-o, --output <file>', '(default: ID.pdf)');
+  withTarget(pdf).action(action(load, 'invoicePdf'));
+  const csv = one('csv')
+    .description('write an invoice as CSV, down to the amount due')
+    .option('-o, --output <file>', OUTPUT_HELP);
+  withTarget(csv).action(action(() => import('../commands/export.ts'), 'invoiceCsv'));
+  const mark = invoices
+    .command('mark')
+    .description('mark invoices paid or void, or open them again')
+    .addArgument(new Argument('<status>').choices(['paid', 'void', 'open']))
+    .argument('<id...>', "the invoices' ids")
+    .option('--date <day>', 'the UTC day on which it happened (default: today)')
+    .option('--note <text>', 'such as a bank reference, which the customer sees');
+  withTarget(mark).action(action(() => import('../commands/payments.ts'), 'markInvoices'));
+  const preview = withPayer(invoices.command('preview'))
     .description('print what an open month would come to if it closed now')
-    .option('--project <id>', PROJECT_HELP)
     .option('--month <yyyy-mm>', 'the month (default: this one)');
   withTarget(preview).action(action(load, 'previewInvoice'));
 }
 
 export function addCreditCommands(credits: Command, action: Action): void {
   const load = () => import('../commands/credits.ts');
-  credits.description("grant and reverse credit, and list a project's");
-  const list = credits
-    .command('list', { isDefault: true })
-    .description("print a project's credit balance and its history (the default)")
-    .option('--project <id>', PROJECT_HELP);
-  withTarget(list).action(action(load, 'listCredits'));
+  const withChange = (command: Command): Command =>
+    withTarget(
+      command
+        .option('--internal-note <text>', 'a note that only operators see')
+        .option('--dry-run', 'show the result, and change nothing')
+        .option('-y, --yes', 'do not ask about an unknown project, or a balance below zero'),
+    );
+  credits.description("grant and reverse credit, and list a customer's");
+  const list = withPayer(credits.command('list', { isDefault: true }));
+  withTarget(list.description("print a customer's credit and its history (the default)")).action(
+    action(load, 'listCredits'),
+  );
   const grant = credits
     .command('grant')
     .description('grant credit, once for each id')
     .requiredOption('--id <id>', 'your name for this credit, such as a ticket number; it makes a retry safe')
-    .requiredOption('--project <id>', 'the project')
+    .option('--customer <id>', 'who gets it')
+    .option('--project <id>', 'the same, named by one of its projects')
     .requiredOption('--amount <amount>', 'such as 50.00; a negative amount takes credit back')
     .requiredOption('--note <text>', 'the reason, which the customer sees')
-    .option('--kind <kind>', 'prepaid or goodwill')
-    .option('--job <id>', 'the job that it is about, as a label');
-  withTarget(grant).action(action(load, 'grantCredit'));
+    .option('--kind <kind>', 'goodwill (the default) or prepaid')
+    .option('--job <id>', "the customer's job that it is about");
+  withChange(grant).action(action(load, 'grantCredit'));
   const reverse = credits
     .command('reverse')
     .description('take a credit back in full, once')
     .argument('<id>', "the credit's id")
-    .option('--note <text>', 'the reason');
-  withTarget(reverse).action(action(load, 'reverseCredit'));
+    .option('--note <text>', 'the reason, which the customer sees');
+  withChange(reverse).action(action(load, 'reverseCredit'));
+}
+
+export function addSellerCommands(seller: Command, action: Action): void {
+  const load = () => import('../commands/seller.ts');
+  seller.description('show and set whom invoices are from');
+  withTarget(seller.command('show', { isDefault: true }).description('(the default)')).action(
+    action(load, 'showSeller'),
+  );
+  const set = seller
+    .command('set')
+    .description('for invoices that close from now on; an empty value clears a field')
+    .option('--name <name>', 'the legal name')
+    .option('--address <part=text...>', 'line1, line2, city, state, postal_code and country, such as country=DE')
+    .option('--email <address>', 'for questions about an invoice')
+    .option('--tax-id <id>', 'such as a VAT number')
+    .option('--how-to-pay <line...>', 'such as a bank account')
+    .option('--days-until-due <days>', 'for a customer with no terms of its own; 30 at first', wholeNumber(0, 365));
+  withTarget(set).action(action(load, 'setSeller'));
 }
 
 export function addReports(program: Command, action: Action): void {
+  const loadMonth = () => import('../commands/month-statement.ts');
   const report = (name: string): Command =>
-    program
-      .command(name)
-      .requiredOption('--month <yyyy-mm>', 'the month, in UTC')
-      .option('--project <id>', "only this project's");
+    withPayer(program.command(name).requiredOption('--month <yyyy-mm>', 'the month, in UTC'));
+  withTarget(report('statement'))
+    .description('print a month from its opening figures to its closing ones')
+    .action(action(loadMonth, 'monthStatement'));
   const csv = report('export')
-    .description("write a month's invoiced charges as CSV")
-    .option('--report <report>', 'charges (the default), invoices or credits')
-    .option('-o, --output <file>', 'write to this file, whole or not at all; --json needs it');
+    .description("write one of a closed month's files as CSV")
+    .option('--report <report>', 'charges (the default), invoices, credits, work, payments or statement')
+    .option('-o, --output <file>', OUTPUT_HELP);
   withTarget(csv).action(action(() => import('../commands/export.ts'), 'exportMonth'));
   withTarget(report('accruals'))
     .description("list the work that was done and not yet charged at a month's end")
     .action(action(() => import('../commands/accruals.ts'), 'accruals'));
+  withTarget(withPayer(program.command('receivables')))
+    .description('list who owes what, and for how long')
+    .action(action(() => import('../commands/payments.ts'), 'receivables'));
+  const closing = program
+    .command('closing')
+    .description('show the last month that has closed, or hold closing back')
+    .option('--hold <hours>', 'let no further month close for this long; 0 ends a hold', wholeNumber(0, 720));
+  withTarget(closing).action(action(loadMonth, 'closing'));
 }

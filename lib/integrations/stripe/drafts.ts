@@ -27,16 +27,16 @@ function termsOf({ customerId, automaticTax, taxInclusive, daysUntilDue }: Strip
 
 /** Whether the Stripe customer, the tax or the way of collecting has been changed since the draft was made. */
 export async function isOutdated({ table, invoice }: Sending, draft: Stripe.Invoice): Promise<boolean> {
-  return draft.metadata?.rft_billing_terms !== termsOf(await readStripeCustomer(table, invoice.projectId));
+  return draft.metadata?.rft_billing_terms !== termsOf(await readStripeCustomer(table, invoice.customerId));
 }
 
 /** Makes a draft that nobody else knows of, with all its items. Stripe does nothing with it until it is finalized. */
 export async function makeDraft({ table, stripe, invoice }: Sending): Promise<string> {
-  const customer = await readStripeCustomer(table, invoice.projectId);
+  const customer = await readStripeCustomer(table, invoice.customerId);
   const { customerId, automaticTax, daysUntilDue } = customer;
   if (!customerId) {
     throw new StripeProblem(
-      `Its customer has no Stripe customer. Set one with POST /v1/billing/customers/${invoice.projectId}/stripe_customer.`,
+      `Its customer has no Stripe customer. Set one with POST /v1/billing/customers/${invoice.customerId}/stripe_customer.`,
     );
   }
   const lines = await linesOf(table, invoice, customer);

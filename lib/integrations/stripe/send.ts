@@ -78,7 +78,7 @@ async function advance(sending: Sending, isDone: boolean): Promise<Progress> {
       finalized = await discardDraft(sending, theirs);
     } else if (!isWanted) {
       return { work: { chosen: null, outcome: 'skipped' }, isDone: true };
-    } else if ((await readCustomer(table, invoice.projectId)).holdInvoices) {
+    } else if ((await readCustomer(table, invoice.customerId)).holdInvoices) {
       return { work: { chosen: theirs?.id ?? null, outcome: 'held' }, isDone: false };
     } else if (theirs) {
       checkTotal(invoice, theirs);
@@ -88,5 +88,5 @@ async function advance(sending: Sending, isDone: boolean): Promise<Progress> {
       await chooseNewDraft(sending);
     }
   }
-  throw new Error(`The Stripe draft of invoice ${invoice.number} of ${invoice.projectId} kept changing.`);
+  throw new Error(`The Stripe draft of invoice ${invoice.number} of ${invoice.customerId} kept changing.`);
 }

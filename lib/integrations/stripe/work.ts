@@ -32,7 +32,7 @@ export interface Progress {
 }
 
 export function messageFor(invoice: ClosedInvoice): DeliveryMessage {
-  return { kind: 'stripe', project_id: invoice.projectId, id: invoiceId(invoice) };
+  return { kind: 'stripe', project_id: invoice.customerId, id: invoiceId(invoice) };
 }
 
 /** An invoice has one attention item, whatever its trouble. A dismissed item stays so, so a resend has a new one. */
@@ -43,7 +43,7 @@ export function problemId({ id }: DeliveryMessage, { resends }: StripeWork): str
 export async function beginStripeDelivery(services: Services, invoice: ClosedInvoice): Promise<void> {
   if (!services.settings.stripeSecretId) return;
   await beginDelivery<StripeWork>(services, messageFor(invoice), { chosen: null });
-  await reopenUnverified(services, invoice.projectId);
+  await reopenUnverified(services, invoice.customerId);
 }
 
 /** Format 1 counted a send as done in either mode, and read no payment back. Each of those is looked up once. */

@@ -1,40 +1,48 @@
 import { pMapIterable } from 'p-map';
 import * as z from 'zod';
-import { idSchema } from '../../core/events/fields.ts';
+import { payerFilter, requiredPayer, scopeFields } from '../../customers/scope.ts';
 import { ownInvoice } from '../../ledger/access.ts';
 import { type ClosedInvoice, invoiceId, readInvoice, readLines } from '../../ledger/closed-invoices.ts';
-import { projectFilter, requiredProject } from '../../platform/http/access.ts';
-import { badParameter } from '../../platform/http/errors.ts';
+import { ApiError } from '../../platform/http/errors.ts';
 import { badCursor, listOf, listSchema, pageOf, paging } from '../../platform/http/lists.ts';
 import { type Route, route } from '../../platform/http/route.ts';
-import { findInvoices, invoiceObject, isFoundBy, lineKeyOf, lineObject } from '../invoices.ts';
+import { csvAnswer, partSchema } from '../csv/answer.ts';
+import { INVOICE_FILE } from '../csv/reports.ts';
+import { findInvoices, invoiceObject, isFoundBy } from '../invoices.ts';
+import { lineKeyOf, lineObject } from '../lines.ts';
 import { previewInvoice } from '../preview.ts';
 import { type Invoice, invoiceLineSchema, invoicePreviewSchema, invoiceSchema, monthSchema } from '../schemas.ts';
 
 const READS_AT_ONCE = 8;
+
+const paymentField = z.enum(['true', 'false']).default('false').describe('Add the payment status');
 
 export const invoiceRoutes: Route[] = [
   route({
     method: 'GET',
     path: '/billing/invoices',
     summary: 'List closed invoices, newest month first. A page of long invoices holds fewer than limit',
-    access: 'project',
+    access: 'customer',
     query: z.strictObject({
       ...paging,
-      project_id: idSchema.optional(),
+      ...scopeFields,
       month: monthSchema.optional(),
       lines: z.enum(['true', 'false']).default('true'),
+      payment: paymentField,
     }),
     response: listSchema(invoiceSchema),
-    async handle({ services: { table }, caller, query: { after, limit, month, project_id, lines } }) {
-      const filter = { projectId: projectFilter(caller, project_id), month };
-      const from = after === undefined ? undefined : await readInvoice(table, after);
+    async handle(request) {
+      const { services, query } = request;
+      const { after, limit, month, lines } = query;
+      const filter = { customerId: await payerFilter(request, query), month };
+      const from = after === undefined ? undefined : await readInvoice(services.table, after);
       if (after !== undefined && !(from && isFoundBy(filter, from))) throw badCursor(after);
       const found: ClosedInvoice[] = [];
-      for await (const invoice of findInvoices(table, { ...filter, from }))
+      for await (const invoice of findInvoices(services.table, { ...filter, from }))
         if (invoiceId(invoice) !== after && found.push(invoice) > limit) break;
-      const read = (invoice: ClosedInvoice): Promise<Invoice> => invoiceObject(table, invoice, lines === 'true');
-      return listOf(pMapIterable(found, read, { concurrency: READS_AT_ONCE }), limit);
+      const read = (invoice: ClosedInvoice): Promise<Invoice> =>
+        invoiceObject(services, invoice, { lines: lines === 'true', payment: query.payment === 'true' });
+      return listOf(pMapIterable(found, read, { concurrency: lines === 'true' ? READS_AT_ONCE : limit + 1 }), limit);
     },
   }),
 
@@ -42,13 +50,19 @@ export const invoiceRoutes: Route[] = [
     method: 'GET',
     path: '/billing/invoices/preview',
     summary: 'The invoice that an open month would get if nothing more were charged',
-    access: 'project',
-    query: z.strictObject({ project_id: idSchema.optional(), month: monthSchema.optional() }),
+    access: 'customer',
+    query: z.strictObject({ ...scopeFields, month: monthSchema.optional() }),
     response: invoicePreviewSchema,
-    async handle({ services, caller, query: { project_id, month } }) {
-      const preview = await previewInvoice(services, requiredProject(caller, project_id), month);
-      if (!preview) throw badParameter('month', `month ("${month}") has closed. See /billing/invoices?month=${month}.`);
-      return preview;
+    async handle(request) {
+      const { month } = request.query;
+      const preview = await previewInvoice(request.services, await requiredPayer(request, request.query), month);
+      if (preview) return preview;
+      throw new ApiError(
+        400,
+        'month_closed',
+        `month ("${month}") has closed. See /billing/invoices?month=${month}.`,
+        'month',
+      );
     },
   }),
 
@@ -56,22 +70,42 @@ export const invoiceRoutes: Route[] = [
     method: 'GET',
     path: '/billing/invoices/{id}',
     summary: 'An invoice, with its first 1,000 lines',
-    access: 'project',
+    access: 'customer',
+    query: z.strictObject({ payment: paymentField }),
     response: invoiceSchema,
-    handle: async (request) => invoiceObject(request.services.table, await ownInvoice(request), true),
+    handle: async (request) =>
+      invoiceObject(request.services, await ownInvoice(request), {
+        lines: true,
+        payment: request.query.payment === 'true',
+      }),
   }),
 
   route({
     method: 'GET',
     path: '/billing/invoices/{id}/lines',
     summary: "All of an invoice's lines, by job and then in the order in which they were charged",
-    access: 'project',
+    access: 'customer',
     query: z.strictObject(paging),
     response: listSchema(invoiceLineSchema),
     async handle(request) {
       const { after = '', limit } = request.query;
-      const charges = await readLines(request.services.table, await ownInvoice(request), limit + 2, lineKeyOf(after));
-      return pageOf({ entries: charges, show: lineObject }, request.query);
+      const invoice = await ownInvoice(request);
+      const lines = await readLines(request.services.table, invoice, limit + 2, lineKeyOf(after));
+      return pageOf({ entries: lines, show: (line) => lineObject(line, invoice.month) }, request.query);
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/invoices/{id}/csv',
+    summary: 'An invoice as CSV: its lines, and then its subtotal, credit and amount due. In parts if asked',
+    access: 'customer',
+    query: z.strictObject({ part: partSchema }),
+    response: z.string(),
+    contentType: 'text/csv',
+    async handle(request) {
+      const invoice = await ownInvoice(request);
+      return csvAnswer(request, INVOICE_FILE, invoice, invoiceId(invoice));
     },
   }),
 ];

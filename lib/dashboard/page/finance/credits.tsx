@@ -1,8 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { toCents } from '../../../core/money/money.ts';
-import type { CreditList } from '../../../credits/routes.ts';
-import type { CreditEntry } from '../../../credits/schemas.ts';
+import type { CreditEntry, CreditList } from '../../../credits/schemas.ts';
 import { dollars } from '../format.ts';
 import { ProjectFilter, useRecentProjects } from '../parts/filters.tsx';
 import { Card, Figure, Figures, PageHead } from '../parts/layout.tsx';

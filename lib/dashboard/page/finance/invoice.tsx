@@ -26,7 +26,7 @@ export function InvoicePage({ id, project, query }: PageProps & { id: string }):
         back={{ href: linkTo('invoices', undefined, { project: query.project }), title: 'Invoices' }}
       >
         {data?.object === 'billing.invoice' && (
-          <DownloadButton month={data.month} project={data.project_id} report="charges">
+          <DownloadButton month={data.month} project={data.customer_id} report="charges">
             Download CSV
           </DownloadButton>
         )}
@@ -43,10 +43,10 @@ export function InvoicePage({ id, project, query }: PageProps & { id: string }):
 
 /** The totals come before the lines, so that they are on the first page however many lines there are. */
 function Sheet({ invoice }: { invoice: Invoice | InvoicePreview }): JSX.Element {
-  const { project_id, month, subtotal, credits_applied, carried_forward, total, credit_balance } = invoice;
+  const { month, subtotal, credits_applied, carried_forward, total, credit_balance } = invoice;
   const isClosed = invoice.object === 'billing.invoice';
   const facts = {
-    Project: project_id,
+    Project: invoice.customer_id,
     ...(isClosed && { 'Invoice number': invoice.id }),
     'Period (UTC)': `${date(startOf(month))} to ${date(startOf(addMonths(month, 1)) - 1)}`,
     ...(isClosed ? { Issued: date(invoice.closed_at) } : { Closes: date(invoice.closes_at) }),

@@ -69,7 +69,7 @@ export function SpendingPage({ project, query }: PageProps): JSX.Element {
               <Figure name="Not yet billed" value={dollars(accrued)}>
                 Work under way, as of now
               </Figure>
-              <Figure name="Credit balance" value={dollars(credit_balance)}>
+              <Figure name="Credit balance" value={dollars(credit_balance ?? '0')}>
                 Goes towards the next invoice
               </Figure>
               {limit.data && (
@@ -105,6 +105,8 @@ function Breakdown({ scope, asked, total }: { scope: Query; asked: string | unde
   const names: Record<Grouping, (key: string) => JSX.Element | string> = {
     job: (key) => <a href={linkTo('jobs', key)}>{key}</a>,
     model: (key) => key,
+    customer: (key) => key,
+    invoice: (key) => key,
     day: (key) => date(startOf(key)),
     project: (key) => <a href={linkTo('jobs', undefined, { project: key })}>{key}</a>,
   };

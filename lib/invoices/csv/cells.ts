@@ -1,5 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
-import { SECOND_MS } from '../core/time.ts';
+import { SECOND_MS } from '../../core/time.ts';
 
 /** Each column's heading, and its cell for a row. */
 export type Columns<Row> = Record<string, (row: Row) => string | number | undefined>;

@@ -1,12 +1,10 @@
+/* A CSV file as an answer of Lambda's, which holds 6 MB: whole, compressed or in parts, and never cut short. */
 import { gzipSync } from 'node:zlib';
 import * as z from 'zod';
-import { idSchema } from '../../core/events/fields.ts';
-import { projectFilter } from '../../platform/http/access.ts';
 import { ApiError, badParameter } from '../../platform/http/errors.ts';
 import { answerBytes, MOST_ANSWER_BYTES } from '../../platform/http/lists.ts';
-import { RawResponse, type Route, route } from '../../platform/http/route.ts';
-import { BadCursor, type Piece, REPORTS } from '../export.ts';
-import { monthSchema } from '../schemas.ts';
+import { type ApiRequest, RawResponse } from '../../platform/http/route.ts';
+import { BadCursor, type Piece, type Report } from './reports.ts';
 
 /** So that with one piece more, and escaped into Lambda's JSON, a part is still under the limit. */
 const PART_BYTES = 4_000_000;
@@ -15,7 +13,8 @@ const LARGEST_WHOLE_BYTES = 50_000_000;
 const TIME_TO_ANSWER_MS = 6000;
 const PART_RULE = 'must be "first", or the header x-next-part of the part before';
 
-class CompressedResponse extends RawResponse {
+/** Its body is base64. */
+export class BinaryResponse extends RawResponse {
   readonly isBase64Encoded = true;
 }
 
@@ -48,7 +47,7 @@ function answer(csv: string, headers: Record<string, string>, mayCompress: boole
   if (answerBytes(csv) <= MOST_ANSWER_BYTES) return new RawResponse(csv, headers);
   const packed = mayCompress && gzipSync(csv).toString('base64');
   if (!packed || packed.length > MOST_ANSWER_BYTES) return undefined;
-  return new CompressedResponse(packed, { ...headers, 'content-encoding': 'gzip' });
+  return new BinaryResponse(packed, { ...headers, 'content-encoding': 'gzip' });
 }
 
 function tooLarge(mayCompress: boolean): ApiError {
@@ -59,40 +58,26 @@ function tooLarge(mayCompress: boolean): ApiError {
   return new ApiError(400, 'export_too_large', message, 'part');
 }
 
-export const exportRoutes: Route[] = [
-  route({
-    method: 'GET',
-    path: '/billing/export',
-    summary: "A month's invoiced charges, its invoices or its credits as CSV: whole, or in parts if asked",
-    access: 'project',
-    query: z.strictObject({
-      month: monthSchema,
-      project_id: idSchema.optional(),
-      report: z.enum(['charges', 'invoices', 'credits']).default('charges'),
-      part: z.string().max(300, PART_RULE).optional(),
-    }),
-    response: z.string(),
-    contentType: 'text/csv',
-    async handle({ services, caller, headers, remainingMs, query: { month, project_id, report, part } }) {
-      const scope = { month, projectId: projectFilter(caller, project_id) };
-      const cursor = part === 'first' ? undefined : part;
-      const mayCompress = takesGzip(headers['accept-encoding']);
-      const wholeBytes = mayCompress ? LARGEST_WHOLE_BYTES : MOST_ANSWER_BYTES;
-      const { heading, pieces } = REPORTS[report];
-      const { rows, next } = await gather(
-        pieces(services.table, scope, cursor),
-        part === undefined ? wholeBytes : PART_BYTES,
-        remainingMs,
-      );
-      if (next && part === undefined) throw tooLarge(mayCompress);
-      const fileHeaders = {
-        'content-type': 'text/csv; charset=utf-8',
-        'content-disposition': `attachment; filename="${report}-${month}.csv"`,
-        ...(next && { 'x-next-part': next }),
-      };
-      const response = answer(cursor === undefined ? heading + rows : rows, fileHeaders, mayCompress);
-      if (!response) throw tooLarge(mayCompress);
-      return response;
-    },
-  }),
-];
+export const partSchema = z.string().max(300, PART_RULE).optional();
+
+export async function csvAnswer<Subject>(
+  { services, headers, remainingMs, query: { part } }: ApiRequest<{ part?: string | undefined }>,
+  { heading, pieces }: Report<Subject>,
+  subject: Subject,
+  name: string,
+): Promise<RawResponse> {
+  const cursor = part === 'first' ? undefined : part;
+  const mayCompress = takesGzip(headers['accept-encoding']);
+  const wholeBytes = mayCompress ? LARGEST_WHOLE_BYTES : MOST_ANSWER_BYTES;
+  const mostBytes = part === undefined ? wholeBytes : PART_BYTES;
+  const { rows, next } = await gather(pieces(services, subject, cursor), mostBytes, remainingMs);
+  if (next && part === undefined) throw tooLarge(mayCompress);
+  const fileHeaders = {
+    'content-type': 'text/csv; charset=utf-8',
+    'content-disposition': `attachment; filename="${name}.csv"`,
+    ...(next && { 'x-next-part': next }),
+  };
+  const response = answer(cursor === undefined ? heading + rows : rows, fileHeaders, mayCompress);
+  if (!response) throw tooLarge(mayCompress);
+  return response;
+}

@@ -1,0 +1,86 @@
+import { toCents } from '../../core/money/money.ts';
+import { counted, moneyText } from '../../core/wording.ts';
+import type { MonthStatement } from '../../invoices/months/schemas.ts';
+import type { Closing } from '../../invoices/schemas.ts';
+import type { ExitCode } from '../exit.ts';
+import { indented, moment, table } from '../format.ts';
+import { type PayerOptions, payerQuery } from '../payer.ts';
+import { connect, type TargetOptions } from '../target.ts';
+import { show } from '../terminal.ts';
+
+export async function monthStatement(options: PayerOptions & { month: string }): Promise<ExitCode> {
+  const query = { month: options.month, ...payerQuery(options) };
+  const statement = await (await connect(options)).get<MonthStatement>('/billing/statement', query);
+  return show(options, statement, () => statementText(statement));
+}
+
+function statementText(statement: MonthStatement): string {
+  const { month, customer_id, currency, closed, closes_at, held_jobs } = statement;
+  const { work, charges, invoices, goodwill, prepaid, owed } = statement;
+  const section = (title: string, report: string, rows: Record<string, string>): string[][] => [
+    [title, '', `export --report ${report}`],
+    ...Object.entries(rows).map(([label, amount]) => [`  ${label}`, moneyText(amount, currency), '']),
+    ['', '', ''],
+  ];
+  const rows = [
+    ...section('Work not yet charged', 'work', {
+      Opening: work.opening,
+      '+ Done': work.done,
+      '- Refunded': work.refunded,
+      '- Charged': work.charged,
+      Closing: work.closing,
+    }),
+    ...section('Charges not yet invoiced', 'charges', {
+      Opening: charges.opening,
+      '+ Charged': charges.charged,
+      '- Invoiced': charges.invoiced,
+      Closing: charges.closing,
+    }),
+    ...section(counted(statement.invoice_count, 'invoice'), 'invoices', {
+      Subtotal: invoices.subtotal,
+      '- Credit applied': invoices.credits_applied,
+      '+ Carried forward': invoices.carried_forward,
+      Total: invoices.total,
+    }),
+    ...section('Goodwill credit', 'credits', {
+      Opening: goodwill.opening,
+      '+ Granted': goodwill.granted,
+      '- Applied': goodwill.applied,
+      Closing: goodwill.closing,
+    }),
+    ...section('Prepaid credit', 'credits', {
+      Opening: prepaid.opening,
+      '+ Granted': prepaid.granted,
+      '+ Carried forward': prepaid.carried_forward,
+      '- Applied': prepaid.applied,
+      Closing: prepaid.closing,
+    }),
+    ...section('Owed', 'payments', {
+      Opening: owed.opening,
+      '+ Invoiced': owed.invoiced,
+      '- Paid': owed.paid,
+      '- Voided': owed.voided,
+      Closing: owed.closing,
+    }),
+  ];
+  const figures = table('lrl', closed ? rows : rows.map(([label = '', amount = '']) => [label, amount, ''])).trimEnd();
+  return [
+    `Statement for ${month}: ${customer_id ?? 'all customers'}. ${closed ? 'Closed' : `Open until ${moment(closes_at)}`}.`,
+    indented(figures),
+    toCents(charges.late, currency) !== 0n &&
+      `Of the charges, ${moneyText(charges.late, currency)} belongs to earlier months.`,
+    held_jobs > 0 &&
+      `The work not yet charged is in doubt: ${counted(held_jobs, 'job')} held. See accruals --month ${month}.`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export async function closing(options: TargetOptions & { hold?: number }): Promise<ExitCode> {
+  const [api, path] = [await connect(options), '/billing/closing'];
+  const state = await (options.hold === undefined
+    ? api.get<Closing>(path)
+    : api.post<Closing>(path, { hold_seconds: options.hold * 3600 }));
+  const closed = state.closed_through ? `Closed through ${state.closed_through}.` : 'No month has closed.';
+  return show(options, state, () => (state.held_until ? `${closed} Held until ${moment(state.held_until)}.` : closed));
+}

@@ -1,0 +1,33 @@
+import type { SellerObject } from '../../invoices/schemas.ts';
+import type { ExitCode } from '../exit.ts';
+import { table } from '../format.ts';
+import { connect, type TargetOptions } from '../target.ts';
+import { show } from '../terminal.ts';
+import { type DetailOptions, detailsOf } from './customers.ts';
+
+export async function showSeller(options: TargetOptions): Promise<ExitCode> {
+  return printSeller(options, await (await connect(options)).get('/billing/seller'));
+}
+
+export async function setSeller(options: DetailOptions & { howToPay?: string[] }): Promise<ExitCode> {
+  const lines = options.howToPay?.join('\n');
+  const body = { ...detailsOf(options), payment_instructions: lines === '' ? null : lines };
+  return printSeller(options, await (await connect(options)).post('/billing/seller', body));
+}
+
+function printSeller(options: TargetOptions, seller: SellerObject): Promise<ExitCode> {
+  const rows = [
+    ['Name', seller.name],
+    [
+      'Address',
+      Object.values(seller.address ?? {})
+        .filter(Boolean)
+        .join(', '),
+    ],
+    ['Email', seller.email ?? ''],
+    ['Tax id', seller.tax_id ?? ''],
+    ['Days until due', String(seller.days_until_due)],
+    ...(seller.payment_instructions ?? '').split(/\r?\n/).map((line, index) => [index === 0 ? 'How to pay' : '', line]),
+  ];
+  return show(options, seller, () => table('ll', rows));
+}
