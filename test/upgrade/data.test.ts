@@ -87,3 +87,32 @@ test('what had not been sent is sent, under its old id and secret, and nothing i
     expect.objectContaining({ command: 'pause', job_id: 'outbox-with-a-pause' }),
   );
 });
+
+test('its jobs keep their prices and their payer under new ones, and its held line is billed once it has a price', async () => {
+  const system = await justUpgraded();
+  const from = '2026-01-01';
+  await system.post('/billing/customers', { id: 'acme', name: 'Acme', project_ids: ['proj-1'] });
+  const prices = {
+    training: { 'o4-mini-2025-04-16': [{ from, per_hour: '500' }] },
+    graders: {
+      'gpt-4.1-2025-04-14': [{ from, prompt: '50', cached: '50', completion: '50' }],
+      'gpt-4o-mini-judge-v2': [{ from, prompt: '3', cached: '1', completion: '9' }],
+    },
+    customers: Object.fromEntries(['acme', 'proj-1'].map((id) => [id, { discounts: [{ from, percent: '50' }] }])),
+  };
+  await system.post('/billing/prices', { id: 'new', note: 'After the upgrade', prices });
+  await system.emptyQueues();
+  system.wait(Date.parse('2026-02-03T16:00:00Z') - system.services.now());
+  await system.send(released('later-events'), 1);
+  await system.reconcileAt('2026-02-03T16:00:00Z');
+
+  expect(await system.job('long')).toMatchObject({ customer_id: 'proj-1', billing: { charged: '364.85' } });
+  expect((await system.job('unpriced-grader')).billing).toMatchObject({ state: 'settled', charged: '103.21' });
+});
+
+test('a job that 0.1.0 settled, and whose reports are now in doubt, is only flagged', async () => {
+  const system = await justUpgraded();
+  await system.post('/billing/jobs/overlapping/audit');
+  const { billing } = await system.job('overlapping');
+  expect(billing).toMatchObject({ state: 'settled', charged: '120.00', held: [], warnings: [expect.any(String)] });
+});
