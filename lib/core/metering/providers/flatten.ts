@@ -31,7 +31,7 @@ const COUNT_OF_FIELD = new Map(
 );
 
 const NOT_UNDERSTOOD =
-  'is not understood, and may have a price of its own. Leave it out, and if it is sold, report it as a meter';
+  "is not understood, and may have a price of its own. Send the entry's own counts instead, and report this as a meter if it is sold";
 
 /** Sorts every field of a usage object by what it means. One that is unknown must be null, zero or empty. */
 export function flatten(usage: object): FlatUsage {
