@@ -35,3 +35,8 @@ export async function release(table: Table, projectId: string, from: string): Pr
       : undefined,
   );
 }
+
+/** Every customer that may have paid for a project's jobs. The project itself may have. */
+export async function everCustomerIds(table: Table, projectId: string): Promise<string[]> {
+  return [...new Set([projectId, ...((await readAssignment(table, projectId))?.everCustomerIds ?? [])])];
+}

@@ -4,7 +4,7 @@ import { maySeePayer, wrongKey } from '../platform/http/access.ts';
 import type { Caller } from '../platform/http/caller.ts';
 import { badParameter, notFound } from '../platform/http/errors.ts';
 import type { ApiRequest } from '../platform/http/route.ts';
-import { readAssignment } from './assignments.ts';
+import { everCustomerIds } from './assignments.ts';
 import { readPayer } from './payer.ts';
 
 export const scopeFields = { project_id: idSchema.optional(), customer_id: idSchema.optional() };
@@ -25,8 +25,7 @@ export async function scopeOf({ services, caller }: Request, asked: Asked): Prom
   const ownIds = caller.role === 'operator' ? undefined : caller.payerIds;
   const customerIds = customerId === undefined ? ownIds : [customerId];
   if (projectId === undefined || caller.role === 'project') return { customerIds, projectId };
-  const assignment = await readAssignment(services.table, projectId);
-  const everIds = [...new Set([projectId, ...(assignment?.everCustomerIds ?? [])])];
+  const everIds = await everCustomerIds(services.table, projectId);
   if (ownIds && !ownIds.some((id) => everIds.includes(id))) throw notFound('project', projectId);
   return { customerIds: customerIds ?? everIds, projectId };
 }

@@ -18,6 +18,7 @@ import type { ProjectLimit } from './limit-pauses.ts';
 import { limitPauses } from './limit-pauses.ts';
 import type { JobView } from './read.ts';
 import { ordinaryTerms } from './read.ts';
+import { listedAs } from './search/markers.ts';
 import type { JobRecord, OutboxMessage } from './store/job-record.ts';
 import { nextQuiet, nextWatch } from './watch.ts';
 import { countReports, nextWatermark, STRIDE_STEPS } from './watermark.ts';
@@ -71,6 +72,7 @@ export function nextRecord(services: Services, record: JobRecord, log: JobLog, o
     createdAt: log.created ? dateOf(log.created) : record.createdAt,
     state: settlement.state,
     open: billing.state !== 'settled',
+    listed: listedAs(log, settlement, billing.status),
     gradersDue: settlement.gradersDue,
     limitPauses: [...record.limitPauses, ...pauses.map(({ command }) => command.id)].slice(-MOST_LIMIT_PAUSES_KEPT),
     attention: asItems(findings, record.attention, terms.now),

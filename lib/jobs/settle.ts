@@ -6,6 +6,7 @@ import { currentBook } from '../prices/current-book.ts';
 import { nextRecord, type Occasion } from './next-record.ts';
 import { drainOutbox } from './outbox.ts';
 import { readLog, saveSnapshot } from './read-log.ts';
+import { writeMarkers } from './search/markers.ts';
 import type { JobRecord, StoredRecord } from './store/job-record.ts';
 import { newRecord, outboxCharges } from './store/job-record.ts';
 import { readRecord, writeRecord } from './store/records.ts';
@@ -55,6 +56,7 @@ export async function settle(services: Services, jobId: string, request: SettleR
 
     // Once the stored snapshot has seen every rewind, none of them matters.
     if (reading.stored?.data.rewinds === record.rewinds) record.rewoundTo = null;
+    await writeMarkers(table, stored.data, record, reading.log);
     if (await writeRecord(table, record, stored.version)) {
       chargesMade += report(services, before, record);
       await keepSnapshot();

@@ -2,13 +2,14 @@ import * as z from 'zod';
 import { enforceMonthlyLimit } from '../budgets/monthly-limit.ts';
 import { idSchema } from '../core/events/fields.ts';
 import { closeMonths } from '../invoices/close-months.ts';
+import { markShard, unmarkedShards } from '../jobs/search/backfill.ts';
 import type { Services } from '../platform/services.ts';
 import { DUE_SHARDS, dueQuery } from '../platform/table/indexes.ts';
 import { itemsOf } from '../platform/table/table.ts';
 import { recheckJob } from './recheck-job.ts';
 
 /** In the order in which one run takes them, so that a month closes with the charges that the run has made. */
-export const DUE_KINDS = ['job', 'limit', 'books'] as const;
+export const DUE_KINDS = ['job', 'limit', 'books', 'search'] as const;
 
 /** Something in the due index. Its partition key is `kind#id`, where the id is a job's or a project's. */
 export const dueSchema = z.object({ kind: z.enum(DUE_KINDS), id: idSchema });
@@ -25,6 +26,7 @@ const WORK: Record<Due['kind'], (services: Services, id: string) => Promise<Outc
   job: recheckJob,
   limit: enforceMonthlyLimit,
   books: closeMonths,
+  search: (services, shard) => markShard(services, shard).then(() => ({})),
 };
 
 /** Reads keys only, so one invocation can list far more than it could do. */
@@ -36,6 +38,7 @@ export async function findDue({ table, now }: Services): Promise<Due[]> {
       for await (const { pk } of itemsOf(table, dueQuery(shard, now()))) partitions.add(pk);
     }),
   );
+  for (const shard of await unmarkedShards(table)) partitions.add(`search#${shard}`);
   return [...partitions].map((partition) => {
     const [kind, id] = partition.split('#');
     return dueSchema.parse({ kind, id });

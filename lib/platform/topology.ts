@@ -34,6 +34,7 @@ const SETTLES = {
   tableActions: READS_AND_PUTS,
   writes: [
     'job#*', // Events, records and charges
+    'search#*', // Markers that jobs are found by
     'ledger#*', // Charges by date
     'books#*', // Invoicing state, totals, invoices, payments, statements and deliveries
     'projects#*', // The register of all who are billed

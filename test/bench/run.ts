@@ -15,6 +15,7 @@ import { measureMonth } from './month.ts';
 import { reconciliation } from './reconciliation.ts';
 import { reporterCost } from './reporter.ts';
 import { jobRoutes, projectRoutes } from './routes.ts';
+import { search } from './search.ts';
 import { stepCost } from './step-cost.ts';
 
 async function withEngine(measure) {
@@ -64,6 +65,7 @@ const BENCHMARKS = {
   'http-events': httpEvents,
   'long-jobs': () => withEngine(settleAtOnce),
   reconciliation,
+  search,
   month: () => withEngine(month),
 };
 

@@ -10,7 +10,12 @@ import { connect } from '../target.ts';
 import { print } from '../terminal.ts';
 
 interface JobsOptions extends ListOptions {
+  customer?: string;
+  search?: string;
+  model?: string;
   status?: string;
+  from?: string;
+  to?: string;
   watch?: boolean;
 }
 
@@ -19,8 +24,17 @@ const HEADER = ['Job', 'Project', 'Created', 'Status', 'Billing', 'Step', 'Train
 
 export async function jobs(ids: string[], options: JobsOptions): Promise<ExitCode> {
   const api = await connect(options);
+  const { project, customer, search, model, status, from, to } = options;
+  const query = {
+    project_id: project,
+    customer_id: customer,
+    query: search,
+    model,
+    status,
+    created_from: from,
+    created_to: to,
+  };
   async function current(): Promise<List<Job>> {
-    const query = { project_id: options.project, status: options.status };
     if (ids.length === 0) return api.list<Job>('/fine_tuning/jobs', query, { most: mostOf(options) });
     const data = await Promise.all(ids.map((id) => api.get<Job>(at`/fine_tuning/jobs/${id}`)));
     return { object: 'list', data, has_more: false };

@@ -11,6 +11,11 @@ export function addJobCommands(program: Command, action: Action): void {
   const jobs = withLimit(program.command('jobs'))
     .description('list jobs, newest first, or watch them')
     .argument('[job...]', 'only these')
+    .option('--customer <id>', 'only those that this customer pays for')
+    .option('--search <words>', 'only those with these words in their id or name')
+    .option('--model <model>', 'only those of this model')
+    .option('--from <day>', 'created on this UTC day or later')
+    .option('--to <day>', 'created on this UTC day or earlier')
     .option('--status <status>', 'only those with this status, such as running')
     .option('--watch', 'print each job again when it changes; ends when the named jobs are settled');
   withTarget(jobs).action(action(() => import('../commands/jobs.ts'), 'jobs'));

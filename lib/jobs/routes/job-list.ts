@@ -1,23 +1,34 @@
 import pMap from 'p-map';
 import * as z from 'zod';
-import { idSchema } from '../../core/events/fields.ts';
+import { nameSchema } from '../../core/events/fields.ts';
 import type { Job } from '../../core/settlement/job.ts';
-import { isActive, STATUSES } from '../../core/settlement/status.ts';
-import { projectFilter } from '../../platform/http/access.ts';
-import { ApiError } from '../../platform/http/errors.ts';
+import { STATUSES } from '../../core/settlement/status.ts';
+import { scopeFields, scopeOf } from '../../customers/scope.ts';
+import { maySee } from '../../platform/http/access.ts';
+import { daySchema, msBetween } from '../../platform/http/days.ts';
+import { ApiError, badParameter } from '../../platform/http/errors.ts';
 import { badCursor, type List, listOf, paging } from '../../platform/http/lists.ts';
 import type { ApiRequest } from '../../platform/http/route.ts';
-import { listJobIds, openJobIds } from '../../platform/table/indexes.ts';
-import type { Table } from '../../platform/table/table.ts';
+import { listKey } from '../../platform/table/indexes.ts';
+import { currentBook } from '../../prices/current-book.ts';
 import { viewJob } from '../read.ts';
+import { candidatesOf, type Search } from '../search/candidates.ts';
+import { jobIdIn, keysBelow } from '../search/key-sets.ts';
+import { matchesWords, wordsIn, wordsOf } from '../search/terms.ts';
 import type { JobRecord } from '../store/job-record.ts';
 import { readRecord } from '../store/records.ts';
 import { findOwnRecord } from './access.ts';
 
 export const jobQuerySchema = z.strictObject({
   ...paging,
-  project_id: idSchema.optional(),
+  ...scopeFields,
+  query: nameSchema
+    .optional()
+    .describe('Words that each begin a word of the id or of metadata.name. One or two characters must be a whole word'),
+  model: nameSchema.optional().describe('An alias stands for its model'),
   status: z.enum(STATUSES).optional(),
+  created_from: daySchema.optional().describe('The first UTC day'),
+  created_to: daySchema.optional().describe('The last UTC day, included'),
   metadata: z
     .union([z.record(z.string(), z.string()), z.enum(['', 'null'])], { error: 'must be metadata[KEY]=VALUE, or null' })
     .optional()
@@ -26,59 +37,62 @@ export const jobQuerySchema = z.strictObject({
 type JobQuery = z.output<typeof jobQuerySchema>;
 
 const LOOKUPS_AT_ONCE = 25;
-const SEARCHED_AT_ONCE = 100;
+const MOST_CANDIDATES_AT_ONCE = 200;
 const TIME_TO_ANSWER_MS = 8000;
 
 /** Reads on until the page is full: an SDK takes its next cursor from the last job, and so stops at an empty page. */
 export async function listJobs(request: ApiRequest<JobQuery>): Promise<List<Job>> {
   const { services, caller, query } = request;
-  const projectId = projectFilter(caller, query.project_id);
-  let after = query.after === undefined ? undefined : await findOwnRecord(request, query.after);
-  if (query.after !== undefined && !after) throw badCursor(query.after);
+  const search = await searchOf(request);
+  let last = query.after === undefined ? undefined : await findOwnRecord(request, query.after);
+  if (query.after !== undefined && !last) throw badCursor(query.after);
+  const { fromMs, beforeMs } = msBetween(query.created_from, query.created_to, 'created_to');
+  const candidates = await candidatesOf(services.table, search, listKey({ createdAt: fromMs, jobId: '' }));
+  let bound = listKey(last && last.createdAt < beforeMs ? last : { createdAt: beforeMs, jobId: '' });
 
-  const isSearch = query.status !== undefined || query.metadata !== undefined;
-  const count = isSearch ? SEARCHED_AT_ONCE : query.limit + 1;
-  // A job that has not ended is not fully billed.
-  const mustBeOpen = query.status !== undefined && (isActive(query.status) || query.status === 'paused');
-  const open = mustBeOpen && projectId !== undefined ? await openRecords(services.table, projectId) : undefined;
-  // The index may be behind a correction that moved the job to another project.
-  const mayMatch = (record: JobRecord): boolean =>
-    (projectId === undefined || record.projectId === projectId) && (record.open || !mustBeOpen);
-
+  // A marker or an index may be behind a correction that gave the job another date, project or payer.
+  const recordAt = async (key: string): Promise<JobRecord[]> => {
+    const record = (await readRecord(services.table, jobIdIn(key)))?.data;
+    return record && listKey(record) === key && maySee(caller, record) && isInScope(record, search) ? [record] : [];
+  };
+  const lookUp = async (record: JobRecord): Promise<Job> => (await viewJob(services, record)).job;
   const jobs: Job[] = [];
-  do {
-    const records: JobRecord[] = open
-      ? open.filter((record) => !after || newestFirst(after, record) < 0).slice(0, count)
-      : await recordsOf(services.table, await listJobIds(services.table, { projectId, after, count }));
-    const lookUp = async (record: JobRecord): Promise<Job> => (await viewJob(services, record)).job;
-    const found = await pMap(records.filter(mayMatch), lookUp, { concurrency: LOOKUPS_AT_ONCE });
-    jobs.push(...found.filter((job) => matches(job, query)));
-    if (jobs.length > query.limit || records.length < count) return listOf(jobs, query.limit);
-    after = records.at(-1);
-  } while (request.remainingMs() > TIME_TO_ANSWER_MS);
-
+  for (let count = query.limit + 1; ; count = Math.min(2 * count, MOST_CANDIDATES_AT_ONCE)) {
+    const keys = await keysBelow(candidates, bound, count);
+    const records = (await Promise.all(keys.map(recordAt))).flat();
+    jobs.push(...(await pMap(records, lookUp, { concurrency: LOOKUPS_AT_ONCE })).filter((job) => matches(job, search)));
+    if (jobs.length > query.limit || keys.length < count) return listOf(jobs, query.limit);
+    bound = keys.at(-1) ?? bound;
+    last = records.at(-1) ?? last;
+    if (last && request.remainingMs() < TIME_TO_ANSWER_MS) break;
+  }
   if (jobs.length > 0) return { ...(await listOf(jobs, query.limit)), has_more: true };
-  const narrow = projectId === undefined ? 'Give project_id, or go' : 'Go';
-  const message = `No job matched in the time that one request has. ${narrow} on with after=${after?.jobId}.`;
+  const message = `No job matched in the time that one request has. Add a filter, or go on with after=${last.jobId}.`;
   throw new ApiError(400, 'search_too_long', message, 'after');
 }
 
-async function recordsOf(table: Table, jobIds: Iterable<string> | AsyncIterable<string>): Promise<JobRecord[]> {
-  const stored = await pMap(jobIds, (jobId) => readRecord(table, jobId), { concurrency: SEARCHED_AT_ONCE });
-  return stored.flatMap((each) => each?.data ?? []);
+async function searchOf(request: ApiRequest<JobQuery>): Promise<Search> {
+  const { query, model, status, metadata, customer_id } = request.query;
+  const words = wordsIn(query ?? '');
+  if (query !== undefined && words.length === 0) throw badParameter('query', 'query must hold a letter or a digit.');
+  return {
+    ...(await scopeOf(request, request.query)),
+    withUnpaid: request.caller.role !== 'customer' && customer_id === undefined,
+    words,
+    model: model && ((await currentBook(request.services)).aliases.get(model) ?? model),
+    status,
+    metadata: typeof metadata === 'string' ? null : metadata,
+  };
 }
 
-async function openRecords(table: Table, projectId: string): Promise<JobRecord[]> {
-  return (await recordsOf(table, openJobIds(table, projectId))).sort(newestFirst);
+function isInScope({ projectId, customerId }: JobRecord, search: Search): boolean {
+  const isPayer = customerId === null ? search.withUnpaid : (search.customerIds?.includes(customerId) ?? true);
+  return isPayer && projectId === (search.projectId ?? projectId);
 }
 
-/** The order of the lists' indexes. */
-function newestFirst(a: JobRecord, b: JobRecord): number {
-  return b.createdAt - a.createdAt || Number(a.jobId < b.jobId) - Number(a.jobId > b.jobId);
-}
-
-function matches(job: Job, { status, metadata }: JobQuery): boolean {
-  if (status !== undefined && job.status !== status) return false;
-  if (typeof metadata === 'string') return Object.values(job.metadata ?? {}).every((value) => value === undefined);
+function matches(job: Job, { words, model, status, metadata }: Search): boolean {
+  if (job.status !== (status ?? job.status) || job.model !== (model ?? job.model)) return false;
+  if (!matchesWords(wordsOf(job), words)) return false;
+  if (metadata === null) return Object.values(job.metadata ?? {}).every((value) => value === undefined);
   return Object.entries(metadata ?? {}).every(([key, value]) => job.metadata?.[key] === value);
 }

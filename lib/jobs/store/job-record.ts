@@ -6,6 +6,7 @@ import type { BillingState } from '../../core/settlement/billing-state.ts';
 import { NEW_BILLING_STATE } from '../../core/settlement/billing-state.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import type { Versioned } from '../../platform/table/documents.ts';
+import type { Listed } from '../../platform/table/indexes.ts';
 import type { Watermark } from '../watermark.ts';
 
 /** What must follow a commit. It is named in that commit, and cleared only once it is done. */
@@ -43,6 +44,8 @@ export interface JobRecord extends Watermark {
   state: BillingState;
   /** False once all is billed. */
   open: boolean;
+  /** What a search finds it by. */
+  listed?: Listed;
   /** The grader function has been asked to run, and has not. */
   gradersDue: boolean;
   /** Set through the API, and then it replaces `job.created`'s. Null is no limit. */

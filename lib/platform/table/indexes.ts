@@ -1,4 +1,4 @@
-import { allShards, jobIdOf, LAST, padded, shardOf } from './sort-keys.ts';
+import { allShards, jobIdOf, padded, shardOf } from './sort-keys.ts';
 import { firstItems, type IndexName, indexAttributes, inIndex, itemsOf, type Query, type Table } from './table.ts';
 
 /** What a job is listed by. */
@@ -8,31 +8,33 @@ export interface Listing {
   customerId: string | null;
   createdAt: number;
   open: boolean;
+  /** Missing until the job has its search markers (lib/jobs/search), which format 1 did not write. */
+  listed?: Listed;
 }
 
-function listKey({ createdAt, jobId }: Listing): string {
+export interface Listed {
+  status: string;
+  hasEnded: boolean;
+  model: string | null;
+  /** Of all else that its markers were made from. */
+  digest: string;
+}
+
+/** Each job is in one of these partitions of the `list` index. A live job's sort key ends with its status. */
+export const JOB_LISTS = { unmarked: 'jobs', live: 'live-jobs', ended: 'ended-jobs' };
+
+export function listKey({ createdAt, jobId }: Pick<Listing, 'createdAt' | 'jobId'>): string {
   return `${padded(createdAt, 13)}#${jobId}`;
 }
 
 export function jobListIndexes(job: Listing): Record<string, string> {
+  const list = job.listed ? (job.listed.hasEnded ? 'ended' : 'live') : 'unmarked';
+  const status = list === 'live' ? ` ${job.listed?.status}` : '';
   return {
-    ...inIndex('list', shardOf('jobs', job.jobId), listKey(job)),
+    ...inIndex('list', shardOf(JOB_LISTS[list], job.jobId), listKey(job) + status),
     ...(job.projectId !== null && inIndex('project', job.projectId, listKey(job))),
     ...(job.customerId !== null && job.open && inIndex('open', job.customerId, job.jobId)),
   };
-}
-
-/** Up to `count` job ids, newest first: one project's or everyone's, from just after `after`. */
-export async function listJobIds(
-  table: Table,
-  { projectId, after, count }: { projectId?: string | undefined; after?: Listing | undefined; count: number },
-): Promise<string[]> {
-  const index = projectId === undefined ? 'list' : 'project';
-  const upTo = after ? listKey(after) : LAST;
-  const partitions = projectId === undefined ? allShards('jobs') : [projectId];
-  const keys = await sortKeysIn(table, partitions, { index, between: ['0', upTo], descending: true }, count + 1);
-  const newestFirst = keys.filter((key) => key !== upTo).reverse();
-  return newestFirst.slice(0, count).map((key) => key.slice(key.indexOf('#') + 1));
 }
 
 /** A customer's jobs that are not yet fully billed. */
