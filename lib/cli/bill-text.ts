@@ -1,5 +1,4 @@
 import { toCents } from '../core/money/money.ts';
-import { lineKeyOf } from '../core/pricing/lines.ts';
 import type { Charge, Difference } from '../core/settlement/charge.ts';
 import { chargeParts, lineName } from '../core/settlement/charge-words.ts';
 import type { Job } from '../core/settlement/job.ts';
@@ -20,11 +19,8 @@ function timeTable(job: Job, charges: readonly Charge[]): string {
   const kept = job.usage_metrics.training_time_seconds;
   const lost = job.billing.lost_seconds;
   const billed = charges.reduce((sum, charge) => sum + (charge.kind === 'compute' ? charge.seconds : 0), 0);
-  const timeLines = new Set(charges.filter(({ kind }) => kind === 'compute').map(lineKeyOf));
-  const rows = [['Billed', duration(billed), 'training that was kept']];
-  // Each line of time drops its own part of a second.
-  if (kept - billed >= Math.max(timeLines.size, 1))
-    rows.push(['Not yet billed', duration(kept - billed), 'training since the last charge']);
+  const rows = [['Billed', duration(billed), 'training that is paid for']];
+  if (kept > billed) rows.push(['Not yet billed', duration(kept - billed), 'training since the last charge']);
   if (kept < billed) rows.push(['To be refunded', duration(billed - kept), 'charged, then rolled back']);
   rows.push(['Lost', duration(lost), 'training that a crash or a rollback undid, free']);
   if (job.created_at !== null && job.finished_at !== null && job.billing.missing.length === 0) {

@@ -2,9 +2,10 @@ import type { WorkEvent } from '../core/events/schema.ts';
 import { keptRuns } from '../core/lineage/fates.ts';
 import { lastReportAt } from '../core/lineage/job-log.ts';
 import type { StepRange } from '../core/lineage/position.ts';
+import { usageIn as usageOfRuns } from '../core/lineage/run-usage.ts';
 import type { Dimensions } from '../core/metering/dimensions.ts';
 import type { Hardware } from '../core/metering/meters.ts';
-import { onAttempt, sumUsage, sumWork, type Usage } from '../core/metering/usage.ts';
+import { durationMsOf, onAttempt, sumUsage, sumWork, type Usage } from '../core/metering/usage.ts';
 import type { JobPrices } from '../core/pricing/job-prices.ts';
 import type { Job } from '../core/settlement/job.ts';
 import { missingFrom } from '../core/settlement/missing.ts';
@@ -33,7 +34,12 @@ export function progressOf({
   settlement: { prices },
 }: Omit<JobView, 'record'>): Progress {
   const { starts, steps } = missingFrom(log, billable);
-  const reports = keptRuns(log, billable).flatMap((run) => run.reports);
+  const runs = keptRuns(log, billable);
+  const reported = runs.flatMap((run) => run.reports);
+  // Time in which several reports were under way is paid for once, so each counts for its share of it.
+  const share = durationMsOf(usageOfRuns(log, runs)) / reported.reduce((sum, { duration_ms }) => sum + duration_ms, 0);
+  const reports =
+    share < 1 ? reported.map((each) => ({ ...each, duration_ms: Math.round(each.duration_ms * share) })) : reported;
   return {
     job,
     prices,

@@ -30,7 +30,7 @@ export function explainedCharge({ log, charges, billing }: History, charge: Char
     ...(steps.length > 0 ? [counted(countSteps(steps), 'step')] : []),
     ...(charge.reason === 'cancelled' && billing.billable.unfinished ? ['the part of a step that was cut short'] : []),
   ];
-  const subject = charge.kind === 'compute' ? 'Training time' : lineName(charge);
+  const subject = charge.kind === 'compute' && !charge.dimensions ? 'Training time' : lineName(charge);
   const description = [
     paidFor.length > 0 ? `${subject} for ${paidFor.join(' and ')}` : subject,
     ...(refunded_steps.length > 0 ? [`less ${counted(countSteps(refunded_steps), 'step')} rolled back`] : []),

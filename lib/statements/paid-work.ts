@@ -7,14 +7,14 @@ import { BASE_MODEL, comparePositions } from '../core/lineage/position.ts';
 import type { Run } from '../core/lineage/runs.ts';
 import type { Usage, Work } from '../core/metering/usage.ts';
 import type { Cents } from '../core/money/money.ts';
-import { emptyLinesOf, linesOf } from '../core/pricing/lines.ts';
+import { emptyLinesOf, isOnLine, linesOf } from '../core/pricing/lines.ts';
 import type { Billable } from '../core/settlement/billable.ts';
 import { turnOf } from '../core/settlement/billing-state.ts';
 import type { History } from '../jobs/history.ts';
 import type { Step } from './schemas.ts';
 
 /** A run, or the part of a step that a cancellation cut short. */
-export type Piece = Run | Work;
+export type Piece = Run | (Work & { attempt: number });
 
 /** A line that has a price, and the work that its charges have paid for. */
 export interface PaidLine {
@@ -40,7 +40,7 @@ export function paidLines({ log, billing, record: { state }, settlement: { price
   const paidAtLatest = paidBy(settled);
   if (!prices) return [];
 
-  return emptyLinesOf(prices).flatMap(({ key, isPriced, isDeferred, kind }) => {
+  return emptyLinesOf(prices).map(({ key, meters, isDeferred, kind }) => {
     const centsOf = (usage: Usage): Cents => linesOf(usage, prices).find((line) => line.key === key)?.cents ?? 0n;
     const isCharged = state.lines.some((line) => line.key === key);
     const isUpToDate =
@@ -48,12 +48,18 @@ export function paidLines({ log, billing, record: { state }, settlement: { price
     const position = state.paidTo[key] ?? (isUpToDate ? settled.position : BASE_MODEL);
     const isAtLatest = comparePositions(position, settled.position) === 0 && (isUpToDate || key in state.paidTo);
     const paid = isAtLatest ? paidAtLatest : paidBy({ ...NO_EXTENT, position, path: pathTo(log, position) });
-    return isPriced ? [{ isTime: kind === 'compute', centsOf, paid }] : [];
+    const isOwn = ({ attempt }: Piece): boolean => isOnLine({ meters }, log.attempts.get(attempt)?.started);
+    return { isTime: kind === 'compute', centsOf, paid: kind === 'compute' ? new Set([...paid].filter(isOwn)) : paid };
   });
+}
+
+/** The work whose time has been paid for, on whichever line it is. */
+export function paidTimeOf(lines: readonly PaidLine[]): Set<Piece> {
+  return new Set(lines.flatMap(({ isTime, paid }) => (isTime ? [...paid] : [])));
 }
 
 /** Tells the status of some work's time. */
 export function statusReader(kept: ReadonlySet<Piece>, lines: readonly PaidLine[]): (piece: Piece) => Step['status'] {
-  const paid = lines.find(({ isTime }) => isTime)?.paid;
-  return (piece) => (!kept.has(piece) ? 'lost' : paid?.has(piece) ? 'billed' : 'not_yet_billed');
+  const paid = paidTimeOf(lines);
+  return (piece) => (!kept.has(piece) ? 'lost' : paid.has(piece) ? 'billed' : 'not_yet_billed');
 }

@@ -1,11 +1,11 @@
 import { totalOf } from '../core/lineage/runs.ts';
 import { durationMsOf, type Usage } from '../core/metering/usage.ts';
-import { chargedSecondsOf } from '../core/settlement/charge.ts';
+import { linesOf, secondsOf } from '../core/pricing/lines.ts';
 import { wholeSeconds } from '../core/time.ts';
 import { counted } from '../core/wording.ts';
 import type { History } from '../jobs/history.ts';
 import type { Piece } from './paid-work.ts';
-import { paidLines, piecesOf, statusReader } from './paid-work.ts';
+import { paidLines, paidTimeOf, piecesOf, statusReader } from './paid-work.ts';
 import { freeRow, type Row, totalCents, totalSeconds } from './row.ts';
 import { increments } from './running-totals.ts';
 import type { WorkStretch } from './stretches.ts';
@@ -24,8 +24,10 @@ export function workRows(history: History, now: number): Row[] {
   const lines = paidLines(history);
   const stretches = stretchesOf(history, kept, lines);
   const statusOf = statusReader(kept, lines);
-  const paidTime = lines.find(({ isTime }) => isTime)?.paid ?? new Set<Piece>();
-  const time = divide(stretches, kept, paidTime, (usage) => BigInt(wholeSeconds(durationMsOf(usage))));
+  const { prices } = history.settlement;
+  const secondsIn = (usage: Usage): number =>
+    prices ? secondsOf(linesOf(usage, prices)) : wholeSeconds(durationMsOf(usage));
+  const time = divide(stretches, kept, paidTimeOf(lines), (usage) => BigInt(secondsIn(usage)));
   const money = lines.map((line) => divide(stretches, kept, line.paid, line.centsOf));
 
   const rows = stretches.map((stretch): Row => {
@@ -103,7 +105,7 @@ function fateOf({ kind, status, accrued, checkpointed, abandoned }: Row): string
 
 /** Reports changed after they were charged, and the adjustment is waiting, held or on its way. */
 function pendingCorrection({ billing, record: { state } }: History, rows: readonly Row[], now: number): Row[] {
-  const chargedSeconds = chargedSecondsOf(state.lines);
+  const chargedSeconds = secondsOf(state.lines);
   const billedSeconds = chargedSeconds - totalSeconds(rows, 'billedSeconds');
   const charged = billing.charged - totalCents(rows, 'charged');
   if (billedSeconds === 0 && charged === 0n) return [];

@@ -63,6 +63,14 @@ test('steps that slow down are expected to go on slowing, but ever less', async 
   expect(Number(high)).toBeGreaterThan(783);
 });
 
+test('steps that run side by side are forecast by the clock, as they are billed', async () => {
+  const job = aJob('job', { planned_steps: 80 })
+    .reports('attempt.started', { attempt: 1, from: null })
+    .waits(minutes(6));
+  for (let step = 1; step <= 40; step++) job.waits(minutes(-6)).trains(minutes(12));
+  expect(await forecastOf(job)).toMatchObject({ spend: '410.00', total: '820.00' });
+});
+
 test('lost work is not forecast, and a step whose report is late is', async () => {
   const job = trained(4, { planned_steps: 10 });
   job.events.splice(2, 1);

@@ -1,6 +1,6 @@
 import { groupBy } from '../group-by.ts';
 import type { Dimensions } from '../metering/dimensions.ts';
-import { type MeterKey, meterOf, priceKeyOf } from '../metering/meters.ts';
+import { type Hardware, keyOnAttempt, type MeterKey, meterOf, priceKeyOf } from '../metering/meters.ts';
 import { NO_USAGE, type Usage } from '../metering/usage.ts';
 import {
   type Cents,
@@ -111,6 +111,16 @@ export function emptyLinesOf(prices: Pricing): Line[] {
 /** What `usage` comes to on a bill, as far as it has a price. */
 export function priceOf(usage: Usage, prices: Pricing): Cents {
   return linesOf(usage, prices).reduce((sum, line) => sum + line.cents, 0n);
+}
+
+/** The whole seconds of `lines`. Each line of time drops its own part of a second. */
+export function secondsOf(lines: readonly Pick<Line, 'quantities'>[]): number {
+  return lines.reduce((sum, { quantities }) => sum + (quantities.seconds ?? 0), 0);
+}
+
+/** Whether an attempt on this hardware adds to a line of `emptyLinesOf`. */
+export function isOnLine({ meters }: Pick<Line, 'meters'>, hardware: Hardware = {}): boolean {
+  return meters.some((key) => priceKeyOf(keyOnAttempt(key, hardware)) === key);
 }
 
 /** Each meter's price for a thousand units, worked out once: a job's steps are priced one by one. */

@@ -1,10 +1,9 @@
 import * as z from 'zod';
 import { groupBy } from '../group-by.ts';
-import { durationMsOf, type Usage } from '../metering/usage.ts';
+import type { Usage } from '../metering/usage.ts';
 import { FORMAT_1_CURRENCY } from '../money/currencies.ts';
-import { wholeSeconds } from '../time.ts';
 import { meterFields, tokenFields } from './line-schema.ts';
-import { linesOf, type Pricing } from './lines.ts';
+import { linesOf, type Pricing, secondsOf } from './lines.ts';
 import { combined, type Quantities } from './quantities.ts';
 
 /** A job's `usage_metrics`, as OpenAI's guide shows them, and its meters. */
@@ -28,7 +27,7 @@ export function usageMetricsOf(usage: Usage, prices: Pricing | null): z.output<t
   });
   return {
     type: 'reinforcement',
-    training_time_seconds: wholeSeconds(durationMsOf(usage)),
+    training_time_seconds: secondsOf(lines),
     model_grader_token_usage_per_model: Object.fromEntries(graders),
     meters: lines.flatMap(({ meter, dimensions = {}, rates, quantities: { quantity = 0 } }) => {
       const { name = meter ?? '', unit = 'units' } = rates && 'price' in rates ? rates : {};

@@ -50,7 +50,7 @@ export function differencesOf(
   lines: readonly Line[],
   charged: readonly ChargedLine[],
   prices: Pricing,
-): { key: string; isDeferred: boolean; difference: Difference }[] {
+): { key: string; isDeferred: boolean; meters: Line['meters']; difference: Difference }[] {
   const { currency } = prices;
   return emptyLinesOf(prices).flatMap((empty) => {
     const line = lines.find((each) => each.key === empty.key) ?? empty;
@@ -60,7 +60,7 @@ export function differencesOf(
     if (!line.isPriced || !Object.values(quantities).some(Boolean)) return [];
     const amount = formatCents(line.cents - toCents(before?.amount ?? '0', currency), currency);
     // The empty line has all the rates, also for tokens that are being taken back.
-    return [{ key, isDeferred, difference: showLine(empty, quantities, { amount, currency }) }];
+    return [{ key, isDeferred, meters: empty.meters, difference: showLine(empty, quantities, { amount, currency }) }];
   });
 }
 
@@ -75,10 +75,6 @@ export function addCharge(charged: readonly ChargedLine[], charge: Difference): 
     amount: formatCents(sumCents(before ? [before, charge] : [charge], charge.currency), charge.currency),
   };
   return before ? charged.map((line) => (line === before ? after : line)) : [...charged, after];
-}
-
-export function chargedSecondsOf(charged: readonly ChargedLine[]): number {
-  return charged.reduce((sum, { quantities }) => sum + (quantities.seconds ?? 0), 0);
 }
 
 /** Whether a line's amount is not what its own quantities come to. */

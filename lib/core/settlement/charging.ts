@@ -12,7 +12,7 @@ import { BASE_MODEL, joinSteps } from '../lineage/position.ts';
 import type { Run } from '../lineage/runs.ts';
 import type { MeterKey } from '../metering/usage.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
-import { type Line, linesOf } from '../pricing/lines.ts';
+import { isOnLine, type Line, linesOf } from '../pricing/lines.ts';
 import { wholeSeconds } from '../time.ts';
 import { type Billable, billableOf } from './billable.ts';
 import { type BillingState, FINAL_TURN, turnOf } from './billing-state.ts';
@@ -75,7 +75,7 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
     ...joinSteps(abandoned.filter(({ steps }) => steps > 0)),
   ];
 
-  const charges = differences.filter(isDue).map(({ key, isDeferred, difference }): Charge => {
+  const charges = differences.filter(isDue).map(({ key, isDeferred, meters, difference }): Charge => {
     const line = lines.find((each) => each.key === key);
     const wasBilled = earlier && !wasUnbilled(line, earlier) && (!isDeferred || earlier.deferredBilled);
     const reason =
@@ -84,6 +84,7 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
     const from = state.paidTo[key] ?? (wasBilled ? extent.position : BASE_MODEL);
     const before = stepsTo(from, wasBilled || key in state.paidTo ? abandonedBefore : []);
     const after = line ? stepsTo(extent.position, billable.abandoned) : [];
+    const isOwn = ({ attempt }: StepRange): boolean => isOnLine({ meters }, log.attempts.get(attempt)?.started);
     state.lines = addCharge(state.lines, difference);
     state.chargeCount += 1;
     state.createdRevision ??= revisionOf(job.created);
@@ -98,7 +99,12 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
       reason,
       paid_to: extent.position,
       ...difference,
-      ...stepsToKeep(log, before, after, reason === 'adjustment' ? terms.changedSteps : []),
+      ...stepsToKeep(
+        log,
+        line ? before.filter(isOwn) : before,
+        after.filter(isOwn),
+        reason === 'adjustment' ? terms.changedSteps : [],
+      ),
     };
   });
   state.paidTo = paidTo;

@@ -8,12 +8,11 @@ import type { Run } from '../lineage/runs.ts';
 import { MILLISECONDS } from '../metering/meters.ts';
 import { durationMsOf } from '../metering/usage.ts';
 import { type Cents, type Currency, sumCents } from '../money/money.ts';
-import { type Line, linesOf, whyUnpriced } from '../pricing/lines.ts';
+import { type Line, linesOf, secondsOf, whyUnpriced } from '../pricing/lines.ts';
 import { SECOND_MS } from '../time.ts';
 import { moneyText } from '../wording.ts';
 import { type Billable, billableOf } from './billable.ts';
 import { type BillingState, FINAL_TURN } from './billing-state.ts';
-import { chargedSecondsOf } from './charge.ts';
 import { describeMissing, missingFrom } from './missing.ts';
 import type { Settlement } from './settlement.ts';
 
@@ -112,7 +111,7 @@ function missingCustomer({ created }: JobLog, { customerId }: Settlement): Doubt
 /** For a job whose bill was made by an earlier version's rules, and stays. */
 function onlyFlagged(status: BillingStatus, state: BillingState): BillingStatus {
   const { spend, charged, currency, holds, warnings, billable } = status;
-  const usage = new Map(billable.usage).set(MILLISECONDS, BigInt(chargedSecondsOf(state.lines) * SECOND_MS));
+  const usage = new Map(billable.usage).set(MILLISECONDS, BigInt(secondsOf(state.lines) * SECOND_MS));
   const differs: Doubt = {
     code: 'earlier_rules',
     reason: `The job was billed ${moneyText(charged, currency)} by an earlier version's rules, and its reports now come to ${moneyText(spend, currency)}.`,
