@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
+import numpy
 import pytest
 
 RESPONSE = {"model": "judge", "usage": {"prompt_tokens": 100, "completion_tokens": 10}}
@@ -26,6 +27,14 @@ def test_an_sdks_object_is_read_with_the_fields_that_it_does_not_know(attempt):
     step.add_usage(SimpleNamespace(model="judge", usage=Model(prompt_tokens=100, completion_tokens=1, details=None)))
     [entry] = step.take_graders()
     assert entry["usage"] == {"prompt_tokens": 100, "completion_tokens": 1, "prompt_cache_hit_tokens": 90}
+
+
+def test_numbers_that_json_cannot_hold_do_not_fail_the_step(attempt, rig, api):
+    usage = {"prompt_tokens": numpy.int64(5), "completion_tokens": 1, "cost": float("nan")}
+    with attempt.step() as step:
+        step.add_usage({"model": "judge", "usage": usage})
+    rig.reporter.flush(60)
+    assert api.sent()[-1]["graders"][0]["usage"] == {"prompt_tokens": 5, "completion_tokens": 1, "cost": 0}
 
 
 def test_a_block_that_raises_reports_neither_its_step_nor_its_checkpoint(attempt, rig, api):
@@ -75,7 +84,7 @@ def after_its_end(step):
         (lambda job, attempt: job.start_attempt(start=None, rank="0"), "must be a whole number"),
         (lambda job, attempt: job.succeeded(checkpoint={**attempt.position, "job_id": "x"}), "a position in job"),
         (lambda job, attempt: job.paused(checkpoint={**attempt.position, "attempt": 0}), "position of rank 0"),
-        (lambda job, attempt: job.created(project_id="p", model="m", training_file="x" * 70_000), "limit is 64 KB"),
+        (lambda job, attempt: job.created(project_id="p", model="m", training_file="x" * 10**6), "holds 1 MB"),
     ],
 )
 def test_a_wrong_call_names_its_cause(call, message, rig, attempt):

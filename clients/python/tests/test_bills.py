@@ -9,6 +9,7 @@ import time
 from decimal import Decimal
 
 import tiny_trainer as script
+from local_billing import ROOT
 from rft_billing import BillingCallback, position_of_checkpoint
 from stand_in import down, eventually
 from tiny_trainer import BATCH_SECONDS, On, tiny_trainer
@@ -136,6 +137,16 @@ def test_two_ranks_pay_for_time_once_and_for_the_tokens_of_both_and_stop_togethe
         billing.settled(job_id), status="cancelled", calls=2 * batches, batches=batches, most_seconds=most_seconds
     )
     assert len(api.sent("attempt.started")) == 1
+
+
+def test_the_manuals_example_is_billed(billing, new_job, tmp_path, monkeypatch):
+    job_id = new_job()
+    monkeypatch.chdir(tmp_path)
+    exec(
+        (ROOT / "clients/python/example.py").read_text().replace("sleep(1)", "sleep(0)").replace("gpt-4.1", "judge"), {}
+    )
+    tokens = billing.settled(job_id)["usage_metrics"]["model_grader_token_usage_per_model"]["judge"]
+    assert tokens["total_tokens"] == 30 * 21_500
 
 
 def test_a_resume_with_nothing_left_to_train_ends_the_job(billing, new_job, tmp_path):

@@ -15,6 +15,8 @@ from rft_billing._callback import _gpus_of
 from stand_in import command, eventually, receipt
 from tiny_trainer import RESPONSE, On, examples, tiny_trainer
 
+RUNTIMES = ("_a_runtime", "_b_runtime")
+
 
 def steps(api):
     return [event["step"] for event in api.sent("step.completed")]
@@ -133,9 +135,6 @@ def test_each_data_set_counts_on_start_and_after_a_save_at_an_epochs_end_and_non
     assert reports[1]["duration_ms"] + reports[3]["duration_ms"] == pytest.approx(1000 * sum(runtimes), abs=8)
     assert [calls_in(event) for event in api.sent("step.completed")] == [1, 1, 1, 1]
     assert "outside train()" in warnings[0]
-
-
-RUNTIMES = ("_a_runtime", "_b_runtime")
 
 
 def test_an_evaluation_inside_a_step_is_not_billed_twice(api, tmp_path):

@@ -10,7 +10,8 @@ from ._sender import Sender
 from ._spill import Spill
 from ._warnings import Warn
 
-_MOST_EVENT_BYTES = 64 * 1024
+# No request could hold a longer event, so it would hold back all others for good.
+_MOST_EVENT_BYTES = 1_000_000
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
@@ -58,7 +59,7 @@ class Channel:
             {**fields, "type": event_type, "job_id": self.job_id, "time": fields.get("time") or self.next_time()}
         )
         if len(line) > _MOST_EVENT_BYTES:
-            raise ValueError(f"{event_type} was not sent: it is {len(line)} bytes long, and the limit is 64 KB.")
+            raise ValueError(f"{event_type} was not sent: it is {len(line)} bytes long, and a request holds 1 MB.")
         self.outlet.spill.append(line)
         self.outlet.sender.send_soon()
 

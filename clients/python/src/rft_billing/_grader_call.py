@@ -1,7 +1,9 @@
 """Finds in a grader's response what a sum would lose. Its usage object goes to billing as it is, and is read there."""
 
+import math
+import operator
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsIndex
 
 Json = dict[str, Any]
 
@@ -88,12 +90,17 @@ def _fields_of(value: object) -> Mapping[str, Any]:
 
 def _plain(value: object) -> Any:
     """A copy as JSON, without its nulls."""
-    if value is None or isinstance(value, (int, float, str)):
+    if value is None or isinstance(value, (int, str)):
         return value
+    if isinstance(value, float):
+        # JSON has no NaN. Only a cost or a speed can be one, and billing reads neither.
+        return value if math.isfinite(value) else 0
     if isinstance(value, (list, tuple)):
         return [_plain(item) for item in value]
+    if not isinstance(value, dict) and isinstance(value, SupportsIndex):
+        return operator.index(value)
     return {
         name: inner if type(inner) is int else _plain(inner)
         for name, inner in _fields_of(value).items()
-        if inner is not None and name[0] != "_"
+        if inner is not None and name[:1] != "_"
     }
