@@ -67,7 +67,10 @@ test.each([
 test('URLs name a system too, and a flag is never completed from the environment', async () => {
   const byUrl = { env: { RFT_BILLING_QUEUE_URL: system.queueUrls.events, RFT_BILLING_KEY: system.operatorKey } };
   const file = example('guide-failure.jsonl');
-  expect(await run(['send', file, '--api-url', system.url], byUrl)).toMatchObject({ code: 2, stdout: '' });
+  expect(await run(['send', file, '--api-url', `${system.url}/v1/nowhere`], byUrl)).toMatchObject({
+    code: 2,
+    stdout: '',
+  });
   expect(await run(['send', file], byUrl)).toMatchObject({ code: 0 });
   await system.idle();
   const { data } = await runJson(['jobs', 'ftjob-guide-failure', '--api-url', `${system.url}/`], byUrl);
