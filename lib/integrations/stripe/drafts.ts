@@ -1,4 +1,6 @@
 import type Stripe from 'stripe';
+import { HOUR_MS, wholeSeconds } from '../../core/time.ts';
+import { readCustomer } from '../../customers/customers.ts';
 import { type ClosedInvoice, invoiceId } from '../../ledger/closed-invoices.ts';
 import type { Table } from '../../platform/table/table.ts';
 import type { StripeAccount } from './account.ts';
@@ -13,6 +15,7 @@ export interface Sending {
   /** Whose key `stripe` has. */
   account: StripeAccount;
   invoice: ClosedInvoice;
+  now: number;
 }
 
 /** The time of closing tells the invoice from one with its id in another deployment that shares the Stripe account. */
@@ -31,7 +34,7 @@ export async function isOutdated({ table, invoice }: Sending, draft: Stripe.Invo
 }
 
 /** Makes a draft that nobody else knows of, with all its items. Stripe does nothing with it until it is finalized. */
-export async function makeDraft({ table, stripe, invoice }: Sending): Promise<string> {
+export async function makeDraft({ table, stripe, invoice, now }: Sending): Promise<string> {
   const customer = await readStripeCustomer(table, invoice.customerId);
   const { customerId, automaticTax, daysUntilDue } = customer;
   if (!customerId) {
@@ -40,6 +43,12 @@ export async function makeDraft({ table, stripe, invoice }: Sending): Promise<st
     );
   }
   const lines = await linesOf(table, invoice, customer);
+  // A customer with terms of its own is shown one due date on both invoices. Stripe takes none that has passed.
+  const hasOwnDueDate = (await readCustomer(table, invoice.customerId)).daysUntilDue !== null;
+  const due =
+    hasOwnDueDate && invoice.dueAt > now + HOUR_MS
+      ? { due_date: wholeSeconds(invoice.dueAt) }
+      : { days_until_due: daysUntilDue ?? 0 };
   const { id } = await stripe.invoices.create({
     customer: customerId,
     currency: invoice.currency,
@@ -50,7 +59,7 @@ export async function makeDraft({ table, stripe, invoice }: Sending): Promise<st
     discounts: '',
     pending_invoice_items_behavior: 'exclude',
     automatic_tax: { enabled: automaticTax },
-    ...(daysUntilDue !== null && { collection_method: 'send_invoice', days_until_due: daysUntilDue }),
+    ...(daysUntilDue !== null && { collection_method: 'send_invoice', ...due }),
   });
   try {
     await stripe.invoices.addLines(id, { lines });

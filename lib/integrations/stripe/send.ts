@@ -9,7 +9,7 @@ import { amendDelivery, type DeliveryMessage, DONE, readDelivery } from '../deli
 import { chooseNewDraft, findChosen } from './choice.ts';
 import type { ConnectToStripe } from './client.ts';
 import { discardDraft, finalizeDraft, isOutdated, type Sending, sweepDrafts } from './drafts.ts';
-import { progressOf } from './payments.ts';
+import { isSettledHere, readPaymentBack } from './payments.ts';
 import { problemIn, StripeProblem } from './problems.ts';
 import { checkIsPayable, checkTotal } from './totals.ts';
 import { type Progress, problemId, type StripeWork } from './work.ts';
@@ -35,8 +35,8 @@ export async function sendToStripe(
     return void (await amendDelivery(table, message, () => ({ dueAt: null })));
   try {
     if (!settings.stripeSecretId) throw new StripeProblem('Stripe has been turned off since the invoice closed.');
-    const sending = { table, invoice, ...(await connect(settings.stripeSecretId)) };
-    const progress = await advance(sending, delivery.done);
+    const sending = { table, invoice, now: now(), ...(await connect(settings.stripeSecretId)) };
+    const progress = await advance(services, sending, delivery.done);
     // Closed first, as a finished delivery is never retried, and again below in case another try raises it meanwhile.
     await closeItem(table, id, 'mended');
     const waitMs = progress.work.outcome === 'held' ? HOUR_MS : waitAtAge(now() - invoice.closedAt);
@@ -63,7 +63,7 @@ function waitAtAge(ageMs: number): number {
   return Math.min(Math.max(Math.round(ageMs / 4), HOUR_MS), DAY_MS);
 }
 
-async function advance(sending: Sending, isDone: boolean): Promise<Progress> {
+async function advance(services: Services, sending: Sending, isDone: boolean): Promise<Progress> {
   const { table, stripe, invoice } = sending;
   let finalized: Stripe.Invoice | undefined;
   for (let turn = 0; turn < MOST_TURNS; turn++) {
@@ -71,9 +71,9 @@ async function advance(sending: Sending, isDone: boolean): Promise<Progress> {
     if (theirs && theirs.status !== 'draft') {
       await sweepDrafts(sending, theirs);
       checkTotal(invoice, theirs);
-      return progressOf(theirs);
+      return readPaymentBack(services, invoice, theirs);
     }
-    const isWanted = !isDone;
+    const isWanted = !isDone && !(await isSettledHere(services, invoice));
     if (theirs && (!isWanted || (await isOutdated(sending, theirs)))) {
       finalized = await discardDraft(sending, theirs);
     } else if (!isWanted) {
