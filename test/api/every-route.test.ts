@@ -3,6 +3,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import { afterAll, describe, expect, test } from 'vitest';
 import { ROUTES } from '../../lib/api/routes.ts';
+import { aJob, hours } from '../support/story.ts';
 import { startSystem } from '../support/system.ts';
 import { examplesIn, OWNER } from './examples.ts';
 
@@ -10,7 +11,18 @@ const system = await startSystem({ now: '2026-02-10T00:00:00Z' });
 afterAll(() => system.stop());
 const { ids, bodies, parameters } = await examplesIn(system);
 const makeKey = async (body) => (await system.post('/billing/keys', body)).key;
-await system.post('/billing/customers', { id: 'stranger', name: 'Stranger', project_ids: ['assigned', 'other'] });
+
+// The strangers have bills of their own. One project came to them from a company of the owner's, and one went there.
+const run = (id, project_id) => system.send(aJob(id, { project_id }).trains(hours(1)).succeeds().events);
+const SISTER = `${OWNER}-sister`;
+await system.post('/billing/customers', { id: SISTER, name: SISTER, project_ids: ['assigned'] });
+await run(`${OWNER}-before-move`, 'assigned');
+const stranger = { id: 'stranger', name: 'Stranger', project_ids: ['assigned', 'departed'], move_from: SISTER };
+await system.post('/billing/customers', stranger);
+for (const project of ['assigned', 'departed', 'solo']) await run(`job-of-${project}`, project);
+await system.post(`/billing/customers/${SISTER}`, { add_project_ids: ['departed'], move_from: 'stranger' });
+await run(`${OWNER}-after-move`, 'departed');
+await system.post('/billing/reconcile');
 
 /** Each kind of key, none of them the owner's, with every `access` that must admit it. */
 const KINDS = {
@@ -31,7 +43,7 @@ for (const [kind, [body, accesses]] of Object.entries(KINDS)) {
     keys.push({ kind, name: `${read_only ? 'read-only ' : ''}${kind}`, key, admits, isReadOnly: read_only });
   }
 }
-const ownKeys = [await makeKey({ project_id: OWNER })];
+const ownKeys = [await makeKey({ project_id: OWNER }), await makeKey({ customer_id: OWNER })];
 const revoked = await system.post('/billing/keys', { operator: true });
 await system.request('DELETE', `/billing/keys/${revoked.id}`);
 const expired = await makeKey({ operator: true, expires_in: 1 });
@@ -58,7 +70,7 @@ function call(route, key, { query = {}, body, reword = (text) => text } = {}) {
 
 /** Each value of each choice that a route offers, and each way to name the owner in a filter or a cursor. */
 function queriesFor(route) {
-  const owners = [OWNER, ids.jobs, ids.invoices, ids.credits];
+  const owners = [OWNER, SISTER, 'assigned', 'departed', ids.jobs, ids.invoices, ids.credits];
   const queries = parametersOf(route).flatMap(([name, schema]) => {
     const choices = (schema.unwrap?.() ?? schema).options?.filter((choice) => typeof choice === 'string') ?? [];
     const values = [...choices, ...owners, parameters[name]].filter(
@@ -110,6 +122,7 @@ test.each([
     'customer',
     /^GET (?!.*(keys|attention|audit_log|webhook|stripe))|\/(pause|resume|cancel|spend_limit|estimates|authorize)$/,
   ],
+  ['assigned project', /^(?!.*(invoice|credits|balance|customers|export|billing\/statement|receivables))/],
   ['read-only operator', /^GET |\/(estimates|authorize)$/],
 ])('a key "%s" may call nothing more than it is meant to', (name, allowed) => {
   const admitted = ROUTES.filter(keys.find((key) => key.name === name).admits).map(nameOf);
@@ -153,8 +166,9 @@ describe.each(ROUTES.map((route) => [nameOf(route), route]))('%s', (_, route) =>
           blank.status,
           JSON.stringify(blank.body),
         ]);
-        const namesOwner = route.path.includes('{id}') || route.body || query.project_id || query.customer_id;
-        expect(namesOwner ? [403, 404] : [200, 400, 403], where).toContain(answer.status);
+        const namesOwner =
+          route.path.includes('{id}') || route.body || (query.project_id ?? query.customer_id)?.includes(OWNER);
+        expect(namesOwner ? [403, 404] : [200, 400, 403, 404, 409], where).toContain(answer.status);
       }
     }
   });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { amendRecord } from '../../lib/jobs/store/records.ts';
 import { inMemoryApi } from '../api/in-memory-api.ts';
 import { aJob, hours } from '../support/story.ts';
 
@@ -50,4 +51,12 @@ test('a former customer can no longer limit the project, or read its prices', as
   expect([limit.status, (await api.request('GET', '/billing/prices?project_id=p', { key })).status]).toEqual([
     404, 404,
   ]);
+});
+
+test("a job that has changed payer shows the new one none of the old one's charges", async () => {
+  await run('misfiled', 'wrong');
+  await amendRecord(api.services.table, 'misfiled', (record) => ({ ...record, projectId: 'q', customerId: 'first' }));
+  const chargesFor = async (key) => (await api.get('/billing/jobs/misfiled/charges', key)).data;
+  expect(await chargesFor()).toMatchObject([{ customer_id: 'wrong' }]);
+  expect(await chargesFor(await keyFor({ customer_id: 'first' }))).toEqual([]);
 });

@@ -1,7 +1,9 @@
 import { idSchema } from '../../core/events/fields.ts';
+import type { Charge } from '../../core/settlement/charge.ts';
 import { maySee } from '../../platform/http/access.ts';
 import { notFound } from '../../platform/http/errors.ts';
 import type { ApiRequest } from '../../platform/http/route.ts';
+import { chargesOf } from '../charges.ts';
 import type { JobRecord } from '../store/job-record.ts';
 import { readRecord } from '../store/records.ts';
 
@@ -16,4 +18,19 @@ export async function ownRecord(request: ApiRequest): Promise<JobRecord> {
   const record = await findOwnRecord(request, request.id);
   if (!record) throw notFound('job', request.id);
   return record;
+}
+
+/** A job's charges after a sequence, less any from while it was another project's or another customer's. */
+export async function* ownCharges(
+  { services, caller }: ApiRequest,
+  record: JobRecord,
+  afterSequence: number,
+  atOnce: number,
+): AsyncGenerator<Charge> {
+  for (let read = afterSequence; read < record.state.chargeCount; read += atOnce) {
+    const charges = await chargesOf(services.table, record, read, atOnce);
+    yield* charges.filter(({ project_id, customer_id }) =>
+      maySee(caller, { projectId: project_id, customerId: customer_id }),
+    );
+  }
 }

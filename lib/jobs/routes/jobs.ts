@@ -4,12 +4,11 @@ import { chargeId, chargeSchema } from '../../core/settlement/charge.ts';
 import { jobSchema } from '../../core/settlement/job.ts';
 import { badCursor, listOf, listSchema, pageOf, paging } from '../../platform/http/lists.ts';
 import { type Route, route } from '../../platform/http/route.ts';
-import { chargesOf } from '../charges.ts';
 import { currentCheckpoints } from '../history.ts';
 import { viewJob } from '../read.ts';
 import { readOwnEvents } from '../store/events.ts';
 import type { JobRecord } from '../store/job-record.ts';
-import { ownRecord } from './access.ts';
+import { ownCharges, ownRecord } from './access.ts';
 import { listEvents } from './event-list.ts';
 import { checkpointsOf } from './job-events.ts';
 import { jobQuerySchema, listJobs } from './job-list.ts';
@@ -80,8 +79,7 @@ export const jobRoutes: Route[] = [
     async handle(request) {
       const record = await ownRecord(request);
       const { after, limit } = request.query;
-      const sequence = chargeSequence(record, after, 'after');
-      return listOf(await chargesOf(request.services.table, record, sequence, limit + 1), limit);
+      return listOf(ownCharges(request, record, chargeSequence(record, after, 'after'), limit + 1), limit);
     },
   }),
 ];

@@ -1,5 +1,5 @@
 import type { Caller, Role } from './caller.ts';
-import { ApiError, badParameter, notFound } from './errors.ts';
+import { ApiError } from './errors.ts';
 import type { Route } from './route.ts';
 
 /** For each `access` that a route may declare: whom it admits besides an operator, and how a refusal names them. */
@@ -53,20 +53,4 @@ export function maySee(caller: Caller, { projectId, customerId = projectId }: Ow
 /** Whether the caller may see a customer's invoices, credit and balance. */
 export function maySeePayer(caller: Caller, customerId: string): boolean {
   return caller.role === 'operator' || caller.customerId === customerId;
-}
-
-/** The project that a request is about, on a route that knows no customers: it serves only a project that is its own. */
-export function projectFilter(caller: Caller, asked: string | undefined): string | undefined {
-  if (caller.role === 'operator') return asked;
-  if (caller.projectId === null || caller.customerId === null) throw wrongKey({ access: 'operator' });
-  if (asked !== undefined && asked !== caller.projectId) throw notFound('project', asked);
-  return caller.projectId;
-}
-
-/** The same, for a request that makes sense for one project only. */
-export function requiredProject(caller: Caller, asked: string | undefined): string {
-  const projectId = projectFilter(caller, asked);
-  if (projectId === undefined)
-    throw badParameter('project_id', 'project_id is missing. An operator must say which project.');
-  return projectId;
 }
