@@ -1,6 +1,7 @@
 import * as z from 'zod';
+import { tokenFields } from '../core/pricing/line-schema.ts';
 import { chargeSchema, stepFields } from '../core/settlement/charge.ts';
-import { money, position, tokens } from '../platform/http/fields.ts';
+import { money, position } from '../platform/http/fields.ts';
 
 const workStatus = z.enum(['billed', 'not_yet_billed', 'lost']);
 const portion = z.object({ seconds: z.int(), amount: money });
@@ -97,7 +98,7 @@ export const stepSchema = z.object({
   ...position.shape,
   completed_at: z.int(),
   duration_ms: z.int(),
-  graders: z.array(z.looseObject({ model: z.string(), name: z.string().nullable(), ...tokens })),
+  graders: z.array(z.looseObject({ model: z.string(), name: z.string().nullable(), ...tokenFields })),
   usage: z.array(z.object({ meter: z.string(), quantity: z.int(), dimensions: z.record(z.string(), z.string()) })),
   status: workStatus,
   revision: z.int(),

@@ -32,6 +32,29 @@ test('a closed invoice becomes one Stripe invoice with the same total, however o
   expect([await office.attention(), office.errors]).toEqual([[], []]);
 });
 
+test("a meter's item gives its quantity, and GPU time its GPU-hours", async () => {
+  const runs = {
+    kind: 'metered',
+    model: 'm',
+    meter: 'runs',
+    name: 'Runs',
+    unit: 'runs',
+    per: 1,
+    unit_prices: { price: '0.01' },
+  };
+  const gpus = { model: 'm', dimensions: { gpu: 'B200' }, gpu_seconds: 28_800, unit_prices: { per_gpu_hour: '1.00' } };
+  const charges = [
+    aCharge('a', '2026-01-10', '12.00', { ...runs, quantity: 1200 }),
+    aCharge('b', '2026-01-10', '8.00', gpus),
+  ];
+  const { stripe, deliver } = await afterClosing({ charges });
+  await deliver();
+  expect(stripe.all()[0].items).toMatchObject([
+    { description: 'Runs, m, job a: 1,200 runs', amount: 1200 },
+    { description: 'Training, m (gpu=B200), job b: 8.00 GPU-h', amount: 800 },
+  ]);
+});
+
 test('an invoice that ends in credit comes to nothing in Stripe too', async () => {
   const { stripe, deliver } = await afterClosing({ charges: [aCharge('a', '2026-01-10', '-5.00')] });
   await deliver();

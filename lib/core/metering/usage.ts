@@ -66,11 +66,6 @@ export function mapUsage(usage: Usage, change: (quantity: bigint, key: MeterKey)
   return changed;
 }
 
-/** What `a` has beyond `b`, meter by meter. Never below zero. */
-export function lessUsage(a: Usage, b: Usage): Usage {
-  return mapUsage(a, (quantity, key) => (quantity > (b.get(key) ?? 0n) ? quantity - (b.get(key) ?? 0n) : 0n));
-}
-
 export function durationMsOf(usage: Usage): number {
   let ms = 0;
   for (const [key, quantity] of usage) if (isTime(key)) ms += Number(quantity);

@@ -1,5 +1,5 @@
 import { type Dimensions, whenKey } from '../metering/dimensions.ts';
-import { type Meter, type MeterKey, meterOf } from '../metering/meters.ts';
+import { type MeterKey, meterOf } from '../metering/meters.ts';
 import type { PriceBook } from './price-book.ts';
 import type { Rates } from './quantities.ts';
 import type { Section } from './rates.ts';
@@ -16,6 +16,8 @@ export interface JobPrice {
   discountPercent?: string | undefined;
   /** Why it has no rates, as a sentence. */
   reason?: string | undefined;
+  /** What to do about that, where it is not to add a price. */
+  cure?: string | undefined;
 }
 
 export const KINDS = { training: 'compute', graders: 'grader_tokens', meters: 'metered' } as const;
@@ -71,16 +73,12 @@ export function lookUp(book: PriceBook, job: Purchase, key: MeterKey, lines: Rea
 
   // A line that lacked a price for cache writes takes it once the book has one.
   const rates = isPriced && section === 'graders' ? { ...found.rates, ...price.rates } : price.rates;
-  const lack = lackOf(meter, rates);
-  return lack
-    ? { ...line, rates: null, reason: `The price of ${SECTION_NOUNS[section]} ${found.name} ${lack}.` }
-    : { ...price, rates };
-}
-
-function lackOf({ part, gpus }: Meter, rates: Rates): string | undefined {
-  if ('per_gpu_hour' in rates && !gpus)
-    return 'is per GPU-hour, and an attempt has no "gpus". Send its attempt.started with them, at a higher "revision" if it has been sent';
-  if (part.startsWith('cache_write') && !(part in rates))
-    return `has no "${part}", and such tokens were reported. Add it to the price book`;
-  return undefined;
+  const subject = `The price of ${SECTION_NOUNS[section]} ${found.name}`;
+  if ('per_gpu_hour' in rates && !meter.gpus) {
+    const cure = 'Send its attempt.started with "gpus", at a higher revision if it has been sent before.';
+    return { ...line, rates: null, reason: `${subject} is per GPU-hour, and an attempt has no "gpus".`, cure };
+  }
+  if (meter.part.startsWith('cache_write') && !(meter.part in rates))
+    return { ...line, rates: null, reason: `${subject} has no "${meter.part}", and such tokens were reported.` };
+  return { ...price, rates };
 }

@@ -26,12 +26,15 @@ export type PriceTerms = Pick<EventOf<'job.created'>, 'project_id' | 'model' | '
   customer_id?: string | null | undefined;
 };
 
-export const MOST_LINES = 64;
+const MOST_LINES = 64;
 /** These keep a job's record within the size of an item, however many names and dimensions it reports. */
 const MOST_PRICED_BYTES = 100_000;
 const MOST_UNPRICED_BYTES = 20_000;
 const MOST_UNPRICED = 32;
-const TOO_MANY = `The job uses more than ${MOST_LINES} prices, or too many different dimensions, and the rest are held. Correct its reports so that they name fewer.`;
+const TOO_MANY = {
+  reason: `The job uses more than ${MOST_LINES} prices, or too many different dimensions.`,
+  cure: 'Send its reports again with a higher revision, and with fewer meters, graders or dimensions.',
+};
 
 function termsOf({ project_id, customer_id = project_id, model, dimensions }: PriceTerms): string[] {
   return [project_id, customer_id ?? '', model, whenKey(dimensions)];
@@ -70,7 +73,7 @@ export function pricesFor(
       byMeter[key] = price;
       lines.set(line, price);
       bytes += bytesOf([key, price]);
-    } else byMeter[key] = { ...price, rates: null, reason: TOO_MANY };
+    } else byMeter[key] = { ...price, rates: null, ...TOO_MANY };
   }
   const { currency, lostWork } = kept ?? { currency: book.currency, lostWork: book.lost_work };
   return { terms, asOf: buyer.asOf, model, currency, lostWork, ...(discountPercent && { discountPercent }), byMeter };

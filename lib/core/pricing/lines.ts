@@ -18,7 +18,7 @@ import { SECTION_NOUNS } from './select-price.ts';
 export { lineKeyOf };
 
 /** The usage that a job has at one price. */
-export interface Line extends Pick<JobPrice, 'rates' | 'discountPercent'> {
+export interface Line extends Pick<JobPrice, 'rates' | 'discountPercent' | 'cure'> {
   key: string;
   kind: Kind;
   /** A grader's, or else the job's own. */
@@ -84,6 +84,7 @@ function lineOf(meters: MeterKey[], usage: Usage, prices: Pricing): Line {
     discountPercent,
     isPriced: !unpriced,
     reason: unpriced && (unpriced.reason ?? `The price book has no price for ${subject}.`),
+    cure: unpriced?.cure,
     isDeferred: section === 'graders',
     cents: unpriced ? 0n : centsOf(quantities, { rates, discountPercent }, prices),
   };

@@ -2,7 +2,7 @@
 import { dimensionsInWords } from '../metering/dimensions.ts';
 import { formatHours } from '../money/money.ts';
 import type { ShownLine } from '../pricing/line-schema.ts';
-import { termsOf } from '../pricing/quantities.ts';
+import { type Term, termsOf } from '../pricing/quantities.ts';
 import { grouped, moneyText } from '../wording.ts';
 
 export const KIND_NAMES: Record<ShownLine['kind'], string> = {
@@ -20,19 +20,25 @@ export function lineName(charge: ShownLine): string {
 
 const PER_WORDS: Record<number, string> = { 1: 'each', 1000: 'a thousand', 1000000: 'a million' };
 
+export function termsOfCharge(charge: ShownLine): Term[] {
+  return termsOf(charge, charge.kind === 'metered' ? { ...charge, ...charge.unit_prices } : charge.unit_prices);
+}
+
+/** Seconds read as hours. */
+export function quantityText(quantity: bigint, unit: string): string {
+  const hours = unit === 's' ? 'h' : unit === 'GPU-s' && 'GPU-h';
+  return hours ? `${grouped(formatHours(Number(quantity)))} ${hours}` : `${grouped(String(quantity))} ${unit}`;
+}
+
 /** Each quantity beside the price that multiplies it, so that a reader can work the amount out. */
 export function chargeParts(charge: ShownLine): { quantity: string; price: string }[] {
-  const rates = charge.kind === 'metered' ? { ...charge, ...charge.unit_prices } : charge.unit_prices;
   const discount = charge.discount_percent ? `, less ${charge.discount_percent}%` : '';
-  return termsOf(charge, rates).map(({ unit, quantity, price, per }) => {
-    const [counted, each] = [`${grouped(String(quantity))} ${unit}`, moneyText(price, charge.currency)];
+  return termsOfCharge(charge).map(({ unit, quantity, price, per }) => {
+    const [exact, each] = [`${grouped(String(quantity))} ${unit}`, moneyText(price, charge.currency)];
     if (charge.kind !== 'compute')
-      return { quantity: counted, price: `${each} ${PER_WORDS[per] ?? `for ${grouped(per)}`}${discount}` };
-    const [hours, hour] = 'per_hour' in rates ? ['h', 'an hour'] : ['GPU-h', 'a GPU-hour'];
-    return {
-      quantity: `${grouped(formatHours(Number(quantity)))} ${hours} (${counted})`,
-      price: `${each} ${hour}${discount}`,
-    };
+      return { quantity: exact, price: `${each} ${PER_WORDS[per] ?? `for ${grouped(per)}`}${discount}` };
+    const hour = unit === 's' ? 'an hour' : 'a GPU-hour';
+    return { quantity: `${quantityText(quantity, unit)} (${exact})`, price: `${each} ${hour}${discount}` };
   });
 }
 

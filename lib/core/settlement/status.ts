@@ -96,8 +96,9 @@ export function billingStatusOf(log: JobLog, state: BillingState, settlement: Se
 
 function missingPrices(lines: readonly Line[]): Doubt[] {
   const reason = whyUnpriced(lines).join(' ');
-  const cure =
+  const addPrice =
     'Add the price with rft-billing prices add (POST /billing/prices). The next reconciliation bills the line.';
+  const cure = [...new Set(lines.flatMap((line) => (line.isPriced ? [] : (line.cure ?? addPrice))))].join(' ');
   return reason ? [{ code: 'price', reason, cure, cents: 0n }] : [];
 }
 

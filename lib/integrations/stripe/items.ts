@@ -1,6 +1,6 @@
-import { type Currency, formatHours, type Picodollars, toPicodollars } from '../../core/money/money.ts';
+import { type Currency, type Picodollars, toPicodollars } from '../../core/money/money.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
-import { KIND_NAMES, lineName } from '../../core/settlement/charge-words.ts';
+import { KIND_NAMES, lineName, quantityText, termsOfCharge } from '../../core/settlement/charge-words.ts';
 import { type ClosedInvoice, linePages } from '../../ledger/closed-invoices.ts';
 import type { Table } from '../../platform/table/table.ts';
 import { stripeMoneyText, toStripe } from './amounts.ts';
@@ -13,7 +13,8 @@ export interface StripeItem {
 
 interface Group {
   amount: Picodollars;
-  seconds: number;
+  /** By unit. A grader's tokens are left out, as they have several prices. */
+  quantities: Map<string, bigint>;
 }
 
 /** Stripe takes 250 items on an invoice, and credit needs one. */
@@ -33,8 +34,8 @@ export async function stripeItems(table: Table, invoice: ClosedInvoice): Promise
     for (const { nameOf, groups } of groupings) for (const charge of page) addTo(groups, nameOf(charge), charge);
   }
   const groups = groupings.find(({ groups }) => groups.size <= MOST_GROUPS)?.groups ?? [];
-  const usage = [...groups].map(([name, { amount, seconds }]) => ({
-    description: seconds === 0 ? name : `${name}: ${formatHours(seconds)} h`,
+  const usage = [...groups].map(([name, { amount, quantities }]) => ({
+    description: [name, quantitiesText(quantities)].filter(Boolean).join(': '),
     amount,
   }));
   const credit = [
@@ -51,12 +52,17 @@ export async function stripeItems(table: Table, invoice: ClosedInvoice): Promise
   });
 }
 
+/** Empty unless all are of one unit. */
+function quantitiesText(quantities: Group['quantities']): string {
+  const [[unit, quantity] = ['', 0n]] = quantities.size === 1 ? quantities : [];
+  return quantity === 0n ? '' : quantityText(quantity, unit);
+}
+
 function addTo(groups: Map<string, Group>, name: string, charge: Charge): void {
-  const { amount = 0n, seconds = 0 } = groups.get(name) ?? {};
-  groups.set(name, {
-    amount: amount + toPicodollars(charge.amount),
-    seconds: seconds + (charge.kind === 'compute' ? charge.seconds : 0),
-  });
+  const { amount, quantities } = groups.get(name) ?? { amount: 0n, quantities: new Map<string, bigint>() };
+  for (const { unit, quantity } of charge.kind === 'grader_tokens' ? [] : termsOfCharge(charge))
+    quantities.set(unit, quantity + (quantities.get(unit) ?? 0n));
+  groups.set(name, { amount: amount + toPicodollars(charge.amount), quantities });
 }
 
 /** The same total with no negative item, which automatic tax refuses: each is taken off the others, first to last. */
