@@ -1,6 +1,7 @@
-import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
+import { FONT_FOLDER } from '../../lib/invoices/pdf/font-folder.ts';
 import { packageFile } from '../../lib/platform/package-root.ts';
 import { functionSpecs } from '../../lib/platform/topology.ts';
 import { finishedDashboard } from './finished-dashboard.ts';
@@ -28,7 +29,7 @@ export const LAMBDA_BUNDLING = {
   logLevel: 'error',
 } satisfies BuildOptions;
 
-/** Writes dist/functions/NAME/index.mjs for each function. */
+/** Writes dist/functions/NAME/index.mjs for each function, and the invoices' fonts beside the API's. */
 export async function buildFunctions(): Promise<void> {
   const { outputFiles, metafile } = await build({
     ...LAMBDA_BUNDLING,
@@ -39,6 +40,8 @@ export async function buildFunctions(): Promise<void> {
     metafile: true,
   });
   for (const { path, contents } of outputFiles) await replaceFile(path, contents);
+  for (const name of await readdir(FONT_FOLDER))
+    await replaceFile(packageFile(`dist/functions/api/fonts/${name}`), await readFile(new URL(name, FONT_FOLDER)));
   await replaceFile(packageFile('dist/THIRD-PARTY-LICENSES.txt'), licencesOf(metafile));
 }
 

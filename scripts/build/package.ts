@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { build } from 'esbuild';
+import { build, type Plugin } from 'esbuild';
 import { jsonSchemas } from '../../lib/input/json-schemas.ts';
 import { packageFile } from '../../lib/platform/package-root.ts';
 import { commandOptions } from '../setup/compile.js';
@@ -14,6 +14,15 @@ const LIBRARY = {
   reporter: 'lib/reporter/index.ts',
 };
 
+/** `serve` reads the fonts that are beside the API's bundle, so that the package holds them once. */
+const API_FONTS: Plugin = {
+  name: 'api-fonts',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /font-folder\.ts$/ }, () => ({
+      contents: "export const FONT_FOLDER = new URL('../functions/api/fonts/', import.meta.url);",
+    })),
+};
+
 for (const folder of ['bin', 'lib', 'types', 'json-schemas']) {
   rmSync(packageFile(`dist/${folder}`), { recursive: true, force: true });
 }
@@ -24,7 +33,7 @@ await Promise.all([
     ...commandOptions(),
     entryPoints: ['bin/rft-billing.ts'],
     outdir: 'dist/bin',
-    plugins: [await finishedDashboard()],
+    plugins: [await finishedDashboard(), API_FONTS],
   }),
   // Here zod stays outside too, so that the schemas combine with the user's own.
   build({ ...commandOptions(), entryPoints: LIBRARY, outdir: 'dist/lib', packages: 'external' }),

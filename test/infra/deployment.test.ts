@@ -8,6 +8,7 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { billingStack } from '../../lib/infra/stack.ts';
 import { packageFile } from '../../lib/platform/package-root.ts';
 import { MAX_RECEIVES } from '../../lib/platform/topology.ts';
+import { textOf } from '../invoices/pdf-text.ts';
 import { caseEvents } from '../support/cases.ts';
 import { arnOf } from './support/aws-gate.ts';
 import { deploy } from './support/deploy.ts';
@@ -166,6 +167,13 @@ test("the schedule closes the month, and its invoice goes to Stripe with the sec
   await api('/billing/projects/proj-1/stripe_customer', { customer_id: 'cus_2' });
   await drain();
   expect(deployment.outsideRequests.length).toBeGreaterThan(asked);
+});
+
+test("the API's bundle makes a PDF, with a name in another alphabet", async () => {
+  await api('/billing/seller', { name: '株式会社サクラ' });
+  const headers = { authorization: `Bearer ${key}` };
+  const pdf = await fetch(`${endpoints.api_url}/billing/invoices/inv-proj-1-0001/pdf`, { headers });
+  expect(await textOf(await pdf.arrayBuffer())).toMatch(/株式会社サクラ.*\$436\.00/s);
 });
 
 test('a reconciliation that the API has no time for goes on in the background', async () => {

@@ -3,10 +3,11 @@ import * as z from 'zod';
 import { payerFilter, requiredPayer, scopeFields } from '../../customers/scope.ts';
 import { ownInvoice } from '../../ledger/access.ts';
 import { type ClosedInvoice, invoiceId, readInvoice, readLines } from '../../ledger/closed-invoices.ts';
+import { readSellers } from '../../ledger/parties.ts';
 import { ApiError } from '../../platform/http/errors.ts';
 import { badCursor, listOf, listSchema, pageOf, paging } from '../../platform/http/lists.ts';
 import { type Route, route } from '../../platform/http/route.ts';
-import { csvAnswer, partSchema } from '../csv/answer.ts';
+import { BinaryResponse, csvAnswer, partSchema } from '../csv/answer.ts';
 import { INVOICE_FILE } from '../csv/reports.ts';
 import { findInvoices, invoiceObject, isFoundBy } from '../invoices.ts';
 import { lineKeyOf, lineObject } from '../lines.ts';
@@ -92,6 +93,28 @@ export const invoiceRoutes: Route[] = [
       const invoice = await ownInvoice(request);
       const lines = await readLines(request.services.table, invoice, limit + 2, lineKeyOf(after));
       return pageOf({ entries: lines, show: (line) => lineObject(line, invoice.month) }, request.query);
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/invoices/{id}/pdf',
+    summary: 'An invoice as a PDF that can be sent. A long one is summed by job',
+    access: 'customer',
+    response: z.string(),
+    contentType: 'application/pdf',
+    howToNarrow: "Fetch the invoice's CSV, which comes in parts.",
+    async handle(request) {
+      const { table } = request.services;
+      const invoice = await ownInvoice(request);
+      // Loaded on first use, so that no other request waits for the library.
+      const [{ invoicePdf }, lines] = await Promise.all([import('../pdf/invoice-pdf.ts'), readLines(table, invoice)]);
+      const seller = invoice.seller ?? (await readSellers(table))?.first ?? null;
+      return new BinaryResponse((await invoicePdf({ ...invoice, seller }, lines)).toString('base64'), {
+        'content-type': 'application/pdf',
+        'content-disposition': `attachment; filename="${invoiceId(invoice)}.pdf"`,
+        ...(!seller && { 'x-warning': 'It names no seller. Once an operator has run "seller set", it will.' }),
+      });
     },
   }),
 
