@@ -6,13 +6,13 @@ import { creditBalance } from '../credits/position.ts';
 import { readPayer } from '../customers/payer.ts';
 import { type Scope, scopeFields, scopeOf } from '../customers/scope.ts';
 import { ALL_DAYS, dayAt, overlapOf } from '../ledger/days.ts';
+import { creditedIds } from '../ledger/registers.ts';
 import { maySeePayer, wrongKey } from '../platform/http/access.ts';
 import { daySchema } from '../platform/http/days.ts';
 import { badCursor, type List, listOf, pageOf, paging } from '../platform/http/lists.ts';
 import { type ApiRequest, type Route, route } from '../platform/http/route.ts';
 import type { Services } from '../platform/services.ts';
 import { costsByJob } from './by-job.ts';
-import { customersWithCredit } from './everyone.ts';
 import { costsBy, type Selection } from './groups.ts';
 import { READS_AT_ONCE } from './open-jobs.ts';
 import { type Cost, costsSchema, groupingSchema } from './schemas.ts';
@@ -61,7 +61,7 @@ async function creditOf(
   const payer =
     customerId ?? (scope.projectId === undefined ? scope.customerIds?.[0] : await readPayer(table, scope.projectId));
   if (payer === null || (payer !== undefined && !maySeePayer(caller, payer))) return null;
-  const ids = payer === undefined ? await customersWithCredit(services) : [payer];
+  const ids = payer === undefined ? await creditedIds(table) : [payer];
   const balances = await pMap(ids, (id) => creditBalance(table, id), { concurrency: READS_AT_ONCE });
   return formatCents(
     balances.reduce((sum, { goodwill, prepaid }) => sum + goodwill + prepaid, 0n),

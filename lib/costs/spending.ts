@@ -5,10 +5,11 @@ import { mayBeTraining } from '../core/settlement/spend-limit.ts';
 import type { Scope } from '../customers/scope.ts';
 import { type Days, secondsOf } from '../ledger/days.ts';
 import { payerOfCharge } from '../ledger/ledger.ts';
+import { chargedIds } from '../ledger/registers.ts';
 import { type Tally, tallyOf } from '../ledger/tallies.ts';
 import { chargedIn } from '../ledger/totals.ts';
 import type { Services } from '../platform/services.ts';
-import { customersCharged } from './everyone.ts';
+import { completeRegisters } from './complete-registers.ts';
 import { isInProject, isUnchanged, mayBeOpen, READS_AT_ONCE, readOpenJobs } from './open-jobs.ts';
 
 export interface Spending {
@@ -29,6 +30,7 @@ const MOST_TRIES = 4;
  */
 export async function readSpending(services: Services, scope: Scope, days: Days): Promise<Spending> {
   const { table } = services;
+  if (!scope.customerIds) await completeRegisters(services);
   let jobs = await readOpenJobs(services, scope, await mayBeOpen(table, scope));
   let charged = await totalsOf(services, scope, days);
   for (let tries = 1; tries < MOST_TRIES; tries++) {
@@ -59,6 +61,6 @@ export async function readSpending(services: Services, scope: Scope, days: Days)
 async function totalsOf(services: Services, scope: Scope, days: Days): Promise<Map<string, Tally[]>> {
   const talliesOf = async (id: string) =>
     [id, (await chargedIn(services, id, days)).filter((tally) => isInProject(scope, tally))] as const;
-  const customerIds = scope.customerIds ?? (await customersCharged(services, days));
+  const customerIds = scope.customerIds ?? (await chargedIds(services.table, days));
   return new Map(await pMap(customerIds, talliesOf, { concurrency: READS_AT_ONCE }));
 }

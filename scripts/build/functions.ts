@@ -24,7 +24,11 @@ export const LAMBDA_BUNDLING = {
   platform: 'node',
   target: 'node24',
   mainFields: ['module', 'main'],
-  alias: { '@aws-sdk/credential-provider-node': './scripts/build/lambda-credentials.ts' },
+  alias: {
+    '@aws-sdk/credential-provider-node': './scripts/build/lambda-credentials.ts',
+    // The PDF library's Unicode tables, inline: its build for Node reads them from a file beside itself.
+    '#binary-trie': './node_modules/unicode-properties/binaryTrie.browser.js',
+  },
   banner: { js: REQUIRE },
   logLevel: 'error',
 } satisfies BuildOptions;

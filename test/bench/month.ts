@@ -1,6 +1,7 @@
 import { createGateway } from '../../lib/local/gateway.ts';
 import { closeServer, listenOnLoopback } from '../../lib/local/loopback.ts';
 import { aCharge, openOffice } from '../invoices/office.ts';
+import { rowsOf } from '../invoices/statements.ts';
 import { formatCents, sumCents } from '../support/dollars.ts';
 import { seeded } from '../support/random.ts';
 
@@ -68,22 +69,31 @@ async function measure(lines, table) {
   const charges = realisticCharges(lines, 'proj_Wq3xT9bLk2VnR7sYd0HcZ4uM');
   for (let i = 0; i < lines; i += 20) await Promise.all(charges.slice(i, i + 20).map((charge) => office.book(charge)));
 
+  const [, openStatementMs] = await timed(() => office.get('/billing/statement?month=2026-01'));
   const [, closeMs] = await timed(() => office.reconcileAt('2026-02-03'));
   const [{ data }, invoiceMs] = await timed(() => office.get('/billing/invoices'));
+  const [statement, statementMs] = await timed(() => office.get('/billing/statement?month=2026-01'));
+  const [pdf, pdfMs] = await timed(() => office.get(`/billing/invoices/${data[0].id}/pdf`));
   const { get, stop } = await gatewayOf(office);
   try {
     const [csv, exportMs] = await timed(async () => (await get('month=2026-01')).text());
     const [parts, exportInPartsMs] = await timed(() => fetchParts(get, 'month=2026-01'));
-    const exported = csv
-      .trim()
-      .split('\r\n')
-      .slice(1)
-      .map((row) => ({ amount: row.split(',').at(-2) }));
-    const totals = [data[0].subtotal, formatCents(sumCents(exported)), formatCents(sumCents(charges))];
-    if (new Set(totals).size > 1) throw new Error(`The invoice, the export and the charges differ: ${totals}.`);
+    const exported = rowsOf(csv);
+    const totals = [
+      data[0].subtotal,
+      statement.work.done,
+      formatCents(sumCents(exported)),
+      formatCents(sumCents(charges)),
+    ];
+    if (new Set(totals).size > 1)
+      throw new Error(`The invoice, the statement, the export and the charges differ: ${totals}.`);
     return {
       lines,
+      openStatementMs,
       closeMs,
+      statementMs,
+      pdfMs,
+      pdfBytes: pdf.length,
       invoiceMs,
       exportMs,
       exportInPartsMs,
@@ -95,9 +105,11 @@ async function measure(lines, table) {
   }
 }
 
-/** Times closing, reading and exporting one project's month at each size. `makeTable` defaults to the in-memory table. */
+/** Times one customer's month at each size: closing, its statement, its PDF and its export. `makeTable` defaults to the in-memory table. */
 export async function measureMonth(sizes = [5000, 50_000], makeTable = () => undefined) {
   const figures = [];
   for (const lines of sizes) figures.push(await measure(lines, await makeTable()));
-  return figures;
+  const [first, last] = [figures[0], figures.at(-1)];
+  const ratios = Object.keys(first).map((name) => [name, last[name] / Math.max(first[name], 1)]);
+  return { ...figures, ratio: Object.fromEntries(ratios) };
 }

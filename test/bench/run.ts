@@ -9,6 +9,7 @@ import { bundles } from './bundles.ts';
 import { billing, startUp } from './commands.ts';
 import { forkTableEngine } from './engine.ts';
 import { rounded } from './figures.ts';
+import { flatReads } from './flat-reads.ts';
 import { growth } from './growth.ts';
 import { httpEvents } from './http-events.ts';
 import { measureMonth } from './month.ts';
@@ -66,6 +67,7 @@ const BENCHMARKS = {
   'long-jobs': () => withEngine(settleAtOnce),
   reconciliation,
   search,
+  'flat-reads': () => flatReads(),
   month: () => withEngine(month),
 };
 

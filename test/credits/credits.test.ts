@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { creditPosition } from '../../lib/credits/position.ts';
 import { creditEntrySchema } from '../../lib/credits/schemas.ts';
-import { aCharge, openOffice } from '../invoices/office.ts';
+import { aCharge, aJob, openOffice } from '../invoices/office.ts';
 
 const balanceOf = async (office) => (await office.get('/billing/credits?project_id=proj-1')).balance;
 const GRANT = { id: 'c', project_id: 'proj-1', amount: '10.00', note: 'A note' };
@@ -97,4 +98,72 @@ test('a project cannot grant itself credit', async () => {
   const office = await openOffice();
   const key = await office.makeKey('proj-1');
   expect((await office.request('POST', '/billing/credits', { key, body: GRANT })).status).toBe(403);
+});
+
+test('goodwill is drawn before prepaid credit, and each is shown', async () => {
+  const office = await openOffice();
+  await office.credit('paid', '100.00', { kind: 'prepaid' });
+  await office.credit('sorry', '30.00');
+  await office.book(aCharge('a', '2026-01-10', '50.00'), aCharge('b', '2026-02-01', '4.00'));
+  expect(await creditPosition(office.services, 'proj-1')).toEqual({
+    goodwill: 3000n,
+    prepaid: 10_000n,
+    uninvoiced: 5400n,
+  });
+  await office.reconcileAt('2026-02-03');
+  await office.credit('sorry-again', '5.00');
+  expect(await creditPosition(office.services, 'proj-1')).toEqual({ goodwill: 500n, prepaid: 8000n, uninvoiced: 400n });
+  expect(await office.get('/billing/credits?project_id=proj-1&limit=2')).toMatchObject({
+    goodwill: '5.00',
+    prepaid: '80.00',
+    data: [{ id: 'sorry-again' }, { kind: 'applied', goodwill: '-30.00', prepaid: '-20.00' }],
+  });
+});
+
+test('only an operator reads an internal note', async () => {
+  const office = await openOffice();
+  await office.credit('c', '1.00', { internal_note: 'Keeps complaining' });
+  await office.reconcileAt('2026-02-03');
+  expect((await office.get('/billing/credits?project_id=proj-1')).data[0].internal_note).toBe('Keeps complaining');
+  const key = await office.makeKey('proj-1');
+  for (const path of ['credits', 'export?month=2026-01&report=credits']) {
+    const answer = JSON.stringify(await office.get(`/billing/${path}`, key));
+    expect([answer.includes('A note'), answer.includes('complaining')]).toEqual([true, false]);
+  }
+});
+
+test("a credit may not name another customer's job, nor go to a customer that was never made", async () => {
+  const office = await openOffice();
+  await office.send(aJob('theirs', '2026-01-10T00:00:00Z', { project: 'other' }));
+  const refusal = async (change) =>
+    (await office.request('POST', '/billing/credits', { body: { ...GRANT, ...change } })).body.error;
+  expect(await refusal({ job_id: 'theirs' })).toMatchObject({ param: 'job_id' });
+  expect((await refusal({ project_id: undefined, customer_id: 'Other' })).message).toContain('Did you mean "other"?');
+  expect(await office.credit('c', '1.00', { project_id: 'other', job_id: 'theirs' })).toMatchObject({
+    customer_id: 'other',
+  });
+});
+
+test('a dry run warns of an unknown project and of a balance below zero, and stores nothing', async () => {
+  const office = await openOffice();
+  await office.credit('used', '50.00');
+  await office.book(aCharge('a', '2026-01-10', '60.00'));
+  await office.reconcileAt('2026-02-03');
+  expect((await office.credit('typo', '500.00', { project_id: 'Proj-1', dry_run: true })).dry_run).toMatchObject({
+    nearest_id: 'proj-1',
+  });
+  expect((await office.request('GET', '/billing/projects/Proj-1')).status).toBe(404);
+  const { dry_run, ...tried } = await office.post('/billing/credits/used/reverse', { dry_run: true });
+  expect(dry_run).toMatchObject({
+    balance: '-50.00',
+    warning: expect.stringContaining('No invoice asks for that money'),
+  });
+  expect(await balanceOf(office)).toBe('0.00');
+
+  expect(await office.post('/billing/credits/used/reverse')).toEqual(tried);
+  expect((await office.get('/billing/credits?project_id=proj-1')).data).toMatchObject([
+    { note: 'Takes back the goodwill credit of $50.00 granted on 2026-01-20 (used)' },
+    { kind: 'applied' },
+    { reversed_by: 'used!reversal', description: expect.stringContaining('Reversed on 2026-02-03 by used!reversal') },
+  ]);
 });

@@ -1,11 +1,9 @@
-import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
 import { text } from '../../lib/invoices/csv/cells.ts';
 import { fetchParts, gatewayOf, realisticCharges } from '../bench/month.ts';
 import { formatCents, sumCents } from '../support/dollars.ts';
 import { aCharge, openOffice } from './office.ts';
-
-const rowsOf = (csv) => parse(csv, { bom: true, columns: true });
+import { rowsOf } from './statements.ts';
 
 test("the export adds up to the month's invoices, late charges included, and negative amounts stay numbers", async () => {
   const office = await openOffice({ now: '2026-01-02' });

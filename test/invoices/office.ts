@@ -59,6 +59,7 @@ export async function openOffice(options = {}) {
       body: JSON.stringify(body),
     });
     const isJson = result.headers['content-type'].includes('json');
+    if (result.isBase64Encoded) result.body = Buffer.from(result.body, 'base64');
     return { status: result.statusCode, headers: result.headers, body: isJson ? JSON.parse(result.body) : result.body };
   }
   async function succeeding(method, path, options) {

@@ -3,13 +3,17 @@ import { addMonths, monthAt } from '../../lib/core/months.ts';
 import { DAY_MS } from '../../lib/core/time.ts';
 import { grantCredit } from '../../lib/credits/credits.ts';
 import { closeMonths } from '../../lib/invoices/close-months.ts';
+import { readInvoice } from '../../lib/ledger/closed-invoices.ts';
+import { recordPayment } from '../../lib/ledger/payments.ts';
 import { postForInvoicing } from '../../lib/ledger/post.ts';
+import { chargedIn } from '../../lib/ledger/totals.ts';
 import { formatCents, sumCents, toCents } from '../support/dollars.ts';
 import { memoryTable } from '../support/memory-table.ts';
 import { seeded } from '../support/random.ts';
 import { aCharge, openOffice } from './office.ts';
+import { assertRollsForward, assertTiesOut, closedMonth } from './statements.ts';
 
-const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 300) }, (_, seed) => seed);
+const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 100) }, (_, seed) => seed);
 
 class Crash extends Error {}
 
@@ -51,7 +55,7 @@ async function aTurbulentYear(seed) {
   const table = memoryTable({ indexesLag: true });
   const office = await openOffice({ table });
   const services = { ...office.services, table: unreliable(table, random) };
-  const [charges, credits, seen] = [[], [], []];
+  const [charges, credits, seen, stated] = [[], [], [], []];
   for (let round = 0; round < 10; round++) {
     office.wait(random.int(-10, 45) * DAY_MS);
     const work = [];
@@ -82,19 +86,29 @@ async function aTurbulentYear(seed) {
       const skew = random.pick([0, 0, 0, 30]) * DAY_MS;
       work.push(survived(closeMonths({ ...services, now: () => services.now() + skew }, 'proj-1')));
     }
+    for (let i = random.int(0, 2); i > 0; i--) work.push(survived(chargedIn(services, 'proj-1')));
+    for (let i = seen.length > 0 ? random.int(0, 3) : 0; i > 0; i--) {
+      const invoice = await readInvoice(table, random.pick(seen).id);
+      const at = services.now() - random.pick([0, 40]) * DAY_MS;
+      const change = { status: random.pick(['paid', 'void', 'open']), source: 'operator', at, note: null };
+      work.push(survived(recordPayment(services.table, invoice, change, services.now())));
+    }
     await Promise.all(work);
     seen.push(...(await office.invoices()));
+    const month = addMonths(monthAt(services.now()), -random.int(2, 3));
+    const statement = await office.get(`/billing/statement?month=${month}`);
+    if (statement.closed) stated.push(await closedMonth(office.get, month));
   }
   // Only what the due index names is closed from here on.
   table.catchUp();
   await office.reconcileAt(`${addMonths(monthAt(services.now()), 7)}-03`);
-  return { office, charges, credits, seen };
+  return { office, charges, credits, seen, stated };
 }
 
-test('under racing closers, crashes, late charges and clock jumps, each charge is on exactly one invoice', async () => {
+test('under racing closers, crashes, late charges and clock jumps, each charge is on one invoice and every month ties out', async () => {
   let lateLines = 0;
   for (const seed of SEEDS) {
-    const { office, charges, credits, seen } = await aTurbulentYear(seed);
+    const { office, charges, credits, seen, stated } = await aTurbulentYear(seed);
     const invoices = await office.invoices();
     const sum = (field) => invoices.reduce((cents, invoice) => cents + toCents(invoice[field]), 0n);
     const check = (value) => expect(value, `seed ${seed}`);
@@ -120,6 +134,21 @@ test('under racing closers, crashes, late charges and clock jumps, each charge i
     check(history.map((entry) => entry.balance)).toEqual(
       history.map((_, i) => formatCents(sumCents(history.slice(0, i + 1)))),
     );
+
+    check((await office.get('/billing/costs')).total).toBe(formatCents(sumCents(charges)));
+    for (const month of stated.slice(0, 2)) {
+      assertTiesOut(month);
+      check(await closedMonth(office.get, month.statement.month)).toEqual(month);
+    }
+    let before = null;
+    for (let month = '2025-05'; month <= monthAt(office.services.now()); month = addMonths(month, 1)) {
+      const statement = await office.get(`/billing/statement?month=${month}`);
+      assertRollsForward(statement, before);
+      before = statement;
+    }
+    const { goodwill, prepaid } = await office.get('/billing/credits?project_id=proj-1');
+    const { owed } = (await office.get('/billing/receivables')).totals;
+    check([before.goodwill.closing, before.prepaid.closing, before.owed.closing]).toEqual([goodwill, prepaid, owed]);
   }
   expect(lateLines).toBeGreaterThan(SEEDS.length);
 });

@@ -1,0 +1,62 @@
+import assert from 'node:assert/strict';
+import { parse } from 'csv-parse/sync';
+import { toCents } from '../support/dollars.ts';
+
+const REPORTS = ['charges', 'invoices', 'credits', 'work', 'payments', 'statement'];
+
+export const rowsOf = (csv) => parse(csv, { bom: true, columns: true });
+
+/** A closed month's statement and every file of it. `get` takes a path, and `scope` is the rest of a query. */
+export async function closedMonth(get, month, scope = '') {
+  const query = `month=${month}${scope}`;
+  const files = await Promise.all(
+    REPORTS.map(async (name) => [name, await get(`/billing/export?${query}&report=${name}`)]),
+  );
+  return { statement: await get(`/billing/statement?${query}`), files: Object.fromEntries(files) };
+}
+
+/** Each section goes from the month before's closing figure to its own, to the cent. */
+export function assertRollsForward(statement, before) {
+  const of = (section) => (name) => toCents(statement[section][name]);
+  const [work, charges, invoices, goodwill, prepaid, owed] = [
+    'work',
+    'charges',
+    'invoices',
+    'goodwill',
+    'prepaid',
+    'owed',
+  ].map(of);
+  const equal = (a, b, what) => assert.equal(a, b, `${statement.month}: ${what}`);
+  equal(work('opening') + work('done') - work('refunded') - work('charged'), work('closing'), 'work');
+  equal(charges('opening') + work('charged') - invoices('subtotal'), charges('closing'), 'charges');
+  equal(
+    invoices('subtotal') - goodwill('applied') - prepaid('applied') + prepaid('carried_forward'),
+    invoices('total'),
+    'invoices',
+  );
+  equal(goodwill('opening') + goodwill('granted') - goodwill('applied'), goodwill('closing'), 'goodwill');
+  equal(
+    prepaid('opening') + prepaid('granted') + prepaid('carried_forward') - prepaid('applied'),
+    prepaid('closing'),
+    'prepaid',
+  );
+  equal(owed('opening') + invoices('total') - owed('paid') - owed('voided'), owed('closing'), 'owed');
+  for (const section of ['work', 'charges', 'goodwill', 'prepaid', 'owed'])
+    equal(statement[section].opening, before?.[section].closing ?? '0.00', `${section} opens as it closed`);
+}
+
+/** Each total is the sum of its file's rows. */
+export function assertTiesOut({ statement, files }) {
+  const sum = (report, column) => rowsOf(files[report]).reduce((cents, row) => cents + toCents(row[column]), 0n);
+  const equal = (cents, amount, what) => assert.equal(cents, toCents(amount), `${statement.month}: ${what}`);
+  const { work, charges, invoices, goodwill, prepaid, owed } = statement;
+  for (const column of ['opening', 'done', 'refunded', 'charged', 'closing'])
+    equal(sum('work', column), work[column], column);
+  equal(sum('charges', 'amount'), charges.invoiced, 'charges');
+  equal(sum('invoices', 'total'), invoices.total, 'invoices');
+  equal(toCents(goodwill.opening) + sum('credits', 'goodwill'), goodwill.closing, 'goodwill');
+  equal(toCents(prepaid.opening) + sum('credits', 'prepaid'), prepaid.closing, 'prepaid');
+  equal(sum('payments', 'paid'), owed.paid, 'paid');
+  equal(sum('payments', 'voided'), owed.voided, 'voided');
+  equal(sum('statement', 'owed_closing'), owed.closing, 'the statement as a file');
+}
