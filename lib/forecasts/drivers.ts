@@ -2,6 +2,7 @@ import { durationMsOf } from '../core/metering/usage.ts';
 import { type Cents, roundHalfUp } from '../core/money/money.ts';
 import { type Line, linesOf, type Pricing, priceOf } from '../core/pricing/lines.ts';
 import { wholeSeconds } from '../core/time.ts';
+import { breakdownOf } from '../jobs/condensed-reports.ts';
 import type { Forecast } from './forecast-schema.ts';
 import { type Progress, usageIn } from './progress.ts';
 
@@ -40,14 +41,11 @@ export function driversOf({ reports, usage }: Progress, prices: Pricing): Driver
   return drivers;
 }
 
-/** Parts that overlap share their step's time in proportion. */
 function timeByPart(reports: Progress['reports']): Map<Driver['kind'], number> {
   const ms = new Map(PARTS.map((part) => [part, 0]));
   for (const report of reports) {
-    const parts = report.type === 'step.completed' ? report.breakdown_ms : { validation: report.duration_ms };
-    const explained = PARTS.reduce((sum, part) => sum + (parts?.[part] ?? 0), 0);
-    const scale = explained > report.duration_ms ? report.duration_ms / explained : 1;
-    for (const [part, sum] of ms) ms.set(part, sum + (parts?.[part] ?? 0) * scale);
+    const parts = breakdownOf(report);
+    for (const [part, sum] of ms) ms.set(part, sum + (parts[part] ?? 0));
   }
   return ms;
 }

@@ -3,12 +3,14 @@ import { keptRuns } from '../core/lineage/fates.ts';
 import { lastReportAt } from '../core/lineage/job-log.ts';
 import type { StepRange } from '../core/lineage/position.ts';
 import { usageIn as usageOfRuns } from '../core/lineage/run-usage.ts';
+import { totalOf } from '../core/lineage/runs.ts';
 import type { Dimensions } from '../core/metering/dimensions.ts';
 import type { Hardware } from '../core/metering/meters.ts';
 import { durationMsOf, onAttempt, sumUsage, sumWork, type Usage } from '../core/metering/usage.ts';
 import type { JobPrices } from '../core/pricing/job-prices.ts';
 import type { Job } from '../core/settlement/job.ts';
 import { missingFrom } from '../core/settlement/missing.ts';
+import type { Report } from '../jobs/condensed-reports.ts';
 import type { JobView } from '../jobs/read.ts';
 
 /** All that a forecast knows of a job. */
@@ -17,8 +19,9 @@ export interface Progress {
   prices: JobPrices | null;
   /** What the job's charges and its accrual are for. */
   usage: Usage;
-  /** The kept steps and validations, in order. */
-  reports: readonly WorkEvent[];
+  /** The kept steps and validations. The single ones are in order, and in a long job sums stand for the rest. */
+  reports: readonly Report[];
+  keptSteps: number;
   missingSteps: readonly StepRange[];
   /** An attempt on the kept path whose start has not arrived. */
   missingStart: number | undefined;
@@ -45,6 +48,7 @@ export function progressOf({
     prices,
     usage: billable.usage,
     reports,
+    keptSteps: totalOf(runs, 'steps'),
     missingSteps: steps,
     missingStart: starts[0],
     lastHeardMs: lastReportAt(log),

@@ -2,6 +2,7 @@ import type { WorkEvent } from '../core/events/schema.ts';
 import { countSteps } from '../core/lineage/position.ts';
 import { type MeterKey, MILLISECONDS, onAttempt, sumWork, type Usage, usageOf } from '../core/metering/usage.ts';
 import { counted } from '../core/wording.ts';
+import { LATEST_VALIDATIONS } from '../jobs/condensed-reports.ts';
 import type { Progress } from './progress.ts';
 import { rangeOf, type UsageRange } from './range.ts';
 import { type Expectation, meanOf, trendOf } from './trend.ts';
@@ -31,8 +32,8 @@ export interface Projection {
 }
 
 /** Undefined until a step on the kept path has been reported. */
-export function projectionOf({ job, reports, missingSteps, hardwareOf }: Progress): Projection | undefined {
-  const samples = samplesOf(reports);
+export function projectionOf({ job, reports, keptSteps, missingSteps, hardwareOf }: Progress): Projection | undefined {
+  const samples = samplesOf(reports.filter(({ isSum }) => !isSum));
   if (samples.length === 0) return undefined;
   const interval = intervalOf(samples, job.hyperparameters.eval_interval);
   // Validation can be inside a step's duration with no word of it.
@@ -56,7 +57,7 @@ export function projectionOf({ job, reports, missingSteps, hardwareOf }: Progres
   const isKnown = !interval || first || samples.some(({ validates }) => validates);
   const validation = isKnown ? rhythm : '. No validation has run yet, so their cost is unknown and left out';
   return {
-    description: `the trend of the ${counted(samples.length, 'step')} kept${validation}`,
+    description: `the trend of the ${counted(keptSteps, 'step')} kept${validation}`,
     evalInterval: interval,
     between,
     unreportedUpTo(step) {
@@ -83,9 +84,12 @@ function samplesOf(reports: readonly WorkEvent[]): Sample[] {
   });
 }
 
-/** The stated interval unless the job belies it, else the usual gap between validations, else the wait for the first. */
+/** The stated interval unless the job belies it, else the usual gap between the latest validations, else the wait for the first. */
 function intervalOf(samples: readonly Sample[], stated: unknown): number | undefined {
-  const steps = samples.filter(({ validates }) => validates).map(({ step }) => step);
+  const steps = samples
+    .filter(({ validates }) => validates)
+    .map(({ step }) => step)
+    .slice(-LATEST_VALIDATIONS);
   const gaps = steps.slice(1).map((step, i) => step - (steps[i] ?? 0));
   const usual = gaps.sort((a, b) => a - b)[Math.floor(gaps.length / 2)];
   const setting = Number(stated);

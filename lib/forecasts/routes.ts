@@ -1,8 +1,10 @@
 import * as z from 'zod';
 import { MAX_STEP, wholeNumber } from '../core/events/fields.ts';
 import { pricedFor } from '../customers/scope.ts';
+import { viewOutline } from '../jobs/outline.ts';
 import { viewWholeJob } from '../jobs/read.ts';
 import { findOwnRecord, ownRecord } from '../jobs/routes/access.ts';
+import type { JobRecord } from '../jobs/store/job-record.ts';
 import { notFound } from '../platform/http/errors.ts';
 import { type Route, route } from '../platform/http/route.ts';
 import type { Services } from '../platform/services.ts';
@@ -12,7 +14,7 @@ import { estimateOf } from './estimate.ts';
 import { estimateRequestSchema, estimateSchema } from './estimate-schemas.ts';
 import { forecastOf } from './forecast.ts';
 import { forecastSchema } from './forecast-schema.ts';
-import { progressOf } from './progress.ts';
+import { type Progress, progressOf } from './progress.ts';
 
 type Payer = Pick<Buyer, 'projectId' | 'customerId'>;
 
@@ -29,6 +31,14 @@ function payerOfJob({
   customerId?: string | null;
 }): Payer {
   return { projectId: projectId ?? undefined, customerId: customerId ?? '' };
+}
+
+/** An estimate for fewer steps than the job ran adds up exactly those, which an outline cannot. */
+async function pastRun(services: Services, record: JobRecord, steps: number): Promise<Progress> {
+  const outline = await viewOutline(services, record);
+  return progressOf(
+    record.watermark && steps < outline.job.current_step ? await viewWholeJob(services, record) : outline,
+  );
 }
 
 export const forecastRoutes: Route[] = [
@@ -50,7 +60,7 @@ export const forecastRoutes: Route[] = [
       const { services, query } = request;
       const record = await ownRecord(request);
       const buyer = await buyerOf(services, payerOfJob(record));
-      return forecastOf(progressOf(await viewWholeJob(services, record)), buyer, query.steps);
+      return forecastOf(progressOf(await viewOutline(services, record)), buyer, query.steps);
     },
   }),
 
@@ -67,7 +77,7 @@ export const forecastRoutes: Route[] = [
       const asked = await pricedFor(request, body);
       const record = body.like_job === undefined ? undefined : await findOwnRecord(request, body.like_job);
       if (body.like_job !== undefined && !record) throw notFound('job', body.like_job, 'like_job');
-      const past = record && progressOf(await viewWholeJob(services, record));
+      const past = record && (await pastRun(services, record, body.steps));
       const isNamed = asked.projectId !== undefined || body.customer_id !== undefined;
       return estimateOf(body, past, await buyerOf(services, record && !isNamed ? payerOfJob(record) : asked));
     },

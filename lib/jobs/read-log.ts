@@ -1,7 +1,7 @@
 import type { LogEntry } from '../core/events/revisions.ts';
 import type { JobLog, Reading } from '../core/lineage/job-log.ts';
 import { allRuns, boundariesOf, jobLogOf } from '../core/lineage/job-log.ts';
-import { isParted } from '../core/lineage/runs.ts';
+import { isParted, totalOf } from '../core/lineage/runs.ts';
 import type { Versioned } from '../platform/table/documents.ts';
 import type { Table } from '../platform/table/table.ts';
 import { readEvents } from './store/events.ts';
@@ -35,18 +35,29 @@ export function logOf(
 /** Reads as little as will do: the job's snapshot, and the events after it. */
 export async function readLog(table: Table, record: JobRecord): Promise<LogReading> {
   const { jobId, watermark } = record;
-  const stored = watermark ? await readSnapshot(table, jobId) : undefined;
+  const stored = watermark ? await readSnapshot(table, jobId, 'snapshot') : undefined;
   const endsRun = (attempt: number, step: number): boolean =>
     attempt === watermark?.attempt &&
     (step === watermark.step ||
       LANDMARK_SPACINGS.some((spacing) => step % spacing === 0 && watermark.step - step < 2 * spacing));
+  const { log } = await readLogAfter(table, record, stored && trustedPart(stored.data, record), () => endsRun);
+  return { log, stored };
+}
 
-  for (let snapshot = stored && trustedPart(stored.data, record); ; ) {
-    const entries = await readEvents(table, jobId, snapshot?.upTo);
-    const log = logOf(record, [...(snapshot?.events ?? []), ...entries], { runs: snapshot?.runs, endsRun });
-    const usable = snapshot && usablePart(snapshot, log);
-    if (usable === snapshot) return { log, stored };
-    snapshot = usable;
+/** The log from as much of a snapshot as is still good, which is `used`. Where runs end may depend on how many steps there are. */
+export async function readLogAfter(
+  table: Table,
+  record: JobRecord,
+  start: Snapshot | undefined,
+  endsRunFor: (steps: number) => Reading['endsRun'],
+): Promise<{ log: JobLog; used: Snapshot | undefined }> {
+  for (let used = start; ; ) {
+    const entries = await readEvents(table, record.jobId, used?.upTo);
+    const steps = totalOf(used?.runs ?? [], 'steps') + entries.filter(({ type }) => type === 'step.completed').length;
+    const log = logOf(record, [...(used?.events ?? []), ...entries], { runs: used?.runs, endsRun: endsRunFor(steps) });
+    const usable = used && usablePart(used, log);
+    if (usable === used) return { log, used };
+    used = usable;
   }
 }
 
@@ -62,20 +73,23 @@ function usablePart(snapshot: Snapshot, log: JobLog): Snapshot | undefined {
   return snapshot;
 }
 
-/** Call it with the record that the log was read by, once that record's watermark and rewinds are committed. */
-export async function saveSnapshot(
-  table: Table,
-  { watermark, rewinds }: Watermark,
-  { log, stored }: LogReading,
-): Promise<void> {
-  if (!watermark || (stored && stored.data.rewinds > rewinds)) return;
-  const events = [...log.attempts.values()].flatMap(({ started, failed }) => [
-    ...(started ? [started] : []),
-    ...(failed ? [{ ...failed, error: undefined }] : []),
-  ]);
+/** A log up to the watermark of the record that it was read by. */
+export function snapshotOf(log: JobLog, { watermark, rewinds }: Watermark): Snapshot | undefined {
+  if (!watermark) return undefined;
+  const events = [...log.attempts.values()].flatMap(({ started, failed }) => [started ?? [], failed ?? []].flat());
   const all: Snapshot = { upTo: { attempt: Infinity, step: 0 }, rewinds, runs: allRuns(log), events };
-  const snapshot = usablePart(cutBack(all, watermark), log);
+  return usablePart(cutBack(all, watermark), log);
+}
+
+/** Call it with the record that the log was read by, once that record's watermark and rewinds are committed. */
+export async function saveSnapshot(table: Table, record: Watermark, { log, stored }: LogReading): Promise<void> {
+  if (stored && stored.data.rewinds > record.rewinds) return;
+  const snapshot = snapshotOf(log, record);
   const spared = snapshot?.runs.reduce((count, { reports }) => count + reports.length, 0) ?? 0;
-  if (snapshot && spared >= LEAST_REPORTS_SPARED + snapshot.runs.length)
-    await writeSnapshot(table, log.jobId, snapshot, stored?.version ?? 0);
+  if (!snapshot || spared < LEAST_REPORTS_SPARED + snapshot.runs.length) return;
+  const runs = snapshot.runs.map((run) => ({ ...run, reports: [] }));
+  const events = snapshot.events.map((event) =>
+    event.type === 'attempt.failed' ? { ...event, error: undefined } : event,
+  );
+  await writeSnapshot(table, log.jobId, 'snapshot', { ...snapshot, runs, events }, stored?.version ?? 0);
 }

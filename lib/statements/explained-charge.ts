@@ -18,7 +18,10 @@ const OCCASIONS: Record<Charge['reason'], string> = {
 };
 
 /** A charge with its steps. One from format 1, or with too many to keep, has them worked out from the line's charge before. */
-export function explainedCharge({ log, charges, billing }: History, charge: Charge): ExplainedCharge {
+export function explainedCharge(
+  { log, charges, billing }: Omit<History, 'phases' | 'checkpoints'>,
+  charge: Charge,
+): ExplainedCharge {
   const isEarlier = (other: Charge): boolean =>
     other.sequence < charge.sequence && lineKeyOf(other) === lineKeyOf(charge);
   const from = charges.findLast(isEarlier)?.paid_to ?? BASE_MODEL;

@@ -10,7 +10,7 @@ import type { Cents } from '../core/money/money.ts';
 import { emptyLinesOf, isOnLine, linesOf } from '../core/pricing/lines.ts';
 import type { Billable } from '../core/settlement/billable.ts';
 import { turnOf } from '../core/settlement/billing-state.ts';
-import type { History } from '../jobs/history.ts';
+import type { JobView } from '../jobs/read.ts';
 import type { Step } from './schemas.ts';
 
 /** A run, or the part of a step that a cancellation cut short. */
@@ -28,7 +28,7 @@ export function piecesOf({ runs, unfinished }: Pick<Billable, 'runs' | 'unfinish
 }
 
 /** Lines can be paid up to different places: grader tokens wait for the end of training, and time does not. */
-export function paidLines({ log, billing, record: { state }, settlement: { prices } }: History): PaidLine[] {
+export function paidLines({ log, billing, record: { state }, settlement: { prices } }: JobView): PaidLine[] {
   const event = billingEvents(log).find((each) => turnOf(each) === state.settled?.turn);
   const settled = event ? extentOf(log, event) : NO_EXTENT;
   const paidBy = (extent: Extent): Set<Piece> =>

@@ -1,5 +1,7 @@
 import * as z from 'zod';
+import { chargesOf } from '../jobs/charges.ts';
 import { readHistory } from '../jobs/history.ts';
+import { viewJob } from '../jobs/read.ts';
 import { ownRecord } from '../jobs/routes/access.ts';
 import { chargeSequence } from '../jobs/routes/jobs.ts';
 import { badCursor, listSchema, pageOf, paging } from '../platform/http/lists.ts';
@@ -45,8 +47,9 @@ export const statementRoutes: Route[] = [
       const { services, query } = request;
       const record = await ownRecord(request);
       const sequence = chargeSequence(record, query.charge_id, 'charge_id');
-      const history = await readHistory(services, record);
-      return pageOf(stepsOf(history, { status: query.status, charge: history.charges[sequence - 1] }), query);
+      const { table } = services;
+      const [view, charges] = await Promise.all([viewJob(services, record), chargesOf(table, record, 0, sequence)]);
+      return pageOf(stepsOf(table, { ...view, charges }, { ...query, charge: charges[sequence - 1] }), query);
     },
   }),
 ];

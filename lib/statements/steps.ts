@@ -1,6 +1,6 @@
 import { revisionOf } from '../core/events/identity.ts';
 import { allRuns } from '../core/lineage/job-log.ts';
-import { isWithin, placeOf } from '../core/lineage/position.ts';
+import { isAtOrBefore, isWithin, placeOf, type StepRange } from '../core/lineage/position.ts';
 import { usageOfReport } from '../core/lineage/run-usage.ts';
 import type { Work } from '../core/metering/usage.ts';
 import type { Picodollars } from '../core/money/money.ts';
@@ -9,13 +9,19 @@ import { exactPriceOf } from '../core/pricing/lines.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import { wholeSeconds } from '../core/time.ts';
 import type { History } from '../jobs/history.ts';
+import { reportReader } from '../jobs/run-reports.ts';
 import type { Listed } from '../platform/http/listed.ts';
+import type { Table } from '../platform/table/table.ts';
 import { explainedCharge } from './explained-charge.ts';
 import type { Piece } from './paid-work.ts';
 import { paidLines, piecesOf, statusReader } from './paid-work.ts';
 import type { Step } from './schemas.ts';
 
+type ChargedJob = Omit<History, 'phases' | 'checkpoints'>;
+
 interface Filter {
+  /** The list may leave out what comes before this entry. */
+  after?: string | undefined;
   status?: Step['status'] | undefined;
   charge?: Charge | undefined;
 }
@@ -31,7 +37,7 @@ interface Entry extends Work {
 }
 
 /** A job's steps and validations one by one, by attempt and step, and then any step that a cancellation cut short. */
-export function stepsOf(history: History, { status, charge }: Filter): Listed<Entry, Step> {
+export function stepsOf(table: Table, history: ChargedJob, { after, status, charge }: Filter): Listed<Entry, Step> {
   const {
     log,
     billing,
@@ -43,11 +49,27 @@ export function stepsOf(history: History, { status, charge }: Filter): Listed<En
   } = billing;
   const statusOf = statusReader(piecesOf(billing.billable), paidLines(history));
   const meter = (report: Entry): Picodollars => (prices ? exactPriceOf(usageOfReport(log, report), prices) : 0n);
-  const isBehindCharge = charge ? behind(history, charge) : () => true;
-  function* entries(): Generator<Entry> {
+  const ranges = charge && rangesOf(history, charge);
+  const isBehindCharge = charge && ranges ? behind(history, charge, ranges) : () => true;
+  const reportsIn = reportReader(table, history);
+  const [kind, attempt = 0, step = 0] = after?.split('-') ?? [];
+  const cursor =
+    kind === 'unfinished' ? { attempt: Infinity, step: 0 } : placeOf({ attempt: Number(attempt), step: Number(step) });
+  async function* entries(): AsyncGenerator<Entry> {
     for (const piece of allRuns(log)) {
-      for (const report of piece.reports)
+      if (!isAtOrBefore(cursor, { attempt: piece.attempt, step: piece.last })) continue;
+      const holdsCursor = piece.attempt === cursor.attempt && piece.first <= cursor.step && after !== undefined;
+      const shown = (ranges ?? [piece]).filter(
+        ({ attempt, first, last }) => attempt === piece.attempt && first <= piece.last && piece.first <= last,
+      );
+      const isWanted = shown.length > 0 && (!status || statusOf(piece) === status);
+      if (!holdsCursor && !isWanted) continue;
+      const from = holdsCursor ? cursor.step : Math.min(...shown.map(({ first }) => first));
+      const last = isWanted ? Math.max(from, ...shown.map(({ last }) => last)) : from;
+      for await (const report of reportsIn(piece, from)) {
+        if (report.step > last) break;
         yield { ...report, kind: report.type === 'step.completed' ? 'step' : 'validation', piece };
+      }
     }
     if (unfinished && log.final)
       yield { ...unfinished, kind: 'unfinished', step: position.step + 1, time: log.final.time, piece: unfinished };
@@ -77,9 +99,13 @@ export function stepsOf(history: History, { status, charge }: Filter): Listed<En
   };
 }
 
-function behind(history: History, charge: Charge): (report: Entry) => boolean {
+function rangesOf(history: ChargedJob, charge: Charge): StepRange[] {
   const { steps, refunded_steps, corrected_steps } = explainedCharge(history, charge);
-  const isListed = isWithin([...steps, ...refunded_steps, ...corrected_steps]);
+  return [...steps, ...refunded_steps, ...corrected_steps];
+}
+
+function behind(history: ChargedJob, charge: Charge, ranges: readonly StepRange[]): (report: Entry) => boolean {
+  const isListed = isWithin(ranges);
   const { event, position } = history.billing.billable;
   const isTooLate = ({ kind, step, time }: Entry): boolean =>
     kind === 'validation' && event?.type === 'job.cancelled' && step === position.step && time > event.time;

@@ -22,7 +22,7 @@ export interface Run extends StepRange {
   lastEnded: number;
   /** Of the whole attempt, up to the end of this run. */
   profile: Profile;
-  /** Its reports, for whatever shows them one by one. No rule reads them, and a run from a snapshot has none. */
+  /** No rule reads these. A run from a snapshot has none, and one from an outline has them condensed. */
   reports: Current<WorkEvent>[];
 }
 
@@ -61,7 +61,7 @@ export function runsOf(
 }
 
 /** A validation follows its step. */
-function inStepOrder(a: WorkEvent, b: WorkEvent): number {
+export function inStepOrder(a: WorkEvent, b: WorkEvent): number {
   return a.step - b.step || Number(a.type !== 'step.completed') - Number(b.type !== 'step.completed');
 }
 

@@ -83,16 +83,17 @@ export function eventsAfter(position: Position | undefined): [string, string] {
 /** The sort keys of the events that belong to no attempt: phases, pauses, resumes, the job's creation and its end. */
 export const OWN_EVENTS = [startingWith(PHASES), startingWith(JOB)];
 
+/** The sort keys of the pages that hold some steps and their validations, with every revision. */
+export function reportsOf({ attempt, first, last }: StepRange): [string, string] {
+  return [pageOf({ attempt, step: first }), pageOf({ attempt, step: last }) + LAST];
+}
+
 /** The sort keys of some steps with their validations and checkpoints, and their attempt's start and failure; or of all. */
 export function attemptEvents(steps: StepRange | undefined): [string, string][] {
   if (!steps) return [startingWith(ATTEMPTS), startingWith(CHECKPOINTS)];
   const { attempt, first, last } = steps;
   const saved = (step: number): string => sortKeyOf({ type: 'checkpoint.saved', job_id: '', attempt, step });
-  return [
-    [pageOf({ attempt, step: first }), pageOf({ attempt, step: last }) + LAST],
-    [saved(first), saved(last) + LAST],
-    startingWith(`${attemptOf(attempt)}#attempt.`),
-  ];
+  return [reportsOf(steps), [saved(first), saved(last) + LAST], startingWith(`${attemptOf(attempt)}#attempt.`)];
 }
 
 /** An event's text, and any other attribute that its item must have. */

@@ -3,7 +3,7 @@ import type { EventKey } from '../../core/events/identity.ts';
 import { conflictBetween, revisionOf } from '../../core/events/identity.ts';
 import type { Dispute, LogEntry } from '../../core/events/revisions.ts';
 import { disputeBetween } from '../../core/events/revisions.ts';
-import type { EventOf, JobEvent } from '../../core/events/schema.ts';
+import type { EventOf, JobEvent, WorkEvent } from '../../core/events/schema.ts';
 import type { Position, StepRange } from '../../core/lineage/position.ts';
 import { isAtOrBefore, placeOf } from '../../core/lineage/position.ts';
 import { MOST_RACES } from '../../platform/table/documents.ts';
@@ -17,6 +17,7 @@ import {
   encodeEvent,
   eventsAfter,
   OWN_EVENTS,
+  reportsOf,
   slotOf,
   sortKeyOf,
 } from './event-layout.ts';
@@ -110,6 +111,10 @@ export function readOwnEvents(table: Table, jobId: string): Promise<LogEntry[]> 
 
 export function readAttemptEvents(table: Table, jobId: string, steps?: StepRange): Promise<LogEntry[]> {
   return eventsIn(table, jobId, attemptEvents(steps));
+}
+
+export function readReports(table: Table, jobId: string, steps: StepRange): Promise<WorkEvent[]> {
+  return eventsBetween(table, jobId, reportsOf(steps));
 }
 
 /** Every revision, by position. */

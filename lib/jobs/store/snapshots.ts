@@ -21,23 +21,34 @@ export interface Snapshot {
 /** An item holds 400 KB. */
 const LONGEST_TEXT = 350_000;
 
-function snapshotKey(jobId: string): Key {
-  return { pk: jobPartition(jobId), sk: 'snapshot' };
+/** `snapshot` is the one that settling and lookups read. See outline.ts for the other. */
+type Kind = 'snapshot' | 'outline';
+
+function keyOf(jobId: string, kind: Kind): Key {
+  return { pk: jobPartition(jobId), sk: kind };
 }
 
-export async function readSnapshot(table: Table, jobId: string): Promise<Versioned<Snapshot> | undefined> {
-  const stored = await readDocument<string>(table, snapshotKey(jobId));
+export async function readSnapshot<Data extends Snapshot>(
+  table: Table,
+  jobId: string,
+  kind: Kind,
+): Promise<Versioned<Data> | undefined> {
+  const stored = await readDocument<string>(table, keyOf(jobId, kind));
   if (!stored) return undefined;
   const text = inflateRawSync(Buffer.from(stored.data, 'base64')).toString();
-  const data: Snapshot = JSON.parse(text, (_, value) => (value?.usageMap ? unpackUsage(value.usageMap) : value));
+  const data: Data = JSON.parse(text, (_, value) => (value?.usageMap ? unpackUsage(value.usageMap) : value));
   return { data, version: stored.version };
 }
 
 /** Writes over `version`. Where another has got in first, or it is too large, the next reader has a little more to read. */
-export async function writeSnapshot(table: Table, jobId: string, snapshot: Snapshot, version: number): Promise<void> {
-  const json = JSON.stringify(snapshot, (key, value) =>
-    key === 'reports' ? [] : value instanceof Map ? { usageMap: packUsage(value) } : value,
-  );
+export async function writeSnapshot(
+  table: Table,
+  jobId: string,
+  kind: Kind,
+  snapshot: Snapshot,
+  version: number,
+): Promise<void> {
+  const json = JSON.stringify(snapshot, (_, value) => (value instanceof Map ? { usageMap: packUsage(value) } : value));
   const text = deflateRawSync(json).toString('base64');
-  if (text.length <= LONGEST_TEXT) await writeDocument(table, documentItem(snapshotKey(jobId), text), version);
+  if (text.length <= LONGEST_TEXT) await writeDocument(table, documentItem(keyOf(jobId, kind), text), version);
 }

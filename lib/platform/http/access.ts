@@ -20,7 +20,7 @@ export function keysFor({ access }: Pick<Route, 'access'>): string {
   return [others.filter(Boolean).join(', '), "an operator's key"].filter(Boolean).join(' or ');
 }
 
-export function changesSomething({ method, effect }: Route): boolean {
+function changesSomething({ method, effect }: Route): boolean {
   return method !== 'GET' && effect !== 'none';
 }
 

@@ -5,7 +5,6 @@ import { badParameter } from './errors.ts';
 
 export const money = z.string().regex(/^-?\d+(\.\d+)?$/);
 export const position = z.object({ attempt: z.int(), step: z.int() });
-export const stepRanges = z.array(z.object({ attempt: z.int(), first: z.int(), last: z.int() }));
 
 /** All three are null where there is no basis. */
 export const moneyRange = { total: money.nullable(), low: money.nullable(), high: money.nullable() };

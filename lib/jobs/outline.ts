@@ -1,0 +1,69 @@
+/*
+ * An outline is a second snapshot, for showing a job and not for billing it: its runs are short enough to draw, and keep
+ * enough of their reports to forecast from. Whoever reads one writes it, so a job that nobody watches costs nothing more.
+ */
+import type { Position } from '../core/lineage/position.ts';
+import { totalOf } from '../core/lineage/runs.ts';
+import type { Services } from '../platform/services.ts';
+import { condenseReports, spacingFor } from './condensed-reports.ts';
+import type { JobView } from './read.ts';
+import { viewOf } from './read.ts';
+import { readLogAfter, snapshotOf } from './read-log.ts';
+import type { JobRecord } from './store/job-record.ts';
+import type { Snapshot } from './store/snapshots.ts';
+import { readSnapshot, writeSnapshot } from './store/snapshots.ts';
+import { cutBack, trustedPart } from './watermark.ts';
+import { clipped } from './words.ts';
+
+interface Outline extends Snapshot {
+  /** Each attempt's last checkpoint, as the last reader to know of them saw it. A run ends at each. */
+  saved: Position[];
+}
+
+/** A chart of the job has a point at the end of each run. */
+const MOST_RUNS = 128;
+const LEAST_STEPS_SPARED = 32;
+
+/** The job in at most `MOST_RUNS` runs, and any more that its attempts and pauses make. A long job's reports are condensed. */
+export async function viewOutline(
+  services: Services,
+  record: JobRecord,
+  checkpoints?: readonly Position[],
+): Promise<JobView> {
+  const { table } = services;
+  const { jobId, watermark, rewinds } = record;
+  const stored = watermark ? await readSnapshot<Outline>(table, jobId, 'outline') : undefined;
+  const lastSaved = new Map((checkpoints ?? stored?.data.saved ?? []).map(({ attempt, step }) => [attempt, step]));
+  // The record says how far back a rewind went only for the billing snapshot, so any rewind undoes an outline.
+  const trusted = stored && trustedPart(stored.data, { ...record, rewoundTo: null });
+  const across = trusted?.runs.find(({ attempt, first, last }) => {
+    const saved = lastSaved.get(attempt) ?? 0;
+    return first <= saved && saved < last;
+  });
+  const start = trusted && across ? cutBack(trusted, { attempt: across.attempt, step: across.first - 1 }) : trusted;
+
+  const { log, used } = await readLogAfter(table, record, start, (steps) => {
+    const spacing = spacingFor(steps, MOST_RUNS);
+    return (attempt, step) =>
+      step % spacing === 0 ||
+      step === lastSaved.get(attempt) ||
+      (step === watermark?.step && attempt === watermark.attempt);
+  });
+  const view = await viewOf(services, record, log);
+  if (!watermark) return view;
+
+  condenseReports(log, view.billing.billable.runs);
+  const next = snapshotOf(log, record);
+  const spared = totalOf(next?.runs ?? [], 'steps') - totalOf(used?.runs ?? [], 'steps');
+  if (next && spared >= LEAST_STEPS_SPARED && rewinds >= (stored?.data.rewinds ?? 0)) {
+    const saved = [...lastSaved].map(([attempt, step]) => ({ attempt, step }));
+    const outline: Outline = { ...next, events: next.events.map(withShortError), saved };
+    await writeSnapshot(table, jobId, 'outline', outline, stored?.version ?? 0);
+  }
+  return view;
+}
+
+function withShortError(event: Snapshot['events'][number]): Snapshot['events'][number] {
+  if (event.type !== 'attempt.failed' || !event.error) return event;
+  return { ...event, error: { code: clipped(event.error.code), message: clipped(event.error.message) } };
+}
