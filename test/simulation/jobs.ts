@@ -1,4 +1,5 @@
 import { DAY_MS } from '../../lib/core/time.ts';
+import { someTraits } from '../support/platform/traits.ts';
 import { simulateJob } from '../support/platform.ts';
 import { PROJECTS } from './finance.ts';
 import { MISREPORTS, misreportedJob } from './misreports/index.ts';
@@ -6,7 +7,7 @@ import { START_MS } from './weather.ts';
 
 /** The jobs of one run. Those that are misreported have a `misreport`, which names the kind. */
 export function someJobs(random) {
-  const misreportChance = 0;
+  const misreportChance = random.pick([0, 0.5]);
   return Array.from({ length: random.int(1, 5) }, (_, index) => {
     const options = {
       jobId: `job-${index}`,
@@ -18,7 +19,7 @@ export function someJobs(random) {
     };
     return random.chance(misreportChance)
       ? misreportedJob(random, random.pick(Object.keys(MISREPORTS)), options)
-      : simulateJob(random, options);
+      : simulateJob(random, { ...options, traits: someTraits(random) });
   });
 }
 

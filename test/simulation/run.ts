@@ -5,7 +5,13 @@ import { settingsSchema } from '../../lib/platform/settings.ts';
 import { seeded } from '../support/random.ts';
 import { connectApi } from './api.ts';
 import { finance } from './finance.ts';
-import { assertAllAudited, assertJobRight, assertNothingStuckQuietly, awaitsRecheck } from './invariants.ts';
+import {
+  assertAllAudited,
+  assertJobRight,
+  assertJobUnflagged,
+  assertNothingStuckQuietly,
+  awaitsRecheck,
+} from './invariants.ts';
 import { messagesOf, someJobs } from './jobs.ts';
 import { operator } from './operator.ts';
 import { createOutside } from './outside.ts';
@@ -68,6 +74,7 @@ export async function simulate(seed) {
 
   assert.deepEqual(world.violations, []);
   for (const job of honest) await assertJobRight(observer, world, job);
+  for (const job of honest) await assertJobUnflagged(observer, job);
   await assertAllAudited(observer, jobs);
   await assertNothingStuckQuietly(observer, jobs);
   const figures = {
