@@ -30,7 +30,7 @@ export function assertBilledRight(job, charges, truth) {
 
 /** All that tells someone of a doubt about a job. `elsewhere` are its attention items, or the lines that were refused. */
 export function flagsOf({ billing }, elsewhere = []) {
-  return [...(billing.warnings ?? []), ...billing.held, ...billing.missing, ...elsewhere];
+  return [...billing.warnings, ...billing.held, ...billing.missing, ...elsewhere];
 }
 
 /** An honest job keeps no operator busy. */
