@@ -23,27 +23,32 @@ export function billed(events, terms = {}) {
   return { job, charges, flags: flagsOf(job, refused) };
 }
 
-export function billHonestJob(seed) {
+export function honestDraw(seed) {
   const random = seeded(seed);
-  const { events, truth } = simulateJob(random, {
-    jobId: 'job',
-    burst: random.pick([4, 12, 30]),
-    traits: someTraits(random),
-  });
-  const { job, charges, flags } = billed(random.shuffled(events));
-  assertBilledRight(job, charges, truth);
-  assertUnflagged(flags, truth);
+  const job = simulateJob(random, { jobId: 'job', burst: random.pick([4, 12, 30]), traits: someTraits(random) });
+  return { job, sent: random.shuffled(job.events), terms: {} };
 }
 
 /** Seeds take the kinds of misreport in turn. */
-export function billMisreportedJob(seed) {
+export function misreportedDraw(seed) {
   const random = seeded(seed);
-  const misreported = misreportedJob(random, KINDS[seed % KINDS.length], { jobId: 'job' });
+  const job = misreportedJob(random, KINDS[seed % KINDS.length], { jobId: 'job' });
   const terms = {
     gradersBilled: random.pick(['after_training', 'each_settlement']),
     ...(random.chance(0.5) && { giveUpAfterMs: 0 }),
   };
-  const sent = random.chance(0.5) ? misreported.events : random.shuffled(misreported.events);
+  return { job, sent: random.chance(0.5) ? job.events : random.shuffled(job.events), terms };
+}
+
+export function billHonestJob(seed) {
+  const { job: honest, sent, terms } = honestDraw(seed);
+  const { job, charges, flags } = billed(sent, terms);
+  assertBilledRight(job, charges, honest.truth);
+  assertUnflagged(flags, honest.truth);
+}
+
+export function billMisreportedJob(seed) {
+  const { job: misreported, sent, terms } = misreportedDraw(seed);
   const { job, charges, flags } = billed(sent, terms);
   assertRightOrFlagged(job, charges, flags, misreported);
   if (!misreported.cure) return;
