@@ -44,7 +44,11 @@ export function simulateJob(
   let beforeTraining = [];
   let unfinished = [];
   let crashedAt = -Infinity;
-  let looksCareless = false;
+  let hasStartedOver = false;
+  /** Work was dropped since the last start, and no reader of the reports could tell that this was honest. */
+  let hasDroppedUnexplained = false;
+  /** Every worker so far has stopped at a checkpoint of its own, from which the next went on. */
+  let isOneLine = true;
 
   function emit(type, fields = {}, time = now) {
     events.push({ type, job_id: jobId, time: time / 1000, ...fields });
@@ -55,7 +59,7 @@ export function simulateJob(
 
   function report(type, step) {
     const work = someWork(step);
-    now += work.duration_ms + 1;
+    now += work.duration_ms;
     const send = (fields) => emit(type, { attempt: worker.attempt, step, ...fields }, now + worker.skewMs);
     const isCorrected = traits.corrects && random.chance(0.03);
     if (isCorrected) send({ duration_ms: Math.floor(work.duration_ms / 2) });
@@ -65,13 +69,16 @@ export function simulateJob(
 
   function start() {
     waitLong();
+    const stoppedAt = saved;
     // The newest checkpoint may turn out bad: then an older one is used, or none.
     model = random.chance(0.75) ? saved : random.pick([BASE, ...checkpoints, ...checkpoints]);
     saved = model;
-    if (model === BASE && checkpoints.length > 0) looksCareless = true;
+    hasStartedOver ||= model === BASE && checkpoints.length > 0;
+    hasDroppedUnexplained = false;
+    isOneLine &&= model === stoppedAt && (state === 'new' || model.attempt === worker.attempt);
     const skewMs = traits.hasSkewedClocks ? random.pick([0, 90_000, random.int(-9 * HOUR_MS, 9 * HOUR_MS)]) : 0;
     const attempt = numbersByClock ? now + skewMs : worker.attempt + 1;
-    worker = { attempt, skewMs };
+    worker = { attempt, skewMs, startedAt: now };
     if (attempt > 1 || random.chance(0.8)) emit('attempt.started', { attempt, from: positionOf(model) }, now + skewMs);
     else train();
     state = 'training';
@@ -88,7 +95,7 @@ export function simulateJob(
     for (let steps = random.int(1, burst); steps > 0; steps--) {
       const step = model.step + 1;
       const work = [...beforeTraining.splice(0), report('step.completed', step)];
-      model = { parent: model, attempt: worker.attempt, step, work };
+      model = { parent: model, attempt: worker.attempt, step, work, endedAt: now };
       if (random.chance(0.15)) toValidate.push(model);
       if (!traits.isAsynchronous || random.chance(0.4)) toValidate.splice(0).forEach(validate);
       if (random.chance(1.5 / burst)) save();
@@ -122,8 +129,15 @@ export function simulateJob(
     emit('checkpoint.saved', positionOf(model), now + worker.skewMs);
   }
 
+  /** On a fast clock, the work that a failure drops seems to come after it, unless so does what must have come before. */
+  function seemsToTrainOn(knownEarlier = -Infinity) {
+    const before = Math.max(knownEarlier, saved.attempt === worker.attempt ? saved.endedAt : -Infinity);
+    return worker.skewMs > 10 * MINUTE_MS && before + worker.skewMs <= now + 10 * MINUTE_MS;
+  }
+
   function crash() {
     wait();
+    hasDroppedUnexplained ||= seemsToTrainOn(worker.startedAt);
     // Where clocks disagree, nothing but the failure can say which of two attempts came first.
     const isReported = traits.hasSkewedClocks || random.chance(0.85);
     if (isReported) emit('attempt.failed', { attempt: worker.attempt, checkpoint: positionOf(saved) });
@@ -142,6 +156,8 @@ export function simulateJob(
     wait();
     emit('job.paused', { checkpoint: positionOf(saved) });
     if (lingers) linger(model.step);
+    hasDroppedUnexplained ||= model !== saved;
+    isOneLine &&= model === saved && !lingers;
     model = saved;
     pausedModels.push(saved);
     state = losesNothing && !lingers ? 'paused in place' : 'paused';
@@ -161,12 +177,17 @@ export function simulateJob(
     const cutShort = random.chance(0.6) ? someWork(model.step + 1) : undefined;
     now += cutShort?.duration_ms ?? 0;
     if (cutShort && isTraining) unfinished = [cutShort];
-    if (now - crashedAt <= MINUTE_MS) looksCareless = true;
+    hasDroppedUnexplained ||= now - crashedAt <= MINUTE_MS;
+    // On a clock that is a little fast, a last validation could not be told from one that came too late.
+    if (model.work.length > 1 && worker.skewMs > 0 && worker.skewMs < HOUR_MS) now += worker.skewMs;
     // Where clocks disagree, nothing but `reached` can say which steps came before the cancellation.
-    const saysWhere =
-      isTraining && (traits.hasSkewedClocks || (model.attempt === worker.attempt && random.chance(0.5)));
+    const hasOwnStep = model.attempt === worker.attempt;
+    const saysWhere = traits.hasSkewedClocks
+      ? state !== 'new' && (isTraining || !isOneLine || !hasOwnStep)
+      : isTraining && hasOwnStep && random.chance(0.5);
+    const sendsUnfinished = isTraining || (state !== 'new' && !traits.hasSkewedClocks);
     const reached = saysWhere ? { attempt: worker.attempt, step: 0, ...positionOf(model) } : undefined;
-    emit('job.cancelled', { reached, unfinished: state === 'new' ? undefined : cutShort });
+    emit('job.cancelled', { reached, unfinished: sendsUnfinished ? cutShort : undefined });
     if (isTraining && (traits.isSlowToStop || random.chance(0.3))) linger(model.step);
     return 'cancelled';
   }
@@ -179,6 +200,7 @@ export function simulateJob(
     if (how === 'cancelled') return cancel();
     if (!how) return { new: 'queued', resumed: 'queued', training: 'running', crashed: 'running' }[state] ?? 'paused';
     if (how === 'succeeded' && state === 'training') save();
+    if (state === 'training' && model !== saved) hasDroppedUnexplained ||= seemsToTrainOn();
     model = saved;
     const status = saved === BASE ? 'failed' : how;
     emit(`job.${status}`, { checkpoint: positionOf(saved) });
@@ -206,8 +228,8 @@ export function simulateJob(
     computeCharged: (isFinal ? count : (atPauses.at(-1) ?? countOf([]))).compute,
     totalsAtPauses: atPauses.map(({ total }) => total),
     lostSeconds: Math.floor((msOf(allWork) - msOf(kept)) / 1000),
-    /** It threw all its checkpoints away, or crashed just before a cancellation. Billing asks about both on purpose. */
-    looksCareless,
+    /** A misreport would look just the same, so billing asks on purpose. The bill must be exact all the same. */
+    looksWrong: hasStartedOver || hasDroppedUnexplained,
   };
   return { jobId, projectId, events, kept, endMs: now, truth };
 }

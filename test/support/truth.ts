@@ -35,7 +35,7 @@ export function flagsOf({ billing }, elsewhere = []) {
 
 /** An honest job keeps no operator busy. */
 export function assertUnflagged(flags, truth) {
-  if (!truth.looksCareless) assert.deepEqual(flags, [], 'an honest job has no flag and no hold');
+  if (!truth.looksWrong) assert.deepEqual(flags, [], 'an honest job has no flag and no hold');
 }
 
 /** A misreported job is billed what the platform's own count says, or less with someone told. */

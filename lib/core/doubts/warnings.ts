@@ -2,8 +2,9 @@ import { describeEvent } from '../events/identity.ts';
 import { dateOf } from '../events/revisions.ts';
 import { groupBy } from '../group-by.ts';
 import { headOf, TIME_TO_STOP_MS } from '../lineage/head.ts';
-import { type Attempt, type JobLog, namedCheckpoints } from '../lineage/job-log.ts';
-import { countSteps, describeSteps, joinSteps } from '../lineage/position.ts';
+import { type JobLog, namedCheckpoints } from '../lineage/job-log.ts';
+import { pathTo, tipOf } from '../lineage/path.ts';
+import { countSteps, describeSteps, joinSteps, type Position } from '../lineage/position.ts';
 import { usageIn, usageOfReport } from '../lineage/run-usage.ts';
 import { earliestOf, lastEndOf, type Run, totalOf } from '../lineage/runs.ts';
 import { durationMsOf } from '../metering/usage.ts';
@@ -48,11 +49,15 @@ function workLeftOut(log: JobLog, prices: JobPrices, unexplained: readonly Run[]
   };
 }
 
-/** The worker had been stopped or given up for dead, and took a while to notice. */
+/**
+ * The worker was stopped or given up for dead, and took a while to notice. Only its own clock is read, except that a
+ * success stops nobody who had finished before it.
+ */
 function isSlowStop({ order, pauses, final }: JobLog, runs: readonly Run[]): boolean {
   const firstEnded = earliestOf(runs, 'firstEnded');
-  const stops = [order.at(-1)?.failed, pauses.at(-1), final];
-  return lastEndOf(runs) - firstEnded <= TIME_TO_STOP_MS && stops.some((stop) => stop && stop.time < firstEnded);
+  const wasStopped =
+    order.at(-1)?.failed || pauses.length > 0 || (final && (final.type !== 'job.succeeded' || final.time < firstEnded));
+  return Boolean(wasStopped) && runs.every(({ lastBegan }) => lastBegan - firstEnded <= TIME_TO_STOP_MS);
 }
 
 function likelyCause(log: JobLog, runs: readonly Run[]): [mistake: string, cure: string] {
@@ -82,47 +87,41 @@ function likelyCause(log: JobLog, runs: readonly Run[]): [mistake: string, cure:
   return ['Does a pause or the end name too early a checkpoint?', `Send that event ${again} and the right checkpoint.`];
 }
 
-/** The checkpoints that the job is known to have had, and by when. */
-function checkpointsOf(log: JobLog): ReturnType<typeof namedCheckpoints> {
-  const saved = log.firstCheckpoint;
-  return [...namedCheckpoints(log), ...(saved ? [{ position: saved, time: saved.time }] : [])];
+/** The checkpoints that the job is known to have had. */
+function checkpointsOf(log: JobLog): Position[] {
+  return [...namedCheckpoints(log), ...(log.firstCheckpoint ? [log.firstCheckpoint] : [])];
 }
 
+/** Asked of the attempt that the latest one goes back to, since no other's start bears on the bill. */
 function startFromNothing(log: JobLog): Doubt | undefined {
-  const fresh = log.order.slice(1).filter(({ started }) => started && !started.from?.step);
-  const checkpoints = fresh.length > 0 ? checkpointsOf(log) : [];
-  const rankOf = new Map(log.order.map(({ number }, rank) => [number, rank]));
-  const forgets = ({ number }: Attempt): boolean =>
-    checkpoints.some(({ position }) => (rankOf.get(position.attempt) ?? Infinity) < (rankOf.get(number) ?? 0));
-  const attempt = fresh.find(forgets);
-  return (
-    attempt && {
-      code: 'start_from_nothing',
-      reason: `Attempt ${attempt.number} says that it starts from the base model, though the job had a checkpoint. Did it resume from one?`,
-      cure: 'If it did, send its attempt.started again with that position in "from" and a higher revision.',
-      cents: 0n,
-    }
-  );
+  const latest = log.order.at(-1);
+  const number = pathTo(log, tipOf(latest)).stretches[0]?.attempt ?? latest?.number;
+  const rank = log.order.findIndex((attempt) => attempt.number === number);
+  const started = log.order[rank]?.started;
+  if (rank < 1 || !started || started.from?.step) return undefined;
+  const earlier = new Set(log.order.slice(0, rank).map((attempt) => attempt.number));
+  if (!checkpointsOf(log).some(({ attempt }) => earlier.has(attempt))) return undefined;
+  return {
+    code: 'start_from_nothing',
+    reason: `Attempt ${number} says that it starts from the base model, though the job had a checkpoint. Did it resume from one?`,
+    cure: 'If it did, send its attempt.started again with that position in "from" and a higher revision.',
+    cents: 0n,
+  };
 }
 
+/** Asked of the event that says where the model stands, since no earlier one's checkpoint bears on the bill. */
 function nullCheckpoint(log: JobLog): Doubt | undefined {
-  const naming = [...log.order.map(({ failed }) => failed), ...log.pauses, log.final];
-  const nulls = naming.flatMap((event) => (event && 'checkpoint' in event && event.checkpoint === null ? [event] : []));
-  const checkpoints = nulls.length > 0 ? checkpointsOf(log) : [];
-  // An attempt that began from nothing has only its own checkpoints to name.
-  const couldName = (attempt: number): boolean =>
-    Boolean(log.attempts.get(attempt)?.started?.from?.step) || log.firstCheckpoint?.attempt === attempt;
-  const careless = nulls.find((event) =>
-    'attempt' in event ? couldName(event.attempt) : checkpoints.some(({ time }) => time <= event.time),
-  );
-  return (
-    careless && {
-      code: 'null_checkpoint',
-      reason: `No checkpoint is named by ${describeEvent(careless)}, though the job had one.`,
-      cure: 'If one survives, send that event again with its position and a higher revision.',
-      cents: 0n,
-    }
-  );
+  const { final, pauses, order } = log;
+  const { kind } = headOf(log);
+  const latestStop = kind === 'paused' ? pauses.at(-1) : kind === 'crashed' ? order.at(-1)?.failed : undefined;
+  const event = final && final.type !== 'job.cancelled' ? final : latestStop;
+  if (event?.checkpoint !== null || checkpointsOf(log).length === 0) return undefined;
+  return {
+    code: 'null_checkpoint',
+    reason: `No checkpoint is named by ${describeEvent(event)}, though the job had one.`,
+    cure: 'If one survives, send that event again with its position and a higher revision.',
+    cents: 0n,
+  };
 }
 
 function failureBeforeCancellation({ final, order }: JobLog): Doubt | undefined {

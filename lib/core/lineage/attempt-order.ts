@@ -1,11 +1,16 @@
+import type { FinalEvent } from '../events/schema.ts';
 import type { Attempt } from './job-log.ts';
+import { isSameModel } from './position.ts';
 import { lastEndOf } from './runs.ts';
 
 /**
  * Puts attempts in the order in which they ran. A number only names an attempt, since it may come from a clock that is
  * wrong. An attempt comes after those whose model it starts from or leaves behind. `attempts` is by number.
  */
-export function orderAttempts(attempts: Iterable<Attempt>): { order: Attempt[]; cycle: number[] } {
+export function orderAttempts(
+  attempts: Iterable<Attempt>,
+  final: FinalEvent | undefined,
+): { order: Attempt[]; cycle: number[] } {
   // A validation alone does not show that an attempt trained.
   const known = [...attempts].filter(
     ({ started, failed, runs }) => started || failed || runs.some(({ steps }) => steps),
@@ -20,7 +25,7 @@ export function orderAttempts(attempts: Iterable<Attempt>): { order: Attempt[]; 
   const order: Attempt[] = [];
   const unfollowed = new Set(known.filter(({ number }) => followers.get(number)?.count === 0));
   while (unfollowed.size > 0) {
-    const latest = latestOf([...unfollowed]);
+    const latest = latestOf(order.length === 0 ? endedIn([...unfollowed], final) : [...unfollowed]);
     order.push(latest);
     unfollowed.delete(latest);
     followers.delete(latest.number);
@@ -28,6 +33,22 @@ export function orderAttempts(attempts: Iterable<Attempt>): { order: Attempt[]; 
       if (--predecessor.count === 0) unfollowed.add(predecessor.attempt);
   }
   return { order: order.reverse(), cycle: [...followers.keys()] };
+}
+
+/** Those that the job's end points to: it names a step of theirs, or where they started. All, if it points to none. */
+function endedIn(attempts: readonly Attempt[], final: FinalEvent | undefined): readonly Attempt[] {
+  const position = final?.type === 'job.cancelled' ? final.reached : final?.checkpoint;
+  if (!final || !position) return attempts;
+  const isRetry = ({ started }: Attempt): boolean => final.type === 'job.failed' && (started?.time ?? 0) > final.time;
+  const named = attempts.filter(
+    (attempt) =>
+      attempt.number === position.attempt ||
+      (position.step > 0 && isSameModel(attempt.started?.from, position)) ||
+      isRetry(attempt),
+  );
+  // Only a worker that is still training has an unfinished step.
+  const training = final.type === 'job.cancelled' && final.unfinished ? named.filter(({ failed }) => !failed) : [];
+  return [training, named].find(({ length }) => length > 0) ?? attempts;
 }
 
 /** Of attempts that positions do not order: the highest number, unless that one failed and another went on after it. */

@@ -2,10 +2,11 @@ import type { Current } from '../events/revisions.ts';
 import type { BillingEvent, EventOf } from '../events/schema.ts';
 import type { Work } from '../metering/usage.ts';
 import { aliveUntil } from './attempt-order.ts';
+import { timeOnClockOf } from './fast-clocks.ts';
 import { attemptHead, headAt, headOf, TIME_TO_STOP_MS } from './head.ts';
 import { type Attempt, allRuns, type JobLog } from './job-log.ts';
 import { type Path, pathTo, tipOf } from './path.ts';
-import { BASE_MODEL, isWithin, type Position } from './position.ts';
+import { BASE_MODEL, isSameModel, isWithin, type Position } from './position.ts';
 import type { Run } from './runs.ts';
 
 /** How far a bill goes: that of a billing event or, with no event, the bill so far. */
@@ -33,10 +34,12 @@ export function extentOf(log: JobLog, event: BillingEvent | undefined): Extent {
 
 /** The customer abandons whatever a worker was still training, and pays for it. */
 function cancellationExtent(log: JobLog, event: EventOf<'job.cancelled'>): Extent {
-  const { time, reached, unfinished } = event;
-  const head = headAt(log, time, reached);
+  const { reached, unfinished } = event;
+  const head = headAt(log, event);
   const wasTraining = head.kind === 'training';
-  const position = wasTraining && reached?.attempt === head.attempt ? reached : head.position;
+  const from = wasTraining ? log.attempts.get(head.attempt)?.started?.from : undefined;
+  const saysWhere = wasTraining && reached && (reached.attempt === head.attempt || isSameModel(from, reached));
+  const position = saysWhere ? reached : head.position;
   return {
     event,
     position,
@@ -48,7 +51,9 @@ function cancellationExtent(log: JobLog, event: EventOf<'job.cancelled'>): Exten
 /** The work that is paid for, oldest first: the path, less a validation of its last step that ended after a cancellation. */
 export function keptRuns(log: JobLog, { event, position, path }: Extent): Run[] {
   const cancelledAt = event?.type === 'job.cancelled' ? event.time : Infinity;
-  const isTooLate = (run: Run): boolean => run.steps === 0 && run.last === position.step && run.lastEnded > cancelledAt;
+  // Where its step is dated after the cancellation too, it is the worker's clock that is late.
+  const isTooLate = ({ steps, last, lastEnded, profile }: Run): boolean =>
+    steps === 0 && last === position.step && profile.stepEnded <= cancelledAt && cancelledAt < lastEnded;
   return path.stretches.flatMap(
     ({ attempt, first, last }) =>
       log.attempts.get(attempt)?.runs.filter((run) => first <= run.first && run.last <= last && !isTooLate(run)) ?? [],
@@ -67,12 +72,14 @@ export function unexplainedRuns(log: JobLog, kept: readonly Run[]): Run[] {
   const survivesFailure = isWithin(pathTo(log, attemptHead(latest).position).stretches);
   const rivals = new Set(rivalsOf(log, latest));
   const isKept = new Set(kept);
+  const failures = [latest.failed, final?.type === 'job.failed' ? final : undefined];
+  const [failedAt = 0, jobFailedAt = 0] = failures.map((failure) => failure && timeOnClockOf(latest, failure, log));
 
   return allRuns(log).filter((run) => {
     const { attempt, last, lastEnded } = run;
-    if (isKept.has(run) || (final?.type === 'job.failed' && lastEnded <= final.time)) return false;
+    if (isKept.has(run) || lastEnded <= jobFailedAt) return false;
     if (!isOnLatestPath(attempt, last)) return rivals.has(attempt);
-    const isBeforeFailure = latest.failed && (attempt !== latest.number || lastEnded <= latest.failed.time);
+    const isBeforeFailure = latest.failed && (attempt !== latest.number || lastEnded <= failedAt);
     return !isBeforeFailure || survivesFailure(attempt, last);
   });
 }

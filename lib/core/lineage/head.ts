@@ -1,10 +1,10 @@
 import type { Current } from '../events/revisions.ts';
-import type { BillingEvent } from '../events/schema.ts';
+import type { BillingEvent, EventOf } from '../events/schema.ts';
 import { MINUTE_MS } from '../time.ts';
 import { orderAttempts } from './attempt-order.ts';
 import type { Attempt, JobLog } from './job-log.ts';
 import { ownPosition, pathTo, tipOf } from './path.ts';
-import { BASE_MODEL, isWithin, type Position } from './position.ts';
+import { BASE_MODEL, isSameModel, isWithin, type Position } from './position.ts';
 import { lastEndOf } from './runs.ts';
 
 /** Where the model stands now, and why. */
@@ -25,26 +25,28 @@ export function attemptHead(attempt: Attempt | undefined): Head {
   return { kind: 'training', attempt: attempt?.number ?? 1, position: tipOf(attempt) };
 }
 
-/** The head, found without the events timed after `time`. The attempt of `reached` had begun, whatever its clock says. */
-export function headAt(log: JobLog, time: number, reached: Position | undefined): Head {
+/** The head, found without the events timed after a cancellation. What it `reached` came before it, whatever the clocks say. */
+export function headAt(log: JobLog, cancellation: EventOf<'job.cancelled'>): Head {
+  const { time, reached } = cancellation;
   const attempts = [...log.attempts.values()].map(({ number, started, failed, runs }): Attempt => {
     const isReached = (step: number): boolean => number === reached?.attempt && step <= reached.step;
     const done = runs.filter((run) => run.lastEnded <= time || isReached(run.last));
-    const hadStarted = started && (started.time <= time || done.length > 0 || isReached(0));
-    return {
-      number,
-      started: hadStarted ? started : undefined,
-      failed: failed && failed.time <= time ? failed : undefined,
-      runs: done,
-    };
+    const startsThere = reached !== undefined && isSameModel(started?.from, reached);
+    const hadFailed = failed !== undefined && failed.time <= time;
+    const hadStarted = started && (started.time <= time || done.length > 0 || isReached(0) || startsThere || hadFailed);
+    return { number, started: hadStarted ? started : undefined, failed: hadFailed ? failed : undefined, runs: done };
   });
-  const pauses = log.pauses.filter((pause) => pause.time <= time);
-  return headOf({
+  const before: JobLog = {
     ...log,
-    ...orderAttempts(attempts),
-    pauses,
+    ...orderAttempts(attempts, cancellation),
+    pauses: log.pauses.filter((pause) => pause.time <= time),
     resumeTimes: log.resumeTimes.filter((at) => at <= time),
-  });
+  };
+  const head = headOf(before);
+  if (head.kind !== 'paused' || !head.resumed || !reached) return head;
+  // It was resumed, and a worker has said where it stopped.
+  const trainedOn = cancellation.unfinished || !isSameModel(reached, head.position);
+  return trainedOn ? attemptHead(before.order.at(-1)) : head;
 }
 
 /** In the order in which they settle: by time, the final one last, and no pause that is timed after it. */

@@ -64,7 +64,7 @@ export function jobLogOf(jobId: string, entries: readonly LogEntry[], reading: R
     const endsRun = (step: number): boolean => reading.endsRun?.(number, step) ?? false;
     attempt.runs = runsOf(earlier.get(number) ?? [], reports.get(number) ?? [], boundaries(attempt), endsRun);
   }
-  return { ...log, ...orderAttempts(log.attempts.values()) };
+  return { ...log, ...orderAttempts(log.attempts.values(), log.final) };
 }
 
 function add(log: JobLog, event: Exclude<ReturnType<typeof currentEvents>[number], WorkEvent>): void {
@@ -99,12 +99,12 @@ export function earlierCheckpoint<Saved extends Position & { time: number }>(
     : other;
 }
 
-/** Each position that an event names as a checkpoint, with that event. */
-export function namedCheckpoints({ attempts, pauses, final }: JobLog): { position: Position; time: number }[] {
+/** Each position that an event names as a checkpoint. */
+export function namedCheckpoints({ attempts, pauses, final }: JobLog): Position[] {
   const naming = [...[...attempts.values()].flatMap(({ started, failed }) => [started, failed]), ...pauses, final];
   return naming.flatMap((event) => {
     const position = event && ('from' in event ? event.from : 'checkpoint' in event && event.checkpoint);
-    return position && position.step > 0 ? [{ position, time: event.time }] : [];
+    return position && position.step > 0 ? [position] : [];
   });
 }
 
@@ -112,10 +112,7 @@ export function namedCheckpoints({ attempts, pauses, final }: JobLog): { positio
 export function boundariesOf(log: JobLog): (attempt: Attempt) => Boundaries {
   const { final } = log;
   const cancellation = final?.type === 'job.cancelled' ? final : undefined;
-  const named = [
-    ...namedCheckpoints(log).map(({ position }) => position),
-    ...(cancellation?.reached ? [cancellation.reached] : []),
-  ];
+  const named = [...namedCheckpoints(log), ...(cancellation?.reached ? [cancellation.reached] : [])];
   const byAttempt = groupBy(
     named.map((position) => ownPosition(log, position)),
     ({ attempt }) => attempt,

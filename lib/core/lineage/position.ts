@@ -12,6 +12,11 @@ export function comparePositions(a: Position, b: Position): number {
   return a.attempt - b.attempt || a.step - b.step;
 }
 
+/** `null` is the base model, as is step 0 of any attempt. */
+export function isSameModel(a: Position | null | undefined, b: Position): boolean {
+  return (a?.step ?? 0) === b.step && (b.step === 0 || a?.attempt === b.attempt);
+}
+
 export function isAtOrBefore(position: Position, bound: Position | null | undefined): boolean {
   return bound != null && comparePositions(position, bound) <= 0;
 }

@@ -1,11 +1,23 @@
 import type { Current } from '../events/revisions.ts';
 import type { WorkEvent } from '../events/schema.ts';
 import { NO_USAGE, type Usage } from '../metering/usage.ts';
+import { SECOND_MS } from '../time.ts';
+
+export interface Interval {
+  began: number;
+  ended: number;
+}
 
 /** What the rules ask about an attempt's reports beyond their sum. It is carried forward one report at a time. */
 export interface Profile {
   /** The latest end of any report. A corrected report ends at its revision's time. */
   lastEnded: number;
+  /** When the latest step ended, and when the validations since then were under way. */
+  stepEnded: number;
+  validating: Interval;
+  longestStep: Interval;
+  /** Two steps are dated less than a second apart, or in the wrong order. Weights are not updated like that. */
+  hasBunchedSteps: boolean;
   /** The most of each meter that any one step, and any one validation, has used. */
   peakStep: Usage;
   peakValidation: Usage;
@@ -16,8 +28,14 @@ export interface Profile {
   unreportedMs: number;
 }
 
+const NO_TIME: Interval = { began: 0, ended: 0 };
+
 export const NO_PROFILE: Profile = {
   lastEnded: 0,
+  stepEnded: 0,
+  validating: NO_TIME,
+  longestStep: NO_TIME,
+  hasBunchedSteps: false,
   peakStep: NO_USAGE,
   peakValidation: NO_USAGE,
   rising: null,
@@ -29,19 +47,44 @@ const NOTHING_RISES = { first: NO_USAGE, last: NO_USAGE, firstClockMs: 0, lastCl
 /** Seconds that are sent as milliseconds make the clock time a thousand times the reported time. */
 const SHORT_STEP_RATIO = 20;
 
+/**
+ * A report's time, less what lies within earlier reports. Reports come in the order of their steps, and an asynchronous
+ * trainer's validation can end after later steps have.
+ */
+export function clockMsOf({ lastEnded, stepEnded, validating }: Profile, report: Current<WorkEvent>): number {
+  const ended = report.revisedAt ?? report.time;
+  const began = Math.max(ended - report.duration_ms, report.type === 'step.completed' ? stepEnded : lastEnded);
+  return msOutside(validating, began, ended);
+}
+
+function msOutside(taken: Interval, began: number, ended: number): number {
+  const takenMs = Math.min(ended, taken.ended) - Math.max(began, taken.began);
+  return Math.max(ended - began - Math.max(takenMs, 0), 0);
+}
+
 export function withReport(before: Profile, report: Current<WorkEvent>, usage: Usage, clockMs: number): Profile {
-  const lastEnded = Math.max(before.lastEnded, report.revisedAt ?? report.time);
-  if (report.type !== 'step.completed')
-    return { ...before, lastEnded, peakValidation: peakOf(before.peakValidation, usage) };
-  const sinceMs = before.rising ? report.time - before.lastEnded : 0;
-  const isShort = report.duration_ms * SHORT_STEP_RATIO < sinceMs;
+  const { time, duration_ms } = report;
+  const ended = report.revisedAt ?? time;
+  const lastEnded = Math.max(before.lastEnded, ended);
+  if (report.type !== 'step.completed') {
+    const began = before.validating.ended > before.stepEnded ? before.validating.began : ended - clockMs;
+    const peakValidation = peakOf(before.peakValidation, usage);
+    return { ...before, lastEnded, validating: { began, ended: lastEnded }, peakValidation };
+  }
+  const sinceMs = before.rising ? msOutside(before.validating, before.stepEnded, time) : 0;
+  const isShort = duration_ms * SHORT_STEP_RATIO < sinceMs;
+  const isLongest = duration_ms > before.longestStep.ended - before.longestStep.began;
   return {
     lastEnded,
+    stepEnded: time,
+    validating: before.validating,
+    longestStep: isLongest ? { began: time - duration_ms, ended: time } : before.longestStep,
+    hasBunchedSteps: before.hasBunchedSteps || time - before.stepEnded < SECOND_MS,
     peakStep: peakOf(before.peakStep, usage),
     peakValidation: before.peakValidation,
     rising: stillRising(before.rising, usage, clockMs),
     shortSteps: before.shortSteps + Number(isShort),
-    unreportedMs: before.unreportedMs + (isShort ? sinceMs - report.duration_ms : 0),
+    unreportedMs: before.unreportedMs + (isShort ? sinceMs - duration_ms : 0),
   };
 }
 

@@ -22,7 +22,7 @@ export interface Overlap {
   spanMs: number;
   /**
    * Each report can be true, as an asynchronous trainer's are when it works on several steps at once: none began before
-   * the attempt did, or took most of its time.
+   * the attempt did, or took most of its time, and its steps end one after another.
    */
   isConcurrent: boolean;
 }
@@ -34,7 +34,8 @@ export function overlapOf({ started, runs }: Attempt): Overlap | undefined {
   const spanMs = (profile?.lastEnded ?? 0) - began;
   if (!profile || reportedMs <= spanMs + CLOCK_ALLOWANCE_MS) return undefined;
   const longestMs = Math.max(durationMsOf(profile.peakStep), durationMsOf(profile.peakValidation));
-  const isConcurrent = started !== undefined && began >= started.time - MINUTE_MS && 2 * longestMs <= spanMs;
+  const beganInTime = started !== undefined && began >= started.time - MINUTE_MS;
+  const isConcurrent = beganInTime && 2 * longestMs <= spanMs && !profile.hasBunchedSteps;
   return { reportedMs, spanMs, isConcurrent };
 }
 

@@ -4,7 +4,7 @@ import { type MeterKey, type Usage, usageOf } from '../metering/usage.ts';
 import { monthAt } from '../months.ts';
 import { DAY_MS } from '../time.ts';
 import { placeOf, type StepRange } from './position.ts';
-import { NO_PROFILE, type Profile, withReport } from './profile.ts';
+import { clockMsOf, NO_PROFILE, type Profile, withReport } from './profile.ts';
 
 /**
  * Consecutive steps of one attempt, with their validations, that every rule treats alike. One report is a run of one.
@@ -69,7 +69,7 @@ function runOfOne(report: Current<WorkEvent>, before: Profile): Run {
   const { attempt, step } = placeOf(report);
   const { time, duration_ms } = report;
   const usage = usageOf(report);
-  const clockMs = Math.max(Math.min(duration_ms, (report.revisedAt ?? time) - before.lastEnded), 0);
+  const clockMs = clockMsOf(before, report);
   return {
     attempt,
     first: step,

@@ -30,7 +30,7 @@ export function misreportedJob(random, kind, options) {
     // One fault at a time: on skewed clocks, or beside a correction, the same reports could be plausible.
     const traits = { ...someTraits(random), hasSkewedClocks: false, corrects: false, alwaysEnds: true };
     const job = simulateJob(random, { ...options, burst: random.pick([4, 12, 12, options.burst ?? 12]), traits });
-    if (job.truth.looksCareless) continue;
+    if (job.truth.looksWrong) continue;
     const draft = draftOf(job);
     const told = MISREPORTS[kind].tell(draft, random);
     if (!told) continue;

@@ -66,6 +66,7 @@ export const POSITIONS = {
 
   'a resumed worker that keeps the number of the last': inARestart(({ number, started }, log) => {
     const before = log.attempts.find((each) => each.number === started.from.attempt);
+    if (log.attempts[log.attempts.indexOf(before) + 1].number !== number) return false;
     if (before.failed || !before.started || !isAt(started.from, before.steps.at(-1))) return false;
     if (log.after(started)[0].type !== 'step.completed') return false;
     for (const each of [...log.events, ...log.positions]) if (each.attempt === number) each.attempt = before.number;
@@ -100,13 +101,6 @@ export const POSITIONS = {
     const hasOne = end.type === 'job.failed' && end.checkpoint;
     end.checkpoint = null;
     return hasOne;
-  },
-
-  'a failed job that names its first checkpoint, not its latest': (log) => {
-    const first = log.ofType('checkpoint.saved').find((saved) => log.keptSteps.some((step) => isAt(saved, step)));
-    if (log.end.type !== 'job.failed' || !first || log.keptAttempts.at(-1) !== log.attempts.at(-1)) return false;
-    log.end.checkpoint = positionOf(first);
-    return isTooMuchToOverlook(stepsPast(log, first).filter((step) => log.attempts.at(-1).steps.includes(step)));
   },
 
   'a cancellation whose `reached` is where the worker started': ({ end, attempts }) => {

@@ -21,18 +21,19 @@ const scaledUp = (factor) =>
     return overrunsItsClock(work);
   });
 
-/** Each step's duration takes in those before it, back to the last step that `resetsAfter`. */
-function accumulateTime(steps, resetsAfter = () => false) {
-  let total = 0;
-  for (const step of steps) {
-    step.duration_ms += total;
-    total = resetsAfter(step) ? 0 : step.duration_ms;
-  }
+function accumulateTime(steps) {
+  for (const [index, step] of steps.entries()) step.duration_ms += steps[index - 1]?.duration_ms ?? 0;
+}
+
+/** Time that a pause adds to such a report would be a second fault. */
+function wasPausedIn(steps, log) {
+  return log.ofType('job.resumed').some(({ time }) => steps[0].time < time && time < steps.at(-1).time);
 }
 
 function accumulateTokens(steps) {
   for (const [index, { graders = [] }] of steps.entries()) {
     for (const [place, grader] of graders.entries()) {
+      grader.model = steps[0].graders[place].model;
       for (const count of COUNTS) grader[count] += steps[index - 1]?.graders[place][count] ?? 0;
     }
   }
@@ -64,9 +65,13 @@ export const QUANTITIES = {
     return overrunsItsClock(work);
   }),
 
-  'a running total of time that resets at each checkpoint': inOneAttempt(({ steps, work }, log) => {
-    accumulateTime(steps, (step) => log.ofType('checkpoint.saved').some((saved) => isAt(saved, step)));
-    return overrunsItsClock(work);
+  'time since the last checkpoint, sent as each duration': inOneAttempt(({ steps, work }, log) => {
+    let since = beginningOf(steps[0]);
+    for (const step of steps) {
+      step.duration_ms = Math.round((step.time - since) * 1000);
+      if (log.ofType('checkpoint.saved').some((saved) => isAt(saved, step))) since = step.time;
+    }
+    return overrunsItsClock(work) && !wasPausedIn(steps, log);
   }),
 
   'running totals of tokens': inOneAttempt(({ steps }) => {
@@ -95,9 +100,11 @@ export const QUANTITIES = {
     return overrunsItsClock(work);
   }),
 
-  'pipelined steps, each timed from its own first rollout': inOneAttempt(({ steps, work }) => {
-    for (let index = steps.length - 1; index > 0; index--) steps[index].duration_ms += steps[index - 1].duration_ms;
-    return overrunsItsClock(work);
+  'pipelined steps, each timed from its own first rollout': inOneAttempt(({ steps, work }, log) => {
+    const beginnings = steps.map(beginningOf);
+    for (const [index, step] of steps.entries())
+      step.duration_ms = Math.round((step.time - beginnings[Math.max(index - 1, 0)]) * 1000);
+    return overrunsItsClock(work) && !wasPausedIn(steps, log);
   }),
 
   "a first step timed from the job's creation, with all its queueing": ({ keptAttempts: [first], created }) => {

@@ -21,12 +21,12 @@ export function workloadOf(random, pace) {
     const used = graders.map(({ model, alias }) => {
       const prompt_tokens = 1 + upTo(300_000);
       return {
-        model: random.pick([model, alias]),
+        model: random.chance(0.9) ? model : alias,
         prompt_tokens,
         cached_tokens: random.int(0, prompt_tokens),
         completion_tokens: upTo(50_000),
       };
     });
-    return { duration_ms: upTo(400_000), ...(used.length > 0 && { graders: used }) };
+    return { duration_ms: 1 + upTo(400_000), ...(used.length > 0 && { graders: used }) };
   };
 }

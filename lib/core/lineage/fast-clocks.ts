@@ -1,0 +1,26 @@
+import type { EventOf } from '../events/schema.ts';
+import { TIME_TO_STOP_MS } from './head.ts';
+import type { Attempt, JobLog } from './job-log.ts';
+import { CLOCK_ALLOWANCE_MS } from './run-usage.ts';
+import { lastEndOf } from './runs.ts';
+
+/**
+ * The time of a failure, to compare with an attempt's own times. The orchestrator dates the failure and the worker its
+ * steps. A failure that is dated before its own checkpoint shows that the worker's clock is fast, though not by how
+ * much. It is then taken to have come after all that the attempt can have done in the job's life until then.
+ */
+export function timeOnClockOf(
+  { number, started, runs }: Attempt,
+  failure: EventOf<'attempt.failed' | 'job.failed'>,
+  { created }: JobLog,
+): number {
+  if (!started || !created) return failure.time;
+  const savedStep = failure.checkpoint?.attempt === number ? failure.checkpoint.step : 0;
+  // An attempt that starts after the job's failure may well be a retry.
+  const startedAt = failure.type === 'attempt.failed' ? started.time : 0;
+  const notBefore = Math.max(startedAt, lastEndOf(runs.filter(({ last }) => last <= savedStep)));
+  const isFast = notBefore > failure.time + CLOCK_ALLOWANCE_MS;
+  return isFast && lastEndOf(runs) - started.time <= failure.time - created.time + TIME_TO_STOP_MS
+    ? Infinity
+    : failure.time;
+}
