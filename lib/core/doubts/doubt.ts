@@ -19,6 +19,9 @@ export interface Hold extends Doubt {
   covers(attempt: number | undefined, meter: MeterKey): boolean;
 }
 
+/** A hold before the work that it covers has been priced. */
+export type HoldRule = Omit<Hold, 'cents'>;
+
 export function describeDoubt({ reason, cure }: Doubt): string {
   return `${reason} ${cure}`;
 }

@@ -14,7 +14,7 @@ export type Head =
   | { kind: 'training'; position: Position; attempt: number };
 
 /** How long a worker may go on after it was stopped, or given up for dead, before anyone need ask why. */
-export const TIME_TO_STOP_MS = 30 * MINUTE_MS;
+export const TIME_TO_STOP_MS = 20 * MINUTE_MS;
 
 export function headOf(log: JobLog): Head {
   return pausedHead(log) ?? attemptHead(log.order.at(-1));

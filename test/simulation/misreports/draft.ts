@@ -58,6 +58,5 @@ export function overrunsItsClock(work) {
 
 /** Whether these are more steps than a worker that is slow to stop could account for. */
 export function isTooMuchToOverlook(steps) {
-  const longest = Math.max(...steps.map(({ duration_ms }) => duration_ms));
-  return steps.length > 3 && (msOf(steps) - longest) / 1000 > 30 * MINUTE;
+  return msOf(steps.slice(1, -1)) / 1000 > 25 * MINUTE;
 }

@@ -14,7 +14,9 @@ export const POSITIONS = {
     return true;
   }),
 
-  'steps that count from 0': ({ positions, keptSteps }) => {
+  'steps that count from 0': ({ positions, keptSteps, attempts }) => {
+    // A restart from step 1 would become a plausible one from the base model.
+    if (attempts.some(({ started }) => started?.from?.step === 1)) return false;
     for (const position of positions) position.step = Math.max(position.step - 1, 0);
     return keptSteps.length > 1;
   },

@@ -1,0 +1,41 @@
+import { type Attempt, allRuns, type JobLog } from '../lineage/job-log.ts';
+import { totalOf } from '../lineage/runs.ts';
+import { describeMeter, type MeterKey, sumUsage } from '../metering/usage.ts';
+import type { JobPrices } from '../pricing/job-prices.ts';
+import { linesOf } from '../pricing/lines.ts';
+import type { HoldRule } from './doubt.ts';
+
+const LEAST_RISING_STEPS = 10;
+const LEAST_RISE = 5n;
+
+/** The whole line is held, in every attempt: in a short one, or one that carries a total on, the same fault would not show. */
+export function runningTotals(log: JobLog, attempts: readonly Attempt[], prices: JobPrices): HoldRule | undefined {
+  const found = attempts.flatMap((attempt) => runningTotalsOf(attempt).map((meter) => ({ attempt, meter })));
+  const [first] = found;
+  if (!first) return undefined;
+  const totals = found.map(({ meter }) => meter);
+  const lines = linesOf(sumUsage(allRuns(log).map(({ usage }) => usage)), prices);
+  const onTheirLines = lines.flatMap(({ meters }) => (meters.some((meter) => totals.includes(meter)) ? meters : []));
+  const held = new Set([...totals, ...onTheirLines]);
+  return {
+    code: 'running_totals',
+    reason: `In attempt ${first.attempt.number}, each step reports more ${describeMeter(first.meter)} than the one before. Were running totals sent?`,
+    cure: "Send the steps again, each with its own step's figures and a higher revision.",
+    covers: (_, meter) => held.has(meter),
+  };
+}
+
+/**
+ * A total over n like steps is about n times the first. A curriculum's steps grow too, but so does their time on the
+ * clock, which no total can fake.
+ */
+function runningTotalsOf({ runs }: Attempt): MeterKey[] {
+  const steps = totalOf(runs, 'steps');
+  const rising = runs.at(-1)?.profile.rising;
+  if (!rising || steps < LEAST_RISING_STEPS) return [];
+  return [...rising.last].flatMap(([meter, last]) => {
+    const first = rising.first.get(meter) ?? last;
+    const outgrowsClock = last * BigInt(rising.firstClockMs) >= 3n * first * BigInt(rising.lastClockMs);
+    return last >= LEAST_RISE * first && 4n * last >= BigInt(steps) * first && outgrowsClock ? [meter] : [];
+  });
+}
