@@ -2,9 +2,9 @@ import type { Extent } from '../lineage/fates.ts';
 import { allRuns, type JobLog } from '../lineage/job-log.ts';
 import { pathTo } from '../lineage/path.ts';
 import { BASE_MODEL, describeSteps, type Position } from '../lineage/position.ts';
-import { usageIn, usageOfReport } from '../lineage/run-usage.ts';
+import { usageIn } from '../lineage/run-usage.ts';
 import type { Run } from '../lineage/runs.ts';
-import { type MeterKey, sumUsage, type Usage } from '../metering/usage.ts';
+import { type MeterKey, sumUsage, type Usage, usageOf } from '../metering/usage.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { priceOf } from '../pricing/lines.ts';
 import type { Hold, HoldRule } from './doubt.ts';
@@ -16,9 +16,12 @@ import { runningTotals } from './running-totals.ts';
 /** The holds on a bill that goes as far as `extent`, and pays for `runs`. */
 export function holdsOn(log: JobLog, prices: JobPrices, extent: Extent, runs: readonly Run[]): Hold[] {
   const paying = [...new Set(runs.map(({ attempt }) => attempt))].flatMap((number) => log.attempts.get(number) ?? []);
-  const rules = [cycleOfAttempts(log), overlappingReports(paying), idleTime(log, paying), runningTotals(log, paying, prices)].filter(
-    (rule) => rule !== undefined,
-  );
+  const rules = [
+    cycleOfAttempts(log),
+    overlappingReports(paying),
+    idleTime(log, paying),
+    runningTotals(log, paying, prices),
+  ].filter((rule) => rule !== undefined);
   const tooLong = longerThanTheJob(log, extent, runs, usageOutside(rules, log, extent, runs));
   const priced = (rule: HoldRule): Hold => ({
     ...rule,
@@ -63,7 +66,9 @@ function stepsBeforeTheStart(log: JobLog, prices: JobPrices): Hold[] {
   if (!first) return [];
   const start = startOf(first.attempt);
   const countsFrom1 = first.first === 1;
-  const behind = new Set<number | undefined>(countsFrom1 ? [] : pathTo(log, start).stretches.map(({ attempt }) => attempt));
+  const behind = new Set<number | undefined>(
+    countsFrom1 ? [] : pathTo(log, start).stretches.map(({ attempt }) => attempt),
+  );
   const renumber = `send its steps numbered from ${start.step + 1}, revise the wrongly numbered ones to no usage, and correct the positions that name them`;
   return [
     {

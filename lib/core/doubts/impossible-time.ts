@@ -60,7 +60,12 @@ function waitWithinLongestStep(
 }
 
 /** No job trains for longer than it has existed. Its age is the widest that any of its machines' clocks gives. */
-export function longerThanTheJob({ created, attempts }: JobLog, { event }: Extent, runs: readonly Run[], usage: Usage): HoldRule | undefined {
+export function longerThanTheJob(
+  { created, attempts }: JobLog,
+  { event }: Extent,
+  runs: readonly Run[],
+  usage: Usage,
+): HoldRule | undefined {
   if (!event || !created) return undefined;
   const startedAt = attempts.get(runs[0]?.attempt ?? 0)?.started?.time ?? Infinity;
   const ageMs = Math.max(
@@ -77,4 +82,3 @@ export function longerThanTheJob({ created, attempts }: JobLog, { event }: Exten
     covers: (_, meter) => meter === MILLISECONDS,
   };
 }
-

@@ -79,12 +79,17 @@ function likelyCause(log: JobLog, runs: readonly Run[]): [mistake: string, cure:
       'Was a failure reported of a worker that trained on?',
       `Send attempt.failed ${again} and the last checkpoint that it reached.`,
     ];
+  if (log.final?.type !== 'job.succeeded' && headOf(log).kind === 'paused')
+    return [
+      'Does the pause name too early a checkpoint?',
+      `If so, send it ${again} and the right one. If a stop did undo that work, send attempt.failed.`,
+    ];
   if (log.final?.type === 'job.cancelled')
     return [
       'Did the worker train on, or is the cancellation dated too early?',
       `Send job.cancelled ${again} and the last step in "reached".`,
     ];
-  return ['Does a pause or the end name too early a checkpoint?', `Send that event ${again} and the right checkpoint.`];
+  return ['Does the end name too early a checkpoint?', `Send that event ${again} and the right checkpoint.`];
 }
 
 /** The checkpoints that the job is known to have had. */

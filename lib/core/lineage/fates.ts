@@ -53,7 +53,11 @@ export function keptRuns(log: JobLog, { event, position, path }: Extent): Run[] 
   const cancelledAt = event?.type === 'job.cancelled' ? event.time : Infinity;
   // Where its step is dated after the cancellation too, it is the worker's clock that is late.
   const isTooLate = ({ steps, last, lastEnded, profile }: Run): boolean =>
-    steps === 0 && last === position.step && 0 < profile.stepEnded && profile.stepEnded <= cancelledAt && cancelledAt < lastEnded;
+    steps === 0 &&
+    last === position.step &&
+    0 < profile.stepEnded &&
+    profile.stepEnded <= cancelledAt &&
+    cancelledAt < lastEnded;
   return path.stretches.flatMap(
     ({ attempt, first, last }) =>
       log.attempts.get(attempt)?.runs.filter((run) => first <= run.first && run.last <= last && !isTooLate(run)) ?? [],

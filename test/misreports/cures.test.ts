@@ -1,0 +1,227 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { inMemorySystem } from '../support/in-memory.ts';
+import { aJob, at, days, hours, minutes, tokens } from '../support/story.ts';
+
+const STEP_MS = minutes(6);
+const GRADER = 'gpt-4o-mini';
+
+/** Each step is $10. */
+function trains(job, steps, fields = () => ({})) {
+  for (let count = 1; count <= steps; count++) job.trains(STEP_MS, fields(count));
+  return job;
+}
+const stepsOf = (job) => job.events.filter(({ type }) => type === 'step.completed');
+const lastOf = (job, type) => job.events.findLast((event) => event.type === type);
+const revised = (event, fields) => ({ ...event, ...fields, revision: 1 });
+const inRightUnits = (job) => stepsOf(job).map((step) => revised(step, { duration_ms: STEP_MS }));
+const resumedAt = (step) => trains(aJob(), step).pauses().resumes();
+
+/** Each misreport, what it is billed, the words of its cure, the events that follow those words, and the right bill. */
+const DOUBTS = [
+  {
+    code: 'overlap',
+    job: trains(aJob().waits(days(1)).restartsFrom(null), 5, () => ({ duration_ms: 8 * STEP_MS })).succeeds(),
+    billed: '0.00',
+    says: 'each with its own duration_ms and a higher revision',
+    cure: inRightUnits,
+    owed: '50.00',
+  },
+  {
+    code: 'idle_time',
+    job: trains(
+      resumedAt(5)
+        .waits(hours(2))
+        .pauses()
+        .waits(hours(3))
+        .resumes()
+        .trains(STEP_MS, { duration_ms: hours(3) + STEP_MS }),
+      4,
+    ).succeeds(),
+    billed: '0.00',
+    says: 'Send that step again, with only its time in the training loop',
+    cure: (job) => [inRightUnits(job)[5]],
+    owed: '100.00',
+  },
+  {
+    code: 'time',
+    job: trains(aJob(), 2).isCancelled({ unfinished: { duration_ms: hours(5) } }),
+    billed: '0.00',
+    says: 'with the right duration_ms or time and a higher revision',
+    cure: (job) => [revised(job.events.at(-1), { unfinished: { duration_ms: 0 } })],
+    owed: '20.00',
+  },
+  {
+    code: 'running_totals',
+    job: trains(aJob(), 10, (count) => tokens(GRADER, count * 1_000_000)).succeeds(),
+    billed: '100.00',
+    says: "each with its own step's figures and a higher revision",
+    cure: (job) => stepsOf(job).map((step) => revised(step, tokens(GRADER, 1_000_000))),
+    owed: '101.50',
+  },
+  {
+    code: 'steps_before_start',
+    job: trains(resumedAt(5).restartsFrom(at(1, 5)), 3, (step) => ({ step })).succeeds(at(2, 3)),
+    billed: '30.00',
+    says: 'numbered from 6, revise the wrongly numbered ones to no usage, and correct the positions',
+    cure: (job) => [
+      ...stepsOf(job)
+        .slice(5)
+        .flatMap((step) => [{ ...step, step: step.step + 5 }, revised(step, { duration_ms: 0 })]),
+      revised(job.events.at(-1), { checkpoint: at(2, 8) }),
+    ],
+    owed: '80.00',
+  },
+  {
+    code: 'steps_before_start',
+    job: trains(trains(aJob(), 5).crashes(at(1, 2)).restartsFrom(at(1, 5)), 5, (count) => ({
+      step: count + 2,
+    })).succeeds(at(2, 7)),
+    billed: '20.00',
+    says: 'correct "from" with a higher revision',
+    cure: (job) => [revised(lastOf(job, 'attempt.started'), { from: at(1, 2) })],
+    owed: '70.00',
+  },
+  {
+    code: 'cycle',
+    job: trains(
+      resumedAt(5)
+        .reports('attempt.started', { attempt: 1, from: at(2, 8) })
+        .restartsFrom(at(1, 5)),
+      3,
+    ).succeeds(),
+    billed: '0.00',
+    says: 'attempt.started or attempt.failed again, with the right position',
+    cure: (job) => [
+      revised(
+        job.events.find(({ type }) => type === 'attempt.started'),
+        { from: null },
+      ),
+    ],
+    owed: '80.00',
+  },
+  {
+    code: 'shared_id',
+    job: trains(resumedAt(5).reports('job.created', { project_id: 'proj-typo', model: 'o4-mini' }), 3).succeeds(),
+    billed: '50.00',
+    says: 'send its right job.created with a higher revision',
+    cure: (job) => [revised(job.events[0])],
+    owed: '80.00',
+  },
+  {
+    code: 'work_left_out',
+    job: trains(aJob(), 10).succeeds(at(1, 4)),
+    billed: '40.00',
+    says: 'Send that event again with a higher revision and the right checkpoint',
+    cure: (job) => [revised(job.events.at(-1), { checkpoint: at(1, 10) })],
+    owed: '100.00',
+  },
+  {
+    code: 'work_left_out',
+    job: trains(trains(aJob(), 4).crashes(at(1, 4)), 10).isCancelled(),
+    billed: '40.00',
+    says: 'Send attempt.failed again with a higher revision and the last checkpoint that it reached',
+    cure: (job) => [revised(lastOf(job, 'attempt.failed'), { checkpoint: at(1, 14) })],
+    owed: '140.00',
+  },
+  {
+    code: 'work_left_out',
+    job: trains(trains(aJob(), 4).isCancelled(), 10),
+    billed: '40.00',
+    says: 'Send job.cancelled again with a higher revision and the last step in "reached"',
+    cure: (job) => [revised(lastOf(job, 'job.cancelled'), { reached: at(1, 14) })],
+    owed: '140.00',
+  },
+  {
+    code: 'work_left_out',
+    job: trains(trains(aJob(), 4).fails(at(1, 4)).restartsFrom(at(1, 4)), 10),
+    billed: '40.00',
+    says: 'When it ends, send that end again with a higher revision',
+    cure: (job) => [revised(job.succeeds().withholds())],
+    owed: '140.00',
+  },
+  {
+    code: 'work_left_out',
+    job: trains(
+      trains(aJob(), 4)
+        .reports('attempt.started', { attempt: 9, from: at(1, 4) })
+        .restartsFrom(at(1, 4)),
+      10,
+    ).isCancelled(),
+    billed: '40.00',
+    says: 'Send attempt.failed for whichever attempt is dead',
+    cure: (job) => [{ ...job.events[5], type: 'attempt.failed', from: undefined, checkpoint: at(1, 4) }],
+    owed: '140.00',
+  },
+  {
+    code: 'work_left_out',
+    job: trains(aJob(), 14).pauses(at(1, 4)).waits(hours(1)).isCancelled(),
+    billed: '40.00',
+    says: 'If a stop did undo that work, send attempt.failed',
+    cure: (job) => [{ ...lastOf(job, 'job.paused'), type: 'attempt.failed', attempt: 1 }],
+    owed: '40.00',
+  },
+  {
+    code: 'start_from_nothing',
+    job: trains(resumedAt(5).restartsFrom(null), 3, (count) => ({ step: count + 5 })).succeeds(at(2, 8)),
+    billed: '50.00',
+    says: 'attempt.started again with that position in "from"',
+    cure: (job) => [revised(lastOf(job, 'attempt.started'), { from: at(1, 5) })],
+    owed: '80.00',
+  },
+  {
+    code: 'null_checkpoint',
+    job: trains(aJob(), 5).savesCheckpoint().fails(null),
+    billed: '0.00',
+    says: 'send that event again with its position',
+    cure: (job) => [revised(job.events.at(-1), { checkpoint: at(1, 5) })],
+    owed: '50.00',
+  },
+  {
+    code: 'failure_before_cancel',
+    job: trains(aJob(), 5).crashes(at(1, 2)).waits(1000).isCancelled(),
+    billed: '20.00',
+    says: 'attempt.failed again with a time after the cancellation',
+    cure: (job) => [revised(lastOf(job, 'attempt.failed'), { time: job.events.at(-1).time + 1 })],
+    owed: '50.00',
+  },
+  {
+    code: 'short_steps',
+    job: trains(aJob(), 5, () => ({ duration_ms: 360 })).succeeds(),
+    billed: '0.03',
+    says: 'in milliseconds and with a higher revision',
+    cure: inRightUnits,
+    owed: '50.00',
+  },
+  {
+    code: 'dated_ahead',
+    job: trains(aJob(), 5).waits(days(365)).succeeds(),
+    billed: '50.00',
+    says: 'again with the right time and a higher revision',
+    cure: (job) => [revised(job.events.at(-1), { time: stepsOf(job).at(-1).time })],
+    owed: '50.00',
+  },
+];
+
+test.each(DOUBTS)('$code: "$says" leads to the right bill', async ({ code, job, billed, says, cure, owed }) => {
+  const system = inMemorySystem();
+  await system.send(job.events, 1);
+  await system.reconcile();
+  const { charged, held, warnings } = (await system.job('job')).billing;
+  expect(charged).toBe(billed);
+  expect([...held, ...warnings]).toContainEqual(expect.stringContaining(says));
+  expect((await system.attention()).find(({ id }) => id.endsWith(`!${code}`)).action).toContain(says);
+
+  await system.send(cure(job), 1);
+  await system.reconcile();
+  expect((await system.job('job')).billing).toMatchObject({ state: 'settled', charged: owed, held: [], warnings: [] });
+  expect(await system.attention()).toEqual([]);
+});
+
+test('every kind of flag and hold has its cure followed here', () => {
+  const folder = join(import.meta.dirname, '../../lib/core/doubts');
+  const source = readdirSync(folder).map((file) => readFileSync(join(folder, file), 'utf8'));
+  const codes = [...source.join().matchAll(/code: '(\w+)'/g)].map(([, code]) => code);
+  expect(new Set(DOUBTS.map(({ code }) => code))).toEqual(new Set(codes));
+});
