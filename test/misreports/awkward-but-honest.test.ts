@@ -59,6 +59,17 @@ test('a worker nine hours fast crashes two hours after its checkpoint: it did no
   expect(billOf(onFastClock(job, 1, hours(9))).billing).toMatchObject({ ...UNTROUBLED, charged: '100.00' });
 });
 
+test('a job that is resumed on a machine nine hours slow is running, and accrues', () => {
+  const job = aJob();
+  repeat(10, () => job.trains(minutes(6)));
+  job.pauses().resumes().restartsFrom(at(1, 10));
+  repeat(10, () => job.trains(minutes(6)));
+  expect(billOf(onFastClock(job, 2, -hours(9)))).toMatchObject({
+    status: 'running',
+    billing: { charged: '100.00', accrued: '100.00', warnings: [] },
+  });
+});
+
 test('a step of hours that seems to begin before its attempt, by another clock, is billed', () => {
   const job = aJob().waits(hours(1)).reports('attempt.started', { attempt: 1, from: null }).waits(-hours(1));
   repeat(3, () => job.trains(hours(2)));

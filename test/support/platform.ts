@@ -44,6 +44,8 @@ export function simulateJob(
   let beforeTraining = [];
   let unfinished = [];
   let crashedAt = -Infinity;
+  /** By the workers' own clocks. */
+  let latestStart = 0;
   let hasStartedOver = false;
   /** Work was dropped since the last start, and no reader of the reports could tell that this was honest. */
   let hasDroppedUnexplained = false;
@@ -78,6 +80,7 @@ export function simulateJob(
     isOneLine &&= model === stoppedAt && (state === 'new' || model.attempt === worker.attempt);
     const skewMs = traits.hasSkewedClocks ? random.pick([0, 90_000, random.int(-9 * HOUR_MS, 9 * HOUR_MS)]) : 0;
     const attempt = numbersByClock ? now + skewMs : worker.attempt + 1;
+    latestStart = Math.max(latestStart, now + skewMs);
     worker = { attempt, skewMs, startedAt: now };
     if (attempt > 1 || random.chance(0.8)) emit('attempt.started', { attempt, from: positionOf(model) }, now + skewMs);
     else train();
@@ -201,6 +204,8 @@ export function simulateJob(
     if (!how) return { new: 'queued', resumed: 'queued', training: 'running', crashed: 'running' }[state] ?? 'paused';
     if (how === 'succeeded' && state === 'training') save();
     if (state === 'training' && model !== saved) hasDroppedUnexplained ||= seemsToTrainOn();
+    // A worker that started on a fast clock seems to be a retry of the failed job.
+    hasDroppedUnexplained ||= how !== 'succeeded' && latestStart > now;
     model = saved;
     const status = saved === BASE ? 'failed' : how;
     emit(`job.${status}`, { checkpoint: positionOf(saved) });

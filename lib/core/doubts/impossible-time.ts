@@ -53,10 +53,12 @@ function waitWithinLongestStep(
 
   if (started && began + CLOCK_ALLOWANCE_MS < started.time && started.time < ended)
     return { what: 'time before the attempt started', stepMs };
-  const pause = pauses.find(({ time }) => began - CLOCK_ALLOWANCE_MS <= time && time < ended);
-  const resumedAt = pause && resumeTimes.find((time) => time > pause.time);
-  const spansPause = resumedAt && resumedAt <= ended && resumedAt - pause.time > TIME_TO_STOP_MS;
-  return spansPause ? { what: describeEvent(pause), stepMs } : undefined;
+  const pause = pauses.find(({ time }) => {
+    if (time < began - CLOCK_ALLOWANCE_MS || time > ended) return false;
+    const resumedAt = resumeTimes.find((at) => at > time) ?? Infinity;
+    return time + TIME_TO_STOP_MS < resumedAt && resumedAt <= ended;
+  });
+  return pause && { what: describeEvent(pause), stepMs };
 }
 
 /** No job trains for longer than it has existed. Its age is the widest that any of its machines' clocks gives. */

@@ -1,7 +1,7 @@
 import { describeEvent } from '../events/identity.ts';
 import { dateOf } from '../events/revisions.ts';
 import { groupBy } from '../group-by.ts';
-import { headOf, TIME_TO_STOP_MS } from '../lineage/head.ts';
+import { headAt, headOf, TIME_TO_STOP_MS } from '../lineage/head.ts';
 import { type JobLog, namedCheckpoints } from '../lineage/job-log.ts';
 import { pathTo, tipOf } from '../lineage/path.ts';
 import { countSteps, describeSteps, joinSteps, type Position } from '../lineage/position.ts';
@@ -117,7 +117,7 @@ function startFromNothing(log: JobLog): Doubt | undefined {
 /** Asked of the event that says where the model stands, since no earlier one's checkpoint bears on the bill. */
 function nullCheckpoint(log: JobLog): Doubt | undefined {
   const { final, pauses, order } = log;
-  const { kind } = headOf(log);
+  const { kind } = final?.type === 'job.cancelled' ? headAt(log, final) : headOf(log);
   const latestStop = kind === 'paused' ? pauses.at(-1) : kind === 'crashed' ? order.at(-1)?.failed : undefined;
   const event = final && final.type !== 'job.cancelled' ? final : latestStop;
   if (event?.checkpoint !== null || checkpointsOf(log).length === 0) return undefined;

@@ -2,7 +2,7 @@ import type { EventOf } from '../events/schema.ts';
 import { TIME_TO_STOP_MS } from './head.ts';
 import type { Attempt, JobLog } from './job-log.ts';
 import { CLOCK_ALLOWANCE_MS } from './run-usage.ts';
-import { lastEndOf } from './runs.ts';
+import { earliestOf, lastEndOf } from './runs.ts';
 
 /**
  * The time of a failure, to compare with an attempt's own times. The orchestrator dates the failure and the worker its
@@ -14,13 +14,12 @@ export function timeOnClockOf(
   failure: EventOf<'attempt.failed' | 'job.failed'>,
   { created }: JobLog,
 ): number {
-  if (!started || !created) return failure.time;
+  const startedAt = started?.time ?? earliestOf(runs, 'firstBegan');
   const savedStep = failure.checkpoint?.attempt === number ? failure.checkpoint.step : 0;
+  const savedAt = lastEndOf(runs.filter(({ last }) => last <= savedStep));
   // An attempt that starts after the job's failure may well be a retry.
-  const startedAt = failure.type === 'attempt.failed' ? started.time : 0;
-  const notBefore = Math.max(startedAt, lastEndOf(runs.filter(({ last }) => last <= savedStep)));
-  const isFast = notBefore > failure.time + CLOCK_ALLOWANCE_MS;
-  return isFast && lastEndOf(runs) - started.time <= failure.time - created.time + TIME_TO_STOP_MS
-    ? Infinity
-    : failure.time;
+  const cameFirstAt = failure.type === 'attempt.failed' ? Math.max(savedAt, started?.time ?? 0) : savedAt;
+  const isFast = cameFirstAt > failure.time + CLOCK_ALLOWANCE_MS;
+  const fitsInTheJob = lastEndOf(runs) - startedAt <= failure.time - (created?.time ?? 0) + TIME_TO_STOP_MS;
+  return isFast && fitsInTheJob ? Infinity : failure.time;
 }

@@ -96,8 +96,11 @@ function pausedHead(log: JobLog): Head | undefined {
   const latest = log.order.at(-1);
   const unsaved = latest?.runs.filter((run) => !isSaved(run.attempt, run.last)) ?? [];
   const startedAt = stretches.some(({ attempt }) => attempt === latest?.number) ? 0 : (latest?.started?.time ?? 0);
+  // An attempt that is dated before the checkpoint which it loaded has a slow clock, so the resume is taken to be its own.
+  const startedOnSlowClock = 0 < startedAt && startedAt < savedAt && isSameModel(latest?.started?.from, position);
   const trainingWentOn =
     startedAt > pausedAt ||
+    (startedOnSlowClock && resumedAt < Infinity) ||
     unsaved.some((run) => run.lastBegan > pausedAt && run.lastEnded > pausedAt + TIME_TO_STOP_MS) ||
     Math.max(startedAt, lastEndOf(unsaved), latest?.failed?.time ?? 0) > resumedAt;
   return trainingWentOn ? undefined : { kind: 'paused', position, resumed: resumedAt < Infinity };

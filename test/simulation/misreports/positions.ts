@@ -37,8 +37,9 @@ export const POSITIONS = {
     return log.keptAttempts.at(-1).number === number && log.attempts.at(-1).number === number;
   }),
 
-  'a restart that names an older checkpoint than it loaded': inARestart(({ started }, { keptSteps }, random) => {
-    if (started.from.step < 2) return false;
+  'a restart that names an older checkpoint than it loaded': inARestart(({ started, work }, { keptSteps }, random) => {
+    // A validation of the loaded step would be a plausible one of a step whose own report was lost.
+    if (started.from.step < 2 || work[0].type !== 'step.completed') return false;
     started.from = positionOf(keptSteps[random.int(0, started.from.step - 2)]);
     return true;
   }),
