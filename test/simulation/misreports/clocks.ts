@@ -40,12 +40,16 @@ export const CLOCKS = {
     return isTooMuchToOverlook(keptSteps.slice(1));
   },
 
-  'a fast worker, and a cancellation that does not say where it stopped': ({ end, attempts }) => {
+  'a fast worker, and a cancellation that does not say where it stopped': ({ end, attempts, ofType }) => {
     if (!end.reached) return false;
     end.reached = undefined;
     const { own, keptSteps } = attempts.at(-1);
     for (const event of own) event.time += 2 * HOUR;
-    return attempts.length === 1 && isTooMuchToOverlook(keptSteps.filter(({ time }) => time > end.time));
+    return (
+      attempts.length === 1 &&
+      isTooMuchToOverlook(keptSteps.filter(({ time }) => time > end.time)) &&
+      ofType('job.paused').length === 0
+    );
   },
 
   "a worker's clock that is set back an hour as it trains": onOneWorker((work, random) => {

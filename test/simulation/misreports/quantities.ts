@@ -91,13 +91,13 @@ export const QUANTITIES = {
     return steps.length >= 10 && steps[0].graders && overrunsItsClock(work);
   }),
 
-  "a validation counted in its own report and in the next step's": inOneAttempt(({ work }) => {
+  "a validation counted in its own report and in the next step's": inOneAttempt(({ steps, work }, log) => {
     for (const [index, report] of work.entries()) {
       const before = work[index - 1];
       if (report.type === 'step.completed' && before?.type === 'validation.completed')
         report.duration_ms += before.duration_ms;
     }
-    return overrunsItsClock(work);
+    return overrunsItsClock(work) && !wasPausedIn(steps, log);
   }),
 
   'pipelined steps, each timed from its own first rollout': inOneAttempt(({ steps, work }, log) => {
