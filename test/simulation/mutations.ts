@@ -2,40 +2,14 @@ import { execFile } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { AGAINST_FALSE_ALARMS, AGAINST_MISREPORTS } from './safeguards/doubts.ts';
+import { AGAINST_FAULTS } from './safeguards/faults.ts';
 
-/** Safeguards to take out, one at a time. A simulation that cannot notice their absence proves nothing. */
-export const MUTATIONS = {
-  'the version check on a record': {
-    file: 'lib/platform/table/documents.ts',
-    cut: "{ attribute: 'version', equals: String(version) }",
-    put: "{ attribute: 'pk', equals: item.pk }",
-  },
-  'the repeat in settle': {
-    file: 'lib/jobs/settle.ts',
-    cut: 'if (!mustLookAgain) return',
-    put: "await drainOutbox(services, record, request); await writeRecord(table, { ...record, outbox: [], check: 'done' }, stored.version + 1); return",
-  },
-  "the retry of an outbox's messages": {
-    file: 'lib/jobs/settle.ts',
-    cut: 'await drainOutbox(services, before, request);',
-    put: 'if (passes > 0) await drainOutbox(services, before, request);',
-  },
-  'the rewind for a report behind the watermark': {
-    file: 'lib/jobs/watermark.ts',
-    cut: '!isAtOrBefore(place, record.watermark)',
-    put: 'true',
-  },
-  'the second look at a repeated event': {
-    file: 'lib/jobs/ingest.ts',
-    cut: "outcome !== 'conflict')",
-    put: "outcome === 'new')",
-  },
-  'the check that no rival closed the month first': {
-    file: 'lib/invoices/close-months.ts',
-    cut: 'state.closedThrough === seen.closedThrough',
-    put: 'true',
-  },
-};
+/**
+ * Safeguards to take out, one at a time: in `file`, `cut` is replaced by `put`. A simulation that cannot notice their
+ * absence proves nothing. `check` names the one of `CHECKS` that should, and is `queue` unless it says otherwise.
+ */
+export const MUTATIONS = { ...AGAINST_FAULTS, ...AGAINST_MISREPORTS, ...AGAINST_FALSE_ALARMS };
 
 /** For each safeguard, the seed that last caught its absence. `npm run mutate` writes it. */
 const RECORD = join(import.meta.dirname, 'catching-seeds.json');

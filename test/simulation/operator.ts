@@ -10,6 +10,7 @@ export function operator({ jobs, observer, world, send }) {
     for (const each of some) {
       const { job, charges, flags } = await billOf(observer, each.jobId);
       assertRightOrFlagged(job, charges, flags, each);
+      if (each.isFlaggedOnArrival) assert.ok(flags.length > 0, `With ${each.misreport}, nothing is flagged`);
       const ahead = charges.filter(({ created_at }) => created_at * 1000 > world.latestMs);
       assert.deepEqual(ahead, [], `With ${each.misreport}, a charge is dated in the future`);
     }

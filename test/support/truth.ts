@@ -39,12 +39,13 @@ export function assertUnflagged(flags, truth) {
 }
 
 /** A misreported job is billed what the platform's own count says, or less with someone told. */
-export function assertRightOrFlagged(job, charges, flags, { truth, projectId, misreport }) {
+export function assertRightOrFlagged(job, charges, flags, { truth, projectId, misreport, needsNoOperator }) {
   const charged = sumCents(charges);
   const story = `With ${misreport}, ${formatCents(charged)} is charged for ${truth.total}`;
   const isSettled = job.billing.state === 'settled';
   const toOthers = sumCents(charges.filter(({ project_id }) => project_id !== projectId));
   assert.equal(toOthers, 0n, `${story}, and some of it to another project`);
+  if (needsNoOperator) assert.deepEqual(flags, [], `${story}, and an operator is called for nothing`);
   if (isSettled && charged === toCents(truth.total)) return;
 
   // What a pause rightly charged before a rollback is given back only when a later billing event can settle.

@@ -2,26 +2,23 @@ import type { Extent } from '../lineage/fates.ts';
 import { allRuns, type JobLog } from '../lineage/job-log.ts';
 import { pathTo } from '../lineage/path.ts';
 import { BASE_MODEL, describeSteps, type Position } from '../lineage/position.ts';
-import { usageIn } from '../lineage/run-usage.ts';
+import { usageIn, usageOfReport } from '../lineage/run-usage.ts';
 import type { Run } from '../lineage/runs.ts';
-import { type MeterKey, sumUsage, type Usage, usageOf } from '../metering/usage.ts';
+import { type MeterKey, sumUsage, type Usage } from '../metering/usage.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { priceOf } from '../pricing/lines.ts';
 import type { Hold, HoldRule } from './doubt.ts';
 import { idleTime, longerThanTheJob, overlappingReports } from './impossible-time.ts';
 import { runningTotals } from './running-totals.ts';
 
-/* What would overcharge is held. Each rule here, and in the two files that this imports, is a row of "Holds" in docs/billing-rules.md. */
+/* What would overcharge is held. Each rule is a row of "Holds" in docs/billing-rules.md. */
 
 /** The holds on a bill that goes as far as `extent`, and pays for `runs`. */
 export function holdsOn(log: JobLog, prices: JobPrices, extent: Extent, runs: readonly Run[]): Hold[] {
   const paying = [...new Set(runs.map(({ attempt }) => attempt))].flatMap((number) => log.attempts.get(number) ?? []);
-  const rules = [
-    cycleOfAttempts(log),
-    overlappingReports(paying),
-    idleTime(log, paying),
-    runningTotals(log, paying, prices),
-  ].filter((rule) => rule !== undefined);
+  const rules = [cycleOfAttempts(log), overlappingReports(paying), idleTime(log, paying), runningTotals(paying)].filter(
+    (rule) => rule !== undefined,
+  );
   const tooLong = longerThanTheJob(log, extent, runs, usageOutside(rules, log, extent, runs));
   const priced = (rule: HoldRule): Hold => ({
     ...rule,

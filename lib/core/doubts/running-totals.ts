@@ -1,28 +1,30 @@
-import { type Attempt, allRuns, type JobLog } from '../lineage/job-log.ts';
+import type { Attempt } from '../lineage/job-log.ts';
 import { totalOf } from '../lineage/runs.ts';
-import { describeMeter, type MeterKey, sumUsage } from '../metering/usage.ts';
-import type { JobPrices } from '../pricing/job-prices.ts';
-import { linesOf } from '../pricing/lines.ts';
+import { meterOf } from '../metering/meters.ts';
+import { describeMeter, type MeterKey } from '../metering/usage.ts';
 import type { HoldRule } from './doubt.ts';
 
 const LEAST_RISING_STEPS = 10;
 const LEAST_RISE = 5n;
 
 /** The whole line is held, in every attempt: in a short one, or one that carries a total on, the same fault would not show. */
-export function runningTotals(log: JobLog, attempts: readonly Attempt[], prices: JobPrices): HoldRule | undefined {
+export function runningTotals(attempts: readonly Attempt[]): HoldRule | undefined {
   const found = attempts.flatMap((attempt) => runningTotalsOf(attempt).map((meter) => ({ attempt, meter })));
   const [first] = found;
   if (!first) return undefined;
-  const totals = found.map(({ meter }) => meter);
-  const lines = linesOf(sumUsage(allRuns(log).map(({ usage }) => usage)), prices);
-  const onTheirLines = lines.flatMap(({ meters }) => (meters.some((meter) => totals.includes(meter)) ? meters : []));
-  const held = new Set([...totals, ...onTheirLines]);
+  const held = new Set(found.map(({ meter }) => soldAs(meter)));
   return {
     code: 'running_totals',
     reason: `In attempt ${first.attempt.number}, each step reports more ${describeMeter(first.meter)} than the one before. Were running totals sent?`,
     cure: "Send the steps again, each with its own step's figures and a higher revision.",
-    covers: (_, meter) => held.has(meter),
+    covers: (_, meter) => held.has(soldAs(meter)),
   };
+}
+
+/** Time, a meter, or all of one grader's tokens, whatever the dimensions. */
+function soldAs(key: MeterKey): string {
+  const { part, name } = meterOf(key);
+  return `${part === 'time' || part === 'metered' ? part : 'tokens'} ${name}`;
 }
 
 /**

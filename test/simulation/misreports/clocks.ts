@@ -19,7 +19,7 @@ const somePause = (log, random) => random.pick(log.ofType('job.paused'));
 const placedEnd = ({ end }) => (end.type !== 'job.cancelled' || end.reached) && end;
 
 export const CLOCKS = {
-  'an end dated a year ahead': shifted(placedEnd, 365 * DAY),
+  'an end dated a year ahead': (log) => shifted(placedEnd, 365 * DAY)(log) && { isFlaggedOnArrival: true },
   'an end in local time, eight hours behind': shifted(placedEnd, -8 * HOUR),
   'a creation dated a year ahead': shifted(({ created }) => created, 365 * DAY),
   'a creation in local time, nine hours ahead': shifted(({ created }) => created, 9 * HOUR),

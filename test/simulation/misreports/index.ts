@@ -3,7 +3,10 @@
  *
  * A false report that is plausible is billed as sent, and nobody could do better. So a misreport returns false unless,
  * in this job, it leaves reports that are refused, or that contradict each other or their own clock, or a bill that
- * should not change. It may return `{ cure }`: what an operator must send besides the true events.
+ * should not change. It may return any of these:
+ *
+ * - `cure`, what an operator must send besides the true events, or `isBeyondCure` where no event will do;
+ * - `needsNoOperator` or `isFlaggedOnArrival`, where it is not enough that the bill is right.
  */
 import { isDeepStrictEqual } from 'node:util';
 import { someTraits } from '../../support/platform/traits.ts';
@@ -35,7 +38,8 @@ export function misreportedJob(random, kind, options) {
     const told = MISREPORTS[kind].tell(draft, random);
     if (!told) continue;
     const cure = told.isBeyondCure ? null : [...corrections(job.events, draft.events), ...(told.cure ?? [])];
-    return { ...job, misreport: kind, events: draft.events, cure };
+    const { needsNoOperator, isFlaggedOnArrival } = told;
+    return { ...job, misreport: kind, needsNoOperator, isFlaggedOnArrival, events: draft.events, cure };
   }
   throw new Error(`No job of ${MOST_TRIES} gave room for: ${kind}`);
 }

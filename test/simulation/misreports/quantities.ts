@@ -100,11 +100,14 @@ export const QUANTITIES = {
     return overrunsItsClock(work) && !wasPausedIn(steps, log);
   }),
 
-  'pipelined steps, each timed from its own first rollout': inOneAttempt(({ steps, work }, log) => {
+  'pipelined steps, each timed from its own first rollout': inOneAttempt(({ started, steps, work }, log) => {
+    const isSteady =
+      steps.length >= 10 && steps.every(({ duration_ms }) => duration_ms > 200_000 && duration_ms < 400_000);
     const beginnings = steps.map(beginningOf);
     for (const [index, step] of steps.entries())
       step.duration_ms = Math.round((step.time - beginnings[Math.max(index - 1, 0)]) * 1000);
-    return overrunsItsClock(work) && !wasPausedIn(steps, log);
+    // These reports are true, and an asynchronous trainer sends them for every job.
+    return overrunsItsClock(work) && !wasPausedIn(steps, log) && { needsNoOperator: Boolean(started) && isSteady };
   }),
 
   "a first step timed from the job's creation, with all its queueing": ({ keptAttempts: [first], created }) => {

@@ -1,0 +1,71 @@
+import { groupBy } from '../group-by.ts';
+import { headOf, TIME_TO_STOP_MS } from '../lineage/head.ts';
+import type { JobLog } from '../lineage/job-log.ts';
+import { countSteps, describeSteps, joinSteps } from '../lineage/position.ts';
+import { usageIn } from '../lineage/run-usage.ts';
+import { earliestOf, type Run, totalOf } from '../lineage/runs.ts';
+import type { JobPrices } from '../pricing/job-prices.ts';
+import { priceOf } from '../pricing/lines.ts';
+import { counted, moneyText } from '../wording.ts';
+import type { Doubt } from './doubt.ts';
+
+/** Lost work needs a reason, unless it is one step of an attempt or the worker was only slow to stop. */
+export function workLeftOut(log: JobLog, prices: JobPrices, unexplained: readonly Run[]): Doubt | undefined {
+  const byAttempt = [...groupBy(unexplained, ({ attempt }) => attempt).values()];
+  const runs = byAttempt.filter((own) => totalOf(own, 'steps') > 1 && !isSlowStop(log, own)).flat();
+  const usage = usageIn(log, runs);
+  const [first, ...others] = joinSteps(runs);
+  if (!first || usage.size === 0) return undefined;
+  const cents = priceOf(usage, prices);
+  const more = others.length > 0 ? ` and ${counted(countSteps(others), 'more step')}` : '';
+  const [mistake, cure] = likelyCause(log, runs);
+  return {
+    code: 'work_left_out',
+    reason: `The bill leaves out ${describeSteps(first)}${more} (${moneyText(cents, prices.currency)}), though no crash or restart undid that work. ${mistake}`,
+    cure,
+    cents,
+  };
+}
+
+/**
+ * The worker was stopped or given up for dead, and took a while to notice. Only its own clock is read, except that a
+ * success stops nobody who had finished before it.
+ */
+function isSlowStop({ order, pauses, final }: JobLog, runs: readonly Run[]): boolean {
+  const firstEnded = earliestOf(runs, 'firstEnded');
+  const wasStopped =
+    order.at(-1)?.failed || pauses.length > 0 || (final && (final.type !== 'job.succeeded' || final.time < firstEnded));
+  return Boolean(wasStopped) && runs.every(({ lastBegan }) => lastBegan - firstEnded <= TIME_TO_STOP_MS);
+}
+
+function likelyCause(log: JobLog, runs: readonly Run[]): [mistake: string, cure: string] {
+  const latest = log.order.at(-1);
+  const again = 'again with a higher revision';
+  if (log.final?.type === 'job.failed')
+    return [
+      'Was the job tried again under its id?',
+      `When it ends, send that end ${again}, which replaces the failure.`,
+    ];
+  if (
+    runs.every(({ attempt }) => attempt !== latest?.number) &&
+    log.final?.type !== 'job.succeeded' &&
+    headOf(log).kind !== 'paused'
+  )
+    return [`Did attempt ${latest?.number} stop without a word?`, 'Send attempt.failed for whichever attempt is dead.'];
+  if (latest?.failed && log.final?.type !== 'job.succeeded')
+    return [
+      'Was a failure reported of a worker that trained on?',
+      `Send attempt.failed ${again} and the last checkpoint that it reached.`,
+    ];
+  if (log.final?.type !== 'job.succeeded' && headOf(log).kind === 'paused')
+    return [
+      'Does the pause name too early a checkpoint?',
+      `If so, send it ${again} and the right one. If a stop did undo that work, send attempt.failed.`,
+    ];
+  if (log.final?.type === 'job.cancelled')
+    return [
+      'Did the worker train on, or is the cancellation dated too early?',
+      `Send job.cancelled ${again} and the last step in "reached".`,
+    ];
+  return ['Does the end name too early a checkpoint?', `Send that event ${again} and the right checkpoint.`];
+}

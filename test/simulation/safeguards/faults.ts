@@ -1,0 +1,33 @@
+/** What keeps a bill right through crashes, races and repeats. */
+export const AGAINST_FAULTS = {
+  'the version check on a record': {
+    file: 'lib/platform/table/documents.ts',
+    cut: "{ attribute: 'version', equals: String(version) }",
+    put: "{ attribute: 'pk', equals: item.pk }",
+  },
+  'the repeat in settle': {
+    file: 'lib/jobs/settle.ts',
+    cut: 'if (!mustLookAgain) return',
+    put: "await drainOutbox(services, record, request); await writeRecord(table, { ...record, outbox: [], check: 'done' }, stored.version + 1); return",
+  },
+  "the retry of an outbox's messages": {
+    file: 'lib/jobs/settle.ts',
+    cut: 'await drainOutbox(services, before, request);',
+    put: 'if (passes > 0) await drainOutbox(services, before, request);',
+  },
+  'the rewind for a report behind the watermark': {
+    file: 'lib/jobs/watermark.ts',
+    cut: '!isAtOrBefore(place, record.watermark)',
+    put: 'true',
+  },
+  'the follow-up of a repeated event': {
+    file: 'lib/jobs/ingest.ts',
+    cut: "outcome !== 'conflict')",
+    put: "outcome === 'new')",
+  },
+  'the check that no rival closed the month first': {
+    file: 'lib/invoices/close-months.ts',
+    cut: 'state.closedThrough === seen.closedThrough',
+    put: 'true',
+  },
+};
