@@ -6,7 +6,7 @@ import type { History } from '../jobs/history.ts';
 /** Gives a test of whether a checkpoint holds a step of the kept path. One that another event names counts as saved. */
 export function checkpointTest({ log, billing, checkpoints }: History): (attempt: number, step: number) => boolean {
   const isKept = isWithin(billing.billable.path.stretches);
-  const named = namedCheckpoints(log).map(({ position }) => ownPosition(log, position));
+  const named = namedCheckpoints(log).map((position) => ownPosition(log, position));
   const furthest = [...named, ...checkpoints]
     .filter(({ attempt, step }) => isKept(attempt, step))
     .reduce((step, position) => Math.max(step, position.step), 0);

@@ -49,7 +49,7 @@ function waitWithinLongestStep(
   const stepMs = ended - began;
   // Clocks that disagree can put any step across any moment. They cannot make it twice as long as the others.
   const othersMs = runs.reduce((sum, { usage }) => sum + durationMsOf(usage), 0) - stepMs;
-  if (stepMs <= CLOCK_ALLOWANCE_MS || stepMs * (totalOf(runs, 'steps') - 1) < 2 * othersMs) return undefined;
+  if (stepMs <= CLOCK_ALLOWANCE_MS || stepMs * Math.max(totalOf(runs, 'steps') - 1, 1) < 2 * othersMs) return undefined;
 
   if (started && began + CLOCK_ALLOWANCE_MS < started.time && started.time < ended)
     return { what: 'time before the attempt started', stepMs };

@@ -8,6 +8,9 @@ const inARestart = (change) => (log, random) =>
 /** The kept steps that come after `position`. */
 const stepsPast = ({ keptSteps }, position) => keptSteps.slice(position?.step ?? 0);
 
+/** Behind a wrong start, a validation of the loaded step is a plausible one of a step whose own report was lost. */
+const beginsWithAStep = (work) => work[0].type === 'step.completed';
+
 export const POSITIONS = {
   'steps that count from 1 again after a restart': inARestart(({ number, started }, { positions }) => {
     for (const position of positions) if (position.attempt === number) position.step -= started.from.step;
@@ -26,9 +29,9 @@ export const POSITIONS = {
     return keptSteps.length > 0 && end.type !== 'job.cancelled';
   },
 
-  'a restart that says it starts from nothing': inARestart(({ started }) => {
+  'a restart that says it starts from nothing': inARestart(({ started, work }) => {
     started.from = null;
-    return true;
+    return beginsWithAStep(work);
   }),
 
   'a restart that says it starts from nothing, and counts from 1': inARestart(({ number, started }, log) => {
@@ -38,8 +41,7 @@ export const POSITIONS = {
   }),
 
   'a restart that names an older checkpoint than it loaded': inARestart(({ started, work }, { keptSteps }, random) => {
-    // A validation of the loaded step would be a plausible one of a step whose own report was lost.
-    if (started.from.step < 2 || work[0].type !== 'step.completed') return false;
+    if (started.from.step < 2 || !beginsWithAStep(work)) return false;
     started.from = positionOf(keptSteps[random.int(0, started.from.step - 2)]);
     return true;
   }),
