@@ -2,7 +2,7 @@
 import { registerHooks } from 'node:module';
 import { MUTATIONS } from './mutations.ts';
 
-const MOST_SEEDS = 3000;
+const MOST_SEEDS = { queue: 1500, honest: 10_000, misreported: 3000 };
 const [name, likelySeed] = process.argv.slice(2);
 const { file, cut, put, check = 'queue' } = MUTATIONS[name];
 let isApplied = false;
@@ -28,7 +28,7 @@ async function failsAnInvariant(seed) {
 }
 
 // Any change to the order of the product's calls changes what a seed does, so the recorded one may no longer do.
-for (const seed of [Number(likelySeed), ...Array(MOST_SEEDS).keys()]) {
+for (const seed of [Number(likelySeed), ...Array(MOST_SEEDS[check]).keys()]) {
   if (!(await failsAnInvariant(seed))) continue;
   console.log(seed);
   process.exit(0);

@@ -23,8 +23,9 @@ export async function seedThatCatches(name) {
 }
 
 if (import.meta.main) {
-  const found = {};
-  for (const name of Object.keys(MUTATIONS)) {
+  const found = Object.fromEntries(Object.keys(MUTATIONS).map((name) => [name, seeds[name]]));
+  // An argument picks the safeguards whose names hold it.
+  for (const name of Object.keys(MUTATIONS).filter((each) => each.includes(process.argv[2] ?? ''))) {
     found[name] = await seedThatCatches(name);
     console.log(`Without ${name}: ${found[name] === null ? 'NOT CAUGHT' : `caught at seed ${found[name]}`}`);
     if (found[name] === null) process.exitCode = 1;

@@ -64,6 +64,13 @@ export const POSITIONS = {
     return true;
   },
 
+  'a failure that is reported late, with a checkpoint that the next attempt has saved since': inARestart(
+    ({ started, keptSteps }, { attempts, end }) => {
+      const { failed } = attempts.find(({ number }) => number === started.from.attempt);
+      return end.type === 'job.cancelled' && failed && Object.assign(failed, { checkpoint: positionOf(keptSteps[0]) });
+    },
+  ),
+
   "a restart that names another job's attempt": inARestart(({ started }) => {
     started.from.attempt += 1000;
     return true;

@@ -20,7 +20,11 @@ export const AGAINST_MISREPORTS = {
   ),
   'the flag on short steps': misreported('doubts/warnings', 'shortSteps(log, prices),', ''),
   'the flag on an event dated ahead': queue('doubts/warnings', 'datedAhead(log),', ''),
-  "the cap of arrival on a charge's date": queue('settlement/charging', ': dateOf(event)', ': event.time'),
+  "the cap of arrival on a charge's date": queue(
+    'settlement/charging',
+    'Math.min(date, terms.notAfter ?? Infinity)',
+    'Math.max(date, event?.time ?? 0)',
+  ),
   'the test that concurrent steps end one after another': misreported(
     'lineage/run-usage',
     '!profile.hasBunchedSteps',
