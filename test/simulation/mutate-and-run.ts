@@ -1,6 +1,6 @@
 /* Loads the product with one safeguard cut out of its source, and prints a seed that notices, or null. */
 import { registerHooks } from 'node:module';
-import { MUTATIONS } from './mutations.ts';
+import { MUTATIONS } from './safeguards/index.ts';
 
 const MOST_SEEDS = { queue: 1500, honest: 10_000, misreported: 3000 };
 const [name, likelySeed] = process.argv.slice(2);

@@ -2,14 +2,8 @@ import { execFile } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { AGAINST_FALSE_ALARMS, AGAINST_MISREPORTS } from './safeguards/doubts.ts';
-import { AGAINST_FAULTS } from './safeguards/faults.ts';
-
-/**
- * Safeguards to take out, one at a time: in `file`, `cut` is replaced by `put`. A simulation that cannot notice their
- * absence proves nothing. `check` names the one of `CHECKS` that should, and is `queue` unless it says otherwise.
- */
-export const MUTATIONS = { ...AGAINST_FAULTS, ...AGAINST_MISREPORTS, ...AGAINST_FALSE_ALARMS };
+import { CHECKS } from './checks.ts';
+import { MUTATIONS } from './safeguards/index.ts';
 
 /** For each safeguard, the seed that last caught its absence. `npm run mutate` writes it. */
 const RECORD = join(import.meta.dirname, 'catching-seeds.json');
@@ -19,7 +13,10 @@ const seeds = JSON.parse(readFileSync(RECORD, 'utf8'));
 export async function seedThatCatches(name) {
   const script = join(import.meta.dirname, 'mutate-and-run.ts');
   const { stdout } = await promisify(execFile)(process.execPath, [script, name, seeds[name] ?? 0]);
-  return JSON.parse(stdout);
+  const seed = JSON.parse(stdout);
+  // This throws if the seed fails with the safeguard in place too, and so shows nothing.
+  if (seed !== null) await CHECKS[MUTATIONS[name].check ?? 'queue'](seed);
+  return seed;
 }
 
 if (import.meta.main) {

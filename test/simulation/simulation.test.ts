@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
-import { MUTATIONS, seedThatCatches } from './mutations.ts';
+import { seedThatCatches } from './mutations.ts';
 import { simulate } from './run.ts';
+import { MUTATIONS } from './safeguards/index.ts';
 import { FAULTS } from './weather.ts';
 
 test('under every kind of fault, each job comes to what the platform counted', async () => {
