@@ -65,18 +65,19 @@ export async function* accrualsOf(
   { customerId, month, jobIds }: { customerId: string; month: Month; jobIds: readonly string[] },
   charged: (jobId: string, charges: Charge[]) => Cents,
 ): AsyncGenerator<Accrual> {
+  const endMs = boundsOf(month)[1] * SECOND_MS;
   async function accrualOf(jobId: string): Promise<Accrual | undefined> {
     const record = (await readRecord(services.table, jobId))?.data;
     if (!record?.projectId || payerOfJob(record) !== customerId) return undefined;
     const [view, charges] = await Promise.all([viewJob(services, record), chargesOf(services.table, record)]);
     const { prices, currency } = view.settlement;
     if (!prices) return undefined;
-    const usage = keptBefore(view, boundsOf(month)[1] * SECOND_MS);
-    const earned = priceOf(usage, prices);
-    const paid = charged(
-      jobId,
-      charges.filter((charge) => payerOfCharge(charge) === customerId),
-    );
+    const usage = keptBefore(view, endMs);
+    const own = charges.filter((charge) => payerOfCharge(charge) === customerId);
+    // What a job that had ended was charged in all is what it earned, whatever an operator wrote off.
+    const isFinal = view.job.billing.state === 'settled' && hadEnded(view, endMs);
+    const earned = isFinal ? paidForWork(own, currency) : priceOf(usage, prices);
+    const paid = charged(jobId, own);
     const { held } = view.job.billing;
     if (earned === paid && held.length === 0) return undefined;
     const seconds = wholeSeconds(durationMsOf(usage));
@@ -100,9 +101,14 @@ export async function* accrualsOf(
   for await (const accrual of pMapIterable(jobIds, accrualOf, AT_ONCE)) if (accrual) yield accrual;
 }
 
+function hadEnded({ log }: JobView, endMs: number): boolean {
+  return Boolean(log.final && dateOf(log.final) < endMs);
+}
+
 /** The part of the job's usage that was completed before a moment. Work that has since been lost was never earned. */
-function keptBefore({ log, billing: { billable } }: JobView, endMs: number): Usage {
-  if (log.final && dateOf(log.final) < endMs) return billable.usage;
+function keptBefore(view: JobView, endMs: number): Usage {
+  const { billable } = view.billing;
+  if (hadEnded(view, endMs)) return billable.usage;
   const completed = billable.runs.filter(({ lastEnded }) => lastEnded < endMs);
-  return usageIn(log, completed);
+  return usageIn(view.log, completed);
 }

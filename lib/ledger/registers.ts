@@ -13,6 +13,10 @@ export async function registerPayer(table: Table, customerId: string): Promise<v
   await table.put(documentItem({ pk: shardOf(PAYERS, customerId), sk: customerId }, null), 'absent');
 }
 
+export async function isPayer(table: Table, customerId: string): Promise<boolean> {
+  return (await table.get({ pk: shardOf(PAYERS, customerId), sk: customerId })) !== undefined;
+}
+
 /** Every customer with a job or a credit, by id, from `from` on. The read is strongly consistent. */
 export async function* payerIds(table: Table, from = '!'): AsyncGenerator<string> {
   const between: [string, string] = [from, LAST];

@@ -94,7 +94,8 @@ test("an operator's search for running jobs reads only the record of one that is
 });
 
 test("accruals do not read the ledger of a project that began after the month's end", async () => {
-  expect((await project.costOf('/billing/accruals?month=2025-12&project_id=proj-1')).readUnits).toBeLessThan(7);
+  // A few single items say who pays and whether the month has closed. Its ledger and records come to over 180 units.
+  expect((await project.costOf('/billing/accruals?month=2025-12&project_id=proj-1')).readUnits).toBeLessThan(12);
 });
 
 test.each(['/billing/costs', '/billing/accruals?month=2026-01', '/fine_tuning/jobs?metadata[team]=x'])(

@@ -170,3 +170,14 @@ test('months that the released version closed get statements that tie out, and s
   expect([goodwill.closing, prepaid.closing]).toEqual([credit.goodwill, credit.prepaid]);
   expect((await get('/billing/receivables')).totals.owed).toBe(before.owed.closing);
 });
+
+test('reading a closed month of an assigned project does not make the project a customer', async () => {
+  const office = await openOffice();
+  await office.post('/billing/customers', { id: 'acme', name: 'Acme', project_ids: ['ads'] });
+  await office.send(aJob('a', '2026-01-19T00:00:00Z', { project: 'ads', running: true }));
+  await office.reconcileAt('2026-02-03');
+  expect((await office.get('/billing/accruals?month=2026-01&project_id=ads')).data).toMatchObject([
+    { customer_id: 'acme', accrued: '100.00' },
+  ]);
+  expect((await office.get('/billing/customers')).data).toMatchObject([{ id: 'acme' }]);
+});

@@ -3,6 +3,7 @@ import { grouped, moneyText } from '../../core/wording.ts';
 import type { Invoice, InvoiceLine, InvoicePreview } from '../../invoices/schemas.ts';
 import { at } from '../api-client.ts';
 import { chargeRows } from '../bill-text.ts';
+import { doubtProject } from '../doubts.ts';
 import { DONE, type ExitCode } from '../exit.ts';
 import { indented, moment, table } from '../format.ts';
 import { type ListOptions, mostOf, showList } from '../listing.ts';
@@ -14,7 +15,9 @@ import { oneLine, remark, show } from '../terminal.ts';
 
 export async function listInvoices(options: ListOptions & PayerOptions & { month?: string }): Promise<ExitCode> {
   const query = { ...payerQuery(options), month: options.month, lines: 'false', payment: 'true' };
-  const list = await (await connect(options)).list<Invoice>('/billing/invoices', query, { most: mostOf(options) });
+  const api = await connect(options);
+  const list = await api.list<Invoice>('/billing/invoices', query, { most: mostOf(options) });
+  if (list.data.length === 0 && options.project) await doubtProject(api, options.project);
   return showList(options, list, 'invoices', (invoices) =>
     table('lllrrrrll', [
       ['Invoice', 'Customer', 'Month', 'Lines', 'Subtotal', 'Credit', 'Total', 'Due', 'Status'],
@@ -60,7 +63,9 @@ export async function invoicePdf(id: string, options: TargetOptions & { output?:
 
 export async function previewInvoice(options: PayerOptions & { month?: string }): Promise<ExitCode> {
   const query = { ...payerQuery(options), month: options.month };
-  const preview = await (await connect(options)).get<InvoicePreview>('/billing/invoices/preview', query);
+  const api = await connect(options);
+  const preview = await api.get<InvoicePreview>('/billing/invoices/preview', query);
+  if (preview.line_count === 0 && options.project) await doubtProject(api, options.project);
   const heading = `Preview, not an invoice: ${preview.customer_id}, ${preview.month}, closes ${moment(preview.closes_at)}`;
   await show(options, preview, () => invoiceText(heading, preview));
   return DONE;

@@ -10,7 +10,7 @@ import {
   invoicesIn,
   readInvoicingState,
 } from '../../ledger/invoicing-state.ts';
-import { payerIds } from '../../ledger/registers.ts';
+import { isPayer, payerIds } from '../../ledger/registers.ts';
 import type { Services } from '../../platform/services.ts';
 import { documentItem, readDocument } from '../../platform/table/documents.ts';
 import { type Candidate, candidatesFrom } from '../accruals.ts';
@@ -64,9 +64,13 @@ async function auditTotals(services: Services, customerId: string, month: Month)
 
 /** Whether a month has closed for a customer. If so, its statement is stored, unless it is from before the customer's first. */
 export async function hasClosedFor(services: Services, customerId: string, month: Month): Promise<boolean> {
-  let state = await readInvoicingState(services.table, customerId);
-  if (state.closedThrough === null && month <= ((await readCalendar(services.table)).closedThrough ?? ''))
+  const { table } = services;
+  let state = await readInvoicingState(table, customerId);
+  if (state.closedThrough === null && month <= ((await readCalendar(table)).closedThrough ?? '')) {
+    // Whoever is not registered yet will find the month closed, and reading must not make it a customer.
+    if (!(await isPayer(table, customerId))) return true;
     state = await enrolCustomer(services, customerId);
+  }
   if (month > (state.closedThrough ?? '')) return false;
   if (month > (state.statedThrough ?? '')) await storeStatements(services, customerId);
   return true;

@@ -6,7 +6,7 @@ import { type Style, typesetter } from './typesetter.ts';
 /** Paragraphs, one under another. */
 export type Cell = [text: string, style: Style][];
 
-export interface Column {
+interface Column {
   /** Its share of the page's width. */
   share: number;
   side?: 'left' | 'right';

@@ -68,6 +68,7 @@ export const monthRoutes: Route[] = [
     async handle(request) {
       const { after, limit, month } = request.query;
       const scope = await scopeOf(request, request.query);
+      await refuseUnknownName(request, request.query);
       if (after === undefined) return listOf(accrualList(request.services, month, scope), limit);
       const record = await findOwnRecord(request, after);
       // Where there is one customer, the job need not be its own any more: it may have been rebilled since.
