@@ -1,32 +1,43 @@
 import axe from 'axe-core';
 import { expect, test } from 'vitest';
 import { DESKTOP, PHONE, settled } from './browser.ts';
-import { eventually, figure, press, textOf, useDashboard } from './dashboard.ts';
-import { tellTwoMonths } from './stories.ts';
+import { eventually, figure, follow, OPERATOR, press, textOf, useDashboard } from './dashboard.ts';
+import { aSteadyJob, tellAcme, tellTwoMonths } from './stories.ts';
 
-const dashboard = useDashboard(tellTwoMonths);
+const dashboard = useDashboard(async (system) => {
+  await tellTwoMonths(system);
+  await tellAcme(system);
+  const [, , step] = aSteadyJob('ftjob-grip', '2026-01-08T09:00:00Z').starts().trains(1).told();
+  await system.send([{ ...step, duration_ms: 400_000 }, { type: 'nonsense' }]);
+  await system.post('/billing/webhook_endpoints', { url: `${system.url}/hook`, project_id: 'unused' });
+});
 
-/** Each place, with any button to press there. */
+/** Each place, with the buttons that open its dialogs. */
 const VIEWS = [
-  ['jobs'],
   ['jobs', 'Sign out'],
-  ['jobs/ftjob-support-agent'],
-  ['jobs/ftjob-support-agent', 'Change limit'],
-  ['jobs/ftjob-support-agent', 'Cancel job'],
+  ['jobs/ftjob-support-agent', 'Change limit', 'Cancel job', 'Refund', 'Rebill'],
   ['jobs/ftjob-tone', 'See steps'],
-  ['jobs/ftjob-tone'],
-  ['jobs/ftjob-unpriced'],
+  ['jobs/ftjob-unpriced', 'Resolve'],
   ['jobs/ftjob-unknown'],
-  ['spending?project=proj-support'],
-  ['estimate', 'Add a grader'],
-  ['invoices?project=proj-support'],
-  ['invoices/inv-proj-support-0001'],
-  ['invoices/preview?project=proj-support'],
-  ['credits?project=proj-support'],
-  ['credits?project=proj-support', 'Grant credit'],
+  ['customers', 'Add a customer'],
+  ['customers/acme', 'Edit details', 'Assign projects', 'Link to Stripe'],
+  ['attention', 'Edit and send', 'Choose', 'Add the price', 'Dismiss'],
+  ['spending'],
+  ['spending?customer=nobody'],
+  ['budgets?customer=proj-support', 'Set a limit'],
+  ['estimate?model=o4-mini&steps=5&step_seconds=60', 'Add a grader'],
+  ['invoices?customer=proj-support'],
+  ['invoices?view=owed'],
+  ['invoices/inv-proj-support-0001', 'Record payment'],
+  ['invoices/preview?customer=proj-support'],
+  ['credits'],
+  ['credits?customer=proj-support', 'Grant credit', 'Reverse'],
   ['month-end'],
-  ['attention'],
-  ['attention', 'Review'],
+  ['prices', 'Add a price'],
+  ['seller', 'Edit details'],
+  ['keys', 'Make a key'],
+  ['webhooks', 'Add an endpoint'],
+  ['audit-log', 'Details'],
 ];
 
 async function violations(page) {
@@ -42,31 +53,62 @@ function sideways(page) {
   );
 }
 
-test.each(VIEWS.map(([place, button = '']) => [place, button]))(
-  '%s %s passes axe on a light desktop and on a dark phone, and never scrolls sideways',
-  async (place, button) => {
-    const page = await dashboard.open(place, { project: null });
-    if (button) await press(page, button);
-    await settled(page);
+function hiddenCells(page) {
+  const cells = page.locator('td:not(:empty)');
+  return cells.evaluateAll((all) => all.filter((cell) => !cell.checkVisibility()).map((cell) => cell.textContent));
+}
+
+async function expectUsable(page) {
+  await settled(page);
+  for (const [viewport, colorScheme] of [
+    [PHONE, 'dark'],
+    [DESKTOP, 'light'],
+  ]) {
+    await page.setViewportSize(viewport);
+    await page.emulateMedia({ colorScheme });
+    await eventually(() => sideways(page)).toEqual([]);
+    expect(await hiddenCells(page)).toEqual([]);
+    expect(await violations(page)).toEqual([]);
+  }
+}
+
+test.each(VIEWS)(
+  '%s and its dialogs pass axe on a light desktop and a dark phone, hide no cell and never scroll sideways',
+  async (place, ...buttons) => {
+    const page = await dashboard.open(place, OPERATOR);
     await page.evaluate(axe.source);
-    for (const [viewport, colorScheme] of [
-      [DESKTOP, 'light'],
-      [PHONE, 'dark'],
-    ]) {
-      await page.setViewportSize(viewport);
-      await page.emulateMedia({ colorScheme });
-      await eventually(() => sideways(page)).toEqual([]);
-      expect(await violations(page)).toEqual([]);
+    await expectUsable(page);
+    for (const button of buttons) {
+      await press(page, button);
+      await expectUsable(page);
+      await page.keyboard.press('Escape');
+      await eventually(() => page.url()).not.toContain('dialog');
     }
   },
 );
+
+test('on a phone the menu opens by keyboard, and a stack trace does not push the bill away', async () => {
+  const trace = `Out of memory\n${'  at train (/opt/trainer/loop.py:120)\n'.repeat(50)}`;
+  await dashboard.system.send(
+    aSteadyJob('ftjob-trace', '2026-02-10T12:00:00Z').starts().trains(2).saves().fails(trace).told(),
+  );
+  const page = await dashboard.open('jobs/ftjob-trace', undefined, { viewport: PHONE });
+  expect((await page.locator('.figures').boundingBox()).y).toBeLessThan(400);
+  await page.getByText('Show all').first().press('Enter');
+  await textOf(page.locator('.notice pre')).toContain('loop.py:120');
+
+  await press(page, 'Menu');
+  await follow(page, 'Invoices');
+  await textOf(page.locator('h1')).toBe('Invoices');
+  await page.getByRole('navigation', { name: 'Sections' }).waitFor({ state: 'hidden' });
+});
 
 test('a limit is set by keyboard alone, and the focus is never lost', async () => {
   const page = await dashboard.open('jobs');
   const focused = () => page.evaluate(() => document.activeElement.name || document.activeElement.textContent);
   async function tabTo(text) {
     for (let presses = 0; (await focused()) !== text; presses++) {
-      expect(presses, `Tab never reached "${text}"`).toBeLessThan(12);
+      expect(presses, `Tab never reached "${text}"`).toBeLessThan(20);
       await page.keyboard.press('Tab');
     }
     expect(await page.evaluate(() => getComputedStyle(document.activeElement).outlineStyle)).toBe('solid');

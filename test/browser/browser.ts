@@ -3,7 +3,8 @@ import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
 
 export const DESKTOP = { width: 1280, height: 900 };
-export const PHONE = { width: 390, height: 844 };
+export const PHONE = { width: 360, height: 780 };
+export const PATIENCE_MS = 15_000;
 
 const NO_BACKGROUND_NETWORK = [
   '--disable-gpu',
@@ -32,7 +33,7 @@ export async function newTab(browser, url, options = {}) {
   // Far from UTC, so that a time shown in the browser's zone would be noticed.
   const settings = { viewport: DESKTOP, timezoneId: 'Pacific/Auckland', reducedMotion: 'reduce', ...options };
   const page = await browser.newPage(settings);
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(PATIENCE_MS);
   const faults = [];
   page.on('pageerror', (error) => faults.push(error.message));
   page.on('console', (message) => {

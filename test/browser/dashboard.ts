@@ -1,10 +1,12 @@
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
 import { startSystem } from '../support/system.ts';
-import { launchBrowser, newTab, settled } from './browser.ts';
+import { launchBrowser, newTab, PATIENCE_MS, settled } from './browser.ts';
 import { TODAY } from './stories.ts';
 
+export const OPERATOR = { operator: true };
+
 /** Runs the whole system and a browser for a file's tests. A test fails if any of its tabs had a fault. */
-export function useDashboard(prepare = () => {}) {
+export function useDashboard(prepare = () => {}, setup = {}) {
   const tabs = [];
   const dashboard = {
     /** Those of the latest tab. */
@@ -13,10 +15,10 @@ export function useDashboard(prepare = () => {}) {
       tabs.push(await newTab(dashboard.browser, dashboard.system.url, options));
       return tabs.at(-1).page;
     },
-    /** A tab at `#/place`, signed in with a key of the project, or an operator's for null. */
-    async open(place, { project = 'proj-support', ...options } = {}) {
+    /** A tab at `#/place`, signed in with a key that `POST /keys` makes from `as`. */
+    async open(place, as = { project_id: 'proj-support' }, options = {}) {
       const page = await dashboard.tab(options);
-      const key = await dashboard.system.makeKey(project);
+      const { key } = await dashboard.system.post('/billing/keys', as);
       await page.addInitScript((secret) => sessionStorage.setItem('rft-billing.key', secret), key);
       await page.goto(`${dashboard.system.url}/#/${place}`);
       await settled(page);
@@ -24,7 +26,7 @@ export function useDashboard(prepare = () => {}) {
     },
   };
   beforeAll(async () => {
-    [dashboard.system, dashboard.browser] = await Promise.all([startSystem({ now: TODAY }), launchBrowser()]);
+    [dashboard.system, dashboard.browser] = await Promise.all([startSystem({ now: TODAY, ...setup }), launchBrowser()]);
     await prepare(dashboard.system);
   });
   afterEach(async () => {
@@ -41,7 +43,7 @@ export function useDashboard(prepare = () => {}) {
 
 /** An assertion that is tried until it holds. */
 export function eventually(read) {
-  return expect.poll(read, { timeout: 60_000 });
+  return expect.poll(read, { timeout: PATIENCE_MS });
 }
 
 const oneLine = (text) => text.replace(/\s+/g, ' ').trim();
@@ -62,16 +64,46 @@ export function figure(page, name) {
   );
 }
 
-export function press(page, name) {
-  return page.getByRole('button', { name, exact: true }).first().click();
+/** The open dialog, if there is one: all else is then out of reach. */
+async function inReach(page) {
+  return (await page.locator('dialog').count()) > 0 ? page.locator('dialog') : page;
+}
+
+/** By keyboard, as `follow` is, so that every test shows that no mouse is needed. */
+export async function press(page, name, within) {
+  const button = (within ?? (await inReach(page))).getByRole('button', { name, exact: true }).first();
+  const opensDialog = await button.getAttribute('aria-haspopup');
+  await button.press('Enter');
+  if (opensDialog) await page.locator('dialog').waitFor();
+}
+
+/** Presses a dialog's last button, and waits until it has closed. */
+export async function confirm(page, name) {
+  await press(page, name);
+  await page.locator('dialog').waitFor({ state: 'detached' });
+}
+
+export function row(page, text) {
+  return page.locator('tbody tr').filter({ hasText: text });
+}
+
+export function review(page) {
+  return textOf(page.getByRole('region', { name: 'Review' }));
+}
+
+/** What a screen reader is told of a field that is marked as wrong. */
+export function problemAt(page, label) {
+  const field = page.getByLabel(label, { exact: true }).and(page.locator('[aria-invalid=true]'));
+  return eventually(() => field.evaluate((input) => input.ariaDescribedByElements[0].textContent));
 }
 
 export function follow(page, name) {
-  return page.getByRole('link', { name, exact: true }).first().click();
+  return page.getByRole('link', { name, exact: true }).first().press('Enter');
 }
 
 export async function fill(page, fields) {
-  for (const [label, text] of Object.entries(fields)) await page.getByLabel(label, { exact: true }).fill(text);
+  const within = await inReach(page);
+  for (const [label, text] of Object.entries(fields)) await within.getByLabel(label, { exact: true }).fill(text);
 }
 
 /** The chart's legend with the cursor `x` pixels from its left edge or, if negative, from its right. */

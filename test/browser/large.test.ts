@@ -10,7 +10,7 @@ test('a job of 10,000 steps and 300 restarts shows its whole statement, on a pag
   const { events } = longJob(seeded(1), { jobId: 'ftjob-long', steps: 10_000, restarts: 300 });
   await dashboard.system.send(events);
   const { billing } = await dashboard.system.get('/fine_tuning/jobs/ftjob-long');
-  const page = await dashboard.open('jobs/ftjob-long', { project: 'proj-1' });
+  const page = await dashboard.open('jobs/ftjob-long', { project_id: 'proj-1' });
 
   await figure(page, 'Billed').toContain(billing.charged.replace(/\d{3}\./, ',$&'));
   // Four rows an attempt, which is more than one answer of the API holds.
@@ -25,7 +25,7 @@ test('a job of 10,000 steps and 300 restarts shows its whole statement, on a pag
 
 test('a long invoice shows 1,000 lines at a time, and says on paper too that its total covers them all', async () => {
   const id = await closeLongInvoice(dashboard.system, 'proj-large', 2050);
-  const page = await dashboard.open(`invoices/${id}`, { project: 'proj-large' });
+  const page = await dashboard.open(`invoices/${id}`, { project_id: 'proj-large' });
   const ends = () =>
     page
       .evaluate(() => [...document.querySelectorAll('tbody a')].map((link) => link.textContent))
@@ -36,6 +36,7 @@ test('a long invoice shows 1,000 lines at a time, and says on paper too that its
   await turn('Next');
   await eventually(ends).toEqual(['ftjob-01001', 'ftjob-02000', 1000]);
   await turn('Next');
+  await page.reload();
   await eventually(ends).toEqual(['ftjob-02001', 'ftjob-02050', 50]);
 
   await page.emulateMedia({ media: 'print' });

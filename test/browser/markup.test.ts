@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { PHONE, settled } from './browser.ts';
-import { eventually, fill, press, textOf, useDashboard } from './dashboard.ts';
+import { eventually, fill, OPERATOR, press, textOf, useDashboard } from './dashboard.ts';
 import { aSteadyJob } from './stories.ts';
 
 /** It names nothing outside the page. */
@@ -8,7 +8,10 @@ const markup = (name) => `"><em class="planted" onclick="alert(1)">${name}</em><
 
 const dashboard = useDashboard(async (system) => {
   const grader = { name: markup('grader'), model: markup('grader model') };
-  const job = aSteadyJob('ftjob-markup', '2026-02-09T09:00:00Z', { model: markup('model') });
+  const job = aSteadyJob('ftjob-markup', '2026-02-09T09:00:00Z', {
+    model: markup('model'),
+    metadata: { name: markup('name') },
+  });
   job
     .starts()
     .trains(2, grader)
@@ -17,6 +20,7 @@ const dashboard = useDashboard(async (system) => {
     .crashes(markup('crash'))
     .fails(markup('failure'));
   await system.send([...job.told(), { type: markup('type'), job_id: 'ftjob-markup' }]);
+  await system.post('/billing/customers', { id: 'planted', name: markup('customer') });
   await system.post('/billing/credits', {
     id: 'cr-1',
     project_id: 'proj-support',
@@ -33,37 +37,41 @@ async function expectAsText(page, names) {
 }
 
 test.each([
-  ['jobs', ['model']],
+  ['jobs', ['model', 'name']],
+  ['customers', ['customer']],
+  ['customers/planted', ['customer']],
+  [`jobs?customer=${encodeURIComponent(markup('typed'))}`, ['typed']],
   ['jobs/ftjob-markup', ['model', 'grader model', 'crash', 'failure']],
   ['credits?project=proj-support', ['note']],
   ['attention', ['grader model']],
   [`jobs/${encodeURIComponent(markup('id'))}`, ['id']],
 ])('names and messages on %s stay text', async (place, names) => {
-  const page = await dashboard.open(place, { project: null });
+  const page = await dashboard.open(place, OPERATOR);
   await expectAsText(page, names);
   await page.setViewportSize(PHONE);
   await expectAsText(page, []);
 });
 
 test('so do those in tooltips and dialogs', async () => {
-  const page = await dashboard.open('jobs/ftjob-markup', { project: null });
+  const page = await dashboard.open('jobs/ftjob-markup', OPERATOR);
   expect(await page.locator('.lane .checkpoint').getAttribute('title')).toContain(markup('checkpoint'));
   await press(page, 'Not yet billed Steps');
   await expectAsText(page, ['grader']);
 
   await page.goto(`${dashboard.system.url}/#/attention?kind=refused`);
-  await press(page, 'Review');
+  await press(page, 'Edit and send');
   expect(JSON.parse(await page.locator('textarea').inputValue()).type).toBe(markup('type'));
   await expectAsText(page, []);
 });
 
-test("what was typed stays text in the API's refusal", async () => {
-  const page = await dashboard.open('spending');
-  await press(page, 'Set a limit');
-  await fill(page, { 'Limit in dollars': '<em class=planted>1</em>' });
-  await press(page, 'Save limit');
-  await textOf(page.getByRole('alert')).toContain('<em class=planted>1</em>');
-  await expectAsText(page, []);
+test("so does the API's refusal", async () => {
+  const page = await dashboard.open('estimate?basis=like_job');
+  await fill(page, { 'Past job': 'ftjob-markup', Steps: '1' });
+  await page.route('**/estimates', (route) =>
+    route.fulfill({ status: 400, json: { error: { message: markup('refusal') } } }),
+  );
+  await press(page, 'Estimate the cost');
+  await expectAsText(page, ['refusal']);
 });
 
 test('the browser itself refuses markup from a string, and inline style', async () => {

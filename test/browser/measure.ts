@@ -1,58 +1,85 @@
-/* Prints the dashboard's size, and how long its heaviest pages take to appear. Run it with Node. */
-import { readFile } from 'node:fs/promises';
+/*
+ * Prints the dashboard's size, and how long each page takes to draw with 10,000 jobs of 1,000 customers and with a
+ * hundredth of that. Run it with Node. Its arguments are another number of customers, and of runs.
+ */
 import { gzipSync } from 'node:zlib';
 import { dashboardAssets } from '../../lib/dashboard/assets.ts';
 import { longJob } from '../support/long-job.ts';
 import { seeded } from '../support/random.ts';
-import { startSystem } from '../support/system.ts';
+import { serveAtScale } from './at-scale.ts';
 import { launchBrowser, newTab } from './browser.ts';
-import { closeLongInvoice, TODAY } from './stories.ts';
 
-const RUNS = 7;
-const system = await startSystem({ now: TODAY });
-const browser = await launchBrowser();
+const [customers = 1000, runs = 5] = process.argv.slice(2).map(Number);
+const PLACES = [
+  'jobs',
+  'jobs?q=run+3',
+  'jobs?q=ftjob-7-3',
+  'jobs?status=running',
+  'jobs/ftjob-7-3',
+  'jobs/ftjob-long',
+  'customers',
+  'customers?q=team+7',
+  'customers/team-7',
+  'attention',
+  'spending',
+  'spending?customer=team-7',
+  'budgets?customer=team-7',
+  'invoices',
+  'invoices?view=owed',
+  'invoices/inv-team-7-0001',
+  'credits?customer=team-5',
+  'month-end',
+  'month-end?month=2026-02',
+  'prices',
+  'estimate',
+  'keys',
+  'audit-log',
+];
 
-/** From the start of navigation, in a tab with an empty cache, to the frame after `selectors` are all on the page. */
-async function open(place, selectors) {
-  const { page } = await newTab(browser, system.url);
-  await page.addInitScript((key) => sessionStorage.setItem('rft-billing.key', key), system.operatorKey);
-  await page.goto(`${system.url}/#/${place}`, { waitUntil: 'commit' });
-  const ms = await page.evaluate(async (wanted) => {
-    while (!wanted.every((selector) => document.querySelector(selector))) await new Promise(requestAnimationFrame);
-    await new Promise(requestAnimationFrame);
+/** From the start of navigation, in a tab with an empty cache, until nothing on the page is loading. */
+async function drawingMs(browser, { url, operatorKey }, place) {
+  const { page } = await newTab(browser, url);
+  await page.addInitScript((key) => sessionStorage.setItem('rft-billing.key', key), operatorKey);
+  await page.goto(`${url}/#/${place}`, { waitUntil: 'commit' });
+  const ms = await page.evaluate(async () => {
+    // Three frames, since a part may begin to load only once another has been drawn.
+    for (let calm = 0; calm < 3; await new Promise(requestAnimationFrame)) {
+      calm =
+        document.querySelector('main h1:not(.unseen)') && !document.querySelector('.loading, .faint') ? calm + 1 : 0;
+    }
     return performance.now();
-  }, selectors);
-  return { page, ms };
-}
-
-async function report(name, place, selectors) {
-  const times = [];
-  for (let run = 0; run < RUNS; run++) {
-    const { page, ms } = await open(place, selectors);
-    times.push(Math.round(ms));
-    await page.close();
-  }
-  times.sort((a, b) => a - b);
-  console.log(`${name}: median ${times[(RUNS - 1) / 2]} ms (${times[0]} to ${times.at(-1)})`);
+  });
+  const failures = await page.getByRole('alert').allInnerTexts();
+  if (failures.length > 0) throw new Error(`${place}: ${failures}`);
+  await page.close();
+  return ms;
 }
 
 const { '/licenses.txt': _notLoaded, ...loaded } = await dashboardAssets();
 const kilobytes = (pack) =>
   Math.round(Object.values(loaded).reduce((sum, { body }) => sum + pack(body).length, 0) / 1000);
-console.log(`Size: ${kilobytes(Buffer.from)} kB, ${kilobytes(gzipSync)} kB compressed`);
+console.log(`Size: ${kilobytes(Buffer.from)} kB, ${kilobytes(gzipSync)} kB compressed\n`);
 
-for (const steps of [10, 10_000]) {
-  await system.send(longJob(seeded(steps), { jobId: `ftjob-${steps}-steps`, steps, restarts: 2 }).events);
-  await report(`A job of ${steps} steps`, `jobs/ftjob-${steps}-steps`, ['.bar', 'canvas', '.shares']);
+const sizes = [Math.max(10, Math.round(customers / 100)), customers];
+const systems = [];
+for (const size of sizes) {
+  const system = await serveAtScale(size);
+  await system.send(longJob(seeded(size), { jobId: 'ftjob-long', steps: 10 * size, restarts: 2 }).events);
+  system.slowDown();
+  systems.push(system);
 }
 
-const invoice = `invoices/${await closeLongInvoice(system, 'proj-large', 50_000)}`;
-await report('An invoice of 50000 lines', invoice, ['tfoot']);
-const { page } = await open(invoice, ['tfoot']);
-const startedAt = performance.now();
-const [file] = await Promise.all([page.waitForEvent('download'), page.getByText('Download CSV').click()]);
-const rows = (await readFile(await file.path(), 'utf8')).trim().split('\n').length - 1;
-console.log(`Its CSV file: ${rows} rows in ${Math.round(performance.now() - startedAt)} ms`);
+const browser = await launchBrowser();
+const median = (times) => Math.round(times.toSorted((a, b) => a - b)[times.length >> 1]);
+console.log(`| Page | ${sizes.map((size) => `${10 * size} jobs`).join(' | ')} | Ratio |\n|---|---|---|---|`);
+for (const place of PLACES) {
+  const times = systems.map(() => []);
+  for (let run = 0; run < runs; run++) {
+    for (const [index, system] of systems.entries()) times[index].push(await drawingMs(browser, system, place));
+  }
+  const [small, large] = times.map(median);
+  console.log(`| ${place} | ${small} ms | ${large} ms | ${(large / small).toFixed(1)} |`);
+}
 
 await browser.close();
-await system.stop();
+for (const system of systems) await system.stop();

@@ -77,7 +77,7 @@ test('a page shows that it is loading, then why it failed, and recovers', async 
   const page = await dashboard.open('estimate');
   const { promise: failing, resolve: fail } = Promise.withResolvers();
   await page.route('**/v1/fine_tuning/jobs?*', (route) => failing.then(() => route.fulfill({ status: 502 })));
-  await page.getByRole('link', { name: 'Jobs' }).click();
+  await page.getByRole('link', { name: 'Jobs' }).press('Enter');
   await textOf(page.getByRole('status')).toBe('Loading');
   fail();
   await textOf(page.getByRole('alert')).toContain('The billing service answered with status 502.');
@@ -99,6 +99,6 @@ test.each([
   ['credits', 'No credit yet'],
   ['month-end', 'Nothing was accrued'],
 ])('a new project is told on %s that there is nothing yet', async (place, text) => {
-  const page = await dashboard.open(place, { project: 'proj-new' });
+  const page = await dashboard.open(place, { project_id: 'proj-new' });
   await textOf(page.locator('.empty')).toContain(text);
 });

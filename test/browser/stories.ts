@@ -90,6 +90,20 @@ export function aRunningJob(id, created = {}) {
     .trains(4);
 }
 
+export const ACME = { id: 'acme', name: 'Acme Robotics', project_ids: ['proj-arms', 'proj-legs'] };
+
+/** A customer of two projects, with a job of $103.50 on January's invoice and one of $51.75 in February. */
+export async function tellAcme(system) {
+  const job = (id, startsAt, steps, project_id, name) =>
+    aSteadyJob(id, startsAt, { project_id, metadata: { name } }).starts().trains(steps).saves().succeeds().told();
+  await system.post('/billing/customers', ACME);
+  await system.send([
+    ...job('ftjob-grip', '2026-01-08T09:00:00Z', 10, 'proj-arms', 'Gentle grip'),
+    ...job('ftjob-gait', '2026-02-04T09:00:00Z', 5, 'proj-legs', 'Steady gait'),
+  ]);
+  await system.post('/billing/reconcile');
+}
+
 /** Two projects, with January invoiced and February under way. */
 export async function tellTwoMonths(system) {
   system.setTime('2026-01-31T23:59:00Z');
@@ -149,7 +163,7 @@ export async function tellTwoMonths(system) {
   await system.post('/billing/reconcile');
 }
 
-/** InvoicingState January charges of $1.01, one a job, and closes the month. Gives the invoice's id. */
+/** Posts January charges of $1.01, one a job, and closes the month. Gives the invoice's id. */
 export async function closeLongInvoice(system, project_id, lineCount) {
   system.setTime('2026-01-20T00:00:00Z');
   const jobIds = Array.from({ length: lineCount }, (_, index) => `ftjob-${String(index + 1).padStart(5, '0')}`);

@@ -119,12 +119,21 @@ test('the demo prints the bills and a way in, and a second start charges nothing
   expect([header, target.startsWith(url)]).toEqual([`Bearer ${key}`, true]);
   expect((await (await fetch(target, { headers: { authorization: header } })).json()).billing.charged).toBe('400.00');
   first.child.kill('SIGINT');
-  expect(await first.ended).toMatchObject({ code: 0, stderr: 'Emptying the queues before stopping.\n' });
+  expect((await first.ended).code).toBe(0);
+  expect(first.output.stderr.match(/^(warn|error): [^{]*/gm).sort()).toEqual([
+    'warn: An event is in conflict ',
+    'warn: An event was refused ',
+  ]);
 
   const second = await serve(cwd, ['--demo', '--now', '2026-06-01T00:10:00Z']);
-  const invoices = (await second.get('/billing/invoices')).data;
-  expect(invoices.map(({ total }) => total).sort()).toEqual(['150.12', '600.00', '63.02']);
-  expect((await second.get('/billing/attention')).data).toEqual([]);
+  const totalsOf = async (id) =>
+    (await second.get(`/billing/invoices?customer_id=${id}`)).data.map(({ total }) => total);
+  expect([await totalsOf('proj-support'), await totalsOf('proj-research')]).toEqual([['600.00'], ['63.02', '150.12']]);
+  expect((await second.get('/billing/costs?customer_id=tidewater')).data.some(({ metered }) => Number(metered))).toBe(
+    true,
+  );
+  const { by_kind } = await second.get('/billing/attention/summary');
+  expect(Object.keys(by_kind).sort()).toEqual(['conflict', 'held', 'refused', 'silent', 'suspect']);
   expect((await second.jobs()).map(({ project_id }) => project_id)).toContain('proj-demo');
   await second.stop();
 });

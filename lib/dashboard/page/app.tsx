@@ -1,29 +1,23 @@
 import type { JSX } from 'preact';
-import { useEffect, useMemo, useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import type { CallerObject } from '../../keys/me.ts';
-import { SignIn } from './pages/sign-in.tsx';
+import { setCurrency } from './money.ts';
 import { Loaded } from './parts/states.tsx';
-import { Shell } from './shell.tsx';
+import { Shell } from './shell/shell.tsx';
+import { SignIn } from './shell/sign-in.tsx';
 import { useResource } from './state/resource.ts';
-import { SessionContext, SIGNED_OUT, storedKey } from './state/session.ts';
+import { SessionContext, sessionOf, storedKey } from './state/session.ts';
+import { useSignal } from './state/signals.ts';
 
 export function App(): JSX.Element {
   const [signedOut, setSignedOut] = useState(storedKey() === null ? { reason: '' } : undefined);
-  useEffect(() => {
-    const onSignedOut = (event: Event): void => setSignedOut({ reason: (event as CustomEvent<string>).detail });
-    addEventListener(SIGNED_OUT, onSignedOut);
-    return () => removeEventListener(SIGNED_OUT, onSignedOut);
-  }, []);
+  useSignal('signed-out', (reason) => setSignedOut({ reason }));
   return signedOut ? <SignIn reason={signedOut.reason} onSignedIn={() => setSignedOut(undefined)} /> : <SignedIn />;
 }
 
 function SignedIn(): JSX.Element {
-  const caller = useResource<CallerObject>('/billing/me');
-  const session = useMemo(() => {
-    if (!caller.data) return undefined;
-    const aheadSeconds = caller.data.now - Date.now() / 1000;
-    return { projectId: caller.data.project_id, now: () => Math.floor(Date.now() / 1000 + aheadSeconds) };
-  }, [caller.data]);
+  const caller = useResource<CallerObject>('/billing/me', { everyMs: 300_000 });
+  const session = useMemo(() => caller.data && sessionOf(caller.data), [caller.data]);
   if (!session) {
     return (
       <main class="centred">
@@ -32,6 +26,7 @@ function SignedIn(): JSX.Element {
       </main>
     );
   }
+  setCurrency(session.caller.currency);
   return (
     <SessionContext.Provider value={session}>
       <Shell />

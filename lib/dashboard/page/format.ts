@@ -1,34 +1,13 @@
-/* How figures and times read on the page. Amounts stay decimal strings throughout, and all times are UTC, as months are. */
+/* How figures and times read on the page. All times are UTC, as months are. */
 
-import { formatCents, toCents } from '../../core/money/money.ts';
 import { monthAt } from '../../core/months.ts';
-import { grouped, moneyText } from '../../core/wording.ts';
+import { counted, grouped } from '../../core/wording.ts';
 
 export const DAY_SECONDS = 86_400;
 const MINUS = '−';
 
-export function dollars(amount: string): string {
-  return moneyText(amount, 'usd').replace('-', MINUS);
-}
-
 export function count(value: number): string {
   return grouped(value).replace('-', MINUS);
-}
-
-/** Of amounts with two places. */
-export function sum(...amounts: string[]): string {
-  return formatCents(
-    amounts.reduce((total, amount) => total + toCents(amount, 'usd'), 0n),
-    'usd',
-  );
-}
-
-export function negated(amount: string): string {
-  return formatCents(-toCents(amount, 'usd'), 'usd');
-}
-
-export function isZero(amount: string): boolean {
-  return toCents(amount, 'usd') === 0n;
 }
 
 export function stepRange(first: number, last: number): string {
@@ -79,7 +58,8 @@ export function label(word: string): string {
   return word.charAt(0).toUpperCase() + word.slice(1).replaceAll('_', ' ');
 }
 
-/** A name such as `job.created` keeps its small letter. */
-export function sentence(text: string): string {
-  return text.replace(/^[a-z](?![a-z]*[._]\w)/, (first) => first.toUpperCase()) + (/[.!?]$/.test(text) ? '' : '.');
+/** Roughly, in its largest unit: `3 days`. */
+export function age(seconds: number): string {
+  if (seconds >= 2 * DAY_SECONDS) return counted(Math.floor(seconds / DAY_SECONDS), 'day');
+  return seconds >= 7200 ? counted(Math.floor(seconds / 3600), 'hour') : counted(Math.floor(seconds / 60), 'minute');
 }

@@ -1,65 +1,96 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import type { Credit, CreditEntry } from '../../../credits/schemas.ts';
-import { dollars } from '../format.ts';
-import { FormDialog } from '../parts/dialog.tsx';
-import { Field, Segments } from '../parts/form.tsx';
-import { useAction } from '../state/action.ts';
-import { path, post } from '../state/api.ts';
-import { typedAmount } from '../typed.ts';
+import type { CreditEntry, CreditResult } from '../../../credits/schemas.ts';
+import type { CustomerObject } from '../../../customers/schemas.ts';
+import { date } from '../format.ts';
+import { Opener } from '../forms/dialog.tsx';
+import { Field, Radios } from '../forms/fields.tsx';
+import { FormDialog } from '../forms/form-dialog.tsx';
+import type { Values } from '../forms/typed.ts';
+import { isNegative, less, money, negated } from '../money.ts';
+import { Notice } from '../parts/states.tsx';
+import { ask, path, post } from '../state/api.ts';
+import { customerTarget } from '../state/scope.ts';
 
 const KINDS = [
-  ['goodwill', 'Goodwill'],
-  ['prepaid', 'Prepaid'],
+  ['goodwill', 'Goodwill', 'A gift. It is used first.'],
+  ['prepaid', 'Prepaid', 'The customer has paid for it.'],
 ] as const;
 
-export function GrantDialog({ project, onClose }: { project: string; onClose(): void }): JSX.Element {
-  // One id for as long as the dialog is open: sending it again after a lost answer grants nothing twice.
-  const [id] = useState(() => `cr-${crypto.randomUUID()}`);
-  const [kind, setKind] = useState<Credit['kind']>('goodwill');
-  const action = useAction();
-  function grant(field: (name: string) => string): Promise<void> {
-    const typed = { amount: typedAmount(field('amount')), note: field('note'), job_id: field('job_id') || undefined };
-    return post('/billing/credits', { id, project_id: project, kind, ...typed });
-  }
+export function GrantButton({ customer, look = 'button' }: { customer: CustomerObject; look?: string }): JSX.Element {
+  const grantOf = (values: Values, id: string): object => ({ ...values, id: `cr-${id}`, customer_id: customer.id });
   return (
-    <FormDialog
-      title={`Grant credit to ${project}`}
-      action={action}
-      submit={grant}
-      submitText="Grant"
-      onClose={onClose}
-    >
-      <Segments label="Kind" options={KINDS} value={kind} onChange={setKind} />
-      <Field name="amount" label="Amount in dollars" kind="decimal" isRequired error={action.error} />
-      <Field name="note" label="Note" hint="The customer sees this." isRequired error={action.error} />
-      <Field name="job_id" label="Job (optional)" error={action.error} />
-    </FormDialog>
+    <Opener name="grant" needs="POST /billing/credits" text="Grant credit" class={look}>
+      <FormDialog
+        title="Grant credit"
+        target={customerTarget(customer)}
+        review={(values, id) => dryRun('/billing/credits', grantOf(values, id))}
+        reviewText="Review"
+        submit={(values, id) => post('/billing/credits', grantOf(values, id))}
+        submitText="Grant the credit"
+        doneText="Credit granted"
+      >
+        <div class="fields">
+          <Field name="amount" label="Amount" kind="amount" />
+          <Field name="job_id" label="For job" isOptional />
+        </div>
+        <Radios name="kind" label="Kind" options={KINDS} />
+        <Notes />
+      </FormDialog>
+    </Opener>
   );
 }
 
-interface ReverseProps {
-  credit: CreditEntry;
-  onChanged(): void;
-  onClose(): void;
+export function ReverseButton({ credit, customer }: { credit: CreditEntry; customer: CustomerObject }): JSX.Element {
+  const target = path`/billing/credits/${credit.id}/reverse`;
+  const which = `${money(credit.amount)} of ${date(credit.created_at)}`;
+  return (
+    <Opener name={`reverse-${credit.id}`} needs="POST /billing/credits/{id}/reverse" text="Reverse" about={which}>
+      <FormDialog
+        title={`Reverse the credit of ${which}?`}
+        target={customerTarget(customer)}
+        review={(values) => dryRun(target, values)}
+        reviewText="Review"
+        submit={(values) => post(target, values)}
+        submitText="Reverse the credit"
+        doneText="Credit reversed"
+        closeText="Keep it"
+        isDestructive
+      >
+        <p>An opposite entry is added to the history. Closed invoices stay as they are.</p>
+        <Notes isOptional />
+      </FormDialog>
+    </Opener>
+  );
 }
 
-export function ReverseDialog({ credit, onChanged, onClose }: ReverseProps): JSX.Element {
-  const action = useAction();
-  const reverse = (field: (name: string) => string): Promise<void> =>
-    post(path`/billing/credits/${credit.id}/reverse`, { note: field('note') || undefined }).then(onChanged);
+function Notes({ isOptional = false }: { isOptional?: boolean }): JSX.Element {
   return (
-    <FormDialog
-      title={`Reverse ${dollars(credit.amount)} of credit?`}
-      action={action}
-      submit={reverse}
-      submitText="Reverse the credit"
-      closeText="Keep it"
-      isDestructive
-      onClose={onClose}
-    >
-      <p>An opposite entry is added to the history. Closed invoices stay as they are.</p>
-      <Field name="note" label="Note (optional)" hint="The customer sees this." error={action.error} />
-    </FormDialog>
+    <>
+      <Field name="note" label="Note" hint="The customer sees this." isOptional={isOptional} />
+      <Field name="internal_note" label="Internal note" hint="Only operators see this." isOptional />
+    </>
+  );
+}
+
+async function dryRun(target: string, body: object): Promise<JSX.Element> {
+  const { amount, dry_run } = await ask<CreditResult>(target, { ...body, dry_run: true });
+  const { balance, warning } = dry_run as NonNullable<typeof dry_run>;
+  return (
+    <>
+      <Notice tone="info">
+        This{' '}
+        {isNegative(amount) ? (
+          <>
+            takes back <b>{money(negated(amount))}</b>
+          </>
+        ) : (
+          <>
+            adds <b>{money(amount)}</b>
+          </>
+        )}
+        . The customer's credit goes from {money(less(balance, amount))} to {money(balance)}.
+      </Notice>
+      {warning && <Notice tone="warn">{warning}</Notice>}
+    </>
   );
 }

@@ -7,13 +7,12 @@ import { request } from '../state/api.ts';
 /** Long enough for the browser to have begun saving. */
 const KEEP_FILE_MS = 60_000;
 
-interface Export {
-  month: string;
-  project: string | undefined;
-  report: 'charges' | 'invoices' | 'credits';
+interface Download {
+  target: string;
+  fileName: string;
 }
 
-export function DownloadButton({ children, ...wanted }: Export & { children: string }): JSX.Element {
+export function DownloadButton({ children, ...wanted }: Download & { children: string }): JSX.Element {
   const action = useAction();
   return (
     <>
@@ -25,16 +24,15 @@ export function DownloadButton({ children, ...wanted }: Export & { children: str
   );
 }
 
-/** Nothing is saved unless every part came: a file that is short of lines would still look whole. */
-async function download({ month, project, report }: Export): Promise<void> {
+/** A CSV file comes in parts. Nothing is saved unless every part came: one that is short of lines would look whole. */
+async function download({ target, fileName }: Download): Promise<void> {
   const parts: Blob[] = [];
-  for (let part: string | null = 'first'; part !== null; ) {
-    const response = await request(withQuery('/billing/export', { month, project_id: project, report, part }));
+  for (let part: string | null = fileName.endsWith('.csv') ? 'first' : ''; part !== null; ) {
+    const response = await request(withQuery(target, { part }));
     parts.push(await response.blob());
     part = response.headers.get('x-next-part');
   }
-  const href = URL.createObjectURL(new Blob(parts, { type: 'text/csv' }));
-  const name = `${[report, project, month].filter(Boolean).join('-')}.csv`;
-  Object.assign(document.createElement('a'), { href, download: name }).click();
+  const href = URL.createObjectURL(new Blob(parts, { type: parts[0]?.type ?? '' }));
+  Object.assign(document.createElement('a'), { href, download: fileName }).click();
   setTimeout(() => URL.revokeObjectURL(href), KEEP_FILE_MS);
 }

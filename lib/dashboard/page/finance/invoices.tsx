@@ -1,40 +1,76 @@
 import type { JSX } from 'preact';
 import { counted } from '../../../core/wording.ts';
 import type { Invoice, InvoicePreview } from '../../../invoices/schemas.ts';
-import { count, date, dollars, monthName } from '../format.ts';
-import { ProjectFilter } from '../parts/filters.tsx';
+import type { List } from '../../../platform/http/lists.ts';
+import { date, monthName, startOf } from '../format.ts';
+import { isZero, money, negated } from '../money.ts';
+import { Segments } from '../parts/filters.tsx';
 import { Card, PageHead } from '../parts/layout.tsx';
+import { CustomerLink } from '../parts/links.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
 import { PagedTable, TwoLines } from '../parts/table.tsx';
-import { linkTo, type PageProps, withQuery } from '../state/address.ts';
-import { usePages, useResource } from '../state/resource.ts';
+import { changeFilters, linkTo, withQuery } from '../state/address.ts';
+import { usePages } from '../state/pages.ts';
+import { useResource } from '../state/resource.ts';
+import type { PageProps } from '../state/scope.ts';
+import { useSession } from '../state/session.ts';
 import { PREVIEW } from './invoice.tsx';
+import { type InvoiceWithPayment, PaymentBadge } from './payment.tsx';
+import { Receivables } from './receivables.tsx';
 
-export function InvoicesPage({ project }: PageProps): JSX.Element {
-  const pages = usePages<Invoice>('/billing/invoices', { project_id: project, lines: 'false' });
+const VIEWS = [
+  ['', 'All invoices'],
+  ['owed', 'What is owed'],
+] as const;
+
+export function InvoicesPage({ scope: { customer }, query }: PageProps): JSX.Element {
+  const view = query.view === 'owed' ? 'owed' : '';
   return (
     <>
       <PageHead title="Invoices" lead="A month closes soon after its end, and its invoice never changes.">
-        <ProjectFilter project={project} />
+        <Segments label="View" options={VIEWS} value={view} onChange={(picked) => changeFilters({ view: picked })} />
       </PageHead>
-      {project !== undefined && <OpenMonth project={project} />}
-      <Card title="Closed invoices" lead={project === undefined && 'Pick a project to see its open month too.'}>
-        <PagedTable
-          name="Invoices"
-          pages={pages}
-          empty={<Empty title="No invoices yet">The first comes once a month with charges has closed.</Empty>}
-          columns={[
-            { head: 'Invoice', cell: nameCell },
-            project === undefined && { head: 'Project', class: 'wide-only', cell: (invoice) => invoice.project_id },
-            { head: 'Closed', class: 'tight wide-only', cell: (invoice) => date(invoice.closed_at) },
-            { head: 'Lines', class: 'number wide-only', cell: (invoice) => count(invoice.line_count) },
-            { head: 'Subtotal', class: 'number wide-only', cell: (invoice) => dollars(invoice.subtotal) },
-            { head: 'Credit applied', class: 'number wide-only', cell: (invoice) => dollars(invoice.credits_applied) },
-            { head: 'Total', class: 'number', cell: (invoice) => <b>{dollars(invoice.total)}</b> },
-          ]}
-        />
-      </Card>
+      {view === 'owed' ? (
+        <Receivables customerId={customer?.id} />
+      ) : (
+        <>
+          {customer && <OpenMonth customerId={customer.id} />}
+          <Card title="Closed invoices" lead={!customer && 'Pick a customer to see its open month too.'}>
+            <InvoicesTable customerId={customer?.id} />
+          </Card>
+        </>
+      )}
     </>
+  );
+}
+
+export function InvoicesTable({ customerId, limit }: { customerId: string | undefined; limit?: number }): JSX.Element {
+  const pages = usePages<List<InvoiceWithPayment>>('Invoices', '/billing/invoices', {
+    customer_id: customerId,
+    lines: 'false',
+    payment: true,
+    limit,
+  });
+  return (
+    <PagedTable
+      pages={pages}
+      empty={<Empty title="No invoices yet">The first comes once a month with charges has closed.</Empty>}
+      columns={[
+        { head: 'Invoice', cell: nameCell },
+        { head: 'Status', cell: (invoice) => <PaymentBadge {...invoice} /> },
+        !customerId && {
+          head: 'Customer',
+          cell: ({ customer_id, customer }) => <CustomerLink id={customer_id} name={customer.name} />,
+        },
+        {
+          head: 'Due',
+          cell: ({ due_date, total }) => !isZero(total) && <span class="tight">{date(startOf(due_date))}</span>,
+        },
+        { head: 'Subtotal', is: 'number', cell: ({ subtotal }) => money(subtotal) },
+        { head: 'Credit', is: 'number', cell: creditCell },
+        { head: 'Total', is: 'amount', cell: ({ total }) => <b>{money(total)}</b> },
+      ]}
+    />
   );
 }
 
@@ -46,8 +82,15 @@ function nameCell({ id, month }: Invoice): JSX.Element {
   );
 }
 
-function OpenMonth({ project }: { project: string }): JSX.Element {
-  const preview = useResource<InvoicePreview>(withQuery('/billing/invoices/preview', { project_id: project }));
+/** What takes the subtotal to the total. */
+function creditCell({ credits_applied, carried_forward }: Invoice): string | false {
+  if (!isZero(carried_forward)) return `${money(carried_forward)} added`;
+  return !isZero(credits_applied) && money(negated(credits_applied));
+}
+
+function OpenMonth({ customerId }: { customerId: string }): JSX.Element {
+  const preview = useResource<InvoicePreview>(withQuery('/billing/invoices/preview', { customer_id: customerId }));
+  const customer = useSession().isOperator && customerId;
   return (
     <Card>
       <Loaded resource={preview}>
@@ -55,14 +98,14 @@ function OpenMonth({ project }: { project: string }): JSX.Element {
           <div class="open-month">
             <div>
               <h2>{monthName(month)} so far</h2>
-              <p class="value">{dollars(total)}</p>
+              <p class="value">{money(total)}</p>
               <p class="muted">
                 {counted(line_count, 'charge')}, after credit. Closes on {date(closes_at)}.
               </p>
             </div>
             <div class="controls">
               {[...new Set([...open_months, month])].map((each) => (
-                <a key={each} class="button" href={linkTo('invoices', PREVIEW, { project, month: each })}>
+                <a key={each} class="button" href={linkTo('invoices', PREVIEW, { customer, month: each })}>
                   Preview {monthName(each)}
                 </a>
               ))}

@@ -1,84 +1,96 @@
 import type { JSX } from 'preact';
 import { addMonths } from '../../../core/months.ts';
+import type { MonthStatement } from '../../../invoices/months/schemas.ts';
 import type { Accrual } from '../../../invoices/schemas.ts';
-import { count, dollars, monthName, monthOf, sentence, sum } from '../format.ts';
-import { askedMonth, MonthFilter, ProjectFilter } from '../parts/filters.tsx';
+import type { List } from '../../../platform/http/lists.ts';
+import { dateTime, duration, label, monthName, monthOf } from '../format.ts';
+import { money } from '../money.ts';
+import { Badge } from '../parts/badge.tsx';
+import { askedMonth, MonthFilter } from '../parts/filters.tsx';
 import { Card, PageHead } from '../parts/layout.tsx';
+import { JobLink } from '../parts/links.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
-import { type Column, LongTable, TwoLines } from '../parts/table.tsx';
-import { linkTo, type PageProps, withQuery } from '../state/address.ts';
-import { getEntries } from '../state/api.ts';
+import { PagedTable, TwoLines } from '../parts/table.tsx';
+import { type Query, withQuery } from '../state/address.ts';
+import { usePages } from '../state/pages.ts';
 import { useResource } from '../state/resource.ts';
+import { type PageProps, payerOf } from '../state/scope.ts';
 import { useSession } from '../state/session.ts';
+import { readable, sentence } from '../words.ts';
 import { DownloadButton } from './download.tsx';
+import { RollForward } from './roll-forward.tsx';
 
-export function MonthEndPage({ project, query }: PageProps): JSX.Element {
-  const thisMonth = monthOf(useSession().now());
-  const month = askedMonth(query.month, addMonths(thisMonth, -1));
-  const accruals = useResource(withQuery('/billing/accruals', { month, project_id: project }), {}, getEntries<Accrual>);
+const REPORTS = ['statement', 'work', 'charges', 'invoices', 'credits', 'payments'];
+/** For an open month the API looks at every running job. */
+const REFRESH = { everyMs: 120_000 };
+
+export function MonthEndPage({ scope, query }: PageProps): JSX.Element {
+  const now = useSession().now();
+  const month = askedMonth(query.month, addMonths(monthOf(now), -1));
+  const asked = { month, ...payerOf(scope) };
+  const statement = useResource<MonthStatement>(withQuery('/billing/statement', asked), REFRESH);
+  const { data } = statement;
+  const closes =
+    data?.closes_at && data.closes_at > now ? `on ${dateTime(data.closes_at)} UTC` : 'at the next reconciliation';
   return (
     <>
-      <PageHead title="Month end" lead="What your accountant needs to close the books.">
-        <ProjectFilter project={project} />
-        <MonthFilter month={month} latest={thisMonth} />
+      <PageHead
+        title="Month end"
+        badges={data && <Badge tone={data.closed ? 'good' : 'warn'}>{data.closed ? 'Closed' : 'Open'}</Badge>}
+        lead={
+          data &&
+          `${monthName(month)} ${data.closed ? 'has closed, so these figures are final.' : `closes ${closes}. Until then its figures may change.`}`
+        }
+      >
+        <MonthFilter month={month} latest={monthOf(now)} />
       </PageHead>
-      <Card title="Exports" lead="CSV files for a spreadsheet. Charges and invoices appear once the month has closed.">
-        <div class="controls padded" key={`${month} ${project}`}>
-          {(['charges', 'invoices', 'credits'] as const).map((report) => (
-            <DownloadButton key={report} month={month} project={project} report={report}>
-              {`Download ${report}`}
-            </DownloadButton>
-          ))}
-        </div>
-      </Card>
-      <Card title="Accruals" lead={`Work done by the end of ${monthName(month)} that had not been charged by then.`}>
-        <Loaded resource={accruals}>
-          {(rows) =>
-            rows.length > 0 ? (
-              <Accruals rows={rows} hasProjects={project === undefined} />
-            ) : (
-              <Empty title="Nothing was accrued">No job had uncharged work at the month's end.</Empty>
-            )
-          }
-        </Loaded>
+      <Loaded resource={statement}>{(loaded) => <RollForward statement={loaded} />}</Loaded>
+      {data?.closed && (
+        <Card title="Files" lead="The rows behind each total, for a spreadsheet.">
+          <div class="controls padded" key={month}>
+            {REPORTS.map((report) => (
+              <DownloadButton
+                key={report}
+                target={withQuery('/billing/export', { ...asked, report })}
+                fileName={`${[report, scope.customer?.id, month].filter(Boolean).join('-')}.csv`}
+              >
+                {`${label(report)} CSV`}
+              </DownloadButton>
+            ))}
+          </div>
+        </Card>
+      )}
+      <Card
+        title="Accruals"
+        lead={`Each job's work that was not yet charged ${month < monthOf(now) ? `at the end of ${monthName(month)}` : 'just now'}.`}
+      >
+        <Accruals asked={asked} total={data?.work.closing} />
       </Card>
     </>
   );
 }
 
-function Accruals({ rows, hasProjects }: { rows: Accrual[]; hasProjects: boolean }): JSX.Element {
-  const money = (head: string, part: 'earned' | 'charged' | 'accrued', classes: string): Column<Accrual> => ({
-    head,
-    class: classes,
-    cell: (row) => dollars(row[part]),
-    foot: dollars(sum(...rows.map((row) => row[part]))),
-  });
+function Accruals({ asked, total }: { asked: Query; total: string | undefined }): JSX.Element {
   return (
-    <LongTable
-      name="Accruals"
-      rows={rows}
-      perPage={50}
+    <PagedTable
+      pages={usePages<List<Accrual>>('Accruals', '/billing/accruals', asked, REFRESH)}
+      empty={<Empty title="Nothing was accrued">No job had uncharged work.</Empty>}
       columns={[
-        { head: 'Job', cell: jobCell, foot: 'All jobs' },
-        hasProjects && { head: 'Project', class: 'wide-only', cell: (row) => row.project_id },
-        {
-          head: 'Hours',
-          class: 'number wide-only',
-          cell: ({ hours, seconds }) => <TwoLines under={`${count(seconds)} seconds`}>{hours}</TwoLines>,
-        },
-        money('Earned', 'earned', 'number wide-only'),
-        money('Charged', 'charged', 'number wide-only'),
-        money('Accrued', 'accrued', 'number'),
+        { head: 'Job', cell: jobCell, foot: total && 'All jobs' },
+        { head: 'Training time', is: 'number', cell: ({ seconds }) => duration(seconds) },
+        { head: 'Earned', is: 'number', cell: ({ earned }) => money(earned) },
+        { head: 'Charged', is: 'number', cell: ({ charged }) => money(charged) },
+        { head: 'Accrued', is: 'amount', cell: ({ accrued }) => money(accrued), foot: total && money(total) },
       ]}
     />
   );
 }
 
-function jobCell({ job_id, model, held }: Accrual): JSX.Element {
+function jobCell({ job_id, project_id, held }: Accrual): JSX.Element {
   return (
-    <TwoLines under={model}>
-      <a href={linkTo('jobs', job_id)}>{job_id}</a>
-      {held.length > 0 && <div class="warning">In doubt. {held.map(sentence).join(' ')}</div>}
+    <TwoLines under={project_id}>
+      <JobLink id={job_id} />
+      {held.length > 0 && <div class="warning">In doubt. {held.map(readable).map(sentence).join(' ')}</div>}
     </TwoLines>
   );
 }

@@ -1,5 +1,6 @@
 import type { Stretch } from '../../../statements/schemas.ts';
-import { dollars, duration, stepRange } from '../format.ts';
+import { duration, stepRange } from '../format.ts';
+import { money, sum } from '../money.ts';
 import { lengthOf, type Span } from './time-scale.ts';
 
 export interface Bar extends Span {
@@ -12,14 +13,19 @@ export interface Bar extends Span {
 
 const WAIT_NAMES: Partial<Record<Stretch['kind'], string>> = { pause: 'Paused', crash: 'Restart' };
 
-/** One for each stretch of work, with the amount that its colour stands for. */
+/** One for each stretch of work, with what it costs: the same figure as in the statement, tokens included. */
 export function workBars(timeline: readonly Stretch[]): Bar[] {
   return timeline
     .filter(({ status, kind }) => status !== 'free' && kind !== 'correction')
     .map((stretch) => {
       const { status, charged, accrued } = stretch;
-      const label = status === 'lost' ? 'Lost' : dollars(status === 'billed' ? charged : accrued);
-      return { ...stretch, label, detail: whichWork(stretch), parts: [stretch] };
+      const label = status === 'lost' ? 'Lost' : money(sum(charged, accrued));
+      return {
+        ...stretch,
+        label,
+        detail: whichWork(stretch) + (stretch.abandoned ? ', abandoned' : ''),
+        parts: [stretch],
+      };
     });
 }
 

@@ -1,12 +1,15 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
+import { lineName } from '../../../core/settlement/charge-words.ts';
 import type { ExplainedCharge, Statement } from '../../../statements/schemas.ts';
-import { dollars } from '../format.ts';
+import { money } from '../money.ts';
 import { Card } from '../parts/layout.tsx';
-import { KIND_NAMES, Quantity } from '../parts/quantity.tsx';
+import { Quantity } from '../parts/quantity.tsx';
 import { Empty } from '../parts/states.tsx';
 import { LongTable, TwoLines, When } from '../parts/table.tsx';
-import { StepsDialog } from './steps.tsx';
+import { sentence } from '../words.ts';
+import { attemptNames } from './attempts.ts';
+import { StepsButton } from './steps.tsx';
 
 interface ChargesProps {
   statement: Statement;
@@ -15,8 +18,8 @@ interface ChargesProps {
   isOver: boolean;
 }
 
-export function Charges({ statement: { charges, totals, job_id }, markedId, isOver }: ChargesProps): JSX.Element {
-  const [opened, setOpened] = useState<ExplainedCharge>();
+export function Charges({ statement, markedId, isOver }: ChargesProps): JSX.Element {
+  const { charges, totals } = statement;
   const holder = useRef<HTMLDivElement>(null);
   useEffect(() => holder.current?.querySelector('[aria-current]')?.scrollIntoView({ block: 'center' }), [markedId]);
 
@@ -29,18 +32,17 @@ export function Charges({ statement: { charges, totals, job_id }, markedId, isOv
       </Card>
     );
   }
+  const { within } = attemptNames(statement);
   const whyCell = (charge: ExplainedCharge): JSX.Element => (
     <TwoLines
       under={
         <>
-          {charge.description}{' '}
-          <button type="button" class="link" onClick={() => setOpened(charge)}>
-            See steps
-          </button>
+          {sentence(within(charge.description.replace(lineName(charge), '').trim()))}{' '}
+          <StepsButton statement={statement} of={charge} text="See steps" />
         </>
       }
     >
-      {KIND_NAMES[charge.kind]} <span class="muted">· {charge.model}</span>
+      {lineName(charge)}
     </TwoLines>
   );
   return (
@@ -52,23 +54,18 @@ export function Charges({ statement: { charges, totals, job_id }, markedId, isOv
           perPage={20}
           isMarked={({ id }) => id === markedId}
           columns={[
-            {
-              head: 'Date (UTC)',
-              class: 'tight wide-only',
-              cell: ({ created_at }) => <When at={created_at} />,
-            },
             { head: 'For', cell: whyCell, foot: 'Total billed' },
-            { head: 'Quantity and price', class: 'tight wide-only', cell: (charge) => <Quantity of={charge} /> },
+            { head: 'Date (UTC)', cell: ({ created_at }) => <When at={created_at} /> },
+            { head: 'Quantity and price', is: 'prose', cell: (charge) => <Quantity of={charge} /> },
             {
               head: 'Amount',
-              class: 'number',
-              cell: ({ amount }) => <b>{dollars(amount)}</b>,
-              foot: dollars(totals.billed.amount),
+              is: 'amount',
+              cell: ({ amount }) => <b>{money(amount)}</b>,
+              foot: money(totals.billed.amount),
             },
           ]}
         />
       </Card>
-      {opened && <StepsDialog jobId={job_id} of={opened} onClose={() => setOpened(undefined)} />}
     </div>
   );
 }

@@ -2,7 +2,8 @@ import type { JSX } from 'preact';
 import { useCallback, useMemo } from 'preact/hooks';
 import type { Forecast } from '../../../forecasts/forecast-schema.ts';
 import type { Statement } from '../../../statements/schemas.ts';
-import { clock, count, DAY_SECONDS, dateTime, dayOfYear, dollars, isZero } from '../format.ts';
+import { clock, count, DAY_SECONDS, dateTime, dayOfYear } from '../format.ts';
+import { isZero, money } from '../money.ts';
 import { Chart, LegendEntry, type Plot } from '../parts/chart.tsx';
 import { Card } from '../parts/layout.tsx';
 
@@ -57,13 +58,11 @@ export function CostChart({ statement: { series, totals }, forecast, limit }: Co
   function legend(index: number | undefined): JSX.Element {
     const point = points[index ?? -1];
     const { spend, lost, total, low, high } = point ?? {};
-    const range = total && low && high && `${dollars(total)} (${dollars(low)} to ${dollars(high)})`;
+    const range = total && low && high && `${money(total)} (${money(low)} to ${money(high)})`;
     return (
       <>
-        {(spend || !point) && <LegendEntry swatch="line billed" name="Cost" value={spend && dollars(spend)} />}
-        {hasLost && (lost || !point) && (
-          <LegendEntry swatch="line lost" name="Lost work" value={lost && dollars(lost)} />
-        )}
+        {(spend || !point) && <LegendEntry swatch="line billed" name="Cost" value={spend && money(spend)} />}
+        {hasLost && (lost || !point) && <LegendEntry swatch="line lost" name="Lost work" value={lost && money(lost)} />}
         {hasForecast && !spend && <LegendEntry swatch="line dashed" name="Forecast" value={range} />}
         {drawnLimit && !point && <LegendEntry swatch="line dotted" name="Limit" />}
         {point && (
@@ -75,7 +74,7 @@ export function CostChart({ statement: { series, totals }, forecast, limit }: Co
     );
   }
 
-  const spend = dollars(series.at(-1)?.spend ?? '0.00');
+  const spend = money(series.at(-1)?.spend ?? '0.00');
   return (
     <Card title="Cost over time">
       <Chart description={`The job's cost over time, which has reached ${spend}.`} plot={plot}>

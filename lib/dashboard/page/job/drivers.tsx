@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import type { Forecast } from '../../../forecasts/forecast-schema.ts';
-import { dollars } from '../format.ts';
+import { label } from '../format.ts';
+import { money } from '../money.ts';
 import { Card, Meter } from '../parts/layout.tsx';
 import { Loaded } from '../parts/states.tsx';
 import type { Resource } from '../state/resource.ts';
@@ -22,9 +23,9 @@ export function Drivers({ forecast }: { forecast: Resource<Forecast> }): JSX.Ele
       <Loaded resource={forecast}>
         {({ drivers, graders }) => (
           <ul class="shares">
-            {drivers.map(({ kind, amount, share }) => (
-              <li key={kind}>
-                <Share name={DRIVER_NAMES[kind]} amount={amount} share={share} />
+            {drivers.map(({ kind, meter, amount, share }) => (
+              <li key={meter ?? kind}>
+                <Share name={meter ? label(meter) : DRIVER_NAMES[kind]} amount={amount} share={share} />
                 <Meter share={share} tone={kind === 'grader_tokens' ? 'graders' : ''} />
                 {kind === 'grader_tokens' && <GraderShares graders={graders} />}
               </li>
@@ -52,7 +53,7 @@ function Share({ name, amount, share }: { name: string; amount: string; share: n
   return (
     <div class="share">
       <span>{name}</span>
-      <b>{dollars(amount)}</b>
+      <b>{money(amount)}</b>
       <span class="muted">{PERCENT.format(share)}</span>
     </div>
   );
@@ -66,7 +67,7 @@ export function Advice({ advice }: Pick<Forecast, 'advice'>): JSX.Element | null
         {advice.map(({ message, saving }) => (
           <li key={message}>
             <p>{message}</p>
-            {saving && <span class="badge good">Saves about {dollars(saving)}</span>}
+            {saving && <span class="badge good">Saves about {money(saving)}</span>}
           </li>
         ))}
       </ul>

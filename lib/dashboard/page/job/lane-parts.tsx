@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import type { ExplainedCharge, Stretch } from '../../../statements/schemas.ts';
-import { clock, count, dateTime, dayOfYear, dollars, duration, sum } from '../format.ts';
+import { clock, count, dateTime, dayOfYear, duration } from '../format.ts';
+import { money, sum } from '../money.ts';
 import type { Bar } from './bars.ts';
 import { lengthOf, type Span, type TimeScale } from './time-scale.ts';
 
@@ -79,9 +80,9 @@ export function ChargeFlags(props: Canvas & { charges: ExplainedCharge[] }): JSX
           key={group[0].id}
           class="flag"
           style={{ right: `${100 - props.scale.percentAt(group[0].time)}%` }}
-          title={group.map(({ amount, description }) => `${dollars(amount)}: ${description}`).join('\n')}
+          title={group.map(({ amount, description }) => `${money(amount)}: ${description}`).join('\n')}
         >
-          {dollars(sum(...group.map(({ amount }) => amount)))}
+          {money(sum(...group.map(({ amount }) => amount)))}
         </span>
       ))}
     </>

@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { counted } from '../../../core/wording.ts';
 import type { Statement } from '../../../statements/schemas.ts';
 import { count } from '../format.ts';
+import { attemptNames } from './attempts.ts';
 import { freeBars, workBars } from './bars.ts';
 import { Bars, ChargeFlags, Marks, placed, Ticks } from './lane-parts.tsx';
 import { timeScale } from './time-scale.ts';
@@ -15,8 +16,10 @@ const MOST_LANES = 6;
 /** The job on a clock: what was free, each attempt with its checkpoints and lost work, and the charges. */
 export function Lanes({ statement }: { statement: Statement }): JSX.Element {
   const { timeline, attempts, checkpoints, charges } = statement;
+  const names = attemptNames(statement);
+  const named = timeline.map((stretch) => ({ ...stretch, description: names.within(stretch.description) }));
   const [axis, widthPx] = useWidth();
-  const [work, free] = [workBars(timeline), freeBars(timeline)];
+  const [work, free] = [workBars(named), freeBars(named)];
   const whole = {
     started_at: timeline[0]?.started_at ?? 0,
     ended_at: [...work, ...free].reduce((last, { ended_at }) => Math.max(last, ended_at), timeline[0]?.ended_at ?? 0),
@@ -41,9 +44,12 @@ export function Lanes({ statement }: { statement: Statement }): JSX.Element {
         const saved = checkpoints.filter(isHere).map((each) => ({ time: each.created_at, text: savedText(each) }));
         const crashes = lane
           .filter(({ failed }) => failed)
-          .map((each) => ({ time: each.ended_at, text: crashText(each) }));
+          .map((each) => ({ time: each.ended_at, text: names.within(crashText(each)) }));
         return (
-          <Lane key={lane[0]?.attempt} name={lane.length > 1 ? counted(lane.length, 'attempt') : laneName(lane[0])}>
+          <Lane
+            key={lane[0]?.attempt}
+            name={lane.length > 1 ? counted(lane.length, 'attempt') : `Attempt ${names.of(lane[0]?.attempt ?? 0)}`}
+          >
             <Bars bars={work.filter(isHere)} scale={canvas.scale} />
             <Marks kind="checkpoint" marks={saved} {...canvas} />
             <Marks kind="crash" marks={crashes} {...canvas} />
@@ -97,12 +103,6 @@ function MarkKey({ kind, children }: { kind: string; children: string }): JSX.El
       {children}
     </span>
   );
-}
-
-/** Some platforms number attempts by the Unix time of their start. The last digits match it to the tables below. */
-function laneName(attempt: Attempt | undefined): string {
-  const number = String(attempt?.attempt);
-  return `Attempt ${number.length > 4 ? `…${number.slice(-4)}` : number}`;
 }
 
 function savedText({ step, name }: Statement['checkpoints'][number]): string {

@@ -3,113 +3,86 @@ import { useState } from 'preact/hooks';
 import type { Job } from '../../../core/settlement/job.ts';
 import type { Forecast } from '../../../forecasts/forecast-schema.ts';
 import type { Statement } from '../../../statements/schemas.ts';
-import { count, dateTime, sentence } from '../format.ts';
-import { JobBadges } from '../parts/badge.tsx';
+import { count, dateTime } from '../format.ts';
+import { JobBadges } from '../jobs/status.tsx';
+import { jobName } from '../jobs/table.tsx';
 import { Card, PageHead } from '../parts/layout.tsx';
-import { Loaded, Notice } from '../parts/states.tsx';
-import { linkTo, type PageProps, withQuery } from '../state/address.ts';
+import { Loaded } from '../parts/states.tsx';
+import { withQuery } from '../state/address.ts';
 import { get, path } from '../state/api.ts';
 import { useResource } from '../state/resource.ts';
+import type { PageProps } from '../state/scope.ts';
 import { Charges } from './charges.tsx';
-import { CommandButtons, type Sent, SentNotice } from './commands.tsx';
+import { CommandButtons } from './commands.tsx';
 import { CostChart } from './cost-chart.tsx';
 import { Advice, Drivers } from './drivers.tsx';
 import { JobFigures } from './figures.tsx';
+import { BillingNotices, StatusNotices } from './notices.tsx';
+import { MoneyRemedies } from './remedies.tsx';
 import { Stretches } from './stretches.tsx';
 import { Timeline } from './timeline.tsx';
 
 const REFRESH_MS = 2000;
-const REFRESH_SETTLED_MS = 30_000;
-/** A checkpoint, a phase or a restart changes the statement and may leave the job as it was. */
-const REFRESH_STATEMENT_MS = 20_000;
+/** The statement and the forecast are dear to ask for, so they mostly follow the job, which is cheap. */
+const REFRESH_ENDED_MS = 300_000;
 
 export function JobPage({ id, query }: PageProps & { id: string }): JSX.Element {
   const [isSettled, setSettled] = useState(false);
-  const everyMs = isSettled ? REFRESH_SETTLED_MS : REFRESH_MS;
-  const job = useResource<Job>(path`/fine_tuning/jobs/${id}`, { everyMs });
-  const [sent, setSent] = useState<Sent>();
+  const job = useResource<Job>(path`/fine_tuning/jobs/${id}`, { everyMs: isSettled ? undefined : REFRESH_MS });
   const { data } = job;
   if (isSettled !== (data?.billing.state === 'settled')) setSettled(!isSettled);
 
   return (
     <>
       <PageHead
-        title={id}
-        back={{ href: linkTo('jobs'), title: 'Jobs' }}
+        title={data ? jobName(data) : id}
+        back={{ section: 'jobs', title: 'Jobs' }}
         badges={data && <JobBadges job={data} />}
         lead={data && summaryOf(data)}
       >
-        {data && <CommandButtons job={data} onSent={setSent} />}
+        {data && <MoneyRemedies job={data} />}
+        {data && <CommandButtons job={data} />}
       </PageHead>
-      <Loaded resource={job}>
-        {(loaded) => (
+      <Loaded resource={job}>{(loaded) => <Bill job={loaded} query={query} />}</Loaded>
+    </>
+  );
+}
+
+function summaryOf(job: Job): string {
+  const { id, model, project_id, created_at, current_step, planned_steps } = job;
+  const step = `step ${count(current_step)}${planned_steps === null ? '' : ` of ${count(planned_steps)}`}`;
+  const created = created_at !== null && `created ${dateTime(created_at)} UTC`;
+  return [jobName(job) !== id && id, model, project_id, step, created].filter(Boolean).join(' · ');
+}
+
+function Bill({ job, query }: { job: Job; query: PageProps['query'] }): JSX.Element {
+  const refresh = { version: JSON.stringify(job), everyMs: job.finished_at === null ? undefined : REFRESH_ENDED_MS };
+  const statement = useResource(path`/billing/jobs/${job.id}/statement`, refresh, wholeStatement);
+  const forecastTarget = withQuery(path`/billing/jobs/${job.id}/forecast`, { steps: query.steps });
+  const forecast = useResource<Forecast>(forecastTarget, refresh);
+  return (
+    <>
+      <StatusNotices job={job} />
+      <BillingNotices job={job} statement={statement.data} />
+      <JobFigures job={job} statement={statement} forecast={forecast} />
+      <Loaded resource={statement}>
+        {(data) => (
           <>
-            <SentNotice sent={sent} job={loaded} onDone={() => setSent(undefined)} />
-            <Obstacles job={loaded} />
-            <Bill job={loaded} query={query} onChanged={job.reload} />
+            <Card title="Timeline" lead="Times are UTC.">
+              <Timeline statement={data} />
+            </Card>
+            {data.series.length > 0 && (
+              <div class="columns wide-first">
+                <CostChart statement={data} forecast={forecast.data} limit={job.billing.spend_limit} />
+                <Drivers forecast={forecast} />
+              </div>
+            )}
+            <Charges statement={data} markedId={query.charge} isOver={job.billing.state === 'settled'} />
+            <Advice advice={forecast.data?.advice ?? []} />
+            <Stretches statement={data} />
           </>
         )}
       </Loaded>
-    </>
-  );
-}
-
-function summaryOf({ model, project_id, created_at, current_step, planned_steps }: Job): string {
-  const step = `step ${count(current_step)}${planned_steps === null ? '' : ` of ${count(planned_steps)}`}`;
-  const created = created_at !== null && `created ${dateTime(created_at)} UTC`;
-  return [model, project_id, step, created].filter(Boolean).join(' · ');
-}
-
-function Obstacles({ job: { billing, error } }: { job: Job }): JSX.Element {
-  return (
-    <>
-      {error && (
-        <Notice tone="bad">
-          <b>The job failed.</b> {error.message} ({error.code})
-        </Notice>
-      )}
-      {billing.held.length > 0 && (
-        <Notice tone="warn">
-          <b>Billing is held, so these figures may change.</b> {billing.held.map(sentence).join(' ')}
-        </Notice>
-      )}
-      {billing.missing.length > 0 && (
-        <Notice tone={billing.state === 'waiting' ? 'warn' : 'info'}>
-          <b>{billing.state === 'waiting' ? 'Billing is waiting for:' : 'Never reported, and so not billed:'}</b>{' '}
-          {billing.missing.join('; ')}
-        </Notice>
-      )}
-    </>
-  );
-}
-
-function Bill(props: { job: Job; query: PageProps['query']; onChanged(): void }): JSX.Element {
-  const { job, query, onChanged } = props;
-  // These two read every step, so they follow the job, which is cheap to ask for.
-  const version = JSON.stringify(job);
-  const everyMs = job.finished_at === null ? REFRESH_STATEMENT_MS : undefined;
-  const statement = useResource(path`/billing/jobs/${job.id}/statement`, { version, everyMs }, wholeStatement);
-  const forecastTarget = withQuery(path`/billing/jobs/${job.id}/forecast`, { steps: query.steps });
-  const forecast = useResource<Forecast>(forecastTarget, { version });
-  return (
-    <>
-      <JobFigures job={job} statement={statement.data} forecast={forecast} onChanged={onChanged} />
-      <Card title="Timeline" lead="You pay only for the work that the model keeps. Times are UTC.">
-        <Loaded resource={statement}>{(data) => <Timeline statement={data} />}</Loaded>
-      </Card>
-      {statement.data && (
-        <>
-          {statement.data.series.length > 0 && (
-            <div class="columns wide-first">
-              <CostChart statement={statement.data} forecast={forecast.data} limit={job.billing.spend_limit} />
-              <Drivers forecast={forecast} />
-            </div>
-          )}
-          <Charges statement={statement.data} markedId={query.charge} isOver={job.billing.state === 'settled'} />
-          <Advice advice={forecast.data?.advice ?? []} />
-          <Stretches statement={statement.data} />
-        </>
-      )}
     </>
   );
 }

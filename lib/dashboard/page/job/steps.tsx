@@ -1,52 +1,75 @@
-import type { JSX } from 'preact';
-import type { ExplainedCharge, Step } from '../../../statements/schemas.ts';
-import { count, dateTime, dollars, label, stepRange } from '../format.ts';
+import type { ComponentChildren, JSX } from 'preact';
+import type { List } from '../../../platform/http/lists.ts';
+import type { ExplainedCharge, Statement, Step } from '../../../statements/schemas.ts';
+import { count, dateTime, label, stepRange } from '../format.ts';
+import { Dialog, Opener } from '../forms/dialog.tsx';
+import { money } from '../money.ts';
 import { WorkBadge } from '../parts/badge.tsx';
-import { Dialog } from '../parts/dialog.tsx';
 import { Quantity, tokensInWords } from '../parts/quantity.tsx';
 import { Empty } from '../parts/states.tsx';
 import { PagedTable, TwoLines } from '../parts/table.tsx';
 import { path } from '../state/api.ts';
-import { usePages } from '../state/resource.ts';
+import { usePages } from '../state/pages.ts';
+import { type AttemptNames, attemptNames } from './attempts.ts';
 
 const MOST_RANGES = 4;
+const REFRESH_MS = 5000;
 
 interface StepsProps {
-  jobId: string;
+  statement: Statement;
   of: ExplainedCharge | Step['status'];
-  onClose(): void;
+}
+
+export function StepsButton({ text, ...steps }: StepsProps & { text: ComponentChildren }): JSX.Element {
+  const name = `steps-${typeof steps.of === 'string' ? steps.of : steps.of.id}`;
+  return (
+    <Opener name={name} needs="GET /billing/jobs/{id}/steps" class="link" text={text}>
+      <StepsDialog {...steps} />
+    </Opener>
+  );
 }
 
 /** For a charge, only the quantity that it bills: a step's price covers its time and its tokens together. */
-export function StepsDialog({ jobId, of, onClose }: StepsProps): JSX.Element {
+function StepsDialog({ statement, of }: StepsProps): JSX.Element {
   const [status, charge] = typeof of === 'string' ? [of] : [undefined, of];
-  const pages = usePages<Step>(path`/billing/jobs/${jobId}/steps`, { status, charge_id: charge?.id, limit: 100 });
-  const title = typeof of === 'string' ? `${label(of)} steps` : `The steps behind ${dollars(of.amount)}`;
+  const query = { status, charge_id: charge?.id, limit: 100 };
+  const pages = usePages<List<Step>>('Steps', path`/billing/jobs/${statement.job_id}/steps`, query, {
+    everyMs: REFRESH_MS,
+  });
+  const title = typeof of === 'string' ? `${label(of)} steps` : `The steps behind ${money(of.amount)}`;
+  const attempts = attemptNames(statement);
+  const stepCell = ({ kind, step, attempt, revision }: Step): JSX.Element => (
+    <TwoLines under={`Attempt ${attempts.of(attempt)}${revision > 0 ? ', corrected' : ''}`}>
+      {kind === 'unfinished' ? 'The unfinished step' : `${label(kind)} ${count(step)}`}
+    </TwoLines>
+  );
   return (
-    <Dialog title={title} isWide onClose={onClose}>
+    <Dialog title={title} target={`Job ${statement.job_id}`} isWide>
       {charge ? (
-        <ChargeSummary charge={charge} />
+        <ChargeSummary charge={charge} attempts={attempts} />
       ) : (
-        <p class="lead">Each price is rounded by itself. A charge is rounded once, as a whole.</p>
+        <p class="lead">
+          A step's price is its time and its usage together. Grader tokens are billed later than time, when the job
+          ends. Each price is rounded by itself, and a charge once, as a whole.
+        </p>
       )}
       <PagedTable
-        name="Steps"
         pages={pages}
         empty={<Empty title="No steps were reported for this" />}
         columns={[
-          { head: 'Step', class: 'tight', cell: stepCell },
-          { head: 'Completed (UTC)', class: 'tight wide-only', cell: (step) => dateTime(step.completed_at) },
-          { head: 'Status', class: 'wide-only', cell: WorkBadge },
-          charge?.kind !== 'compute' && { head: 'Grader tokens', class: charge ? '' : 'wide-only', cell: gradersCell },
-          charge?.kind !== 'grader_tokens' && {
+          { head: 'Step', cell: stepCell },
+          { head: 'Status', cell: WorkBadge },
+          { head: 'Completed (UTC)', cell: (step) => dateTime(step.completed_at) },
+          charge?.kind !== 'compute' && { head: 'Usage', is: 'prose', cell: usageCell },
+          (!charge || charge.kind === 'compute') && {
             head: 'Seconds',
-            class: 'number',
+            is: 'number',
             cell: ({ duration_ms }) => count(duration_ms / 1000),
           },
           !charge && {
             head: status === 'lost' ? 'Would have cost' : 'Price',
-            class: 'number',
-            cell: ({ amount }) => dollars(amount),
+            is: 'amount',
+            cell: ({ amount }) => money(amount),
           },
         ]}
       />
@@ -54,7 +77,7 @@ export function StepsDialog({ jobId, of, onClose }: StepsProps): JSX.Element {
   );
 }
 
-function ChargeSummary({ charge }: { charge: ExplainedCharge }): JSX.Element {
+function ChargeSummary({ charge, attempts }: { charge: ExplainedCharge; attempts: AttemptNames }): JSX.Element {
   const ranges = {
     'Pays for': charge.steps,
     Refunds: charge.refunded_steps,
@@ -64,17 +87,17 @@ function ChargeSummary({ charge }: { charge: ExplainedCharge }): JSX.Element {
   return (
     <div class="charge-summary">
       <div>
-        <p>{charge.description}</p>
+        <p>{attempts.within(charge.description)}</p>
         {Object.entries(ranges).map(
           ([name, steps]) =>
             steps.length > 0 && (
               <p key={name} class="muted">
-                {name} {rangesInWords(steps)}
+                {name} {attempts.within(rangesInWords(steps))}
               </p>
             ),
         )}
       </div>
-      <div class="number">
+      <div>
         <Quantity of={charge} />
       </div>
     </div>
@@ -88,18 +111,14 @@ function rangesInWords(ranges: ExplainedCharge['steps']): string {
   return named.join(', ') + (ranges.length > MOST_RANGES ? `, and ${count(ranges.length - MOST_RANGES)} more` : '');
 }
 
-function stepCell({ kind, step, attempt, revision }: Step): JSX.Element {
-  return (
-    <TwoLines under={`Attempt ${attempt}${revision > 0 ? ', corrected' : ''}`}>
-      {label(kind)} {count(step)}
-    </TwoLines>
-  );
-}
-
-function gradersCell({ graders }: Step): JSX.Element[] {
-  return graders.map((grader, index) => (
-    <TwoLines key={index} under={grader.name ? `${grader.name} (${grader.model})` : grader.model}>
-      {tokensInWords(grader)}
+function usageCell({ graders, usage }: Step): JSX.Element[] {
+  const entries = [
+    ...graders.map((each) => [tokensInWords(each), each.name ? `${each.name} (${each.model})` : each.model]),
+    ...usage.map(({ meter, quantity }) => [count(quantity), label(meter)]),
+  ];
+  return entries.map(([quantity, name], index) => (
+    <TwoLines key={index} under={name}>
+      {quantity}
     </TwoLines>
   ));
 }

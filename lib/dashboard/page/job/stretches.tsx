@@ -1,13 +1,19 @@
 import type { JSX } from 'preact';
 import type { Statement, Stretch } from '../../../statements/schemas.ts';
-import { clock, dayOfYear, dollars, duration, isZero, sum } from '../format.ts';
+import { clock, dayOfYear, duration } from '../format.ts';
+import { isNegative, isZero, money, negated, sum } from '../money.ts';
 import { WorkBadge } from '../parts/badge.tsx';
 import { Card } from '../parts/layout.tsx';
-import { LongTable } from '../parts/table.tsx';
+import { LongText } from '../parts/states.tsx';
+import { LongTable, TwoLines } from '../parts/table.tsx';
+import { readable } from '../words.ts';
+import { attemptNames } from './attempts.ts';
 import { lengthOf } from './time-scale.ts';
 
-export function Stretches({ statement: { timeline, totals } }: { statement: Statement }): JSX.Element | null {
+export function Stretches({ statement }: { statement: Statement }): JSX.Element | null {
+  const { timeline, totals } = statement;
   if (timeline.length === 0) return null;
+  const { within } = attemptNames(statement);
   return (
     <Card title="Statement" lead="All that happened, in order, with what it cost.">
       <LongTable
@@ -16,36 +22,32 @@ export function Stretches({ statement: { timeline, totals } }: { statement: Stat
         perPage={25}
         columns={[
           {
-            head: 'From (UTC)',
-            class: 'tight wide-only',
-            cell: ({ started_at: at }) => `${dayOfYear(at)}, ${clock(at)}`,
+            head: 'What happened',
+            cell: ({ description }) => <LongText text={readable(within(description))} />,
+            foot: 'Whole job',
           },
-          { head: 'What happened', cell: ({ description }) => description, foot: 'Whole job' },
-          { head: 'Status', class: 'wide-only', cell: WorkBadge },
+          { head: 'Status', cell: WorkBadge },
+          {
+            head: 'From (UTC)',
+            cell: ({ started_at: at }) => <span class="tight">{`${dayOfYear(at)}, ${clock(at)}`}</span>,
+          },
           {
             head: 'Clock time',
-            class: 'number wide-only',
+            is: 'number',
             cell: (stretch) => lengthOf(stretch) > 0 && duration(lengthOf(stretch)),
             foot: duration(totals.clock_seconds),
           },
           {
             head: 'Billed time',
-            class: 'number wide-only',
+            is: 'number',
             cell: ({ billed_seconds }) => billed_seconds !== 0 && duration(billed_seconds),
             foot: duration(totals.billed.seconds),
           },
-          !isZero(totals.not_yet_billed.amount) && {
-            head: 'Not yet billed',
-            class: 'number wide-only',
-            cell: ({ accrued }) => !isZero(accrued) && dollars(accrued),
-            foot: dollars(totals.not_yet_billed.amount),
-          },
-          { head: 'Billed', class: 'number wide-only', cell: billedCell, foot: dollars(totals.billed.amount) },
           {
             head: 'Cost',
-            class: 'number narrow-only',
+            is: 'amount',
             cell: costCell,
-            foot: dollars(sum(totals.billed.amount, totals.not_yet_billed.amount)),
+            foot: money(sum(totals.billed.amount, totals.not_yet_billed.amount)),
           },
         ]}
       />
@@ -53,24 +55,14 @@ export function Stretches({ statement: { timeline, totals } }: { statement: Stat
   );
 }
 
-function costCell({ status, charged, accrued }: Stretch): JSX.Element {
-  return (
-    <>
-      <WorkBadge status={status} />
-      {!isZero(charged) && <div>{dollars(charged)}</div>}
-      {!isZero(accrued) && <div class="under">{dollars(accrued)} to come</div>}
-    </>
-  );
-}
-
-function billedCell({ status, charged, amount }: Stretch): JSX.Element | string | false {
-  if (!isZero(charged)) return dollars(charged);
-  return (
-    status === 'lost' && (
-      <s class="muted">
-        <span class="unseen">Free, in place of </span>
-        {dollars(amount)}
-      </s>
-    )
-  );
+/** The column adds up to the job's cost, and each figure says how much of it is still to be billed or refunded. */
+function costCell({ status, charged, accrued, amount }: Stretch): JSX.Element | false {
+  if (status === 'free') return false;
+  const cost = sum(charged, accrued);
+  const notes = [
+    status === 'lost' && `Would have cost ${money(amount)}`,
+    isNegative(accrued) && `${money(negated(accrued))} will be refunded`,
+    status === 'billed' && !isZero(accrued) && !isNegative(accrued) && `${money(accrued)} of tokens not yet billed`,
+  ];
+  return <TwoLines under={notes.map((note) => note && <div key={note}>{note}</div>)}>{money(cost)}</TwoLines>;
 }

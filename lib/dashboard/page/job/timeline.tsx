@@ -1,66 +1,67 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import type { Statement, Step, Stretch } from '../../../statements/schemas.ts';
-import { dollars, duration, isZero, label, negated, sum } from '../format.ts';
+import { duration, label } from '../format.ts';
+import { isZero, less, money, negated, sum } from '../money.ts';
 import { Empty } from '../parts/states.tsx';
 import { Lanes } from './lanes.tsx';
-import { StepsDialog } from './steps.tsx';
-
-type WorkStatus = Step['status'];
+import { StepsButton } from './steps.tsx';
 
 /** The picture, over a key to its colours that is also the bill in four figures. */
 export function Timeline({ statement }: { statement: Statement }): JSX.Element {
-  const [listed, setListed] = useState<WorkStatus>();
-  const { totals, timeline, job_id } = statement;
-  if (timeline.every(({ kind }) => kind === 'created')) return <Empty title="The job has not started yet" />;
+  const { billed, not_yet_billed, refund_due, lost, free_seconds } = statement.totals;
+  if (statement.timeline.every(({ kind }) => kind === 'created')) return <Empty title="The job has not started yet" />;
 
-  const entry = (status: WorkStatus, amount: string, note: string): JSX.Element => (
-    <KeyEntry status={status} amount={amount} seconds={totals[status].seconds}>
+  const entry = (status: Step['status'], amount: string, seconds: number, note: string): JSX.Element => (
+    <KeyEntry status={status} amount={amount} seconds={seconds}>
       {note}{' '}
-      {totals[status].seconds > 0 && (
-        <button type="button" class="link" onClick={() => setListed(status)}>
-          <span class="unseen">{label(status)} </span>Steps
-        </button>
+      {seconds > 0 && (
+        <StepsButton
+          statement={statement}
+          of={status}
+          text={
+            <>
+              <span class="unseen">{label(status)} </span>Steps
+            </>
+          }
+        />
       )}
     </KeyEntry>
   );
+  // A refund is said beside what was billed. Set against new work, it would leave a negative time that means nothing.
+  const unbilled = less(not_yet_billed.amount, refund_due.amount);
+  const wouldHaveCost = isZero(lost.amount) ? 'No work was lost.' : `Would have cost ${money(lost.amount)}.`;
   return (
     <>
       <Lanes statement={statement} />
       <dl class="key">
-        {entry(
-          'billed',
-          totals.billed.amount,
-          isZero(totals.billed.amount) ? 'Due at a pause, or at the end.' : 'Work that the model kept.',
-        )}
-        {entry('not_yet_billed', totals.not_yet_billed.amount, unbilledInWords(statement))}
-        {entry(
-          'lost',
-          '0.00',
-          isZero(totals.lost.amount) ? 'No work was lost.' : `Would have cost ${dollars(totals.lost.amount)}.`,
-        )}
-        <KeyEntry status="free" amount="0.00" seconds={totals.free_seconds}>
+        {entry('billed', billed.amount, billed.seconds, billedInWords(statement))}
+        {entry('not_yet_billed', unbilled, not_yet_billed.seconds - refund_due.seconds, unbilledInWords(statement))}
+        {entry('lost', '0', lost.seconds, wouldHaveCost)}
+        <KeyEntry status="free" amount="0" seconds={free_seconds}>
           Checks, queueing, setup and pauses.
         </KeyEntry>
       </dl>
-      {listed && <StepsDialog jobId={job_id} of={listed} onClose={() => setListed(undefined)} />}
     </>
   );
 }
 
-function unbilledInWords({ timeline, totals: { checkpointed, at_risk, refund_due } }: Statement): string {
+function billedInWords({ totals: { billed, refund_due } }: Statement): string {
+  if (!isZero(refund_due.amount)) return `${money(negated(refund_due.amount))} will be refunded.`;
+  return isZero(billed.amount) ? 'Nothing has been charged.' : 'The sum of the charges below.';
+}
+
+function unbilledInWords({ timeline, totals: { checkpointed, at_risk } }: Statement): string {
   const billed = timeline.filter((stretch) => stretch.status === 'billed' && stretch.checkpointed);
   const tokens = sum(...billed.map(({ accrued }) => accrued));
   const parts = {
-    'is held by a checkpoint': sum(checkpointed.amount, negated(tokens)),
+    'is saved in a checkpoint': less(checkpointed.amount, tokens),
     'would be free after a crash now': at_risk.amount,
     "is billed steps' grader tokens": tokens,
-    'is a refund to come': refund_due.amount,
   };
   const sentences = Object.entries(parts).flatMap(([fate, amount]) =>
-    isZero(amount) ? [] : `${dollars(amount)} ${fate}.`,
+    isZero(amount) ? [] : `${money(amount)} ${fate}.`,
   );
-  return sentences.join(' ') || 'Work since the last charge.';
+  return sentences.join(' ') || 'Nothing is waiting to be charged.';
 }
 
 interface KeyEntryProps {
@@ -78,7 +79,7 @@ function KeyEntry({ status, amount, seconds, children }: KeyEntryProps): JSX.Ele
         {label(status)}
       </dt>
       <dd>
-        <b>{dollars(amount)}</b> {seconds !== 0 && <span class="muted">for {duration(seconds)}</span>}
+        <b>{money(amount)}</b> {seconds > 0 && <span class="muted">for {duration(seconds)}</span>}
       </dd>
       <dd class="under">{children}</dd>
     </div>

@@ -1,18 +1,13 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import uPlot from 'uplot';
+import { currencyCode } from '../money.ts';
 
 const HEIGHT_PX = 250;
 const DARK = matchMedia('(prefers-color-scheme: dark)');
-const AXIS_DOLLARS = new Intl.NumberFormat('en-US', {
-  style: 'currency',
-  currency: 'USD',
-  notation: 'compact',
-  maximumSignificantDigits: 4,
-});
 
 export interface Plot {
-  /** Unix seconds, then dollars. These are coordinates: every figure that is shown comes from the API's strings. */
+  /** Unix seconds, then amounts. These are coordinates: every figure that is shown comes from the API's strings. */
   data: uPlot.AlignedData;
   series: uPlot.Series[];
   bands?: uPlot.Band[];
@@ -63,11 +58,13 @@ function draw(element: HTMLElement, plot: ChartProps['plot'], onCursor: (index: 
   const colour = (name: string): string => style.getPropertyValue(`--${name}`);
   const { data, series, bands = [], timeRange, timeAxis } = plot(colour);
   const axis = { stroke: colour('muted'), font: `12px ${style.fontFamily}`, ticks: { show: false } };
-  const dollarAxis: uPlot.Axis = {
+  const compact = { style: 'currency', notation: 'compact', maximumSignificantDigits: 4 } as const;
+  const amounts = new Intl.NumberFormat('en-US', { ...compact, currency: currencyCode() });
+  const moneyAxis: uPlot.Axis = {
     grid: { stroke: colour('line'), width: 1 },
-    size: 54,
+    size: (_, labels) => 14 + 8 * Math.max(4, ...(labels ?? []).map(({ length }) => length)),
     space: 44,
-    values: (_, ticks) => ticks.map((tick) => AXIS_DOLLARS.format(tick)),
+    values: (_, ticks) => ticks.map((tick) => amounts.format(tick)),
   };
   const options: uPlot.Options = {
     width: element.clientWidth,
@@ -83,7 +80,7 @@ function draw(element: HTMLElement, plot: ChartProps['plot'], onCursor: (index: 
     },
     axes: [
       { ...axis, grid: { show: false }, size: 30, ...timeAxis },
-      { ...axis, ...dollarAxis },
+      { ...axis, ...moneyAxis },
     ],
     series: [{}, ...series.map((each) => ({ points: { show: false }, ...each }))],
     bands,

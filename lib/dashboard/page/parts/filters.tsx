@@ -1,60 +1,146 @@
-import type { JSX } from 'preact';
-import { useId, useState } from 'preact/hooks';
-import { addMonths } from '../../../core/months.ts';
-import type { Job } from '../../../core/settlement/job.ts';
-import type { List } from '../../../platform/http/lists.ts';
-import { monthName } from '../format.ts';
-import { changeQuery } from '../state/address.ts';
-import { useResource } from '../state/resource.ts';
-import { useSession } from '../state/session.ts';
-import { Suggestions } from './form.tsx';
+/* Controls that show a part of the address, and change it. */
 
-/** The projects of the latest jobs. */
-export function useRecentProjects(isWanted: boolean): string[] {
-  const jobs = useResource<List<Job>>(isWanted ? '/fine_tuning/jobs?limit=100' : null).data?.data ?? [];
-  return [...new Set(jobs.flatMap((job) => job.project_id ?? []))].sort();
+import type { JSX } from 'preact';
+import { useEffect, useId, useLayoutEffect, useRef } from 'preact/hooks';
+import { addMonths } from '../../../core/months.ts';
+import { label as inWords, monthName } from '../format.ts';
+import { OptionList, type Options, Suggestions } from '../forms/fields.tsx';
+import { changeFilters, useQuery } from '../state/address.ts';
+
+const PAUSE_IN_TYPING_MS = 250;
+const MONTHS_OFFERED = 60;
+
+interface ChoiceProps<Value extends string> {
+  label: string;
+  options: Options<Value>;
+  value: Value;
+  onChange(value: NoInfer<Value>): void;
 }
 
-/** For an operator. It suggests recent projects, and takes any other. */
-export function ProjectFilter({ project }: { project: string | undefined }): JSX.Element | null {
-  const [isUsed, setUsed] = useState(false);
-  const recent = useRecentProjects(isUsed);
-  const listId = useId();
-  if (useSession().projectId !== null) return null;
+/** A few options side by side, one of them on. */
+export function Segments<Value extends string>({ label, options, value, onChange }: ChoiceProps<Value>): JSX.Element {
+  return (
+    <fieldset class="segments" aria-label={label}>
+      {options.map(([option, text]) => (
+        <button key={option} type="button" aria-pressed={option === value} onClick={() => onChange(option)}>
+          {text}
+        </button>
+      ))}
+    </fieldset>
+  );
+}
+
+export function Select({ label, options, value, onChange }: ChoiceProps<string>): JSX.Element {
+  return (
+    <select aria-label={label} value={value} onChange={(event) => onChange(event.currentTarget.value)}>
+      <OptionList options={options} />
+    </select>
+  );
+}
+
+/** For the parameter `name`, which is one of the API's `words`, or absent for any. */
+export function WordFilter({ name, words }: { name: string; words: readonly string[] }): JSX.Element {
+  return (
+    <Select
+      label={inWords(name)}
+      options={[['', `Any ${name}`], ...words.map((word) => [word, inWords(word)] as const)]}
+      value={useQuery()[name] ?? ''}
+      onChange={(word) => changeFilters({ [name]: word })}
+    />
+  );
+}
+
+interface TextFilterProps {
+  label: string;
+  placeholder?: string;
+  value: string | undefined;
+  type?: 'search' | 'date';
+  suggestions?: Options;
+  /** At each pause in the typing. */
+  onTyping?(text: string): void;
+  /** At Enter, or on leaving the box. */
+  onChange(text: string): void;
+}
+
+/** Follows `value` even while it has the focus: after Back, it must not name what the page no longer shows. */
+export function TextFilter(props: TextFilterProps): JSX.Element {
+  const { label, placeholder, value = '', type = 'search', suggestions, onTyping, onChange } = props;
+  const input = useRef<HTMLInputElement>(null);
+  const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
+  const id = useId();
+  const listId = `${id}-list`;
+  const text = (): string => input.current?.value.trim() ?? '';
+  useLayoutEffect(() => {
+    if (input.current && text() !== value) input.current.value = value;
+  }, [value]);
+  useEffect(() => () => clearTimeout(timer.current), []);
+  function onInput(): void {
+    clearTimeout(timer.current);
+    timer.current = setTimeout(() => onTyping?.(text()), PAUSE_IN_TYPING_MS);
+    if (text() === '' && type === 'search') onChange('');
+  }
+  return (
+    <div class={`filter ${type}`}>
+      <label for={id} class={type === 'date' ? undefined : 'unseen'}>
+        {label}
+      </label>
+      <input
+        {...({ type, list: suggestions && listId } as object)}
+        id={id}
+        ref={input}
+        placeholder={placeholder}
+        autocomplete="off"
+        spellcheck={false}
+        onFocus={() => suggestions && onTyping?.(text())}
+        onInput={onInput}
+        onChange={() => onChange(text())}
+      />
+      {suggestions && <Suggestions id={listId} values={suggestions} />}
+    </div>
+  );
+}
+
+/** The parameter `q`, searched for as it is typed. */
+export function SearchFilter({ label }: { label: string }): JSX.Element {
+  const { q } = useQuery();
+  // One step in the history for each search, and not for each pause in typing it.
+  const search = (text: string): void => changeFilters({ q: text }, Boolean(q && text));
+  return <TextFilter label={label} placeholder={label} value={q} onTyping={search} onChange={search} />;
+}
+
+/** The parameters `from` and `to`: UTC days, both included. */
+export function DateFilters(): JSX.Element {
+  const { from, to } = useQuery();
+  // A year is typed a digit at a time, and the box calls each of 0002, 0020 and 0202 a date.
+  const onChange = (name: string) => (day: string) => /^(2|$)/.test(day) && changeFilters({ [name]: day });
   return (
     <>
-      <input
-        type="text"
-        class="filter"
-        aria-label="Project"
-        placeholder="All projects"
-        list={listId}
-        spellcheck={false}
-        ref={(input) => {
-          if (input && input !== document.activeElement) input.value = project ?? '';
-        }}
-        onFocus={() => setUsed(true)}
-        onChange={(event) => changeQuery({ project: event.currentTarget.value.trim() })}
-      />
-      <Suggestions id={listId} values={recent} />
+      <TextFilter label="From" type="date" value={from} onChange={onChange('from')} />
+      <TextFilter label="To" type="date" value={to} onChange={onChange('to')} />
     </>
   );
 }
 
 /** The month that the address asks for, if it is one. */
 export function askedMonth(asked: string | undefined, otherwise: string): string {
-  return asked && /^2\d{3}-(0[1-9]|1[0-2])$/.test(asked) ? asked : otherwise;
+  return asked && /^20\d\d-(0[1-9]|1[0-2])$/.test(asked) ? asked : otherwise;
 }
 
 export function MonthFilter({ month, latest }: { month: string; latest: string }): JSX.Element {
-  const step = (months: number) => (): void => changeQuery({ month: addMonths(month, months) });
+  const step = (months: number) => (): void => changeFilters({ month: addMonths(month, months) });
+  const offered = new Set([...Array.from({ length: MONTHS_OFFERED }, (_, back) => addMonths(latest, -back)), month]);
   const isLatest = month >= latest;
   return (
     <div class="stepper">
       <button type="button" aria-label="Previous month" onClick={step(-1)}>
         ‹
       </button>
-      <span role="status">{monthName(month)}</span>
+      <Select
+        label="Month"
+        options={[...offered].map((each) => [each, monthName(each)])}
+        value={month}
+        onChange={(picked) => changeFilters({ month: picked })}
+      />
       <button type="button" aria-label="Next month" aria-disabled={isLatest} onClick={isLatest ? undefined : step(1)}>
         ›
       </button>

@@ -1,9 +1,11 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
+import { linkBackTo } from '../state/address.ts';
+import type { Resource } from '../state/resource.ts';
 
 interface PageHeadProps {
   title: string;
-  back?: { href: string; title: string };
+  back?: { section: string; title: string } | false;
   badges?: ComponentChildren;
   lead?: ComponentChildren;
   /** The page's controls. */
@@ -18,7 +20,7 @@ export function PageHead({ title, back, badges, lead, children }: PageHeadProps)
     <div class="page-head">
       <div>
         {back && (
-          <a class="back" href={back.href}>
+          <a class="back" href={linkBackTo(back.section)}>
             <span aria-hidden="true">← </span>
             {back.title}
           </a>
@@ -62,14 +64,52 @@ export function Figures({ children }: { children: ComponentChildren }): JSX.Elem
   return <dl class="figures">{children}</dl>;
 }
 
-/** A headline figure. Its `value` is undefined while it loads. */
-export function Figure(props: { name: string; value: string | undefined; children?: ComponentChildren }): JSX.Element {
+export function Figure(props: { name: string; value: ComponentChildren; children?: ComponentChildren }): JSX.Element {
   return (
     <div class="figure">
       <dt>{props.name}</dt>
-      <dd class="value">{props.value ?? <span class="faint">…</span>}</dd>
+      <dd class="value">{props.value}</dd>
       <dd class="note">{props.children}</dd>
     </div>
+  );
+}
+
+interface LoadedFigureProps<Data> {
+  name: string;
+  resource: Resource<Data>;
+  /** Its value, and the note under it. */
+  children(data: Data): [string, ComponentChildren];
+}
+
+/** Keeps its place while it loads, and says so where it could not be had. */
+export function LoadedFigure<Data>({
+  name,
+  resource: { data, error },
+  children,
+}: LoadedFigureProps<Data>): JSX.Element {
+  const [value, note] = data === undefined ? [error ? 'Unknown' : <span class="faint">…</span>] : children(data);
+  return (
+    <Figure name={name} value={value}>
+      {note}
+      {error && <div class="warning">{data === undefined ? error.message : 'This may be out of date.'}</div>}
+    </Figure>
+  );
+}
+
+/** Names beside their values. One with no value is left out. */
+export function Pairs(props: { class?: string; pairs: Record<string, ComponentChildren> }): JSX.Element {
+  return (
+    <dl class={props.class ?? 'pairs'}>
+      {Object.entries(props.pairs).map(
+        ([name, value]) =>
+          value && (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ),
+      )}
+    </dl>
   );
 }
 

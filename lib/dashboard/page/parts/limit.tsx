@@ -1,82 +1,90 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import { toCents } from '../../../core/money/money.ts';
-import { dollars, negated, sum } from '../format.ts';
-import { useAction } from '../state/action.ts';
-import { post } from '../state/api.ts';
-import { typedAmount } from '../typed.ts';
-import { FormDialog } from './dialog.tsx';
-import { Field } from './form.tsx';
-import { Figure, Meter } from './layout.tsx';
+import { Opener } from '../forms/dialog.tsx';
+import { Field } from '../forms/fields.tsx';
+import { FormDialog } from '../forms/form-dialog.tsx';
+import type { Values } from '../forms/typed.ts';
+import { cents, isNegative, less, money, negated } from '../money.ts';
+import { path, post } from '../state/api.ts';
+import { Meter } from './layout.tsx';
+import { Notice } from './states.tsx';
 
-const NEARLY_SPENT = 0.9;
+const NEARLY_SPENT = 0.8;
 
-interface LimitProps {
-  name: string;
-  limit: string | null;
+const MONTHLY = "Running jobs are paused before the month's work passes this. Each month starts again from nothing.";
+const HOLDERS = {
+  jobs: {
+    noun: 'Job',
+    title: 'Spend limit',
+    rule: 'The job is paused before it passes this. To carry on, raise the limit and resume it.',
+  },
+  projects: { noun: 'Project', title: 'Monthly limit', rule: MONTHLY },
+  customers: { noun: 'Customer', title: 'Monthly limit', rule: MONTHLY },
+};
+
+export interface Limit {
+  of: keyof typeof HOLDERS;
+  id: string;
+  amount: string | null;
   spend: string;
-  /** Where a new limit is posted. Null where it can no longer change. */
-  target: string | null;
-  explanation: string;
-  onChanged(): void;
 }
 
-/** A job's or a project's spend limit: how much of it is used, and the way to change it. */
-export function LimitFigure(props: LimitProps): JSX.Element {
-  const { name, limit, spend, target } = props;
-  const [isEditing, setEditing] = useState(false);
-  return (
-    <Figure name={name} value={limit === null ? 'None' : dollars(limit)}>
-      {limit !== null && <Headroom limit={limit} spend={spend} />}
-      {target && (
-        <button type="button" class="link" onClick={() => setEditing(true)}>
-          {limit === null ? 'Set a limit' : 'Change limit'}
-        </button>
-      )}
-      {isEditing && target && <LimitDialog {...props} target={target} onClose={() => setEditing(false)} />}
-    </Figure>
-  );
-}
-
-function Headroom({ limit, spend }: { limit: string; spend: string }): JSX.Element {
-  const left = sum(limit, negated(spend));
-  const share = Number(spend) / Number(limit) || 0;
+export function Headroom({ amount, spend }: Pick<Limit, 'amount' | 'spend'>): JSX.Element | null {
+  if (amount === null) return null;
+  const left = less(amount, spend);
+  const share = Number(spend) / Number(amount) || 0;
   return (
     <>
       <Meter share={share} tone={share >= NEARLY_SPENT ? 'warn' : ''} />
-      <span>{toCents(left, 'usd') < 0n ? `${dollars(negated(left))} over` : `${dollars(left)} left`} </span>
+      <span>{isNegative(left) ? `${money(negated(left))} over` : `${money(left)} left`} </span>
     </>
   );
 }
 
-function LimitDialog(props: LimitProps & { target: string; onClose(): void }): JSX.Element {
-  const { name, limit, spend, target, explanation, onChanged, onClose } = props;
-  const action = useAction();
-  const save = (amount: string | null): Promise<void> => post(target, { amount }).then(onChanged);
-  const remove = (
-    <button type="button" class="button quiet apart" onClick={() => action.run(() => save(null).then(onClose))}>
-      Remove limit
-    </button>
+export function LimitButton(limit: Limit): JSX.Element {
+  const { of, id, amount } = limit;
+  const text = amount === null ? 'Set a limit' : 'Change limit';
+  return (
+    <Opener
+      name={`limit-${of}-${id}`}
+      needs={`POST /billing/${of}/{id}/spend_limit`}
+      class="link"
+      text={text}
+      about={id}
+    >
+      <LimitDialog {...limit} />
+    </Opener>
   );
+}
+
+function LimitDialog({ of, id, amount, spend }: Limit): JSX.Element {
+  const { noun, title, rule } = HOLDERS[of];
+  const save = (values: object): Promise<unknown> => post(path`/billing/${of}/${id}/spend_limit`, values);
+  const review = (values: Values): JSX.Element | false => {
+    const typed = String(values.amount);
+    return (
+      !isNegative(typed) &&
+      cents(typed) <= cents(spend) && (
+        <Notice tone="warn">
+          {money(spend)} is spent already, so a limit of {money(typed)} pauses{' '}
+          {of === 'jobs' ? 'the job' : 'every running job'} at once. Nothing is refunded.
+        </Notice>
+      )
+    );
+  };
   return (
     <FormDialog
-      title={name}
-      action={action}
-      submit={(field) => save(typedAmount(field('amount')))}
+      title={title}
+      target={`${noun} ${id}`}
+      review={review}
+      submit={save}
       submitText="Save limit"
-      otherButton={limit !== null && remove}
-      onClose={onClose}
+      doneText="Limit saved"
+      other={
+        amount !== null && { text: 'Remove limit', doneText: 'Limit removed', submit: () => save({ amount: null }) }
+      }
     >
-      <p>{explanation}</p>
-      <Field
-        name="amount"
-        label="Limit in dollars"
-        hint={`${dollars(spend)} is spent so far.`}
-        kind="decimal"
-        initial={limit ?? ''}
-        isRequired
-        error={action.error}
-      />
+      <p>{rule}</p>
+      <Field name="amount" label="Limit" hint={`${money(spend)} is spent so far.`} kind="amount" initial={amount} />
     </FormDialog>
   );
 }

@@ -1,13 +1,16 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { isPassing, type Resource } from '../state/resource.ts';
+import { readable } from '../words.ts';
 
 interface LoadedProps<Data> {
   resource: Resource<Data>;
+  /** For what is often nothing at all: it takes no room while it loads. */
+  isQuiet?: boolean;
   children(data: Data): ComponentChildren;
 }
 
 /** Shows the data, or that it is loading, or why it could not be had. */
-export function Loaded<Data>({ resource: { data, error, reload }, children }: LoadedProps<Data>): JSX.Element {
+export function Loaded<Data>({ resource: { data, error, reload }, isQuiet, children }: LoadedProps<Data>): JSX.Element {
   if (data !== undefined) {
     return (
       <>
@@ -18,7 +21,7 @@ export function Loaded<Data>({ resource: { data, error, reload }, children }: Lo
   }
   if (!error) {
     return (
-      <div class="loading" role="status">
+      <div class={isQuiet ? 'loading unseen' : 'loading'} role="status">
         <span class="unseen">Loading</span>
         <i />
         <i />
@@ -29,7 +32,7 @@ export function Loaded<Data>({ resource: { data, error, reload }, children }: Lo
   return (
     <div class="empty" role="alert">
       <strong>{error.status === 404 ? 'Not found' : 'This could not be loaded'}</strong>
-      <p>{error.message}</p>
+      <p>{readable(error.message)}</p>
       {isPassing(error) && (
         <button type="button" class="button" onClick={reload}>
           Try again
@@ -48,14 +51,42 @@ export function Empty({ title, children }: { title: string; children?: Component
   );
 }
 
-export function Notice(props: { tone: 'info' | 'warn' | 'bad'; children: ComponentChildren }): JSX.Element {
+interface NoticeProps {
+  tone: 'info' | 'warn' | 'bad';
+  /** What can be done about it. */
+  controls?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+export function Notice({ tone, controls, children }: NoticeProps): JSX.Element {
   return (
-    <div class={`notice ${props.tone}`} role={props.tone === 'bad' ? 'alert' : 'status'}>
-      {props.children}
+    <div class={`notice ${tone}`}>
+      <div role={tone === 'bad' ? 'alert' : 'status'}>{children}</div>
+      {controls && <div class="controls">{controls}</div>}
     </div>
   );
 }
 
+/** Text of any length that others wrote, such as a stack trace: its start, and the whole behind a click. */
+export function LongText({ text, most = 200 }: { text: string; most?: number }): JSX.Element {
+  const [start = ''] = text.trim().slice(0, most).split('\n');
+  if (start === text.trim()) return <>{text}</>;
+  return (
+    <>
+      {start}…
+      <details>
+        <summary>Show all</summary>
+        <Code text={text} />
+      </details>
+    </>
+  );
+}
+
+export function Code({ text }: { text: string }): JSX.Element {
+  // biome-ignore lint/a11y/noNoninteractiveTabindex: it must scroll by keyboard too
+  return <pre tabIndex={0}>{text}</pre>;
+}
+
 export function Failure({ error }: { error: Error | undefined }): JSX.Element | null {
-  return error ? <Notice tone="bad">{error.message}</Notice> : null;
+  return error ? <Notice tone="bad">{readable(error.message)}</Notice> : null;
 }

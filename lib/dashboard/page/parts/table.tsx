@@ -1,14 +1,21 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef } from 'preact/hooks';
+import type { List } from '../../../platform/http/lists.ts';
 import { clock, count, date } from '../format.ts';
-import type { Pages } from '../state/resource.ts';
+import { type Pages, usePlace } from '../state/pages.ts';
 import { Loaded } from './states.tsx';
+
+/**
+ * No column is ever hidden. On a phone, a row of more than three becomes a card: its `title` and `amount` share the
+ * first line, `prose` and `actions` have a line each, and the rest follow under their headings.
+ */
+type Role = 'title' | 'amount' | 'number' | 'fact' | 'prose' | 'actions';
 
 export interface Column<Row> {
   head: string;
   cell(row: Row): ComponentChildren;
-  /** `number` aligns right and `tight` does not wrap. For a phone: `wide-only`, `narrow-only` and `own-line`. */
-  class?: string;
+  /** The first column is the `title` and the others are `fact`s, unless they say otherwise. */
+  is?: Role;
   foot?: ComponentChildren;
 }
 
@@ -20,20 +27,26 @@ interface TableProps<Row> {
   isMarked?(row: Row): boolean;
 }
 
+const MOST_COLUMNS_ON_A_PHONE = 3;
+
 export function Table<Row>({ name, columns, rows, isMarked }: TableProps<Row>): JSX.Element {
   const shown = columns.filter((column) => column !== false);
+  const becomesCards = shown.length > MOST_COLUMNS_ON_A_PHONE || shown.some(({ is }) => is === 'prose');
   const across = (Cell: 'th' | 'td', content: (column: Column<Row>) => ComponentChildren): JSX.Element[] =>
-    shown.map((column) => (
-      <Cell key={column.head} class={column.class}>
-        {content(column)}
-      </Cell>
-    ));
+    shown.map((column, index) => {
+      const cell = content(column);
+      return (
+        <Cell key={column.head} class={column.is ?? (index === 0 ? 'title' : 'fact')} data-head={column.head}>
+          {cell ? <div>{cell}</div> : null}
+        </Cell>
+      );
+    });
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a table wider than the screen must scroll by keyboard too
-    <section class="table" aria-label={`${name} table`} tabIndex={0}>
+    <section class={becomesCards ? 'table cards' : 'table'} aria-label={`${name} table`} tabIndex={0}>
       <table>
         <thead>
-          <tr>{across('th', ({ head }) => head)}</tr>
+          <tr>{across('th', ({ head, is }) => (is === 'actions' ? <span class="unseen">{head}</span> : head))}</tr>
         </thead>
         <tbody>
           {rows.map((row, index) => (
@@ -63,8 +76,12 @@ export function TwoLines(props: { children: ComponentChildren; under: ComponentC
 }
 
 /** A moment in Unix seconds: its date, over its time of day. */
-export function When({ at }: { at: number }): JSX.Element {
-  return <TwoLines under={clock(at)}>{date(at)}</TwoLines>;
+export function When({ at }: { at: number | null }): JSX.Element | null {
+  return at === null ? null : (
+    <TwoLines under={clock(at)}>
+      <span class="tight">{date(at)}</span>
+    </TwoLines>
+  );
 }
 
 interface PagerProps {
@@ -75,8 +92,7 @@ interface PagerProps {
 }
 
 /** The buttons are never `disabled`, which would drop the keyboard's focus on the last page. */
-export function Pager({ name, place, onPrevious, onNext }: PagerProps): JSX.Element | null {
-  if (!onPrevious && !onNext) return null;
+export function Pager({ name, place, onPrevious, onNext }: PagerProps): JSX.Element {
   return (
     <nav class="pager" aria-label={`${name} pages`}>
       <span role="status">{place}</span>
@@ -93,39 +109,50 @@ export function Pager({ name, place, onPrevious, onNext }: PagerProps): JSX.Elem
 /** Rows that are all at hand, a screenful at a time. It opens at the marked row. */
 export function LongTable<Row>(props: TableProps<Row> & { perPage: number }): JSX.Element {
   const { name, rows, perPage, isMarked } = props;
-  const [asked, setAsked] = useState(() => Math.max(isMarked ? rows.findIndex(isMarked) : 0, 0));
-  const start = perPage * Math.floor(Math.min(asked, Math.max(rows.length - 1, 0)) / perPage);
-  const end = Math.min(start + perPage, rows.length);
+  const [place, setPlace] = usePlace(name);
+  const marked = Math.floor((isMarked ? rows.findIndex(isMarked) : 0) / perPage) + 1;
+  const page = Math.max(Math.min(Math.floor(Number(place)) || marked, Math.ceil(rows.length / perPage)), 1);
+  const [start, end] = [(page - 1) * perPage, Math.min(page * perPage, rows.length)];
   return (
     <>
       <Table {...props} rows={rows.slice(start, end)} />
-      <Pager
-        name={name}
-        place={`${count(start + 1)} to ${count(end)} of ${count(rows.length)}`}
-        onPrevious={start > 0 && (() => setAsked(start - perPage))}
-        onNext={end < rows.length && (() => setAsked(end))}
-      />
+      {rows.length > perPage && (
+        <Pager
+          name={name}
+          place={`${count(start + 1)} to ${count(end)} of ${count(rows.length)}`}
+          onPrevious={start > 0 && (() => setPlace(page - 1))}
+          onNext={end < rows.length && (() => setPlace(page + 1))}
+        />
+      )}
     </>
   );
 }
 
-interface PagedTableProps<Row> extends Omit<TableProps<Row>, 'rows'> {
-  pages: Pages<Row>;
+interface PagedTableProps<Row> extends Omit<TableProps<Row>, 'rows' | 'name'> {
+  pages: Pages<List<Row>>;
   empty: ComponentChildren;
 }
 
 /** One of the API's lists. */
 export function PagedTable<Row extends { id: string }>({ pages, empty, ...table }: PagedTableProps<Row>): JSX.Element {
-  const last = pages.data?.has_more ? pages.data.data.at(-1) : undefined;
+  const { name, data, cursors } = pages;
+  const last = data?.has_more ? data.data.at(-1) : undefined;
+  // The pager stays while a page loads, or the keyboard's focus would go with it.
+  const hadPager = useRef(false);
+  hadPager.current = cursors.length > 0 || (data ? data.has_more : hadPager.current);
   return (
     <>
-      <Loaded resource={pages}>{({ data }) => (data.length > 0 ? <Table {...table} rows={data} /> : empty)}</Loaded>
-      <Pager
-        name={table.name}
-        place={`Page ${count(pages.number)}`}
-        onPrevious={pages.number > 1 && pages.previous}
-        onNext={last !== undefined && (() => pages.next(last.id))}
-      />
+      <Loaded resource={pages}>
+        {({ data: rows }) => (rows.length > 0 ? <Table {...table} name={name} rows={rows} /> : empty)}
+      </Loaded>
+      {hadPager.current && (
+        <Pager
+          name={name}
+          place={`Page ${count(cursors.length + 1)}`}
+          onPrevious={cursors.length > 0 && (() => pages.previous())}
+          onNext={last !== undefined && (() => pages.next(last.id))}
+        />
+      )}
     </>
   );
 }

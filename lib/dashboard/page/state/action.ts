@@ -1,29 +1,34 @@
 import { useRef, useState } from 'preact/hooks';
-import type { RequestFailed } from './api.ts';
+import { NO_ANSWER, RequestFailed } from './api.ts';
+import { useSignal } from './signals.ts';
+
+const BACK_AGAIN = new RequestFailed('That got no answer. The connection is back now, so try again.', NO_ANSWER);
 
 export interface Action {
   isBusy: boolean;
   error: RequestFailed | undefined;
   /** Does nothing while an earlier run is under way, so a double click sends one request. */
   run(work: () => Promise<unknown>): Promise<void>;
+  clearError(): void;
 }
 
-/** Something that the reader asked for, and how it went. */
+/** Something that the reader asked for, and how it went. An error lasts only as long as it can still be true. */
 export function useAction(): Action {
-  const [state, setState] = useState<{ isBusy: boolean; error?: RequestFailed }>({ isBusy: false });
+  const [isBusy, setBusy] = useState(false);
+  const [error, setError] = useState<RequestFailed>();
   const isRunning = useRef(false);
+  const clearError = (): void => setError(undefined);
+  useSignal('changed', clearError);
+  useSignal('reached', () => setError((last) => (last?.status === NO_ANSWER ? BACK_AGAIN : last)));
+
   async function run(work: () => Promise<unknown>): Promise<void> {
     if (isRunning.current) return;
     isRunning.current = true;
-    setState({ isBusy: true });
-    try {
-      await work();
-      setState({ isBusy: false });
-    } catch (error) {
-      setState({ isBusy: false, error: error as RequestFailed });
-    } finally {
-      isRunning.current = false;
-    }
+    setBusy(true);
+    clearError();
+    await work().catch(setError);
+    isRunning.current = false;
+    setBusy(false);
   }
-  return { isBusy: state.isBusy, error: state.error, run };
+  return { isBusy, error, run, clearError };
 }

@@ -1,6 +1,11 @@
-export type Query = Record<string, string | number | null | undefined>;
+/* The address holds the whole view: the page, its filters, which page of each list, and any open dialog. */
 
-/** What follows the `#`: `#/invoices/ID?project=P`. */
+import { createContext } from 'preact';
+import { useContext } from 'preact/hooks';
+
+export type Query = Record<string, string | number | boolean | null | undefined>;
+
+/** What follows the `#`: `#/invoices/ID?customer=C`. */
 export interface Address {
   section: string;
   id: string | undefined;
@@ -17,6 +22,12 @@ export function currentAddress(): Address {
   };
 }
 
+export const AddressContext = createContext<Address>({ section: '', id: undefined, query: {} });
+
+export function useQuery(): Address['query'] {
+  return useContext(AddressContext).query;
+}
+
 /** A link cut short in the middle of an escape still leads to a page that says what was not found. */
 function decoded(segment: string): string {
   try {
@@ -27,7 +38,7 @@ function decoded(segment: string): string {
 }
 
 export function withQuery(path: string, query: Query = {}): string {
-  const given = Object.entries(query).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
+  const given = Object.entries(query).flatMap(([name, value]) => (value || value === 0 ? [[name, String(value)]] : []));
   return given.length > 0 ? `${path}${path.includes('?') ? '&' : '?'}${new URLSearchParams(given)}` : path;
 }
 
@@ -35,14 +46,32 @@ export function linkTo(section: string, id?: string, query?: Query): string {
   return withQuery(`#/${section}${id ? `/${encodeURIComponent(id)}` : ''}`, query);
 }
 
-/** Stays on the page, and changes what it shows in a way that the Back button undoes. */
-export function changeQuery(changes: Query): void {
-  const { section, id, query } = currentAddress();
-  location.hash = linkTo(section, id, { ...query, ...changes });
+/** `push` makes a step that the Back button undoes, and `replace` does not. */
+export function go(link: string, how: 'push' | 'replace' = 'push', state: unknown = null): void {
+  if (link === location.hash) return;
+  history[`${how}State`](state, '', link);
+  dispatchEvent(new HashChangeEvent('hashchange'));
 }
 
-export interface PageProps {
-  /** The key's own project, or the one that an operator has picked, if any. */
-  project: string | undefined;
-  query: Address['query'];
+/** This page's link with `changes`, and without the parameters that match `dropped`. */
+export function linkHere(changes: Query, dropped?: RegExp): string {
+  const { section, id, query } = currentAddress();
+  const kept = Object.entries(query).filter(([name]) => !dropped?.test(name));
+  return linkTo(section, id, { ...Object.fromEntries(kept), ...changes });
+}
+
+/** Changes what the page shows. Its lists go back to their first page, and any dialog closes. */
+export function changeFilters(changes: Query, isSameStep = Boolean(currentAddress().query.dialog)): void {
+  go(linkHere(changes, /^dialog|_page$/), isSameStep ? 'replace' : 'push');
+}
+
+const LAST_LIST = 'rft-billing.list.';
+
+export function rememberList({ section, id, query }: Address): void {
+  if (id === undefined && !query.dialog) sessionStorage.setItem(LAST_LIST + section, linkTo(section, id, query));
+}
+
+/** A section's list as the reader left it. */
+export function linkBackTo(section: string): string {
+  return sessionStorage.getItem(LAST_LIST + section) ?? linkTo(section);
 }

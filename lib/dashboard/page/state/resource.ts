@@ -1,8 +1,8 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { List } from '../../../platform/http/lists.ts';
-import { type Query, withQuery } from './address.ts';
-import { get, type RequestFailed } from './api.ts';
+import { get, NO_ANSWER, type RequestFailed } from './api.ts';
+import { useSignal } from './signals.ts';
 
+const REFRESH_MS = 20_000;
 const RETRY_MS = 5000;
 
 export interface Resource<Data> {
@@ -12,11 +12,11 @@ export interface Resource<Data> {
   reload(): void;
 }
 
-interface Refresh {
-  /** Ask again this long after each answer, while the tab is in view. */
+export interface Refresh {
+  /** How long after each answer to ask again. */
   everyMs?: number | undefined;
   /** Ask again when this changes. */
-  version?: string;
+  version?: string | undefined;
 }
 
 interface Answer<Data> {
@@ -27,15 +27,19 @@ interface Answer<Data> {
   error?: RequestFailed;
 }
 
-/** The answer to a GET. A null `target` asks nothing. */
+/**
+ * The answer to a GET, kept fresh: it is asked for again after any change made from this page, when the tab or the
+ * connection comes back, and every so often while the tab is in view. A null `target` asks nothing.
+ */
 export function useResource<Data>(
   target: string | null,
-  { everyMs, version = '' }: Refresh = {},
+  { everyMs = REFRESH_MS, version = '' }: Refresh = {},
   load: (target: string) => Promise<Data> = get,
 ): Resource<Data> {
   const [answer, setAnswer] = useState<Answer<Data>>();
   const [reloads, setReloads] = useState(0);
   const reload = (): void => setReloads((last) => last + 1);
+  useSignal('changed', reload);
   const edition = `${reloads} ${version}`;
   const current = answer?.target === target ? answer : undefined;
   const isUpToDate = current?.edition === edition;
@@ -46,7 +50,7 @@ export function useResource<Data>(
     let isWanted = true;
     load(target).then(
       (data) => isWanted && setAnswer({ target, edition, data }),
-      (error) => isWanted && setAnswer({ target, edition, data: current?.data, error }),
+      (error) => isWanted && setAnswer({ target, edition, data: isPassing(error) ? current?.data : undefined, error }),
     );
     return () => {
       isWanted = false;
@@ -54,42 +58,24 @@ export function useResource<Data>(
   }, [target, isUpToDate, current]);
 
   const waitMs = current?.error && isPassing(current.error) ? RETRY_MS : everyMs;
-  useEffect(() => (waitMs && isUpToDate ? whenInView(reload, waitMs) : undefined), [waitMs, isUpToDate, current]);
+  useEffect(() => (isUpToDate ? whenInView(reload, waitMs) : undefined), [waitMs, isUpToDate, current]);
 
   return { data: current?.data, error: current?.error, reload };
 }
 
 /** Whether asking again could help. */
 export function isPassing({ status }: RequestFailed): boolean {
-  return status === 0 || status === 429 || status >= 500;
+  return status === NO_ANSWER || status === 429 || status >= 500;
 }
 
 function whenInView(run: () => void, afterMs: number): () => void {
   const runIfInView = (): unknown => document.hidden || run();
   const timer = setTimeout(runIfInView, afterMs);
-  document.addEventListener('visibilitychange', runIfInView);
+  const listening = new AbortController();
+  document.addEventListener('visibilitychange', runIfInView, listening);
+  addEventListener('online', runIfInView, listening);
   return () => {
     clearTimeout(timer);
-    document.removeEventListener('visibilitychange', runIfInView);
-  };
-}
-
-export interface Pages<Entry> extends Resource<List<Entry>> {
-  /** From 1. */
-  number: number;
-  next(cursor: string): void;
-  previous(): void;
-}
-
-/** A list, a page at a time, so that a refresh costs one request however far the reader has gone. */
-export function usePages<Entry>(target: string, query: Query, refresh?: Refresh): Pages<Entry> {
-  const list = withQuery(target, query);
-  const [trail, setTrail] = useState({ list, cursors: [] as string[] });
-  const cursors = trail.list === list ? trail.cursors : [];
-  return {
-    ...useResource<List<Entry>>(withQuery(target, { ...query, after: cursors.at(-1) }), refresh),
-    number: cursors.length + 1,
-    next: (cursor) => setTrail({ list, cursors: [...cursors, cursor] }),
-    previous: () => setTrail({ list, cursors: cursors.slice(0, -1) }),
+    listening.abort();
   };
 }

@@ -1,20 +1,37 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
+import type { CallerObject } from '../../../keys/me.ts';
+import { signal } from './signals.ts';
 
 const STORED_KEY = 'rft-billing.key';
-export const SIGNED_OUT = 'rft-billing:signed-out';
+
+/** As `/billing/me` lists them: `POST /billing/keys`. */
+export type RouteName = `${'GET' | 'POST' | 'DELETE'} /${string}`;
 
 export interface Session {
-  /** Null for an operator. */
-  projectId: string | null;
+  caller: CallerObject;
+  isOperator: boolean;
+  may(route: RouteName): boolean;
   /** The server's time in Unix seconds, which `serve --now` may have set far from the browser's. */
   now(): number;
 }
 
-export const SessionContext = createContext<Session>({ projectId: null, now: () => 0 });
+export function sessionOf(caller: CallerObject): Session {
+  const aheadSeconds = caller.now - Date.now() / 1000;
+  return {
+    caller,
+    isOperator: caller.role === 'operator',
+    may: (route) => caller.routes.includes(route),
+    now: () => Math.floor(Date.now() / 1000 + aheadSeconds),
+  };
+}
+
+export const SessionContext = createContext<Session | undefined>(undefined);
 
 export function useSession(): Session {
-  return useContext(SessionContext);
+  const session = useContext(SessionContext);
+  if (!session) throw new Error('Nobody is signed in.');
+  return session;
 }
 
 /** The key lasts as long as the tab. */
@@ -23,13 +40,20 @@ export function storedKey(): string | null {
 }
 
 export function storeKey(key: string): void {
+  sessionStorage.clear();
   sessionStorage.setItem(STORED_KEY, key);
 }
 
-/** `reason` is shown on the sign-in form. */
-export function signOut(reason = ''): void {
-  sessionStorage.removeItem(STORED_KEY);
-  dispatchEvent(new CustomEvent(SIGNED_OUT, { detail: reason }));
+/** For a key that the API refuses. The address stays, so that a good key leads to the page that was asked for. */
+export function dropKey(reason: string): void {
+  sessionStorage.clear();
+  signal('signed-out', reason);
+}
+
+/** Leaves nothing of this reader's to the next. */
+export function signOut(): void {
+  history.replaceState(null, '', location.pathname);
+  dropKey('');
 }
 
 /** Moves the key of a `#key=KEY` link out of the address bar, from where it would be copied or bookmarked. */

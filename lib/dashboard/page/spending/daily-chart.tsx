@@ -2,9 +2,18 @@ import type { JSX } from 'preact';
 import { useCallback } from 'preact/hooks';
 import uPlot from 'uplot';
 import { addMonths } from '../../../core/months.ts';
+import { KIND_NAMES } from '../../../core/settlement/charge-words.ts';
 import type { Cost } from '../../../costs/schemas.ts';
-import { DAY_SECONDS, date, dayOf, dayOfYear, dollars, monthName, startOf, sum } from '../format.ts';
-import { Chart, LegendEntry, type Plot } from './chart.tsx';
+import { DAY_SECONDS, date, dayOf, dayOfYear, monthName, startOf } from '../format.ts';
+import { isZero, money, sum } from '../money.ts';
+import { Chart, LegendEntry, type Plot } from '../parts/chart.tsx';
+
+/** From the foot of a bar to its top. */
+const PARTS = [
+  { kind: 'compute', swatch: 'billed' },
+  { kind: 'metered', swatch: 'metered' },
+  { kind: 'grader_tokens', swatch: 'graders' },
+] as const;
 
 export function DailyChart({ month, days }: { month: string; days: readonly Cost[] }): JSX.Element {
   const [start, end] = [startOf(month), startOf(addMonths(month, 1))];
@@ -14,14 +23,17 @@ export function DailyChart({ month, days }: { month: string; days: readonly Cost
   const plot = useCallback(
     (colour: (name: string) => string): Plot => {
       const paths = uPlot.paths.bars?.({ size: [0.68, 40] });
-      // A refund and a charge on one day go opposite ways from zero, and so are not stacked.
-      const graderTops = costs.map((cost) => {
-        const [compute, graders] = [Number(cost?.compute ?? 0), Number(cost?.grader_tokens ?? 0)];
-        return compute * graders < 0 ? graders : compute + graders;
-      });
+      // A refund and a charge on one day go opposite ways from zero, so a part stacks only on those of its own sign.
+      const tops = PARTS.map((_, top) =>
+        costs.map((cost) => {
+          const amounts = PARTS.slice(0, top + 1).map(({ kind }) => Number(cost?.[kind] ?? 0));
+          const sign = Math.sign(amounts[top] ?? 0);
+          return amounts.reduce((total, amount) => (Math.sign(amount) === sign ? total + amount : total), 0);
+        }),
+      );
       return {
-        data: [midnights, graderTops, costs.map((cost) => Number(cost?.compute ?? 0))],
-        series: ['graders', 'billed'].map((name) => ({ fill: colour(name), width: 0, paths })),
+        data: [midnights, ...tops.toReversed()],
+        series: PARTS.toReversed().map(({ swatch }) => ({ fill: colour(swatch), width: 0, paths })),
         timeRange: [start - DAY_SECONDS / 2, end - DAY_SECONDS / 2],
         timeAxis: {
           splits: ({ width }) => midnights.filter((_, day) => day % (width > 700 ? 3 : 7) === 0),
@@ -37,11 +49,16 @@ export function DailyChart({ month, days }: { month: string; days: readonly Cost
       {(index) => {
         const midnight = midnights[index ?? -1];
         const shown = midnight === undefined ? days : days.filter(({ key }) => key === dayOf(midnight));
-        const total = (part: 'compute' | 'grader_tokens'): string => dollars(sum(...shown.map((cost) => cost[part])));
         return (
           <>
-            <LegendEntry swatch="billed" name="Training time" value={total('compute')} />
-            <LegendEntry swatch="graders" name="Grader tokens" value={total('grader_tokens')} />
+            {PARTS.filter(({ kind }) => days.some((cost) => !isZero(cost[kind]))).map(({ kind, swatch }) => (
+              <LegendEntry
+                key={kind}
+                swatch={swatch}
+                name={KIND_NAMES[kind]}
+                value={money(sum(...shown.map((cost) => cost[kind])))}
+              />
+            ))}
             <span class="apart">{midnight === undefined ? monthName(month) : date(midnight)}</span>
           </>
         );

@@ -1,0 +1,101 @@
+import type { JSX } from 'preact';
+import type { AttentionObject } from '../../../operations/attention.ts';
+import type { AttentionDetail } from '../../../operations/attention-detail.ts';
+import { Dialog, Opener } from '../forms/dialog.tsx';
+import { Field } from '../forms/fields.tsx';
+import { FormDialog } from '../forms/form-dialog.tsx';
+import { EndButton, ResolveButton } from '../job/remedies.tsx';
+import { Loaded } from '../parts/states.tsx';
+import { NewPrice } from '../prices/new-price.tsx';
+import { path, post } from '../state/api.ts';
+import { useResource } from '../state/resource.ts';
+import { ChooseReport, MendEvent } from './events.tsx';
+import { itemTarget, reasonInWords } from './kinds.ts';
+
+/** The buttons beside an item: what would put it right, and the way to set it aside. */
+export function Cures({ item }: { item: AttentionObject }): JSX.Element {
+  const { id, kind, code, job_id, dismissed } = item;
+  const about = itemTarget(item);
+  const isResolvable = (kind === 'held' && code !== 'price') || kind === 'suspect';
+  return (
+    <>
+      {kind === 'refused' && (
+        <Opener name={`mend-${id}`} needs="POST /billing/events" text="Edit and send" about={about}>
+          <WithDetail item={item}>{(detail) => <MendEvent item={detail} />}</WithDetail>
+        </Opener>
+      )}
+      {kind === 'conflict' && (
+        <Opener name={`choose-${id}`} needs="POST /billing/events" text="Choose" about={about}>
+          <WithDetail item={item}>{(detail) => <ChooseReport item={detail} />}</WithDetail>
+        </Opener>
+      )}
+      {code === 'price' && (
+        <Opener name={`price-${id}`} needs="POST /billing/prices" text="Add the price" about={about}>
+          <WithDetail item={item}>{(detail) => <MissingPrice item={detail} />}</WithDetail>
+        </Opener>
+      )}
+      {job_id && isResolvable && <ResolveButton jobId={job_id} name={id} />}
+      {job_id && kind === 'silent' && <EndButton jobId={job_id} />}
+      {!dismissed && (
+        <Opener
+          name={`dismiss-${id}`}
+          needs="POST /billing/attention/{id}/dismiss"
+          text="Dismiss"
+          about={about}
+          class="button quiet"
+        >
+          <Dismiss item={item} />
+        </Opener>
+      )}
+    </>
+  );
+}
+
+function WithDetail({
+  item,
+  children,
+}: {
+  item: AttentionObject;
+  children(detail: AttentionDetail): JSX.Element;
+}): JSX.Element {
+  const detail = useResource<AttentionDetail>(path`/billing/attention/${item.id}`);
+  if (detail.data) return children(detail.data);
+  return (
+    <Dialog title="Attention" target={itemTarget(item)}>
+      <Loaded resource={detail}>{() => null}</Loaded>
+    </Dialog>
+  );
+}
+
+function MissingPrice({
+  item: { customer_id, project_id, job_id, missing_prices },
+}: {
+  item: AttentionDetail;
+}): JSX.Element {
+  // An audit settles the job afresh, so that nobody has to wait for reconciliation.
+  const bill = (): Promise<unknown> => post(path`/billing/jobs/${job_id ?? ''}/audit`);
+  return <NewPrice customerId={customer_id} projectId={project_id} wanted={missing_prices[0]} onAdded={bill} />;
+}
+
+function Dismiss({ item }: { item: AttentionObject }): JSX.Element {
+  return (
+    <FormDialog
+      title="Dismiss this item?"
+      target={itemTarget(item)}
+      submit={(values) => post(path`/billing/attention/${item.id}/dismiss`, values)}
+      submitText="Dismiss the item"
+      doneText="Item dismissed"
+      closeText="Keep it"
+    >
+      <p>{reasonInWords(item)}</p>
+      <p class="muted">Dismissing takes it off the list, and changes no bill.</p>
+      <Field
+        name="until"
+        label="Until"
+        type="date"
+        hint="Without this: for 30 days while money is unbilled, and otherwise for good."
+        isOptional
+      />
+    </FormDialog>
+  );
+}

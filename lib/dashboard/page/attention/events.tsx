@@ -1,0 +1,101 @@
+/* The cures that send an event: a refused one that has been mended, or the second report of a conflict. */
+
+import type { JSX } from 'preact';
+import type * as z from 'zod';
+import type { receiptSchema } from '../../../core/events/receipt.ts';
+import type { AttentionDetail } from '../../../operations/attention-detail.ts';
+import { dateTime, duration, label } from '../format.ts';
+import { LinesField, Radios } from '../forms/fields.tsx';
+import { FormDialog } from '../forms/form-dialog.tsx';
+import type { Values } from '../forms/typed.ts';
+import { LongText, Notice } from '../parts/states.tsx';
+import { Table } from '../parts/table.tsx';
+import { path, post, RequestFailed } from '../state/api.ts';
+import { itemTarget, reasonInWords } from './kinds.ts';
+
+const SIDES = [
+  ['first', 'The first', 'It stands now, so no bill changes.'],
+  ['second', 'The second', 'It replaces the first, and an adjustment makes up any difference.'],
+] as const;
+
+/** A receipt can refuse an event though its request succeeded. */
+async function send(text: string): Promise<void> {
+  const { refused } = await post<z.output<typeof receiptSchema>>('/billing/events', text);
+  if (refused[0]) throw new RequestFailed(refused[0].reason, 400, 'event');
+}
+
+function dismiss({ id }: AttentionDetail): Promise<unknown> {
+  return post(path`/billing/attention/${id}/dismiss`);
+}
+
+export function MendEvent({ item }: { item: AttentionDetail }): JSX.Element {
+  const { message, reason, revision } = item;
+  const hint = revision
+    ? `A report of the same thing is stored. To replace it, give this one "revision": ${revision}.`
+    : '';
+  // Billing cannot always tell that the new event is the refused one, so the item is dismissed too.
+  const submit = ({ event }: Values): Promise<unknown> => send(String(event)).then(() => dismiss(item));
+  return (
+    <FormDialog
+      title="Edit and send the event"
+      target={itemTarget(item)}
+      submit={submit}
+      submitText="Send the event"
+      doneText="Event stored"
+    >
+      <Notice tone="warn">
+        <LongText text={reason} />
+      </Notice>
+      <LinesField name="event" label="Event" kind="json" hint={hint} initial={indented(message ?? '')} />
+    </FormDialog>
+  );
+}
+
+/** Only where that changes nothing but white space: parsing can round a number or drop a repeated field. */
+function indented(text: string): string {
+  try {
+    const parsed = JSON.parse(text);
+    return JSON.stringify(parsed) === text ? JSON.stringify(parsed, null, 2) : text;
+  } catch {
+    return text;
+  }
+}
+
+export function ChooseReport({ item }: { item: AttentionDetail }): JSX.Element {
+  const { message, revision, differences } = item;
+  const submit = ({ side }: Values): Promise<unknown> =>
+    side === 'first' ? dismiss(item) : send(JSON.stringify({ ...JSON.parse(message ?? ''), revision }));
+  return (
+    <FormDialog
+      title="Which report is right?"
+      target={itemTarget(item)}
+      submit={submit}
+      submitText="Keep that report"
+      doneText="Conflict settled"
+    >
+      <p>{reasonInWords(item)}</p>
+      {differences.length > 0 && (
+        <div class="review">
+          <Table
+            name="Differences"
+            rows={differences}
+            columns={[
+              { head: 'Field', cell: ({ field }) => label(field.replace(/_ms$/, '')) },
+              { head: 'The first', cell: ({ field, stored }) => <LongText text={inWords(field, stored)} /> },
+              { head: 'The second', cell: ({ field, sent }) => <LongText text={inWords(field, sent)} /> },
+            ]}
+          />
+        </div>
+      )}
+      <Radios name="side" label="Keep" options={revision === null ? SIDES.slice(0, 1) : SIDES} />
+    </FormDialog>
+  );
+}
+
+function inWords(field: string, value: unknown): string {
+  if (value === null) return 'None';
+  if (typeof value === 'number' && field === 'time') return `${dateTime(value / 1000)} UTC`;
+  if (typeof value === 'number' && field.endsWith('_ms'))
+    return duration(value / 1000) + (value % 1000 ? ` ${value % 1000}ms` : '');
+  return typeof value === 'string' ? value : JSON.stringify(value).replaceAll(',"', ', "');
+}

@@ -1,0 +1,26 @@
+import type { AttentionObject } from '../../../operations/attention.ts';
+import type { Tone } from '../parts/badge.tsx';
+import { readable, sentence, withoutApiNames } from '../words.ts';
+
+export const KINDS: Record<AttentionObject['kind'], { name: string; tone: Tone }> = {
+  held: { name: 'Held', tone: 'warn' },
+  suspect: { name: 'Flagged', tone: 'warn' },
+  waiting: { name: 'Waiting', tone: 'plain' },
+  silent: { name: 'Silent', tone: 'plain' },
+  gave_up: { name: 'Steps missing', tone: 'plain' },
+  refused: { name: 'Refused', tone: 'bad' },
+  conflict: { name: 'Conflict', tone: 'bad' },
+  mismatch: { name: 'Mismatch', tone: 'bad' },
+  stripe: { name: 'Stripe', tone: 'bad' },
+};
+
+/** As a dialog names it. */
+export function itemTarget({ kind, job_id, customer_id }: AttentionObject): string {
+  return job_id ? `Job ${job_id}` : customer_id ? `Customer ${customer_id}` : `${KINDS[kind].name}, with no job`;
+}
+
+/** A refusal stays as it is, since it is about the very text that the reader will edit. */
+export function reasonInWords({ kind, reason }: Pick<AttentionObject, 'kind' | 'reason'>): string {
+  if (kind === 'refused') return reason;
+  return sentence(withoutApiNames(readable(reason.replace(/^Conflict: | To correct it, .*/g, ''))));
+}

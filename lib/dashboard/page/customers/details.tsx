@@ -1,0 +1,108 @@
+import type { JSX } from 'preact';
+import type { Address, CustomerObject } from '../../../customers/schemas.ts';
+import { Checkbox, Field, Radios } from '../forms/fields.tsx';
+import { FormDialog } from '../forms/form-dialog.tsx';
+import { nested, type Values } from '../forms/typed.ts';
+import { Notice } from '../parts/states.tsx';
+import { go, linkTo } from '../state/address.ts';
+import { path, post } from '../state/api.ts';
+import { customerTarget } from '../state/scope.ts';
+import { reviewProjects, withMove } from './projects.tsx';
+
+const PAYMENTS = [
+  ['postpaid', 'Postpaid', 'Pays each invoice after the month.'],
+  ['prepaid', 'Prepaid', 'Its jobs are paused before its credit runs out.'],
+] as const;
+const ADDRESS_LABELS: Record<keyof Address, string> = {
+  line1: 'Street',
+  line2: 'Second line',
+  city: 'City',
+  postal_code: 'Postal code',
+  state: 'State',
+  country: 'Country code',
+};
+/** The API keeps what a change leaves out, so a field that was emptied goes as null. */
+const CLEARED = { address: null, email: null, tax_id: null, purchase_order: null, days_until_due: null };
+
+export function NewCustomer(): JSX.Element {
+  async function submit(values: Values): Promise<void> {
+    const body = { ...values, ...(await withMove(String(values.id), values.project_ids)) };
+    go(linkTo('customers', (await post<CustomerObject>('/billing/customers', body)).id), 'replace');
+  }
+  return (
+    <FormDialog
+      title="Add a customer"
+      target="Its address and tax id can follow."
+      review={(values) => reviewProjects(String(values.id), values.project_ids)}
+      submit={submit}
+      submitText="Add the customer"
+      doneText="Customer added"
+    >
+      <div class="fields">
+        <Field name="name" label="Name" hint="As on its invoices." />
+        <Field name="id" label="Id" hint="It cannot be changed." />
+      </div>
+      <Field name="email" label="Email" isOptional />
+      <Field name="project_ids" label="Projects" kind="list" hint="Their ids, with commas between." isOptional />
+      <Radios name="payment" label="Payment" options={PAYMENTS} />
+    </FormDialog>
+  );
+}
+
+export function EditCustomer({ customer }: { customer: CustomerObject }): JSX.Element {
+  const review = ({ payment }: Values): JSX.Element | false =>
+    payment === 'prepaid' &&
+    customer.payment !== 'prepaid' && (
+      <Notice tone="warn">Once it is prepaid, its running jobs are paused unless its credit covers them.</Notice>
+    );
+  return (
+    <FormDialog
+      title="Edit details"
+      target={customerTarget(customer)}
+      review={review}
+      submit={(values) => post(path`/billing/customers/${customer.id}`, { ...CLEARED, ...nested(values) })}
+      submitText="Save"
+      doneText="Details saved"
+    >
+      <div class="fields">
+        <Field name="name" label="Name" initial={customer.name} />
+        <Field name="email" label="Email" initial={customer.email} isOptional />
+        <AddressFields address={customer.address} />
+        <Field name="tax_id" label="Tax id" initial={customer.tax_id} isOptional />
+        <Field name="purchase_order" label="Purchase order" initial={customer.purchase_order} isOptional />
+        <Field
+          name="days_until_due"
+          label="Days until due"
+          kind="number"
+          initial={customer.days_until_due}
+          isOptional
+        />
+      </div>
+      <Radios name="payment" label="Payment" options={PAYMENTS} initial={customer.payment} />
+      <Checkbox
+        name="hold_invoices"
+        label="Hold invoices"
+        hint="They still close, and are not collected."
+        initial={customer.hold_invoices}
+      />
+    </FormDialog>
+  );
+}
+
+export function AddressFields({ address }: { address: Address | null | undefined }): JSX.Element[] {
+  return Object.entries(ADDRESS_LABELS).map(([part, label]) => (
+    <Field key={part} name={`address.${part}`} label={label} initial={address?.[part as keyof Address]} isOptional />
+  ));
+}
+
+export function addressLines(address: Address | null): JSX.Element[] | null {
+  if (!address) return null;
+  const { line1, line2, postal_code, city, state, country } = address;
+  const lines = [
+    line1,
+    line2,
+    (state ? [city, state, postal_code] : [postal_code, city]).filter(Boolean).join(' '),
+    country,
+  ];
+  return lines.filter(Boolean).map((line) => <div key={line}>{line}</div>);
+}

@@ -1,0 +1,97 @@
+import type { JSX } from 'preact';
+import type { CustomerObject } from '../../../customers/schemas.ts';
+import { Opener } from '../forms/dialog.tsx';
+import { Field } from '../forms/fields.tsx';
+import { FormDialog } from '../forms/form-dialog.tsx';
+import { doubtAbout } from '../forms/holders.ts';
+import type { Values } from '../forms/typed.ts';
+import { Card } from '../parts/layout.tsx';
+import { Empty, Notice } from '../parts/states.tsx';
+import { LongTable } from '../parts/table.tsx';
+import { linkTo } from '../state/address.ts';
+import { path, post } from '../state/api.ts';
+import { customerTarget, findProject } from '../state/scope.ts';
+
+export function Projects({ customer }: { customer: CustomerObject }): JSX.Element {
+  const change = (body: object): Promise<unknown> => post(path`/billing/customers/${customer.id}`, body);
+  const assign = (
+    <Opener name="assign" needs="POST /billing/customers/{id}" text="Assign projects">
+      <FormDialog
+        title="Assign projects"
+        target={customerTarget(customer)}
+        review={({ add_project_ids }) => reviewProjects(customer.id, add_project_ids)}
+        submit={async (values) => change({ ...values, ...(await withMove(customer.id, values.add_project_ids)) })}
+        submitText="Assign"
+        doneText="Projects assigned"
+      >
+        <p>It pays for the jobs that they create from now on.</p>
+        <Field name="add_project_ids" label="Projects" kind="list" hint="Their ids, with commas between." />
+      </FormDialog>
+    </Opener>
+  );
+  const actionsCell = (id: string): JSX.Element => (
+    <Opener name={`remove-${id}`} needs="POST /billing/customers/{id}" text="Remove" about={id}>
+      <FormDialog
+        title={`Remove project ${id}?`}
+        target={customerTarget(customer)}
+        submit={() => change({ remove_project_ids: [id] })}
+        submitText="Remove the project"
+        doneText="Project removed"
+        isDestructive
+      >
+        <p>
+          {id === customer.id ? 'Its new jobs are held until it has a customer.' : 'It pays for its own new jobs.'} The
+          jobs that it has now, and their charges, stay with this customer.
+        </p>
+      </FormDialog>
+    </Opener>
+  );
+  return (
+    <Card title="Projects" controls={assign}>
+      {customer.project_ids.length === 0 ? (
+        <Empty title="No projects yet" />
+      ) : (
+        <LongTable
+          name="Projects"
+          rows={customer.project_ids}
+          perPage={10}
+          columns={[
+            { head: 'Project', cell: (project) => <a href={linkTo('jobs', undefined, { project })}>{project}</a> },
+            { head: 'Actions', is: 'actions', cell: actionsCell },
+          ]}
+        />
+      )}
+    </Card>
+  );
+}
+
+/** Each of the projects that another customer pays for now, with that customer. */
+async function takenOf(customerId: string, typed: Values[string]): Promise<[string, string][]> {
+  const ids = Array.isArray(typed) ? typed : [];
+  const payers = await Promise.all(ids.map(async (id) => (await findProject(id))?.customer_id ?? customerId));
+  return ids
+    .map((id, index): [string, string] => [id, payers[index] ?? customerId])
+    .filter(([id, payer]) => payer !== customerId && payer !== id);
+}
+
+/** The API moves a project only from a customer that the request names. */
+export async function withMove(customerId: string, typed: Values[string]): Promise<{ move_from: string | undefined }> {
+  return { move_from: (await takenOf(customerId, typed))[0]?.[1] };
+}
+
+export async function reviewProjects(customerId: string, typed: Values[string]): Promise<JSX.Element | false> {
+  const unknown = await Promise.all((Array.isArray(typed) ? typed : []).map((id) => doubtAbout('project', id)));
+  const moves = (await takenOf(customerId, typed)).map(
+    ([id, payer]) => `Project ${id} would be taken from customer ${payer}, which keeps its jobs so far.`,
+  );
+  const doubts = [...moves, ...unknown].filter(Boolean);
+  return (
+    doubts.length > 0 && (
+      <Notice tone="warn">
+        {doubts.map((doubt) => (
+          <p key={doubt}>{doubt}</p>
+        ))}
+      </Notice>
+    )
+  );
+}

@@ -1,0 +1,115 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { lineName } from '../../../core/settlement/charge-words.ts';
+import { counted } from '../../../core/wording.ts';
+import type { Estimate } from '../../../forecasts/estimate-schemas.ts';
+import { Form } from '../forms/form.tsx';
+import { nested, type Values } from '../forms/typed.ts';
+import { money } from '../money.ts';
+import { Segments } from '../parts/filters.tsx';
+import { Card, PageHead } from '../parts/layout.tsx';
+import { Quantity } from '../parts/quantity.tsx';
+import { Empty, Loaded } from '../parts/states.tsx';
+import { Table } from '../parts/table.tsx';
+import { useAction } from '../state/action.ts';
+import { go, linkHere, linkTo, type Query, withQuery } from '../state/address.ts';
+import { ask } from '../state/api.ts';
+import { useResource } from '../state/resource.ts';
+import { type PageProps, workOf } from '../state/scope.ts';
+import { readable } from '../words.ts';
+import { OwnFigures, PastJob } from './fields.tsx';
+
+const BASES = [
+  ['assumptions', 'My own figures'],
+  ['like_job', 'A past job'],
+] as const;
+/** The parameters of the address that describe the run. */
+const OF_THE_RUN = /^(?!customer$|project$)/;
+
+/** The address holds what was asked, so an estimate has a link, and is made afresh by a reload or by Back. */
+export function EstimatePage({ scope, query }: PageProps): JSX.Element {
+  const { customer, project, basis = query.like_job ? 'like_job' : 'assumptions', ...asked } = query;
+  const run = withQuery('', asked);
+  const [edited, setEdited] = useState<string>();
+  const estimateOf = (values: Values): Promise<Estimate> =>
+    ask('/billing/estimates', { ...workOf(scope), ...nested(values) });
+  const estimate = useResource(run || null, {}, () => estimateOf(withNumbers(asked)));
+  const action = useAction();
+  async function submit(values: Values): Promise<void> {
+    // Asked first, so that a refusal shows beside its field.
+    await estimateOf(values);
+    go(linkHere(values as Query, OF_THE_RUN));
+    setEdited(undefined);
+  }
+
+  const Fields = basis === 'like_job' ? PastJob : OwnFigures;
+  const picker = (
+    <Segments
+      label="Based on"
+      options={BASES}
+      value={basis as 'like_job'}
+      onChange={(each) => go(linkHere({ basis: each }, OF_THE_RUN))}
+    />
+  );
+  const button = (
+    <button type="submit" class="button primary" aria-busy={action.isBusy}>
+      Estimate the cost
+    </button>
+  );
+  const prices = <a href={linkTo('prices', undefined, { customer, project })}>today's prices</a>;
+  return (
+    <>
+      <PageHead title="Estimate" lead={<>What a run will cost at {prices}, before you start it.</>} />
+      <div class="columns">
+        <Card title="The run" controls={picker}>
+          <Form action={action} submit={submit} onInput={() => setEdited(run)} buttons={button}>
+            <Fields key={run} scope={scope} query={asked} onEdit={() => setEdited(run)} />
+          </Form>
+        </Card>
+        <Card title="Estimated cost">
+          <div aria-live="polite">
+            {run && edited !== run ? (
+              <Loaded resource={estimate}>{(data) => <Result estimate={data} />}</Loaded>
+            ) : (
+              <Empty title="No estimate yet">Describe the run to get one.</Empty>
+            )}
+          </div>
+        </Card>
+      </div>
+    </>
+  );
+}
+
+function withNumbers(asked: PageProps['query']): Values {
+  const isName = /(model|meter|like_job)$|^dimensions\./;
+  return Object.fromEntries(
+    Object.entries(asked).map(([name, text]) => [name, isName.test(name) ? text : Number(text)]),
+  );
+}
+
+function Result({ estimate: { total, low, high, basis, lines, steps, model } }: { estimate: Estimate }): JSX.Element {
+  const description = readable(basis.description);
+  if (total === null || low === null || high === null)
+    return <Empty title="This cannot be estimated">{description}</Empty>;
+  return (
+    <>
+      <div class="result">
+        <p class="value">{money(total)}</p>
+        <p>
+          {low !== high && `Between ${money(low)} and ${money(high)}, for `}
+          {counted(steps, 'step')} of {model}
+        </p>
+        <p class="muted">{description}</p>
+      </div>
+      <Table
+        name="Estimate"
+        rows={lines}
+        columns={[
+          { head: 'Line', cell: lineName },
+          { head: 'Quantity and price', is: 'prose', cell: (line) => <Quantity of={line} /> },
+          { head: 'Amount', is: 'amount', cell: (line) => money(line.amount) },
+        ]}
+      />
+    </>
+  );
+}

@@ -1,0 +1,69 @@
+import type { JSX } from 'preact';
+import { counted } from '../../../core/wording.ts';
+import type { MonthStatement } from '../../../invoices/months/schemas.ts';
+import { isZero, money, negated } from '../money.ts';
+import { Card, Pairs } from '../parts/layout.tsx';
+
+/** Each card adds up from top to bottom: what is taken off is shown as negative. */
+export function RollForward({ statement }: { statement: MonthStatement }): JSX.Element {
+  const { work, charges, invoices, goodwill, prepaid, owed, invoice_count, held_jobs } = statement;
+  const card = (title: string, lead: string, amounts: Record<string, string>): JSX.Element => (
+    <Card title={title} lead={lead}>
+      <Pairs
+        class="sums"
+        pairs={Object.fromEntries(Object.entries(amounts).map(([name, amount]) => [name, money(amount)]))}
+      />
+    </Card>
+  );
+  return (
+    <div class="roll-forward">
+      {card(
+        'Work not yet charged',
+        held_jobs > 0 ? `In doubt for ${counted(held_jobs, 'held job')}.` : 'Done, and waiting for a pause or an end.',
+        {
+          Opening: work.opening,
+          'Work done': work.done,
+          Refunded: negated(work.refunded),
+          Charged: negated(work.charged),
+          Closing: work.closing,
+        },
+      )}
+      {card(
+        'Charges not yet invoiced',
+        isZero(charges.late) ? 'Waiting for the month to close.' : `${money(charges.late)} belongs to earlier months.`,
+        {
+          Opening: charges.opening,
+          Charged: charges.charged,
+          Invoiced: negated(charges.invoiced),
+          Closing: charges.closing,
+        },
+      )}
+      {card('Invoices', `${counted(invoice_count, 'invoice')} for this month.`, {
+        Subtotal: invoices.subtotal,
+        'Credit applied': negated(invoices.credits_applied),
+        'Added to credit': invoices.carried_forward,
+        Total: invoices.total,
+      })}
+      {card('Owed', 'On invoices.', {
+        Opening: owed.opening,
+        Invoiced: owed.invoiced,
+        Paid: negated(owed.paid),
+        Voided: negated(owed.voided),
+        Closing: owed.closing,
+      })}
+      {card('Prepaid credit', 'Paid for in advance.', {
+        Opening: prepaid.opening,
+        Granted: prepaid.granted,
+        'From credit notes': prepaid.carried_forward,
+        Applied: negated(prepaid.applied),
+        Closing: prepaid.closing,
+      })}
+      {card('Goodwill credit', 'Given, and used first.', {
+        Opening: goodwill.opening,
+        Granted: goodwill.granted,
+        Applied: negated(goodwill.applied),
+        Closing: goodwill.closing,
+      })}
+    </div>
+  );
+}

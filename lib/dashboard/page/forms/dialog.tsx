@@ -1,0 +1,96 @@
+import { type ComponentChildren, createPortal, type JSX } from 'preact';
+import { useContext, useId, useLayoutEffect, useRef } from 'preact/hooks';
+import { useQuery } from '../state/address.ts';
+import { closeDialog, DialogContext, openDialog } from '../state/dialogs.ts';
+import { type RouteName, useSession } from '../state/session.ts';
+
+interface OpenerProps {
+  /** The dialog's name in the address. No two on a page have the same. */
+  name: string;
+  /** A key that may not call this route gets neither the button nor the dialog. */
+  needs: RouteName;
+  text: ComponentChildren;
+  /** Tells apart buttons with the same text, for a screen reader. */
+  about?: string;
+  class?: string;
+  children: ComponentChildren;
+}
+
+/** A button, and the dialog that it opens. */
+export function Opener({
+  name,
+  needs,
+  text,
+  about,
+  class: look = 'button',
+  children,
+}: OpenerProps): JSX.Element | null {
+  const isOpen = useQuery().dialog === name;
+  if (!useSession().may(needs)) return null;
+  return (
+    <>
+      <button
+        type="button"
+        class={look}
+        aria-haspopup="dialog"
+        aria-description={about}
+        onClick={() => openDialog(name)}
+      >
+        {text}
+      </button>
+      {isOpen && createPortal(<DialogContext.Provider value={name}>{children}</DialogContext.Provider>, document.body)}
+    </>
+  );
+}
+
+export function useClose(): () => void {
+  const name = useContext(DialogContext);
+  return () => closeDialog(name);
+}
+
+export interface DialogProps {
+  title: string;
+  /** What it acts on or tells of: `Job ftjob-1`. */
+  target: string;
+  isWide?: boolean;
+  children?: ComponentChildren;
+}
+
+export function Dialog({ title, target, isWide, children }: DialogProps): JSX.Element {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const titleId = useId();
+  const close = useClose();
+  useLayoutEffect(() => {
+    const [element, opener] = [dialog.current, document.activeElement];
+    element?.showModal();
+    element?.querySelector<HTMLInputElement>('input[type=text]')?.select();
+    return () => {
+      element?.close();
+      // One that only gives way to another, as when what it needs has loaded, stays in the address.
+      queueMicrotask(() => document.querySelector('dialog') || close());
+      // The browser gives the focus back to the opener, but that may go with the change that the dialog made.
+      const keepFocus = new MutationObserver(() => {
+        if (document.activeElement === document.body) document.querySelector('main')?.focus({ preventScroll: true });
+        if (document.activeElement !== opener) keepFocus.disconnect();
+      });
+      keepFocus.observe(document.body, { childList: true, subtree: true });
+    };
+  }, []);
+  return (
+    <dialog
+      ref={dialog}
+      class={isWide ? 'wide' : undefined}
+      aria-labelledby={titleId}
+      onClose={({ currentTarget }) => currentTarget.isConnected && close()}
+    >
+      <hgroup id={titleId}>
+        <h2>{title}</h2>
+        <p>{target}</p>
+      </hgroup>
+      {children}
+      <button type="button" class="button quiet close" aria-label="Close" onClick={close}>
+        ✕
+      </button>
+    </dialog>
+  );
+}

@@ -1,0 +1,153 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useContext, useId } from 'preact/hooks';
+import { currencyCode } from '../money.ts';
+import { ProblemsContext } from './form.tsx';
+import type { Kind } from './typed.ts';
+
+export type Options<Value extends string = string> = readonly (readonly [Value, string])[];
+
+interface LabelledProps {
+  /** The API's name for it, so that a refusal is shown beside it. */
+  name: string;
+  label: string;
+  hint?: ComponentChildren;
+  isOptional?: boolean;
+}
+
+function Labelled(props: LabelledProps & { children(attributes: object): ComponentChildren }): JSX.Element {
+  const { name, label, hint, isOptional } = props;
+  const id = useId();
+  const problem = useContext(ProblemsContext)[name];
+  const state = { required: !isOptional, 'aria-invalid': Boolean(problem), 'aria-describedby': `${id}-note` };
+  return (
+    <div class="field">
+      <div>
+        <label for={id}>{label}</label> {isOptional && <small>(optional)</small>}
+      </div>
+      {props.children({ id, name, 'data-label': label, autocomplete: 'off', spellcheck: false, ...state })}
+      <small id={`${id}-note`}>{problem ? <span role="alert">{problem}</span> : hint}</small>
+    </div>
+  );
+}
+
+interface FieldProps extends LabelledProps {
+  initial?: string | number | null | undefined;
+  kind?: Kind;
+  type?: 'password' | 'date';
+  suggestions?: readonly string[] | undefined;
+  onInput?(text: string): void;
+}
+
+export function Field({ initial, kind = 'text', type, suggestions, onInput, ...labelled }: FieldProps): JSX.Element {
+  const listId = useId();
+  const isFigure = ['amount', 'number', 'percent'].includes(kind);
+  return (
+    <Labelled {...labelled}>
+      {(attributes) => (
+        <div class="entry" data-unit={kind === 'amount' ? currencyCode() : undefined}>
+          <input
+            {...attributes}
+            {...({
+              type: type ?? 'text',
+              list: suggestions && listId,
+              inputMode: isFigure ? 'decimal' : undefined,
+            } as object)}
+            data-kind={kind}
+            defaultValue={String(initial ?? '')}
+            onInput={(event) => onInput?.(event.currentTarget.value.trim())}
+          />
+          {suggestions && <Suggestions id={listId} values={suggestions.map((value) => [value, ''])} />}
+        </div>
+      )}
+    </Labelled>
+  );
+}
+
+export function LinesField({ initial, kind, ...labelled }: FieldProps): JSX.Element {
+  return (
+    <Labelled {...labelled}>
+      {(attributes) => <textarea {...attributes} data-kind={kind} defaultValue={String(initial ?? '')} />}
+    </Labelled>
+  );
+}
+
+interface SelectFieldProps<Value extends string> extends LabelledProps {
+  options: Options<Value>;
+  value: Value;
+  onChange(value: NoInfer<Value>): void;
+}
+
+export function SelectField<Value extends string>(props: SelectFieldProps<Value>): JSX.Element {
+  const { options, value, onChange } = props;
+  return (
+    <Labelled {...props}>
+      {(attributes) => (
+        <select
+          {...attributes}
+          required={false}
+          value={value}
+          onInput={(event) => onChange(event.currentTarget.value as Value)}
+        >
+          <OptionList options={options} />
+        </select>
+      )}
+    </Labelled>
+  );
+}
+
+interface TickProps extends LabelledProps {
+  initial?: boolean | undefined;
+}
+
+export function Checkbox({ name, label, hint, initial }: TickProps): JSX.Element {
+  return (
+    <label class="tick">
+      <input type="checkbox" name={name} data-label={label} defaultChecked={initial} />
+      <span>
+        {label} {hint && <small>{hint}</small>}
+      </span>
+    </label>
+  );
+}
+
+interface RadiosProps {
+  name: string;
+  label: string;
+  /** Each value, with its name and what it means. */
+  options: readonly (readonly [string, string, string])[];
+  initial?: string | undefined;
+}
+
+export function Radios({ name, label, options, initial = options[0]?.[0] }: RadiosProps): JSX.Element {
+  const problem = useContext(ProblemsContext)[name];
+  return (
+    <fieldset class="field">
+      <legend>{label}</legend>
+      {options.map(([value, text, meaning]) => (
+        <label key={value} class="tick">
+          <input type="radio" name={name} value={value} data-label={label} defaultChecked={value === initial} />
+          <span>
+            {text} <small>{meaning}</small>
+          </span>
+        </label>
+      ))}
+      <small>{problem && <span role="alert">{problem}</span>}</small>
+    </fieldset>
+  );
+}
+
+export function OptionList({ options }: { options: Options }): JSX.Element[] {
+  return options.map(([value, text]) => (
+    <option key={value} value={value}>
+      {text}
+    </option>
+  ));
+}
+
+export function Suggestions({ id, values }: { id: string; values: Options }): JSX.Element {
+  return (
+    <datalist id={id}>
+      <OptionList options={values} />
+    </datalist>
+  );
+}

@@ -1,0 +1,72 @@
+/* What people type into a form, as the API takes it. */
+
+import { currencyCode, money } from '../money.ts';
+
+export type Kind = 'text' | 'amount' | 'number' | 'percent' | 'list' | 'pairs' | 'json';
+export type Value = string | number | boolean | object;
+/** By the API's names: `address.city`, `graders[0].model`. A field that was left empty has none. */
+export type Values = Record<string, Value | undefined>;
+
+/** Commas count only between thousands, as the page itself writes them: `12,50` could mean either. */
+const FIGURE = /^-?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?$/;
+
+function figure(text: string): string | undefined {
+  const bare = text.trim().replace(/^−/, '-');
+  return /\d/.test(bare) && FIGURE.test(bare) ? bare.replaceAll(',', '').replace(/^(-?)\./, '$10.') : undefined;
+}
+
+/** The deployment's own symbol or code may come with it, and no other. */
+function amount(text: string): string | undefined {
+  const symbol = money('0').replace(/[\d. ]/g, '');
+  return figure(text.toUpperCase().replace(currencyCode(), '').replace(symbol, ''));
+}
+
+function number(text: string): number | undefined {
+  const digits = figure(text);
+  return digits === undefined ? undefined : Number(digits);
+}
+
+function pairs(text: string): object | undefined {
+  const parts = text.split(',').map((pair) => pair.split('=').map((side) => side.trim()));
+  return parts.every((pair) => pair.length === 2 && pair.every(Boolean)) ? Object.fromEntries(parts) : undefined;
+}
+
+/** The text itself, since a parsed number can lose digits, and only the API may refuse or round it. */
+function json(text: string): string | undefined {
+  try {
+    JSON.parse(text);
+    return text;
+  } catch {
+    return undefined;
+  }
+}
+
+/** How each kind of field is read, and what to say where it cannot be. */
+export const KINDS: Record<Kind, { read(text: string): Value | undefined; advice(): string }> = {
+  text: { read: (text) => text, advice: () => '' },
+  list: { read: (text) => text.split(/[\s,]+/).filter(Boolean), advice: () => '' },
+  pairs: { read: pairs, advice: () => 'Enter names and values, such as gpu=B200, region=eu.' },
+  json: { read: json, advice: () => 'This is not JSON. Look for a missing quote, comma or bracket.' },
+  amount: { read: amount, advice: () => `Enter an amount in ${currencyCode()}, such as ${money('1250')}.` },
+  number: { read: number, advice: () => 'Enter a number, such as 1,250.' },
+  percent: { read: (text) => number(text.replace(/%$/, '')), advice: () => 'Enter a percentage, such as 20%.' },
+};
+
+/** A request's body: `graders[0].model` becomes the model of the first of a list of graders. */
+export function nested(values: Values): Record<string, unknown> {
+  const body: Record<string, unknown> = {};
+  for (const [name, value] of Object.entries(values).filter(([, each]) => each !== undefined)) {
+    const keys = name.split(/[.[\]]+/).filter(Boolean);
+    let holder = body;
+    for (const [depth, key] of keys.entries()) {
+      const inner = keys[depth + 1];
+      if (!Object.hasOwn(holder, key)) {
+        // Defined, not assigned: a name can come from the address, and `__proto__` must stay a plain key.
+        const made = inner === undefined ? value : /^\d{1,2}$/.test(inner) ? [] : {};
+        Object.defineProperty(holder, key, { value: made, enumerable: true });
+      }
+      holder = Object(holder[key]);
+    }
+  }
+  return body;
+}

@@ -1,0 +1,126 @@
+/* An operator's ways to put a bill right. Each shows the charges that it would make before it makes them. */
+
+import type { ComponentChildren, JSX } from 'preact';
+import type { Charge } from '../../../core/settlement/charge.ts';
+import { lineName } from '../../../core/settlement/charge-words.ts';
+import type { Job } from '../../../core/settlement/job.ts';
+import { label } from '../format.ts';
+import { Opener } from '../forms/dialog.tsx';
+import { Checkbox, Field, Radios } from '../forms/fields.tsx';
+import { FormDialog } from '../forms/form-dialog.tsx';
+import { doubtAbout } from '../forms/holders.ts';
+import type { Values } from '../forms/typed.ts';
+import { isZero, money, signedMoney, sum } from '../money.ts';
+import { Notice } from '../parts/states.tsx';
+import { Table, TwoLines } from '../parts/table.tsx';
+import { ask, path, post } from '../state/api.ts';
+
+const RESOLUTIONS = [
+  ['bill_as_reported', 'Bill it as reported', 'The reports are right after all.'],
+  ['bill_clock_time', 'Bill the clock time', 'No more than the time that really passed.'],
+  ['write_off', 'Write it off', 'What is in doubt is never billed.'],
+] as const;
+
+interface RemedyProps {
+  jobId: string;
+  remedy: 'refund' | 'rebill' | 'resolve' | 'end';
+  text: string;
+  submitText: string;
+  /** Tells apart two buttons for one job and remedy. */
+  name?: string | undefined;
+  children: ComponentChildren;
+}
+
+function Remedy({ jobId, remedy, text, submitText, name = jobId, children }: RemedyProps): JSX.Element {
+  const target = path`/billing/jobs/${jobId}/${remedy}`;
+  async function dryRun(values: Values, id: string): Promise<JSX.Element> {
+    const { charges } = await ask<{ charges: Charge[] }>(target, { ...values, id, dry_run: true });
+    const doubt = values.project_id !== undefined && (await doubtAbout('project', String(values.project_id)));
+    return (
+      <>
+        {charges.length > 0 ? <NewCharges charges={charges} /> : <Notice tone="info">This makes no charge now.</Notice>}
+        {doubt && <Notice tone="warn">{doubt}</Notice>}
+      </>
+    );
+  }
+  return (
+    <Opener name={`${remedy}-${name}`} needs={`POST /billing/jobs/{id}/${remedy}`} text={text} about={jobId}>
+      <FormDialog
+        title={text}
+        target={`Job ${jobId}`}
+        review={dryRun}
+        reviewText="Preview"
+        submit={(values, id) => post(target, { ...values, id })}
+        submitText={submitText}
+        doneText="Done"
+      >
+        {children}
+        <Field name="note" label="Note" hint="Why, for the record." />
+      </FormDialog>
+    </Opener>
+  );
+}
+
+function NewCharges({ charges }: { charges: Charge[] }): JSX.Element {
+  const whatCell = (charge: Charge): JSX.Element => (
+    <TwoLines under={`${label(charge.reason)}, ${charge.project_id}`}>{lineName(charge)}</TwoLines>
+  );
+  return (
+    <Table
+      name="New charges"
+      rows={charges}
+      columns={[
+        { head: 'Would be charged', cell: whatCell, foot: 'On the next invoice' },
+        {
+          head: 'Amount',
+          is: 'amount',
+          cell: ({ amount }) => signedMoney(amount),
+          foot: signedMoney(sum(...charges.map(({ amount }) => amount))),
+        },
+      ]}
+    />
+  );
+}
+
+export function ResolveButton({ jobId, name }: { jobId: string; name?: string }): JSX.Element {
+  return (
+    <Remedy jobId={jobId} name={name} remedy="resolve" text="Resolve" submitText="Resolve the job">
+      <p>This ends the job's holds and flags, for the reports so far.</p>
+      <Radios name="action" label="What is in doubt" options={RESOLUTIONS} />
+    </Remedy>
+  );
+}
+
+export function EndButton({ jobId }: { jobId: string }): JSX.Element {
+  return (
+    <Remedy jobId={jobId} remedy="end" text="End job" submitText="End the job">
+      <p>
+        For a job that its platform has abandoned. It is billed as a failure at its latest checkpoint. This stops no
+        worker, and a real end replaces it.
+      </p>
+    </Remedy>
+  );
+}
+
+export function MoneyRemedies({ job: { id, billing } }: { job: Job }): JSX.Element {
+  return (
+    <>
+      {!isZero(billing.charged) && (
+        <Remedy jobId={id} remedy="refund" text="Refund" submitText="Make the refund">
+          <Field
+            name="amount"
+            label="Amount"
+            kind="amount"
+            hint={`Without this, all of ${money(billing.charged)}.`}
+            isOptional
+          />
+        </Remedy>
+      )}
+      <Remedy jobId={id} remedy="rebill" text="Rebill" submitText="Rebill the job">
+        <p>This reverses the job's charges and bills it again. Refunds stay.</p>
+        <Field name="project_id" label="To project" isOptional />
+        <Checkbox name="reprice" label="Use the price book as it is now" />
+      </Remedy>
+    </>
+  );
+}

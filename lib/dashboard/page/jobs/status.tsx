@@ -1,0 +1,50 @@
+import type { JSX } from 'preact';
+import type { Job } from '../../../core/settlement/job.ts';
+import { age, label } from '../format.ts';
+import { Badge, type Tone } from '../parts/badge.tsx';
+import { useSession } from '../state/session.ts';
+
+export const STATUS_TONES: Record<Job['status'], Tone> = {
+  validating_files: 'plain',
+  queued: 'plain',
+  running: 'live',
+  paused: 'warn',
+  succeeded: 'good',
+  failed: 'bad',
+  cancelled: 'plain',
+};
+export type Commanded = Job['billing'] & {
+  pending_command?: { command: keyof typeof UNDER_WAY } | null;
+  paused_by?: string | null;
+};
+const UNDER_WAY = { pause: 'Pausing', resume: 'Resuming', cancel: 'Cancelling' };
+
+/** Quiet for less than this, or than a few of its own steps, a job is just at work. */
+const SHORTEST_SILENCE_SECONDS = 2 * 3600;
+const STEPS_OF_SILENCE = 3;
+
+/** How long a job that is meant to be training has gone without a report, if that is too long. */
+export function silenceOf({ status, billing, usage_metrics, current_step }: Job, now: number): string | undefined {
+  if (status !== 'running' || billing.last_reported_at === null) return undefined;
+  const stepSeconds = usage_metrics.training_time_seconds / Math.max(current_step, 1);
+  const seconds = now - billing.last_reported_at;
+  return seconds > Math.max(SHORTEST_SILENCE_SECONDS, STEPS_OF_SILENCE * stepSeconds) ? age(seconds) : undefined;
+}
+
+/** The API calls a job running until its platform says otherwise. Here one that has crashed or gone silent says so. */
+export function JobBadges({ job }: { job: Job }): JSX.Element {
+  const { status } = job;
+  const billing: Commanded = job.billing;
+  const silence = silenceOf(job, useSession().now());
+  const trouble = billing.crashed ? 'Crashed' : silence && `Silent for ${silence}`;
+  return (
+    <span class="badges">
+      <Badge tone={trouble ? 'warn' : STATUS_TONES[status]}>{trouble ?? label(status)}</Badge>
+      {billing.pending_command && <Badge tone="info">{UNDER_WAY[billing.pending_command.command]}</Badge>}
+      {(billing.state === 'waiting' || billing.state === 'held') && (
+        <Badge tone="warn">{`Billing ${billing.state}`}</Badge>
+      )}
+      {billing.warnings.length > 0 && <Badge tone="warn">Flagged</Badge>}
+    </span>
+  );
+}

@@ -1,0 +1,151 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Entry, PostedPart } from '../../../prices/schemas.ts';
+import { dayOf } from '../format.ts';
+import { Field, LinesField, Radios, SelectField } from '../forms/fields.tsx';
+import { FormDialog } from '../forms/form-dialog.tsx';
+import type { Values } from '../forms/typed.ts';
+import { ask, post, RequestFailed } from '../state/api.ts';
+import { useSession } from '../state/session.ts';
+import { Changes } from './entries.tsx';
+
+type Kind = Entry['kind'] | 'book';
+
+const KINDS = [
+  ['training', 'Training time'],
+  ['graders', 'Grader tokens, by the million'],
+  ['meters', 'Metered usage'],
+  ['discount', 'A discount'],
+  ['book', 'Part of a price book, as JSON'],
+] as const;
+const RATES = [
+  ['per_hour', 'An hour', 'However many GPUs it takes.'],
+  ['per_gpu_hour', 'A GPU-hour', 'Each attempt must report its GPUs.'],
+] as const;
+
+export interface NewPriceProps {
+  /** Whose contract the price may go in. */
+  customerId?: string | null | undefined;
+  projectId?: string | null | undefined;
+  /** A price that a job lacks. It goes on the list unless the reader says otherwise. */
+  wanted?: { kind: Entry['kind']; name: string; from: number; when: Record<string, string> } | undefined;
+  onAdded?(): Promise<unknown>;
+}
+
+export function NewPrice({ customerId, projectId, wanted, onAdded }: NewPriceProps): JSX.Element {
+  const [kind, setKind] = useState<Kind>(wanted?.kind ?? 'training');
+  const lists = [
+    ...(projectId && kind !== 'discount' ? [['projects', `Project ${projectId}`] as const] : []),
+    ...(customerId ? [['customers', `Customer ${customerId}`] as const] : []),
+    ...(kind === 'discount' && customerId ? [] : [['', 'Everyone: the list price'] as const]),
+  ];
+  const [asked, setAsked] = useState<string | undefined>(wanted && '');
+  const [list, listName] = lists.find(([each]) => each === asked) ?? lists[0] ?? ['', ''];
+  const today = useSession().now();
+
+  function requestOf({ note, prices, ...values }: Values, id: string): object {
+    const part = partOf(kind, values);
+    const owned = list ? { [list]: { [String(list === 'projects' ? projectId : customerId)]: part } } : part;
+    return { id: `part-${id}`, note, prices: prices ? JSON.parse(String(prices)) : owned };
+  }
+  async function preview(values: Values, id: string): Promise<JSX.Element> {
+    const dryRun = ask<PostedPart>('/billing/prices', { ...requestOf(values, id), dry_run: true });
+    return <Changes part={await dryRun.catch((error) => Promise.reject(aboutFields(error, values)))} />;
+  }
+  const when = Object.entries(wanted?.when ?? {}).map((pair) => pair.join('='));
+  return (
+    <FormDialog
+      title="Add a price"
+      target={kind === 'book' ? 'The price book' : listName}
+      review={preview}
+      reviewText="Preview"
+      submit={(values, id) => post('/billing/prices', requestOf(values, id)).then(onAdded)}
+      submitText="Add the price"
+      doneText="Price added"
+    >
+      <div class="fields">
+        <SelectField
+          name="kind"
+          label="Of"
+          options={KINDS.filter(([each]) => each !== 'discount' || customerId)}
+          value={kind}
+          onChange={setKind}
+        />
+        {kind !== 'book' && <SelectField name="list" label="For" options={lists} value={list} onChange={setAsked} />}
+      </div>
+      {kind === 'book' ? (
+        <LinesField kind="json" name="prices" label="Prices" />
+      ) : (
+        <div class="fields" key={kind}>
+          <Rates kind={kind} name={wanted?.name} />
+          <Field
+            name="from"
+            label="From"
+            type="date"
+            hint="For jobs created from this UTC day."
+            initial={dayOf(wanted?.from ?? today)}
+          />
+          <Field name="until" label="Until" type="date" hint="The first day without it." isOptional />
+          {kind !== 'discount' && (
+            <Field
+              name="when"
+              label="Only when"
+              kind="pairs"
+              hint="Such as gpu=B200"
+              initial={when.join(', ')}
+              isOptional
+            />
+          )}
+        </div>
+      )}
+      <Field name="note" label="Note" hint="Why, for the history." />
+    </FormDialog>
+  );
+}
+
+function Rates({ kind, name }: { kind: Entry['kind']; name: string | undefined }): JSX.Element {
+  const price = (field: string, label: string, isOptional = false): JSX.Element => (
+    <Field name={field} label={label} kind="amount" isOptional={isOptional} />
+  );
+  if (kind === 'discount') return <Field name="percent" label="Off list prices" kind="percent" />;
+  return (
+    <>
+      <Field name="priced" label={kind === 'meters' ? 'Meter id' : 'Model'} initial={name} />
+      {kind !== 'graders' && price('price', 'Price')}
+      {kind === 'training' && <Radios name="rate" label="Per" options={RATES} />}
+      {kind === 'meters' && (
+        <>
+          <Field name="per" label="For how many" kind="number" initial="1,000,000" />
+          <Field name="unit" label="Unit" hint="Such as tokens." />
+          <Field name="name" label="Name on invoices" />
+        </>
+      )}
+      {kind === 'graders' && (
+        <>
+          {price('prompt', 'Prompt')}
+          {price('cached', 'Cached prompt')}
+          {price('completion', 'Completion')}
+          {price('cache_write', 'Cache write', true)}
+          {price('cache_write_1h', 'One-hour cache write', true)}
+        </>
+      )}
+    </>
+  );
+}
+
+/** As a price book has it. */
+function partOf(kind: Kind, values: Values): object {
+  const { kind: _, list: __, priced, rate, price, name, unit, per, ...entry } = values;
+  if (kind === 'discount') return { discounts: [entry] };
+  if (kind === 'meters') return { meters: { [String(priced)]: { name, unit, per, prices: [{ ...entry, price }] } } };
+  return { [kind]: { [String(priced)]: [{ ...entry, ...(rate && { [String(rate)]: price }) }] } };
+}
+
+/** In a book, a model's name and the kind of its rate are keys. In the form they are what was typed in a field. */
+function aboutFields({ message, status }: RequestFailed, { priced }: Values): RequestFailed {
+  const renamed = message.replace(/\bprices\.\S+/g, (path) => {
+    if (priced && [`.${priced}`, `["${priced}"]`].some((key) => path.endsWith(key))) return 'priced';
+    return priced && /\.per_(gpu_)?hour$/.test(path) ? 'price' : path;
+  });
+  return new RequestFailed(renamed, status);
+}

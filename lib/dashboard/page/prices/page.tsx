@@ -1,0 +1,160 @@
+import type { JSX } from 'preact';
+import type { List } from '../../../platform/http/lists.ts';
+import type { Part, Prices } from '../../../prices/schemas.ts';
+import { count, dateTime } from '../format.ts';
+import { Opener } from '../forms/dialog.tsx';
+import { money } from '../money.ts';
+import { Badge } from '../parts/badge.tsx';
+import { Card, PageHead } from '../parts/layout.tsx';
+import { Empty, Loaded, Notice } from '../parts/states.tsx';
+import { type Column, LongTable, PagedTable, TwoLines, When } from '../parts/table.tsx';
+import { withQuery } from '../state/address.ts';
+import { usePages } from '../state/pages.ts';
+import { useResource } from '../state/resource.ts';
+import { type PageProps, workOf } from '../state/scope.ts';
+import { useSession } from '../state/session.ts';
+import { conditionsInWords, entryInWords } from './entries.tsx';
+import { NewPrice } from './new-price.tsx';
+
+const PER_PAGE = 20;
+const ENTRIES_NAMED = 4;
+
+type Terms = Pick<Prices['meters'][number], 'when' | 'until' | 'source' | 'discount_percent'>;
+
+export function PricesPage({ scope }: PageProps): JSX.Element {
+  const prices = useResource<Prices>(withQuery('/billing/prices', workOf(scope)));
+  const whose = scope.projectId ?? scope.customer?.name;
+  return (
+    <>
+      <PageHead
+        title="Prices"
+        lead={`${whose ? `What a new job of ${whose} pays` : 'List prices for a new job'}. A job keeps the prices of the day it was created.`}
+      >
+        <Opener name="new" needs="POST /billing/prices" text="Add a price" class="button primary">
+          <NewPrice customerId={scope.customer?.id} projectId={scope.projectId} />
+        </Opener>
+      </PageHead>
+      <Loaded resource={prices}>{(data) => <InForce prices={data} />}</Loaded>
+      {useSession().may('GET /billing/prices/parts') && <History />}
+    </>
+  );
+}
+
+function InForce({
+  prices: { training, graders, meters, discount_percent, lost_work },
+}: {
+  prices: Prices;
+}): JSX.Element {
+  const rate = (head: string, part: 'prompt' | 'cached' | 'cache_write' | 'cache_write_1h' | 'completion') =>
+    graders.some((row) => row[part]) &&
+    ({ head, is: 'number', cell: (row) => row[part] && money(row[part]) } satisfies Column<Prices['graders'][number]>);
+  const lost = lost_work === 'free' ? 'Work lost to a crash is free.' : 'Work lost to a crash is billed too.';
+  return (
+    <>
+      {discount_percent && (
+        <Notice tone="info">
+          A discount of {discount_percent}% comes off the list prices below. Contract prices are as shown.
+        </Notice>
+      )}
+      <Card title="Training" lead={`Billed to the second. ${lost}`}>
+        <PriceTable
+          name="Training prices"
+          rows={training}
+          nameOf={({ model }) => model}
+          rates={[
+            {
+              head: 'Price',
+              is: 'amount',
+              cell: ({ per_hour, per_gpu_hour = '0' }) => (
+                <Each price={per_hour ?? per_gpu_hour} per={per_hour ? 'an hour' : 'a GPU-hour'} />
+              ),
+            },
+          ]}
+        />
+      </Card>
+      {meters.length > 0 && (
+        <Card title="Metered usage" lead="Kept, lost and charged with the step that used it.">
+          <PriceTable
+            name="Meter prices"
+            rows={meters}
+            nameOf={({ name }) => name}
+            rates={[
+              {
+                head: 'Price',
+                is: 'amount',
+                cell: ({ price, per, unit }) => <Each price={price} per={`per ${count(per)} ${unit}`} />,
+              },
+            ]}
+          />
+        </Card>
+      )}
+      <Card title="Model graders" lead="By the million tokens.">
+        <PriceTable
+          name="Grader prices"
+          rows={graders}
+          nameOf={({ model }) => model}
+          rates={[
+            rate('Prompt', 'prompt'),
+            rate('Cached', 'cached'),
+            rate('Cache write', 'cache_write'),
+            rate('One-hour cache write', 'cache_write_1h'),
+            rate('Completion', 'completion'),
+          ]}
+        />
+      </Card>
+    </>
+  );
+}
+
+function Each({ price, per }: { price: string; per: string }): JSX.Element {
+  return (
+    <TwoLines under={per}>
+      <b>{money(price)}</b>
+    </TwoLines>
+  );
+}
+
+interface PriceTableProps<Row> {
+  name: string;
+  rows: Row[];
+  nameOf(row: Row): string;
+  rates: (Column<NoInfer<Row>> | false)[];
+}
+
+function PriceTable<Row extends Terms>({ name, rows, nameOf, rates }: PriceTableProps<Row>): JSX.Element {
+  if (rows.length === 0) return <Empty title="No prices" />;
+  const nameCell = (row: Row): JSX.Element => (
+    <TwoLines
+      under={[conditionsInWords(row.when), row.until && `until ${dateTime(row.until)} UTC`].filter(Boolean).join(', ')}
+    >
+      {nameOf(row)} {row.source !== 'list' && <Badge tone="info">Contract</Badge>}
+      {row.discount_percent && <Badge tone="good">{`Less ${row.discount_percent}%`}</Badge>}
+    </TwoLines>
+  );
+  return <LongTable name={name} rows={rows} perPage={PER_PAGE} columns={[{ head: 'For', cell: nameCell }, ...rates]} />;
+}
+
+function History(): JSX.Element {
+  const pages = usePages<List<Part>>('History', '/billing/prices/parts', { limit: 10 });
+  const entriesCell = ({ entries, lost_work }: Part): JSX.Element => (
+    <TwoLines under={entries.length > ENTRIES_NAMED && `And ${count(entries.length - ENTRIES_NAMED)} more`}>
+      {entries.slice(0, ENTRIES_NAMED).map((entry, index) => (
+        <div key={index}>{entryInWords(entry)}</div>
+      ))}
+      {lost_work && `Lost work is ${lost_work}`}
+    </TwoLines>
+  );
+  return (
+    <Card title="History" lead="What has been added to the deployed price book, for every customer.">
+      <PagedTable
+        pages={pages}
+        empty={<Empty title="Nothing has been added" />}
+        columns={[
+          { head: 'Note', cell: ({ note }) => <b>{note}</b> },
+          { head: 'Prices', is: 'prose', cell: entriesCell },
+          { head: 'Added (UTC)', cell: ({ created_at }) => <When at={created_at} /> },
+        ]}
+      />
+    </Card>
+  );
+}

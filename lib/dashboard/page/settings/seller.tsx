@@ -1,0 +1,71 @@
+import type { JSX } from 'preact';
+import { counted } from '../../../core/wording.ts';
+import type { SellerObject } from '../../../invoices/schemas.ts';
+import { AddressFields, addressLines } from '../customers/details.tsx';
+import { Opener } from '../forms/dialog.tsx';
+import { Field, LinesField } from '../forms/fields.tsx';
+import { FormDialog } from '../forms/form-dialog.tsx';
+import { nested } from '../forms/typed.ts';
+import { Card, PageHead, Pairs } from '../parts/layout.tsx';
+import { Empty, Loaded } from '../parts/states.tsx';
+import { find, post } from '../state/api.ts';
+import { useResource } from '../state/resource.ts';
+
+/** The API keeps what a change leaves out, so a field that was emptied goes as null. */
+const CLEARED = { address: null, email: null, tax_id: null, payment_instructions: null };
+
+export function SellerPage(): JSX.Element {
+  const seller = useResource('/billing/seller', {}, async (target) => (await find<SellerObject>(target)) ?? null);
+  return (
+    <>
+      <PageHead title="Seller" lead="Whom invoices are from, and how to pay them.">
+        {seller.data !== undefined && (
+          <Opener name="edit" needs="POST /billing/seller" text="Edit details" class="button primary">
+            <EditSeller seller={seller.data} />
+          </Opener>
+        )}
+      </PageHead>
+      <Card title="Details">
+        <Loaded resource={seller}>
+          {(data) =>
+            data ? (
+              <Pairs
+                pairs={{
+                  Name: data.name,
+                  Email: data.email,
+                  Address: addressLines(data.address),
+                  'Tax id': data.tax_id,
+                  'Invoices are due': `After ${counted(data.days_until_due, 'day')}, unless the customer has its own terms`,
+                  'How to pay': data.payment_instructions && <span class="as-typed">{data.payment_instructions}</span>,
+                }}
+              />
+            ) : (
+              <Empty title="Invoices name no seller yet">Add your legal details before you send one.</Empty>
+            )
+          }
+        </Loaded>
+      </Card>
+    </>
+  );
+}
+
+function EditSeller({ seller }: { seller: SellerObject | null }): JSX.Element {
+  return (
+    <FormDialog
+      title="Edit details"
+      target="The seller, on invoices that close from now on"
+      submit={(values) => post('/billing/seller', { ...CLEARED, ...nested(values) })}
+      submitText="Save"
+      doneText="Details saved"
+    >
+      <div class="fields">
+        <Field name="name" label="Name" initial={seller?.name} />
+        <Field name="email" label="Email" initial={seller?.email} isOptional />
+        <AddressFields address={seller?.address} />
+        <Field name="tax_id" label="Tax id" initial={seller?.tax_id} isOptional />
+        <Field name="days_until_due" label="Days until due" kind="number" initial={seller?.days_until_due ?? 30} />
+      </div>
+      <LinesField name="payment_instructions" label="How to pay" initial={seller?.payment_instructions} isOptional />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,74 @@
+import type { JSX } from 'preact';
+import type { Costs, Grouping } from '../../../costs/schemas.ts';
+import { count, date, duration, label, startOf } from '../format.ts';
+import { isZero, money } from '../money.ts';
+import { Segments } from '../parts/filters.tsx';
+import { Card } from '../parts/layout.tsx';
+import { JobLink } from '../parts/links.tsx';
+import { Empty } from '../parts/states.tsx';
+import { PagedTable } from '../parts/table.tsx';
+import { changeFilters, linkHere, linkTo, type Query, useQuery } from '../state/address.ts';
+import { usePages } from '../state/pages.ts';
+import type { Scope } from '../state/scope.ts';
+
+const ORDERS = [
+  ['amount', 'Largest first'],
+  ['key', 'In order'],
+] as const;
+
+const NAMES: Partial<Record<Grouping, (key: string) => JSX.Element | string>> = {
+  job: (key) => <JobLink id={key} />,
+  day: (key) => date(startOf(key)),
+  customer: (customer) => <a href={linkHere({ customer, by: undefined }, /_page$/)}>{customer}</a>,
+  invoice: (id) => (id === 'not_invoiced' ? 'Not yet invoiced' : <a href={linkTo('invoices', id)}>{id}</a>),
+  project: (project) => <a href={linkHere({ project, by: undefined }, /_page$/)}>{project}</a>,
+};
+
+export function Breakdown({ period, scope, total }: { period: Query; scope: Scope; total: string }): JSX.Element {
+  const query = useQuery();
+  const isEveryone = !scope.customer && !scope.projectId;
+  const groupings: Grouping[] = [
+    ...(isEveryone ? ['customer' as const] : []),
+    'job',
+    ...(scope.projectId ? [] : ['project' as const]),
+    'model',
+    'day',
+    ...(scope.customer ? ['invoice' as const] : []),
+  ];
+  const grouping = groupings.find((each) => each === query.by) ?? (isEveryone ? 'customer' : 'job');
+  const order = query.order === 'key' ? 'key' : 'amount';
+  const asked = { ...period, group_by: grouping, order: order === 'amount' && order, limit: 25 };
+  const pages = usePages<Costs>('Breakdown', '/billing/costs', asked, { version: total });
+  const controls = (
+    <>
+      <Segments
+        label="Group by"
+        options={groupings.map((each) => [each, label(each)])}
+        value={grouping}
+        onChange={(by) => changeFilters({ by })}
+      />
+      <Segments label="Order" options={ORDERS} value={order} onChange={(picked) => changeFilters({ order: picked })} />
+    </>
+  );
+  return (
+    <Card title="Breakdown" controls={controls}>
+      <PagedTable
+        pages={pages}
+        empty={<Empty title="No charges" />}
+        columns={[
+          { head: label(grouping), cell: ({ key }) => NAMES[grouping]?.(key) ?? key, foot: 'Total for the month' },
+          { head: 'Charges', is: 'number', cell: (cost) => count(cost.charge_count) },
+          { head: 'Billed time', is: 'number', cell: (cost) => duration(cost.seconds) },
+          { head: 'Training', is: 'number', cell: (cost) => money(cost.compute) },
+          { head: 'Grader tokens', is: 'number', cell: (cost) => money(cost.grader_tokens) },
+          pages.data?.data.some(({ metered }) => !isZero(metered)) === true && {
+            head: 'Metered usage',
+            is: 'number',
+            cell: (cost) => money(cost.metered),
+          },
+          { head: 'Amount', is: 'amount', cell: (cost) => <b>{money(cost.amount)}</b>, foot: money(total) },
+        ]}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,83 @@
+/* Whose figures a page shows. A name in the address counts only once the API has said that it knows it. */
+
+import type { CustomerObject } from '../../../customers/schemas.ts';
+import type { List } from '../../../platform/http/lists.ts';
+import { type Address, type Query, withQuery } from './address.ts';
+import { find, get, path } from './api.ts';
+import { type Resource, useResource } from './resource.ts';
+import { useSession } from './session.ts';
+
+export interface Scope {
+  /** Undefined for all customers, and for a project's key that may not see who pays. */
+  customer: CustomerObject | undefined;
+  /** Undefined for all of the customer's. */
+  projectId: string | undefined;
+}
+
+export interface PageProps {
+  scope: Scope;
+  query: Address['query'];
+}
+
+export interface UnknownName {
+  unknown: string;
+  similar: CustomerObject[];
+}
+
+const EVERYONE: Scope = { customer: undefined, projectId: undefined };
+const SIMILAR_START = 3;
+
+export function useScope(query: Address['query']): Resource<Scope | UnknownName> {
+  const { caller, isOperator } = useSession();
+  const customerId = isOperator ? query.customer : caller.customer_id;
+  const projectId = caller.project_id ?? query.project;
+  const load = async (): Promise<Scope | UnknownName> => {
+    if (isOperator) return lookUp(customerId ?? undefined, projectId);
+    return { customer: customerId ? await get(path`/billing/customers/${customerId}`) : undefined, projectId };
+  };
+  const asked = withQuery('', { customerId, projectId });
+  const scope = useResource(asked || null, {}, load);
+  return asked ? scope : { ...scope, data: EVERYONE };
+}
+
+/** `name` is what an operator typed: a customer's id or name, or a project's id. */
+async function lookUp(name: string | undefined, projectId: string | undefined): Promise<Scope | UnknownName> {
+  const named = name && !projectId ? await findCustomer(name) : undefined;
+  if (named) return { customer: named, projectId: undefined };
+  const text = projectId ?? name ?? '';
+  const project = await findProject(text);
+  if (project) return { customer: await findCustomer(project.customer_id), projectId: text };
+  const similar = await similarCustomers(text);
+  const [only, second] = similar.filter((each) => each.name === text);
+  return only && !second ? { customer: only, projectId: undefined } : { unknown: text, similar };
+}
+
+export async function findCustomer(id: string | null): Promise<CustomerObject | undefined> {
+  return id === null ? undefined : find(path`/billing/customers/${id}`);
+}
+
+export function findProject(id: string): Promise<{ customer_id: string | null } | undefined> {
+  return find(path`/billing/projects/${id}`);
+}
+
+/** Those that hold the text, or else ever less of its start. */
+export async function similarCustomers(text: string): Promise<CustomerObject[]> {
+  const { data } = await get<List<CustomerObject>>('/billing/customers', { query: text.slice(0, 100), limit: 5 });
+  if (data.length > 0 || text.length <= SIMILAR_START) return data;
+  return similarCustomers(text.slice(0, Math.max(SIMILAR_START, Math.floor(0.7 * Math.min(text.length, 30)))));
+}
+
+/** For jobs, costs and prices. */
+export function workOf({ customer, projectId }: Scope): Query {
+  return projectId ? { project_id: projectId } : { customer_id: customer?.id };
+}
+
+/** For invoices and credit, which are a customer's whatever the project. */
+export function payerOf({ customer }: Scope): Query {
+  return { customer_id: customer?.id };
+}
+
+/** As a dialog names it. */
+export function customerTarget({ id, name }: Pick<CustomerObject, 'id' | 'name'>): string {
+  return name === id ? `Customer ${id}` : `Customer ${name} (${id})`;
+}
