@@ -1,7 +1,6 @@
 import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
-import { FONT_FOLDER } from '../../lib/invoices/pdf/font-folder.ts';
 import { packageFile } from '../../lib/platform/package-root.ts';
 import { functionSpecs } from '../../lib/platform/topology.ts';
 import { finishedDashboard } from './finished-dashboard.ts';
@@ -44,8 +43,9 @@ export async function buildFunctions(): Promise<void> {
     metafile: true,
   });
   for (const { path, contents } of outputFiles) await replaceFile(path, contents);
-  for (const name of await readdir(FONT_FOLDER))
-    await replaceFile(packageFile(`dist/functions/api/fonts/${name}`), await readFile(new URL(name, FONT_FOLDER)));
+  const fonts = packageFile('lib/invoices/pdf/fonts');
+  for (const name of await readdir(fonts))
+    await replaceFile(packageFile(`dist/functions/api/fonts/${name}`), await readFile(`${fonts}/${name}`));
   await replaceFile(packageFile('dist/THIRD-PARTY-LICENSES.txt'), licencesOf(metafile));
 }
 
