@@ -1,4 +1,5 @@
 import { auditLogRoutes } from '../audit-log/routes.ts';
+import { balanceRoutes, reviewingBalances } from '../budgets/balance-routes.ts';
 import { commandRoutes } from '../budgets/command-routes.ts';
 import { limitRoutes } from '../budgets/routes.ts';
 import { costRoutes } from '../costs/routes.ts';
@@ -31,15 +32,16 @@ export const ROUTES: readonly Route[] = [
   ...forecastRoutes,
   ...priceRoutes,
   ...limitRoutes,
+  ...balanceRoutes,
   ...costRoutes,
   ...invoiceRoutes,
-  ...creditRoutes,
+  ...reviewingBalances(creditRoutes),
   ...paymentRoutes,
   ...sellerRoutes,
   ...monthRoutes,
   ...stripeRoutes,
   ...webhookRoutes,
-  ...customerRoutes,
+  ...reviewingBalances(customerRoutes),
   ...keyRoutes,
   ...auditLogRoutes,
   callerRoute(() => ROUTES),

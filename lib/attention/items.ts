@@ -27,9 +27,10 @@ export function mayComeBack({ dismissedUntil }: AttentionItem): boolean {
 /** An item that is no part of a job's record, such as a rejected event. */
 export interface StoredItem extends AttentionItem {
   id: string;
-  kind: 'refused' | 'conflict' | 'stripe';
+  kind: 'refused' | 'conflict' | 'stripe' | 'over_budget';
   jobId: string | null;
   projectId?: string;
+  customerId?: string;
   /** It is mended once this event is stored at this revision or a higher one. */
   mendedBy?: { event: EventKey; revision: number } | undefined;
   /** It is off the list for good, and still kept. */
@@ -68,7 +69,9 @@ export async function rejectEvent(table: Table, item: Omit<StoredItem, 'id'>, te
 export async function raiseItem(table: Table, item: StoredItem): Promise<void> {
   const change = (stored: StoredItem | undefined): StoredItem | undefined => {
     if (!stored || stored.closed === 'mended') return item;
-    return stored.closed || stored.reason === item.reason ? undefined : { ...stored, reason: item.reason };
+    return stored.closed || stored.reason === item.reason
+      ? undefined
+      : { ...stored, reason: item.reason, amount: item.amount };
   };
   await amendDocument(table, itemKey(item.id), change, indexesOf);
 }

@@ -1,42 +1,62 @@
 import type { Command } from '../core/events/command.ts';
+import type { Currency } from '../core/money/currencies.ts';
+import type { Picodollars } from '../core/money/money.ts';
 import { jobSchema } from '../core/settlement/job.ts';
-import { ownLimitReached, refusalOf, sendCommand } from '../jobs/commands.ts';
-import type { JobView } from '../jobs/read.ts';
+import type { BudgetRefusal } from '../core/spending/grant.ts';
+import { amountOf } from '../core/spending/limits.ts';
+import { moneyText } from '../core/wording.ts';
 import { viewJob } from '../jobs/read.ts';
+import { eachOpenEntry } from '../jobs/rebalance.ts';
 import { ownRecord } from '../jobs/routes/access.ts';
+import { settle, settleAlone } from '../jobs/settle.ts';
 import { ApiError } from '../platform/http/errors.ts';
-import { type Route, route } from '../platform/http/route.ts';
-import type { Services } from '../platform/services.ts';
-import { monthlyLimitReached } from './monthly-limit.ts';
+import type { Route } from '../platform/http/route.ts';
+import { route } from '../platform/http/route.ts';
+import { BUDGET_NAMES } from '../reservations/alerts.ts';
+import { poolsOf } from '../reservations/budgets.ts';
 
 /** A refusal is a 400 and not a 409, which OpenAI's SDKs would retry. */
 function commandRoute(command: Command['command']): Route {
   return route({
     method: 'POST',
     path: `/fine_tuning/jobs/{id}/${command}`,
-    summary: `Ask the platform to ${command} a job. Its status changes when the platform reports that it has`,
+    summary: `Ask the platform to ${command} a job. It is the job's pending command until the platform reports that it has`,
     access: 'project',
     response: jobSchema,
     async handle(request) {
       const { services } = request;
-      const view = await viewJob(services, await ownRecord(request));
-      const { job } = view;
-      const refusal = refusalOf(command, job.status);
-      if (refusal) throw new ApiError(400, 'invalid_status', refusal);
-      if (command === 'resume') await checkLimits(services, view);
-      await sendCommand(services, job.id, command);
-      return job;
+      const { jobId, projectId, customerId } = await ownRecord(request);
+      let settled = await settle(services, jobId, { by: 'api', command });
+      if (typeof settled.declined === 'object' && settled.declined.kind !== 'job_limit') {
+        // Other jobs' quiet windows may hold more than they have spent.
+        for (const id of await poolsOf(services.table, projectId, customerId)) {
+          const recall = (other: string): Promise<unknown> =>
+            settleAlone(services, other, { by: 'api', recalledBy: id });
+          await eachOpenEntry(services.table, id, ({ figures }) => figures.allowed > 0n, recall);
+        }
+        settled = await settle(services, jobId, { by: 'api', command });
+      }
+      const { record, declined } = settled;
+      if (typeof declined === 'string') throw new ApiError(400, 'invalid_status', declined);
+      if (declined) throw new ApiError(400, 'spend_limit_reached', whyNotResumed(declined, services.book.currency));
+      return (await viewJob(services, record)).job;
     },
   });
 }
 
-async function checkLimits(services: Services, view: JobView): Promise<void> {
-  const { projectId } = view.record;
-  const isHeld = view.billing.holds.length > 0;
-  const reason = ownLimitReached(view) ?? (projectId && (await monthlyLimitReached(services, projectId)));
-  if (!reason) return;
-  const cure = isHeld ? 'Wait for an operator to release it, or remove the limit' : 'Raise the limit, or remove it';
-  throw new ApiError(400, 'spend_limit_reached', `The job cannot resume: ${reason}. ${cure}.`);
+function whyNotResumed({ kind, limit, shortfall }: BudgetRefusal, currency: Currency): string {
+  const name = BUDGET_NAMES[kind];
+  if (shortfall === undefined) {
+    return `The job cannot resume: its spend cannot be known while its billing is held, and it is under ${name}. Wait for an operator to release it.`;
+  }
+  const text = (amount: Picodollars): string => moneyText(amountOf(amount, currency), currency);
+  // A project's key may ask, and is not told its customer's own figures.
+  const isOwn = kind === 'job_limit' || kind === 'project_limit';
+  const cure =
+    kind === 'balance'
+      ? `Add at least ${text(shortfall)} of credit`
+      : `Raise it by ${text(shortfall)}${isOwn ? `, to at least ${text(limit + shortfall)}` : ''}, or remove it`;
+  return `The job cannot resume: two more steps could pass ${name}${isOwn ? ` of ${text(limit)}` : ''}. ${cure}.`;
 }
 
 export const commandRoutes: Route[] = (['pause', 'resume', 'cancel'] as const).map(commandRoute);

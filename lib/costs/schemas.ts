@@ -32,16 +32,3 @@ export const costsSchema = z.object({
   credit_balance: money.nullable().describe("The customer's. Null for a key that may not see it"),
 });
 export type Costs = z.output<typeof costsSchema>;
-
-export const projectLimitSchema = z.object({
-  object: z.literal('billing.project_limit'),
-  project_id: z.string(),
-  month: z.string(),
-  currency: z.string(),
-  amount: money.nullable().describe('The monthly limit, if there is one'),
-  charged: money.describe('In this month'),
-  accrued: money,
-  spend: money,
-  reached: z.boolean(),
-});
-export type ProjectLimitStatus = z.output<typeof projectLimitSchema>;

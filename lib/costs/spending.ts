@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import type { Cents } from '../core/money/money.ts';
 import type { Charge } from '../core/settlement/charge.ts';
-import { mayBeTraining } from '../core/settlement/spend-limit.ts';
+import { mayBeTraining } from '../core/spending/need.ts';
 import type { Scope } from '../customers/scope.ts';
 import { type Days, secondsOf } from '../ledger/days.ts';
 import { payerOfCharge } from '../ledger/ledger.ts';

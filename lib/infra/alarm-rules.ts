@@ -83,6 +83,17 @@ export const METRIC_RULES: Record<Exclude<MetricName, 'ReconcileRuns'>, AlarmRul
     isGauge: true,
     meaning: "A job's reports are unlikely, and were billed as sent. If they are wrong, so is the bill.",
   },
+  CommandsIgnored: {
+    entry: 'Commands ignored',
+    isGauge: true,
+    meaning:
+      'The platform has not obeyed a pause, a resume or a cancellation. A job that should stop goes on spending.',
+  },
+  BudgetsPassed: {
+    entry: 'Budgets passed',
+    isGauge: true,
+    meaning: "A customer's jobs have spent more than a limit or a prepaid balance allows.",
+  },
   OpenStripeProblems: {
     entry: 'Stripe problems',
     isGauge: true,

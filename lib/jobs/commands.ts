@@ -1,10 +1,17 @@
+import { createHash } from 'node:crypto';
 import type { Command } from '../core/events/command.ts';
-import { limitReached } from '../core/settlement/spend-limit.ts';
+import type { JobLog } from '../core/lineage/job-log.ts';
+import { allRuns } from '../core/lineage/job-log.ts';
+import { tipOf } from '../core/lineage/path.ts';
+import { durationMsOf } from '../core/metering/usage.ts';
 import type { Status } from '../core/settlement/status.ts';
 import { isActive } from '../core/settlement/status.ts';
-import type { Services } from '../platform/services.ts';
-import { commandId } from './command-id.ts';
-import type { JobView } from './read.ts';
+import type { PausedBy } from '../core/spending/grant.ts';
+import { mayBeTraining } from '../core/spending/need.ts';
+import { MINUTE_MS } from '../core/time.ts';
+import type { Assessment } from './assessment.ts';
+import type { Finding } from './findings.ts';
+import type { JobRecord, Requested } from './store/job-record.ts';
 
 const ALLOWED: Record<Command['command'], { in(status: Status): boolean; rule: string }> = {
   pause: { in: isActive, rule: 'Only a job that is running, or about to, can be paused' },
@@ -12,20 +19,110 @@ const ALLOWED: Record<Command['command'], { in(status: Status): boolean; rule: s
   cancel: { in: (status) => isActive(status) || status === 'paused', rule: 'A job that has ended cannot be cancelled' },
 };
 
-/** Why a command makes no sense for a job with this status, if it makes none. */
-export function refusalOf(command: Command['command'], status: Status): string | undefined {
-  return ALLOWED[command].in(status) ? undefined : `${ALLOWED[command].rule}, and this job's status is ${status}.`;
+/** The wait before a command is sent again. It doubles each time, up to about five hours. */
+const FIRST_RESEND_MS = 5 * MINUTE_MS;
+const MOST_DOUBLINGS = 6;
+/** A platform has this long to obey, beyond the step under way. */
+const TIME_TO_OBEY_MS = 15 * MINUTE_MS;
+
+/** Why a command makes no sense for the job as it is, if it makes none. */
+export function whyNotAllowed(
+  command: Command['command'],
+  status: Status,
+  requested: Requested | undefined,
+): string | undefined {
+  if (!ALLOWED[command].in(status)) return `${ALLOWED[command].rule}, and this job's status is ${status}.`;
+  return command !== 'cancel' && isPending(requested, 'cancel') ? 'This job is being cancelled.' : undefined;
 }
 
-/** Why the job's own spend limit keeps it from training on, if it does. */
-export function ownLimitReached({ job, log, settlement, billing }: JobView): string | undefined {
-  const limit = job.billing.spend_limit;
-  return limit === null ? undefined : limitReached(log, settlement.prices, billing, limit);
+export function isPending(requested: Requested | undefined, command = requested?.command): requested is Requested {
+  return requested?.state === 'pending' && requested.command === command;
 }
 
-/** Each request gets an id of its own: a customer who asks again, because nothing happened, must be heard again. */
-export async function sendCommand(services: Services, jobId: string, command: Command['command']): Promise<void> {
-  const id = commandId(jobId, command, services.now(), services.random());
-  await services.queues.send('commands', { id, command, job_id: jobId, reason: 'customer' } satisfies Command);
-  services.log.info('Sent a command', { job_id: jobId, command_id: id, command });
+export function pendingCommand({ jobId, requested }: Pick<JobRecord, 'jobId' | 'requested'>): Command | null {
+  if (!isPending(requested)) return null;
+  const { id, command, pausedBy } = requested;
+  return {
+    id,
+    command,
+    job_id: jobId,
+    reason: command === 'pause' && pausedBy !== 'customer' ? 'spend_limit' : 'customer',
+  };
+}
+
+/** Null for a job that is not paused or being paused, and for a pause that billing did not ask for. */
+export function pausedByOf(requested: Requested | undefined, log: JobLog, status: Status): PausedBy | null {
+  if (!requested || log.final) return null;
+  const isItsPause =
+    status === 'paused' && log.pauses.length <= requested.pauses + Number(requested.command === 'pause');
+  return isItsPause || isPending(requested, 'pause') ? requested.pausedBy : null;
+}
+
+/** How many steps further the job has got since the command was asked for. */
+export function stepsSince({ step }: Requested, log: JobLog): number {
+  return tipOf(log.order.at(-1)).step - step;
+}
+
+/** The command once the job's reports are taken into account. A worker in a failed job counts as stopped when it falls silent. */
+export function asReported(
+  requested: Requested | undefined,
+  { log, billing, isSilent }: Assessment,
+): Requested | undefined {
+  if (requested?.state === 'withdrawn' && stepsSince(requested, log) > 1 && billing.status !== 'paused')
+    return undefined;
+  if (!isPending(requested)) return requested;
+  const hasPaused = log.pauses.length > requested.pauses;
+  const isDone = {
+    pause: hasPaused || !mayBeTraining(billing) || (isSilent && log.final !== undefined),
+    resume: hasPaused || billing.status !== 'paused',
+    cancel: log.final !== undefined,
+  }[requested.command];
+  return isDone ? { ...requested, state: 'done' } : requested;
+}
+
+function commandId({ record, terms }: Assessment, sends: number): string {
+  const occasion = JSON.stringify([record.jobId, record.requested?.id, sends, terms.now]);
+  return `cmd-${createHash('sha256').update(occasion).digest('hex').slice(0, 24)}`;
+}
+
+export function newRequest(job: Assessment, command: Command['command'], pausedBy: PausedBy | null): Requested {
+  const {
+    log,
+    terms: { now },
+  } = job;
+  const reported = { pauses: log.pauses.length, step: tipOf(log.order.at(-1)).step };
+  return {
+    id: commandId(job, 1),
+    command,
+    pausedBy,
+    state: 'pending',
+    askedAt: now,
+    ...reported,
+    sentAt: now,
+    sends: 1,
+  };
+}
+
+export function resendAt({ sentAt, sends }: Requested): number {
+  return sentAt + FIRST_RESEND_MS * 2 ** Math.min(sends - 1, MOST_DOUBLINGS);
+}
+
+/** Under a new id once it is overdue, or the worker has gone on for 2, 4, 8… steps: the platform may have lost it. */
+export function resentIfDue(requested: Requested, job: Assessment): Requested {
+  const { now } = job.terms;
+  const isDue = now >= resendAt(requested) || stepsSince(requested, job.log) >= 2 ** requested.sends;
+  const sends = requested.sends + 1;
+  return isDue ? { ...requested, id: commandId(job, sends), sentAt: now, sends } : requested;
+}
+
+/** The attention item for a command that the platform has had time to obey. */
+export function ignoredCommand(requested: Requested, { log, terms }: Assessment): Finding | undefined {
+  const longestMs = allRuns(log).reduce(
+    (most, { profile }) => Math.max(most, durationMsOf(profile.peakStep) + durationMsOf(profile.peakValidation)),
+    0,
+  );
+  const { command, askedAt } = requested;
+  if (stepsSince(requested, log) < 2 && terms.now < askedAt + TIME_TO_OBEY_MS + longestMs) return undefined;
+  const reason = `The platform was asked to ${command} the job at ${new Date(askedAt).toISOString()}, and its reports do not show that it has.`;
+  return { kind: 'command', code: command, reason };
 }

@@ -3,8 +3,8 @@ import { notify } from '../integrations/webhooks/notify.ts';
 import { enrolCustomer } from '../ledger/enrolment.ts';
 import { postForInvoicing } from '../ledger/post.ts';
 import type { Services } from '../platform/services.ts';
-import type { Occasion } from './next-record.ts';
-import { billsGraders } from './next-record.ts';
+import type { Occasion } from './assessment.ts';
+import { billsGraders } from './assessment.ts';
 import { storeCharge } from './store/charges.ts';
 import type { JobRecord, OutboxMessage } from './store/job-record.ts';
 import { outboxCharges } from './store/job-record.ts';
@@ -19,23 +19,21 @@ export async function drainOutbox(services: Services, record: JobRecord, { by }:
   if (customerId !== null && (mayBeNew || (check === 'pending' && state.chargeCount === 0)))
     await enrolCustomer(services, customerId);
   const others = outbox.filter(({ kind }) => kind !== 'bill_graders');
-  await pMap(others, (message) => deliver(services, record.jobId, message), { concurrency: MESSAGES_AT_ONCE });
+  await pMap(others, (message) => deliver(services, message), { concurrency: MESSAGES_AT_ONCE });
   // Last, and never by whoever will bill them anyway: while another message keeps failing, each retry would send one more.
   if (others.length < outbox.length && !billsGraders(by))
     await services.queues.send('graders', { job_id: record.jobId });
 }
 
-async function deliver(services: Services, jobId: string, message: OutboxMessage): Promise<void> {
+async function deliver(services: Services, message: OutboxMessage): Promise<void> {
   const { queues } = services;
   switch (message.kind) {
     case 'charge':
       await Promise.all([storeCharge(services.table, message.charge), postForInvoicing(services, message.charge)]);
       return notify(services, 'charge.created', message.charge);
-    case 'limit_pause': {
-      const { command, projectId, limit, scope } = message;
-      await queues.send('commands', command);
-      const reached = { object: 'billing.spend_limit_reached', id: command.id, job_id: jobId, scope, limit };
-      return notify(services, 'spend_limit.reached', { ...reached, project_id: projectId });
-    }
+    case 'command':
+      return queues.send('commands', message.command);
+    case 'webhook':
+      return notify(services, message.type, message.data);
   }
 }

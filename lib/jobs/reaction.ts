@@ -1,10 +1,10 @@
 import { revisionOf } from '../core/events/identity.ts';
 import type { LogEntry } from '../core/events/revisions.ts';
 import { earlierCheckpoint } from '../core/lineage/job-log.ts';
-import type { Position } from '../core/lineage/position.ts';
 import { isAtOrBefore, placeOf } from '../core/lineage/position.ts';
 import { onAttempt, usageOf } from '../core/metering/usage.ts';
 import { knowsMeter } from '../core/pricing/job-prices.ts';
+import { exactPriceOf } from '../core/pricing/lines.ts';
 import type { JobRecord } from './store/job-record.ts';
 
 /** An entry of a job's log that has been stored. */
@@ -40,7 +40,7 @@ export function reactionTo(record: JobRecord, { event, wasStored, isRedelivered 
     revisionOf(event) === 0 &&
     !record.attention.some(({ kind }) => kind === 'silent') &&
     !bringsNewMeter(record, event);
-  if (isRoutine && !isBehind && isQuiet(record, place)) return 'nothing';
+  if (isRoutine && !isBehind && isQuiet(record, event)) return 'nothing';
 
   // One look by reconciliation covers all that is put off until then.
   const putOff = isBehind || check !== 'stale' ? 'recheck' : 'nothing';
@@ -52,8 +52,16 @@ export function reactionTo(record: JobRecord, { event, wasStored, isRedelivered 
   return isRoutine && !bearsOnCharge && isLate ? putOff : 'settle';
 }
 
-function isQuiet({ quiet }: JobRecord, { attempt, step }: Position): boolean {
-  return quiet?.attempt === attempt && quiet.after < step && step < quiet.before;
+function isQuiet({ quiet, state: { prices }, hardware }: JobRecord, event: LogEntry): boolean {
+  if (!('duration_ms' in event) || quiet?.attempt !== event.attempt) return false;
+  const { step } = placeOf(event);
+  if (step <= quiet.after || step >= quiet.before) return false;
+  if (!quiet.ceilings || !prices) return true;
+  const { every } = quiet.ceilings;
+  const isStep = event.type === 'step.completed';
+  const ceiling = BigInt(isStep ? quiet.ceilings.step : quiet.ceilings.validation);
+  const isForetold = isStep || (every !== undefined && event.step % every === 0);
+  return isForetold && exactPriceOf(onAttempt(usageOf(event), hardware), prices) <= ceiling;
 }
 
 /** Its price is fixed, or found lacking, the first time that a job uses it. */

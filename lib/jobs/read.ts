@@ -7,9 +7,12 @@ import { settlementOf } from '../core/settlement/settlement.ts';
 import type { BillingStatus } from '../core/settlement/status.ts';
 import { billingStatusOf } from '../core/settlement/status.ts';
 import type { Terms } from '../core/settlement/terms.ts';
+import { limitOf } from '../core/spending/limits.ts';
 import type { Services } from '../platform/services.ts';
 import { currentBook } from '../prices/current-book.ts';
+import { pausedByOf, pendingCommand } from './commands.ts';
 import { logOf, readLog } from './read-log.ts';
+import { jobLimitsOf } from './reservation.ts';
 import { readEvents } from './store/events.ts';
 import type { JobRecord } from './store/job-record.ts';
 import { outboxCharges } from './store/job-record.ts';
@@ -22,10 +25,6 @@ export function ordinaryTerms(
   customerId: string | null | undefined,
 ): Terms {
   return { book, customerId, now: now(), notAfter: now(), gradersBilled: settings.gradersBilled, billsGraders: false };
-}
-
-export function spendLimitOf(record: JobRecord, log: JobLog): string | null {
-  return record.spendLimit === undefined ? (log.created?.spend_limit ?? null) : record.spendLimit;
 }
 
 /** A job as it is at this moment. Nothing is written to make one. */
@@ -46,7 +45,15 @@ export async function viewOf(services: Services, record: JobRecord, log: JobLog)
   const billing = billingStatusOf(log, record.state, settlement);
   // Whoever sees "settled" must find every charge in the ledger.
   if (billing.state === 'settled' && outboxCharges(record).length > 0) billing.state = 'open';
-  const job = jobObject(log, billing, settlement.prices, spendLimitOf(record, log));
+  const { requested, operatorLimit, attention } = record;
+  const pending = pendingCommand(record);
+  const job = jobObject(log, billing, settlement.prices, {
+    spendLimit: limitOf(jobLimitsOf(record, log)),
+    operatorLimit: operatorLimit ?? null,
+    pendingCommand: pending && { id: pending.id, command: pending.command, reason: pending.reason },
+    pausedBy: pausedByOf(requested, log, billing.status),
+    warnings: attention.filter(({ kind }) => kind === 'command' || kind === 'over_budget').map(({ reason }) => reason),
+  });
   return { job, record, log, settlement, billing };
 }
 

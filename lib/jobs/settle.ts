@@ -1,11 +1,14 @@
-import type { JobLog } from '../core/lineage/job-log.ts';
-import { payerOf } from '../customers/payer.ts';
 import type { Services } from '../platform/services.ts';
 import { MOST_RACES } from '../platform/table/documents.ts';
-import { currentBook } from '../prices/current-book.ts';
-import { nextRecord, type Occasion } from './next-record.ts';
+import type { PoolId } from '../reservations/pools.ts';
+import type { Occasion } from './assessment.ts';
+import { assess } from './assessment.ts';
+import type { Control } from './control.ts';
+import { control } from './control.ts';
+import { nextRecord } from './next-record.ts';
 import { drainOutbox } from './outbox.ts';
 import { readLog, saveSnapshot } from './read-log.ts';
+import { rebalance } from './rebalance.ts';
 import { writeMarkers } from './search/markers.ts';
 import type { JobRecord, StoredRecord } from './store/job-record.ts';
 import { newRecord, outboxCharges } from './store/job-record.ts';
@@ -22,6 +25,25 @@ export interface SettleRequest extends Occasion {
 export interface Settled {
   record: JobRecord;
   chargesMade: number;
+  /** Why the request's command was not taken. */
+  declined: Control['declined'];
+  /** Whether a budget has had the job paused. */
+  isNewlyPaused: boolean;
+  /** Its pools that have promised more than they have. */
+  overcommitted: PoolId[];
+}
+
+/** Settles a job, and then makes room in any pool of its own that needs it. */
+export async function settle(services: Services, jobId: string, request: SettleRequest): Promise<Settled> {
+  const settled = await settleAlone(services, jobId, request);
+  let { record } = settled;
+  for (const id of settled.overcommitted) {
+    await rebalance(services, id, async (other) => {
+      const recalled = await settleAlone(services, other, { by: request.by, recalledBy: id });
+      if (other === jobId) record = recalled.record;
+    });
+  }
+  return { ...settled, record };
 }
 
 /**
@@ -31,11 +53,13 @@ export interface Settled {
  * Ingest stores events and then reads the record; this reads the record and then the events, and after a write that
  * matters it looks again. So of two racing writers, one always sees the other.
  */
-export async function settle(services: Services, jobId: string, request: SettleRequest): Promise<Settled> {
+export async function settleAlone(services: Services, jobId: string, request: SettleRequest): Promise<Settled> {
   const { table } = services;
   const load = async (): Promise<StoredRecord> =>
     (await readRecord(table, jobId)) ?? { data: newRecord(jobId, services.now()), version: 0 };
-  let { amend } = request;
+  let { amend, command } = request;
+  let declined: Settled['declined'];
+  let isNewlyPaused = false;
   let stored = request.stored ?? (await load());
   let chargesMade = 0;
 
@@ -43,15 +67,24 @@ export async function settle(services: Services, jobId: string, request: SettleR
     const before = amend ? amend(stored.data) : stored.data;
     await drainOutbox(services, before, request);
     const reading = await readLog(table, before);
-    const [book, customerId] = await Promise.all([currentBook(services), customerOf(services, before, reading.log)]);
-    const { record, change } = nextRecord(services, before, reading.log, { ...request, book, customerId });
+    const job = await assess(services, before, reading.log, request);
+    const controlled = await control(services, job, stored.version, { ...request, command });
+    const { record, change } = nextRecord(services, job, controlled, request);
+    const outcome = (last: JobRecord): Settled => ({
+      record: last,
+      chargesMade,
+      declined,
+      isNewlyPaused,
+      overcommitted: controlled.grant?.overcommitted ?? [],
+    });
+    if (command) declined = controlled.declined;
     // While much is on its way, the next late report would undo a snapshot. Reconciliation makes one for a job that is stuck.
     const keepSnapshot = async (): Promise<void> => {
       if (!record.watch.scattered || request.by === 'reconcile') await saveSnapshot(table, before, reading);
     };
     if (change === 'none' && !amend) {
       await keepSnapshot();
-      return { record: before, chargesMade };
+      return outcome(before);
     }
 
     // Once the stored snapshot has seen every rewind, none of them matters.
@@ -59,25 +92,22 @@ export async function settle(services: Services, jobId: string, request: SettleR
     await writeMarkers(table, stored.data, record, reading.log);
     if (await writeRecord(table, record, stored.version)) {
       chargesMade += report(services, before, record);
+      isNewlyPaused ||= record.outbox.some(
+        (message) => message.kind === 'webhook' && message.type === 'spend_limit.reached',
+      );
       await keepSnapshot();
       // After a long read, a second pass can make a snapshot up to the watermark that this one committed.
       const wasLong = passes === 0 && !record.watch.scattered && countReports(reading.log) > LONG_READ_REPORTS;
       const mustLookAgain = change === 'material' || wasLong;
-      if (!mustLookAgain) return { record, chargesMade };
+      if (!mustLookAgain) return outcome(record);
       stored = { data: record, version: stored.version + 1 };
-      amend = undefined;
+      [amend, command] = [undefined, undefined];
     } else {
       races++;
       stored = await load();
     }
   }
   throw new Error(`Job ${jobId} kept changing while it was being settled.`);
-}
-
-/** A job stays with the customer that its project had when `job.created` arrived. */
-async function customerOf({ table, now }: Services, record: JobRecord, { created }: JobLog): Promise<string | null> {
-  if (!created) return null;
-  return (created.project_id === record.projectId && record.customerId) || payerOf(table, created.project_id, now());
 }
 
 const MOST_PASSES = 200;

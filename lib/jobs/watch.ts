@@ -7,9 +7,10 @@ import { countSteps, isWithin, joinSteps, placeOf } from '../core/lineage/positi
 import { FINAL_TURN } from '../core/settlement/billing-state.ts';
 import type { Missing } from '../core/settlement/missing.ts';
 import { missingFrom } from '../core/settlement/missing.ts';
+import { isPending } from './commands.ts';
 import type { JobView } from './read.ts';
-import { spendLimitOf } from './read.ts';
-import type { JobRecord, Watch } from './store/job-record.ts';
+import type { BudgetGrant } from './reservation.ts';
+import type { JobRecord, Quiet, Watch } from './store/job-record.ts';
 import { countReports, STRIDE_STEPS } from './watermark.ts';
 
 const MANY_MISSING_STEPS = 64;
@@ -53,7 +54,7 @@ function isEachStepNews({ record, log, settlement, billing }: Omit<JobView, 'job
   if (log.final) return billing.state !== 'waiting';
   const hasUnpriced = Object.values(settlement.prices?.byMeter ?? {}).some(({ rates }) => !rates);
   const mayBecomeHeld = hasUnpriced && !billing.holds.some(({ code }) => code === 'price');
-  return spendLimitOf(record, log) !== null || headOf(log).kind === 'paused' || mayBecomeHeld;
+  return isPending(record.requested) || headOf(log).kind === 'paused' || mayBecomeHeld;
 }
 
 /** At random: in whatever order n missing steps arrive, about log n of them are then waited for. */
@@ -70,19 +71,32 @@ function oneOf(steps: readonly StepRange[], random: () => number): Position {
 export function nextQuiet(
   { record, log, settlement }: Omit<JobView, 'job'>,
   watch: Watch,
+  grant: BudgetGrant | undefined,
 ): Pick<JobRecord, 'quiet' | 'lateUpTo'> {
   const latest = log.order.at(-1);
   const front = allRuns(log).at(-1);
   const isTraining = !watch.eachStep && !log.final && !latest?.failed;
   const reach = log.final ? STRIDE_STEPS : 0;
   const lateUpTo =
-    front && (isTraining || watch.scattered) ? { attempt: front.attempt, step: front.last + reach } : null;
+    front && ((isTraining && !grant) || watch.scattered) ? { attempt: front.attempt, step: front.last + reach } : null;
   if (!isTraining || !latest) return { quiet: null, lateUpTo };
+
+  if (grant) return { quiet: grantedWindow(grant), lateUpTo };
 
   const attempt = latest.number;
   const step = latest.runs.at(-1)?.last ?? latest.started?.from?.step ?? 0;
   const paidStep = settlement.paid?.path.stretches.find((stretch) => stretch.attempt === attempt)?.last;
   const before =
-    record.quiet?.attempt === attempt && step < record.quiet.before ? record.quiet.before : step + STRIDE_STEPS;
+    record.quiet?.attempt === attempt && !record.quiet.ceilings && step < record.quiet.before
+      ? record.quiet.before
+      : step + STRIDE_STEPS;
   return { quiet: { attempt, after: paidStep ?? 0, before }, lateUpTo };
+}
+
+/** Under a budget, only the steps that have been reserved for. The last step's validation may be still to come. */
+function grantedWindow({ steps, need: { at, ceilings } }: BudgetGrant): Quiet | null {
+  if (steps === 0) return null;
+  const { step, validation, every } = ceilings;
+  const limits = { step: String(step), validation: String(validation), ...(every && { every }) };
+  return { attempt: at.attempt, after: at.step - 1, before: at.step + steps + 1, ceilings: limits };
 }

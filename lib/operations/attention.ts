@@ -15,7 +15,19 @@ import type { Table } from '../platform/table/table.ts';
 export const attentionItemSchema = z.object({
   object: z.literal('billing.attention'),
   id: z.string(),
-  kind: z.enum(['waiting', 'held', 'silent', 'refused', 'conflict', 'mismatch', 'gave_up', 'suspect', 'stripe']),
+  kind: z.enum([
+    'waiting',
+    'held',
+    'silent',
+    'refused',
+    'conflict',
+    'mismatch',
+    'gave_up',
+    'suspect',
+    'stripe',
+    'command',
+    'over_budget',
+  ]),
   code: z.string().nullable().describe("Which of a job's holds or flags it is, such as price"),
   job_id: z.string().nullable(),
   project_id: z.string().nullable(),
@@ -33,8 +45,8 @@ export type AttentionObject = z.output<typeof attentionItemSchema>;
 
 type Kind = AttentionObject['kind'];
 const KINDS = attentionItemSchema.shape.kind.options;
-/** Those that are no part of a job's record, in the order of their ids. */
-const STORED_KINDS: StoredItem['kind'][] = ['conflict', 'refused', 'stripe'];
+/** Those that may be no part of a job's record, in the order of their ids. */
+const STORED_KINDS: StoredItem['kind'][] = ['conflict', 'over_budget', 'refused', 'stripe'];
 
 const ACTIONS: Record<Kind, string> = {
   waiting:
@@ -46,6 +58,9 @@ const ACTIONS: Record<Kind, string> = {
   mismatch: "Billing disagrees with itself. Compare the job's statement with its charges before it is invoiced.",
   gave_up: 'Send the steps if they can be found, and an adjustment will bill them. Otherwise dismiss this.',
   suspect: 'If the report is wrong, send it with a higher revision. If it is right, dismiss this.',
+  command:
+    'See that the platform takes commands, from the queue or from its receipts. If it has obeyed, have it report that.',
+  over_budget: 'See why the jobs did not stop in time. Raise the budget or give credit, or dismiss this.',
   stripe: "Mend the project's Stripe customer or the invoice in Stripe. Reconciliation tries again.",
 };
 const IDS_AT_ONCE = 100;
@@ -57,7 +72,7 @@ const DISMISSED_FOR_MS = 30 * DAY_MS;
 type Reader = Pick<Services, 'table' | 'now'>;
 
 /** An item with its id, and whom it is about. */
-type Located = (JobItem | StoredItem) & {
+type Located = (JobItem | Omit<StoredItem, 'customerId'>) & {
   id: string;
   jobId: string | null;
   projectId?: string | undefined;
@@ -104,7 +119,7 @@ async function itemsOfOwner(table: Table, owner: string): Promise<Located[]> {
     projectId: record?.projectId ?? undefined,
     customerId: record?.customerId ?? stored?.projectId ?? null,
   };
-  if (stored) return [{ ...whose, ...stored }];
+  if (stored) return [{ ...whose, ...stored, customerId: stored.customerId ?? whose.customerId }];
   const items = record?.attention.map((item) => ({
     ...item,
     ...whose,
@@ -170,13 +185,13 @@ function idRangesOf(kinds: readonly Kind[]): [string, string][] {
   return stored.length === kinds.length ? ranges : [['0', '?'], ...ranges, ['A', LAST]];
 }
 
-async function isMended(table: Table, { mendedBy }: StoredItem): Promise<boolean> {
+async function isMended(table: Table, { mendedBy }: Pick<StoredItem, 'mendedBy'>): Promise<boolean> {
   if (!mendedBy) return false;
   return (await readRevisions(table, mendedBy.event)).some((event) => revisionOf(event) >= mendedBy.revision);
 }
 
 export function isItemId(id: string): boolean {
-  return /^@[a-z]+-[0-9a-f]+$/.test(id) || (idSchema.safeParse(ownerOf(id)).success && /^[^!]+![a-z_]+!\w+$/.test(id));
+  return /^@[a-z_]+-[0-9a-f]+$/.test(id) || (idSchema.safeParse(ownerOf(id)).success && /^[^!]+![a-z_]+!\w+$/.test(id));
 }
 
 /** An item, open or not. */

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { enforceMonthlyLimit } from '../budgets/monthly-limit.ts';
+import { reviewPool } from '../budgets/review.ts';
 import { idSchema } from '../core/events/fields.ts';
 import { closeMonths } from '../invoices/close-months.ts';
 import { markShard, unmarkedShards } from '../jobs/search/backfill.ts';
@@ -9,7 +9,7 @@ import { itemsOf } from '../platform/table/table.ts';
 import { recheckJob } from './recheck-job.ts';
 
 /** In the order in which one run takes them, so that a month closes with the charges that the run has made. */
-export const DUE_KINDS = ['job', 'limit', 'books', 'search'] as const;
+export const DUE_KINDS = ['job', 'limit', 'budget', 'books', 'search'] as const;
 
 /** Something in the due index. Its partition key is `kind#id`, where the id is a job's or a project's. */
 export const dueSchema = z.object({ kind: z.enum(DUE_KINDS), id: idSchema });
@@ -24,7 +24,8 @@ export interface Outcome {
 
 const WORK: Record<Due['kind'], (services: Services, id: string) => Promise<Outcome>> = {
   job: recheckJob,
-  limit: enforceMonthlyLimit,
+  limit: (services, id) => reviewPool(services, { kind: 'limit', id }, { by: 'reconcile' }),
+  budget: (services, id) => reviewPool(services, { kind: 'budget', id }, { by: 'reconcile' }),
   books: closeMonths,
   search: (services, shard) => markShard(services, shard).then(() => ({})),
 };

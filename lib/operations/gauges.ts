@@ -11,6 +11,8 @@ const GAUGES: Partial<Record<AttentionObject['kind'], MetricName>> = {
   silent: 'JobsSilent',
   mismatch: 'JobsMismatched',
   suspect: 'JobsSuspect',
+  command: 'CommandsIgnored',
+  over_budget: 'BudgetsPassed',
   stripe: 'OpenStripeProblems',
 };
 

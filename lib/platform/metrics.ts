@@ -20,6 +20,8 @@ export type MetricName =
   | 'JobsSilent'
   | 'JobsMismatched'
   | 'JobsSuspect'
+  | 'CommandsIgnored'
+  | 'BudgetsPassed'
   | 'OpenStripeProblems';
 
 export interface Metrics {

@@ -42,6 +42,8 @@ const SETTLES = {
     'calendar', // What has closed for every customer
     'customer#*', // A new project becomes its own customer
     'aside#*', // Attention items
+    'limit#*', // A project's budget, and its jobs' shares
+    'budget#*', // A customer's
     'currency', // Whichever function first runs on an empty table sets it
   ],
   reads: [
@@ -49,7 +51,7 @@ const SETTLES = {
     'project#*', // Each project's customer
     'prices*', // Parts added to the price book
     'invoices#*', // The last month that format 1 closed
-    'limit#*', // Monthly limits
+    'credits#*', // A prepaid customer's balance
     'webhooks', // The endpoints
   ],
   sendsTo: ['graders', 'commands', 'webhooks'],
@@ -90,7 +92,7 @@ export const FUNCTIONS = {
     ...SETTLES,
     trigger: { queue: 'rechecks', batchSize: 1, windowSeconds: 0, maxConcurrency: 50 },
     timeoutSeconds: 600,
-    writes: [...SETTLES.writes, 'reconciliation#*', 'limit#*', 'lines#*', 'invoices#*'],
+    writes: [...SETTLES.writes, 'reconciliation#*', 'lines#*', 'invoices#*'],
     reads: [...SETTLES.reads, 'credits#*', 'seller'],
     sendsTo: ['commands', 'webhooks', 'stripe'],
   },

@@ -25,11 +25,3 @@ test.each([
   const sent = api.sent.commands.map((command) => commandSchema.parse(command));
   expect(sent).toMatchObject(allowed.map((command) => ({ command, job_id: 'job', reason: 'customer' })));
 });
-
-test('asking again is a new command, so a platform that drops repeats hears it', async () => {
-  const api = await inMemoryApi();
-  await api.send(running().events);
-  await api.post('/fine_tuning/jobs/job/pause');
-  await api.post('/fine_tuning/jobs/job/pause');
-  expect(new Set(api.sent.commands.map(({ id }) => id)).size).toBe(2);
-});

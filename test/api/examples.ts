@@ -42,6 +42,8 @@ export async function examplesIn(system) {
     /** By the whole path, or else its last part. */
     bodies: {
       spend_limit: { amount: '90000' },
+      balance: { low_balance: '10' },
+      authorize: { project_id: OWNER, model: 'o4-mini' },
       estimates: { steps: 5, like_job: `${OWNER}-running` },
       keys: { project_id: OWNER },
       prices: { id: 'part', note: OWNER, prices: { aliases: { base: 'o4-mini-2025-04-16' } } },

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { inMemoryApi } from '../api/in-memory-api.ts';
 import { seeded } from '../support/random.ts';
-import { aJob, at, hours, tokens } from '../support/story.ts';
+import { aJob, hours, minutes, tokens } from '../support/story.ts';
 
 const setLimit = (api, amount) => api.post('/billing/jobs/job/spend_limit', { amount });
 const resume = (api) => api.request('POST', '/fine_tuning/jobs/job/resume');
@@ -28,22 +28,30 @@ test('with steady steps and a platform that obeys, a job ends under its limit, a
   }
 });
 
-test('the pause goes out once for each attempt and limit', async () => {
+test('a validation that eval_interval foretells is allowed for before one has been seen', async () => {
   const api = await inMemoryApi();
-  const job = aJob('job', { spend_limit: '300' });
-  await api.send(job.trains(hours(1)).news());
-  expect(api.sent.commands).toEqual([]);
+  const job = aJob('job', { spend_limit: '100', hyperparameters: { eval_interval: 10 } });
+  for (let step = 1, isLast = false; !isLast; step++) {
+    isLast = api.sent.commands.length > 0;
+    job.trains(minutes(6));
+    if (step % 10 === 0) job.validates(minutes(18));
+    await api.send(job.news(), 1);
+  }
+  await api.send(job.pauses().news());
+  expect((await api.job('job')).billing).toMatchObject({ charged: '90.00', paused_by: 'job_limit' });
+});
 
-  await api.send(job.trains(hours(1)).trains(hours(1)).events, 1);
-  await api.send(job.news(), 1);
-  await api.reconcile();
-  await setLimit(api, '300.00');
+test('a step that is dearer than any before is seen at once', async () => {
+  const api = await inMemoryApi();
+  await api.send(aJob('job', { spend_limit: '1000' }).trains(minutes(6)).trains(minutes(6)).trains(hours(4)).events, 1);
   expect(api.sent.commands).toMatchObject([pause]);
+});
 
-  await api.send(job.crashes(at(1, 3)).restartsFrom(at(1, 3)).news(), 1);
-  await setLimit(api, '310');
-  expect(api.sent.commands).toMatchObject([pause, pause, pause]);
-  expect(new Set(api.sent.commands.map(({ id }) => id)).size).toBe(3);
+test("an operator's limit holds whatever the customer sets", async () => {
+  const api = await inMemoryApi();
+  await api.send(aJob('job', { spend_limit: '900' }).events);
+  await api.post('/billing/jobs/job/spend_limit', { amount: '100', owner: 'operator' });
+  expect((await setLimit(api, null)).billing).toMatchObject({ spend_limit: '100.00', operator_spend_limit: '100.00' });
 });
 
 test('a resume is refused until the limit leaves room for two more steps', async () => {

@@ -53,7 +53,7 @@ test('so does settling after every single event', () => {
       const settlement = settlementOf(log, state, { ...terms, billsGraders: true });
       state = settlement.state;
       charges.push(...settlement.charges);
-      job = jobObject(log, billingStatusOf(log, state, settlement), settlement.prices, null);
+      job = jobObject(log, billingStatusOf(log, state, settlement), settlement.prices, { spendLimit: null });
     }
     assertBilledRight(job, charges, truth);
   });

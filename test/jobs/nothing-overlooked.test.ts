@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { assess } from '../../lib/jobs/assessment.ts';
+import { control } from '../../lib/jobs/control.ts';
 import { nextRecord } from '../../lib/jobs/next-record.ts';
 import { viewJob, viewWholeJob } from '../../lib/jobs/read.ts';
 import { readRecord } from '../../lib/jobs/store/records.ts';
@@ -32,8 +34,11 @@ test('whatever ingest skips, settling in full would charge, pause and flag nothi
       expect((await viewJob(services, record)).job, `seed ${seed}`).toEqual(whole.job);
       if (record.check === 'stale') continue;
 
-      const terms = { by: 'ingest', book: services.book, customerId: record.customerId };
-      const inFull = nextRecord(services, record, whole.log, terms).record;
+      const decide = async (from) => {
+        const job = await assess(services, from, whole.log, { by: 'ingest' });
+        return nextRecord(services, job, await control(services, job, 0, { by: 'ingest' }), { by: 'ingest' }).record;
+      };
+      const inFull = await decide(record);
       // A doubt that a step in the quiet window raises is found when the window ends, or by reconciliation.
       const mayLag = ({ cure, code }) => record.quiet && record.dueAt !== null && cure && code !== 'price';
       const outcome = ({ outbox, attention, dueAt, open }) => ({
@@ -43,7 +48,7 @@ test('whatever ingest skips, settling in full would charge, pause and flag nothi
         isDue: dueAt === 0,
       });
       // A write that would change only what is awaited leaves the record due until it is confirmed.
-      const confirmed = nextRecord(services, inFull, whole.log, terms).record;
+      const confirmed = await decide(inFull);
       const expected = { ...outcome(confirmed), outbox: inFull.outbox, ...(record.dueAt === 0 && { isDue: true }) };
       expect(outcome(record), `seed ${seed}, after ${JSON.stringify(event)}`).toEqual(expected);
     }

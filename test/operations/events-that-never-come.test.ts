@@ -65,7 +65,7 @@ test('a held line is billed once it has a price, and the new book re-prices noth
   const graders = [...tokens('gpt-4o', 1e6).graders, ...tokens('judge', 1e6).graders];
   const job = aJob().trains(hours(1), { graders });
   await system.send(job.pauses().news());
-  expect(await system.attention()).toMatchObject([{ kind: 'held', action: expect.stringContaining('price book') }]);
+  expect(await system.attention()).toMatchObject([{ kind: 'held', action: expect.stringContaining('prices add') }]);
   await system.send(job.resumes().trains(hours(1)).succeeds().news());
 
   const perMillion = (price) => [{ from: '2025-01-01', prompt: price, cached: price, completion: price }];

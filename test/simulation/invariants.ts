@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { limitReached } from '../../lib/core/settlement/spend-limit.ts';
 import { isActive } from '../../lib/core/settlement/status.ts';
-import { viewJob, viewWholeJob } from '../../lib/jobs/read.ts';
+import { viewJob } from '../../lib/jobs/read.ts';
 import { storedCharges } from '../../lib/jobs/store/charges.ts';
 import { readRecord } from '../../lib/jobs/store/records.ts';
 import { ledgerCharges } from '../../lib/ledger/ledger.ts';
 import { attentionItems } from '../../lib/operations/attention.ts';
+import { toCents } from '../support/dollars.ts';
 import { assertBilledRight, assertUnflagged, flagsOf } from '../support/truth.ts';
 
 const END_OF_TIME = 9_999_999_999;
@@ -27,8 +27,8 @@ export async function assertJobRight(services, world, { jobId, projectId, truth 
 
   const limit = view.job.billing.spend_limit;
   if (limit === null || !isActive(truth.status)) return;
-  const { log, settlement, billing } = await viewWholeJob(services, record);
-  if (!limitReached(log, settlement.prices, billing, limit)) return;
+  const spend = toCents(view.job.billing.charged) + toCents(view.job.billing.accrued);
+  if (spend < toCents(limit)) return;
   assert.ok(
     world.queues.commands.some(({ body }) => JSON.parse(body).job_id === jobId),
     'a job at its limit is told to pause',

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { idSchema } from './fields.ts';
 
-/** What billing asks of the training platform. It comes at least once; a repeat has the same `id`. */
+/** What billing asks of the training platform. A repeat has the same `id`. One that is not obeyed is sent again under a new one. */
 export const commandSchema = z.object({
   id: z.string(),
   command: z.enum(['pause', 'resume', 'cancel']),

@@ -48,7 +48,7 @@ export function* billLog(events: EventLog, terms: Omit<Terms, 'billsGraders' | '
     const log = jobLogOf(jobId, [...entries.values()]);
     const settlement = settlementOf(log, NEW_BILLING_STATE, { ...terms, billsGraders: true });
     const billing = billingStatusOf(log, settlement.state, settlement);
-    const job = jobObject(log, billing, settlement.prices, log.created?.spend_limit ?? null);
+    const job = jobObject(log, billing, settlement.prices, { spendLimit: log.created?.spend_limit ?? null });
     yield { job, charges: settlement.charges, log, settlement, billing };
   }
 }

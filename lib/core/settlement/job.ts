@@ -1,15 +1,19 @@
 import * as z from 'zod';
 import { describeDoubt } from '../doubts/doubt.ts';
+import { commandSchema } from '../events/command.ts';
 import { dateOf } from '../events/revisions.ts';
 import type { JobLog } from '../lineage/job-log.ts';
 import { lastReportAt } from '../lineage/job-log.ts';
 import { formatCents, toCents } from '../money/money.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { usageMetricsOf, usageMetricsSchema } from '../pricing/usage-metrics.ts';
+import type { PausedBy } from '../spending/grant.ts';
+import { PAUSED_BY } from '../spending/grant.ts';
 import { wholeSeconds } from '../time.ts';
 import type { BillingStatus } from './status.ts';
 import { BILLING_STATES, STATUSES } from './status.ts';
 
+const pendingCommandSchema = commandSchema.omit({ job_id: true });
 const hyperparameters = z.record(z.string(), z.unknown());
 
 /** OpenAI's `fine_tuning.job`, with usage and billing added. What only `job.created` tells is null until it arrives. */
@@ -55,17 +59,27 @@ export const jobSchema = z.object({
     held: z.array(z.string()),
     /** What looks wrong in reports that are billed as sent, and the cure. */
     warnings: z.array(z.string()),
+    /** The lower of its owner's limit and the operator's. */
     spend_limit: z.string().nullable(),
+    operator_spend_limit: z.string().nullable(),
+    /** What the platform has been asked to do, until its reports show that done. */
+    pending_command: pendingCommandSchema.nullable(),
+    paused_by: z.enum(PAUSED_BY).nullable(),
   }),
 });
 export type Job = z.output<typeof jobSchema>;
 
-export function jobObject(
-  log: JobLog,
-  billing: BillingStatus,
-  prices: JobPrices | null,
-  spendLimit: string | null,
-): Job {
+/** What billing knows of a job's limits and commands. A log that is billed from a file has only the limit in `job.created`. */
+export interface Controls {
+  spendLimit: string | null;
+  operatorLimit?: string | null;
+  pendingCommand?: z.output<typeof pendingCommandSchema> | null;
+  pausedBy?: PausedBy | null;
+  warnings?: string[];
+}
+
+export function jobObject(log: JobLog, billing: BillingStatus, prices: JobPrices | null, controls: Controls): Job {
+  const { spendLimit, operatorLimit = null, pendingCommand = null, pausedBy = null, warnings = [] } = controls;
   const { created, final } = log;
   const { billable, charged, spend, currency } = billing;
   const settings = created?.hyperparameters ?? {};
@@ -104,8 +118,11 @@ export function jobObject(
       crashed: billing.status === 'running' && log.order.at(-1)?.failed !== undefined,
       missing: billing.missing,
       held: billing.holds.map(describeDoubt),
-      warnings: billing.warnings.map(describeDoubt),
+      warnings: [...billing.warnings.map(describeDoubt), ...warnings],
       spend_limit: spendLimit && formatCents(toCents(spendLimit, currency), currency),
+      operator_spend_limit: operatorLimit,
+      pending_command: pendingCommand,
+      paused_by: pausedBy,
     },
   };
 }

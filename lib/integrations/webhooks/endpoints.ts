@@ -4,6 +4,8 @@ import type { Key, Table } from '../../platform/table/table.ts';
 export const EVENT_TYPES = [
   'charge.created',
   'spend_limit.reached',
+  'budget.threshold_reached',
+  'balance.low',
   'invoice.closed',
   'invoice.status_changed',
 ] as const;

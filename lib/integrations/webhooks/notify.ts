@@ -22,6 +22,11 @@ interface EventData {
   [field: string]: unknown;
 }
 
+export interface Webhook {
+  type: EventType;
+  data: EventData;
+}
+
 /** Begins a delivery for each endpoint that wants the event. Idempotent: the event's id comes from `eventKey`. */
 export async function notify(services: Services, type: EventType, data: EventData, eventKey = data.id): Promise<void> {
   const payerId = data.customer_id ?? data.project_id;

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import type { Command } from '../../core/events/command.ts';
 import { idSchema } from '../../core/events/fields.ts';
 import { receiptSchema } from '../../core/events/receipt.ts';
 import { MAX_MESSAGE_BYTES, type MessageReading, readMessage } from '../../input/message.ts';
@@ -7,8 +6,8 @@ import type { Caller } from '../../platform/http/caller.ts';
 import { ApiError, badParameter } from '../../platform/http/errors.ts';
 import { route } from '../../platform/http/route.ts';
 import type { Services } from '../../platform/services.ts';
+import { pendingCommand } from '../commands.ts';
 import { ingestJob, refuse } from '../ingest.ts';
-import type { JobRecord } from '../store/job-record.ts';
 import { readRecord } from '../store/records.ts';
 
 export const postEventsRoute = route({
@@ -66,8 +65,4 @@ function checkMaySend({ role, jobId }: Caller, named: unknown, type: unknown): v
     throw forbid(`This key is for job ${jobId}, and not for ${JSON.stringify(named.slice(0, 128))}.`);
   }
   if (type === 'job.created') throw forbid("A job's key may not send job.created. Send it with a platform's key.");
-}
-
-function pendingCommand(_record: JobRecord): Command | null {
-  return null;
 }

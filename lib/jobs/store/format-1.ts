@@ -1,4 +1,5 @@
 import { FOR_GOOD } from '../../attention/items.ts';
+import type { Command } from '../../core/events/command.ts';
 import { MAX_STEP } from '../../core/events/fields.ts';
 import type { Position } from '../../core/lineage/position.ts';
 import { usageOf } from '../../core/metering/usage.ts';
@@ -8,8 +9,33 @@ import type { BillingState, Turn } from '../../core/settlement/billing-state.ts'
 import { FINAL_TURN } from '../../core/settlement/billing-state.ts';
 import type { Format1Line } from '../../core/settlement/charge.ts';
 import { upgradeLines } from '../../core/settlement/charge.ts';
-import type { JobItem, JobRecord } from './job-record.ts';
+import type { JobItem, JobRecord, OutboxMessage } from './job-record.ts';
 import { newRecord } from './job-record.ts';
+
+interface LimitPause {
+  kind: 'limit_pause';
+  command: Command;
+  projectId: string;
+  limit: string;
+  scope: string;
+}
+
+function upgradeMessage(message: OutboxMessage | LimitPause): OutboxMessage[] {
+  if (message.kind !== 'limit_pause') return [message];
+  const { command, projectId: project_id, limit, scope } = message;
+  const data = {
+    object: 'billing.spend_limit_reached',
+    id: command.id,
+    job_id: command.job_id,
+    scope,
+    limit,
+    project_id,
+  };
+  return [
+    { kind: 'command', command },
+    { kind: 'webhook', type: 'spend_limit.reached', data },
+  ];
+}
 
 /** A job's record as format 1 stored it. Its summaries and its watch are left behind, and made again from the events. */
 export interface Format1Record
@@ -21,8 +47,6 @@ export interface Format1Record
     | 'open'
     | 'gradersDue'
     | 'spendLimit'
-    | 'limitPauses'
-    | 'outbox'
     | 'check'
     | 'lastPhaseAt'
     | 'audited'
@@ -35,6 +59,8 @@ export interface Format1Record
   };
   notices: (JobItem & { dismissed?: true })[];
   watch: { paidUpTo: Position | null };
+  outbox: (OutboxMessage | LimitPause)[];
+  limitPauses: unknown;
   summaries: unknown;
   fence: unknown;
   frontier: unknown;
@@ -43,6 +69,8 @@ export interface Format1Record
 export function upgradeRecord({
   account,
   notices,
+  outbox,
+  limitPauses: _pauses,
   watch,
   summaries: _,
   fence: __,
@@ -68,5 +96,13 @@ export function upgradeRecord({
     ...(!kept.open && kept.check === 'done' && { keepsItsBill: true }),
   };
   const attention = notices.map(({ dismissed, ...item }) => (dismissed ? { ...item, dismissedUntil: FOR_GOOD } : item));
-  return { ...record, ...kept, customerId: kept.projectId, state, attention, watch: { ...record.watch, paidUpTo } };
+  return {
+    ...record,
+    ...kept,
+    customerId: kept.projectId,
+    outbox: outbox.flatMap(upgradeMessage),
+    state,
+    attention,
+    watch: { ...record.watch, paidUpTo },
+  };
 }

@@ -5,6 +5,8 @@ import type { Hardware } from '../../core/metering/meters.ts';
 import type { BillingState } from '../../core/settlement/billing-state.ts';
 import { NEW_BILLING_STATE } from '../../core/settlement/billing-state.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
+import type { PausedBy } from '../../core/spending/grant.ts';
+import type { Webhook } from '../../integrations/webhooks/notify.ts';
 import type { Versioned } from '../../platform/table/documents.ts';
 import type { Listed } from '../../platform/table/indexes.ts';
 import type { Watermark } from '../watermark.ts';
@@ -13,11 +15,12 @@ import type { Watermark } from '../watermark.ts';
 export type OutboxMessage =
   | { kind: 'charge'; charge: Charge }
   | { kind: 'bill_graders' }
-  | { kind: 'limit_pause'; command: Command; projectId: string; limit: string; scope: 'job' | 'project' };
+  | { kind: 'command'; command: Command }
+  | ({ kind: 'webhook' } & Webhook);
 
 /** Something about a job that an operator should see. It is the same item while its kind and code are. */
 export interface JobItem extends AttentionItem {
-  kind: 'waiting' | 'held' | 'silent' | 'gave_up' | 'mismatch' | 'suspect';
+  kind: 'waiting' | 'held' | 'silent' | 'gave_up' | 'mismatch' | 'suspect' | 'command' | 'over_budget';
   code: string;
 }
 
@@ -29,8 +32,32 @@ export interface Watch {
   paidUpTo: Position | null;
   /** Much of a long job is still on its way, and adding it up again for each late report would be wasted. */
   scattered: boolean;
-  /** Any step may change what the record says: it may reach a limit, end a pause or have no price. */
+  /** Any step may change what the record says: it may show a command ignored, end a pause or have no price. */
   eachStep: boolean;
+}
+
+/** The latest thing that the platform was asked to do with a job. It is a state, which is sent until the reports show it done. */
+export interface Requested {
+  id: string;
+  command: Command['command'];
+  /** Who wanted the job paused: now, or before this command. */
+  pausedBy: PausedBy | null;
+  /** `withdrawn`: a pause that is no longer wanted, and that the platform may obey all the same. */
+  state: 'pending' | 'done' | 'withdrawn';
+  /** When it was asked for, and how many pauses the job had reported by then, and its latest step. */
+  askedAt: number;
+  pauses: number;
+  step: number;
+  sentAt: number;
+  sends: number;
+}
+
+export interface Quiet {
+  attempt: number;
+  after: number;
+  before: number;
+  /** Under a budget: the most that a step and a validation may cost, in picodollars, and the steps between validations. */
+  ceilings?: { step: string; validation: string; every?: number | undefined };
 }
 
 /** All that is kept of a job besides its events, its charges and its snapshot. An ordinary step does not write it. */
@@ -50,8 +77,11 @@ export interface JobRecord extends Watermark {
   gradersDue: boolean;
   /** Set through the API, and then it replaces `job.created`'s. Null is no limit. */
   spendLimit?: string | null;
-  /** The ids of the latest pause commands sent for a limit. */
-  limitPauses: string[];
+  operatorLimit?: string | null | undefined;
+  alertPercents?: number[] | undefined;
+  /** The warnings that its limit has given. */
+  alerted: string[];
+  requested?: Requested | undefined;
   attention: JobItem[];
   outbox: OutboxMessage[];
   /**
@@ -61,7 +91,7 @@ export interface JobRecord extends Watermark {
   check: 'done' | 'pending' | 'stale';
   watch: Watch;
   /** The quiet window: the reports of this attempt that lie between these two steps need nothing done. */
-  quiet: { attempt: number; after: number; before: number } | null;
+  quiet: Quiet | null;
   /** What the latest attempt runs on, which bears on the price of its reports. */
   hardware?: Hardware | undefined;
   /** Other steps up to this position have come late, and may be left to reconciliation. */
@@ -87,7 +117,7 @@ export function newRecord(jobId: string, now: number): JobRecord {
     state: NEW_BILLING_STATE,
     open: true,
     gradersDue: false,
-    limitPauses: [],
+    alerted: [],
     attention: [],
     outbox: [],
     check: 'stale',

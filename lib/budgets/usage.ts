@@ -1,0 +1,124 @@
+import pMap from 'p-map';
+import { picodollarsPerCent, sumCents } from '../core/money/money.ts';
+import type { Month } from '../core/months.ts';
+import { monthAt } from '../core/months.ts';
+import { viewJob } from '../jobs/read.ts';
+import { needIn, spentFigures } from '../jobs/reservation.ts';
+import type { JobRecord } from '../jobs/store/job-record.ts';
+import { readRecord } from '../jobs/store/records.ts';
+import type { Services } from '../platform/services.ts';
+import type { SharedBudget } from '../reservations/budgets.ts';
+import { budgetsOf } from '../reservations/budgets.ts';
+import type { Pool, PoolEntry, PoolId } from '../reservations/pools.ts';
+import {
+  addFigures,
+  type Figures,
+  figuresIn,
+  jobIdsIn,
+  NO_FIGURES,
+  newPool,
+  readEntry,
+  readPool,
+  SWEEPS,
+} from '../reservations/pools.ts';
+import { jobsOfMonth } from './review.ts';
+
+/** What a pool's jobs have spent, as of now. */
+export interface PoolUsage {
+  pool: Pool;
+  budgets: SharedBudget[];
+  month: Month;
+  totals: Figures;
+  /** Its open jobs or, for a pool with no budget, all of the month's. */
+  entries: JobShare[];
+}
+
+export type JobShare = Pick<PoolEntry, 'jobId' | 'isOpen' | 'pausedBy' | 'figures'>;
+
+const LOOKUPS_AT_ONCE = 25;
+
+/** A job's share as its reports now have it. One that began and was settled within the month needs only its record. */
+async function shareNow(services: Services, record: JobRecord, month: Month): Promise<JobShare> {
+  const { jobId, open: isOpen, createdAt, state, attention } = record;
+  const { currency } = services.book;
+  if (!isOpen && attention.length === 0 && monthAt(createdAt) === month) {
+    const spent = sumCents(state.lines, currency) * picodollarsPerCent(currency);
+    return { jobId, isOpen, pausedBy: null, figures: { ...NO_FIGURES, spent } };
+  }
+  const view = await viewJob(services, record);
+  const need = needIn(view, month);
+  return { jobId, isOpen, pausedBy: view.job.billing.paused_by, figures: need ? spentFigures(view, need) : NO_FIGURES };
+}
+
+/** An entry is exact, but for the steps that its job has taken in a quiet window. */
+async function currentShare(
+  services: Services,
+  id: PoolId,
+  jobId: string,
+  month: Month,
+): Promise<{ share: JobShare; stored: Figures } | undefined> {
+  const entry = (await readEntry(services.table, id, jobId))?.data;
+  if (!entry) return undefined;
+  const stored = figuresIn(month, entry.month, entry.figures);
+  const record = stored.allowed > 0n ? (await readRecord(services.table, jobId))?.data : undefined;
+  const { spent, held, accrued } = record ? (await shareNow(services, record, month)).figures : stored;
+  return { share: { ...entry, figures: { ...stored, spent, held, accrued } }, stored };
+}
+
+/** A pool with a budget keeps totals, so this reads only its open jobs. Any other is added up from the month's jobs, or the open ones. */
+export async function usageOfPool(
+  services: Services,
+  id: PoolId,
+  among: 'month' | 'open' = 'month',
+): Promise<PoolUsage> {
+  const { table } = services;
+  const month = monthAt(services.now());
+  const pool = (await readPool(table, id))?.data ?? newPool();
+  const budgets = await budgetsOf(services, id, pool, month);
+  const at = { concurrency: LOOKUPS_AT_ONCE };
+  if (!isKeptUp(pool, budgets)) {
+    const entries = await pMap(
+      await jobsOfMonth(table, id, among === 'month' ? month : undefined),
+      (record) => shareNow(services, record, month),
+      at,
+    );
+    return {
+      pool,
+      budgets,
+      month,
+      entries,
+      totals: entries.reduce((sum, { figures }) => addFigures(sum, 1n, figures), NO_FIGURES),
+    };
+  }
+  const open = (await pMap(jobIdsIn(table, id), (jobId) => currentShare(services, id, jobId, month), at)).flatMap(
+    (each) => each ?? [],
+  );
+  const totals = open.reduce(
+    (sum, { share, stored }) => addFigures(addFigures(sum, -1n, stored), 1n, share.figures),
+    figuresIn(month, pool.month, pool.totals),
+  );
+  return { pool, budgets, month, totals, entries: open.map(({ share }) => share) };
+}
+
+/** Every job that has done work under a pool in this month, by id, from just after `after`. */
+export async function* sharesOfMonth(services: Services, id: PoolId, after = ''): AsyncGenerator<JobShare> {
+  const { table } = services;
+  const month = monthAt(services.now());
+  const pool = (await readPool(table, id))?.data ?? newPool();
+  if (isKeptUp(pool, await budgetsOf(services, id, pool, month))) {
+    for await (const jobId of jobIdsIn(table, id, month, after)) {
+      const share = (await currentShare(services, id, jobId, month))?.share;
+      if (share?.figures.spent) yield share;
+    }
+    return;
+  }
+  const records = (await jobsOfMonth(table, id, month)).filter(({ jobId }) => jobId > after);
+  for (const record of records.sort((a, b) => (a.jobId < b.jobId ? -1 : 1))) {
+    const share = await shareNow(services, record, month);
+    if (share.figures.spent) yield share;
+  }
+}
+
+function isKeptUp({ sweeps }: Pool, budgets: readonly SharedBudget[]): boolean {
+  return budgets.length > 0 && sweeps < SWEEPS;
+}

@@ -1,0 +1,60 @@
+import type { Picodollars } from '../money/money.ts';
+import type { Need } from './need.ts';
+
+/*
+ * The one rule behind every budget. A pause takes effect when the step under way ends, so a job may go on only while two
+ * more steps fit: its reserve. Beyond those it may be granted a quiet window, of steps that need no look at the budget.
+ */
+
+export const PAUSED_BY = ['customer', 'job_limit', 'project_limit', 'customer_limit', 'balance'] as const;
+export type PausedBy = (typeof PAUSED_BY)[number];
+export type BudgetKind = Exclude<PausedBy, 'customer'>;
+
+/** One budget, as one job finds it. */
+export interface Room {
+  kind: BudgetKind;
+  limit: Picodollars;
+  /** What all jobs are known to have spent, this one included. */
+  spent: Picodollars;
+  /** The other jobs' reserves; their quiet windows, which they may have used; and one step of each that is running. */
+  reserved: Picodollars;
+  allowed: Picodollars;
+  perStep: Picodollars;
+  /** The next amount at which the budget's owner is to be warned. */
+  warnAt: Picodollars | undefined;
+}
+
+export interface BudgetRefusal {
+  kind: BudgetKind;
+  limit: Picodollars;
+  /** How much more would let the job go on. Undefined where no amount would, as its spend cannot be known. */
+  shortfall: Picodollars | undefined;
+}
+
+/**
+ * Why the job may not train on, if it may not. Others' windows are taken back before they can cause a pause, so they
+ * count only for a job that is paused already and asks to resume.
+ */
+export function refusalIn(
+  { kind, limit, spent, reserved, allowed }: Room,
+  need: Need,
+  isResuming: boolean,
+): BudgetRefusal | undefined {
+  if (!need.isKnown) return { kind, limit, shortfall: undefined };
+  // A job that has yet to report a step needs something to be left.
+  const shortfall = spent + reserved + (isResuming ? allowed : 0n) + (need.priceOfNext(2) || 1n) - limit;
+  return shortfall > 0n ? { kind, limit, shortfall } : undefined;
+}
+
+/** The steps of the job's quiet window, up to `most`. Among several jobs it takes half of its share of what is free. */
+export function windowIn({ limit, spent, reserved, allowed, perStep, warnAt }: Room, need: Need, most: number): number {
+  const free = limit - spent - reserved - allowed - need.priceOfNext(2);
+  if (free <= 0n || need.perStep === 0n) return 0;
+  const allSteps = perStep + need.perStep;
+  const share = perStep === 0n ? free : (free * need.perStep) / (2n * allSteps);
+  // It ends in time for the next warning to go out with the step that reaches it.
+  const untilWarning = warnAt === undefined ? most : Number((warnAt - spent - 1n) / allSteps);
+  let steps = Math.min(most, untilWarning, Number(share / need.perStep));
+  while (steps > 0 && need.priceOfWindow(steps) > share) steps--;
+  return Math.max(steps, 0);
+}

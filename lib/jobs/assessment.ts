@@ -1,0 +1,76 @@
+import type { Command } from '../core/events/command.ts';
+import type { JobLog } from '../core/lineage/job-log.ts';
+import { settlementOf } from '../core/settlement/settlement.ts';
+import { billingStatusOf } from '../core/settlement/status.ts';
+import type { Terms } from '../core/settlement/terms.ts';
+import { mayBeTraining } from '../core/spending/need.ts';
+import { SECOND_MS } from '../core/time.ts';
+import { payerOf } from '../customers/payer.ts';
+import type { Services } from '../platform/services.ts';
+import { currentBook } from '../prices/current-book.ts';
+import type { PoolId } from '../reservations/pools.ts';
+import { lastHeardAt, silence } from './findings.ts';
+import type { JobView } from './read.ts';
+import { ordinaryTerms } from './read.ts';
+import type { JobRecord } from './store/job-record.ts';
+
+/** Who is settling, and what they ask for beyond the job's events. */
+export interface Occasion {
+  by: 'ingest' | 'api' | 'bill-graders' | 'reconcile';
+  /** A customer's command. */
+  command?: Command['command'] | undefined;
+  /** A budget has grown, so a pause that it asked for may be withdrawn. */
+  reconsiders?: boolean | undefined;
+  /** The job's quiet window is taken back from this pool, for other jobs' sake. */
+  recalledBy?: PoolId | undefined;
+}
+
+/** What a job's log comes to, before its budgets are asked and its record is written. */
+export interface Assessment extends Omit<JobView, 'job'> {
+  terms: Terms;
+  heardAt: number;
+  /** When a job that should be reporting counts as silent, and whether it is known to be. */
+  silentAt: number;
+  isSilent: boolean;
+}
+
+/** So that the outbox fits in the record, however many billing events settle at once. */
+const MOST_CHARGES_A_COMMIT = 50;
+
+export function billsGraders(by: Occasion['by']): boolean {
+  return by === 'bill-graders' || by === 'reconcile';
+}
+
+export async function assess(
+  services: Services,
+  record: JobRecord,
+  log: JobLog,
+  { by }: Occasion,
+): Promise<Assessment> {
+  const { giveUpAfterSeconds, longPauseSeconds, silentAfterSeconds } = services.settings;
+  const [book, customerId] = await Promise.all([currentBook(services), customerOf(services, record, log)]);
+  const terms: Terms = {
+    ...ordinaryTerms(services, book, customerId),
+    changedSteps: record.changedSteps,
+    mostCharges: MOST_CHARGES_A_COMMIT,
+    billsGraders: billsGraders(by),
+    ...(by === 'reconcile' && {
+      giveUpAfterMs: giveUpAfterSeconds * SECOND_MS,
+      longPauseMs: longPauseSeconds * SECOND_MS,
+    }),
+  };
+  const settlement = settlementOf(log, record.state, terms);
+  const billing = billingStatusOf(log, settlement.state, settlement);
+
+  const heardAt = lastHeardAt(record, log);
+  const silentAt = mayBeTraining(billing) ? heardAt + silentAfterSeconds * SECOND_MS : Infinity;
+  // Ingest never raises it: an old log that is being sent is not silent.
+  const mayBeSilent = by === 'reconcile' || record.attention.some(({ code }) => code === silence(heardAt).code);
+  return { record, log, settlement, billing, terms, heardAt, silentAt, isSilent: mayBeSilent && terms.now >= silentAt };
+}
+
+/** A job stays with the customer that its project had when `job.created` arrived. */
+async function customerOf({ table, now }: Services, record: JobRecord, { created }: JobLog): Promise<string | null> {
+  if (!created) return null;
+  return (created.project_id === record.projectId && record.customerId) || payerOf(table, created.project_id, now());
+}

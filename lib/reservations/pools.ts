@@ -1,0 +1,148 @@
+import type { Month } from '../core/months.ts';
+import type { BudgetKind, PausedBy } from '../core/spending/grant.ts';
+import type { Limits } from '../core/spending/limits.ts';
+import type { Versioned } from '../platform/table/documents.ts';
+import { documentItem, MOST_RACES, readDocument, writeDocument } from '../platform/table/documents.ts';
+import { dueIndex } from '../platform/table/indexes.ts';
+import { LAST } from '../platform/table/sort-keys.ts';
+import type { Query, Table } from '../platform/table/table.ts';
+import { inIndex, itemsOf } from '../platform/table/table.ts';
+
+/*
+ * The jobs of a project, or of a customer, that has a budget share a pool. Each job has an entry there, which is replaced
+ * and never added to, and the pool's own item holds their totals, so that one write decides who gets what is left.
+ */
+
+/** Whose pool. The kinds are its partition's prefix: `limit` for a project, as in format 1, and `budget` for a customer. */
+export interface PoolId {
+  kind: 'limit' | 'budget';
+  id: string;
+}
+
+export const FIGURES = ['spent', 'held', 'accrued', 'reserved', 'allowed', 'perStep', 'running'] as const;
+/** In picodollars, but for `running`, which counts jobs. `spent` is the work done in the month, and `accrued` all that is not yet charged. */
+export type Figures = Record<(typeof FIGURES)[number], bigint>;
+export const NO_FIGURES = Object.fromEntries(FIGURES.map((figure) => [figure, 0n])) as Figures;
+
+export interface PoolEntry {
+  jobId: string;
+  /** The version of the job's record that it was worked out from. */
+  recordVersion: number;
+  /** The version of the pool that took it in. */
+  poolVersion: number;
+  month: Month;
+  isOpen: boolean;
+  pausedBy: PausedBy | null;
+  figures: Figures;
+}
+
+export interface Pool extends Limits {
+  /** For a prepaid customer: warn when no more than this is left. By default, a fifth of its credit. */
+  lowBalance?: string | null | undefined;
+  month: Month;
+  totals: Figures;
+  /** The outbox: entries that `totals` counts, and that may not be stored yet. */
+  pending: PoolEntry[];
+  /** How often reconciliation must still bring every job of the month in. Twice, as the first can miss one that is not yet listed. */
+  sweeps: number;
+  /** The warnings that have been given, and the amount by which each budget is flagged as passed. */
+  alerted: string[];
+  passedBy: Partial<Record<BudgetKind, string>>;
+}
+
+export const SWEEPS = 2;
+
+export function newPool({ amount }: Limits = { amount: null }): Pool {
+  return { amount, month: '', totals: NO_FIGURES, pending: [], sweeps: SWEEPS, alerted: [], passedBy: {} };
+}
+
+function partitionOf({ kind, id }: PoolId): string {
+  return `${kind}#${id}`;
+}
+
+/** JSON has no big integers, so figures are stored as a list of decimal strings. */
+function packed(data: Pool | PoolEntry): unknown {
+  return JSON.parse(
+    JSON.stringify(data, (key, value) =>
+      key === 'totals' || key === 'figures' ? FIGURES.map((figure) => String(value[figure])) : value,
+    ),
+  );
+}
+
+function unpacked<Data>(data: unknown): Data {
+  const figuresOf = (texts: string[]): Figures =>
+    Object.fromEntries(FIGURES.map((figure, i) => [figure, BigInt(texts[i] ?? 0)])) as Figures;
+  return JSON.parse(JSON.stringify(data), (key, value) =>
+    key === 'totals' || key === 'figures' ? figuresOf(value) : value,
+  );
+}
+
+export async function readPool(table: Table, id: PoolId): Promise<Versioned<Pool> | undefined> {
+  const stored = await readDocument<unknown>(table, { pk: partitionOf(id), sk: 'limit' }, (limit: Limits) =>
+    packed(newPool(limit)),
+  );
+  return stored && { data: unpacked(stored.data), version: stored.version };
+}
+
+/** Reconciliation looks at a pool at every run while a job is running under it. False if another write came first. */
+export function writePool(table: Table, id: PoolId, pool: Pool, version: number): Promise<boolean> {
+  const isDue = pool.sweeps > 0 || pool.totals.running > 0n;
+  return writeDocument(
+    table,
+    documentItem({ pk: partitionOf(id), sk: 'limit' }, packed(pool), isDue ? dueIndex(id.id, 0) : {}),
+    version,
+  );
+}
+
+/** Changes anything of a pool but its totals. */
+export async function amendPool(table: Table, id: PoolId, change: (pool: Pool) => Pool): Promise<void> {
+  for (let race = 0; race < MOST_RACES; race++) {
+    const stored = await readPool(table, id);
+    if (await writePool(table, id, change(stored?.data ?? newPool()), stored?.version ?? 0)) return;
+  }
+  throw new Error(`${partitionOf(id)} changed ${MOST_RACES} times while it was being written.`);
+}
+
+export async function readEntry(table: Table, id: PoolId, jobId: string): Promise<Versioned<PoolEntry> | undefined> {
+  const stored = await readDocument<unknown>(table, { pk: partitionOf(id), sk: `job#${jobId}` });
+  return stored && { data: unpacked(stored.data), version: stored.version };
+}
+
+/** Stores an entry unless the same or a later one is there. `known` is what was last read of it. */
+export async function storeEntry(
+  table: Table,
+  id: PoolId,
+  entry: PoolEntry,
+  known: Versioned<PoolEntry> | undefined,
+): Promise<Versioned<PoolEntry>> {
+  const pk = partitionOf(id);
+  const indexes = {
+    ...inIndex('project', `${pk}#${entry.month}`, entry.jobId),
+    ...(entry.isOpen && inIndex('open', pk, entry.jobId)),
+  };
+  const item = documentItem({ pk, sk: `job#${entry.jobId}` }, packed(entry), indexes);
+  for (let stored = known; ; stored = await readEntry(table, id, entry.jobId)) {
+    if (stored && stored.data.poolVersion >= entry.poolVersion) return stored;
+    const version = stored?.version ?? 0;
+    if (await writeDocument(table, item, version)) return { data: entry, version: version + 1 };
+  }
+}
+
+/** The ids of a pool's open jobs or, given a month, of the jobs whose entries are that month's. From an index, and so perhaps behind. */
+export async function* jobIdsIn(table: Table, id: PoolId, month?: Month, after = ''): AsyncGenerator<string> {
+  const query: Query = month
+    ? { index: 'project', partition: `${partitionOf(id)}#${month}` }
+    : { index: 'open', partition: partitionOf(id) };
+  for await (const { sk } of itemsOf(table, { ...query, between: [`${after}!`, LAST], pageSize: 200 }))
+    yield sk.slice('job#'.length);
+}
+
+/** `a` plus `sign` times `b`. */
+export function addFigures(a: Figures, sign: 1n | -1n, b: Figures): Figures {
+  return Object.fromEntries(FIGURES.map((figure) => [figure, a[figure] + sign * b[figure]])) as Figures;
+}
+
+/** An entry's or a pool's figures as they count in `month`: what was spent in an earlier one does not. */
+export function figuresIn(month: Month, own: Month, figures: Figures): Figures {
+  return own === month ? figures : { ...figures, spent: 0n };
+}

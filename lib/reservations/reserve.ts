@@ -1,0 +1,127 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Month } from '../core/months.ts';
+import type { Services } from '../platform/services.ts';
+import { MOST_RACES } from '../platform/table/documents.ts';
+import type { Table } from '../platform/table/table.ts';
+import { sendAlerts } from './alerts.ts';
+import type { SharedBudget } from './budgets.ts';
+import { budgetsOf, isOvercommitted } from './budgets.ts';
+import type { Figures, Pool, PoolEntry, PoolId } from './pools.ts';
+import { addFigures, figuresIn, NO_FIGURES, newPool, readEntry, readPool, storeEntry, writePool } from './pools.ts';
+
+/** A job's request to have its entry replaced. `decide` may be called again, after a race, and its last answer stands. */
+export interface EntryRequest {
+  jobId: string;
+  recordVersion: number;
+  month: Month;
+  decide(budgets: readonly SharedBudget[], others: Figures): Pick<PoolEntry, 'isOpen' | 'pausedBy' | 'figures'>;
+}
+
+export interface Reserved {
+  /** The entry was not lowered, as a rival that read the same record may be about to commit more. A later record can lower it. */
+  isKeptHigher: boolean;
+  isOvercommitted: boolean;
+}
+
+interface Waiting {
+  reservation: EntryRequest;
+  resolve(reserved: Reserved): void;
+  reject(error: unknown): void;
+}
+
+const MOST_IN_ONE_WRITE = 50;
+const queues = new WeakMap<Table, Map<string, Waiting[]>>();
+
+/** Replaces a job's entry. The requests of one process wait in line and share writes, so they never race each other. */
+export function reserveShare(services: Services, id: PoolId, reservation: EntryRequest): Promise<Reserved> {
+  const byPool = queues.get(services.table) ?? new Map<string, Waiting[]>();
+  queues.set(services.table, byPool);
+  const name = `${id.kind}#${id.id}`;
+  async function serve(line: Waiting[]): Promise<void> {
+    while (line.length > 0) {
+      const batch = line.splice(0, MOST_IN_ONE_WRITE);
+      await replaceEntries(
+        services,
+        id,
+        batch.map((each) => each.reservation),
+      ).then(
+        (answers) => answers.map((answer, i) => batch[i]?.resolve(answer)),
+        (error) => batch.map(({ reject }) => reject(error)),
+      );
+    }
+    byPool.delete(name);
+  }
+  return new Promise((resolve, reject) => {
+    const line = byPool.get(name);
+    const waiting = { reservation, resolve, reject };
+    if (line) line.push(waiting);
+    else {
+      const first = [waiting];
+      byPool.set(name, first);
+      void serve(first);
+    }
+  });
+}
+
+/** The write of the pool is the commit. Its entries are stored after it, by this writer or else by the next. */
+async function replaceEntries(
+  services: Services,
+  id: PoolId,
+  reservations: readonly EntryRequest[],
+): Promise<Reserved[]> {
+  const { table } = services;
+  for (let race = 0; race < MOST_RACES; race++) {
+    const { data: before, version } = (await readPool(table, id)) ?? { data: newPool(), version: 0 };
+    const month =
+      [before, ...reservations]
+        .map((each) => each.month)
+        .sort()
+        .at(-1) ?? before.month;
+    const jobIds = new Set([...before.pending, ...reservations].map(({ jobId }) => jobId));
+    const [budgets, read] = await Promise.all([
+      budgetsOf(services, id, before, month),
+      Promise.all([...jobIds].map(async (jobId) => [jobId, await readEntry(table, id, jobId)] as const)),
+    ]);
+    const stored = new Map(read);
+    await Promise.all(
+      before.pending.map(async (entry) =>
+        stored.set(entry.jobId, await storeEntry(table, id, entry, stored.get(entry.jobId))),
+      ),
+    );
+
+    let totals = figuresIn(month, before.month, before.totals);
+    const changed = new Map<string, PoolEntry>();
+    const keptHigher = reservations.map(({ jobId, recordVersion, month: own, decide }) => {
+      const old = changed.get(jobId) ?? stored.get(jobId)?.data;
+      const oldFigures = old ? figuresIn(month, old.month, old.figures) : NO_FIGURES;
+      const others = addFigures(totals, -1n, oldFigures);
+      const decided = decide(budgets, others);
+      const figures = figuresIn(month, own, decided.figures);
+      const isKeptHigher =
+        old !== undefined &&
+        old.recordVersion >= recordVersion &&
+        promises(oldFigures).some((sum, i) => sum > (promises(figures)[i] ?? 0n));
+      const isSame = old
+        ? isDeepStrictEqual([old.isOpen, old.pausedBy, oldFigures], [decided.isOpen, decided.pausedBy, figures])
+        : !decided.isOpen && isDeepStrictEqual(figures, NO_FIGURES);
+      // A window is committed only by a write of the record, so only an entry with one need say which record it came from.
+      const mustMark = old !== undefined && figures.allowed > 0n && old.recordVersion < recordVersion;
+      if (isKeptHigher || (old && old.recordVersion > recordVersion) || (isSame && !mustMark)) return isKeptHigher;
+      changed.set(jobId, { ...decided, jobId, recordVersion, poolVersion: version + 1, month, figures });
+      totals = addFigures(others, 1n, figures);
+      return false;
+    });
+
+    const pool: Pool = { ...before, month, totals, pending: [...changed.values()] };
+    if (changed.size > 0 && !(await writePool(table, id, pool, version))) continue;
+    await Promise.all(pool.pending.map((entry) => storeEntry(table, id, entry, stored.get(entry.jobId))));
+    await sendAlerts(services, id, pool, budgets, pool.pending);
+    return keptHigher.map((isKeptHigher) => ({ isKeptHigher, isOvercommitted: isOvercommitted(budgets, totals) }));
+  }
+  throw new Error(`The budget of ${id.id} kept changing while a job's share was being reserved.`);
+}
+
+/** The most that an entry lets its job spend, in the month and beyond its charges. */
+function promises({ spent, accrued, reserved, allowed }: Figures): bigint[] {
+  return [spent + reserved + allowed, accrued + reserved + allowed];
+}
