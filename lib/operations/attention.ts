@@ -182,7 +182,9 @@ function idRangesOf(kinds: readonly Kind[]): [string, string][] {
   if (kinds.length === KINDS.length) return [['0', LAST]];
   const stored = STORED_KINDS.filter((kind) => kinds.includes(kind));
   const ranges = stored.map((kind): [string, string] => [`@${kind}-`, `@${kind}-${LAST}`]);
-  return stored.length === kinds.length ? ranges : [['0', '?'], ...ranges, ['A', LAST]];
+  // A shared budget that was passed is stored; a job's own limit that was passed is read from the job.
+  const isAllStored = stored.length === kinds.length && !kinds.includes('over_budget');
+  return isAllStored ? ranges : [['0', '?'], ...ranges, ['A', LAST]];
 }
 
 async function isMended(table: Table, { mendedBy }: Pick<StoredItem, 'mendedBy'>): Promise<boolean> {

@@ -120,7 +120,7 @@ test.each([
   ['platform', /^POST \/billing\/(events|authorize|keys)$/],
   [
     'customer',
-    /^GET (?!.*(keys|attention|audit_log|webhook|stripe))|\/(pause|resume|cancel|spend_limit|estimates|authorize)$/,
+    /^GET (?!.*(keys|attention|audit_log|webhook|stripe))|\/(pause|resume|cancel|spend_limit|estimates|authorize|balance)$/,
   ],
   ['assigned project', /^(?!.*(invoice|credits|balance|customers|export|billing\/statement|receivables))/],
   ['read-only operator', /^GET |\/(estimates|authorize)$/],
