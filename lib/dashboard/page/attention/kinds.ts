@@ -11,6 +11,8 @@ export const KINDS: Record<AttentionObject['kind'], { name: string; tone: Tone }
   refused: { name: 'Refused', tone: 'bad' },
   conflict: { name: 'Conflict', tone: 'bad' },
   mismatch: { name: 'Mismatch', tone: 'bad' },
+  command: { name: 'Command ignored', tone: 'bad' },
+  over_budget: { name: 'Budget passed', tone: 'bad' },
   stripe: { name: 'Stripe', tone: 'bad' },
 };
 

@@ -17,6 +17,8 @@ import { usePages } from '../state/pages.ts';
 const EVENTS: Record<EventType, string> = {
   'charge.created': 'A charge is made',
   'spend_limit.reached': 'A budget pauses a job',
+  'budget.threshold_reached': 'A monthly limit passes one of its thresholds',
+  'balance.low': 'A prepaid balance runs low',
   'invoice.closed': 'An invoice is issued',
   'invoice.status_changed': 'An invoice is paid, void or overdue',
 };
