@@ -1,7 +1,9 @@
-import { closeItem } from '../attention/items.ts';
-import { MINUTE_MS, wholeSeconds } from '../core/time.ts';
+import { alarmingKinds, alarmsText } from '../attention/alarms.ts';
+import { attentionItemId, closeItem } from '../attention/items.ts';
+import { readRecord } from '../jobs/store/records.ts';
 import type { MetricName } from '../platform/metrics.ts';
 import type { Services } from '../platform/services.ts';
+import { flaggedJobs } from '../platform/table/indexes.ts';
 import { type AttentionObject, attentionItems } from './attention.ts';
 
 const GAUGES: Partial<Record<AttentionObject['kind'], MetricName>> = {
@@ -16,33 +18,45 @@ const GAUGES: Partial<Record<AttentionObject['kind'], MetricName>> = {
   stripe: 'OpenStripeProblems',
 };
 
-/** Events often overtake one another by moments, and that is no cause to wake anyone. */
-const WAIT_WORTH_AN_ALARM_MS = 15 * MINUTE_MS;
 const TIME_TO_PUBLISH_MS = 20_000;
+const REJECTED_AT_ONCE = 50;
 
 /**
- * Counts the attention list for the alarms, and then closes the rejected events that have been mended. A count that is
+ * Counts each kind's jobs for the alarms, and then closes some rejected events that have been mended. A count that is
  * incomplete publishes no zero: an alarm keeps its state while its gauge is missing, and a zero would clear it.
  */
 export async function publishGauges(services: Services, remainingMs: () => number): Promise<void> {
   const { table, metrics, log, now } = services;
-  const waitedSince = wholeSeconds(now() - WAIT_WORTH_AN_ALARM_MS);
   let isComplete = true;
+  function count(kind: string): void {
+    const gauge = GAUGES[kind as AttentionObject['kind']];
+    if (gauge) metrics.count(gauge);
+  }
   function onUnreadable(id: string, error: unknown): void {
     isComplete = false;
     log.error('An attention item could not be read', { id, error });
   }
 
-  const kinds = Object.keys(GAUGES) as AttentionObject['kind'][];
-  for await (const { kind, since } of attentionItems(services, { kinds, onUnreadable })) {
-    const gauge = GAUGES[kind];
-    if (gauge && (kind !== 'waiting' || since <= waitedSince)) metrics.count(gauge);
+  const fromRecord = async (jobId: string): Promise<string> =>
+    alarmsText((await readRecord(table, jobId))?.data.attention ?? []);
+  for await (const { jobId, alarms } of flaggedJobs(table)) {
+    const text = alarms || (await fromRecord(jobId).catch((error) => onUnreadable(jobId, error))) || '';
+    for (const kind of alarmingKinds(text, now())) count(kind);
     if (remainingMs() < TIME_TO_PUBLISH_MS) return;
   }
+  for await (const { kind } of attentionItems(services, { kinds: ['stripe'], onUnreadable })) count(kind);
   if (isComplete) for (const gauge of Object.values(GAUGES)) metrics.count(gauge, 0);
 
   const onMended = (id: string): Promise<unknown> => closeItem(table, id, 'mended');
-  for await (const _ of attentionItems(services, { kinds: ['conflict', 'refused'], onMended, onUnreadable })) {
-    if (remainingMs() < TIME_TO_PUBLISH_MS) return;
+  async function isLeftUnfinished(kind: 'conflict' | 'refused', after?: string): Promise<boolean> {
+    let seen = 0;
+    for await (const _ of attentionItems(services, { kinds: [kind], after, onMended, onUnreadable })) {
+      if (++seen === REJECTED_AT_ONCE || remainingMs() < TIME_TO_PUBLISH_MS) return true;
+    }
+    return false;
+  }
+  // The list itself hides a mended item, so in a flood it is enough to take a different part each time. Ids are hashes.
+  for (const kind of ['conflict', 'refused'] as const) {
+    if (await isLeftUnfinished(kind)) await isLeftUnfinished(kind, attentionItemId(kind, String(services.random())));
   }
 }

@@ -5,11 +5,12 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { ROUTES } from '../../lib/api/routes.ts';
 import { aJob, hours } from '../support/story.ts';
 import { startSystem } from '../support/system.ts';
-import { examplesIn, OWNER } from './examples.ts';
+import { caller, examplesIn, OWNER, parametersOf } from './examples.ts';
 
 const system = await startSystem({ now: '2026-02-10T00:00:00Z' });
 afterAll(() => system.stop());
-const { ids, bodies, parameters } = await examplesIn(system);
+const examples = await examplesIn(system);
+const { ids, parameters } = examples;
 const makeKey = async (body) => (await system.post('/billing/keys', body)).key;
 
 // The strangers have bills of their own. One project came to them from a company of the owner's, and one went there.
@@ -50,23 +51,8 @@ const expired = await makeKey({ operator: true, expires_in: 1 });
 system.setTime('2026-02-10T00:00:01Z');
 
 const nameOf = ({ method, path }) => `${method} ${path}`;
-const parametersOf = (route) => Object.entries(route.query?.shape ?? {});
 
-/** A request on the owner's objects that succeeds with the right key. `reword` changes its path and body. */
-function call(route, key, { query = {}, body, reword = (text) => text } = {}) {
-  const last = route.path.split('/').at(-1);
-  const before = /(\w+)\/\{id\}/.exec(route.path)?.[1];
-  const id = ids[route.path] ?? ids[before];
-  if (before && !id) throw new Error(`test/api/examples.ts needs an id for ${route.path}.`);
-  const required = parametersOf(route).filter(([, schema]) => !schema.safeParse(undefined).success);
-  const search = new URLSearchParams({
-    ...Object.fromEntries(required.map(([name]) => [name, parameters[name]])),
-    ...query,
-  });
-  const path = `${route.path.replace('{id}', encodeURIComponent(id))}?${search}`;
-  const sent = JSON.stringify(body ?? bodies[route.path] ?? bodies[last] ?? {});
-  return system.request(route.method, reword(path), { key, body: route.body && JSON.parse(reword(sent)) });
-}
+const call = caller(system, examples);
 
 /** Each value of each choice that a route offers, and each way to name the owner in a filter or a cursor. */
 function queriesFor(route) {

@@ -59,3 +59,23 @@ export async function examplesIn(system) {
     parameters: { month: '2026-01' },
   };
 }
+
+export const parametersOf = (route) => Object.entries(route.query?.shape ?? {});
+
+/** Gives a way to make a request on the owner's objects that succeeds with the right key. `reword` changes its path and body. */
+export function caller(system, { ids, bodies, parameters }) {
+  return function call(route, key, { query = {}, body, reword = (text) => text } = {}) {
+    const last = route.path.split('/').at(-1);
+    const before = /(\w+)\/\{id\}/.exec(route.path)?.[1];
+    const id = ids[route.path] ?? ids[before];
+    if (before && !id) throw new Error(`test/api/examples.ts needs an id for ${route.path}.`);
+    const required = parametersOf(route).filter(([, schema]) => !schema.safeParse(undefined).success);
+    const search = new URLSearchParams({
+      ...Object.fromEntries(required.map(([name]) => [name, parameters[name]])),
+      ...query,
+    });
+    const path = `${route.path.replace('{id}', encodeURIComponent(id))}?${search}`;
+    const sent = JSON.stringify(body ?? bodies[route.path] ?? bodies[last] ?? {});
+    return system.request(route.method, reword(path), { key, body: route.body && JSON.parse(reword(sent)) });
+  };
+}

@@ -8,7 +8,9 @@ import { againstRecipe } from './against-recipe.ts';
 import { bundles } from './bundles.ts';
 import { billing, startUp } from './commands.ts';
 import { forkTableEngine } from './engine.ts';
+import { everyRoute } from './every-route.ts';
 import { rounded } from './figures.ts';
+import { flatJobReads, flatOperations } from './flat-jobs.ts';
 import { flatReads } from './flat-reads.ts';
 import { growth } from './growth.ts';
 import { httpEvents } from './http-events.ts';
@@ -66,8 +68,13 @@ const BENCHMARKS = {
   'http-events': httpEvents,
   'long-jobs': () => withEngine(settleAtOnce),
   reconciliation,
-  search,
-  'flat-reads': () => flatReads(),
+  flat: async () => ({
+    ...(await flatReads()),
+    ...(await flatJobReads()),
+    ...(await flatOperations()),
+    ...(await search()),
+  }),
+  'every-route': everyRoute,
   month: () => withEngine(month),
 };
 

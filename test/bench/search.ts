@@ -36,9 +36,9 @@ async function readUnitsWith(jobs) {
   return used;
 }
 
-/** Read units for one page, as the history grows twentyfold. */
+/** Read units for one page, at 500 jobs and at ten times as many. */
 export async function search() {
-  const [small, large] = [await readUnitsWith(500), await readUnitsWith(10_000)];
-  const row = (target, n) => [target, { '500 jobs': small[n], '10,000 jobs': large[n], ratio: large[n] / small[n] }];
+  const [small, large] = [await readUnitsWith(500), await readUnitsWith(5000)];
+  const row = (target, n) => [target, { readUnits: small[n], atTenTimes: large[n], ratio: large[n] / small[n] }];
   return Object.fromEntries(TARGETS.map(row));
 }

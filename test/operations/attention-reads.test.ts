@@ -31,10 +31,27 @@ test('gauges that ran out of time publish no zero, which would clear an alarm', 
   expect([counts.JobsHeld, counts.JobsSilent]).toEqual([3, 0]);
 });
 
-test('a record that cannot be read is logged, and the others are still counted', async () => {
+test('a record of format 1 is read for its items. One that cannot be read is logged, and the others are still counted', async () => {
   const { services, counts, errors } = await withHeldJobs();
-  services.table.overwrite({ ...services.table.peek({ pk: 'job#1-job', sk: 'record' }), format: '99' });
+  const asListedByFormat1 = (id) => ({ ...services.table.peek({ pk: `job#${id}`, sk: 'record' }), attentionSk: id });
+  services.table.overwrite(asListedByFormat1('job'));
+  services.table.overwrite({ ...asListedByFormat1('1-job'), format: '99' });
   await publishGauges(services, () => Infinity);
   expect([counts.JobsHeld, counts.JobsSilent]).toEqual([1, undefined]);
   expect(errors).toMatchObject([{ id: '1-job' }]);
+});
+
+test('the gauges read no job, count one that was dismissed once it is back, and read a part of a flood', async () => {
+  const api = await withHeldJobs();
+  const [{ id }] = (await api.get('/billing/attention')).data;
+  await api.post(`/billing/attention/${id}/dismiss`, { until: '2026-01-21' });
+  await api.send(Array.from({ length: 600 }, (_, number) => ({ type: `nonsense-${number}` })));
+  const get = vi.spyOn(api.services.table, 'get');
+  await publishGauges(api.services, () => Infinity);
+  expect(api.counts.JobsHeld).toBe(1);
+  expect(get.mock.calls.filter(([{ pk }]) => pk.startsWith('job#'))).toEqual([]);
+  expect(get.mock.calls.length).toBeLessThanOrEqual(200);
+  api.wait(hours(24));
+  await publishGauges(api.services, () => Infinity);
+  expect(api.counts.JobsHeld).toBe(1 + 2);
 });

@@ -1,3 +1,4 @@
+import { alarmsText } from '../../attention/alarms.ts';
 import { mayComeBack } from '../../attention/items.ts';
 import { END_MS } from '../../core/events/time-field.ts';
 import { amendDocument, documentItem, readDocument, writeDocument } from '../../platform/table/documents.ts';
@@ -17,7 +18,11 @@ function indexesOf(record: JobRecord): Record<string, string> {
     // An open job is always in this index, if only as due at the end of time, so that all of them can be listed.
     ...((record.dueAt !== null || record.open) && dueIndex(record.jobId, record.dueAt ?? END_MS)),
     ...(record.attention.length > 0 &&
-      attentionIndex(record.jobId, record.attention.some(mayComeBack) ? 'attention' : 'dismissed')),
+      attentionIndex(
+        record.jobId,
+        record.attention.some(mayComeBack) ? 'attention' : 'dismissed',
+        alarmsText(record.attention),
+      )),
   };
 }
 

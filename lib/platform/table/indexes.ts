@@ -1,4 +1,5 @@
-import { allShards, jobIdOf, padded, shardOf } from './sort-keys.ts';
+import { mergedItems } from './merged-queries.ts';
+import { allShards, jobIdOf, LAST, padded, shardOf } from './sort-keys.ts';
 import { firstItems, type IndexName, indexAttributes, inIndex, itemsOf, type Query, type Table } from './table.ts';
 
 /** What a job is listed by. */
@@ -56,8 +57,8 @@ export function dueQuery(shard: string, now: number): Query {
 /** What was dismissed for good is listed apart, so that nothing routine reads it again. */
 export type AttentionList = 'attention' | 'dismissed';
 
-export function attentionIndex(id: string, list: AttentionList = 'attention'): Record<string, string> {
-  return inIndex('attention', shardOf(list, id), id);
+export function attentionIndex(id: string, list: AttentionList = 'attention', alarms = ''): Record<string, string> {
+  return inIndex('attention', shardOf(list, id), `${id} ${alarms}`.trim());
 }
 
 /** The ids of up to `count` jobs and attention items that are on those lists, in order, `between` two ids. */
@@ -68,7 +69,24 @@ export async function attentionIds(
   count: number,
 ): Promise<string[]> {
   const partitions = lists.flatMap((list) => allShards(list));
-  return (await sortKeysIn(table, partitions, { index: 'attention', between }, count)).slice(0, count);
+  const keys = await sortKeysIn(table, partitions, { index: 'attention', between }, count);
+  return keys.slice(0, count).map((key) => key.replace(/ .*/, ''));
+}
+
+/** Each job on the attention list, with the text that its key ends with. Format 1 wrote none. */
+export async function* flaggedJobs(table: Table): AsyncGenerator<{ jobId: string; alarms: string }> {
+  // The ids of the items that are no job's start with "@", which sorts between the digits and the letters.
+  const ranges: [string, string][] = [
+    ['0', '?'],
+    ['A', LAST],
+  ];
+  const queries = allShards('attention').flatMap((partition) =>
+    ranges.map((between): Query => ({ index: 'attention', partition, between })),
+  );
+  for await (const [key] of mergedItems(table, queries)) {
+    const [jobId = '', ...alarms] = key.split(' ');
+    yield { jobId, alarms: alarms.join(' ') };
+  }
 }
 
 type IndexQuery = Omit<Query, 'partition'> & { index: IndexName };
