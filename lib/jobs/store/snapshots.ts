@@ -2,7 +2,7 @@ import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { EventOf } from '../../core/events/schema.ts';
 import type { Position } from '../../core/lineage/position.ts';
 import type { Run } from '../../core/lineage/runs.ts';
-import { packUsage, unpackUsage } from '../../core/metering/usage.ts';
+import { type PackedUsage, packUsage, unpackUsage } from '../../core/metering/usage.ts';
 import type { Versioned } from '../../platform/table/documents.ts';
 import { documentItem, readDocument, writeDocument } from '../../platform/table/documents.ts';
 import { jobPartition } from '../../platform/table/sort-keys.ts';
@@ -36,8 +36,17 @@ export async function readSnapshot<Data extends Snapshot>(
   const stored = await readDocument<string>(table, keyOf(jobId, kind));
   if (!stored) return undefined;
   const text = inflateRawSync(Buffer.from(stored.data, 'base64')).toString();
-  const data: Data = JSON.parse(text, (_, value) => (value?.usageMap ? unpackUsage(value.usageMap) : value));
-  return { data, version: stored.version };
+  return { data: withUsage(JSON.parse(text)) as Data, version: stored.version };
+}
+
+/** Unpacks each usage in place. A reviver, which is called for every number too, took most of a long job's lookup. */
+function withUsage(parsed: Record<string, unknown>): unknown {
+  if (parsed.usageMap) return unpackUsage(parsed.usageMap as PackedUsage);
+  for (const key in parsed) {
+    const value = parsed[key];
+    if (typeof value === 'object' && value !== null) parsed[key] = withUsage(value as Record<string, unknown>);
+  }
+  return parsed;
 }
 
 /** Writes over `version`. Where another has got in first, or it is too large, the next reader has a little more to read. */
