@@ -69,7 +69,7 @@ export function withReport(before: Profile, report: Current<WorkEvent>, usage: U
   if (report.type !== 'step.completed') {
     const began = before.validating.ended > before.stepEnded ? before.validating.began : ended - clockMs;
     const peakValidation = peakOf(before.peakValidation, usage);
-    return { ...before, lastEnded, validating: { began, ended: lastEnded }, peakValidation };
+    return { ...before, lastEnded, validating: clockMs > 0 ? { began, ended } : before.validating, peakValidation };
   }
   const sinceMs = before.rising ? msOutside(before.validating, before.stepEnded, time) : 0;
   const isShort = duration_ms * SHORT_STEP_RATIO < sinceMs;
