@@ -26,7 +26,8 @@ export async function connectApi(world, workers) {
 
   /** Repeats the request until it is answered. Without `then`, any answer but a 200 fails the run. */
   function post(path, body, then = mustSucceed(path)) {
-    request(path, body, (answer) => (answer ? then(answer) : post(path, body, then)));
+    const again = () => post(path, body, then);
+    request(path, body, (answer) => (answer ? then(answer) : world.outage ? workers.deadLetters.push(again) : again()));
   }
 
   return { post, tryOnce: (path, body) => request(path, body, mustSucceed(path)) };

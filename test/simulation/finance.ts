@@ -3,21 +3,27 @@ import { creditBalance } from '../../lib/credits/position.ts';
 import { setStripeCustomer } from '../../lib/integrations/stripe/customers.ts';
 import { addEndpoint, EVENT_TYPES } from '../../lib/integrations/webhooks/endpoints.ts';
 import { customerInvoices, invoiceId, readLines } from '../../lib/ledger/closed-invoices.ts';
-import { formatCents, sumCents, toCents } from '../support/dollars.ts';
+import { CUSTOMER, decimal, payerOf } from '../support/platform/tariffs.ts';
+import { totalOf, unitsIn } from '../support/truth.ts';
 import { ledgerOf } from './invariants.ts';
 import { OTHER_PROJECT } from './misreports/lifecycle.ts';
 
-export const PROJECTS = ['proj-a', 'proj-b'];
+export const PROJECTS = [...CUSTOMER.projectIds, 'proj-c'];
 
-/** Someone in finance, who sets up webhooks and Stripe, grants credit, and in the end checks every invoice. */
-export async function finance({ world, random, api, observer, outside, weather: { delivers } }) {
+/** Someone in finance, who sets up customers, webhooks and Stripe, grants credit, and in the end checks every invoice. */
+export async function finance({ world, workers, random, tariff, api, observer, outside, weather: { delivers } }) {
   const credits = [];
+  const payers = new Set([...PROJECTS, OTHER_PROJECT].map((project) => payerOf(tariff, project)));
+  if (tariff.hasCustomer) {
+    api.post('/billing/customers', { id: CUSTOMER.id, name: 'Acme', project_ids: CUSTOMER.projectIds });
+    await workers.drain();
+  }
   if (delivers) {
     const endpoint = { id: 'hook', url: 'https://receiver.test/', events: EVENT_TYPES, projectId: null, createdAt: 0 };
     await addEndpoint(world.table, { ...endpoint, secret: `whsec_${btoa('a secret of the simulation')}` });
-    for (const project of [...PROJECTS, OTHER_PROJECT]) {
-      await setStripeCustomer(world.table, project, {
-        customerId: `cus_${project}`,
+    for (const payer of payers) {
+      await setStripeCustomer(world.table, payer, {
+        customerId: `cus_${payer}`,
         automaticTax: false,
         daysUntilDue: null,
       });
@@ -27,34 +33,34 @@ export async function finance({ world, random, api, observer, outside, weather: 
   return {
     meanwhile() {
       if (!random.chance(0.03)) return;
-      const amount = formatCents(BigInt(random.int(1, 9000)));
+      const amount = decimal(random.int(1, 9000), tariff.places);
       const credit = { id: `credit-${credits.length}`, project_id: random.pick(PROJECTS), amount, note: 'Goodwill' };
-      credits.push(credit);
+      credits.push({ amount, payer: payerOf(tariff, credit.project_id) });
       for (let copies = random.int(1, 2); copies > 0; copies--) api.post('/billing/credits', credit);
     },
-    atTheEnd: async () => ({ invoices: await assertInvoicesRight(observer, credits, delivers && outside) }),
+    atTheEnd: async () => ({ invoices: await assertInvoicesRight(observer, payers, credits, delivers && outside) }),
   };
 }
 
 /** Once every month has closed. Gives the number of invoices. */
-async function assertInvoicesRight(observer, credits, outside) {
+async function assertInvoicesRight(observer, payers, credits, outside) {
   const { table } = observer;
   const all = { charges: [], invoices: [] };
-  for (const project of [...PROJECTS, OTHER_PROJECT]) {
-    const charges = await ledgerOf(observer, project);
-    const invoices = (await Array.fromAsync(customerInvoices(table, project))).reverse();
+  for (const payer of payers) {
+    const charges = await ledgerOf(observer, payer);
+    const invoices = (await Array.fromAsync(customerInvoices(table, payer))).reverse();
     const lines = await Promise.all(invoices.map((invoice) => readLines(table, invoice, Infinity)));
-    const sum = (field) => invoices.reduce((cents, invoice) => cents + toCents(invoice[field]), 0n);
+    const sum = (field) => invoices.reduce((cents, invoice) => cents + unitsIn(invoice[field]), 0n);
 
     assert.deepEqual(idsOf(lines.flat()), idsOf(charges), 'each charge is on exactly one invoice');
-    assert.equal(sumCents(charges) - sum('creditsApplied') + sum('carriedForward'), sum('total'));
-    const granted = sumCents(credits.filter(({ project_id }) => project_id === project));
-    const { goodwill, prepaid } = await creditBalance(table, project);
+    assert.equal(totalOf(charges) - sum('creditsApplied') + sum('carriedForward'), sum('total'));
+    const granted = totalOf(credits.filter((credit) => credit.payer === payer));
+    const { goodwill, prepaid } = await creditBalance(table, payer);
     assert.equal(goodwill + prepaid, granted - sum('creditsApplied') + sum('carriedForward'));
     for (const [index, { number, month, subtotal, total, creditBalance: left }] of invoices.entries()) {
       assert.equal(number, index + 1);
-      assert.equal(toCents(subtotal), sumCents(lines[index]));
-      assert.ok(toCents(total) >= 0n && toCents(left) >= 0n && month > (invoices[index - 1]?.month ?? ''));
+      assert.equal(unitsIn(subtotal), totalOf(lines[index]));
+      assert.ok(unitsIn(total) >= 0n && unitsIn(left) >= 0n && month > (invoices[index - 1]?.month ?? ''));
       assert.ok(lines[index].every(({ created_at }) => new Date(created_at * 1000).toISOString().slice(0, 7) <= month));
     }
     all.charges.push(...charges);
@@ -72,7 +78,7 @@ function assertDelivered({ charges, invoices }, { stripeInvoices, webhooks }) {
   const finalized = [...stripeInvoices.values()].filter(({ status }) => status !== 'draft');
   assert.deepEqual(
     finalized.map(({ metadata, total, customer }) => `${metadata.rft_billing_invoice} ${customer} ${total}`).sort(),
-    invoices.map((invoice) => `${invoiceId(invoice)} cus_${invoice.customerId} ${toCents(invoice.total)}`).sort(),
+    invoices.map((invoice) => `${invoiceId(invoice)} cus_${invoice.customerId} ${unitsIn(invoice.total)}`).sort(),
     'each invoice is exactly one Stripe invoice',
   );
   const told = (type) =>

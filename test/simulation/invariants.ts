@@ -5,30 +5,30 @@ import { storedCharges } from '../../lib/jobs/store/charges.ts';
 import { readRecord } from '../../lib/jobs/store/records.ts';
 import { ledgerCharges } from '../../lib/ledger/ledger.ts';
 import { attentionItems } from '../../lib/operations/attention.ts';
-import { toCents } from '../support/dollars.ts';
-import { assertBilledRight, assertUnflagged, flagsOf } from '../support/truth.ts';
+import { payerOf } from '../support/platform/tariffs.ts';
+import { assertBilledRight, assertUnflagged, flagsOf, unitsIn } from '../support/truth.ts';
 
 const END_OF_TIME = 9_999_999_999;
 const byId = (a, b) => (a.id < b.id ? -1 : 1);
 
-export function ledgerOf({ table }, projectId) {
-  return Array.fromAsync(ledgerCharges(table, projectId, 0, END_OF_TIME));
+export function ledgerOf({ table }, customerId) {
+  return Array.fromAsync(ledgerCharges(table, customerId, 0, END_OF_TIME));
 }
 
 /** The job is billed as the platform counted it, its charges are all in the ledger, and a limit has had its pause. */
-export async function assertJobRight(services, world, { jobId, projectId, truth }) {
+export async function assertJobRight(services, world, { jobId, projectId, tariff, truth }) {
   const record = (await readRecord(services.table, jobId)).data;
   const view = await viewJob(services, record);
   const charges = await Array.fromAsync(storedCharges(services.table, jobId));
   assertBilledRight(view.job, charges, truth);
 
-  const posted = (await ledgerOf(services, projectId)).filter(({ job_id }) => job_id === jobId);
+  const posted = (await ledgerOf(services, payerOf(tariff, projectId))).filter(({ job_id }) => job_id === jobId);
   assert.deepEqual(posted.sort(byId), charges.sort(byId), "the ledger holds the job's charges");
 
   const limit = view.job.billing.spend_limit;
   if (limit === null || !isActive(truth.status)) return;
-  const spend = toCents(view.job.billing.charged) + toCents(view.job.billing.accrued);
-  if (spend < toCents(limit)) return;
+  const spend = unitsIn(view.job.billing.charged) + unitsIn(view.job.billing.accrued);
+  if (spend < unitsIn(limit)) return;
   assert.ok(
     world.queues.commands.some(({ body }) => JSON.parse(body).job_id === jobId),
     'a job at its limit is told to pause',

@@ -6,20 +6,22 @@ import { MISREPORTS, misreportedJob } from './misreports/index.ts';
 import { START_MS } from './weather.ts';
 
 /** The jobs of one run. Those that are misreported have a `misreport`, which names the kind. */
-export function someJobs(random) {
-  const misreportChance = random.pick([0, 0.5]);
+export function someJobs(random, tariff) {
+  // Where lost work is sold too, most false reports are plausible ones of lost work.
+  const misreportChance = tariff.billsLostWork ? 0 : random.pick([0, 0.6]);
   return Array.from({ length: random.int(1, 5) }, (_, index) => {
     const options = {
       jobId: `job-${index}`,
+      tariff,
       projectId: random.pick(PROJECTS),
       startMs: START_MS + random.int(-DAY_MS, DAY_MS),
       // Only a long job is read from a snapshot.
       burst: random.chance(0.12) ? 100 : 4,
-      spendLimit: random.chance(0.2) ? `${random.int(1, 300)}.00` : undefined,
+      spendLimit: random.chance(0.2) ? String(random.int(1, 300)) : undefined,
     };
     return random.chance(misreportChance)
       ? misreportedJob(random, random.pick(Object.keys(MISREPORTS)), options)
-      : simulateJob(random, { ...options, traits: someTraits(random) });
+      : simulateJob(random, { ...options, traits: someTraits(random, tariff) });
   });
 }
 

@@ -41,7 +41,7 @@ export function createOutside() {
             return { error };
           }
         };
-        const { answer, error } = await call(perform, 'request');
+        const { answer, error } = await call(perform, 'request', { outside: 'stripe' });
         if (error) throw error;
         return answer;
       };
@@ -49,7 +49,8 @@ export function createOutside() {
     client.list = async function* (filter) {
       yield* await asked('list')(filter);
     };
-    const post = (_, { body }) => call(() => ({ ok: webhooks.push(JSON.parse(body)) > 0 }), 'request');
+    const post = (_, { body }) =>
+      call(() => ({ ok: webhooks.push(JSON.parse(body)) > 0 }), 'request', { outside: 'receiver' });
     return {
       'send-to-stripe': async () => ({ stripe: { invoices: client }, account: { id: 'acct_1', livemode: true } }),
       'deliver-webhooks': post,

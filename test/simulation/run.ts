@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
-import { builtInPriceBook } from '../../lib/core/pricing/price-book.ts';
+import { priceBookSchema } from '../../lib/core/pricing/price-book.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../lib/core/time.ts';
 import { settingsSchema } from '../../lib/platform/settings.ts';
+import { bookOf, someTariff } from '../support/platform/tariffs.ts';
 import { seeded } from '../support/random.ts';
 import { connectApi } from './api.ts';
 import { finance } from './finance.ts';
@@ -14,6 +15,7 @@ import {
 } from './invariants.ts';
 import { messagesOf, someJobs } from './jobs.ts';
 import { operator } from './operator.ts';
+import { assertWorkBounded } from './outages.ts';
 import { createOutside } from './outside.ts';
 import { FAULTS, weatherOf } from './weather.ts';
 import { createWorkers } from './workers.ts';
@@ -54,10 +56,12 @@ export async function simulate(seed) {
     await workers.drain(meanwhile);
   }
 
+  world.outage = weather.outage;
   run.send(jobs.map(({ events }) => events));
   await workers.drain(meanwhile);
+  if (weather.outage) await outlastOutage(run);
   // With no message lost, the bill is right once the queues are empty, and reconciliation is no excuse for being late.
-  if (!world.injected.lostMessage && weather.reconcileChance === 0) {
+  if (!weather.outage && !world.injected.lostMessage && weather.reconcileChance === 0) {
     for (const job of honest)
       if (!(await awaitsRecheck(observer, job.jobId))) await assertJobRight(observer, world, job);
   }
@@ -89,8 +93,9 @@ export async function simulate(seed) {
 
 async function setUp(random) {
   const weather = weatherOf(random);
-  const jobs = someJobs(random);
-  const book = builtInPriceBook();
+  const tariff = someTariff(random);
+  const jobs = someJobs(random, tariff);
+  const book = priceBookSchema.parse(bookOf(tariff));
   const gradersBilled = random.pick(['after_training', 'each_settlement']);
   const settings = settingsSchema.parse({ gradersBilled, ...(weather.delivers && { stripeSecretId: 'stripe' }) });
   const outside = createOutside();
@@ -101,6 +106,7 @@ async function setUp(random) {
   return {
     random,
     weather,
+    tariff,
     jobs,
     world,
     workers,
@@ -117,6 +123,20 @@ async function setUp(random) {
       }
     },
   };
+}
+
+/** Reconciliation meets the outage too, over a month's end. Then it is over, and the dead letters are redriven. */
+async function outlastOutage({ jobs, world, workers }) {
+  for (const wait of [5 * MINUTE_MS, 5 * MINUTE_MS, 5 * DAY_MS]) {
+    world.wait(wait);
+    workers.invoke('reconcile', {});
+    await workers.drain();
+  }
+  const { api = 0, reconcile } = workers.invoked;
+  assertWorkBounded(world, jobs.flatMap(({ events }) => events).length + (api + reconcile) * jobs.length);
+  world.outage = null;
+  for (const tryAgain of workers.deadLetters.splice(0)) tryAgain();
+  await workers.drain();
 }
 
 /** Reconciles once under faults, and then without any over two days. From then on no message is lost. */

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { seedThatCatches } from './mutations.ts';
+import { OUTAGES } from './outages.ts';
 import { simulate } from './run.ts';
 import { MUTATIONS } from './safeguards/index.ts';
 import { FAULTS } from './weather.ts';
@@ -12,7 +13,7 @@ test('under every kind of fault, each job comes to what the platform counted', a
     });
     for (const fault of Object.keys(run.injected)) injected.add(fault);
   }
-  expect([...injected].sort()).toEqual(Object.keys(FAULTS).sort());
+  expect([...injected].sort()).toEqual(Object.keys({ ...FAULTS, ...OUTAGES }).sort());
 });
 
 test('a run replays exactly from its seed', async () => {

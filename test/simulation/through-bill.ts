@@ -1,7 +1,8 @@
 /* The simulated platform's logs, each billed whole as the `bill` command does it. No queue and no faults, so it is fast. */
-import { builtInPriceBook } from '../../lib/core/pricing/price-book.ts';
+import { builtInPriceBook, priceBookSchema } from '../../lib/core/pricing/price-book.ts';
 import { admit, billLog } from '../../lib/core/settlement/bill.ts';
 import { readEvent } from '../../lib/input/event.ts';
+import { bookOf, payerOf, someTariff } from '../support/platform/tariffs.ts';
 import { someTraits } from '../support/platform/traits.ts';
 import { simulateJob } from '../support/platform.ts';
 import { seeded } from '../support/random.ts';
@@ -23,17 +24,27 @@ export function billed(events, terms = {}) {
   return { job, charges, flags: flagsOf(job, refused) };
 }
 
+const JOB = { jobId: 'job', projectId: 'proj-a' };
+
+function termsOf(tariff) {
+  return { book: priceBookSchema.parse(bookOf(tariff)), customerId: payerOf(tariff, JOB.projectId) };
+}
+
 export function honestDraw(seed) {
   const random = seeded(seed);
-  const job = simulateJob(random, { jobId: 'job', burst: random.pick([4, 12, 30]), traits: someTraits(random) });
-  return { job, sent: random.shuffled(job.events), terms: {} };
+  const tariff = someTariff(random);
+  const traits = someTraits(random, tariff);
+  const job = simulateJob(random, { ...JOB, burst: random.pick([4, 12, 30]), traits, tariff });
+  return { job, sent: random.shuffled(job.events), terms: termsOf(tariff) };
 }
 
 /** Seeds take the kinds of misreport in turn. */
 export function misreportedDraw(seed) {
   const random = seeded(seed);
-  const job = misreportedJob(random, KINDS[seed % KINDS.length], { jobId: 'job' });
+  const tariff = { ...someTariff(random), billsLostWork: false };
+  const job = misreportedJob(random, KINDS[seed % KINDS.length], { ...JOB, tariff });
   const terms = {
+    ...termsOf(tariff),
     gradersBilled: random.pick(['after_training', 'each_settlement']),
     ...(random.chance(0.5) && { giveUpAfterMs: 0 }),
   };

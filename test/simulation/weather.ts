@@ -1,4 +1,5 @@
 import { DAY_MS } from '../../lib/core/time.ts';
+import { OUTAGES } from './outages.ts';
 
 /** The simulated jobs run across the end of this month. */
 export const START_MS = Date.UTC(2026, 0, 31, 12);
@@ -45,5 +46,6 @@ export function weatherOf(random) {
     startMs: START_MS + 40 * DAY_MS,
     reconcileChance: 0.6,
   };
-  return random.pick([mixed, mixed, mixed, racingSettlers, racingClosers]);
+  const lastingFault = { ...mixed, delivers: true, outage: random.pick(Object.keys(OUTAGES)) };
+  return random.pick([mixed, mixed, mixed, racingSettlers, racingClosers, lastingFault]);
 }

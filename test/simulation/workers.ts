@@ -1,4 +1,5 @@
 import { HANDLERS } from '../../lib/local/handlers.ts';
+import { FUNCTIONS, MAX_RECEIVES } from '../../lib/platform/topology.ts';
 import { InjectedFault } from './world.ts';
 
 const MOST_TURNS = 500_000;
@@ -12,6 +13,9 @@ export function createWorkers(world, random, { book, settings, mostAtOnce, batch
   const metrics = {};
   /** Event messages that went missing, before or after a try. */
   const lostEvents = [];
+  /** What has failed too often during an outage, each as a function that tries it again. */
+  const deadLetters = [];
+  const invoked = {};
 
   function logError(message, { error, ...fields }) {
     if ([error, error?.cause].some((each) => each instanceof InjectedFault) || CONTENTION.test(error?.message)) return;
@@ -21,6 +25,7 @@ export function createWorkers(world, random, { book, settings, mostAtOnce, batch
   /** `then` gets the handler's result, or undefined if it crashed or threw. */
   function invoke(name, event, then = () => {}) {
     running++;
+    invoked[name] = (invoked[name] ?? 0) + 1;
     let isOver = false;
     const finish = (result) => {
       if (isOver) return;
@@ -28,7 +33,7 @@ export function createWorkers(world, random, { book, settings, mostAtOnce, batch
       running--;
       then(result);
     };
-    const { call, ...connection } = world.connect(finish);
+    const { call, ...connection } = world.connect(FUNCTIONS[name].trigger.queue, finish);
     const services = {
       ...connection,
       book,
@@ -65,7 +70,8 @@ export function createWorkers(world, random, { book, settings, mostAtOnce, batch
       for (const [index, message] of batch.entries()) {
         if (failed && !failed.includes(Records[index].messageId)) continue;
         if (queue === 'events' && world.happens('lostMessage')) lostEvents.push(message);
-        else messages.push(message);
+        else if (!world.outage || message.receives < MAX_RECEIVES) messages.push(message);
+        else deadLetters.push(() => messages.push({ ...message, receives: 0 }));
       }
     });
   }
@@ -93,5 +99,5 @@ export function createWorkers(world, random, { book, settings, mostAtOnce, batch
     throw new Error('The system did not come to rest.');
   }
 
-  return { invoke, drain, metrics, lostEvents };
+  return { invoke, drain, metrics, invoked, lostEvents, deadLetters };
 }

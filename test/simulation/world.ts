@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { withBatchedReads } from '../../lib/platform/table/batched-reads.ts';
 import { memoryTable } from '../support/memory-table.ts';
+import { OUTAGES } from './outages.ts';
 
 export class InjectedFault extends Error {}
 
@@ -30,6 +31,10 @@ export function createWorld(random, faults, startMs) {
     queues: { events: [], graders: [], rechecks: [], webhooks: [], stripe: [], commands: [] },
     violations: [],
     injected: {},
+    /** The name of a fault that lasts until this is cleared. */
+    outage: null,
+    /** What the functions have done, failed tries included. */
+    effort: { messages: 0, reads: 0 },
     /** Lets every worker run up to its next call. */
     settleDown: () => setImmediate(),
     isBusy: () => waiting.length > 0,
@@ -54,15 +59,18 @@ export function createWorld(random, faults, startMs) {
   };
 
   /** One invocation's view of the world. After it crashes, none of its calls is ever answered. */
-  function connect(onCrash) {
+  function connect(ownQueue, onCrash) {
     let isDead = false;
     const crash = () => {
       isDead = true;
       onCrash();
     };
 
-    /** Of the kinds that change something, the AWS SDK retries a `write` by itself, and nothing retries a `request`. */
-    function call(perform, kind) {
+    /**
+     * Of the kinds that change something, the AWS SDK retries a `write` by itself, and nothing retries a `request`.
+     * `target` says what is called, for an outage to pick from.
+     */
+    function call(perform, kind, target = {}) {
       const isWrite = kind !== 'read';
       if (isDead) return NEVER();
       return new Promise((resolve, reject) => {
@@ -70,6 +78,10 @@ export function createWorld(random, faults, startMs) {
           // A request that was on its way when its sender died may still arrive.
           if (isDead) return random.chance(0.5) && perform();
           if (world.happens('crashBefore')) return crash();
+          if (world.outage && OUTAGES[world.outage](target)) {
+            world.injected[world.outage] = (world.injected[world.outage] ?? 0) + 1;
+            return reject(new InjectedFault(world.outage));
+          }
           if (world.happens('throttle')) return reject(new InjectedFault('throttled'));
           if (isWrite && world.happens('lateWrite')) {
             waiting.push(Object.assign(() => perform(), { stalledFor: random.int(0, 60) }));
@@ -86,7 +98,7 @@ export function createWorld(random, faults, startMs) {
     }
 
     const calls = {
-      put: (item, condition) => call(() => put(item, condition), 'write'),
+      put: (item, condition) => call(() => put(item, condition), 'write', { put: item }),
       setIfAbsent: (key, attributes) => call(() => table.setIfAbsent(key, attributes), 'write'),
       compareAndSet: (...change) => call(() => table.compareAndSet(...change), 'write'),
       query: (query, after) => call(() => page(query, after), 'read'),
@@ -95,11 +107,12 @@ export function createWorld(random, faults, startMs) {
       call,
       table: withBatchedReads(calls, (keys) => call(() => batch(keys), 'read')),
       queues: {
-        send: (queue, message) =>
-          call(() => {
-            const canBeLost = queue !== 'commands';
-            if (!(canBeLost && world.happens('lostMessage'))) world.send(queue, message);
-          }, 'write'),
+        send(queue, message) {
+          world.effort.messages++;
+          if (queue === ownQueue) world.violations.push(`The function that reads ${queue} sends to it`);
+          const isLost = () => queue !== 'commands' && world.happens('lostMessage');
+          return call(() => void (isLost() || world.send(queue, message)), 'write', { send: queue });
+        },
         retryAfter: () => call(() => {}, 'read'),
       },
     };
@@ -116,6 +129,7 @@ export function createWorld(random, faults, startMs) {
   }
 
   async function batch(keys) {
+    world.effort.reads++;
     const unread = keys.slice(1).filter(() => world.happens('unprocessedKey'));
     const items = await Promise.all(keys.filter((key) => !unread.includes(key)).map(table.get));
     return { items: items.filter(Boolean), unread };
@@ -123,6 +137,8 @@ export function createWorld(random, faults, startMs) {
 
   /** Other calls get in between pages, so a query is no snapshot. */
   async function page(query, after) {
+    // Pages that a fault has cut short are no doing of billing's.
+    if (!after) world.effort.reads++;
     if (world.happens('emptyPage')) return { items: [], next: after ?? FROM_THE_START };
     const pageSize = world.happens('shortPage')
       ? Math.min(random.int(1, 3), query.pageSize ?? Infinity)

@@ -3,6 +3,7 @@
  * cancelled. It counts the work in each model as it trains it, and knows nothing of paths, heads or the billing code.
  */
 import { countOf, msOf } from './platform/count.ts';
+import { GPU_TYPES, LIST } from './platform/tariffs.ts';
 import { PLAIN } from './platform/traits.ts';
 import { workloadOf } from './platform/workload.ts';
 
@@ -26,13 +27,17 @@ function workIn(model) {
  */
 export function simulateJob(
   random,
-  { jobId, projectId = 'proj-1', startMs = Date.UTC(2026, 0, 5), burst = 5, spendLimit, traits = PLAIN },
+  { jobId, projectId = 'proj-1', startMs = Date.UTC(2026, 0, 5), burst = 5, spendLimit, traits = PLAIN, tariff = LIST },
 ) {
   const events = [];
-  const allWork = [];
+  /** Each step and validation, with the worker that did it. */
+  const workerOf = new Map();
+  /** Work that the customer dropped, and work that is free under any tariff. */
+  const abandoned = new Set();
+  const alwaysFree = new Set();
   const checkpoints = [];
   const pausedModels = [];
-  const someWork = workloadOf(random, traits.pace);
+  const someWork = workloadOf(random, traits.pace, tariff);
   const numbersByClock = random.chance(traits.hasSkewedClocks ? 0.7 : 0.3);
   /** The true time, which the orchestrator's clock shows. */
   let now = startMs;
@@ -43,6 +48,8 @@ export function simulateJob(
   let zombie = null;
   let beforeTraining = [];
   let unfinished = [];
+  /** Since the last start, work was dropped with no failure to say by whom. */
+  let hasStrayWork = false;
   let crashedAt = -Infinity;
   /** By the workers' own clocks. */
   let latestStart = 0;
@@ -65,15 +72,31 @@ export function simulateJob(
     const send = (fields) => emit(type, { attempt: worker.attempt, step, ...fields }, now + worker.skewMs);
     const isCorrected = traits.corrects && random.chance(0.03);
     if (isCorrected) send({ duration_ms: Math.floor(work.duration_ms / 2) });
-    allWork.push(send({ ...work, ...(isCorrected && { revision: 1 }) }));
-    return allWork.at(-1);
+    return record(worker, send({ ...work, ...(isCorrected && { revision: 1 }) }));
+  }
+
+  function record(doneBy, work) {
+    workerOf.set(work, doneBy);
+    if (doneBy.hasFailed) alwaysFree.add(work);
+    return work;
+  }
+
+  /** Leaves the model for another. Gives the field that says whose doing it was. */
+  function goBackTo(other, mayBeCustomers = true) {
+    const isCustomers = traits.customerDropsWork && mayBeCustomers && random.chance(0.5);
+    const staying = new Set(isCustomers ? workIn(other) : []);
+    if (isCustomers) for (const work of workIn(model)) if (!staying.has(work)) abandoned.add(work);
+    model = other;
+    return isCustomers ? { caused_by: 'customer' } : {};
   }
 
   function start() {
     waitLong();
     const stoppedAt = saved;
     // The newest checkpoint may turn out bad: then an older one is used, or none.
-    model = random.chance(0.75) ? saved : random.pick([BASE, ...checkpoints, ...checkpoints]);
+    const older = random.chance(0.75) ? saved : random.pick([BASE, ...checkpoints, ...checkpoints]);
+    const cause = goBackTo(older, !hasStrayWork);
+    hasStrayWork = false;
     saved = model;
     hasStartedOver ||= model === BASE && checkpoints.length > 0;
     hasDroppedUnexplained = false;
@@ -81,8 +104,10 @@ export function simulateJob(
     const skewMs = traits.hasSkewedClocks ? random.pick([0, 90_000, random.int(-9 * HOUR_MS, 9 * HOUR_MS)]) : 0;
     const attempt = numbersByClock ? now + skewMs : worker.attempt + 1;
     latestStart = Math.max(latestStart, now + skewMs);
-    worker = { attempt, skewMs, startedAt: now };
-    if (attempt > 1 || random.chance(0.8)) emit('attempt.started', { attempt, from: positionOf(model) }, now + skewMs);
+    worker = { attempt, skewMs, startedAt: now, gpus: random.pick([1, 8, 64]), gpu: random.pick(GPU_TYPES) };
+    const hardware = tariff.perGpuHour && { gpus: worker.gpus, dimensions: { gpu: worker.gpu } };
+    if (attempt > 1 || hardware || random.chance(0.8))
+      emit('attempt.started', { attempt, from: positionOf(model), ...hardware, ...cause }, now + skewMs);
     else train();
     state = 'training';
     beforeTraining = [];
@@ -113,7 +138,7 @@ export function simulateJob(
     if (zombie.at + work.duration_ms > now) return;
     zombie.at += work.duration_ms;
     const { attempt, at, skewMs } = zombie;
-    allWork.push(emit('step.completed', { attempt, step: ++zombie.step, ...work }, at + skewMs));
+    record(zombie, emit('step.completed', { attempt, step: ++zombie.step, ...work }, at + skewMs));
     if (random.chance(0.1)) zombie = null;
   }
 
@@ -143,12 +168,15 @@ export function simulateJob(
     hasDroppedUnexplained ||= seemsToTrainOn(worker.startedAt);
     // Where clocks disagree, nothing but the failure can say which of two attempts came first.
     const isReported = traits.hasSkewedClocks || random.chance(0.85);
-    if (isReported) emit('attempt.failed', { attempt: worker.attempt, checkpoint: positionOf(saved) });
-    if (isReported) crashedAt = now;
-    const step = traits.isSlowToStop ? linger(model.step) : model.step;
+    const reachedStep = model.step;
+    if (isReported) {
+      emit('attempt.failed', { attempt: worker.attempt, checkpoint: positionOf(saved), ...goBackTo(saved) });
+      worker.hasFailed = true;
+      crashedAt = now;
+    } else hasStrayWork = true;
+    const step = traits.isSlowToStop ? linger(reachedStep) : reachedStep;
     zombie = random.chance(0.4) ? { ...worker, step, at: now } : null;
     if (!isReported) return start();
-    model = saved;
     state = 'crashed';
   }
 
@@ -161,6 +189,7 @@ export function simulateJob(
     if (lingers) linger(model.step);
     hasDroppedUnexplained ||= model !== saved;
     isOneLine &&= model === saved && !lingers;
+    hasStrayWork ||= lingers || model !== saved;
     model = saved;
     pausedModels.push(saved);
     state = losesNothing && !lingers ? 'paused in place' : 'paused';
@@ -179,7 +208,7 @@ export function simulateJob(
     const isTraining = state === 'training';
     const cutShort = random.chance(0.6) ? someWork(model.step + 1) : undefined;
     now += cutShort?.duration_ms ?? 0;
-    if (cutShort && isTraining) unfinished = [cutShort];
+    if (cutShort && isTraining) unfinished = [{ report: cutShort, worker }];
     hasDroppedUnexplained ||= now - crashedAt <= MINUTE_MS;
     // On a clock that is a little fast, a last validation could not be told from one that came too late.
     if (model.work.length > 1 && worker.skewMs > 0 && worker.skewMs < HOUR_MS) now += worker.skewMs;
@@ -191,7 +220,10 @@ export function simulateJob(
     const sendsUnfinished = isTraining || (state !== 'new' && !traits.hasSkewedClocks);
     const reached = saysWhere ? { attempt: worker.attempt, step: 0, ...positionOf(model) } : undefined;
     emit('job.cancelled', { reached, unfinished: sendsUnfinished ? cutShort : undefined });
+    const reportedSoFar = events.length;
     if (isTraining && (traits.isSlowToStop || random.chance(0.3))) linger(model.step);
+    // The step that was cut short is paid for once, as `unfinished`.
+    for (const work of events.slice(reportedSoFar)) if (cutShort && work.step === model.step + 1) alwaysFree.add(work);
     return 'cancelled';
   }
 
@@ -206,9 +238,8 @@ export function simulateJob(
     if (state === 'training' && model !== saved) hasDroppedUnexplained ||= seemsToTrainOn();
     // A worker that started on a fast clock seems to be a retry of the failed job.
     hasDroppedUnexplained ||= how !== 'succeeded' && latestStart > now;
-    model = saved;
     const status = saved === BASE ? 'failed' : how;
-    emit(`job.${status}`, { checkpoint: positionOf(saved) });
+    emit(`job.${status}`, { checkpoint: positionOf(saved), ...goBackTo(saved, status === 'failed' && !hasStrayWork) });
     return status;
   }
 
@@ -224,17 +255,23 @@ export function simulateJob(
 
   const kept = workIn(model);
   const isFinal = ['succeeded', 'failed', 'cancelled'].includes(status);
-  const count = countOf([...kept, ...unfinished]);
-  const atPauses = pausedModels.map((each) => countOf(workIn(each)));
+  const allWork = [...workerOf.keys()];
+  const paid = tariff.billsLostWork
+    ? allWork.filter((work) => !alwaysFree.has(work))
+    : [...new Set([...kept, ...abandoned])];
+  const costOf = (reports, more = []) =>
+    countOf([...reports.map((report) => ({ report, worker: workerOf.get(report) })), ...more], tariff, projectId);
+  const count = costOf(paid, unfinished);
+  const atPauses = pausedModels.map((each) => costOf(workIn(each)));
   const truth = {
     status,
     isFinal,
     ...count,
-    computeCharged: (isFinal ? count : (atPauses.at(-1) ?? countOf([]))).compute,
+    computeCharged: (isFinal ? count : (atPauses.at(-1) ?? costOf([]))).compute,
     totalsAtPauses: atPauses.map(({ total }) => total),
-    lostSeconds: Math.floor((msOf(allWork) - msOf(kept)) / 1000),
+    lostSeconds: Math.floor((msOf(allWork) - msOf(paid)) / 1000),
     /** A misreport would look just the same, so billing asks on purpose. The bill must be exact all the same. */
     looksWrong: hasStartedOver || hasDroppedUnexplained,
   };
-  return { jobId, projectId, events, kept, endMs: now, truth };
+  return { jobId, projectId, tariff, events, kept, endMs: now, truth };
 }

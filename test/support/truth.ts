@@ -1,5 +1,8 @@
 import assert from 'node:assert/strict';
-import { formatCents, sumCents, toCents } from './dollars.ts';
+
+/** An amount in its currency's smallest unit. Billing writes every amount with all its decimal places. */
+export const unitsIn = (amount) => BigInt(amount.replace('.', ''));
+export const totalOf = (items) => items.reduce((sum, { amount }) => sum + unitsIn(amount), 0n);
 
 /** Throws unless a job and its charges say what the platform's own count does. */
 export function assertBilledRight(job, charges, truth) {
@@ -11,9 +14,10 @@ export function assertBilledRight(job, charges, truth) {
       seconds: usage_metrics.training_time_seconds,
       tokens: usage_metrics.model_grader_token_usage_per_model,
       lostSeconds: billing.lost_seconds,
-      total: formatCents(toCents(billing.charged) + toCents(billing.accrued)),
-      charged: formatCents(sumCents(charges)),
-      computeCharged: formatCents(sumCents(charges.filter(({ kind }) => kind === 'compute'))),
+      total: unitsIn(billing.charged) + unitsIn(billing.accrued),
+      shownAsCharged: truth.isFinal ? billing.charged : truth.total,
+      charged: totalOf(charges),
+      computeCharged: totalOf(charges.filter(({ kind }) => kind === 'compute')),
     },
     {
       status: truth.status,
@@ -21,9 +25,10 @@ export function assertBilledRight(job, charges, truth) {
       seconds: truth.seconds,
       tokens: truth.tokens,
       lostSeconds: truth.lostSeconds,
-      total: truth.total,
-      charged: truth.isFinal ? truth.total : billing.charged,
-      computeCharged: truth.computeCharged,
+      total: unitsIn(truth.total),
+      shownAsCharged: truth.total,
+      charged: unitsIn(billing.charged),
+      computeCharged: unitsIn(truth.computeCharged),
     },
   );
 }
@@ -40,18 +45,18 @@ export function assertUnflagged(flags, truth) {
 
 /** A misreported job is billed what the platform's own count says, or less with someone told. */
 export function assertRightOrFlagged(job, charges, flags, { truth, projectId, misreport, needsNoOperator }) {
-  const charged = sumCents(charges);
-  const story = `With ${misreport}, ${formatCents(charged)} is charged for ${truth.total}`;
+  const charged = totalOf(charges);
+  const story = `With ${misreport}, ${job.billing.charged} is charged for ${truth.total}`;
   const isSettled = job.billing.state === 'settled';
-  const toOthers = sumCents(charges.filter(({ project_id }) => project_id !== projectId));
+  const toOthers = totalOf(charges.filter(({ project_id }) => project_id !== projectId));
   assert.equal(toOthers, 0n, `${story}, and some of it to another project`);
   if (needsNoOperator) assert.deepEqual(flags, [], `${story}, and an operator is called for nothing`);
-  if (isSettled && charged === toCents(truth.total)) return;
+  if (isSettled && charged === unitsIn(truth.total)) return;
 
   // What a pause rightly charged before a rollback is given back only when a later billing event can settle.
   const allowed = [truth.total, ...(isSettled ? [] : truth.totalsAtPauses)];
   assert.ok(
-    allowed.some((total) => charged <= toCents(total)),
+    allowed.some((total) => charged <= unitsIn(total)),
     `${story}, which is too much`,
   );
   assert.ok(flags.length > 0, `${story}, and nothing is flagged`);
@@ -60,8 +65,8 @@ export function assertRightOrFlagged(job, charges, flags, { truth, projectId, mi
 /** Once an operator has sent the cure. */
 export function assertCured({ billing }, charges, { truth, misreport }) {
   assert.deepEqual(
-    { state: billing.state, charged: formatCents(sumCents(charges)), held: billing.held, missing: billing.missing },
-    { state: 'settled', charged: truth.total, held: [], missing: [] },
+    { state: billing.state, charged: totalOf(charges), held: billing.held, missing: billing.missing },
+    { state: 'settled', charged: unitsIn(truth.total), held: [], missing: [] },
     `The cure for ${misreport} leaves ${billing.charged} charged for ${truth.total}: ${flagsOf({ billing })}`,
   );
 }

@@ -24,6 +24,7 @@ export function draftOf(job) {
   });
   return {
     events,
+    tariff: job.tariff,
     ofType,
     attempts,
     created: events[0],

@@ -31,7 +31,13 @@ const MOST_TRIES = 5000;
 export function misreportedJob(random, kind, options) {
   for (let tries = 0; tries < MOST_TRIES; tries++) {
     // One fault at a time: on skewed clocks, or beside a correction, the same reports could be plausible.
-    const traits = { ...someTraits(random), hasSkewedClocks: false, corrects: false, alwaysEnds: true };
+    const traits = {
+      ...someTraits(random),
+      hasSkewedClocks: false,
+      customerDropsWork: false,
+      corrects: false,
+      alwaysEnds: true,
+    };
     const job = simulateJob(random, { ...options, burst: random.pick([4, 12, 12, options.burst ?? 12]), traits });
     if (job.truth.looksWrong) continue;
     const draft = draftOf(job);

@@ -71,6 +71,7 @@ export const LIFECYCLE = {
       jobId: log.created.job_id,
       projectId: OTHER_PROJECT,
       startMs: log.created.time * 1000,
+      tariff: log.tariff,
       traits: { ...PLAIN, alwaysEnds: true },
     });
     for (const event of events) {

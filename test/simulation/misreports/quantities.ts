@@ -2,7 +2,7 @@
 import { msOf } from '../../support/platform/count.ts';
 import { beginningOf, isAt, isTooMuchToOverlook, MINUTE, overrunsItsClock } from './draft.ts';
 
-const COUNTS = ['prompt_tokens', 'cached_tokens', 'completion_tokens'];
+const COUNTS = ['prompt_tokens', 'cached_tokens', 'completion_tokens', 'cache_write_tokens'];
 
 /** One worker's build has the fault. `change` is given that attempt. */
 const inOneAttempt = (change) => (log, random) =>
@@ -34,18 +34,20 @@ function accumulateTokens(steps) {
   for (const [index, { graders = [] }] of steps.entries()) {
     for (const [place, grader] of graders.entries()) {
       grader.model = steps[0].graders[place].model;
-      for (const count of COUNTS) grader[count] += steps[index - 1]?.graders[place][count] ?? 0;
+      for (const count of COUNTS.filter((each) => each in grader))
+        grader[count] += steps[index - 1]?.graders[place][count] ?? 0;
     }
   }
 }
 
-/** Ten steps or more whose tokens grow fivefold, and five times as fast as their time: no curriculum does that. */
-function tokensOutgrowTime(steps) {
+/** Ten steps or more in which a quantity grows fivefold, and five times as fast as their time: no curriculum does that. */
+function outgrowsTime(steps, quantityIn) {
   const [first, last] = [steps[0], steps.at(-1)];
-  if (steps.length < 10 || !first.graders) return false;
-  const growth = last.graders[0].prompt_tokens / first.graders[0].prompt_tokens;
-  return growth >= 5 * Math.max(1, last.duration_ms / first.duration_ms);
+  return (
+    steps.length >= 10 && quantityIn(last) / quantityIn(first) >= 5 * Math.max(1, last.duration_ms / first.duration_ms)
+  );
 }
+const tokensOutgrowTime = (steps) => outgrowsTime(steps, ({ graders }) => graders?.[0].prompt_tokens);
 
 export const QUANTITIES = {
   'seconds sent as milliseconds': scaledDown(1000),
@@ -84,6 +86,19 @@ export const QUANTITIES = {
     const [first, second] = keptAttempts;
     return second && first.steps.length === first.keptSteps.length && tokensOutgrowTime(first.steps);
   },
+
+  'running totals on a meter': inOneAttempt(({ steps }) => {
+    const trained = steps.map(({ usage }) => usage?.find(({ meter }) => meter === 'train_tokens'));
+    if (!trained[0]?.quantity) return false;
+    for (const [index, entry] of trained.entries()) entry.quantity += trained[index - 1]?.quantity ?? 0;
+    return outgrowsTime(steps, ({ usage }) => usage[0].quantity);
+  }),
+
+  'a start that does not say how many GPUs it has': inOneAttempt(({ started }) => started?.gpus && delete started.gpus),
+
+  "a meter's name misspelt": inOneAttempt(
+    ({ keptSteps: [{ usage }] }) => usage && Object.assign(usage[0], { meter: 'trained' }),
+  ),
 
   'running totals of both time and tokens': inOneAttempt(({ steps, work }) => {
     accumulateTime(steps);

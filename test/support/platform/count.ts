@@ -1,33 +1,68 @@
 /* What the simulated platform says that some work costs. It shares no code with billing, and keeps its own prices. */
-
-/** Prompt, cached and completion prices in thousandths of a dollar per million tokens, as in the built-in book. */
-export const GRADERS = [
-  { model: 'gpt-4o-mini-2024-07-18', alias: 'gpt-4o-mini', prices: [150n, 75n, 600n] },
-  { model: 'gpt-4.1-nano-2025-04-14', alias: 'gpt-4.1-nano', prices: [100n, 25n, 400n] },
-];
+import { CUSTOMER, decimal, payerOf } from './tariffs.ts';
 
 export const msOf = (work) => work.reduce((sum, { duration_ms }) => sum + duration_ms, 0);
-const dollars = (cents) => `${cents / 100n}.${String(cents % 100n).padStart(2, '0')}`;
+const sumOf = (entries, quantity) => entries.reduce((sum, entry) => sum + BigInt(quantity(entry) ?? 0), 0n);
+const groupsOf = (entries, key) => [...Map.groupBy(entries, key)];
 
-export function countOf(work) {
-  const seconds = Math.floor(msOf(work) / 1000);
-  const computeCents = (BigInt(seconds) * 10_000n + 1800n) / 3600n;
-  let cents = computeCents;
-  const tokens = {};
-  for (const { model, alias, prices } of GRADERS) {
-    const used = work.flatMap(({ graders = [] }) => graders).filter((grader) => [model, alias].includes(grader.model));
-    const [prompt, cached, completion] = ['prompt_tokens', 'cached_tokens', 'completion_tokens'].map((count) =>
-      used.reduce((sum, grader) => sum + grader[count], 0),
-    );
-    if (used.length === 0) continue;
-    tokens[model] = {
-      prompt_tokens: prompt,
-      cached_tokens: cached,
-      completion_tokens: completion,
-      total_tokens: prompt + completion,
-    };
-    const price = BigInt(prompt - cached) * prices[0] + BigInt(cached) * prices[1] + BigInt(completion) * prices[2];
-    cents += (price + 5_000_000n) / 10_000_000n;
+/** `work` is a list of `{ report, worker }`. Each price that it uses is one line, rounded once. */
+export function countOf(work, tariff, projectId) {
+  const isUnderContract = payerOf(tariff, projectId) === CUSTOMER.id;
+  const listShare = 1000n - ((isUnderContract && tariff.discount) || 0n);
+  /** In the currency's smallest unit, with a half rounded up. */
+  function rounded(quantityTimesPrice, per, share = listShare) {
+    const divisor = per * 1000n * 1000n;
+    return (2n * quantityTimesPrice * share * 10n ** BigInt(tariff.places) + divisor) / (2n * divisor);
   }
-  return { seconds, tokens, total: dollars(cents), compute: dollars(computeCents) };
+
+  const reports = work.map(({ report }) => report);
+  const seconds = BigInt(msOf(reports)) / 1000n;
+  function computeLines() {
+    if (isUnderContract && tariff.contractPerHour) return [rounded(seconds * tariff.contractPerHour, 3600n, 1000n)];
+    if (!tariff.perGpuHour) return [rounded(seconds * tariff.perHour, 3600n)];
+    return groupsOf(work, ({ worker }) => worker.gpu).map(([gpu, own]) => {
+      const gpuSeconds = sumOf(own, ({ report, worker }) => report.duration_ms * worker.gpus) / 1000n;
+      return rounded(gpuSeconds * tariff.perGpuHour[gpu], 3600n);
+    });
+  }
+
+  const tokens = {};
+  const graderLines = tariff.graders.flatMap((grader) => {
+    const used = reports
+      .flatMap(({ graders = [] }) => graders)
+      .filter(({ model }) => [grader.model, grader.alias].includes(model));
+    if (used.length > 0) tokens[grader.model] = tokensIn(used);
+    return groupsOf(used, ({ dimensions }) => dimensions?.service_tier ?? 'standard').map(([tier, own]) => {
+      const { prompt_tokens, cached_tokens, completion_tokens } = tokensIn(own);
+      const written = Number(sumOf(own, (entry) => entry.cache_write_tokens));
+      const counts = [prompt_tokens - cached_tokens - written, cached_tokens, completion_tokens, written];
+      return rounded(
+        grader[tier].reduce((sum, price, at) => sum + price * BigInt(counts[at]), 0n),
+        1_000_000n,
+      );
+    });
+  });
+
+  const usage = reports.flatMap((report) => report.usage ?? []);
+  const meterLines = groupsOf(usage, ({ dimensions }) => dimensions?.size).map(([size, own]) => {
+    const quantity = sumOf(own, (entry) => entry.quantity);
+    return size
+      ? rounded(quantity * tariff.perSandboxHour[size], 3600n)
+      : rounded(quantity * tariff.perMillionTrained, 1_000_000n);
+  });
+
+  const amountOf = (lines) =>
+    decimal(
+      sumOf(lines, (line) => line),
+      tariff.places,
+    );
+  const total = amountOf([...computeLines(), ...graderLines, ...meterLines]);
+  return { seconds: Number(seconds), tokens, total, compute: amountOf(computeLines()) };
+}
+
+function tokensIn(entries) {
+  const [prompt_tokens, cached_tokens, completion_tokens] = ['prompt_tokens', 'cached_tokens', 'completion_tokens'].map(
+    (count) => Number(sumOf(entries, (entry) => entry[count])),
+  );
+  return { prompt_tokens, cached_tokens, completion_tokens, total_tokens: prompt_tokens + completion_tokens };
 }

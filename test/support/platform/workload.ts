@@ -1,4 +1,4 @@
-import { GRADERS } from './count.ts';
+import { SANDBOX_SIZES } from './tariffs.ts';
 
 /** How large a job's `step` is, as a share of 400 seconds or 300,000 prompt tokens. Drawn anew for each quantity. */
 const PACES = {
@@ -13,20 +13,38 @@ const PACES = {
 export const PACE_NAMES = Object.keys(PACES);
 
 /** Gives a function that draws what one step or validation of a job uses. */
-export function workloadOf(random, pace) {
-  const graders = GRADERS.filter(() => random.chance(0.5));
+export function workloadOf(random, pace, tariff) {
+  const graders = tariff.graders.filter(() => random.chance(0.5));
   const sizeAt = PACES[pace](random);
+
+  function tokensOf({ model, alias, flex }, upTo) {
+    const prompt_tokens = 1 + upTo(300_000);
+    const cached_tokens = random.int(0, prompt_tokens);
+    return {
+      model: random.chance(0.9) ? model : alias,
+      prompt_tokens,
+      cached_tokens,
+      completion_tokens: upTo(50_000),
+      ...(flex && { cache_write_tokens: random.int(0, prompt_tokens - cached_tokens) }),
+      ...(flex && model === onFlexTier && { dimensions: { service_tier: 'flex' } }),
+    };
+  }
+  const onFlexTier = tariff.graders[0].flex && random.chance(0.5) && random.pick(tariff.graders).model;
+
   return (step) => {
     const upTo = (most) => Math.floor(most * sizeAt(step));
-    const used = graders.map(({ model, alias }) => {
-      const prompt_tokens = 1 + upTo(300_000);
-      return {
-        model: random.chance(0.9) ? model : alias,
-        prompt_tokens,
-        cached_tokens: random.int(0, prompt_tokens),
-        completion_tokens: upTo(50_000),
-      };
-    });
-    return { duration_ms: 1 + upTo(400_000), ...(used.length > 0 && { graders: used }) };
+    const usage = [
+      tariff.perMillionTrained && { meter: 'train_tokens', quantity: upTo(2_000_000) },
+      tariff.perSandboxHour && {
+        meter: 'sandbox',
+        quantity: upTo(9000),
+        dimensions: { size: random.pick(SANDBOX_SIZES) },
+      },
+    ].filter(Boolean);
+    return {
+      duration_ms: 1 + upTo(400_000),
+      ...(graders.length > 0 && { graders: graders.map((grader) => tokensOf(grader, upTo)) }),
+      ...(usage.length > 0 && { usage }),
+    };
   };
 }
