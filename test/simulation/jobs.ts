@@ -2,13 +2,13 @@ import { DAY_MS } from '../../lib/core/time.ts';
 import { someTraits } from '../support/platform/traits.ts';
 import { simulateJob } from '../support/platform.ts';
 import { PROJECTS } from './finance.ts';
-import { MISREPORTS, misreportedJob } from './misreports/index.ts';
+import { kindsUnder, misreportedJob } from './misreports/index.ts';
 import { START_MS } from './weather.ts';
 
 /** The jobs of one run. Those that are misreported have a `misreport`, which names the kind. */
 export function someJobs(random, tariff) {
-  // Where lost work is sold too, most false reports are plausible ones of lost work.
-  const misreportChance = tariff.billsLostWork ? 0 : random.pick([0, 0.6]);
+  const kinds = kindsUnder(tariff);
+  const misreportChance = kinds.length > 0 ? random.pick([0, 0.6]) : 0;
   return Array.from({ length: random.int(1, 5) }, (_, index) => {
     const options = {
       jobId: `job-${index}`,
@@ -20,7 +20,7 @@ export function someJobs(random, tariff) {
       spendLimit: random.chance(0.2) ? String(random.int(1, 300)) : undefined,
     };
     return random.chance(misreportChance)
-      ? misreportedJob(random, random.pick(Object.keys(MISREPORTS)), options)
+      ? misreportedJob(random, random.pick(kinds), options)
       : simulateJob(random, { ...options, traits: someTraits(random, tariff) });
   });
 }

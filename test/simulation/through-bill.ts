@@ -7,7 +7,7 @@ import { someTraits } from '../support/platform/traits.ts';
 import { simulateJob } from '../support/platform.ts';
 import { seeded } from '../support/random.ts';
 import { assertBilledRight, assertCured, assertRightOrFlagged, assertUnflagged, flagsOf } from '../support/truth.ts';
-import { MISREPORTS, misreportedJob } from './misreports/index.ts';
+import { kindsUnder, MISREPORTS, misreportedJob } from './misreports/index.ts';
 
 const book = builtInPriceBook();
 
@@ -41,8 +41,10 @@ export function honestDraw(seed) {
 /** Seeds take the kinds of misreport in turn. */
 export function misreportedDraw(seed) {
   const random = seeded(seed);
-  const tariff = { ...someTariff(random), billsLostWork: false };
-  const job = misreportedJob(random, KINDS[seed % KINDS.length], { ...JOB, tariff });
+  const kind = KINDS[seed % KINDS.length];
+  let tariff = someTariff(random);
+  while (!kindsUnder(tariff).includes(kind)) tariff = someTariff(random);
+  const job = misreportedJob(random, kind, { ...JOB, tariff });
   const terms = {
     ...termsOf(tariff),
     gradersBilled: random.pick(['after_training', 'each_settlement']),

@@ -1,5 +1,6 @@
 /*
- * The ways in which the simulated platform reports wrongly. Each is a function that changes a draft of an honest log.
+ * The ways in which the simulated platform reports wrongly. Each is a function that changes a draft of an honest log,
+ * or an object with that function as `tell`, and either `suits(tariff)` or `needsArrivalTimes`.
  *
  * A false report that is plausible is billed as sent, and nobody could do better. So a misreport returns false unless,
  * in this job, it leaves reports that are refused, or that contradict each other or their own clock, or a bill that
@@ -24,6 +25,12 @@ export const MISREPORTS = Object.fromEntries(
     entry.tell ? entry : { tell: entry },
   ]),
 );
+
+/** The kinds that a platform with this tariff can commit. */
+export function kindsUnder(tariff) {
+  // Where lost work is sold too, most false reports are plausible ones of lost work.
+  return tariff.billsLostWork ? [] : Object.keys(MISREPORTS).filter((kind) => MISREPORTS[kind].suits?.(tariff) ?? true);
+}
 
 const MOST_TRIES = 5000;
 
@@ -70,5 +77,8 @@ function corrections(trueEvents, sentEvents) {
     return (needsTwo ? [1, 2] : [1]).map((revision) => ({ ...event, revision }));
   });
   const neverDone = [...sent.values()].map(([form]) => form).filter((form) => 'duration_ms' in form);
-  return [...revised, ...neverDone.map((form) => ({ ...form, duration_ms: 0, graders: undefined, revision: 1 }))];
+  return [
+    ...revised,
+    ...neverDone.map((form) => ({ ...form, duration_ms: 0, graders: undefined, usage: undefined, revision: 1 })),
+  ];
 }

@@ -76,14 +76,18 @@ export const POSITIONS = {
     return true;
   }),
 
-  'a resumed worker that keeps the number of the last': inARestart(({ number, started }, log) => {
-    const before = log.attempts.find((each) => each.number === started.from.attempt);
-    if (log.attempts[log.attempts.indexOf(before) + 1].number !== number) return false;
-    if (started.gpus || before.failed || !before.started || !isAt(started.from, before.steps.at(-1))) return false;
-    if (log.after(started)[0].type !== 'step.completed') return false;
-    for (const each of [...log.events, ...log.positions]) if (each.attempt === number) each.attempt = before.number;
-    return true;
-  }),
+  'a resumed worker that keeps the number of the last': {
+    // Two forms of one start may differ in their GPUs, and the first to arrive stands.
+    suits: (tariff) => !tariff.perGpuHour,
+    tell: inARestart(({ number, started }, log) => {
+      const before = log.attempts.find((each) => each.number === started.from.attempt);
+      if (log.attempts[log.attempts.indexOf(before) + 1].number !== number) return false;
+      if (before.failed || !before.started || !isAt(started.from, before.steps.at(-1))) return false;
+      if (log.after(started)[0].type !== 'step.completed') return false;
+      for (const each of [...log.events, ...log.positions]) if (each.attempt === number) each.attempt = before.number;
+      return true;
+    }),
+  },
 
   'a success that names the best checkpoint, not the last': (log, random) => {
     if (log.end.type !== 'job.succeeded') return false;

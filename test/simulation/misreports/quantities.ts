@@ -87,18 +87,23 @@ export const QUANTITIES = {
     return second && first.steps.length === first.keptSteps.length && tokensOutgrowTime(first.steps);
   },
 
-  'running totals on a meter': inOneAttempt(({ steps }) => {
-    const trained = steps.map(({ usage }) => usage?.find(({ meter }) => meter === 'train_tokens'));
-    if (!trained[0]?.quantity) return false;
-    for (const [index, entry] of trained.entries()) entry.quantity += trained[index - 1]?.quantity ?? 0;
-    return outgrowsTime(steps, ({ usage }) => usage[0].quantity);
-  }),
+  'running totals on a meter': {
+    suits: (tariff) => Boolean(tariff.perMillionTrained),
+    tell: inOneAttempt(({ steps }) => {
+      for (const [index, { usage }] of steps.entries()) usage[0].quantity += steps[index - 1]?.usage[0].quantity ?? 0;
+      return steps[0].usage[0].quantity > 0 && outgrowsTime(steps, ({ usage }) => usage[0].quantity);
+    }),
+  },
 
-  'a start that does not say how many GPUs it has': inOneAttempt(({ started }) => started?.gpus && delete started.gpus),
+  "a meter's name misspelt": {
+    suits: (tariff) => Boolean(tariff.perMillionTrained),
+    tell: inOneAttempt(({ keptSteps: [{ usage }] }) => Object.assign(usage[0], { meter: 'trained_tokens' })),
+  },
 
-  "a meter's name misspelt": inOneAttempt(
-    ({ keptSteps: [{ usage }] }) => usage && Object.assign(usage[0], { meter: 'trained' }),
-  ),
+  'a start that does not say how many GPUs it has': {
+    suits: (tariff) => Boolean(tariff.perGpuHour),
+    tell: inOneAttempt(({ started }) => delete started.gpus),
+  },
 
   'running totals of both time and tokens': inOneAttempt(({ steps, work }) => {
     accumulateTime(steps);
