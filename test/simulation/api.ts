@@ -1,18 +1,26 @@
+import assert from 'node:assert/strict';
 import { createApiKey } from '../../lib/keys/api-keys.ts';
+import { HANDLERS } from '../../lib/local/handlers.ts';
+import { invocationContext } from '../../lib/local/invocation.ts';
 
 /** An operator's requests to the API. They take their turns among the workers, and meet the same faults. */
-export async function connectApi(world, workers) {
+export async function connectApi(world, workers, observer) {
   const { secret } = await createApiKey(world.table, { role: 'operator', createdAt: 0 });
+
+  function requestTo(method, target, body) {
+    const { pathname: path, searchParams } = new URL(`http://api/v1${target}`);
+    return {
+      version: '2.0',
+      headers: { authorization: `Bearer ${secret}` },
+      queryStringParameters: Object.fromEntries(searchParams),
+      requestContext: { http: { method, path } },
+      body: JSON.stringify(body),
+    };
+  }
 
   /** `then` gets the status and the body, or nothing if the function crashed or failed. */
   function request(path, body, then) {
-    const event = {
-      version: '2.0',
-      headers: { authorization: `Bearer ${secret}` },
-      requestContext: { http: { method: 'POST', path: `/v1${path}` } },
-      body: JSON.stringify(body),
-    };
-    workers.invoke('api', event, (response) =>
+    workers.invoke('api', requestTo('POST', path, body), (response) =>
       then(
         response && response.statusCode !== 500
           ? { status: response.statusCode, body: JSON.parse(response.body) }
@@ -30,5 +38,15 @@ export async function connectApi(world, workers) {
     request(path, body, (answer) => (answer ? then(answer) : world.outage ? workers.deadLetters.push(again) : again()));
   }
 
-  return { post, tryOnce: (path, body) => request(path, body, mustSucceed(path)) };
+  /** A GET that is answered at once and meets no fault, for an invariant to look at. */
+  async function read(target) {
+    const { statusCode, headers, body } = await HANDLERS.api(observer)(
+      requestTo('GET', target),
+      invocationContext('api', 29),
+    );
+    assert.equal(statusCode, 200, `${target}: ${body}`);
+    return headers['content-type'].includes('json') ? JSON.parse(body) : body;
+  }
+
+  return { read, post, tryOnce: (path, body) => request(path, body, mustSucceed(path)) };
 }

@@ -3,6 +3,7 @@ import { creditBalance } from '../../lib/credits/position.ts';
 import { setStripeCustomer } from '../../lib/integrations/stripe/customers.ts';
 import { addEndpoint, EVENT_TYPES } from '../../lib/integrations/webhooks/endpoints.ts';
 import { customerInvoices, invoiceId, readLines } from '../../lib/ledger/closed-invoices.ts';
+import { assertRollsForward, assertTiesOut, closedMonth } from '../invoices/statements.ts';
 import { CUSTOMER, decimal, payerOf } from '../support/platform/tariffs.ts';
 import { totalOf, unitsIn } from '../support/truth.ts';
 import { ledgerOf } from './invariants.ts';
@@ -38,8 +39,22 @@ export async function finance({ world, workers, random, tariff, api, observer, o
       credits.push({ amount, payer: payerOf(tariff, credit.project_id) });
       for (let copies = random.int(1, 2); copies > 0; copies--) api.post('/billing/credits', credit);
     },
-    atTheEnd: async () => ({ invoices: await assertInvoicesRight(observer, payers, credits, delivers && outside) }),
+    async atTheEnd() {
+      if (tariff.places === 2 && random.chance(0.25)) await assertMonthsAddUp(api);
+      return { invoices: await assertInvoicesRight(observer, payers, credits, delivers && outside) };
+    },
   };
+}
+
+/** Each of the first months' statements opens as the last closed, and ties out with its files. */
+async function assertMonthsAddUp(api) {
+  let before;
+  for (const month of ['2026-01', '2026-02']) {
+    const closed = await closedMonth(api.read, month);
+    assertRollsForward(closed.statement, before);
+    assertTiesOut(closed);
+    before = closed.statement;
+  }
 }
 
 /** Once every month has closed. Gives the number of invoices. */
@@ -74,11 +89,16 @@ function idsOf(objects) {
   return objects.map(({ id }) => id).sort();
 }
 
+/** Stripe collects a currency of three decimal places only to the second. */
+function inStripe(amount) {
+  return unitsIn(amount.replace(/(\.\d\d)\d$/, '$10'));
+}
+
 function assertDelivered({ charges, invoices }, { stripeInvoices, webhooks }) {
   const finalized = [...stripeInvoices.values()].filter(({ status }) => status !== 'draft');
   assert.deepEqual(
     finalized.map(({ metadata, total, customer }) => `${metadata.rft_billing_invoice} ${customer} ${total}`).sort(),
-    invoices.map((invoice) => `${invoiceId(invoice)} cus_${invoice.customerId} ${unitsIn(invoice.total)}`).sort(),
+    invoices.map((invoice) => `${invoiceId(invoice)} cus_${invoice.customerId} ${inStripe(invoice.total)}`).sort(),
     'each invoice is exactly one Stripe invoice',
   );
   const told = (type) =>

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { MAX_RECEIVES } from '../../lib/platform/topology.ts';
 
 /**
  * Faults that last. Each picks out the calls that fail every time, from a run's start until its queues have emptied
@@ -14,7 +15,7 @@ export const OUTAGES = {
 };
 
 /** The most that billing may do for each thing that it is given: an event, a request, or a job at a reconciliation. */
-const MOST_FOR_EACH = { messages: 1000, reads: 1000 };
+const MOST_FOR_EACH = { messages: MAX_RECEIVES, reads: 25 * MAX_RECEIVES };
 
 /** However long a fault lasts, retries must not multiply. */
 export function assertWorkBounded({ effort }, given) {

@@ -102,7 +102,16 @@ async function setUp(random) {
   // Any event may be the first to arrive, and none arrives before it has happened.
   const world = createWorld(random, weather.faults, Math.max(weather.startMs, ...jobs.map(({ endMs }) => endMs)));
   const workers = createWorkers(world, random, { ...weather, book, settings, outside });
-  const api = await connectApi(world, workers);
+  /** Services that reach the table directly, with no fault and no turn to wait for. */
+  const observer = {
+    table: world.table,
+    book,
+    settings,
+    now: () => world.now,
+    log: { info() {}, warn() {}, error: (message, { error }) => assert.fail(`${message}: ${error?.stack}`) },
+    metrics: { count() {}, flush() {} },
+  };
+  const api = await connectApi(world, workers, observer);
   return {
     random,
     weather,
@@ -112,8 +121,7 @@ async function setUp(random) {
     workers,
     outside,
     api,
-    /** Services that reach the table directly, with no fault and no turn to wait for. */
-    observer: { table: world.table, book, settings, now: () => world.now },
+    observer,
     reconcile: () => api.tryOnce('/billing/reconcile', {}),
     /** Puts some jobs' events on the queue. */
     send(logs) {

@@ -15,11 +15,14 @@ import { lastEndOf } from './runs.ts';
 export function abandonedRuns(log: JobLog, extent: Extent, lostWork: LostWork): Run[] {
   const dropped = lostWork === 'billed' ? undefined : droppedByCustomer(log);
   if (dropped?.length === 0) return [];
-  const isDropped = dropped ? isWithin(dropped) : () => true;
+  const isDropped = isWithin(dropped ?? []);
   const isOnPath = isWithin(extent.path.stretches);
   const { event, position, unfinished } = extent;
   const jobFailedAt = log.final?.type === 'job.failed' ? log.final.time : Infinity;
-  const isUnfinished = (run: Run): boolean => unfinished?.attempt === run.attempt && run.first === position.step + 1;
+  // A validation before training is filed with step 1, but is no part of that step.
+  const isBeforeTraining = ({ profile }: Run): boolean => profile.stepEnded === 0;
+  const isUnfinished = (run: Run): boolean =>
+    unfinished?.attempt === run.attempt && run.first === position.step + 1 && !isBeforeTraining(run);
 
   return [...log.attempts.values()].flatMap(({ number, started, failed, runs }) => {
     // A pause leaves an attempt that outlives it to a later billing event.
@@ -29,7 +32,7 @@ export function abandonedRuns(log: JobLog, extent: Extent, lostWork: LostWork): 
     return runs.filter(
       (run) =>
         !isOnPath(number, run.last) &&
-        isDropped(number, run.last) &&
+        (!dropped || (isDropped(number, run.last) && !isBeforeTraining(run))) &&
         run.lastEnded <= endedAt &&
         !isHeld(run) &&
         !isUnfinished(run),
