@@ -48,7 +48,7 @@ export async function finance({ world, workers, random, tariff, api, observer, o
 
 /** Each of the first months' statements opens as the last closed, and ties out with its files. */
 async function assertMonthsAddUp(api) {
-  let before;
+  let before = null;
   for (const month of ['2026-01', '2026-02']) {
     const closed = await closedMonth(api.read, month);
     assertRollsForward(closed.statement, before);
