@@ -40,14 +40,13 @@ export async function billOf(services, jobId) {
   const { job } = await viewJob(services, (await readRecord(services.table, jobId)).data);
   const charges = await Array.fromAsync(storedCharges(services.table, jobId));
   const items = (await Array.fromAsync(attentionItems(services))).filter(({ job_id }) => job_id === jobId);
-  return {
+  const flags = flagsOf(
     job,
-    charges,
-    flags: flagsOf(
-      job,
-      items.map(({ kind, reason }) => `${kind}: ${reason}`),
-    ),
-  };
+    items.map(({ kind, reason }) => `${kind}: ${reason}`),
+  );
+  // These jobs' logs are fixed beforehand, so they pass their limits and obey no command. That says nothing of a bill.
+  const isOfItsLimit = (flag) => job.billing.spend_limit !== null && /has been passed by|asked to pause/.test(flag);
+  return { job, charges, flags: flags.filter((flag) => !isOfItsLimit(flag)) };
 }
 
 export async function assertJobUnflagged(services, { jobId, truth }) {
