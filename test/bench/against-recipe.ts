@@ -1,4 +1,4 @@
-import { CreateTableCommand, GetItemCommand } from '@aws-sdk/client-dynamodb';
+import { CreateTableCommand, GetItemCommand, QueryCommand } from '@aws-sdk/client-dynamodb';
 import { invocationContext } from '../../lib/local/invocation.ts';
 import { ensureTable, localDynamoClient } from '../../lib/local/table-engine.ts';
 import { dynamoTable } from '../../lib/platform/table/dynamo-table.ts';
@@ -8,6 +8,7 @@ import { longJob } from '../support/long-job.ts';
 import { seeded } from '../support/random.ts';
 import { forkTableEngine } from './engine.ts';
 import { interleaved, median, millisecondsOf, withSpread } from './figures.ts';
+import { floorHandler } from './floor.ts';
 import { recipeHandler } from './recipe.ts';
 
 const LOADS = {
@@ -18,12 +19,13 @@ const LOADS = {
 const EARLIER_STEPS = 67;
 const ROUNDS = 7;
 
-/** Our `ingest` and the recipe, on one engine and the same events. */
+/** Our `ingest`, the recipe and the floor, on one engine and the same events. */
 export async function againstRecipe() {
   const engine = await forkTableEngine();
   const client = localDynamoClient(engine.endpoint);
   await Promise.all([
     ensureTable(client, 'ours'),
+    plainTable(client, 'floor', ['pk', 'sk']),
     plainTable(client, 'recipe', ['pk', 'sk']),
     plainTable(client, 'recipe-idempotency', ['id']),
   ]);
@@ -38,31 +40,40 @@ export async function againstRecipe() {
       const { prepare, handle, secondsOf } = CONTENDERS[contender](through, client);
       await prepare(earlier);
       meter.takePer(1);
+      const cpuBefore = process.cpuUsage();
       const ms = await millisecondsOf(async () => {
         for (const batch of batches) {
           if ((await handle(batch)).batchItemFailures.length > 0) throw new Error(`${contender} failed a message.`);
         }
       });
+      const { user, system } = process.cpuUsage(cpuBefore);
       const used = meter.takePer(eventsPerRun);
       await check(secondsOf);
-      return { perSecond: (1000 * eventsPerRun) / ms, used };
+      return { perSecond: (1000 * eventsPerRun) / ms, cpuMicroseconds: (user + system) / eventsPerRun, used };
     };
 
     // Counting makes requests of its own, so it has runs of its own. They also warm the code up.
     const counting = meteredClient(engine.endpoint, client, meter);
-    const used = { recipe: (await run('recipe', 0, counting)).used, ours: (await run('ours', 0, counting)).used };
-    const rate = (contender) => async (round) => (await run(contender, round + 1)).perSecond;
-    const rates = await interleaved(ROUNDS, { recipe: rate('recipe'), ours: rate('ours') });
-    for (const contender of ['recipe', 'ours']) {
+    const names = Object.keys(CONTENDERS);
+    const used = {};
+    for (const contender of names) used[contender] = (await run(contender, 0, counting)).used;
+    const timed = await interleaved(
+      ROUNDS,
+      Object.fromEntries(names.map((contender) => [contender, (round) => run(contender, round + 1)])),
+    );
+    const rates = (contender) => timed[contender].map(({ perSecond }) => perSecond);
+    for (const contender of names) {
       const { requests, writeUnits, readUnits, microdollars } = used[contender];
       rows[`${name}: ${contender}`] = {
         requests,
         'write units': writeUnits,
         'read units': readUnits,
         µ$: microdollars,
+        'times the floor': microdollars / used.floor.microdollars,
         'times cheaper': used.recipe.microdollars / microdollars,
-        'events a second': withSpread(rates[contender]),
-        'times faster': median(rates[contender]) / median(rates.recipe),
+        'CPU µs': median(timed[contender].map(({ cpuMicroseconds }) => cpuMicroseconds)),
+        'events a second': withSpread(rates(contender)),
+        'times faster': median(rates(contender)) / median(rates('recipe')),
       };
     }
   }
@@ -90,6 +101,18 @@ const CONTENDERS = {
           new GetItemCommand({ TableName: 'recipe', Key: { pk: { S: jobId }, sk: { S: 'totals' } } }),
         );
         return Math.floor(Item.duration_ms.N / 1000);
+      },
+    };
+  },
+  floor(client, plainClient) {
+    const handle = floorHandler(client, 'floor');
+    return {
+      prepare: (events) => handle(sqsEvent(events.filter(({ type }) => type === 'step.completed'))),
+      handle,
+      async secondsOf(jobId) {
+        const own = { KeyConditionExpression: 'pk = :pk', ExpressionAttributeValues: { ':pk': { S: jobId } } };
+        const { Items } = await plainClient.send(new QueryCommand({ TableName: 'floor', ...own }));
+        return Math.floor(Items.reduce((sum, { body }) => sum + JSON.parse(body.S).duration_ms, 0) / 1000);
       },
     };
   },

@@ -80,6 +80,7 @@ async function peakMb(folder, bundle, eventsPerMessage, NODE_OPTIONS = '') {
     tableName: 'memory',
     queueUrls: Object.fromEntries(QUEUES.map((queue) => [queue, engine.endpoint])),
     priceBookFile: packageFile('lib/core/pricing/list-prices.json'),
+    checksCurrency: true,
     settings: {},
   };
   const env = {
