@@ -7,7 +7,7 @@ import type { Services } from '../platform/services.ts';
 import { amendDocument, dataOf, readDocument } from '../platform/table/documents.ts';
 import { dueIndex } from '../platform/table/indexes.ts';
 import { LAST, padded, startingWith } from '../platform/table/sort-keys.ts';
-import { firstItems, inIndex, itemsOf, type Key, type Table } from '../platform/table/table.ts';
+import { firstItems, type Item, inIndex, itemsOf, type Key, type Table } from '../platform/table/table.ts';
 
 /** What goes on the queue. It only names the stored delivery, which says what is left to do. */
 export const deliveryMessageSchema = z.object({
@@ -35,10 +35,17 @@ const FIRST_ROUND_MS = 2 * HOUR_MS;
 const MOST_DOUBLINGS = 4;
 export const DONE = { done: true, dueAt: null };
 const SENT_AT_ONCE = 10;
+const RECENT_INVOICES = 24;
 const QUEUE_OF = { webhook: 'webhooks', stripe: 'stripe' } as const;
 
+/** Apart from the invoices, so that the functions which call other hosts need no right to write those. */
 function keyOf({ kind, project_id, id }: DeliveryMessage): Key {
-  return { pk: invoicingPartition(project_id), sk: `handoff#${kind}#${id}` };
+  return { pk: `deliveries#${project_id}`, sk: `handoff#${kind}#${id}` };
+}
+
+/** Where format 1 kept a delivery. What is there holds until its first change, which is written under `keyOf`. */
+function format1KeyOf(message: DeliveryMessage): Key {
+  return { ...keyOf(message), pk: invoicingPartition(message.project_id) };
 }
 
 function unfinishedPartition(customerId: string, kind: Kind): string {
@@ -53,7 +60,21 @@ function indexesOf({ message, dueAt }: Delivery): Record<string, string> {
 }
 
 export async function readDelivery<Work>(table: Table, message: DeliveryMessage): Promise<Delivery<Work> | undefined> {
-  return (await readDocument<Delivery<Work>>(table, keyOf(message)))?.data;
+  const [current, earlier] = await Promise.all(
+    [keyOf, format1KeyOf].map((place) => readDocument<Delivery<Work>>(table, place(message))),
+  );
+  return (current ?? earlier)?.data;
+}
+
+/** Gives the delivery as it is now stored. Where `change` gives undefined, nothing is written. */
+async function amend<Work>(
+  table: Table,
+  message: DeliveryMessage,
+  change: (stored: Delivery<Work> | undefined) => Delivery<Work> | undefined,
+): Promise<Delivery<Work> | undefined> {
+  const earlier = (await readDocument<Delivery<Work>>(table, format1KeyOf(message)))?.data;
+  const changed = (stored = earlier): Delivery<Work> | undefined => change(stored);
+  return (await amendDocument(table, keyOf(message), changed, indexesOf)) ?? earlier;
 }
 
 /** Changes a delivery unless it is done, and returns it as it is now stored. */
@@ -66,14 +87,14 @@ export function amendDelivery<Work>(
     const changes = stored && !stored.done ? change(stored) : undefined;
     return stored && changes && { ...stored, ...changes };
   };
-  return amendDocument(table, keyOf(message), changed, indexesOf);
+  return amend(table, message, changed);
 }
 
 /** Idempotent: a delivery that exists keeps its progress. */
 export async function beginDelivery<Work>(services: Services, message: DeliveryMessage, work: Work): Promise<void> {
   const begun: Delivery<Work> = { message, work, dueAt: services.now() + FIRST_ROUND_MS, done: false, rounds: 0 };
   const unlessStored = (stored: Delivery | undefined): Delivery | undefined => (stored ? undefined : begun);
-  const delivery = await amendDocument(services.table, keyOf(message), unlessStored, indexesOf);
+  const delivery = await amend(services.table, message, unlessStored);
   if (delivery?.dueAt) await services.queues.send(QUEUE_OF[message.kind], message);
 }
 
@@ -85,26 +106,46 @@ export async function reopenDelivery<Work>(
 ): Promise<void> {
   const reopen = (stored: Delivery<Work> | undefined): Delivery<Work> | undefined =>
     stored && { ...stored, work: change(stored.work), dueAt: now() + FIRST_ROUND_MS, done: false };
-  await amendDocument(table, keyOf(message), reopen, indexesOf);
+  await amend(table, message, reopen);
   await queues.send(QUEUE_OF[message.kind], message);
 }
 
 /** The deliveries of a customer's last two years of invoices. */
 export async function recentStripeDeliveries<Work>(table: Table, customerId: string): Promise<Delivery<Work>[]> {
-  const { pk: partition, sk } = keyOf({ kind: 'stripe', project_id: customerId, id: '' });
-  const items = await firstItems(table, { partition, between: startingWith(sk), descending: true }, 24);
-  return items.map((item) => dataOf<Delivery<Work>>(item));
+  const recentAt = ({ pk: partition, sk }: Key): Promise<Item[]> =>
+    firstItems(table, { partition, between: startingWith(sk), descending: true }, RECENT_INVOICES);
+  const prefix = { kind: 'stripe', project_id: customerId, id: '' } as const;
+  const [current, earlier] = await Promise.all([recentAt(keyOf(prefix)), recentAt(format1KeyOf(prefix))]);
+  const unmoved = earlier.filter((item) => !current.some(({ sk }) => sk === item.sk));
+  return [...current, ...unmoved]
+    .sort((a, b) => (a.sk < b.sk ? 1 : -1))
+    .slice(0, RECENT_INVOICES)
+    .map((item) => dataOf<Delivery<Work>>(item));
 }
 
-async function* unfinished(table: Table, customerId: string, kind: Kind, dueBy: string) {
+interface Unfinished {
+  message: DeliveryMessage;
+  isFormat1: boolean;
+}
+
+async function* unfinished(table: Table, customerId: string, kind: Kind, dueBy: string): AsyncGenerator<Unfinished> {
   const partition = unfinishedPartition(customerId, kind);
-  for await (const { sk } of itemsOf(table, { index: 'open', partition, between: ['0', dueBy] }))
-    yield { kind, project_id: customerId, id: sk.slice(sk.lastIndexOf('#') + 1) };
+  for await (const { pk, sk } of itemsOf(table, { index: 'open', partition, between: ['0', dueBy] })) {
+    const message = { kind, project_id: customerId, id: sk.slice(sk.lastIndexOf('#') + 1) };
+    yield { message, isFormat1: pk === format1KeyOf(message).pk };
+  }
+}
+
+/** Copies a delivery unless a change has, and then takes the original out of the indexes. */
+async function moveFromFormat1(table: Table, message: DeliveryMessage): Promise<void> {
+  await amend(table, message, (stored) => stored);
+  await amendDocument(table, format1KeyOf(message), (original) => original);
 }
 
 /** Queues again whatever should have been finished by now: its message was lost, or is among the dead letters. */
 export async function resendOverdue({ table, queues, now }: Services, customerId: string): Promise<void> {
-  const resend = async (message: DeliveryMessage): Promise<void> => {
+  const resend = async ({ message, isFormat1 }: Unfinished): Promise<void> => {
+    if (isFormat1) await moveFromFormat1(table, message);
     // Put off before it is sent, so that of two racing reconciliations only one sends it.
     let isOverdue = false;
     await amendDelivery(table, message, ({ dueAt, rounds }) => {
@@ -120,6 +161,6 @@ export async function resendOverdue({ table, queues, now }: Services, customerId
 
 /** Queues a customer's unfinished Stripe work at once, as when its Stripe customer has been set. */
 export async function resendToStripe({ table, queues }: Services, customerId: string): Promise<void> {
-  for await (const message of unfinished(table, customerId, 'stripe', LAST))
+  for await (const { message } of unfinished(table, customerId, 'stripe', LAST))
     await queues.send(QUEUE_OF[message.kind], message);
 }

@@ -4,13 +4,14 @@ import { SECOND_MS } from '../core/time.ts';
 import { amendDocument, dataOf, documentItem, readDocument } from '../platform/table/documents.ts';
 import { padded } from '../platform/table/sort-keys.ts';
 import { itemsOf, type Key, type Table } from '../platform/table/table.ts';
-import { type ClosedInvoice, invoicingPartition } from './closed-invoices.ts';
+import type { ClosedInvoice } from './closed-invoices.ts';
 import {
   amendReceivables,
   isOverdue,
   isPayable,
   type PaymentChange,
   type PaymentStatus,
+  paymentsPartition,
   type Receivables,
   readReceivables,
   unpaidOf,
@@ -23,11 +24,11 @@ export interface Payment {
 }
 
 function journalKey(customerId: string, count: number): Key {
-  return { pk: invoicingPartition(customerId), sk: `payment#${padded(count, 9)}` };
+  return { pk: paymentsPartition(customerId), sk: `payment#${padded(count, 9)}` };
 }
 
 function statusKey(customerId: string, number: number): Key {
-  return { pk: invoicingPartition(customerId), sk: `status#${padded(number, 6)}` };
+  return { pk: paymentsPartition(customerId), sk: `status#${padded(number, 6)}` };
 }
 
 /** Copies a change to the journal and to its invoice's status. Idempotent. */

@@ -4,7 +4,7 @@ import { SECOND_MS } from '../core/time.ts';
 import { documentItem, MOST_RACES, readDocument, writeDocument } from '../platform/table/documents.ts';
 import { dueIndex } from '../platform/table/indexes.ts';
 import type { Table } from '../platform/table/table.ts';
-import { type ClosedInvoice, invoicingPartition } from './closed-invoices.ts';
+import type { ClosedInvoice } from './closed-invoices.ts';
 import { invoicesIn, readInvoicingState } from './invoicing-state.ts';
 
 /** `overdue` is not stored: it is `open` after the due date. */
@@ -60,8 +60,13 @@ export function isOverdue({ dueAt }: { dueAt: number }, now: number): boolean {
   return now >= dueAt + SECOND_MS;
 }
 
+/** Apart from the invoices, so that whoever records a payment needs no right to write those. */
+export function paymentsPartition(customerId: string): string {
+  return `payments#${customerId}`;
+}
+
 async function read(table: Table, customerId: string) {
-  const key = { pk: invoicingPartition(customerId), sk: 'receivables' };
+  const key = { pk: paymentsPartition(customerId), sk: 'receivables' };
   const [stored, state] = await Promise.all([
     readDocument<Receivables>(table, key),
     readInvoicingState(table, customerId),

@@ -30,13 +30,16 @@ const WORK: Record<Due['kind'], (services: Services, id: string) => Promise<Outc
   search: (services, shard) => markShard(services, shard).then(() => ({})),
 };
 
+/** A customer's deliveries and payments are attended to in the same run as its invoices. */
+const DONE_WITH_INVOICING = /^(deliveries|payments)#/;
+
 /** Reads keys only, so one invocation can list far more than it could do. */
 export async function findDue({ table, now }: Services): Promise<Due[]> {
-  // A project's books can have several items due.
   const partitions = new Set<string>();
   await Promise.all(
     DUE_SHARDS.map(async (shard) => {
-      for await (const { pk } of itemsOf(table, dueQuery(shard, now()))) partitions.add(pk);
+      for await (const { pk } of itemsOf(table, dueQuery(shard, now())))
+        partitions.add(pk.replace(DONE_WITH_INVOICING, 'books#'));
     }),
   );
   for (const shard of await unmarkedShards(table)) partitions.add(`search#${shard}`);

@@ -6,6 +6,9 @@ export type QueueName = (typeof QUEUES)[number];
 /** With back-off, a message is tried for about an hour before it goes to its dead-letter queue. */
 export const MAX_RECEIVES = 12;
 
+/** A command that nobody has taken by then expires, as a later one may have overtaken it. One that still holds is sent again sooner. */
+export const COMMANDS_KEPT_SECONDS = 3600;
+
 export type Trigger =
   | { queue: QueueName; batchSize: number; windowSeconds: number; maxConcurrency: number }
   | { everyMinutes: number }
@@ -36,7 +39,8 @@ const SETTLES = {
     'job#*', // Events, records and charges
     'search#*', // Markers that jobs are found by
     'ledger#*', // Charges by date
-    'books#*', // Invoicing state, totals, invoices, payments, statements and deliveries
+    'books#*', // Invoicing state, totals, invoices and statements
+    'deliveries#*', // Webhooks, and invoices on their way to Stripe
     'projects#*', // The register of all who are billed
     'active#*', // Who has charges on which days, and who has credit
     'calendar', // What has closed for every customer
@@ -92,7 +96,7 @@ export const FUNCTIONS = {
     ...SETTLES,
     trigger: { queue: 'rechecks', batchSize: 1, windowSeconds: 0, maxConcurrency: 50 },
     timeoutSeconds: 600,
-    writes: [...SETTLES.writes, 'reconciliation#*', 'lines#*', 'invoices#*'],
+    writes: [...SETTLES.writes, 'reconciliation#*', 'lines#*', 'invoices#*', 'payments#*'],
     reads: [...SETTLES.reads, 'credits#*', 'seller'],
     sendsTo: ['commands', 'webhooks', 'stripe'],
   },
@@ -101,8 +105,9 @@ export const FUNCTIONS = {
     timeoutSeconds: 60,
     memoryMb: 256,
     tableActions: ['BatchGetItem', 'PutItem'],
-    writes: ['books#*', 'webhooks'],
-    reads: [],
+    writes: ['deliveries#*', 'webhooks'],
+    // Format 1 kept deliveries there.
+    reads: ['books#*'],
     sendsTo: [],
   },
   'send-to-stripe': {
@@ -110,8 +115,8 @@ export const FUNCTIONS = {
     timeoutSeconds: 300,
     memoryMb: 1024,
     tableActions: READS_AND_PUTS,
-    writes: ['books#*', 'aside#*', 'stripe'],
-    reads: ['lines#*', 'customer#*'],
+    writes: ['deliveries#*', 'payments#*', 'aside#*', 'stripe'],
+    reads: ['books#*', 'lines#*', 'customer#*'],
     sendsTo: [],
   },
   api: {

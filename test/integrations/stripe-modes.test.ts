@@ -66,10 +66,11 @@ describe('a delivery that format 1 finished, with no mode recorded,', () => {
     closed.stripe.secret = key;
     await closed.deliver();
     const { table } = closed.office.services;
-    const place = { pk: 'books#proj-1', sk: 'handoff#stripe#inv-proj-1-0001' };
+    const place = { pk: 'deliveries#proj-1', sk: 'handoff#stripe#inv-proj-1-0001' };
     const { message } = JSON.parse(table.peek(place).data);
     const data = JSON.stringify({ message, work: { chosen: 'in_1' }, dueAt: null, done: true, rounds: 0 });
-    table.overwrite({ ...place, format: '1', version: '3', data });
+    table.remove(place);
+    table.overwrite({ ...place, pk: 'books#proj-1', format: '1', version: '3', data });
     closed.stripe.secret = KEY;
     return closed;
   }

@@ -50,6 +50,7 @@ test('a charge, a limit and an invoice each reach an endpoint, signed, through t
   expect(events).toMatchObject([
     { type: 'charge.created', data: (await system.get('/billing/jobs/done/charges')).data[0] },
     { type: 'spend_limit.reached', data: { job_id: 'capped', project_id: 'proj-1', scope: 'job', limit: '150.00' } },
+    ...[50, 100].map((percent) => ({ type: 'budget.threshold_reached', data: { job_id: 'capped', percent } })),
     { type: 'invoice.closed', data: { id: 'inv-proj-1-0001', month: '2026-01', total: '100.00' } },
   ]);
   expect(events.map(({ webhookId }) => webhookId)).toEqual(events.map(({ id }) => id));

@@ -16,7 +16,7 @@ async function invoiced() {
   const told = async () => {
     const stored = await Promise.all(
       office.sent.webhooks.map(({ id }) =>
-        office.services.table.get({ pk: 'books#proj-1', sk: `handoff#webhook#${id}` }),
+        office.services.table.get({ pk: 'deliveries#proj-1', sk: `handoff#webhook#${id}` }),
       ),
     );
     return stored

@@ -20,6 +20,15 @@ test.each(['ingest', 'receive-events', 'bill-graders', 'recheck', 'api'])(
   },
 );
 
+test.each(['deliver-webhooks', 'send-to-stripe'])(
+  '%s, which calls other hosts, cannot write an invoice',
+  async (name) => {
+    const { table } = confined(name, inMemorySystem().services);
+    for (const pk of ['books#proj-1', 'lines#1', 'invoices#1', 'ledger#proj-1'])
+      await expect(table.put({ pk, sk: 'invoice#000001' }, 'absent')).rejects.toThrow(`may not write ${pk}`);
+  },
+);
+
 test('no function may send to its own queue', () => {
   expect(functionSpecs().filter(([, { trigger, sendsTo }]) => sendsTo.includes(trigger.queue))).toEqual([]);
 });

@@ -77,6 +77,10 @@ export function memoryTable({ indexesLag = false } = {}) {
     items: () => [...lists].flatMap(([name, { values }]) => (name.startsWith('/') ? [...values.values()] : [])),
     peek: find,
     overwrite: write,
+    remove({ pk, sk }) {
+      write({ pk, sk });
+      list(undefined, pk).delete(sk);
+    },
 
     async get(key) {
       const item = find(key);

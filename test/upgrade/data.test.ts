@@ -88,6 +88,20 @@ test('what had not been sent is sent, under its old id and secret, and nothing i
   );
 });
 
+test('its unfinished deliveries are moved from beside the invoices, and are then due only once', async () => {
+  const system = await justUpgraded();
+  const dueIn = (prefix) =>
+    system.services.table
+      .items()
+      .filter(({ pk, sk, duePk }) => pk.startsWith(prefix) && sk.startsWith('handoff#') && duePk);
+  const unfinished = dueIn('books#').map(({ sk }) => sk);
+  expect(unfinished).not.toEqual([]);
+  await system.reconcileAt('2026-02-04T16:00:00Z');
+  expect(dueIn('books#')).toEqual([]);
+  const moved = system.services.table.items().filter(({ pk }) => pk.startsWith('deliveries#'));
+  expect(moved.map(({ sk }) => sk)).toEqual(expect.arrayContaining(unfinished));
+});
+
 test('its jobs keep their prices and their payer under new ones, and its held line is billed once it has a price', async () => {
   const system = await justUpgraded();
   const from = '2026-01-01';
