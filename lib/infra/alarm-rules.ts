@@ -101,13 +101,16 @@ export const METRIC_RULES: Record<Exclude<MetricName, 'ReconcileRuns'>, AlarmRul
   },
 };
 
-/** What it costs while a queue's messages are not dealt with, and the age at which that is worth an alarm. */
-export const QUEUE_RULES: Record<QueueName, { cost: string; oldAfterMinutes: number }> = {
+/**
+ * What it costs while a queue's messages are not dealt with, and the age at which that is worth an alarm. Null for
+ * commands, which a platform may take from receipts and never from their queue: `CommandsIgnored` watches those.
+ */
+export const QUEUE_RULES: Record<QueueName, { cost: string; oldAfterMinutes: number } | null> = {
   events: { cost: 'Their work is not billed, and does not count towards spend limits.', oldAfterMinutes: 15 },
   graders: { cost: 'Grader tokens are billed late.', oldAfterMinutes: 30 },
   rechecks: { cost: 'Late events, monthly limits and invoices wait.', oldAfterMinutes: 30 },
   // A webhook's receiver may be down for a while, and the queue retries for about an hour.
   webhooks: { cost: 'Webhooks are not delivered. Billing is not affected.', oldAfterMinutes: 120 },
   stripe: { cost: 'Invoices do not reach Stripe, so they are not collected.', oldAfterMinutes: 120 },
-  commands: { cost: 'Jobs that should be paused or cancelled go on spending.', oldAfterMinutes: 5 },
+  commands: null,
 };

@@ -43,7 +43,9 @@ export function billingAlarms(scope: Construct, watched: Watched, topic: ITopic,
 }
 
 function queueWatches({ queues, deadLetters }: Watched, queue: QueueName): Watch[] {
-  const { cost, oldAfterMinutes } = QUEUE_RULES[queue];
+  const rule = QUEUE_RULES[queue];
+  if (!rule) return [];
+  const { cost, oldAfterMinutes } = rule;
   return [
     {
       id: `${constructId(queue)}DeadLetters`,

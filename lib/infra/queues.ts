@@ -2,7 +2,13 @@ import { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { Queue, QueueEncryption, type QueueProps } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
-import { MAX_RECEIVES, QUEUES, type QueueName, visibilitySeconds } from '../platform/topology.ts';
+import {
+  COMMANDS_KEPT_SECONDS,
+  MAX_RECEIVES,
+  QUEUES,
+  type QueueName,
+  visibilitySeconds,
+} from '../platform/topology.ts';
 import { constructId } from './construct-id.ts';
 
 export type QueueSet = Record<QueueName, Queue>;
@@ -26,7 +32,7 @@ export function billingQueues(scope: Construct, key: IKey | undefined): { queues
     (name) =>
       new Queue(scope, `${constructId(name)}Queue`, {
         ...protection(key),
-        retentionPeriod: MESSAGES_KEPT,
+        retentionPeriod: name === 'commands' ? Duration.seconds(COMMANDS_KEPT_SECONDS) : MESSAGES_KEPT,
         visibilityTimeout: Duration.seconds(visibilitySeconds(name)),
         deadLetterQueue: { queue: deadLetters[name], maxReceiveCount: MAX_RECEIVES },
       }),

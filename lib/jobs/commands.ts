@@ -19,9 +19,9 @@ const ALLOWED: Record<Command['command'], { in(status: Status): boolean; rule: s
   cancel: { in: (status) => isActive(status) || status === 'paused', rule: 'A job that has ended cannot be cancelled' },
 };
 
-/** The wait before a command is sent again. It doubles each time, up to about five hours. */
+/** The wait before a command is sent again. It doubles each time, up to 40 minutes: its message expires after an hour. */
 const FIRST_RESEND_MS = 5 * MINUTE_MS;
-const MOST_DOUBLINGS = 6;
+const MOST_DOUBLINGS = 3;
 /** A platform has this long to obey, beyond the step under way. */
 const TIME_TO_OBEY_MS = 15 * MINUTE_MS;
 

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
-import { readFile, rm, writeFile } from 'node:fs/promises';
+import { readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { ReceiveMessageCommand, SendMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
+import { SECOND_MS } from '../core/time.ts';
+import { COMMANDS_KEPT_SECONDS } from '../platform/topology.ts';
 
 /* The queues are in memory, so commands that the platform has not read wait in a file between two starts. */
 
@@ -16,7 +18,8 @@ export async function saveCommands(sqs: SQSClient, QueueUrl: string, file: strin
 
 export async function restoreCommands(sqs: SQSClient, QueueUrl: string, file: string): Promise<void> {
   if (!existsSync(file)) return;
-  const bodies: string[] = JSON.parse(await readFile(file, 'utf8'));
+  const hasExpired = Date.now() - (await stat(file)).mtimeMs > COMMANDS_KEPT_SECONDS * SECOND_MS;
+  const bodies: string[] = hasExpired ? [] : JSON.parse(await readFile(file, 'utf8'));
   for (const MessageBody of bodies) await sqs.send(new SendMessageCommand({ QueueUrl, MessageBody }));
   await rm(file);
 }

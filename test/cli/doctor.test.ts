@@ -66,7 +66,9 @@ test('a check that AWS refuses is a fault, and so is a schedule that has never r
   });
 });
 
-test('a sound deployment passes', async () => {
+test('a sound deployment passes, though nothing reads its commands queue', async () => {
+  for (const QueueUrl of [system.queueUrls.commands, system.deadLetterUrls.commands])
+    await system.sqs.send(new SendMessageCommand({ QueueUrl, MessageBody: '{}' }));
   await HANDLERS.reconcile(system.services)({}, invocationContext('reconcile', 240));
   const result = await onStack({ quota: 1000, subscription: 'arn:aws:sns:a:subscription', isProtected: true });
   expect(statuses(result).filter((each) => !each.endsWith(' ok'))).toEqual(['stripe skipped']);
@@ -75,9 +77,10 @@ test('a sound deployment passes', async () => {
 
 test('each fault is named with its cure', async () => {
   await system.send(aJob('running', '2026-01-19T23:00:00Z', { running: true, model: 'unpriced-model' }));
-  for (const QueueUrl of [system.deadLetterUrls.events, system.queueUrls.commands])
-    await system.sqs.send(new SendMessageCommand({ QueueUrl, MessageBody: '{}' }));
-  system.setTime('2026-01-20T00:16:00Z');
+  await system.sqs.send(new SendMessageCommand({ QueueUrl: system.deadLetterUrls.events, MessageBody: '{}' }));
+  await system.post('/fine_tuning/jobs/running/pause');
+  system.setTime('2026-01-20T02:00:00Z');
+  await system.post('/billing/jobs/running/audit');
   const result = await onStack({ quota: 10, subscription: 'PendingConfirmation', isProtected: false });
   expect(byName(result)).toMatchObject({
     quota: fault(/has 10 .* 422/, /Service Quotas\.$/),
@@ -85,7 +88,7 @@ test('each fault is named with its cure', async () => {
     protection: { status: 'warning', cure: expect.stringContaining('terminationProtection') },
     reconciliation: fault(/2026-01-20 00:00Z/, /rft-billing reconcile/),
     dead_letters: fault(/1 of events/, /redrive events/),
-    commands: fault(/1 command/, /grantConsumeCommands/),
+    commands: fault(/not obeyed: pause running/, /grantConsumeCommands/),
     prices: fault(/unpriced-model/, /prices add/),
   });
   expect(result.code).toBe(1);

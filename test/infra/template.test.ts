@@ -1,10 +1,11 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { resendAt } from '../../lib/jobs/commands.ts';
 import { CONFIG_VARIABLE, configSchema } from '../../lib/platform/environment.ts';
 import { packageFile } from '../../lib/platform/package-root.ts';
 import { settingsSchema } from '../../lib/platform/settings.ts';
-import { QUEUES } from '../../lib/platform/topology.ts';
+import { FUNCTIONS, QUEUES } from '../../lib/platform/topology.ts';
 import { named, synthesizeStack } from './support/synthesize.ts';
 
 const { template, directory, ofType, follow, assetFolder, allowedTo } = synthesizeStack();
@@ -96,6 +97,14 @@ describe('a message that fails', () => {
   });
 });
 
+test('a command expires within the hour, and one that still holds is sent again before that', () => {
+  const { MessageRetentionPeriod } = queues.find(({ id }) => id.includes('CommandsQueue'));
+  expect(MessageRetentionPeriod).toBeLessThanOrEqual(3600);
+  const longestWaitSeconds =
+    resendAt({ sentAt: 0, sends: 1000 }) / 1000 + 60 * FUNCTIONS.reconcile.trigger.everyMinutes;
+  expect(longestWaitSeconds).toBeLessThan(MessageRetentionPeriod);
+});
+
 describe('the functions', () => {
   test('run on Node 24 and arm64, with the default settings, which allow no webhook to loopback', () => {
     for (const { Runtime, Architectures, Environment } of functions) {
@@ -117,6 +126,7 @@ describe('the functions', () => {
     ['UpdateItem', 'key#key-1', /^$/],
     ['PutItem', 'credits#acme', /^(Api)$/],
     ['PutItem', 'ledger#acme', /^(Api|Ingest|ReceiveEvents|BillGraders|Recheck)$/],
+    ['PutItem', 'books#acme', /^(Api|Ingest|ReceiveEvents|BillGraders|Recheck)$/],
     ['BatchGetItem', 'job#ftjob-1', /^(Api|Ingest|ReceiveEvents|BillGraders|Recheck|Reconcile)$/],
   ])('%s on %s is for %s only', (action, key, allowed) => {
     const names = functions
@@ -207,11 +217,12 @@ describe('the alarms', () => {
     );
   });
 
-  test('watch the dead letters and the age of every queue', () => {
+  test('watch the dead letters and the age of every queue, but only whether commands are obeyed', () => {
     const watched = alarms.filter(({ Namespace }) => Namespace === 'AWS/SQS');
     expect(watched.map(({ Dimensions }) => follow(Dimensions[0].Value).id).sort()).toEqual(
-      queues.flatMap(({ id }) => (id.includes('FailedRuns') ? [] : id)).sort(),
+      queues.flatMap(({ id }) => (/FailedRuns|Commands/.test(id) ? [] : id)).sort(),
     );
+    expect(alarms.map(({ MetricName }) => MetricName)).toContain('CommandsIgnored');
   });
 
   test("see every function's errors and throttles, within an alarm's limit of ten metrics", () => {

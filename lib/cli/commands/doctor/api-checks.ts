@@ -32,6 +32,22 @@ export async function checkReconciliation(target: Target): Promise<Finding> {
   return { status: 'fault', found: `${found} Until it runs, no month closes.`, cure };
 }
 
+/** Judged by what jobs report, since a platform may take its commands from receipts and leave their queue unread. */
+export async function checkCommands(target: Target): Promise<Finding> {
+  const { data } = await apiOf(target).list<AttentionObject>(
+    '/billing/attention',
+    { kind: 'command' },
+    { most: REASONS_SHOWN + 1 },
+  );
+  if (data.length === 0) return { status: 'ok', found: 'None is overdue.' };
+  const shown = data.slice(0, REASONS_SHOWN).map(({ code, job_id }) => `${code} ${job_id}`);
+  return {
+    status: 'fault',
+    found: `The platform has not obeyed: ${shown.join(', ')}${data.length > shown.length ? ', and more' : ''}.`,
+    cure: 'Have it act on the commands in its receipts, or receive from the commands queue with the rights of grantConsumeCommands.',
+  };
+}
+
 /** Only `send-to-stripe` can read the key, so it is asked to try it, and the answer is waited for. */
 export async function checkStripe(target: Target): Promise<Finding> {
   const api = apiOf(target);

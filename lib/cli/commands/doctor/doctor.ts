@@ -3,9 +3,9 @@ import { table } from '../../format.ts';
 import { type TargetOptions, targetOf } from '../../target.ts';
 import { show } from '../../terminal.ts';
 import { checkAlarmReceivers, checkProtection, checkQuota } from './account-checks.ts';
-import { checkPrices, checkReconciliation, checkStripe } from './api-checks.ts';
+import { checkCommands, checkPrices, checkReconciliation, checkStripe } from './api-checks.ts';
+import { checkDeadLetters } from './dead-letters.ts';
 import type { Check, Finding } from './finding.ts';
-import { checkCommands, checkDeadLetters } from './queue-checks.ts';
 
 const CHECKS: Record<string, Check> = {
   quota: checkQuota,

@@ -1,0 +1,27 @@
+import { GetQueueAttributesCommand } from '@aws-sdk/client-sqs';
+import { awsFailure } from '../../aws/client.ts';
+import { sqsClientFor } from '../../aws/queue.ts';
+import type { Target } from '../../target.ts';
+import { type Finding, NEEDS_STACK } from './finding.ts';
+
+async function waitingIn(QueueUrl: string): Promise<number> {
+  const { Attributes } = await sqsClientFor(QueueUrl)
+    .send(new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['ApproximateNumberOfMessages'] }))
+    .catch(awsFailure(`Queue ${QueueUrl} could not be read`));
+  return Number(Attributes?.ApproximateNumberOfMessages);
+}
+
+export async function checkDeadLetters({ dead_letter_urls }: Target): Promise<Finding> {
+  if (!dead_letter_urls) return NEEDS_STACK;
+  // A command that still holds is sent again, so none of theirs needs moving back.
+  const watched = Object.entries(dead_letter_urls).filter(([queue]) => queue !== 'commands');
+  const queues = await Promise.all(watched.map(async ([queue, url]) => ({ queue, count: await waitingIn(url) })));
+  const failing = queues.filter(({ count }) => count > 0);
+  if (failing.length === 0) return { status: 'ok', found: 'There are none.' };
+  const names = failing.map(({ queue }) => queue);
+  return {
+    status: 'fault',
+    found: `${failing.map(({ queue, count }) => `${count} of ${queue}`).join(', ')}. Each expires 14 days after it was sent.`,
+    cure: `Mend the cause, which the logs give, and run: rft-billing redrive ${names.join(' ')}.`,
+  };
+}
