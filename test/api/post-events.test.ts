@@ -56,6 +56,17 @@ test.each([
   expect([await job('own'), await job('other'), await attention()]).toEqual([undefined, undefined, []]);
 });
 
+test("a receipt has the command that its own events bring about, until it is done, and no other job's", async () => {
+  const { post, request, jobKey } = await withKeys();
+  const [created, step, paused] = aJob('own', { spend_limit: '150.00' }).trains(hours(1)).pauses().events;
+  await post(EVENTS, [created, ...aJob('other', { spend_limit: '1.00' }).trains(hours(1)).events]);
+  const pause = { id: expect.any(String), command: 'pause', job_id: 'own', reason: 'spend_limit' };
+  expect((await post(EVENTS, step, jobKey)).commands).toEqual([pause]);
+  expect((await post(`${EVENTS}?job_id=own`, [], jobKey)).commands).toEqual([pause]);
+  expect((await request('POST', `${EVENTS}?job_id=other`, { body: [], key: jobKey })).status).toBe(403);
+  expect(await post(EVENTS, paused, jobKey)).toEqual(NOTHING_TO_SAY);
+});
+
 test('there is no 200 until the events are stored and followed up, and sending them again finishes the work', async () => {
   const { post, job, services } = await withKeys();
   const { events } = aJob('own', { spend_limit: '10.00' }).trains(hours(1));
