@@ -1,10 +1,7 @@
 import assert from 'node:assert/strict';
-import { priceBookSchema } from '../../lib/core/pricing/price-book.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../lib/core/time.ts';
-import { settingsSchema } from '../../lib/platform/settings.ts';
-import { bookOf, someTariff } from '../support/platform/tariffs.ts';
+import { someTariff } from '../support/platform/tariffs.ts';
 import { seeded } from '../support/random.ts';
-import { connectApi } from './api.ts';
 import { finance } from './finance.ts';
 import {
   assertAllAudited,
@@ -13,13 +10,11 @@ import {
   assertNothingStuckQuietly,
   awaitsRecheck,
 } from './invariants.ts';
-import { messagesOf, someJobs } from './jobs.ts';
+import { someJobs } from './jobs.ts';
 import { operator } from './operator.ts';
 import { assertWorkBounded } from './outages.ts';
-import { createOutside } from './outside.ts';
-import { FAULTS, weatherOf } from './weather.ts';
-import { createWorkers } from './workers.ts';
-import { createWorld } from './world.ts';
+import { reconcileUntilAtRest, setUp } from './set-up.ts';
+import { weatherOf } from './weather.ts';
 
 /**
  * Those who use billing while the platform reports to it. To add one, write a file like `operator.ts` and list it here.
@@ -33,8 +28,13 @@ const PARTICIPANTS = [finance, operator];
 
 /** One run, wholly decided by its seed. It throws if any invariant fails, and otherwise says what it did. */
 export async function simulate(seed) {
-  const run = await setUp(seeded(seed));
-  const { random, weather, world, workers, observer, jobs } = run;
+  const random = seeded(seed);
+  const [weather, tariff] = [weatherOf(random), someTariff(random)];
+  const jobs = someJobs(random, tariff);
+  // Any event may be the first to arrive, and none arrives before it has happened.
+  const startMs = Math.max(weather.startMs, ...jobs.map(({ endMs }) => endMs));
+  const run = { ...(await setUp(random, { weather, tariff, startMs })), jobs };
+  const { world, workers, observer } = run;
   const honest = jobs.filter(({ misreport }) => !misreport);
   const participants = [];
   for (const join of PARTICIPANTS) participants.push(await join(run));
@@ -91,48 +91,6 @@ export async function simulate(seed) {
   return { figures, injected: world.injected, table: world.table };
 }
 
-async function setUp(random) {
-  const weather = weatherOf(random);
-  const tariff = someTariff(random);
-  const jobs = someJobs(random, tariff);
-  const book = priceBookSchema.parse(bookOf(tariff));
-  const gradersBilled = random.pick(['after_training', 'each_settlement']);
-  const settings = settingsSchema.parse({ gradersBilled, ...(weather.delivers && { stripeSecretId: 'stripe' }) });
-  const outside = createOutside();
-  // Any event may be the first to arrive, and none arrives before it has happened.
-  const world = createWorld(random, weather.faults, Math.max(weather.startMs, ...jobs.map(({ endMs }) => endMs)));
-  const workers = createWorkers(world, random, { ...weather, book, settings, outside });
-  /** Services that reach the table directly, with no fault and no turn to wait for. */
-  const observer = {
-    table: world.table,
-    book,
-    settings,
-    now: () => world.now,
-    log: { info() {}, warn() {}, error: (message, { error }) => assert.fail(`${message}: ${error?.stack}`) },
-    metrics: { count() {}, flush() {} },
-  };
-  const api = await connectApi(world, workers, observer);
-  return {
-    random,
-    weather,
-    tariff,
-    jobs,
-    world,
-    workers,
-    outside,
-    api,
-    observer,
-    reconcile: () => api.tryOnce('/billing/reconcile', {}),
-    /** Puts some jobs' events on the queue. */
-    send(logs) {
-      for (const events of messagesOf(random, logs, weather.eventsPerMessage)) {
-        if (world.happens('lostMessage')) workers.lostEvents.push({ body: JSON.stringify(events) });
-        else world.send('events', events);
-      }
-    },
-  };
-}
-
 /** Reconciliation meets the outage too, over a month's end. Then it is over, and the dead letters are redriven. */
 async function outlastOutage({ jobs, world, workers }) {
   for (const wait of [5 * MINUTE_MS, 5 * MINUTE_MS, 5 * DAY_MS]) {
@@ -145,21 +103,4 @@ async function outlastOutage({ jobs, world, workers }) {
   world.outage = null;
   for (const tryAgain of workers.deadLetters.splice(0)) tryAgain();
   await workers.drain();
-}
-
-/** Reconciles once under faults, and then without any over two days. From then on no message is lost. */
-async function reconcileUntilAtRest({ weather: { faults }, world, workers, reconcile }) {
-  const stormy = { ...faults };
-  workers.invoke('reconcile', {});
-  reconcile();
-  await workers.drain();
-  for (const fault of Object.keys(FAULTS)) faults[fault] = 0;
-  for (const wait of [5 * MINUTE_MS, 2 * DAY_MS]) {
-    world.wait(wait);
-    world.table.catchUp();
-    workers.invoke('reconcile', {});
-    await workers.drain();
-  }
-  world.table.catchUp();
-  Object.assign(faults, stormy, { lostMessage: 0 });
 }
