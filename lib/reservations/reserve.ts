@@ -88,6 +88,8 @@ async function replaceEntries(
         stored.set(entry.jobId, await storeEntry(table, id, entry, stored.get(entry.jobId))),
       ),
     );
+    // An entry that is newer than the pool's totals cannot be taken out of them.
+    if ([...stored.values()].some((entry) => entry && entry.data.poolVersion > version)) continue;
 
     let totals = figuresIn(month, before.month, before.totals);
     const changed = new Map<string, PoolEntry>();

@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { HANDLERS } from '../../lib/local/handlers.ts';
 import { FUNCTIONS, MAX_RECEIVES } from '../../lib/platform/topology.ts';
 import { InjectedFault } from './world.ts';
@@ -5,6 +6,11 @@ import { InjectedFault } from './world.ts';
 const MOST_TURNS = 500_000;
 /** Losing race after race is a fair reason to hand a message back. */
 const CONTENTION = /kept changing|changed \d+ times/;
+
+function isExcused(error) {
+  if (error instanceof AggregateError) return error.errors.every(isExcused);
+  return [error, error?.cause].some((each) => each instanceof InjectedFault) || CONTENTION.test(error?.message);
+}
 
 /** Runs the real handlers in `world`, as Lambda would: several at once, and a message again until it is acknowledged. */
 export function createWorkers(world, random, { book, settings, mostAtOnce, batchSize, outside }) {
@@ -18,8 +24,8 @@ export function createWorkers(world, random, { book, settings, mostAtOnce, batch
   const invoked = {};
 
   function logError(message, { error, ...fields }) {
-    if ([error, error?.cause].some((each) => each instanceof InjectedFault) || CONTENTION.test(error?.message)) return;
-    world.violations.push(`${message} ${JSON.stringify(fields)} ${error?.stack ?? ''}`);
+    if (isExcused(error)) return;
+    world.violations.push(`${message} ${JSON.stringify(fields)} ${inspect(error)}`);
   }
 
   /** `then` gets the handler's result, or undefined if it crashed or threw. */
