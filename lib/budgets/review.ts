@@ -50,7 +50,8 @@ export async function reviewPool(
   { by, reconsiders, hasTime = () => true }: Review,
 ): Promise<{ jobsPaused: number }> {
   const { table } = services;
-  const month = monthAt(services.now());
+  const startedAt = services.now();
+  const month = monthAt(startedAt);
   const pool = (await readPool(table, id))?.data;
   if (!pool) return { jobsPaused: 0 };
   const budgets = await budgetsOf(services, id, pool, month);
@@ -99,7 +100,13 @@ export async function reviewPool(
     { ...latest, month, totals: figuresIn(month, latest.month, latest.totals) },
     budgets,
     [],
+    { trustsNotes: false },
   );
+  const { checkFlagsAt } = latest;
+  if (checkFlagsAt !== undefined && checkFlagsAt <= startedAt)
+    await amendPool(table, id, (now) =>
+      now.checkFlagsAt === checkFlagsAt ? { ...now, checkFlagsAt: undefined } : now,
+    );
   return { jobsPaused };
 }
 

@@ -60,7 +60,7 @@ export async function eachOpenEntry(
     );
     const chosen = entries.flatMap((entry) => (entry && isChosen(entry.data) ? [entry.data.jobId] : []));
     // One job that fails must not leave the others training.
-    await pMap(chosen, work, { stopOnError: false });
+    await pMap(chosen, (jobId) => work(jobId), { stopOnError: false });
     if (chosen.length > 0 && !(await goesOn())) return;
   }
 }

@@ -74,13 +74,17 @@ export function passedBudget(
   };
 }
 
-/** Gives each warning that is due, and flags a budget that was passed. The pool notes them afterwards, so a crash loses none. */
+/**
+ * Gives each warning that is due, and flags a budget that was passed. The pool notes them afterwards, so a crash loses none.
+ * A race or a crash can leave a flag that differs from its note, which only a call that does not trust the notes mends.
+ */
 export async function sendAlerts(
   services: Services,
   id: PoolId,
   pool: Pool,
   budgets: readonly SharedBudget[],
   changed: readonly PoolEntry[],
+  { trustsNotes = true } = {},
 ): Promise<void> {
   const {
     table,
@@ -104,7 +108,7 @@ export async function sendAlerts(
     if (spent <= limit) continue;
     const item = passedBudget(kind, limit, spent, currency);
     passedBy[kind] = item.amount;
-    if (pool.passedBy[kind] === item.amount) continue;
+    if (trustsNotes && pool.passedBy[kind] === item.amount) continue;
     const { project_id, customer_id } = await ownerOf(table, id);
     const owner = { projectId: project_id ?? undefined, customerId: customer_id ?? undefined };
     await raiseItem(table, {
@@ -116,7 +120,11 @@ export async function sendAlerts(
       since: now(),
     });
   }
-  for (const kind of Object.keys(pool.passedBy) as BudgetKind[]) {
+  const mayBeFlagged = [
+    ...(Object.keys(pool.passedBy) as BudgetKind[]),
+    ...(trustsNotes ? [] : budgets.map(({ kind }) => kind)),
+  ];
+  for (const kind of new Set(mayBeFlagged)) {
     if (!passedBy[kind]) await closeItem(table, passedItemId(id, kind, pool.month), 'mended');
   }
   if (alerted.length === 0 && isDeepStrictEqual(passedBy, pool.passedBy)) return;

@@ -48,6 +48,8 @@ export interface Pool extends Limits {
   /** The warnings that have been given, and the amount by which each budget is flagged as passed. */
   alerted: string[];
   passedBy: Partial<Record<BudgetKind, string>>;
+  /** A function that saw older totals may flag those until it times out. So reconciliation checks the flags after that. */
+  checkFlagsAt?: number | undefined;
 }
 
 export const SWEEPS = 2;
@@ -86,10 +88,10 @@ export async function readPool(table: Table, id: PoolId): Promise<Versioned<Pool
 
 /** Reconciliation looks at a pool at every run while a job is running under it. False if another write came first. */
 export function writePool(table: Table, id: PoolId, pool: Pool, version: number): Promise<boolean> {
-  const isDue = pool.sweeps > 0 || pool.totals.running > 0n;
+  const dueAt = pool.sweeps > 0 || pool.totals.running > 0n ? 0 : pool.checkFlagsAt;
   return writeDocument(
     table,
-    documentItem({ pk: partitionOf(id), sk: 'limit' }, packed(pool), isDue ? dueIndex(id.id, 0) : {}),
+    documentItem({ pk: partitionOf(id), sk: 'limit' }, packed(pool), dueAt === undefined ? {} : dueIndex(id.id, dueAt)),
     version,
   );
 }

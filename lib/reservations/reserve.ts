@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Month } from '../core/months.ts';
+import { MINUTE_MS } from '../core/time.ts';
 import type { Services } from '../platform/services.ts';
 import { MOST_RACES } from '../platform/table/documents.ts';
 import type { Table } from '../platform/table/table.ts';
@@ -30,6 +31,7 @@ interface Waiting {
 }
 
 const MOST_IN_ONE_WRITE = 50;
+const LONGEST_FUNCTION_MS = 15 * MINUTE_MS;
 const queues = new WeakMap<Table, Map<string, Waiting[]>>();
 
 /** Replaces a job's entry. The requests of one process wait in line and share writes, so they never race each other. */
@@ -114,7 +116,13 @@ async function replaceEntries(
       return false;
     });
 
-    const pool: Pool = { ...before, month, totals, pending: [...changed.values()] };
+    const pool: Pool = {
+      ...before,
+      month,
+      totals,
+      pending: [...changed.values()],
+      checkFlagsAt: services.now() + LONGEST_FUNCTION_MS,
+    };
     if (changed.size > 0 && !(await writePool(table, id, pool, version))) continue;
     await Promise.all(pool.pending.map((entry) => storeEntry(table, id, entry, stored.get(entry.jobId))));
     await sendAlerts(services, id, pool, budgets, pool.pending);
