@@ -1,7 +1,6 @@
 import pMap from 'p-map';
 import type { Cents } from '../core/money/money.ts';
 import type { Charge } from '../core/settlement/charge.ts';
-import { mayBeTraining } from '../core/spending/need.ts';
 import type { Scope } from '../customers/scope.ts';
 import { type Days, secondsOf } from '../ledger/days.ts';
 import { payerOfCharge } from '../ledger/ledger.ts';
@@ -19,7 +18,6 @@ export interface Spending {
   unposted: Charge[];
   /** Not yet charged, as of now. */
   accrued: Cents;
-  runningJobIds: string[];
 }
 
 const MOST_TRIES = 4;
@@ -54,7 +52,6 @@ export async function readSpending(services: Services, scope: Scope, days: Days)
     charged,
     unposted,
     accrued: jobs.reduce((sum, { view: { billing } }) => sum + billing.spend - billing.charged, 0n),
-    runningJobIds: jobs.flatMap(({ view }) => (mayBeTraining(view.billing) ? [view.record.jobId] : [])),
   };
 }
 

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
+import { postForInvoicing } from '../../lib/ledger/post.ts';
 import { reconcileNow } from '../../lib/operations/reconcile.ts';
+import { aCharge } from '../invoices/office.ts';
 import { inMemorySystem, sqsEvent } from '../support/in-memory.ts';
 import { aJob, days, hours, minutes } from '../support/story.ts';
 
@@ -11,8 +13,12 @@ async function withWaitingJobs(count) {
   return system;
 }
 
+/** A charge on a day that is over has that day to be summed. */
+const makeCustomerDue = ({ services }) => postForInvoicing(services, aCharge('billed', '2026-01-10', '1.00'));
+
 test('the schedule shares its work out in bounded messages, which are safe to run twice at once', async () => {
   const system = await withWaitingJobs(60);
+  await makeCustomerDue(system);
   system.wait(days(1));
   await system.invoke('reconcile', {});
   expect(system.sent.rechecks.map(({ due }) => due.length)).toEqual([1, 25, 25, 10]);
@@ -39,6 +45,7 @@ test('a stalled recheck is sent ten copies in a day, and once it runs, work that
 
 test('a request that runs out of time queues the rest', async () => {
   const system = await withWaitingJobs(30);
+  await makeCustomerDue(system);
   let calls = 0;
   expect(await reconcileNow(system.services, () => (calls++ < 10 ? 29_000 : 0))).toMatchObject({
     jobs_checked: 10,

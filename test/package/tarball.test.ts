@@ -44,6 +44,9 @@ test('serve --demo bills the examples and serves the dashboard', async () => {
   await expect.poll(() => charged('ftjob-guide-success'), { timeout: 60_000 }).toBe('400.00');
   expect(await (await get('/')).text()).toContain('app.js');
   expect((await (await get('/app.js')).text()).length).toBeGreaterThan(10_000);
+  const invoices = async () => (await (await get('/v1/billing/invoices?lines=false')).json()).data;
+  await expect.poll(invoices, { timeout: 60_000 }).not.toEqual([]);
+  expect(await (await get(`/v1/billing/invoices/${(await invoices())[0].id}/pdf`)).text()).toMatch(/^%PDF/);
   expect(await stop('SIGINT')).toBe(0);
 });
 
