@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { packageFile } from '../platform/package-root.ts';
 import { addAuditLog, addCustomerCommands, addKeyCommands } from './declarations/access.ts';
+import { addBudgetCommands, addJobControls } from './declarations/budgets.ts';
 import { addCreditCommands, addInvoiceCommands, addReports, addSellerCommands } from './declarations/finance.ts';
 import { addLocalCommands } from './declarations/local.ts';
 import { addJobCommands, addOperations } from './declarations/operator.ts';
@@ -29,6 +30,8 @@ export function createProgram(onExit: (code: ExitCode) => void): Command {
       onExit(await (await load())[name](...(args as never[])));
   addLocalCommands(program.commandsGroup('With no AWS account:'), action);
   addJobCommands(program.commandsGroup('Jobs:'), action);
+  addJobControls(program, action);
+  addBudgetCommands(program.commandsGroup('Budgets:'), action);
   addOperations(program.commandsGroup('Operations:'), action);
   addAuditLog(program, action);
   addCustomerCommands(program.command('customers').description('make, list and change customers'), action);

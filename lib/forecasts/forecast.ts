@@ -1,6 +1,7 @@
 import { durationMsOf } from '../core/metering/usage.ts';
 import { type Cents, formatCents, roundHalfUp, toCents } from '../core/money/money.ts';
 import { type Pricing, priceOf } from '../core/pricing/lines.ts';
+import { limitOf } from '../core/spending/limits.ts';
 import { wholeSeconds } from '../core/time.ts';
 import { counted } from '../core/wording.ts';
 import type { Buyer } from '../prices/price-list.ts';
@@ -20,7 +21,7 @@ type Outlook = Pick<Forecast, 'basis' | keyof typeof UNKNOWN_RANGE | keyof typeo
 /** What a job will come to, where its money goes, and how the next one could cost less. */
 export function forecastOf(progress: Progress, buyer: Buyer, steps = progress.job.planned_steps): Forecast {
   const { job, prices, usage } = progress;
-  const { currency, spend_limit } = job.billing;
+  const { currency } = job.billing;
   const projection = projectionOf(progress);
   const outlook = outlookOf(progress, projection, steps, buyer.now);
   const spend = prices ? priceOf(usage, prices) : 0n;
@@ -47,7 +48,7 @@ export function forecastOf(progress: Progress, buyer: Buyer, steps = progress.jo
     spend: formatCents(spend, currency),
     steps_done: job.current_step,
     planned_steps: steps,
-    spend_limit,
+    spend_limit: jobLimitOf(job),
     drivers: costing.drivers.map(shown),
     graders: costing.graders.map(shown),
     advice: adviceOf(costing, buyer),
@@ -69,6 +70,10 @@ function outlookOf(progress: Progress, projection: Projection | undefined, steps
   if (!projection) return unknown('No step has been completed and kept yet.');
   if (job.current_step > steps) return unknown(`The job is at step ${job.current_step}, past the ${steps} planned.`);
   return trendOutlook(progress, prices, projection, steps, now);
+}
+
+function jobLimitOf({ billing }: Progress['job']): string | null {
+  return limitOf({ amount: billing.spend_limit, operatorAmount: billing.operator_spend_limit });
 }
 
 function unknown(description: string): Outlook {
@@ -98,8 +103,9 @@ function trendOutlook(
     return { time: wholeSeconds(startMs + msUpTo(step)), step, ...pricedRange(upTo(step), prices) };
   });
 
+  const limit = billing.paused_by === 'job_limit' ? null : jobLimitOf(progress.job);
   const passesLimit = (step: number): boolean =>
-    billing.spend_limit !== null && priceOf(upTo(step).total, prices) > toCents(billing.spend_limit, prices.currency);
+    limit !== null && priceOf(upTo(step).total, prices) > toCents(limit, prices.currency);
   const description = `The spend so far, and ${counted(steps - done, 'more step')} on ${projection.description}.`;
   return {
     ...pricedRange(upTo(steps), prices),

@@ -142,7 +142,7 @@ function reservedFigures(
 ): Partial<Figures> {
   if (isSilent || intent === 'stopped' || (intent === 'resume' && refusal)) return {};
   if (intent === 'stopping' || refusal) return { reserved: need.priceOfNext(refusal ? 1 : stepsLeft) };
-  return { reserved: need.priceOfNext(2), perStep: need.perStep, running: 1n };
+  return { reserved: need.reserve, perStep: need.perStep, running: 1n };
 }
 
 /** A correction can give a job to another project or customer, and a pool that recalls it may be one that it has left. */

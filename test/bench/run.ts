@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { ensureTable, localDynamoClient } from '../../lib/local/table-engine.ts';
 import { dynamoTable } from '../../lib/platform/table/dynamo-table.ts';
 import { againstRecipe } from './against-recipe.ts';
+import { budgets } from './budgets.ts';
 import { bundles } from './bundles.ts';
 import { billing, startUp } from './commands.ts';
 import { forkTableEngine } from './engine.ts';
@@ -67,6 +68,7 @@ const BENCHMARKS = {
   reporter: reporterCost,
   'http-events': httpEvents,
   'long-jobs': () => withEngine(settleAtOnce),
+  budgets: () => budgets(),
   reconciliation,
   flat: async () => ({
     ...(await flatReads()),

@@ -2,14 +2,15 @@ import { aJob, at } from '../support/story.ts';
 
 /**
  * Jobs that train side by side on a platform that obeys: a pause that comes after one step's report stops the job when
- * the next step ends. `stepMs` gives each job's step, which costs $100 an hour. Gives what was spent, in dollars.
+ * the next step ends. `stepMs` gives each job's step, which costs $100 an hour. Gives what the jobs are billed, in dollars.
  */
 export async function trainUntilPaused(api, stepMs, { created = {}, mostSteps = 100_000, batchSize = 1 } = {}) {
   const jobs = stepMs.map((ms, index) => ({ ms, id: `job-${index}`, steps: 0, stopsAt: mostSteps }));
   for (const job of jobs) job.story = aJob(job.id, created).reports('attempt.started', { attempt: 1, from: null });
   await api.send(jobs.flatMap(({ story }) => story.news()));
   const byId = new Map(jobs.map((job) => [job.id, job]));
-  const spentMs = () => jobs.reduce((sum, { ms, steps }) => sum + ms * steps, 0);
+  const spent = () =>
+    jobs.reduce((sum, { ms, steps }) => sum + Math.round(Math.floor((ms * steps) / 1000) / 0.36), 0) / 100;
   let [heard, spentAtLastPause] = [api.sent.commands.length, undefined];
 
   for (let running = jobs; running.length > 0; running = jobs.filter(({ steps, stopsAt }) => steps < stopsAt)) {
@@ -27,16 +28,15 @@ export async function trainUntilPaused(api, stepMs, { created = {}, mostSteps = 
       for (const { job_id } of api.sent.commands.slice(heard)) {
         const job = byId.get(job_id);
         job.stopsAt = Math.min(job.stopsAt, job.steps + 1);
-        spentAtLastPause = spentMs();
+        spentAtLastPause = spent();
       }
       heard = api.sent.commands.length;
     }
   }
-  const dollars = (ms) => ms / 36_000;
   return {
-    spent: dollars(spentMs()),
-    spentAtLastPause: dollars(spentAtLastPause),
-    oneStepOfEach: dollars(stepMs.reduce((sum, ms) => sum + ms, 0)),
+    spent: spent(),
+    spentAtLastPause,
+    oneStepOfEach: stepMs.reduce((sum, ms) => sum + ms, 0) / 36_000,
     steps: jobs.reduce((sum, { steps }) => sum + steps, 0),
   };
 }

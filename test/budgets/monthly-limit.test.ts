@@ -11,7 +11,7 @@ const paused = (api) => api.sent.commands.map(({ job_id }) => job_id).sort();
 const resume = (api) => api.request('POST', '/fine_tuning/jobs/job/resume');
 
 test.each([1, 10])(
-  '50 jobs under $1,000 are all paused in time, with no reconciliation (batches of %i)',
+  '50 jobs under a limit of 1,000 are all paused in time, with no reconciliation (batches of %i)',
   async (batchSize) => {
     const api = await inMemoryApi();
     await api.post(LIMIT, { amount: '1000' });

@@ -1,8 +1,9 @@
 import type { CustomerObject } from '../../customers/schemas.ts';
 import { at } from '../api-client.ts';
-import { CommandError, DONE, type ExitCode } from '../exit.ts';
+import { DONE, type ExitCode } from '../exit.ts';
 import { table } from '../format.ts';
 import { type ListOptions, mostOf, showList } from '../listing.ts';
+import { pairsOf } from '../pairs.ts';
 import { connect, type TargetOptions } from '../target.ts';
 import { show } from '../terminal.ts';
 
@@ -59,7 +60,7 @@ export function detailsOf(options: DetailOptions): Record<string, unknown> {
     name: options.name,
     move_from: options.moveFrom,
     payment: options.payment,
-    address: options.address?.join('') && Object.fromEntries(options.address.map(addressPart)),
+    address: options.address?.join('') && pairsOf('--address', options.address, 'line1="1 Main St" city=Berlin'),
     email: options.email,
     tax_id: options.taxId,
     purchase_order: options.purchaseOrder,
@@ -67,12 +68,6 @@ export function detailsOf(options: DetailOptions): Record<string, unknown> {
     hold_invoices: options.holdInvoices && options.holdInvoices === 'yes',
   };
   return Object.fromEntries(Object.entries(details).map(([field, value]) => [field, value === '' ? null : value]));
-}
-
-function addressPart(given: string): [string, string] {
-  const [, part, text] = /^(\w+)=(.+)$/s.exec(given) ?? [];
-  if (part && text) return [part, text];
-  throw new CommandError(`--address takes parts such as line1="1 Main St" city=Berlin, not ${JSON.stringify(given)}.`);
 }
 
 async function printCustomer(options: TargetOptions, customer: CustomerObject): Promise<ExitCode> {

@@ -42,13 +42,13 @@ export function refusalIn(
 ): BudgetRefusal | undefined {
   if (!need.isKnown) return { kind, limit, shortfall: undefined };
   // A job that has yet to report a step needs something to be left.
-  const shortfall = spent + reserved + (isResuming ? allowed : 0n) + (need.priceOfNext(2) || 1n) - limit;
+  const shortfall = spent + reserved + (isResuming ? allowed : 0n) + (need.reserve || 1n) - limit;
   return shortfall > 0n ? { kind, limit, shortfall } : undefined;
 }
 
 /** The steps of the job's quiet window, up to `most`. Among several jobs it takes half of its share of what is free. */
 export function windowIn({ limit, spent, reserved, allowed, perStep, warnAt }: Room, need: Need, most: number): number {
-  const free = limit - spent - reserved - allowed - need.priceOfNext(2);
+  const free = limit - spent - reserved - allowed - need.reserve;
   if (free <= 0n || need.perStep === 0n) return 0;
   const allSteps = perStep + need.perStep;
   const share = perStep === 0n ? free : (free * need.perStep) / (2n * allSteps);

@@ -5,7 +5,8 @@ import type { Position } from '../lineage/position.ts';
 import { usageIn } from '../lineage/run-usage.ts';
 import type { Run } from '../lineage/runs.ts';
 import { totalOf } from '../lineage/runs.ts';
-import { NO_USAGE, onAttempt } from '../metering/usage.ts';
+import type { Usage } from '../metering/usage.ts';
+import { mapUsage, NO_USAGE, onAttempt, sumUsage } from '../metering/usage.ts';
 import type { Picodollars } from '../money/money.ts';
 import { picodollarsPerCent } from '../money/money.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
@@ -28,6 +29,8 @@ export interface Need {
   perStep: Picodollars;
   /** The next `count` steps, each as dear as the dearest so far, and the validations that are due among them. */
   priceOfNext(count: number): Picodollars;
+  /** The next two. */
+  reserve: Picodollars;
   /** The most that a report may cost and still be inside a quiet window. A validation must also be due at `every` step. */
   ceilings: { step: Picodollars; validation: Picodollars; every: number | undefined };
   /** What `count` more steps in a quiet window add to the next two. */
@@ -35,7 +38,7 @@ export interface Need {
 }
 
 /** A validation that `eval_interval` foretells is taken to cost this many steps until one has been seen. */
-const STEPS_TO_A_VALIDATION = 3n;
+const STEPS_TO_A_VALIDATION = 3;
 /** A window has room for steps to grow by a quarter, so that one which is a little dearer than the last does not end it. */
 const GROWTH_DIVISOR = 4n;
 
@@ -63,13 +66,21 @@ export function needOf(log: JobLog, prices: JobPrices, billing: BillingStatus, m
   const stated = Number(log.created?.hyperparameters?.eval_interval);
   const every = Number.isInteger(stated) && stated > 0 ? stated : undefined;
   // Once the first is overdue, validation must be inside the steps' own time.
-  const validation = seen > 0n || !every || at.step > every ? seen : STEPS_TO_A_VALIDATION * step;
+  const validation = seen.size > 0 || !every || at.step > every ? seen : times(STEPS_TO_A_VALIDATION, step);
+  const [stepPrice, validationPrice] = [exactPriceOf(step, prices), exactPriceOf(validation, prices)];
   const hasJustValidated = latest?.runs.at(-1)?.reports.at(-1)?.type === 'validation.completed';
   const validationsDue = (count: number): number =>
     every
       ? Math.floor((at.step + count) / every) - Math.floor(Math.max(at.step - Number(!hasJustValidated), 0) / every)
       : Math.min(count, 2);
-  const priceOfNext = (count: number): Picodollars => BigInt(count) * step + BigInt(validationsDue(count)) * validation;
+  const priceOfNext = (count: number): Picodollars => {
+    const next = sumUsage([times(count, step), times(validationsDue(count), validation)]);
+    // A bill drops parts of a second and rounds to the cent, so new work can bring in what was dropped before.
+    const added = (priceOf(sumUsage([billable.usage, next]), prices) - priceOf(billable.usage, prices)) * perCent;
+    const exact = exactPriceOf(next, prices);
+    return added > exact ? added : exact;
+  };
+  const reserve = priceOfNext(2);
   const grown = (price: Picodollars): Picodollars => price + price / GROWTH_DIVISOR;
 
   return {
@@ -78,17 +89,21 @@ export function needOf(log: JobLog, prices: JobPrices, billing: BillingStatus, m
     held: (spend - priceOf(billable.payable, prices)) * perCent,
     isKnown: holds.length === 0,
     at,
-    perStep: step + (every ? validation / BigInt(every) : 0n),
+    perStep: stepPrice + (every ? validationPrice / BigInt(every) : 0n),
     priceOfNext,
-    ceilings: { step: grown(step), validation: grown(validation), every },
-    priceOfWindow: (count) => (count > 0 ? grown(priceOfNext(count + 2)) - priceOfNext(2) : 0n),
+    reserve,
+    ceilings: { step: grown(stepPrice), validation: grown(validationPrice), every },
+    priceOfWindow: (count) => (count > 0 ? grown(priceOfNext(count + 2)) - reserve : 0n),
   };
 }
 
 /** Of any attempt, kept or lost, on that attempt's hardware. */
-function dearest({ attempts }: JobLog, prices: JobPrices, peak: 'peakStep' | 'peakValidation'): Picodollars {
-  return [...attempts.values()].reduce((most, { runs, started }) => {
-    const price = exactPriceOf(onAttempt(runs.at(-1)?.profile[peak] ?? NO_USAGE, started), prices);
-    return price > most ? price : most;
-  }, 0n);
+function dearest({ attempts }: JobLog, prices: JobPrices, peak: 'peakStep' | 'peakValidation'): Usage {
+  return [...attempts.values()]
+    .map(({ runs, started }) => onAttempt(runs.at(-1)?.profile[peak] ?? NO_USAGE, started))
+    .reduce((most, usage) => (exactPriceOf(usage, prices) > exactPriceOf(most, prices) ? usage : most), NO_USAGE);
+}
+
+function times(count: number, usage: Usage): Usage {
+  return mapUsage(usage, (quantity) => quantity * BigInt(count));
 }

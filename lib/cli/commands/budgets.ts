@@ -1,0 +1,122 @@
+import type { Authorization, Balance, CustomerLimitStatus, ProjectLimitStatus } from '../../budgets/schemas.ts';
+import type { Job } from '../../core/settlement/job.ts';
+import { moneyText } from '../../core/wording.ts';
+import { at } from '../api-client.ts';
+import { doubtProject } from '../doubts.ts';
+import { CommandError, type ExitCode, exitFor } from '../exit.ts';
+import { table } from '../format.ts';
+import { pairsOf } from '../pairs.ts';
+import type { PayerOptions } from '../payer.ts';
+import { connect, type TargetOptions } from '../target.ts';
+import { oneLine, show } from '../terminal.ts';
+
+interface HolderOptions extends PayerOptions {
+  job?: string;
+}
+type Limited = Job | ProjectLimitStatus | CustomerLimitStatus;
+
+const JOBS_SHOWN = 20;
+
+export async function showLimit(options: HolderOptions): Promise<ExitCode> {
+  const path = limitPath(options);
+  const api = await connect(options);
+  const limited = await api.get<Limited>(options.job ? at`/fine_tuning/jobs/${options.job}` : path);
+  return show(options, limited, () => limitText(limited));
+}
+
+export async function setLimit(
+  amount: string,
+  options: HolderOptions & { operator?: boolean; alertAt?: number[] },
+): Promise<ExitCode> {
+  const path = limitPath(options);
+  const api = await connect(options);
+  const body = { amount: orNull(amount), owner: options.operator && 'operator', alert_percents: options.alertAt };
+  const limited = await api.post<Limited>(path, body);
+  if (options.project) await doubtProject(api, options.project);
+  return show(options, limited, () => limitText(limited));
+}
+
+export async function balance(id: string, options: TargetOptions & { warnAt?: string }): Promise<ExitCode> {
+  const api = await connect(options);
+  const path = at`/billing/customers/${id}/balance`;
+  const { warnAt } = options;
+  const found = await (warnAt ? api.post<Balance>(path, { low_balance: orNull(warnAt) }) : api.get<Balance>(path));
+  return show(options, found, () => {
+    const heading = `${id} is ${found.payment}: its jobs ${found.payment === 'prepaid' ? 'stop before' : 'do not stop when'} this runs out.`;
+    const figures = figureTable(found.currency, [
+      ['Goodwill credit', found.goodwill],
+      ['Prepaid credit', found.prepaid],
+      ['Less charges not yet invoiced', found.uninvoiced],
+      ['Less accrued', found.accrued],
+      ['Available', found.available],
+    ]);
+    return [heading, figures, ...jobsText(found)].join('\n\n');
+  });
+}
+
+export async function authorize(
+  options: TargetOptions & { project: string; model: string; amount?: string; dimension?: string[] },
+): Promise<ExitCode> {
+  const { project, model, amount, dimension } = options;
+  const dimensions = dimension && pairsOf('--dimension', dimension, 'gpu=h100');
+  const body = { project_id: project, model, estimated_amount: amount, dimensions };
+  const answer = await (await connect(options)).post<Authorization>('/billing/authorize', body);
+  const left =
+    answer.available === null ? 'It has no budget.' : `Left: ${moneyText(answer.available, answer.currency)}.`;
+  await show(options, answer, () => (answer.allowed ? `Allowed. ${left}` : oneLine(`Not allowed. ${answer.reason}`)));
+  return exitFor(Number(!answer.allowed));
+}
+
+function orNull(amount: string): string | null {
+  return amount === 'none' ? null : amount;
+}
+
+function limitPath({ job, project, customer }: HolderOptions): string {
+  const [named, ...others] = Object.entries({ jobs: job, projects: project, customers: customer }).filter(
+    ([, id]) => id,
+  );
+  if (!named?.[1] || others.length > 0) throw new CommandError('Name one of --job, --project and --customer.');
+  return at`/billing/${named[0]}/${named[1]}/spend_limit`;
+}
+
+function figureTable(currency: string, rows: [string, string | null][]): string {
+  return table(
+    'lr',
+    rows.map(([name, amount]) => [name, amount === null ? 'none' : moneyText(amount, currency)]),
+  );
+}
+
+function limitText(limited: Limited): string {
+  if ('billing' in limited) {
+    const { currency, spend_limit, operator_spend_limit, charged, accrued, paused_by } = limited.billing;
+    const figures = figureTable(currency, [
+      ['Limit', spend_limit],
+      ["Operator's limit", operator_spend_limit],
+      ['Charged', charged],
+      ['Accrued', accrued],
+    ]);
+    return paused_by ? `${figures}\n\nPaused by: ${paused_by.replace('_', ' ')}` : figures;
+  }
+  const figures = figureTable(limited.currency, [
+    ['Monthly limit', limited.amount],
+    ["Operator's limit", limited.operator_amount],
+    [`Spend in ${limited.month}`, limited.spend],
+    ['  of which held', limited.held],
+    ['  of which by finished jobs', limited.finished_jobs_spend],
+    ['Reserved for steps under way', limited.reserved],
+  ]);
+  return [figures, ...jobsText(limited)].join('\n\n');
+}
+
+function jobsText({ jobs, currency }: Pick<Balance, 'jobs' | 'currency'>): string[] {
+  if (jobs.length === 0) return [];
+  const rows = jobs
+    .slice(0, JOBS_SHOWN)
+    .map(({ id, spend, accrued, held, paused_by }) => [
+      id,
+      ...[spend, accrued, held].map((amount) => moneyText(amount, currency)),
+      paused_by?.replace('_', ' ') ?? '',
+    ]);
+  const more = jobs.length > JOBS_SHOWN ? [`And ${jobs.length - JOBS_SHOWN} cheaper jobs: --json lists them.`] : [];
+  return [table('lrrrl', [['Job', 'This month', 'Accrued', 'Held', 'Paused by'], ...rows]), ...more];
+}
