@@ -77,7 +77,8 @@ export function needOf(log: JobLog, prices: JobPrices, billing: BillingStatus, m
     const next = sumUsage([times(count, step), times(validationsDue(count), validation)]);
     // A bill drops parts of a second and rounds to the cent, so new work can bring in what was dropped before.
     const added = (priceOf(sumUsage([billable.usage, next]), prices) - priceOf(billable.usage, prices)) * perCent;
-    return added > exactPriceOf(next, prices) ? added : exactPriceOf(next, prices);
+    const exact: Picodollars = exactPriceOf(next, prices);
+    return added - exact > 0n ? added : exact;
   };
   const reserve = priceOfNext(2);
   const grown = (price: Picodollars): Picodollars => price + price / GROWTH_DIVISOR;
