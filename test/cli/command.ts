@@ -74,6 +74,7 @@ export function beside(system) {
   });
   return {
     cwd,
+    data,
     cli: (...args) => run([...args, '--data', data], { cwd }),
     json: (...args) => runJson([...args, '--data', data], { cwd }),
     begin: (...args) => start([...args, '--data', data], { cwd }),

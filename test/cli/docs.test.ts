@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createProgram } from '../../lib/cli/program.ts';
 import { readPriceBook } from '../../lib/input/price-book.ts';
@@ -44,11 +44,45 @@ test.each([
   expect([billing.state, charged.sort()]).toEqual(['settled', amounts.map((amount) => amount.toFixed(2)).sort()]);
 });
 
-test('the manual names every option of every command', () => {
-  const flags = (command) => [
-    ...command.options.map(({ long, short }) => short ?? long),
-    ...command.commands.flatMap(flags),
-  ];
-  const all = createProgram(() => {}).commands.flatMap(flags);
-  expect(all.filter((flag) => !page('commands.md').includes(flag))).toEqual([]);
+const PAGES = [
+  ...readdirSync(join(ROOT, 'docs')).filter((name) => name.endsWith('.md')),
+  '../README.md',
+  '../CONTRIBUTING.md',
+  '../CHANGELOG.md',
+];
+
+test.each(PAGES)('%s links only to what exists', (name) => {
+  const anchorOf = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .trim()
+      .replaceAll(' ', '-');
+  const isBroken = ([, target, anchor]) => {
+    const file = join(ROOT, 'docs', target ? join(dirname(name), target) : name);
+    if (!existsSync(file)) return true;
+    return (
+      anchor &&
+      !readFileSync(file, 'utf8')
+        .match(/^#+ .*/gm)
+        .map(anchorOf)
+        .includes(anchor)
+    );
+  };
+  const links = [...page(name).matchAll(/\]\(([^:#)]*)(?:#([^)]+))?\)/g)];
+  expect(links.filter(isBroken).map(([link]) => link)).toEqual([]);
+});
+
+test('the manual names no option that no command has', () => {
+  const flags = (command) => [...command.options.map(({ long }) => long), ...command.commands.flatMap(flags)];
+  const known = ['--help', ...flags(createProgram(() => {}))];
+  const named = PAGES.flatMap((name) => page(name).match(/rft-billing [^`|\n]*|`--[^`]*/g) ?? []).flatMap(
+    (use) => use.match(/--[a-z-]+/g) ?? [],
+  );
+  expect(named.length).toBeGreaterThan(30);
+  expect(named.filter((flag) => !known.includes(flag))).toEqual([]);
+});
+
+test("the contributor's story is one of the tests", () => {
+  expect(page('../test/core/work-that-counts.test.ts')).toContain(block('../CONTRIBUTING.md', 'ts'));
 });
