@@ -33,7 +33,7 @@ export const pricesSchema = z.object({
 export type Prices = z.output<typeof pricesSchema>;
 
 /** One price or discount of a book, wherever in the book it stands. */
-export const entrySchema = z.object({
+const entrySchema = z.object({
   kind: z.enum(['training', 'graders', 'meters', 'discount']),
   project_id: z.string().nullable(),
   customer_id: z.string().nullable(),

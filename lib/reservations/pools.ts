@@ -19,7 +19,7 @@ export interface PoolId {
   id: string;
 }
 
-export const FIGURES = ['spent', 'held', 'accrued', 'reserved', 'allowed', 'perStep', 'running'] as const;
+const FIGURES = ['spent', 'held', 'accrued', 'reserved', 'allowed', 'perStep', 'running'] as const;
 /** In picodollars, but for `running`, which counts jobs. `spent` is the work done in the month, and `accrued` all that is not yet charged. */
 export type Figures = Record<(typeof FIGURES)[number], bigint>;
 export const NO_FIGURES = Object.fromEntries(FIGURES.map((figure) => [figure, 0n])) as Figures;

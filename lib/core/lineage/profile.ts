@@ -3,7 +3,7 @@ import type { WorkEvent } from '../events/schema.ts';
 import { NO_USAGE, type Usage } from '../metering/usage.ts';
 import { SECOND_MS } from '../time.ts';
 
-export interface Interval {
+interface Interval {
   began: number;
   ended: number;
 }
@@ -89,7 +89,7 @@ export function withReport(before: Profile, report: Current<WorkEvent>, usage: U
 }
 
 /** The larger quantity of each meter. */
-export function peakOf(peak: Usage, usage: Usage): Usage {
+function peakOf(peak: Usage, usage: Usage): Usage {
   let higher = peak;
   for (const [meter, quantity] of usage) {
     if (quantity > (peak.get(meter) ?? 0n)) higher = new Map(higher).set(meter, quantity);

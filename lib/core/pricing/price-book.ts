@@ -7,7 +7,7 @@ import listPrices from './list-prices.json' with { type: 'json' };
 import { discountsSchema, graderPricesSchema, meterSchema, trainingPricesSchema } from './price-entries.ts';
 import { aliasProblems, type PriceList, type PriceLists } from './price-lists.ts';
 
-export const LOST_WORK = ['free', 'billed'] as const;
+const LOST_WORK = ['free', 'billed'] as const;
 export type LostWork = (typeof LOST_WORK)[number];
 
 export interface PriceBook extends PriceLists {

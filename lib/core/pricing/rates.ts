@@ -1,10 +1,10 @@
 /* What a price charges, as decimal strings in the book's currency. */
 
-export interface HourlyRate {
+interface HourlyRate {
   per_hour: string;
 }
 
-export interface GpuHourlyRate {
+interface GpuHourlyRate {
   per_gpu_hour: string;
 }
 
@@ -20,7 +20,7 @@ export interface TokenRates {
 }
 
 /** `price` for each `per` of the meter's `unit`. Each price has its own `per`, so that no later edit rescales it. */
-export interface MeterRates {
+interface MeterRates {
   price: string;
   per: number;
   name: string;

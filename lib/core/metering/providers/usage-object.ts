@@ -2,7 +2,7 @@ import type { Dimensions } from '../dimensions.ts';
 import { agreed, type Count, type FlatUsage, flatten, MAX_TOKENS, UsageRefusal } from './flatten.ts';
 
 /** The three counts of the cache do not overlap, and are all among the prompt's. Reasoning is among the completion's. */
-export interface ProviderTokens {
+interface ProviderTokens {
   prompt_tokens: number;
   cached_tokens: number;
   cache_write_tokens: number;
