@@ -20,6 +20,7 @@ import { healthRoute } from '../operations/health.ts';
 import { operationRoutes } from '../operations/routes.ts';
 import type { Route } from '../platform/http/route.ts';
 import { priceRoutes } from '../prices/routes.ts';
+import { remedyRoutes } from '../remedies/routes.ts';
 import { statementRoutes } from '../statements/routes.ts';
 import { openApiRoute } from './openapi.ts';
 
@@ -28,6 +29,7 @@ export const ROUTES: readonly Route[] = [
   ...jobRoutes,
   postEventsRoute,
   ...commandRoutes,
+  ...remedyRoutes,
   ...statementRoutes,
   ...forecastRoutes,
   ...priceRoutes,

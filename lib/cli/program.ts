@@ -8,6 +8,7 @@ import { addLocalCommands } from './declarations/local.ts';
 import { addJobCommands, addOperations } from './declarations/operator.ts';
 import type { Action } from './declarations/options.ts';
 import { addPriceCommands } from './declarations/prices.ts';
+import { addRemedies } from './declarations/remedies.ts';
 import type { ExitCode } from './exit.ts';
 import { remark } from './terminal.ts';
 
@@ -32,6 +33,7 @@ export function createProgram(onExit: (code: ExitCode) => void): Command {
   addJobCommands(program.commandsGroup('Jobs:'), action);
   addJobControls(program, action);
   addBudgetCommands(program.commandsGroup('Budgets:'), action);
+  addRemedies(program.commandsGroup('Putting a bill right:'), action);
   addOperations(program.commandsGroup('Operations:'), action);
   addAuditLog(program, action);
   addCustomerCommands(program.command('customers').description('make, list and change customers'), action);

@@ -13,8 +13,6 @@ import type { InvoiceLine } from './schemas.ts';
 
 const JOBS_AT_ONCE = 16;
 
-type Explained = Charge & { corrects?: string[]; explanation?: string };
-
 function monthOf({ created_at }: Charge): Month {
   return monthAt(created_at * SECOND_MS);
 }
@@ -25,12 +23,12 @@ export function belongsTo(line: Line): Month {
 }
 
 /** `state` has the invoices that came before these charges' own. */
-export async function linesOf(table: Table, state: InvoicingState, charges: readonly Explained[]): Promise<Line[]> {
+export async function linesOf(table: Table, state: InvoicingState, charges: readonly Charge[]): Promise<Line[]> {
   const corrections = charges.filter(({ corrects }) => corrects?.length);
   const jobIds = new Set(corrections.map(({ job_id }) => job_id));
   const stored = await pMap(jobIds, (id) => Array.fromAsync(storedCharges(table, id)), { concurrency: JOBS_AT_ONCE });
   const byId = new Map(stored.flat().map((charge) => [charge.id, charge]));
-  const correctedBy = (charge: Explained): Charge[] =>
+  const correctedBy = (charge: Charge): Charge[] =>
     (charge.corrects ?? [])
       .flatMap((id) => byId.get(id) ?? [])
       .filter((each) => payerOfCharge(each) === payerOfCharge(charge));
@@ -68,7 +66,7 @@ async function invoiceIdsOf(table: Table, state: InvoicingState, charges: Charge
 }
 
 /** Why a line is on the invoice for `month`, where that needs saying. */
-export function lineRemark(line: Line & Explained, month: Month): string {
+export function lineRemark(line: Line, month: Month): string {
   const invoices = line.origin?.invoiceIds ?? [];
   return [
     (line.corrects?.length || !ORDINARY.includes(line.reason)) && line.explanation?.replace(/\.?$/, '.'),

@@ -22,12 +22,13 @@ const lineFields = {
   /** A path on the API's host. */
   statement_url: z.string(),
 };
-const [computeCharge, graderCharge, meteredCharge] = chargeSchema.options;
+const [computeCharge, graderCharge, meteredCharge, refundCharge] = chargeSchema.options;
 
 export const invoiceLineSchema = z.discriminatedUnion('kind', [
   computeCharge.extend(lineFields),
   graderCharge.extend(lineFields),
   meteredCharge.extend(lineFields),
+  refundCharge.extend(lineFields),
 ]);
 export type InvoiceLine = z.output<typeof invoiceLineSchema>;
 

@@ -9,6 +9,7 @@ import { payerOf } from '../customers/payer.ts';
 import type { Services } from '../platform/services.ts';
 import { currentBook } from '../prices/current-book.ts';
 import type { PoolId } from '../reservations/pools.ts';
+import { withCorrections } from './charges.ts';
 import { lastHeardAt, silence } from './findings.ts';
 import type { JobView } from './read.ts';
 import { ordinaryTerms } from './read.ts';
@@ -60,6 +61,7 @@ export async function assess(
     }),
   };
   const settlement = settlementOf(log, record.state, terms);
+  settlement.charges = await withCorrections(services.table, record, settlement.charges);
   const billing = billingStatusOf(log, settlement.state, settlement);
 
   const heardAt = lastHeardAt(record, log);

@@ -1,4 +1,5 @@
 import type { Charge } from '../core/settlement/charge.ts';
+import { isCorrection, withCorrected } from '../core/settlement/explanation.ts';
 import type { Table } from '../platform/table/table.ts';
 import { storedCharges } from './store/charges.ts';
 import type { JobRecord } from './store/job-record.ts';
@@ -26,4 +27,11 @@ export async function chargesOf(
   return wanted
     .sort((a, b) => a.sequence - b.sequence)
     .map((charge) => ({ ...charge, customer_id: charge.customer_id ?? charge.project_id }));
+}
+
+/** A job's new charges, each correction with the charges that it corrects. The earlier ones are read only for a correction. */
+export async function withCorrections(table: Table, record: JobRecord, charges: Charge[]): Promise<Charge[]> {
+  if (!charges.some(isCorrection)) return charges;
+  const earlier = await chargesOf(table, record, (record.state.remedied?.billedFrom ?? 1) - 1);
+  return charges.map((charge) => withCorrected(charge, [...earlier, ...charges]));
 }

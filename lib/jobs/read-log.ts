@@ -29,7 +29,11 @@ export function logOf(
   reading: Reading = {},
 ): JobLog {
   const saved = firstCheckpoint ? [{ type: 'checkpoint.saved', job_id: jobId, ...firstCheckpoint } as const] : [];
-  return jobLogOf(jobId, [...entries, ...saved], { ...reading, createdRevision: state.createdRevision });
+  return jobLogOf(jobId, [...entries, ...saved], {
+    ...reading,
+    createdRevision: state.createdRevision,
+    remedied: state.remedied,
+  });
 }
 
 /** Reads as little as will do: the job's snapshot, and the events after it. */

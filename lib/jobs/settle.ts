@@ -1,7 +1,7 @@
 import type { Services } from '../platform/services.ts';
 import { MOST_RACES } from '../platform/table/documents.ts';
 import type { PoolId } from '../reservations/pools.ts';
-import type { Occasion } from './assessment.ts';
+import type { Assessment, Occasion } from './assessment.ts';
 import { assess } from './assessment.ts';
 import type { Control } from './control.ts';
 import { control } from './control.ts';
@@ -20,6 +20,8 @@ export interface SettleRequest extends Occasion {
   stored?: StoredRecord | undefined;
   /** A change of the caller's own, which is committed with the first write. */
   amend?: ((record: JobRecord) => JobRecord) | undefined;
+  /** The same, for an operator's change to what the job owes. */
+  remedy?: ((job: Assessment) => Promise<Assessment>) | undefined;
 }
 
 export interface Settled {
@@ -57,7 +59,7 @@ export async function settleAlone(services: Services, jobId: string, request: Se
   const { table } = services;
   const load = async (): Promise<StoredRecord> =>
     (await readRecord(table, jobId)) ?? { data: newRecord(jobId, services.now()), version: 0 };
-  let { amend, command } = request;
+  let { amend, command, remedy } = request;
   let declined: Settled['declined'];
   let isNewlyPaused = false;
   let stored = request.stored ?? (await load());
@@ -67,7 +69,8 @@ export async function settleAlone(services: Services, jobId: string, request: Se
     const before = amend ? amend(stored.data) : stored.data;
     await drainOutbox(services, before, request);
     const reading = await readLog(table, before);
-    const job = await assess(services, before, reading.log, request);
+    const assessed = await assess(services, before, reading.log, request);
+    const job = remedy ? await remedy(assessed) : assessed;
     const controlled = await control(services, job, stored.version, { ...request, command });
     const { record, change } = nextRecord(services, job, controlled, request);
     const outcome = (last: JobRecord): Settled => ({
@@ -89,7 +92,7 @@ export async function settleAlone(services: Services, jobId: string, request: Se
 
     // Once the stored snapshot has seen every rewind, none of them matters.
     if (reading.stored?.data.rewinds === record.rewinds) record.rewoundTo = null;
-    await writeMarkers(table, stored.data, record, reading.log);
+    await writeMarkers(table, stored.data, record, job.log);
     if (await writeRecord(table, record, stored.version)) {
       chargesMade += report(services, before, record);
       isNewlyPaused ||= record.outbox.some(
@@ -101,7 +104,7 @@ export async function settleAlone(services: Services, jobId: string, request: Se
       const mustLookAgain = change === 'material' || wasLong;
       if (!mustLookAgain) return outcome(record);
       stored = { data: record, version: stored.version + 1 };
-      [amend, command] = [undefined, undefined];
+      [amend, command, remedy] = [undefined, undefined, undefined];
     } else {
       races++;
       stored = await load();

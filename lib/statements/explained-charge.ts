@@ -4,18 +4,10 @@ import { lineKeyOf } from '../core/pricing/lines.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import { stepsBetween } from '../core/settlement/charge-steps.ts';
 import { lineName } from '../core/settlement/charge-words.ts';
+import { OCCASIONS } from '../core/settlement/explanation.ts';
 import { counted } from '../core/wording.ts';
 import type { History } from '../jobs/history.ts';
 import type { ExplainedCharge } from './schemas.ts';
-
-const OCCASIONS: Record<Charge['reason'], string> = {
-  succeeded: 'when the job succeeded',
-  paused: 'when the job was paused',
-  cancelled: 'when the job was cancelled',
-  failed: 'when the job failed',
-  long_pause: 'after a long pause',
-  adjustment: 'after late or corrected reports',
-};
 
 /** A charge with its steps. One from format 1, or with too many to keep, has them worked out from the line's charge before. */
 export function explainedCharge(
@@ -34,11 +26,14 @@ export function explainedCharge(
     ...(charge.reason === 'cancelled' && billing.billable.unfinished ? ['the part of a step that was cut short'] : []),
   ];
   const subject = charge.kind === 'compute' && !charge.dimensions ? 'Training time' : lineName(charge);
-  const description = [
-    paidFor.length > 0 ? `${subject} for ${paidFor.join(' and ')}` : subject,
-    ...(refunded_steps.length > 0 ? [`less ${counted(countSteps(refunded_steps), 'step')} rolled back`] : []),
-    ...(missing_steps.length > 0 ? [`with ${counted(countSteps(missing_steps), 'unreported step')} free`] : []),
-    OCCASIONS[charge.reason],
-  ].join(', ');
+  const isOwnWords = charge.explanation && ['refund', 'rebill', 'adjustment'].includes(charge.reason);
+  const description = isOwnWords
+    ? `${subject}: ${charge.explanation}`
+    : [
+        paidFor.length > 0 ? `${subject} for ${paidFor.join(' and ')}` : subject,
+        ...(refunded_steps.length > 0 ? [`less ${counted(countSteps(refunded_steps), 'step')} rolled back`] : []),
+        ...(missing_steps.length > 0 ? [`with ${counted(countSteps(missing_steps), 'unreported step')} free`] : []),
+        OCCASIONS[charge.reason],
+      ].join(', ');
   return { ...charge, description, steps, refunded_steps, missing_steps, corrected_steps };
 }

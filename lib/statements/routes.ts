@@ -1,14 +1,22 @@
 import * as z from 'zod';
+import type { Charge } from '../core/settlement/charge.ts';
 import { chargesOf } from '../jobs/charges.ts';
 import { readHistory } from '../jobs/history.ts';
 import { viewJob } from '../jobs/read.ts';
 import { ownRecord } from '../jobs/routes/access.ts';
 import { chargeSequence } from '../jobs/routes/jobs.ts';
+import { maySee } from '../platform/http/access.ts';
+import type { Caller } from '../platform/http/caller.ts';
 import { badCursor, listSchema, pageOf, paging } from '../platform/http/lists.ts';
 import { type Route, route } from '../platform/http/route.ts';
 import { statementSchema, stepSchema } from './schemas.ts';
 import { statementOf } from './statement.ts';
 import { stepsOf } from './steps.ts';
+
+/** Without those from while the job was another project's or another customer's. */
+function seenBy(caller: Caller, charges: readonly Charge[]): Charge[] {
+  return charges.filter((charge) => maySee(caller, { projectId: charge.project_id, customerId: charge.customer_id }));
+}
 
 export const statementRoutes: Route[] = [
   route({
@@ -26,7 +34,10 @@ export const statementRoutes: Route[] = [
       const record = await ownRecord(request);
       const afterSequence = chargeSequence(record, query.after_charge, 'after_charge');
       const history = await readHistory(services, record);
-      const statement = statementOf(history, services.now(), { afterStretch: query.after, afterSequence });
+      const statement = statementOf({ ...history, charges: seenBy(request.caller, history.charges) }, services.now(), {
+        afterStretch: query.after,
+        afterSequence,
+      });
       if (!statement) throw badCursor(query.after ?? '');
       return statement;
     },
@@ -40,7 +51,7 @@ export const statementRoutes: Route[] = [
     query: z.strictObject({
       ...paging,
       status: stepSchema.shape.status.optional(),
-      charge_id: paging.after.describe('Only those behind this charge'),
+      charge_id: paging.after.describe('Only those behind this charge, as they were when it was made'),
     }),
     response: listSchema(stepSchema),
     async handle(request) {
@@ -48,8 +59,11 @@ export const statementRoutes: Route[] = [
       const record = await ownRecord(request);
       const sequence = chargeSequence(record, query.charge_id, 'charge_id');
       const { table } = services;
-      const [view, charges] = await Promise.all([viewJob(services, record), chargesOf(table, record, 0, sequence)]);
-      return pageOf(stepsOf(table, { ...view, charges }, { ...query, charge: charges[sequence - 1] }), query);
+      const [view, all] = await Promise.all([viewJob(services, record), sequence > 0 ? chargesOf(table, record) : []]);
+      const charges = seenBy(request.caller, all);
+      const charge = charges.find((each) => each.sequence === sequence);
+      if (query.charge_id !== undefined && !charge) throw badCursor(query.charge_id, 'charge_id');
+      return pageOf(stepsOf(table, { ...view, charges }, { ...query, charge }), query);
     },
   }),
 ];

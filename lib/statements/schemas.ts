@@ -41,11 +41,12 @@ const stretchSchema = z.object({
 export type Stretch = z.output<typeof stretchSchema>;
 
 const behind = { description: z.string(), ...stepFields };
-const [computeCharge, graderCharge, meteredCharge] = chargeSchema.options;
+const [computeCharge, graderCharge, meteredCharge, refundCharge] = chargeSchema.options;
 const explainedChargeSchema = z.discriminatedUnion('kind', [
   computeCharge.extend(behind),
   graderCharge.extend(behind),
   meteredCharge.extend(behind),
+  refundCharge.extend(behind),
 ]);
 export type ExplainedCharge = z.output<typeof explainedChargeSchema>;
 
@@ -102,6 +103,7 @@ export const stepSchema = z.object({
   usage: z.array(z.object({ meter: z.string(), quantity: z.int(), dimensions: z.record(z.string(), z.string()) })),
   status: workStatus,
   revision: z.int(),
+  corrected_by: z.array(z.string()).describe('With `charge_id`: the later charges that correct this step'),
   amount: money.describe('Rounded for this report alone. A charge is rounded once, for its whole line'),
 });
 export type Step = z.output<typeof stepSchema>;

@@ -26,7 +26,7 @@ export function statementOf(history: History, now: number, cursors: Cursors = {}
   const timeline = timelineOf(history, work, now);
   const start = timeline.findIndex(({ id }) => id === cursors.afterStretch) + 1;
   if (cursors.afterStretch !== undefined && start === 0) return undefined;
-  const laterCharges = history.charges.slice(cursors.afterSequence);
+  const laterCharges = history.charges.filter(({ sequence }) => sequence > (cursors.afterSequence ?? 0));
   const charges = explained(history, laterCharges.slice(0, MOST_CHARGES));
   return {
     object: 'billing.statement',

@@ -1,6 +1,6 @@
 import { revisionOf } from '../core/events/identity.ts';
 import { allRuns } from '../core/lineage/job-log.ts';
-import { isAtOrBefore, isWithin, placeOf, type StepRange } from '../core/lineage/position.ts';
+import { isAtOrBefore, isWithin, placeOf, type StepRange, withoutSteps } from '../core/lineage/position.ts';
 import { usageOfReport } from '../core/lineage/run-usage.ts';
 import type { Work } from '../core/metering/usage.ts';
 import type { Picodollars } from '../core/money/money.ts';
@@ -12,6 +12,7 @@ import type { History } from '../jobs/history.ts';
 import { reportReader } from '../jobs/run-reports.ts';
 import type { Listed } from '../platform/http/listed.ts';
 import type { Table } from '../platform/table/table.ts';
+import { correctionsAfter, reportAsBilled } from './as-billed.ts';
 import { explainedCharge } from './explained-charge.ts';
 import type { Piece } from './paid-work.ts';
 import { paidLines, piecesOf, statusReader } from './paid-work.ts';
@@ -34,6 +35,7 @@ interface Entry extends Work {
   time: number;
   revision?: number | undefined;
   piece: Piece;
+  correctedBy?: string[];
 }
 
 /** A job's steps and validations one by one, by attempt and step, and then any step that a cancellation cut short. */
@@ -51,6 +53,7 @@ export function stepsOf(table: Table, history: ChargedJob, { after, status, char
   const meter = (report: Entry): Picodollars => (prices ? exactPriceOf(usageOfReport(log, report), prices) : 0n);
   const ranges = charge && rangesOf(history, charge);
   const isBehindCharge = charge && ranges ? behind(history, charge, ranges) : () => true;
+  const correctionsOf = charge ? correctionsAfter(history, charge) : () => [];
   const reportsIn = reportReader(table, history);
   const [kind, attempt = 0, step = 0] = after?.split('-') ?? [];
   const cursor =
@@ -68,7 +71,9 @@ export function stepsOf(table: Table, history: ChargedJob, { after, status, char
       const last = isWanted ? Math.max(from, ...shown.map(({ last }) => last)) : from;
       for await (const report of reportsIn(piece, from)) {
         if (report.step > last) break;
-        yield { ...report, kind: report.type === 'step.completed' ? 'step' : 'validation', piece };
+        const correctedBy = correctionsOf(report.attempt, placeOf(report).step);
+        const billed = charge ? await reportAsBilled(table, history, charge, report, correctedBy.length) : report;
+        yield { ...billed, correctedBy, kind: report.type === 'step.completed' ? 'step' : 'validation', piece };
       }
     }
     if (unfinished && log.final)
@@ -94,14 +99,15 @@ export function stepsOf(table: Table, history: ChargedJob, { after, status, char
       })),
       status: statusOf(report.piece),
       revision: revisionOf(report),
+      corrected_by: report.correctedBy ?? [],
       amount: formatCents(roundHalfUp(meter(report), picodollarsPerCent(currency)), currency),
     }),
   };
 }
 
 function rangesOf(history: ChargedJob, charge: Charge): StepRange[] {
-  const { steps, refunded_steps, corrected_steps } = explainedCharge(history, charge);
-  return [...steps, ...refunded_steps, ...corrected_steps];
+  const { steps, refunded_steps, missing_steps, corrected_steps } = explainedCharge(history, charge);
+  return [...withoutSteps(steps, missing_steps), ...refunded_steps, ...corrected_steps];
 }
 
 function behind(history: ChargedJob, charge: Charge, ranges: readonly StepRange[]): (report: Entry) => boolean {

@@ -45,7 +45,8 @@ export function workRows(history: History, now: number): Row[] {
     };
     return { ...row, description: row.description + fateOf(row) };
   });
-  return [...rows, ...pendingCorrection(history, rows, now)];
+  const resolved = resolution(history, rows, now);
+  return [...rows, ...resolved, ...pendingCorrection(history, [...rows, ...resolved], now), ...refund(history, now)];
 }
 
 /** What is both kept and paid for is counted first on either side, so that none of it shows as accrued. */
@@ -119,4 +120,25 @@ function pendingCorrection({ billing, record: { state } }: History, rows: readon
   );
   const figures = { billedSeconds, accruedSeconds: 0 - billedSeconds, charged, accrued: -charged };
   return [{ ...row, ...figures, status: 'not_yet_billed', endMs: now, checkpointed: true }];
+}
+
+/** What an operator's decision on the job's doubts has added to its bill, or taken off. */
+function resolution({ log, billing, record: { state } }: History, rows: readonly Row[], now: number): Row[] {
+  if (!log.resolution) return [];
+  const [chargedSeconds, spentSeconds] = [secondsOf(state.lines), secondsOf(billing.lines)];
+  const figures = {
+    charged: billing.charged - totalCents(rows, 'charged'),
+    accrued: billing.spend - billing.charged - totalCents(rows, 'accrued'),
+    billedSeconds: chargedSeconds - totalSeconds(rows, 'billedSeconds'),
+    accruedSeconds: spentSeconds - chargedSeconds - totalSeconds(rows, 'accruedSeconds'),
+  };
+  const row = freeRow('correction', 'resolved', now, 'Reports that were in doubt, as an operator resolved them');
+  return Object.values(figures).some(Boolean)
+    ? [{ ...row, ...figures, status: 'billed', endMs: now, checkpointed: true }]
+    : [];
+}
+
+function refund({ billing: { refunded } }: History, now: number): Row[] {
+  const row = freeRow('correction', 'refunded', now, 'Refunded');
+  return refunded > 0n ? [{ ...row, charged: -refunded, status: 'billed', endMs: now, checkpointed: true }] : [];
 }

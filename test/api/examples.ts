@@ -15,7 +15,12 @@ const ownJob = (name) =>
 export async function examplesIn(system) {
   const running = ownJob('running').pauses().resumes().restartsFrom(at(1, 1)).trains(hours(1)).crashes(at(1, 1));
   await system.send([
-    ...[running, ownJob('paused').pauses(), ownJob('done').succeeds()].flatMap(({ events }) => events),
+    ...[
+      running,
+      ownJob('paused').pauses(),
+      ownJob('done').succeeds(),
+      ownJob('held').trains(1, tokens('unpriced', 1)),
+    ].flatMap(({ events }) => events),
     { type: 'nonsense', job_id: `${OWNER}-running` },
   ]);
   const credit = { id: `${OWNER}-credit`, project_id: OWNER, amount: '5.00', note: OWNER };
@@ -30,6 +35,7 @@ export async function examplesIn(system) {
     /** By the whole path, or else its part before `{id}`. */
     ids: {
       '/fine_tuning/jobs/{id}/resume': `${OWNER}-paused`,
+      '/billing/jobs/{id}/resolve': `${OWNER}-held`,
       jobs: `${OWNER}-running`,
       projects: OWNER,
       customers: OWNER,
@@ -46,6 +52,10 @@ export async function examplesIn(system) {
       authorize: { project_id: OWNER, model: 'o4-mini' },
       estimates: { steps: 5, like_job: `${OWNER}-running` },
       keys: { project_id: OWNER },
+      refund: { id: 'refund', note: OWNER, amount: '1', dry_run: true },
+      rebill: { id: 'rebill', note: OWNER, reprice: true, dry_run: true },
+      resolve: { id: 'resolve', note: OWNER, action: 'write_off', dry_run: true },
+      end: { id: 'end', note: OWNER, dry_run: true },
       prices: { id: 'part', note: OWNER, prices: { aliases: { base: 'o4-mini-2025-04-16' } } },
       credits: credit,
       payment: { status: 'paid' },

@@ -1,6 +1,7 @@
 import { type Current, currentEvents, type LogEntry, withoutDisputed } from '../events/revisions.ts';
 import { type EventOf, type FinalEvent, PHASES, type WorkEvent } from '../events/schema.ts';
 import { groupBy } from '../group-by.ts';
+import type { Remedied, Resolution } from '../remedies/remedied.ts';
 import { orderAttempts } from './attempt-order.ts';
 import { ownPosition } from './path.ts';
 import type { Position } from './position.ts';
@@ -32,9 +33,12 @@ export interface JobLog {
   cycle: number[];
   /** When another project created a job under this id. Events from then on are left out. */
   disputedAt: number | undefined;
+  /** What an operator has made of its holds and flags. */
+  resolution?: Resolution | undefined;
 }
 
 export interface Reading {
+  remedied?: Remedied | undefined;
   /** The revision of `job.created` at the first charge, after which only its time can be corrected. */
   createdRevision?: number | null | undefined;
   /** Work that has been merged already, in place of its reports: each attempt's up to some step. */
@@ -52,6 +56,7 @@ export function jobLogOf(jobId: string, entries: readonly LogEntry[], reading: R
     if (event.type === 'step.completed' || event.type === 'validation.completed') work.push(event);
     else add(log, event);
   }
+  if (reading.remedied) addRemedies(log, reading.remedied);
   log.pauses.sort((a, b) => a.time - b.time);
   log.resumeTimes.sort((a, b) => a - b);
 
@@ -78,6 +83,13 @@ function add(log: JobLog, event: Exclude<ReturnType<typeof currentEvents>[number
     log.latestPhase = latestPhase && isLaterPhase(latestPhase, event) ? latestPhase : event;
   else if (event.type === 'checkpoint.saved') log.firstCheckpoint = earlierCheckpoint(firstCheckpoint, event);
   else log.final = event;
+}
+
+function addRemedies(log: JobLog, { projectId, end, resolution }: Remedied): void {
+  const error = { code: 'ended_by_operator', message: 'An operator ended the job, as its platform had not.' };
+  if (log.created && projectId) log.created = { ...log.created, project_id: projectId };
+  if (end) log.final ??= { type: 'job.failed', job_id: log.jobId, ...end, error };
+  log.resolution = resolution;
 }
 
 function attemptOf({ attempts }: JobLog, number: number): Attempt {

@@ -58,6 +58,7 @@ export function lineSchemaWith<Fields extends z.ZodRawShape>(fields: Fields) {
       per: z.int().describe('How many units `unit_prices.price` is for'),
       unit_prices: z.object({ price: z.string() }),
     }),
+    z.object(common).extend({ kind: z.literal('refund'), unit_prices: z.object({}) }),
   ]);
 }
 

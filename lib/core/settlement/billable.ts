@@ -6,6 +6,7 @@ import type { JobLog } from '../lineage/job-log.ts';
 import type { Run } from '../lineage/runs.ts';
 import type { Usage } from '../metering/usage.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
+import { asResolved } from '../remedies/resolution.ts';
 
 /** What a bill pays for, as far as it has been reported. */
 export interface Billable extends Extent {
@@ -25,12 +26,12 @@ export function billableOf(log: JobLog, extent: Extent, prices: JobPrices | null
   const runs = [...keptRuns(log, extent), ...abandoned];
   const usage = usageOutside([], log, extent, runs);
   const holds = prices ? holdsOn(log, prices, extent, runs) : [];
-  return {
+  return asResolved(log, {
     ...extent,
     runs,
     abandoned,
     usage,
     holds,
     payable: holds.length > 0 ? usageOutside(holds, log, extent, runs) : usage,
-  };
+  });
 }

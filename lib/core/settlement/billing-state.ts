@@ -2,6 +2,7 @@ import type { BillingEvent } from '../events/schema.ts';
 import type { Position, StepRange } from '../lineage/position.ts';
 import type { MeterKey } from '../metering/usage.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
+import type { Remedied } from '../remedies/remedied.ts';
 import type { ChargedLine } from './charge.ts';
 
 /** Names a billing event: a pause by its time, and the job's end by `FINAL_TURN`. */
@@ -17,6 +18,7 @@ export interface BillingState {
   prices: JobPrices | null;
   /** The revision of `job.created` at the first charge. */
   createdRevision: number | null;
+  /** What its work has been charged. Refunds are in `remedied`. */
   lines: ChargedLine[];
   /** By line: the model that it is paid up to. A line that was last charged in format 1 may lack this. */
   paidTo: Record<string, Position>;
@@ -35,6 +37,7 @@ export interface BillingState {
   givenUp: StepRange[];
   /** It had settled in format 1, whose rules believed every report. Until more is reported, its bill stays as it is. */
   keepsItsBill?: true | undefined;
+  remedied?: Remedied;
 }
 
 export const NEW_BILLING_STATE: BillingState = {

@@ -9,6 +9,7 @@ export const KIND_NAMES: Record<ShownLine['kind'], string> = {
   compute: 'Training',
   grader_tokens: 'Grader tokens',
   metered: 'Metered usage',
+  refund: 'Refund',
 };
 
 /** Such as "Training, big-model (gpu=B200)". */
@@ -21,6 +22,7 @@ export function lineName(charge: ShownLine): string {
 const PER_WORDS: Record<number, string> = { 1: 'each', 1000: 'a thousand', 1000000: 'a million' };
 
 export function termsOfCharge(charge: ShownLine): Term[] {
+  if (charge.kind === 'refund') return [];
   return termsOf(charge, charge.kind === 'metered' ? { ...charge, ...charge.unit_prices } : charge.unit_prices);
 }
 

@@ -24,9 +24,11 @@ const common = {
   created_at: z.int(),
   /** Counts the job's charges from 1, in the order in which they were made. */
   sequence: z.int(),
-  reason: z.enum(['succeeded', 'paused', 'cancelled', 'failed', 'long_pause', 'adjustment']),
+  reason: z.enum(['succeeded', 'paused', 'cancelled', 'failed', 'long_pause', 'adjustment', 'refund', 'rebill']),
   /** The end of the path that the line is paid up to with this charge. */
   paid_to: z.object({ attempt: z.int(), step: z.int() }),
+  explanation: z.string().optional().describe('Why it was made. A charge from format 1 lacks it'),
+  corrects: z.array(z.string()).optional().describe('The earlier charges that paid for what this one changes'),
   ...z.object(stepFields).partial().shape,
 };
 
@@ -66,6 +68,7 @@ export function differencesOf(
 
 /** The lines' totals once `charge` has been made. */
 export function addCharge(charged: readonly ChargedLine[], charge: Difference): ChargedLine[] {
+  if (charge.kind === 'refund') return [...charged];
   const key = lineKeyOf(charge);
   const before = charged.find((line) => line.key === key);
   const after = {

@@ -13,11 +13,12 @@ import type { Run } from '../lineage/runs.ts';
 import type { MeterKey } from '../metering/usage.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { isOnLine, type Line, linesOf } from '../pricing/lines.ts';
-import { wholeSeconds } from '../time.ts';
 import { type Billable, billableOf } from './billable.ts';
 import { type BillingState, FINAL_TURN, turnOf } from './billing-state.ts';
-import { addCharge, type Charge, chargeId, differencesOf } from './charge.ts';
+import { addCharge, type Charge, differencesOf } from './charge.ts';
+import { nextHeading, type Payer } from './charge-heading.ts';
 import { stepsToKeep } from './charge-steps.ts';
+import { explanationOf } from './explanation.ts';
 import type { Terms } from './terms.ts';
 
 /** A job that is being settled. `state` is changed in place. */
@@ -78,24 +79,22 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
   const charges = differences.filter(isDue).map(({ key, isDeferred, meters, difference }): Charge => {
     const line = lines.find((each) => each.key === key);
     const wasBilled = earlier && !wasUnbilled(line, earlier) && (!isDeferred || earlier.deferredBilled);
-    const reason =
-      !event || wasBilled ? 'adjustment' : isDeferred && !endsDeferral ? 'long_pause' : REASONS[event.type];
-    const date = !event || reason === 'adjustment' || reason === 'long_pause' ? terms.now : dateOf(event);
+    const reason = terms.isRebill
+      ? 'rebill'
+      : !event || wasBilled
+        ? 'adjustment'
+        : isDeferred && !endsDeferral
+          ? 'long_pause'
+          : REASONS[event.type];
+    const date = event && reason === REASONS[event.type] && !terms.explanation ? dateOf(event) : terms.now;
     const from = state.paidTo[key] ?? (wasBilled ? extent.position : BASE_MODEL);
-    const before = stepsTo(from, wasBilled || key in state.paidTo ? abandonedBefore : []);
+    const before = terms.isRebill ? [] : stepsTo(from, wasBilled || key in state.paidTo ? abandonedBefore : []);
     const after = line ? stepsTo(extent.position, billable.abandoned) : [];
     const isOwn = ({ attempt }: StepRange): boolean => isOnLine({ meters }, log.attempts.get(attempt)?.started);
     state.lines = addCharge(state.lines, difference);
-    state.chargeCount += 1;
     state.createdRevision ??= revisionOf(job.created);
-    return {
-      object: 'billing.charge',
-      id: chargeId(log.jobId, state.chargeCount),
-      job_id: log.jobId,
-      project_id: job.created.project_id,
-      customer_id: terms.customerId ?? job.created.project_id,
-      created_at: wholeSeconds(Math.min(date, terms.notAfter ?? Infinity)),
-      sequence: state.chargeCount,
+    const charge: Charge = {
+      ...nextHeading(state, payerOf(job, Math.min(date, terms.notAfter ?? Infinity))),
       reason,
       paid_to: extent.position,
       ...difference,
@@ -106,10 +105,17 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
         reason === 'adjustment' ? terms.changedSteps : [],
       ),
     };
+    const isHeld = billable.holds.length > 0;
+    return { ...charge, explanation: terms.explanation ?? explanationOf(charge, log, prices, isHeld) };
   });
   state.paidTo = paidTo;
   state.settled = { turn, deferredBilled: earlier?.deferredBilled === true || (deferredOwed && !gradersDue), unbilled };
   return { billable, charges, gradersDue };
+}
+
+export function payerOf({ log, created, terms, prices }: Settling, date: number): Payer {
+  const [projectId, { model, currency }] = [created.project_id, prices];
+  return { jobId: log.jobId, projectId, customerId: terms.customerId ?? projectId, model, currency, date };
 }
 
 function wasUnbilled(line: Line | undefined, { unbilled }: Settled): boolean {

@@ -111,7 +111,7 @@ export function jobObject(log: JobLog, billing: BillingStatus, prices: JobPrices
     billing: {
       state: billing.state,
       currency,
-      charged: formatCents(charged, currency),
+      charged: formatCents(charged - billing.refunded, currency),
       accrued: formatCents(spend - charged, currency),
       lost_seconds: wholeSeconds(billing.lostMs),
       last_reported_at: wholeSeconds(lastReportAt(log)) || null,

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { sumCents } from '../money/money.ts';
+import { refundedOf } from '../remedies/refund.ts';
 import { moneyText } from '../wording.ts';
 import type { BillingState } from './billing-state.ts';
 import { addCharge, type Charge, type ChargedLine, isMispriced } from './charge.ts';
@@ -22,7 +23,8 @@ export function mismatchesOf(
   const findings: Mismatch[] = [];
   const mismatch = (code: string, reason: string): unknown => findings.push({ kind: 'mismatch', code, reason });
   const { currency } = settlement;
-  const charged = moneyText(sumCents(state.lines, currency), currency);
+  const total = sumCents(state.lines, currency) - refundedOf(state, currency);
+  const charged = moneyText(total, currency);
 
   const hasWrongAmount = state.lines.some((line) => isMispriced(line, state.prices));
   if (settlement.charges.length > 0 || settlement.gradersDue || hasWrongAmount) {
@@ -31,8 +33,14 @@ export function mismatchesOf(
       `The job's record counts ${state.chargeCount} charges of ${charged} in all, which is not what its events come to.`,
     );
   }
-  const summed = charges.reduce<ChargedLine[]>(addCharge, []);
-  if (charges.length !== state.chargeCount || !isDeepStrictEqual(summed, state.lines)) {
+  const summed = charges
+    .filter(({ sequence }) => sequence >= (state.remedied?.billedFrom ?? 0))
+    .reduce<ChargedLine[]>(addCharge, []);
+  if (
+    charges.length !== state.chargeCount ||
+    sumCents(charges, currency) !== total ||
+    !isDeepStrictEqual(summed, state.lines)
+  ) {
     const found = `${charges.length} charges of ${moneyText(sumCents(charges, currency), currency)} in all are stored`;
     mismatch('charges', `${found}, and the job's record counts ${state.chargeCount} of ${charged}.`);
   }

@@ -6,10 +6,11 @@ import { allRuns, type JobLog } from '../lineage/job-log.ts';
 import { usageIn, usageOfReport } from '../lineage/run-usage.ts';
 import type { Currency } from '../money/money.ts';
 import { isOnTerms, type JobPrices, pricesFor, worthKeeping } from '../pricing/job-prices.ts';
+import { chargeRefund } from '../remedies/refund.ts';
 import type { Billable } from './billable.ts';
 import { type BillingState, turnOf } from './billing-state.ts';
 import type { Charge } from './charge.ts';
-import { chargeLines, type Settling } from './charging.ts';
+import { chargeLines, payerOf, type Settling } from './charging.ts';
 import { isWaiting, missingFrom, spanning } from './missing.ts';
 import type { Terms } from './terms.ts';
 
@@ -73,7 +74,8 @@ export function settlementOf(log: JobLog, before: BillingState, terms: Terms): S
       state.waiting = [...state.waiting, { turn, since }].slice(-MOST_TIMED);
     } else settle(extent);
   }
-  return { ...result, state };
+  const refunds = state.remedied ? chargeRefund(state, payerOf(job, terms.now)) : [];
+  return { ...result, charges: [...result.charges, ...refunds], state };
 }
 
 /** As of the job's creation. Once it has a charge, not even a correction of `job.created` changes them. */

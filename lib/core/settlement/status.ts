@@ -1,4 +1,5 @@
 import type { Doubt } from '../doubts/doubt.ts';
+import { withRemedy } from '../doubts/remedies.ts';
 import { warningsOn } from '../doubts/warnings.ts';
 import { extentOf, NO_EXTENT, unexplainedRuns } from '../lineage/fates.ts';
 import { headOf } from '../lineage/head.ts';
@@ -9,6 +10,8 @@ import { MILLISECONDS } from '../metering/meters.ts';
 import { durationMsOf } from '../metering/usage.ts';
 import { type Cents, type Currency, sumCents } from '../money/money.ts';
 import { type Line, linesOf, secondsOf, whyUnpriced } from '../pricing/lines.ts';
+import { refundedOf } from '../remedies/refund.ts';
+import { isResolved } from '../remedies/resolution.ts';
 import { SECOND_MS } from '../time.ts';
 import { moneyText } from '../wording.ts';
 import { type Billable, billableOf } from './billable.ts';
@@ -37,7 +40,9 @@ export interface BillingStatus {
   /** What the job's end pays for or, before that, the path to the head. */
   billable: Billable;
   lines: Line[];
+  /** For its work, before `refunded` is taken off. */
   charged: Cents;
+  refunded: Cents;
   /** The price of `billable`: charged and accrued together. */
   spend: Cents;
   lostMs: number;
@@ -79,6 +84,7 @@ export function billingStatusOf(log: JobLog, state: BillingState, settlement: Se
     billable,
     lines,
     charged: sumCents(state.lines, currency),
+    refunded: refundedOf(state, currency),
     spend: lines.reduce((sum, line) => sum + line.cents, 0n),
     lostMs: durationMsOf(
       usageIn(
@@ -91,7 +97,9 @@ export function billingStatusOf(log: JobLog, state: BillingState, settlement: Se
     holds,
     warnings: prices ? warningsOn(log, prices, unexplained) : [],
   };
-  return state.keepsItsBill ? onlyFlagged(status, state) : status;
+  const shown = state.keepsItsBill ? onlyFlagged(status, state) : status;
+  const warnings = shown.warnings.filter((doubt) => !isResolved(doubt, log.resolution));
+  return { ...shown, holds: shown.holds.map(withRemedy), warnings: warnings.map(withRemedy) };
 }
 
 function missingPrices(lines: readonly Line[]): Doubt[] {

@@ -23,4 +23,8 @@ export interface Terms {
   mostCharges?: number;
   /** The steps that have been corrected or have come late since the job was last settled. */
   changedSteps?: readonly StepRange[];
+  /** All its charges have just been reversed. */
+  isRebill?: boolean;
+  /** Where an operator's decision is the cause of any charge. It is then dated now. */
+  explanation?: string;
 }

@@ -29,8 +29,13 @@ export async function listEvents(
 ): Promise<List<JobEventObject>> {
   const { jobId } = record;
   const [{ log }, own] = await Promise.all([readLog(table, record), readOwnEvents(table, jobId)]);
+  // A job that was rebilled shows its present project, and never the one that it was created in.
+  const asBilled = (event: JobEvent): JobEvent =>
+    event.type === 'job.created' && log.created ? { ...event, project_id: log.created.project_id } : event;
   const current = (entries: readonly LogEntry[]): JobEvent[] =>
-    currentEvents(withoutDisputed([...own, ...entries]).events, record.state.createdRevision).sort(newestFirst);
+    currentEvents(withoutDisputed([...own, ...entries]).events, record.state.createdRevision)
+      .map(asBilled)
+      .sort(newestFirst);
   const ownEvents = current([]);
 
   async function* events(): AsyncGenerator<JobEvent> {

@@ -1,0 +1,44 @@
+import { sumCents } from '../../core/money/money.ts';
+import { lineName } from '../../core/settlement/charge-words.ts';
+import { moneyText } from '../../core/wording.ts';
+import type { RemedyOutcome } from '../../remedies/routes.ts';
+import { at } from '../api-client.ts';
+import type { ExitCode } from '../exit.ts';
+import { table } from '../format.ts';
+import { connect, type TargetOptions } from '../target.ts';
+import { show } from '../terminal.ts';
+
+interface RemedyOptions extends TargetOptions {
+  id: string;
+  note: string;
+  dryRun?: boolean;
+  amount?: string;
+  project?: string;
+  reprice?: boolean;
+  action?: string;
+}
+
+/** `refund`, `rebill`, `resolve` or `end`: each has the route of its name. */
+export async function remedy(jobId: string, options: RemedyOptions, command: { name(): string }): Promise<ExitCode> {
+  const { id, note, dryRun = false, amount, project, reprice, action } = options;
+  const body = { id, note, dry_run: dryRun, amount, project_id: project, reprice, action };
+  const outcome = await (await connect(options)).post<RemedyOutcome>(
+    at`/billing/jobs/${jobId}/${command.name()}`,
+    body,
+  );
+  return show(options, outcome, () => {
+    const { charges } = outcome;
+    const verdict = dryRun ? 'Nothing was changed: this was a dry run.' : 'Done.';
+    const currency = charges[0]?.currency;
+    if (!currency) return `${verdict} It makes no charge now.`;
+    const rows = charges.map((charge) => [
+      charge.id,
+      charge.project_id,
+      lineName(charge),
+      moneyText(charge.amount, currency),
+      charge.explanation ?? '',
+    ]);
+    const total = ['Total', '', '', moneyText(sumCents(charges, currency), currency), ''];
+    return `${table('lllrl', [['Charge', 'Project', 'Line', 'Amount', 'Why'], ...rows, total])}\n\n${verdict}`;
+  });
+}

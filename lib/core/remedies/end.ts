@@ -1,0 +1,15 @@
+import { headOf } from '../lineage/head.ts';
+import { type JobLog, lastReportAt, namedCheckpoints } from '../lineage/job-log.ts';
+import { pathTo } from '../lineage/path.ts';
+import { isWithin, type Position } from '../lineage/position.ts';
+import type { Remedied } from './remedied.ts';
+
+/** A failure at the latest checkpoint that the model still rests on. It follows all reports, whatever their clocks say. */
+export function endOf(log: JobLog, saved: readonly Position[], now: number): Remedied['end'] {
+  const isOnPath = isWithin(pathTo(log, headOf(log).position).stretches);
+  const [latest] = [...saved, ...namedCheckpoints(log)]
+    .filter(({ attempt, step }) => isOnPath(attempt, step))
+    .sort((a, b) => b.step - a.step);
+  const time = Math.max(now, lastReportAt(log), log.pauses.at(-1)?.time ?? 0);
+  return { time, arrivedAt: now, checkpoint: latest ? { attempt: latest.attempt, step: latest.step } : null };
+}

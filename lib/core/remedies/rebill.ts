@@ -1,0 +1,45 @@
+import { isDeepStrictEqual } from 'node:util';
+import { dateOf } from '../events/revisions.ts';
+import type { EventOf } from '../events/schema.ts';
+import { type JobPrices, pricesFor } from '../pricing/job-prices.ts';
+import type { PriceBook } from '../pricing/price-book.ts';
+import type { BillingState } from '../settlement/billing-state.ts';
+import { type Charge, differencesOf } from '../settlement/charge.ts';
+import { NO_STEPS, nextHeading, type Payer } from '../settlement/charge-heading.ts';
+import { chargeRefund } from './refund.ts';
+
+/** It names no project, since the customer that reads it may not be the next one. */
+const REVERSED = "Reverses the job's charges, as it has been billed anew";
+
+/** Takes back all that a job has been charged and refunded. `state` is changed in place, and then owes it all again. */
+export function reverseCharges(state: BillingState, prices: JobPrices, payer: Payer): Charge[] {
+  const reversals = differencesOf([], state.lines, prices).map(
+    ({ difference }): Charge => ({
+      ...nextHeading(state, payer),
+      ...NO_STEPS,
+      reason: 'rebill',
+      ...difference,
+      explanation: REVERSED,
+    }),
+  );
+  Object.assign(state, { lines: [], paidTo: {}, keepsItsBill: undefined });
+  return [...reversals, ...chargeRefund(state, payer, REVERSED, 0n)];
+}
+
+/**
+ * The prices that a job keeps when it moves. Null, for the book's, where the two payers' terms differ: a contract or a
+ * discount is neither the other's to have nor to see.
+ */
+export function pricesAfterMove(
+  book: PriceBook,
+  created: EventOf<'job.created'>,
+  prices: JobPrices,
+  payers: readonly [from: Payer, to: Payer],
+): JobPrices | null {
+  const [from, to] = payers.map(({ projectId, customerId }) => {
+    const job = { ...created, time: dateOf(created), project_id: projectId, customer_id: customerId };
+    return pricesFor(book, job, Object.keys(prices.byMeter), null);
+  });
+  const isAlike = isDeepStrictEqual(from?.byMeter, to?.byMeter) && prices.discountPercent === to?.discountPercent;
+  return isAlike && to ? { ...prices, terms: to.terms } : null;
+}

@@ -1,0 +1,31 @@
+import { BASE_MODEL } from '../lineage/position.ts';
+import type { Currency } from '../money/money.ts';
+import { wholeSeconds } from '../time.ts';
+import type { BillingState } from './billing-state.ts';
+import { chargeId } from './charge.ts';
+
+/** Whose a charge is, and its date in milliseconds. */
+export interface Payer {
+  jobId: string;
+  projectId: string;
+  customerId: string;
+  model: string;
+  currency: Currency;
+  date: number;
+}
+
+export const NO_STEPS = { paid_to: BASE_MODEL, steps: [], refunded_steps: [], missing_steps: [], corrected_steps: [] };
+
+/** Counts one more charge in `state`, and gives the fields that say which it is and whose. */
+export function nextHeading(state: BillingState, { jobId, projectId, customerId, date }: Payer) {
+  state.chargeCount += 1;
+  return {
+    object: 'billing.charge' as const,
+    id: chargeId(jobId, state.chargeCount),
+    job_id: jobId,
+    project_id: projectId,
+    customer_id: customerId,
+    created_at: wholeSeconds(date),
+    sequence: state.chargeCount,
+  };
+}

@@ -1,0 +1,91 @@
+/* The four ways to put a bill right. */
+import { formatCents, sumCents, toCents } from '../core/money/money.ts';
+import { endOf } from '../core/remedies/end.ts';
+import { pricesAfterMove, reverseCharges } from '../core/remedies/rebill.ts';
+import { chargeRefund, refundedOf } from '../core/remedies/refund.ts';
+import { type Action, resolutionFor } from '../core/remedies/resolve.ts';
+import { moneyText } from '../core/wording.ts';
+import { payerOf, readPayer } from '../customers/payer.ts';
+import { currentCheckpoints } from '../jobs/history.ts';
+import { ApiError, badParameter } from '../platform/http/errors.ts';
+import { amountIn } from '../platform/http/fields.ts';
+import type { Services } from '../platform/services.ts';
+import type { Decision, JobToRemedy } from './decision.ts';
+
+export function refund({ state, payer }: JobToRemedy, amount: string | undefined): Decision {
+  const { currency } = payer;
+  const [work, given] = [sumCents(state.lines, currency), refundedOf(state, currency)];
+  const cents = amount === undefined ? work - given : toCents(amountIn(amount, currency, 'amount'), currency);
+  if (work === given) throw badParameter('amount', 'Nothing that this job has been charged is left to refund.');
+  if (cents === 0n || cents > work - given) {
+    throw badParameter(
+      'amount',
+      `amount must be above zero, and at most the ${moneyText(work - given, currency)} that is left.`,
+    );
+  }
+  const text = (value: bigint): string => formatCents(value, currency);
+  const granted = { granted: text(given + cents), workCharged: text(work), given: text(given) };
+  state.remedied = { ...state.remedied, refund: granted };
+  return { charges: chargeRefund(state, payer, `Refund of ${moneyText(cents, currency)} of the job's charges`) };
+}
+
+export async function rebill(
+  { table, now }: Services,
+  { state, payer, log: { created }, settlement: { prices }, terms }: JobToRemedy,
+  asked: { project_id?: string | undefined; reprice: boolean; dry_run: boolean },
+): Promise<Decision> {
+  const { project_id: projectId = payer.projectId, reprice } = asked;
+  const findPayer = () => (asked.dry_run ? readPayer(table, projectId) : payerOf(table, projectId, now()));
+  const customerId = asked.project_id === undefined ? payer.customerId : await findPayer();
+  if (customerId === null)
+    throw badParameter(
+      'project_id',
+      `Project ${projectId} has no customer, and its id is another customer's. Assign it to one first.`,
+    );
+  if (!created || !prices || (projectId === payer.projectId && customerId === payer.customerId && !reprice))
+    throw badParameter('project_id', 'Nothing would change. Give another project_id, or "reprice": true.');
+
+  const given = formatCents(refundedOf(state, payer.currency), payer.currency);
+  const charges = reverseCharges(state, prices, payer);
+  const next = { ...payer, projectId, customerId };
+  state.prices = reprice ? null : pricesAfterMove(terms.book, created, state.prices ?? prices, [payer, next]);
+  // The refund stays whole: a lower price does not use it up.
+  const refund = state.remedied.refund && { ...state.remedied.refund, granted: given, workCharged: given };
+  state.remedied = { ...state.remedied, projectId, billedFrom: state.chargeCount + 1, refund };
+  return {
+    charges,
+    terms: { customerId, isRebill: true },
+    afterwards(settled) {
+      const work = sumCents(settled.lines, payer.currency);
+      if (!settled.remedied?.refund || work < toCents(given, payer.currency)) return;
+      settled.remedied.refund.workCharged = formatCents(work, payer.currency);
+    },
+  };
+}
+
+export function resolve({ state, log, settlement, billing }: JobToRemedy, action: Action): Decision {
+  const resolution = resolutionFor(action, log, settlement, billing);
+  if (!resolution) {
+    const doubts = [...billing.holds, ...billing.warnings].map(({ reason, cure }) => `${reason} ${cure}`);
+    const message =
+      doubts.length > 0 ? `${action} cannot end this. ${doubts.join(' ')}` : 'The job has no hold and no flag.';
+    throw new ApiError(409, 'nothing_to_resolve', message, 'action');
+  }
+  // A bill that an earlier version made stays, unless the operator has said what to make of the reports.
+  if (action === 'bill_as_reported' || Object.keys(resolution.meters).length > 0) state.keepsItsBill = undefined;
+  state.remedied = { ...state.remedied, resolution };
+  return { terms: { explanation: RESOLVED[action] } };
+}
+
+const RESOLVED: Record<Action, string> = {
+  bill_as_reported: 'Work that was in doubt, billed as it was reported',
+  bill_clock_time: 'Time that was in doubt, billed by the clock',
+  write_off: 'Work that was in doubt has been written off',
+};
+
+export async function end({ table }: Services, { state, log, payer, billing }: JobToRemedy): Promise<Decision> {
+  if (log.final) throw new ApiError(409, 'job_ended', `Job ${log.jobId} has ended already: it is ${billing.status}.`);
+  const saved = await currentCheckpoints(table, log.jobId, log.disputedAt);
+  state.remedied = { ...state.remedied, end: endOf(log, saved, payer.date) };
+  return {};
+}
