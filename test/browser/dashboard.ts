@@ -60,7 +60,9 @@ export function rowsOf(page, table) {
 
 export function figure(page, name) {
   return textOf(
-    page.locator('.figure, .key > div').filter({ has: page.locator('dt').getByText(name, { exact: true }) }),
+    page
+      .locator('.figure, .key > div')
+      .filter({ has: (page.page?.() ?? page).locator('dt').getByText(name, { exact: true }) }),
   );
 }
 

@@ -52,7 +52,7 @@ test.each([
   ['customers/acme', 'customers/acme/balance'],
   ['customers/acme', 'stripe_customer'],
   ['customers/acme', 'billing/invoices'],
-  ['budgets?customer=acme', 'budgets'],
+  ['budgets?customer=acme', 'spend_limit'],
   ['jobs/ftjob-grip', 'forecast'],
   ['jobs/ftjob-grip', 'statement'],
   ['prices', 'prices/parts'],

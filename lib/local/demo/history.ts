@@ -38,7 +38,7 @@ export const CREDITS = [
   { id: 'demo-welcome', project_id: 'proj-research', amount: '100', note: 'Welcome credit' },
 ];
 
-export const MONTHLY_LIMITS = { 'projects/proj-agents': '4000' };
+export const MONTHLY_LIMITS = { 'customers/larkspur': '12000', 'projects/proj-agents': '4000' };
 
 const SERIES = [
   { id: 'tool-use', name: 'Tool use', project_id: 'proj-agents', by: 'hours' },

@@ -15,6 +15,7 @@ import { useResource } from '../state/resource.ts';
 import type { PageProps } from '../state/scope.ts';
 import { useSession } from '../state/session.ts';
 import { addressLines, EditCustomer } from './details.tsx';
+import { CustomerFigures } from './figures.tsx';
 import { Projects } from './projects.tsx';
 import { StripeCard } from './stripe.tsx';
 
@@ -48,6 +49,7 @@ export function CustomerPage({ id }: PageProps & { id: string }): JSX.Element {
       <Loaded resource={customer}>
         {(loaded) => (
           <>
+            <CustomerFigures id={id} linkFor={linkFor} />
             <Card title="Recent jobs" controls={<a href={linkFor('jobs')}>All jobs</a>}>
               <JobsTable query={{ customer_id: id, limit: RECENT }} empty={<Empty title="No jobs yet" />} />
             </Card>

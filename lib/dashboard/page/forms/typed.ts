@@ -2,7 +2,7 @@
 
 import { currencyCode, money } from '../money.ts';
 
-export type Kind = 'text' | 'amount' | 'number' | 'percent' | 'list' | 'pairs' | 'json';
+export type Kind = 'text' | 'amount' | 'number' | 'percent' | 'percents' | 'list' | 'pairs' | 'json';
 export type Value = string | number | boolean | object;
 /** By the API's names: `address.city`, `graders[0].model`. A field that was left empty has none. */
 export type Values = Record<string, Value | undefined>;
@@ -24,6 +24,15 @@ function amount(text: string): string | undefined {
 function number(text: string): number | undefined {
   const digits = figure(text);
   return digits === undefined ? undefined : Number(digits);
+}
+
+function percent(text: string): number | undefined {
+  return number(text.replace(/%$/, ''));
+}
+
+function percents(text: string): object | undefined {
+  const numbers = text.split(/[\s,]+/).map(percent);
+  return numbers.includes(undefined) ? undefined : numbers;
 }
 
 function pairs(text: string): object | undefined {
@@ -49,7 +58,8 @@ export const KINDS: Record<Kind, { read(text: string): Value | undefined; advice
   json: { read: json, advice: () => 'This is not JSON. Look for a missing quote, comma or bracket.' },
   amount: { read: amount, advice: () => `Enter an amount in ${currencyCode()}, such as ${money('1250')}.` },
   number: { read: number, advice: () => 'Enter a number, such as 1,250.' },
-  percent: { read: (text) => number(text.replace(/%$/, '')), advice: () => 'Enter a percentage, such as 20%.' },
+  percents: { read: percents, advice: () => 'Enter percentages, such as 50%, 80%.' },
+  percent: { read: percent, advice: () => 'Enter a percentage, such as 20%.' },
 };
 
 /** A request's body: `graders[0].model` becomes the model of the first of a list of graders. */

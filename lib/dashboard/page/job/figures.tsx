@@ -2,10 +2,10 @@ import type { JSX } from 'preact';
 import type { Job } from '../../../core/settlement/job.ts';
 import type { Forecast } from '../../../forecasts/forecast-schema.ts';
 import type { Statement } from '../../../statements/schemas.ts';
+import { Headroom, LimitButtons } from '../budgets/limit.tsx';
 import { duration } from '../format.ts';
 import { isZero, less, money, negated, sum } from '../money.ts';
 import { Figure, Figures, LoadedFigure } from '../parts/layout.tsx';
-import { Headroom, LimitButton } from '../parts/limit.tsx';
 import type { Resource } from '../state/resource.ts';
 import { ForecastFigure } from './forecast.tsx';
 
@@ -35,8 +35,16 @@ export function JobFigures({ job, statement, forecast }: JobFiguresProps): JSX.E
       )}
       {(isRunning || amount !== null) && (
         <Figure name="Spend limit" value={amount === null ? 'None' : money(amount)}>
-          <Headroom amount={amount} spend={spend} />
-          {isRunning && <LimitButton of="jobs" id={job.id} amount={amount} spend={spend} />}
+          <Headroom limit={amount} spend={spend} />
+          {isRunning && (
+            <LimitButtons
+              operatorAmount={job.billing.operator_spend_limit}
+              of="jobs"
+              id={job.id}
+              amount={amount}
+              spend={spend}
+            />
+          )}
         </Figure>
       )}
     </Figures>

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import type { Job } from '../../../core/settlement/job.ts';
 import type { Statement } from '../../../statements/schemas.ts';
 import { dateTime, label } from '../format.ts';
-import { type Commanded, silenceOf } from '../jobs/status.tsx';
+import { silenceOf } from '../jobs/status.tsx';
 import { LongText, Notice } from '../parts/states.tsx';
 import { linkTo } from '../state/address.ts';
 import { useSession } from '../state/session.ts';
@@ -23,7 +23,7 @@ const CURE = /(?<=[.?]) (Send|Add|Have|Give|Assign|To|If) .*/s;
 /** Why a job is not simply training, and what has been asked of its platform. */
 export function StatusNotices({ job }: { job: Job }): JSX.Element {
   const { id, status, project_id, error, billing } = job;
-  const { crashed, last_reported_at, pending_command: pending, paused_by }: Commanded = billing;
+  const { crashed, last_reported_at, pending_command: pending, paused_by } = billing;
   const silence = silenceOf(job, useSession().now());
   const budget = BUDGETS[paused_by ?? ''];
   const budgets = paused_by !== 'job_limit' && (

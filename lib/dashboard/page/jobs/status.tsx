@@ -13,10 +13,6 @@ export const STATUS_TONES: Record<Job['status'], Tone> = {
   failed: 'bad',
   cancelled: 'plain',
 };
-export type Commanded = Job['billing'] & {
-  pending_command?: { command: keyof typeof UNDER_WAY } | null;
-  paused_by?: string | null;
-};
 const UNDER_WAY = { pause: 'Pausing', resume: 'Resuming', cancel: 'Cancelling' };
 
 /** Quiet for less than this, or than a few of its own steps, a job is just at work. */
@@ -33,8 +29,7 @@ export function silenceOf({ status, billing, usage_metrics, current_step }: Job,
 
 /** The API calls a job running until its platform says otherwise. Here one that has crashed or gone silent says so. */
 export function JobBadges({ job }: { job: Job }): JSX.Element {
-  const { status } = job;
-  const billing: Commanded = job.billing;
+  const { status, billing } = job;
   const silence = silenceOf(job, useSession().now());
   const trouble = billing.crashed ? 'Crashed' : silence && `Silent for ${silence}`;
   return (

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { AttentionPage } from '../attention/page.tsx';
+import { BudgetsPage } from '../budgets/page.tsx';
 import { CustomerPage } from '../customers/customer.tsx';
 import { AccountPage, CustomersPage } from '../customers/page.tsx';
 import { EstimatePage } from '../estimate/page.tsx';
@@ -83,6 +84,15 @@ const SECTIONS: Section[] = [
     needs: 'GET /billing/costs',
     narrowsTo: 'project',
     list: SpendingPage,
+  },
+  {
+    name: 'budgets',
+    title: 'Budgets',
+    group: 'Money',
+    icon: 'M2.5 12a6 6 0 1 1 11 0M8 10l2.5-3.5',
+    needs: 'GET /billing/projects/{id}/spend_limit',
+    narrowsTo: 'project',
+    list: BudgetsPage,
   },
   {
     name: 'invoices',

@@ -1,0 +1,65 @@
+import type { JSX } from 'preact';
+import type { Balance } from '../../../budgets/schemas.ts';
+import type { CustomerObject } from '../../../customers/schemas.ts';
+import { GrantButton } from '../finance/credit-dialogs.tsx';
+import { Opener } from '../forms/dialog.tsx';
+import { Field } from '../forms/fields.tsx';
+import { FormDialog } from '../forms/form-dialog.tsx';
+import { money, negated } from '../money.ts';
+import { Card, Pairs } from '../parts/layout.tsx';
+import { Loaded } from '../parts/states.tsx';
+import { path, post } from '../state/api.ts';
+import { useResource } from '../state/resource.ts';
+import { customerTarget } from '../state/scope.ts';
+import { amountColumn, Sharers } from './sharers.tsx';
+
+export function BalanceCard({ customer }: { customer: CustomerObject }): JSX.Element {
+  const target = path`/billing/customers/${customer.id}/balance`;
+  const balance = useResource<Balance>(target);
+  const controls = balance.data && (
+    <>
+      <Opener name="low-balance" needs="POST /billing/customers/{id}/balance" text="Warn when low">
+        <FormDialog
+          title="Warn when the balance is low"
+          target={customerTarget(customer)}
+          submit={({ low_balance = null }) => post(target, { low_balance })}
+          submitText="Save"
+          doneText="Warning saved"
+        >
+          <Field
+            name="low_balance"
+            label="Warn by webhook at"
+            kind="amount"
+            hint="Without this, at a fifth of the credit."
+            initial={balance.data.low_balance}
+            isOptional
+          />
+        </FormDialog>
+      </Opener>
+      <GrantButton customer={customer} />
+    </>
+  );
+  return (
+    <Card title="Prepaid balance" lead="Jobs are paused before it runs out." controls={controls}>
+      <Loaded resource={balance}>
+        {(budget) => (
+          <>
+            <div class="padded">
+              <Pairs
+                class="sums"
+                pairs={{
+                  'Goodwill credit': money(budget.goodwill),
+                  'Prepaid credit': money(budget.prepaid),
+                  'Charged, not yet invoiced': money(negated(budget.uninvoiced)),
+                  'Work not yet charged': money(negated(budget.accrued)),
+                  Available: money(budget.available),
+                }}
+              />
+            </div>
+            <Sharers name="Balance" budget={budget} amount={amountColumn('Not yet charged', 'accrued')} />
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,79 @@
+import type { JSX } from 'preact';
+import type { BudgetJob, ProjectLimitStatus } from '../../../budgets/schemas.ts';
+import type { List } from '../../../platform/http/lists.ts';
+import { monthName } from '../format.ts';
+import { Dialog, Opener } from '../forms/dialog.tsx';
+import { isZero, money } from '../money.ts';
+import { Card, Figure, Figures } from '../parts/layout.tsx';
+import { JobLink } from '../parts/links.tsx';
+import { Empty, Loaded } from '../parts/states.tsx';
+import { PagedTable } from '../parts/table.tsx';
+import { path } from '../state/api.ts';
+import { usePages } from '../state/pages.ts';
+import { useResource } from '../state/resource.ts';
+import { Headroom, LimitButtons } from './limit.tsx';
+import { amountColumn, Sharers } from './sharers.tsx';
+
+interface MonthlyLimitProps {
+  of: 'projects' | 'customers';
+  id: string;
+  title: string;
+}
+
+export function MonthlyLimitCard({ of, id, title }: MonthlyLimitProps): JSX.Element {
+  const target = path`/billing/${of}/${id}/spend_limit`;
+  const status = useResource<Omit<ProjectLimitStatus, 'object' | 'project_id'>>(target);
+  return (
+    <Card title={title}>
+      <Loaded resource={status}>
+        {(budget) => {
+          const { month, spend, limit, amount, operator_amount, alert_percents, finished_jobs_spend } = budget;
+          return (
+            <>
+              <Figures>
+                <Figure name={`Work in ${monthName(month)}`} value={money(spend)}>
+                  {!isZero(finished_jobs_spend) && `${money(finished_jobs_spend)} of it is by finished jobs. `}
+                  {!isZero(spend) && (
+                    <Opener
+                      name={`jobs-${of}-${id}`}
+                      needs={`GET /billing/${of}/{id}/spend_limit/jobs`}
+                      class="link"
+                      text="See every job"
+                      about={id}
+                    >
+                      <EveryJob target={target} title={`Work in ${monthName(month)}`} whose={title} />
+                    </Opener>
+                  )}
+                </Figure>
+                <Figure name="Monthly limit" value={limit === null ? 'None' : money(limit)}>
+                  <Headroom limit={limit} spend={spend} />
+                  <LimitButtons
+                    of={of}
+                    id={id}
+                    amount={amount}
+                    operatorAmount={operator_amount}
+                    spend={spend}
+                    alertPercents={alert_percents}
+                  />
+                </Figure>
+              </Figures>
+              <Sharers name={title} budget={budget} amount={amountColumn('This month', 'spend')} />
+            </>
+          );
+        }}
+      </Loaded>
+    </Card>
+  );
+}
+
+function EveryJob({ target, title, whose }: Record<'target' | 'title' | 'whose', string>): JSX.Element {
+  return (
+    <Dialog title={title} target={whose} isWide>
+      <PagedTable
+        pages={usePages<List<BudgetJob>>('Every job', `${target}/jobs`)}
+        empty={<Empty title="No jobs" />}
+        columns={[{ head: 'Job', cell: ({ id }) => <JobLink id={id} /> }, amountColumn('This month', 'spend')]}
+      />
+    </Dialog>
+  );
+}
