@@ -72,7 +72,7 @@ test("the CSV file is the API's, byte for byte, however many parts it comes in",
   expect(whole.name).toBe('inv-proj-support-0001.csv');
   expect(whole.bytes.subarray(0, 3).toString('hex')).toBe('efbbbf');
   const amounts = parse(whole.bytes, { bom: true, columns: true }).map(({ amount }) => amount);
-  expect(amounts).toEqual(['120.00', '4.20', '400.00', '14.00', '538.20', '-100.00', '438.20']);
+  expect(amounts).toEqual(['120.00', '4.20', '400.00', '14.00', '538.20', '-100.00', '0.00', '438.20']);
 
   const parts = {
     first: { body: whole.bytes.subarray(0, 300), headers: { 'x-next-part': 'a#b&c' } },
@@ -133,8 +133,8 @@ test('finance sees who owes what, and records a payment', async () => {
 test('a customer sees what became of its credit, and can change none of it', async () => {
   const page = await dashboard.open('credits');
   await rowsOf(page, 'Credits').toEqual([
-    expect.stringMatching(/inv-proj-support-0001.* Feb 10, 2026 15:00 −\$100\.00 \$0\.00$/),
-    expect.stringMatching(/^Prepaid.* Order 1042 Jan 31, 2026 23:59 \+\$100\.00 \$100\.00$/),
+    expect.stringMatching(/^Applied to the invoice for January 2026 Feb 10, 2026 15:00 −\$100\.00 \$0\.00$/),
+    expect.stringMatching(/prepaid credit .* Order 1042 Jan 31, 2026 23:59 \+\$100\.00 \$100\.00$/),
   ]);
   expect(await page.getByRole('main').getByRole('button').count()).toBe(0);
 });

@@ -90,6 +90,6 @@ test("a customer reads a hold with no event's type, no count of seconds and no I
     event.step === 2 && event.duration_ms ? { ...event, duration_ms: 21_240_000 } : event,
   );
   const page = await openJob(tooLong, { project_id: 'proj-support' });
-  await textOf(page.locator('.notice').first()).toMatch(/^Part of the bill is held.* 6h/);
-  await textOf(page.locator('.notice').first()).not.toMatch(/job\.[a-z]|\d s\b|\dT\d|_ms/);
+  await textOf(page.locator('.notice').first()).toMatch(/^Part of the bill is held.* 5h 54m/);
+  await textOf(page.locator('.notice').first()).not.toMatch(/job\.[a-z]|\d s\b|\dT\d|_ms|Send /);
 });

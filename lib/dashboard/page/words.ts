@@ -1,8 +1,9 @@
 /* The API's messages serve programs too. Here they are put in people's words. */
 
-import { dateTime, duration } from './format.ts';
+import { dateTime, duration, monthName } from './format.ts';
 
 const ISO_TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z/g;
+const MONTH = /(?<![\w"-])20\d\d-(0[1-9]|1[0-2])(?![\w"-])/g;
 const SECONDS = /(?<![\w.,])(\d[\d,]*) s\b/g;
 
 const EVENT_NAMES: Record<string, string> = {
@@ -25,6 +26,7 @@ export function sentence(text: string): string {
 export function readable(text: string): string {
   return text
     .replace(ISO_TIME, (time) => `${dateTime(Date.parse(time) / 1000)} UTC`)
+    .replace(MONTH, monthName)
     .replace(SECONDS, (_, seconds: string) => duration(Number(seconds.replaceAll(',', ''))));
 }
 

@@ -12,6 +12,7 @@ import { linkTo } from '../state/address.ts';
 import { usePages } from '../state/pages.ts';
 import type { PageProps } from '../state/scope.ts';
 import { useSession } from '../state/session.ts';
+import { readable } from '../words.ts';
 import { GrantButton, ReverseButton } from './credit-dialogs.tsx';
 
 export function CreditsPage({ scope: { customer } }: PageProps): JSX.Element {
@@ -63,7 +64,11 @@ function History({ customer }: { customer: CustomerObject }): JSX.Element {
 function entryCell({ description, note, internal_note, reversed_by, invoice_id, job_id }: CreditEntry): JSX.Element {
   return (
     <>
-      {invoice_id === null ? description : <a href={linkTo('invoices', invoice_id)}>{description}</a>}{' '}
+      {invoice_id === null ? (
+        readable(description)
+      ) : (
+        <a href={linkTo('invoices', invoice_id)}>{readable(description)}</a>
+      )}{' '}
       {reversed_by && <Badge tone="plain">Reversed</Badge>}
       <div class="under">
         {invoice_id === null && <LongText text={note} />} {job_id && <JobLink id={job_id} />}
