@@ -2,9 +2,9 @@ const START_MS = Date.UTC(2026, 0, 5);
 
 /**
  * A job of `steps` kept steps, with a grader and a breakdown on each. It crashes `restarts` times, evenly spread, and
- * each time redoes three steps from a checkpoint. Its last event is its success.
+ * each time redoes three steps from a checkpoint. With `pausing`, it pauses and resumes instead. Its last event is its success.
  */
-export function longJob(random, { jobId, steps, restarts = 0, created = {} }) {
+export function longJob(random, { jobId, steps, restarts = 0, pausing = false, created = {} }) {
   const events = [];
   let now = START_MS;
   const emit = (type, fields) => events.push({ type, job_id: jobId, time: now / 1000, ...fields });
@@ -33,8 +33,14 @@ export function longJob(random, { jobId, steps, restarts = 0, created = {} }) {
     from = { attempt, step: last };
     emit('checkpoint.saved', from);
     if (attempt > restarts) break;
-    for (const lost of [1, 2, 3]) train(attempt, last + lost);
-    emit('attempt.failed', { attempt, checkpoint: from });
+    if (pausing) {
+      emit('job.paused', { checkpoint: from });
+      now += 60_000;
+      emit('job.resumed', {});
+    } else {
+      for (const lost of [1, 2, 3]) train(attempt, last + lost);
+      emit('attempt.failed', { attempt, checkpoint: from });
+    }
   }
   emit('job.succeeded', { checkpoint: from });
   return { events, keptSeconds: Math.floor(keptMs / 1000) };

@@ -1,0 +1,33 @@
+import { auditJob } from '../../lib/operations/audit.ts';
+import { inMemorySystem } from '../support/in-memory.ts';
+import { longJob } from '../support/long-job.ts';
+import { seeded } from '../support/random.ts';
+import { millisecondsOf } from './figures.ts';
+
+/* A job whose third step is missing, so that none of its pauses can settle. Then the step arrives. */
+const [steps, pauses, batchSize] = process.argv.slice(2).map(Number);
+const system = inMemorySystem({ now: '2026-03-01' });
+const { events, keptSeconds } = longJob(seeded(1), { jobId: 'job', steps, restarts: pauses, pausing: true });
+const missing = events.splice(4, 1);
+
+const ingestMs = await millisecondsOf(() => system.send(events, batchSize));
+let before;
+const lookupMs = await millisecondsOf(async () => (before = (await system.job('job')).billing));
+const settleMs = await millisecondsOf(() => system.send(missing));
+let findings;
+const auditMs = await millisecondsOf(async () => ({ findings } = await auditJob(system.services, 'job')));
+
+const charges = (await system.charges('job')).filter(({ kind }) => kind === 'compute');
+console.log(
+  JSON.stringify({
+    before,
+    state: (await system.job('job')).billing.state,
+    isRight: charges.length === pauses + 1 && charges.reduce((sum, { seconds }) => sum + seconds, 0) === keptSeconds,
+    findings,
+    ingestMs,
+    lookupMs,
+    settleMs,
+    auditMs,
+    peakMb: process.resourceUsage().maxRSS / 1024,
+  }),
+);
