@@ -3,7 +3,7 @@ import { eventSchema, type JobEvent } from '../core/events/schema.ts';
 import { MAX_GRADERS, MAX_METERS } from '../core/events/work-fields.ts';
 import { check, inWords } from './explain.ts';
 
-const MOST_ENTRIES = { graders: MAX_GRADERS, usage: MAX_METERS };
+const MOST_ENTRIES = Object.entries({ graders: MAX_GRADERS, usage: MAX_METERS });
 const MAX_EVENT_BYTES = 64 * 1024;
 /** Written out again, no character of JSON text takes more than six bytes. */
 const SURELY_SHORT_ENOUGH = MAX_EVENT_BYTES / 6;
@@ -40,12 +40,17 @@ function unknownWrapper(value: unknown): string | undefined {
 /** One entry too many is enough to refuse. Zod would check all the thousands, and hold an issue for each field. */
 function withFewerEntries(value: unknown): unknown {
   const { unfinished } = Object(value);
-  const cut = (work: unknown): unknown =>
-    Object.entries(MOST_ENTRIES).reduce((kept, [field, most]) => {
-      const list = Object(kept)[field];
-      return Array.isArray(list) && list.length > most ? { ...Object(kept), [field]: list.slice(0, most + 1) } : kept;
-    }, work);
-  return cut(cut(unfinished) === unfinished ? value : { ...Object(value), unfinished: cut(unfinished) });
+  const fewer = cutLists(unfinished);
+  return cutLists(fewer === unfinished ? value : { ...Object(value), unfinished: fewer });
+}
+
+function cutLists(work: unknown): unknown {
+  let kept = work;
+  for (const [field, most] of MOST_ENTRIES) {
+    const list = (work as Record<string, unknown> | null | undefined)?.[field];
+    if (Array.isArray(list) && list.length > most) kept = { ...Object(kept), [field]: list.slice(0, most + 1) };
+  }
+  return kept;
 }
 
 function excessOf(value: unknown): string | undefined {

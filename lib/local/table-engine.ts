@@ -24,7 +24,7 @@ export async function startTableEngine(path?: string): Promise<Engine> {
 
 export function localDynamoClient(endpoint: string): DynamoDBClient {
   // One process does the work of many here, so a request can wait far longer for its turn than on AWS.
-  return new DynamoDBClient({ maxAttempts: AWS_CLIENT_OPTIONS.maxAttempts, ...localClientOptions(endpoint) });
+  return new DynamoDBClient({ ...AWS_CLIENT_OPTIONS, requestHandler: {}, ...localClientOptions(endpoint) });
 }
 
 /** Makes the table, unless it is there. */

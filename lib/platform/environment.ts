@@ -18,8 +18,10 @@ export const configSchema = z.strictObject({
 });
 export type Config = z.input<typeof configSchema>;
 
-/** Well inside every function's own time-out. Without the last option the SDK only warns. */
 export const AWS_CLIENT_OPTIONS = {
   maxAttempts: 4,
+  // Otherwise the SDK sorts and links its middleware again for each request.
+  cacheMiddleware: true,
+  // Well inside every function's own time-out. Without the last option the SDK only warns.
   requestHandler: { connectionTimeout: 2000, requestTimeout: 5000, throwOnRequestTimeout: true },
 };

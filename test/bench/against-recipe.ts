@@ -1,5 +1,6 @@
-import { CreateTableCommand, GetItemCommand, QueryCommand } from '@aws-sdk/client-dynamodb';
+import { CreateTableCommand, DynamoDBClient, GetItemCommand, QueryCommand } from '@aws-sdk/client-dynamodb';
 import { invocationContext } from '../../lib/local/invocation.ts';
+import { localClientOptions } from '../../lib/local/loopback.ts';
 import { ensureTable, localDynamoClient } from '../../lib/local/table-engine.ts';
 import { dynamoTable } from '../../lib/platform/table/dynamo-table.ts';
 import { capacityMeter } from '../support/capacity.ts';
@@ -15,9 +16,9 @@ const LOADS = {
   'steady (10 events of 10 jobs)': { jobs: 10, stepsPerBatch: 1, steps: 128 },
   'backlog (100 events of 5 jobs)': { jobs: 5, stepsPerBatch: 20, steps: 320 },
 };
-/** Steps that each job has taken before the measure begins. */
+/** Steps that each job has taken before the measure begins. Only `ingest` is sent them: the others keep no state of a job. */
 const EARLIER_STEPS = 67;
-const ROUNDS = 7;
+const ROUNDS = 5;
 
 /** Our `ingest`, the recipe and the floor, on one engine and the same events. */
 export async function againstRecipe() {
@@ -29,16 +30,23 @@ export async function againstRecipe() {
     plainTable(client, 'recipe', ['pk', 'sk']),
     plainTable(client, 'recipe-idempotency', ['id']),
   ]);
+  // The recipe's document client refuses to work with the SDK's cache of middleware, which the other two use.
+  const newClient = (contender) =>
+    contender === 'recipe'
+      ? new DynamoDBClient(localClientOptions(engine.endpoint))
+      : localDynamoClient(engine.endpoint);
+  const names = Object.keys(CONTENDERS);
+  const clients = Object.fromEntries(names.map((contender) => [contender, newClient(contender)]));
   const meter = capacityMeter();
   const rows = {};
   let runs = 0;
 
   for (const [name, load] of Object.entries(LOADS)) {
     const eventsPerRun = load.jobs * load.steps;
-    const run = async (contender, seed, through = client) => {
+    const run = async (contender, seed, through = clients[contender]) => {
       const { earlier, batches, check } = workload(load, seed, `run-${++runs}`);
-      const { prepare, handle, secondsOf } = CONTENDERS[contender](through, client);
-      await prepare(earlier);
+      const { prepare, handle, msOf } = CONTENDERS[contender](through, client);
+      await prepare?.(earlier);
       meter.takePer(1);
       const cpuBefore = process.cpuUsage();
       const ms = await millisecondsOf(async () => {
@@ -48,15 +56,14 @@ export async function againstRecipe() {
       });
       const { user, system } = process.cpuUsage(cpuBefore);
       const used = meter.takePer(eventsPerRun);
-      await check(secondsOf);
+      await check(msOf, Boolean(prepare));
       return { perSecond: (1000 * eventsPerRun) / ms, cpuMicroseconds: (user + system) / eventsPerRun, used };
     };
 
     // Counting makes requests of its own, so it has runs of its own. They also warm the code up.
-    const counting = meteredClient(engine.endpoint, client, meter);
-    const names = Object.keys(CONTENDERS);
     const used = {};
-    for (const contender of names) used[contender] = (await run(contender, 0, counting)).used;
+    for (const contender of names)
+      used[contender] = (await run(contender, 0, counted(newClient(contender), client, meter))).used;
     const timed = await interleaved(
       ROUNDS,
       Object.fromEntries(names.map((contender) => [contender, (round) => run(contender, round + 1)])),
@@ -87,32 +94,30 @@ const CONTENDERS = {
     return {
       prepare: (events) => system.send(events),
       handle: (batch) => system.invoke('ingest', batch),
-      secondsOf: async (jobId) => (await system.job(jobId)).usage_metrics.training_time_seconds,
+      msOf: async (jobId) => 1000 * (await system.job(jobId)).usage_metrics.training_time_seconds,
     };
   },
   recipe(client, plainClient) {
     const handler = recipeHandler(client, 'recipe', false);
     const handle = (batch) => handler(batch, invocationContext('recipe', 120));
     return {
-      prepare: (events) => handle(sqsEvent(events.filter(({ type }) => type === 'step.completed'))),
       handle,
-      async secondsOf(jobId) {
+      async msOf(jobId) {
         const { Item } = await plainClient.send(
           new GetItemCommand({ TableName: 'recipe', Key: { pk: { S: jobId }, sk: { S: 'totals' } } }),
         );
-        return Math.floor(Item.duration_ms.N / 1000);
+        return Number(Item.duration_ms.N);
       },
     };
   },
   floor(client, plainClient) {
     const handle = floorHandler(client, 'floor');
     return {
-      prepare: (events) => handle(sqsEvent(events.filter(({ type }) => type === 'step.completed'))),
       handle,
-      async secondsOf(jobId) {
+      async msOf(jobId) {
         const own = { KeyConditionExpression: 'pk = :pk', ExpressionAttributeValues: { ':pk': { S: jobId } } };
         const { Items } = await plainClient.send(new QueryCommand({ TableName: 'floor', ...own }));
-        return Math.floor(Items.reduce((sum, { body }) => sum + JSON.parse(body.S).duration_ms, 0) / 1000);
+        return Items.reduce((sum, { body }) => sum + JSON.parse(body.S).duration_ms, 0);
       },
     };
   },
@@ -128,9 +133,11 @@ function workload({ jobs, stepsPerBatch, steps }, seed, prefix) {
       logs.flatMap(({ events }) => events.slice(from + batch * stepsPerBatch, from + (batch + 1) * stepsPerBatch)),
     ),
   );
-  async function check(secondsOf) {
-    for (const { events, keptSeconds } of logs) {
-      if ((await secondsOf(events[0].job_id)) !== keptSeconds) throw new Error('A contender lost count.');
+  async function check(msOf, hasEarlier) {
+    for (const { events } of logs) {
+      const ms = events.slice(hasEarlier ? 0 : from).reduce((sum, { duration_ms = 0 }) => sum + duration_ms, 0);
+      if (Math.floor((await msOf(events[0].job_id)) / 1000) !== Math.floor(ms / 1000))
+        throw new Error('A contender lost count.');
     }
   }
   return { earlier: logs.flatMap(({ events }) => events.slice(0, from)), batches, check };
@@ -147,14 +154,13 @@ function plainTable(client, TableName, keys) {
   );
 }
 
-/** A client that counts each call's capacity from the item as it was before and after. */
-function meteredClient(endpoint, plainClient, meter) {
+/** Has a new client count each call's capacity from the item as it was before and after. */
+function counted(client, plainClient, meter) {
   const plain = (item) =>
     item &&
     Object.fromEntries(
       Object.entries(item).map(([name, value]) => [name, value.S ?? value.N ?? JSON.stringify(value)]),
     );
-  const client = localDynamoClient(endpoint);
   const count =
     (next, { commandName }) =>
     async (args) => {

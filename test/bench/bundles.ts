@@ -7,7 +7,7 @@ import { build } from 'esbuild';
 import { ensureTable, localDynamoClient } from '../../lib/local/table-engine.ts';
 import { CONFIG_VARIABLE } from '../../lib/platform/environment.ts';
 import { packageFile } from '../../lib/platform/package-root.ts';
-import { QUEUES } from '../../lib/platform/topology.ts';
+import { FUNCTIONS, QUEUES } from '../../lib/platform/topology.ts';
 import { LAMBDA_BUNDLING } from '../../scripts/build/functions.ts';
 import { sqsEvent } from '../support/in-memory.ts';
 import { longJob } from '../support/long-job.ts';
@@ -55,18 +55,18 @@ export async function bundles() {
   }
   rows.ours['peak MB: 100 events'] = await peakMb(outdir, file('ours'), 1);
   rows.ours['10,000 events'] = await peakMb(outdir, file('ours'), 100);
-  // Left to itself on a large machine, V8 lets garbage pile up in a young generation of up to 192 MB.
-  rows.ours['the same, heap capped'] = await peakMb(
-    outdir,
-    file('ours'),
-    100,
-    '--max-semi-space-size=16 --max-old-space-size=96',
-  );
+  rows.ours['the same, given 512 MB'] = await peakMb(outdir, file('ours'), 100, 512);
   await rm(outdir, { recursive: true });
   return rows;
 }
 
-async function peakMb(folder, bundle, eventsPerMessage, NODE_OPTIONS = '') {
+/** As Lambda's bootstrap script sets it: a tenth of the function's memory for the young generation. */
+function heapOnLambda(memoryMb) {
+  const young = Math.floor(memoryMb / 10);
+  return `--max-semi-space-size=${Math.floor(young / 2)} --max-old-space-size=${memoryMb - young}`;
+}
+
+async function peakMb(folder, bundle, eventsPerMessage, memoryMb = FUNCTIONS.ingest.memoryMb) {
   const engine = await forkTableEngine();
   await ensureTable(localDynamoClient(engine.endpoint), 'memory');
   const messages = Array.from({ length: 100 }, (_, job) =>
@@ -86,7 +86,7 @@ async function peakMb(folder, bundle, eventsPerMessage, NODE_OPTIONS = '') {
   const env = {
     [CONFIG_VARIABLE]: JSON.stringify(config),
     AWS_ENDPOINT_URL: engine.endpoint,
-    NODE_OPTIONS,
+    NODE_OPTIONS: heapOnLambda(memoryMb),
     AWS_REGION: 'us-east-1',
     AWS_ACCESS_KEY_ID: 'local',
     AWS_SECRET_ACCESS_KEY: 'local',

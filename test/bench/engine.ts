@@ -9,6 +9,11 @@ export async function forkTableEngine() {
   return { endpoint, stop: () => child.disconnect() };
 }
 
+export async function withEngine(measure) {
+  const engine = await forkTableEngine();
+  return measure(engine.endpoint).finally(engine.stop);
+}
+
 if (import.meta.main) {
   process.on('disconnect', () => process.exit());
   process.send((await startTableEngine()).endpoint);

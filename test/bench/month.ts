@@ -1,9 +1,12 @@
 import { createGateway } from '../../lib/local/gateway.ts';
 import { closeServer, listenOnLoopback } from '../../lib/local/loopback.ts';
+import { ensureTable, localDynamoClient } from '../../lib/local/table-engine.ts';
+import { dynamoTable } from '../../lib/platform/table/dynamo-table.ts';
 import { aCharge, openOffice } from '../invoices/office.ts';
 import { rowsOf } from '../invoices/statements.ts';
 import { formatCents, sumCents } from '../support/dollars.ts';
 import { seeded } from '../support/random.ts';
+import { withEngine } from './engine.ts';
 
 const LETTERS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789';
 
@@ -105,10 +108,16 @@ async function measure(lines, table) {
   }
 }
 
-/** Times one customer's month at each size: closing, its statement, its PDF and its export. `makeTable` defaults to the in-memory table. */
-export async function measureMonth(sizes = [5000, 50_000], makeTable = () => undefined) {
+/** Times one customer's month at two sizes: closing, its statement, its PDF and its export. */
+export async function month() {
   const figures = [];
-  for (const lines of sizes) figures.push(await measure(lines, await makeTable()));
+  for (const lines of [5000, 50_000]) {
+    await withEngine(async (endpoint) => {
+      const client = localDynamoClient(endpoint);
+      await ensureTable(client, 'month');
+      figures.push(await measure(lines, dynamoTable(client, 'month')));
+    });
+  }
   const [first, last] = [figures[0], figures.at(-1)];
   const ratios = Object.keys(first).map((name) => [name, last[name] / Math.max(first[name], 1)]);
   return { ...figures, ratio: Object.fromEntries(ratios) };

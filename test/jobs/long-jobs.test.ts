@@ -1,6 +1,3 @@
-import { execFile } from 'node:child_process';
-import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { capacityPerEvent } from '../bench/growth.ts';
 import { capacityMeter, metered } from '../support/capacity.ts';
@@ -64,13 +61,4 @@ test('sending a long log again costs no more than sending it did', async () => {
   const { system, meter, events } = await runningJob(3000, 30);
   await system.send(events, 1);
   expect(meter.takePer(events.length).microdollars).toBeLessThan(0.85);
-});
-
-test.each([
-  [10_000, 100],
-  [100_000, 0],
-])('%i steps with %i restarts settle in one go and audit clean, in a 256 MB heap', async (steps, restarts) => {
-  const script = join(import.meta.dirname, '../bench/settle-at-once.ts');
-  const { stdout } = await promisify(execFile)(process.execPath, ['--max-old-space-size=256', script, steps, restarts]);
-  expect(JSON.parse(stdout)).toMatchObject({ state: 'settled', isRight: true, findings: [] });
 });

@@ -49,11 +49,11 @@ export function usageIn(
   counts?: (attempt: number, meter: MeterKey) => boolean,
 ): Usage {
   const ofAttempt = ([number, own]: [number, Run[]]): Usage => {
-    const usage = new Map(sumUsage(own.map((run) => run.usage)));
+    const usage = new Map(own.length > 1 ? sumUsage(own.map((run) => run.usage)) : own[0]?.usage);
     const attempt = log.attempts.get(number);
     if (attempt && overlapOf(attempt)?.isConcurrent) usage.set(MILLISECONDS, BigInt(totalOf(own, 'clockMs')));
-    const counted = [...usage].filter(([meter, quantity]) => quantity > 0n && (counts?.(number, meter) ?? true));
-    return onAttempt(new Map(counted), attempt?.started);
+    for (const [meter, quantity] of usage) if (quantity <= 0n || counts?.(number, meter) === false) usage.delete(meter);
+    return onAttempt(usage, attempt?.started);
   };
   return sumUsage([...groupBy(runs, ({ attempt }) => attempt)].map(ofAttempt));
 }

@@ -35,8 +35,8 @@ function sortedPairs(dimensions: Dimensions): [string, string][] {
 }
 
 /** The same text for the same pairs in any order, and empty for none. */
-export function whenKey(dimensions: Dimensions = {}): string {
-  const pairs = sortedPairs(dimensions);
+export function whenKey(dimensions?: Dimensions): string {
+  const pairs = dimensions ? sortedPairs(dimensions) : [];
   return pairs.length === 0 ? '' : JSON.stringify(pairs);
 }
 

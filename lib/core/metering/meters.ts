@@ -49,9 +49,12 @@ export function isTime(key: MeterKey): boolean {
   return key[0] === 't';
 }
 
+function dimensionsIn(text: string | undefined): Dimensions {
+  return text ? Object.fromEntries(JSON.parse(text)) : {};
+}
+
 export function meterOf(key: MeterKey): Meter {
-  const [name = '', own, ofAttempt, gpus] = key.slice(2).split('\t');
-  const dimensionsIn = (text?: string): Dimensions => (text ? Object.fromEntries(JSON.parse(text)) : {});
+  const [name = '', own, ofAttempt, gpus] = key.includes('\t') ? key.slice(2).split('\t') : [key.slice(2)];
   const part = PARTS[key[0] as keyof typeof PARTS];
   return { part, name, own: dimensionsIn(own), ofAttempt: dimensionsIn(ofAttempt), gpus: Number(gpus) || undefined };
 }

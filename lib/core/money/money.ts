@@ -27,8 +27,9 @@ export function formatDecimal(units: bigint, places: number, leastPlaces = place
 
 /** A checked decimal as a whole number of its `places`-th decimal place. Any further digits are dropped. */
 export function scaled(decimal: string, places: number): bigint {
-  const [whole = '', fraction = ''] = decimal.split('.');
-  return BigInt(whole + fraction.slice(0, places).padEnd(places, '0'));
+  const point = decimal.indexOf('.');
+  const fraction = point < 0 ? '' : decimal.slice(point + 1, point + 1 + places);
+  return BigInt((point < 0 ? decimal : decimal.slice(0, point)) + fraction.padEnd(places, '0'));
 }
 
 /** Only a limit in `job.created`, which is read without the book, can be finer than the currency. It is rounded down. */

@@ -31,7 +31,7 @@ export function sectionOf(key: MeterKey): Section {
 export function lineKeyOf(of: {
   kind: string;
   model: string;
-  meter?: string;
+  meter?: string | undefined;
   dimensions?: Dimensions | undefined;
 }): string {
   const when = whenKey(of.dimensions);

@@ -40,8 +40,10 @@ function termsOf({ project_id, customer_id = project_id, model, dimensions }: Pr
   return [project_id, customer_id ?? '', model, whenKey(dimensions)];
 }
 
+/** An upper bound: a character past ASCII counts as three bytes. */
 function bytesOf(value: unknown): number {
-  return new TextEncoder().encode(JSON.stringify(value)).length;
+  const text = JSON.stringify(value);
+  return text.length + 2 * (text.match(/[\u0080-\uffff]/g)?.length ?? 0);
 }
 
 /** Prices for the job's time and for `meters`: those in `kept` first, the rest from the book. */

@@ -23,7 +23,7 @@ export interface Line extends Pick<JobPrice, 'rates' | 'discountPercent' | 'cure
   kind: Kind;
   /** A grader's, or else the job's own. */
   model: string;
-  meter?: string;
+  meter?: string | undefined;
   dimensions: Dimensions | undefined;
   /** To stand in a sentence. */
   name: string;
@@ -75,7 +75,8 @@ function lineOf(meters: MeterKey[], usage: Usage, prices: Pricing): Line {
   return {
     key: lineKeyFor(first, { name, dimensions, rates }),
     kind: KINDS[section],
-    ...(section === 'meters' ? { model: prices.model, meter: name } : { model: name }),
+    model: section === 'meters' ? prices.model : name,
+    meter: section === 'meters' ? name : undefined,
     dimensions,
     name: subject,
     meters,
@@ -95,9 +96,16 @@ function linesFor(meters: Iterable<MeterKey>, usage: Usage, prices: Pricing): Li
   return [...groups.values()].map((keys) => lineOf(keys, usage, prices)).sort((a, b) => (a.key < b.key ? -1 : 1));
 }
 
+/** Worked out once: one usage is charged, checked for holds and shown. */
+const knownLines = new WeakMap<Usage, { prices: Pricing; lines: Line[] }>();
+
 /** The lines that have usage: time, then graders, then meters, each by name. */
 export function linesOf(usage: Usage, prices: Pricing): Line[] {
-  return linesFor(usage.keys(), usage, prices).filter(({ quantities }) => Object.values(quantities).some(Boolean));
+  const known = knownLines.get(usage);
+  if (known?.prices === prices) return [...known.lines];
+  const lines = linesFor(usage.keys(), usage, prices).filter((line) => Object.values(line.quantities).some(Boolean));
+  knownLines.set(usage, { prices, lines });
+  return [...lines];
 }
 
 /** A line for each of the job's prices, with nothing on it. */

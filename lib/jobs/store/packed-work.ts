@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { WorkEvent } from '../../core/events/schema.ts';
 import type { GraderReport, MeterReport } from '../../core/events/work-fields.ts';
 import type { Dimensions } from '../../core/metering/dimensions.ts';
@@ -53,8 +53,24 @@ export function packWork(work: Packed): { text: string; shared: Record<string, s
   ] satisfies Names);
   if (graders.length + usage.length === 0 || names.length > LONGEST_SHARED)
     return { text: `${numbers};${names}`, shared: {} };
-  const reference = `n${createHash('sha256').update(names).digest('base64url').slice(0, 8)}`;
+  const reference = `n${hash('sha256', names, 'base64url').slice(0, 8)}`;
   return { text: `${numbers};${reference}`, shared: { [reference]: names } };
+}
+
+/** The numbers before `end`. Read a character at a time, since this is most of the work of reading a long job. */
+function groupsIn(text: string, end: number): (number | undefined)[][] {
+  const groups: (number | undefined)[][] = [];
+  let numbers: (number | undefined)[] = [];
+  for (let start = 0, at = 0; at <= end; at++) {
+    const endsGroup = at === end || text[at] === ',';
+    if (!endsGroup && text[at] !== '.') continue;
+    numbers.push(at > start ? Number.parseInt(text.slice(start, at), 36) : undefined);
+    start = at + 1;
+    if (!endsGroup) continue;
+    groups.push(numbers);
+    numbers = [];
+  }
+  return groups;
 }
 
 export function unpackWork(text: string, item: Readonly<Record<string, string | undefined>>): Packed {
@@ -62,21 +78,16 @@ export function unpackWork(text: string, item: Readonly<Record<string, string | 
   const end = text.indexOf(';');
   const rest = text.slice(end + 1);
   const [graders, meters]: Names = JSON.parse(rest[0] === '[' ? rest : (item[rest] ?? ''));
-  const groups = text
-    .slice(0, end)
-    .split(',')
-    .map((each) => each.split('.').map((digits) => (digits ? Number.parseInt(digits, 36) : undefined)));
-  const [[time = 0, duration_ms = 0] = [], parts = [], quantities = [], ...counts] = groups;
+  const [[time = 0, duration_ms = 0] = [], parts = [], quantities = [], ...counts] = groupsIn(text, end);
   const work: Packed = { time, duration_ms };
   work.graders = graders.map(([model, name, dimensions], index): GraderReport => {
     const [prompt_tokens = 0, completion_tokens = 0, cached_tokens = 0, cache_write_tokens, cache_write_1h_tokens] =
       counts[index] ?? [];
-    const rare = {
-      ...(cache_write_tokens && { cache_write_tokens }),
-      ...(cache_write_1h_tokens && { cache_write_1h_tokens }),
-      ...(dimensions && { dimensions }),
-    };
-    return { model, prompt_tokens, completion_tokens, cached_tokens, name: name ?? undefined, ...rare };
+    const grader: GraderReport = { model, prompt_tokens, completion_tokens, cached_tokens, name: name ?? undefined };
+    if (cache_write_tokens) grader.cache_write_tokens = cache_write_tokens;
+    if (cache_write_1h_tokens) grader.cache_write_1h_tokens = cache_write_1h_tokens;
+    if (dimensions) grader.dimensions = dimensions;
+    return grader;
   });
   if (meters.length > 0) {
     work.usage = meters.map(
@@ -92,7 +103,8 @@ export function unpackWork(text: string, item: Readonly<Record<string, string | 
 }
 
 function breakdownOf(parts: readonly (number | null | undefined)[]): Packed['breakdown_ms'] {
-  return Object.fromEntries(BREAKDOWN.map((part, index) => [part, parts[index] ?? undefined]));
+  const [sampling, grading, training, validation] = parts.map((ms) => ms ?? undefined);
+  return { sampling, grading, training, validation };
 }
 
 function unpackFormat1(text: string): Packed {
