@@ -27,12 +27,16 @@ const LAG_STEPS = 8;
 /** The watermark waits behind a missing step while that is this near the front, since it is likely on its way. */
 const GAP_PATIENCE_STEPS = 1024;
 
+/** A second rewind in a row goes back to a multiple of this, or reports that come newest first would each cost a write. */
+const REWIND_STEPS = 512;
+
 export const BEFORE_ALL: Position = { attempt: 0, step: 1 };
 
 /** Rule 1, for an event at `place`. The watermark goes back too, so that the next late report costs no write. */
 export function rewound<Record extends Watermark>(record: Record, place: Position): Record {
   if (!isAtOrBefore(place, record.watermark)) return record;
-  const watermark = { attempt: place.attempt, step: place.step - 1 };
+  const before = place.step - 1;
+  const watermark = { attempt: place.attempt, step: record.rewoundTo ? before - (before % REWIND_STEPS) : before };
   const rewoundTo = record.rewoundTo && isAtOrBefore(record.rewoundTo, watermark) ? record.rewoundTo : watermark;
   return { ...record, watermark, rewinds: record.rewinds + 1, rewoundTo };
 }

@@ -28,6 +28,10 @@ test.each([
   expect(large.microdollars / small.microdollars).toBeLessThan(1.2);
 });
 
+test('reports that come newest first do not each rewrite the record', async () => {
+  expect((await capacityPerEvent({ steps: 1000, restarts: 10, order: 'reversed' })).writeUnits).toBeLessThan(1.5);
+});
+
 test.each([0, 100])(
   'a lookup of 10,000 steps with %i restarts reads the record, the snapshot and a few pages, and is exact',
   async (restarts) => {
