@@ -111,6 +111,7 @@ export function costOf(grouping: Grouping, key: string, tallies: readonly Tally[
     compute: ofKind('compute'),
     grader_tokens: ofKind('grader_tokens'),
     metered: ofKind('metered'),
+    refunds: ofKind('refund'),
     seconds: countsOf(tallies).seconds,
     charge_count: countsOf(tallies).count,
   };

@@ -14,6 +14,7 @@ const costSchema = z.object({
   compute: money,
   grader_tokens: money,
   metered: money,
+  refunds: money.describe('Negative'),
   seconds: z.int(),
   charge_count: z.int(),
 });

@@ -49,8 +49,8 @@ export function jobIdsAt(candidates: readonly Candidate[], month: Month): string
   return unsettled.map(({ jobId }) => jobId).sort();
 }
 
-export function isRefund({ reason }: { reason: string }): boolean {
-  return reason === 'refund';
+export function isRefund({ kind }: Charge): boolean {
+  return kind === 'refund';
 }
 
 /** A refund pays for no work, so it does not change what is left to charge. */

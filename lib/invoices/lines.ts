@@ -12,6 +12,8 @@ import type { Table } from '../platform/table/table.ts';
 import type { InvoiceLine } from './schemas.ts';
 
 const JOBS_AT_ONCE = 16;
+/** The reasons for a charge that its reader would not expect. */
+const EXPLAINED: Charge['reason'][] = ['adjustment', 'refund', 'rebill'];
 
 function monthOf({ created_at }: Charge): Month {
   return monthAt(created_at * SECOND_MS);
@@ -38,7 +40,9 @@ export async function linesOf(table: Table, state: InvoicingState, charges: read
   const invoiceIds = await invoiceIdsOf(table, state, [...billed]);
   const keyed = charges.map((charge) => {
     const corrected = correctedBy(charge);
-    const [month] = corrected.map(monthOf).sort();
+    // One that takes back rolled-back steps and pays for more that are new belongs to its own month.
+    const paysForNewWork = charge.reason !== 'adjustment' && !charge.amount.startsWith('-');
+    const [month] = corrected.map((each) => monthOf(paysForNewWork ? charge : each)).sort();
     const ids = month ? [...new Set(corrected.flatMap(({ id }) => invoiceIds.get(id) ?? []))].sort() : [];
     return { key: lineKey(charge), line: month ? { ...charge, origin: { month, invoiceIds: ids } } : charge };
   });
@@ -69,15 +73,13 @@ async function invoiceIdsOf(table: Table, state: InvoicingState, charges: Charge
 export function lineRemark(line: Line, month: Month): string {
   const invoices = line.origin?.invoiceIds ?? [];
   return [
-    (line.corrects?.length || !ORDINARY.includes(line.reason)) && line.explanation?.replace(/\.?$/, '.'),
+    (line.corrects?.length || EXPLAINED.includes(line.reason)) && line.explanation?.replace(/\.?$/, '.'),
     invoices.length > 0 && `Corrects ${invoices.join(', ')}.`,
     belongsTo(line) < month && `Late: belongs to ${belongsTo(line)}.`,
   ]
     .filter(Boolean)
     .join(' ');
 }
-
-const ORDINARY: string[] = ['succeeded', 'paused', 'cancelled', 'failed', 'long_pause'];
 
 export function lineObject(line: Line, month: Month): InvoiceLine {
   const { origin, ...charge } = line;

@@ -83,7 +83,7 @@ function invoiceText(heading: string, invoice: Invoice | InvoicePreview): string
     ...(toCents(carried_forward, currency) === 0n ? [] : [sum('Added to credit', carried_forward)]),
     sum('Total', invoice.total),
   ];
-  const marked = lines.filter(({ late, reason }) => late || reason === 'adjustment');
+  const marked = lines.filter(({ late, corrects, reason }) => late || corrects || reason === 'adjustment');
   const notes = marked.map(({ id, description }) => oneLine(`${id}: ${description}`)).join('\n');
   const parts = [table('llrrr', rows), notes, `Credit left: ${moneyText(invoice.credit_balance, currency)}`];
   return `${heading}\n\n${indented(parts.filter(Boolean).join('\n\n'))}`;
