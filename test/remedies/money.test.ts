@@ -127,3 +127,20 @@ test('a step that came late is behind its adjustment alone', async () => {
   expect([await behind('ch-job-1'), await behind('ch-job-2')]).toEqual([[1, 3, 4], [2]]);
   expect((await desk.charges('job'))[1].explanation).toMatch(/^Step 2 came late, with 1,800 s/);
 });
+
+test("a refund adds to a balance and frees no limit, and a rebill moves the month's spend", async () => {
+  const desk = await deskWith([]);
+  for (const id of ['proj-1', 'proj-2']) await desk.post(`/billing/projects/${id}/spend_limit`, { amount: '1000' });
+  await desk.send(fourSteps());
+  const figures = async (id) => [
+    (await desk.get(`/billing/projects/${id}/spend_limit`)).spend,
+    (await desk.get(`/billing/customers/${id}/balance`)).available,
+  ];
+  await desk.remedy('refund', { amount: '40' });
+  expect(await figures('proj-1')).toEqual(['200.00', '-160.00']);
+  await desk.remedy('rebill', { project_id: 'proj-2' });
+  expect([await figures('proj-1'), await figures('proj-2')]).toEqual([
+    ['0.00', '0.00'],
+    ['200.00', '-160.00'],
+  ]);
+});

@@ -1,4 +1,5 @@
 import { simulateBudgets } from './budgets.ts';
+import { simulateRemedies } from './remedies.ts';
 import { simulate } from './run.ts';
 import { billHonestJob, billMisreportedJob } from './through-bill.ts';
 
@@ -8,4 +9,5 @@ export const CHECKS = {
   misreported: billMisreportedJob,
   queue: simulate,
   budgets: simulateBudgets,
+  remedies: simulateRemedies,
 };

@@ -130,3 +130,22 @@ test('a job that 0.1.0 settled, and whose reports are now in doubt, is only flag
   const { billing } = await system.job('overlapping');
   expect(billing).toMatchObject({ state: 'settled', charged: '120.00', held: [], warnings: [expect.any(String)] });
 });
+
+test('a job that 0.1.0 settled can be refunded, resolved and rebilled', async () => {
+  const system = await justUpgraded();
+  const remedy = async (jobId, name, fields) => {
+    await system.post(`/billing/jobs/${jobId}/${name}`, { id: name, note: 'After the upgrade', ...fields });
+    expect((await system.post(`/billing/jobs/${jobId}/audit`)).findings).toEqual([]);
+    return (await system.job(jobId)).billing;
+  };
+  expect(await remedy('guide-failure', 'refund', { amount: '50' })).toMatchObject({ charged: '150.00' });
+  expect(await remedy('pauses-then-cancel', 'rebill', { project_id: 'proj-2' })).toMatchObject({ charged: '311.26' });
+  expect(await remedy('overlapping', 'resolve', { action: 'bill_as_reported' })).toMatchObject({
+    charged: '120.00',
+    warnings: [],
+  });
+  expect(await remedy('impossible-time', 'resolve', { action: 'write_off' })).toMatchObject({
+    state: 'settled',
+    charged: '0.00',
+  });
+});
