@@ -71,8 +71,11 @@ export function resolve({ state, log, settlement, billing }: JobToRemedy, action
       doubts.length > 0 ? `${action} cannot end this. ${doubts.join(' ')}` : 'The job has no hold and no flag.';
     throw new ApiError(409, 'nothing_to_resolve', message, 'action');
   }
-  // A bill that an earlier version made stays, unless the operator has said what to make of the reports.
-  if (action === 'bill_as_reported' || Object.keys(resolution.meters).length > 0) state.keepsItsBill = undefined;
+  // Where an earlier version's bill differs from today's, billing as reported takes the higher and a write-off the lower.
+  const difference = billing.warnings.find(({ code }) => code === 'earlier_rules')?.cents;
+  const takesTodays = difference !== undefined && difference > 0n === (action === 'bill_as_reported');
+  if (takesTodays || Object.keys({ ...resolution.meters, ...resolution.added }).length > 0)
+    state.keepsItsBill = undefined;
   state.remedied = { ...state.remedied, resolution };
   return { terms: { explanation: RESOLVED[action] } };
 }

@@ -54,7 +54,7 @@ export async function simulateRemedies(seed) {
   await reconcileUntilAtRest(run);
   // A month in which nothing happened does not close.
   const closed = async (month) =>
-    (await api.read(`/billing/statement?month=${month}`)).closed_at ? closedMonth(api.read, month) : undefined;
+    (await api.read(`/billing/statement?month=${month}`)).closed ? closedMonth(api.read, month) : undefined;
   const january = await closed('2026-01');
 
   for (let more = 0; more < 4; more++) askForOne();

@@ -149,3 +149,9 @@ test('a job that 0.1.0 settled can be refunded, resolved and rebilled', async ()
     charged: '0.00',
   });
 });
+
+test("writing off what 0.1.0 billed beyond today's rules takes it back", async () => {
+  const system = await justUpgraded();
+  await system.post('/billing/jobs/overlapping/resolve', { id: 'a', note: 'Overlap', action: 'write_off' });
+  expect((await system.job('overlapping')).billing).toMatchObject({ charged: '45.00', warnings: [] });
+});
