@@ -46,10 +46,10 @@ const DOUBTS = [
   },
   {
     code: 'time',
-    job: trains(aJob(), 2).isCancelled({ unfinished: { duration_ms: hours(5) } }),
+    job: trains(aJob(), 2, (step) => (step === 1 ? { duration_ms: hours(5) } : {})).succeeds(),
     billed: '0.00',
     says: 'with the right duration_ms or time and a higher revision',
-    cure: (job) => [revised(job.events.at(-1), { unfinished: { duration_ms: 0 } })],
+    cure: inRightUnits,
     owed: '20.00',
   },
   {

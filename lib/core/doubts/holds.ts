@@ -16,9 +16,12 @@ import { runningTotals } from './running-totals.ts';
 /** The holds on a bill that goes as far as `extent`, and pays for `runs`. */
 export function holdsOn(log: JobLog, prices: JobPrices, extent: Extent, runs: readonly Run[]): Hold[] {
   const paying = [...new Set(runs.map(({ attempt }) => attempt))].flatMap((number) => log.attempts.get(number) ?? []);
-  const rules = [cycleOfAttempts(log), overlappingReports(paying), idleTime(log, paying), runningTotals(paying)].filter(
-    (rule) => rule !== undefined,
-  );
+  const rules = [
+    cycleOfAttempts(log),
+    overlappingReports(log, extent, paying),
+    idleTime(log, paying),
+    runningTotals(paying),
+  ].filter((rule) => rule !== undefined);
   const tooLong = longerThanTheJob(log, extent, runs, usageOutside(rules, log, extent, runs));
   const priced = (rule: HoldRule): Hold => ({
     ...rule,

@@ -5,23 +5,41 @@ import { TIME_TO_STOP_MS } from '../lineage/head.ts';
 import type { Attempt, JobLog } from '../lineage/job-log.ts';
 import { CLOCK_ALLOWANCE_MS, overlapOf } from '../lineage/run-usage.ts';
 import { earliestOf, lastEndOf, type Run, totalOf } from '../lineage/runs.ts';
-import { durationMsOf, MILLISECONDS, type Usage } from '../metering/usage.ts';
+import { durationMsOf, MILLISECONDS, NO_USAGE, type Usage } from '../metering/usage.ts';
 import { durationText } from '../wording.ts';
 import type { HoldRule } from './doubt.ts';
 
-export function overlappingReports(attempts: readonly Attempt[]): HoldRule | undefined {
+export function overlappingReports(log: JobLog, extent: Extent, attempts: readonly Attempt[]): HoldRule | undefined {
+  const cutShort = overlongUnfinishedStep(log, extent);
   const overlaps = attempts.flatMap((attempt) => {
     const overlap = overlapOf(attempt);
     return overlap && !overlap.isConcurrent ? [{ ...overlap, number: attempt.number }] : [];
   });
   const [first] = overlaps;
-  if (!first) return undefined;
-  const numbers = new Set<number | undefined>(overlaps.map(({ number }) => number));
+  if (!first) return cutShort;
+  const numbers = new Set([...overlaps.map(({ number }) => number), ...(cutShort ? [undefined] : [])]);
   return {
     code: 'overlap',
     reason: `Attempt ${first.number} reports ${durationText(first.reportedMs)} of training within ${durationText(first.spanMs)} on the clock. Were running totals or a wrong unit sent as durations?`,
     cure: 'Send those steps and validations again, each with its own duration_ms and a higher revision.',
     covers: (attempt, meter) => meter === MILLISECONDS && numbers.has(attempt),
+  };
+}
+
+/** The step that a cancellation cut short began when the one before it ended, or when its attempt started. */
+function overlongUnfinishedStep({ attempts }: JobLog, { event, unfinished, position }: Extent): HoldRule | undefined {
+  if (!event || !unfinished) return undefined;
+  const { started, runs = [] } = attempts.get(unfinished.attempt) ?? {};
+  const { stepEnded = 0, peakStep = NO_USAGE } = runs.findLast(({ last }) => last <= position.step)?.profile ?? {};
+  const roomMs = event.time - (stepEnded || (started?.time ?? 0));
+  // A worker's clock that is plainly ahead tells nothing, and no clock can make a step twice as long as any other.
+  if (roomMs < -CLOCK_ALLOWANCE_MS || unfinished.duration_ms <= 2 * durationMsOf(peakStep)) return undefined;
+  if (unfinished.duration_ms <= Math.max(roomMs, 0) + CLOCK_ALLOWANCE_MS) return undefined;
+  return {
+    code: 'overlap',
+    reason: `The step that the cancellation cut short reports ${durationText(unfinished.duration_ms)} within ${durationText(Math.max(roomMs, 0))} on the clock. Was a total or a wrong unit sent?`,
+    cure: 'Send job.cancelled again, with the right duration_ms or time and a higher revision.',
+    covers: (attempt, meter) => meter === MILLISECONDS && attempt === undefined,
   };
 }
 

@@ -1,10 +1,9 @@
 import type { Attempt } from '../lineage/job-log.ts';
-import { totalOf } from '../lineage/runs.ts';
 import { meterOf } from '../metering/meters.ts';
 import { describeMeter, type MeterKey } from '../metering/usage.ts';
 import type { HoldRule } from './doubt.ts';
 
-const LEAST_RISING_STEPS = 10;
+const LEAST_RISING_STEPS = 10n;
 const LEAST_RISE = 5n;
 
 /** The whole line is held, in every attempt: in a short one, or one that carries a total on, the same fault would not show. */
@@ -15,7 +14,7 @@ export function runningTotals(attempts: readonly Attempt[]): HoldRule | undefine
   const held = new Set(found.map(({ meter }) => soldAs(meter)));
   return {
     code: 'running_totals',
-    reason: `In attempt ${first.attempt.number}, each step reports more ${describeMeter(first.meter)} than the one before. Were running totals sent?`,
+    reason: `In attempt ${first.attempt.number}, the steps report ever more ${describeMeter(first.meter)}, and never less. Were running totals sent?`,
     cure: "Send the steps again, each with its own step's figures and a higher revision.",
     covers: (_, meter) => held.has(soldAs(meter)),
   };
@@ -32,12 +31,13 @@ function soldAs(key: MeterKey): string {
  * clock, which no total can fake.
  */
 function runningTotalsOf({ runs }: Attempt): MeterKey[] {
-  const steps = totalOf(runs, 'steps');
   const rising = runs.at(-1)?.profile.rising;
-  if (!rising || steps < LEAST_RISING_STEPS) return [];
+  if (!rising) return [];
   return [...rising.last].flatMap(([meter, last]) => {
+    const steps = rising.highs.get(meter) ?? 0n;
+    if (steps < LEAST_RISING_STEPS) return [];
     const first = rising.first.get(meter) ?? last;
     const outgrowsClock = last * BigInt(rising.firstClockMs) >= 3n * first * BigInt(rising.lastClockMs);
-    return last >= LEAST_RISE * first && 4n * last >= BigInt(steps) * first && outgrowsClock ? [meter] : [];
+    return last >= LEAST_RISE * first && 4n * last >= steps * first && outgrowsClock ? [meter] : [];
   });
 }

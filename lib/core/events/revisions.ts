@@ -16,7 +16,7 @@ export interface Dispute {
 /** What a job's log holds. `arrivedAt` is kept only for a creation or a billing event that was dated after it. */
 export type LogEntry = (JobEvent & { arrivedAt?: number | undefined }) | Dispute;
 
-/** An event as its revisions leave it. `revisedAt` is the latest correction's own time, where that is later. */
+/** An event as its revisions leave it. `revisedAt` is the time of the latest correction of its duration, where that is later. */
 export type Current<Event> = Event & { arrivedAt?: number | undefined; revisedAt?: number | undefined };
 
 /** The date of a charge, or of a job's prices, is never later than the arrival of the event that gives it. */
@@ -44,7 +44,8 @@ export function currentEvents<Event extends JobEvent>(
 function revised<Event extends Current<JobEvent>>(before: Event, next: Event): Event {
   const bringsItsTime =
     next.time <= before.time || next.type !== before.type || differingFields(before, next).length === 0;
-  return bringsItsTime ? next : { ...next, time: before.time, arrivedAt: before.arrivedAt, revisedAt: next.time };
+  const revisedAt = differingFields(before, next).includes('duration_ms') ? next.time : before.revisedAt;
+  return bringsItsTime ? next : { ...next, time: before.time, arrivedAt: before.arrivedAt, revisedAt };
 }
 
 /** The note to keep where `second` is in conflict with `first`, if the two are different projects' jobs. */

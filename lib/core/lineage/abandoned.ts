@@ -1,12 +1,12 @@
 import type { LostWork } from '../pricing/price-book.ts';
+import { timeOnClockOf } from './fast-clocks.ts';
 import type { Extent } from './fates.ts';
-import { attemptHead } from './head.ts';
-import type { JobLog } from './job-log.ts';
+import { attemptHead, TIME_TO_STOP_MS } from './head.ts';
+import { type JobLog, replacementsIn } from './job-log.ts';
 import { pathTo, tipOf } from './path.ts';
 import type { Position, StepRange } from './position.ts';
 import { BASE_MODEL, isWithin, withoutSteps } from './position.ts';
-import type { Run } from './runs.ts';
-import { lastEndOf } from './runs.ts';
+import { earliestOf, lastEndOf, type Run } from './runs.ts';
 
 /**
  * The work off a bill's path that is paid for all the same: what the customer's own doing took off the path or, on a
@@ -18,18 +18,21 @@ export function abandonedRuns(log: JobLog, extent: Extent, lostWork: LostWork): 
   const isDropped = isWithin(dropped ?? []);
   const isOnPath = isWithin(extent.path.stretches);
   const { event, position, unfinished } = extent;
-  const jobFailedAt = log.final?.type === 'job.failed' ? log.final.time : Infinity;
+  const jobFailure = log.final?.type === 'job.failed' ? log.final : undefined;
+  const replacementOf = replacementsIn(log);
   // A validation before training is filed with step 1, but is no part of that step.
   const isBeforeTraining = ({ profile }: Run): boolean => profile.stepEnded === 0;
   const isUnfinished = (run: Run): boolean =>
     unfinished?.attempt === run.attempt && run.first === position.step + 1 && !isBeforeTraining(run);
 
-  return [...log.attempts.values()].flatMap(({ number, started, failed, runs }) => {
+  return [...log.attempts.values()].flatMap((attempt) => {
+    const { number, started, failed, runs } = attempt;
     // A pause leaves an attempt that outlives it to a later billing event.
     if (event?.type === 'job.paused' && lastEndOf(runs) > event.time) return [];
-    const endedAt = Math.min(failed?.time ?? Infinity, jobFailedAt);
+    const ends = [failed ?? (dropped && replacementOf(attempt)), jobFailure].filter((end) => end !== undefined);
+    const endedAt = Math.min(...ends.map((end) => timeOnClockOf(attempt, end, log)));
     const isHeld = (run: Run): boolean => run.steps > 0 && run.last <= (started?.from?.step ?? 0);
-    return runs.filter(
+    const offPath = runs.filter(
       (run) =>
         !isOnPath(number, run.last) &&
         (!dropped || (isDropped(number, run.last) && !isBeforeTraining(run))) &&
@@ -37,7 +40,17 @@ export function abandonedRuns(log: JobLog, extent: Extent, lostWork: LostWork): 
         !isHeld(run) &&
         !isUnfinished(run),
     );
+    const wasCancelled = event?.type === 'job.cancelled' && attempt === log.order.at(-1) && !failed;
+    return wasCancelled ? unlessItTrainedOn(offPath, event.time) : offPath;
   });
+}
+
+/** A cancelled worker may be slow to stop. If it goes on for longer, that work is left out, and so is flagged. */
+function unlessItTrainedOn(runs: Run[], cancelledAt: number): Run[] {
+  const later = runs.filter(({ lastEnded }) => lastEnded > cancelledAt);
+  const firstEnded = earliestOf(later, 'firstEnded');
+  const trainedOn = later.some(({ lastBegan }) => lastBegan - firstEnded > TIME_TO_STOP_MS);
+  return trainedOn ? runs.filter(({ lastEnded }) => lastEnded <= cancelledAt) : runs;
 }
 
 /** Each start and failure moves the model. Where an attempt failed, that failure has decided for the work past its checkpoint. */

@@ -5,17 +5,18 @@ import { CLOCK_ALLOWANCE_MS } from './run-usage.ts';
 import { earliestOf, lastEndOf } from './runs.ts';
 
 /**
- * The time of a failure, to compare with an attempt's own times. The orchestrator dates the failure and the worker its
+ * The time of a failure, or of the start that replaced an attempt, to compare with an attempt's own times. The orchestrator dates the failure and the worker its
  * steps. A failure that is dated before its own checkpoint shows that the worker's clock is fast, though not by how
  * much. It is then taken to have come after all that the attempt can have done in the job's life until then.
  */
 export function timeOnClockOf(
   { number, started, runs }: Attempt,
-  failure: EventOf<'attempt.failed' | 'job.failed'>,
+  failure: EventOf<'attempt.failed' | 'job.failed' | 'attempt.started'>,
   { created }: JobLog,
 ): number {
   const startedAt = started?.time ?? earliestOf(runs, 'firstBegan');
-  const savedStep = failure.checkpoint?.attempt === number ? failure.checkpoint.step : 0;
+  const saved = failure.type === 'attempt.started' ? failure.from : failure.checkpoint;
+  const savedStep = saved?.attempt === number ? saved.step : 0;
   const savedAt = lastEndOf(runs.filter(({ last }) => last <= savedStep));
   // An attempt that starts after the job's failure may well be a retry.
   const cameFirstAt = failure.type === 'attempt.failed' ? Math.max(savedAt, started?.time ?? 0) : savedAt;

@@ -120,7 +120,15 @@ export function namedCheckpoints({ attempts, pauses, final }: JobLog): Position[
   });
 }
 
-/** Work is kept or lost at the positions that events name, and at the times of its attempt's failure and the job's end. */
+/** Finds the customer's first restart after an attempt's own start. What the old worker does from then on is not theirs. */
+export function replacementsIn({ attempts }: JobLog): (attempt: Attempt) => EventOf<'attempt.started'> | undefined {
+  const restarts = [...attempts.values()]
+    .flatMap(({ started }) => (started?.caused_by === 'customer' ? [started] : []))
+    .sort((a, b) => a.time - b.time);
+  return ({ started }) => restarts.find(({ time }) => time > (started?.time ?? 0));
+}
+
+/** Work is kept or lost at the positions that events name, when its attempt fails or is replaced, and when the job ends. */
 export function boundariesOf(log: JobLog): (attempt: Attempt) => Boundaries {
   const { final } = log;
   const cancellation = final?.type === 'job.cancelled' ? final : undefined;
@@ -129,9 +137,13 @@ export function boundariesOf(log: JobLog): (attempt: Attempt) => Boundaries {
     named.map((position) => ownPosition(log, position)),
     ({ attempt }) => attempt,
   );
-  return ({ number, started, failed }) => ({
-    steps: new Set([started?.from?.step ?? 0, ...(byAttempt.get(number) ?? []).map(({ step }) => step)]),
-    times: [failed?.time, final?.time].filter((time) => time !== undefined),
+  const replacementOf = replacementsIn(log);
+  return (attempt) => ({
+    steps: new Set([
+      attempt.started?.from?.step ?? 0,
+      ...(byAttempt.get(attempt.number) ?? []).map(({ step }) => step),
+    ]),
+    times: [attempt.failed?.time, replacementOf(attempt)?.time, final?.time].filter((time) => time !== undefined),
     cancelledAt: cancellation?.time ?? Infinity,
   });
 }

@@ -10,8 +10,14 @@ interface Interval {
 
 /** What the rules ask about an attempt's reports beyond their sum. It is carried forward one report at a time. */
 export interface Profile {
-  /** The latest end of any report. A corrected report ends at its revision's time. */
-  lastEnded: number;
+  /** From the earliest beginning of any report to the latest end. Null before the first. */
+  span: Interval | null;
+  /** A report whose duration was corrected may have run until the correction's time. This is the latest of those. */
+  lastRevised: number;
+  /** The reports' durations together, each corrected one counted only as far as it fits at its first time. */
+  reportedMs: number;
+  /** The most by which `reportedMs` has passed `span` at any step. An idle hour later on does not lessen it. */
+  mostExcessMs: number;
   /** When the latest step ended, and when the validations since then were under way. */
   stepEnded: number;
   validating: Interval;
@@ -21,17 +27,31 @@ export interface Profile {
   /** The most of each meter that any one step, and any one validation, has used. */
   peakStep: Usage;
   peakValidation: Usage;
-  /** The quantities that have risen at every step, as at the first and at the latest. Null before the first step. */
-  rising: { first: Usage; last: Usage; firstClockMs: number; lastClockMs: number } | null;
+  /** Null before the first step. */
+  rising: Rising | null;
   /** Steps that report far less than the clock time since the report before, and the time that they leave out. */
   shortSteps: number;
   unreportedMs: number;
 }
 
+/** The quantities that rose from the first step that reported them to the second, and have not fallen since. */
+interface Rising {
+  first: Usage;
+  last: Usage;
+  /** How many steps have set a new high, the first included. */
+  highs: Usage;
+  /** The time on the clock of the attempt's first step, and of the latest to set a new high. */
+  firstClockMs: number;
+  lastClockMs: number;
+}
+
 const NO_TIME: Interval = { began: 0, ended: 0 };
 
 export const NO_PROFILE: Profile = {
-  lastEnded: 0,
+  span: null,
+  lastRevised: 0,
+  reportedMs: 0,
+  mostExcessMs: 0,
   stepEnded: 0,
   validating: NO_TIME,
   longestStep: NO_TIME,
@@ -43,7 +63,6 @@ export const NO_PROFILE: Profile = {
   unreportedMs: 0,
 };
 
-const NOTHING_RISES = { first: NO_USAGE, last: NO_USAGE, firstClockMs: 0, lastClockMs: 0 };
 /** Seconds that are sent as milliseconds make the clock time a thousand times the reported time. */
 const SHORT_STEP_RATIO = 20;
 
@@ -51,10 +70,9 @@ const SHORT_STEP_RATIO = 20;
  * A report's time, less what lies within earlier reports. Reports come in the order of their steps, and an asynchronous
  * trainer's validation can end after later steps have.
  */
-export function clockMsOf({ lastEnded, stepEnded, validating }: Profile, report: Current<WorkEvent>): number {
-  const ended = report.revisedAt ?? report.time;
-  const began = Math.max(ended - report.duration_ms, report.type === 'step.completed' ? stepEnded : lastEnded);
-  return msOutside(validating, began, ended);
+export function clockMsOf({ span, stepEnded, validating }: Profile, { type, time, duration_ms }: WorkEvent): number {
+  const began = Math.max(time - duration_ms, type === 'step.completed' ? stepEnded : (span?.ended ?? 0));
+  return msOutside(validating, began, time);
 }
 
 function msOutside(taken: Interval, began: number, ended: number): number {
@@ -63,26 +81,34 @@ function msOutside(taken: Interval, began: number, ended: number): number {
 }
 
 export function withReport(before: Profile, report: Current<WorkEvent>, usage: Usage, clockMs: number): Profile {
-  const { time, duration_ms } = report;
-  const ended = report.revisedAt ?? time;
-  const lastEnded = Math.max(before.lastEnded, ended);
+  const { time, duration_ms, revisedAt } = report;
+  const span = {
+    began: Math.min(before.span?.began ?? Infinity, time - duration_ms),
+    ended: Math.max(before.span?.ended ?? 0, time),
+  };
+  const lastRevised = Math.max(before.lastRevised, revisedAt ?? 0);
+  const reportedMs = before.reportedMs + (revisedAt ? clockMs : duration_ms);
   if (report.type !== 'step.completed') {
-    const began = before.validating.ended > before.stepEnded ? before.validating.began : ended - clockMs;
+    const began = before.validating.ended > before.stepEnded ? before.validating.began : time - clockMs;
     const peakValidation = peakOf(before.peakValidation, usage);
-    return { ...before, lastEnded, validating: clockMs > 0 ? { began, ended } : before.validating, peakValidation };
+    const validating = clockMs > 0 ? { began, ended: time } : before.validating;
+    return { ...before, span, lastRevised, reportedMs, validating, peakValidation };
   }
   const sinceMs = before.rising ? msOutside(before.validating, before.stepEnded, time) : 0;
   const isShort = duration_ms * SHORT_STEP_RATIO < sinceMs;
   const isLongest = duration_ms > before.longestStep.ended - before.longestStep.began;
   return {
-    lastEnded,
+    span,
+    lastRevised,
+    reportedMs,
+    mostExcessMs: Math.max(before.mostExcessMs, reportedMs - (span.ended - span.began)),
     stepEnded: time,
     validating: before.validating,
     longestStep: isLongest ? { began: time - duration_ms, ended: time } : before.longestStep,
     hasBunchedSteps: before.hasBunchedSteps || time - before.stepEnded < SECOND_MS,
     peakStep: peakOf(before.peakStep, usage),
     peakValidation: before.peakValidation,
-    rising: stillRising(before.rising, usage, clockMs),
+    rising: stillRising(before, usage, clockMs),
     shortSteps: before.shortSteps + Number(isShort),
     unreportedMs: before.unreportedMs + (isShort ? sinceMs - duration_ms : 0),
   };
@@ -97,9 +123,20 @@ function peakOf(peak: Usage, usage: Usage): Usage {
   return higher;
 }
 
-function stillRising(before: Profile['rising'], usage: Usage, clockMs: number): Profile['rising'] {
-  if (!before) return { first: usage, last: usage, firstClockMs: clockMs, lastClockMs: clockMs };
-  if (before.last.size === 0) return before;
-  const last = new Map([...usage].filter(([meter, quantity]) => quantity > (before.last.get(meter) ?? quantity)));
-  return last.size === 0 ? NOTHING_RISES : { ...before, last, lastClockMs: clockMs };
+/** A running total may start late, be left out of a step, or stand still for one. It never falls. */
+function stillRising({ rising, peakStep }: Profile, usage: Usage, clockMs: number): Rising {
+  // Most attempts soon have nothing that rises, and their steps then cost nothing here.
+  if (rising?.last.size === 0 && [...usage.keys()].every((meter) => peakStep.has(meter))) return rising;
+  const [first, last, highs] = [new Map(rising?.first), new Map(rising?.last), new Map(rising?.highs)];
+  let lastClockMs = rising?.lastClockMs ?? 0;
+  for (const [meter, quantity] of usage) {
+    if (!peakStep.has(meter)) first.set(meter, quantity);
+    else if (quantity < (last.get(meter) ?? 0n) || quantity === first.get(meter))
+      for (const figures of [first, last, highs]) figures.delete(meter);
+    if (!first.has(meter) || quantity === last.get(meter)) continue;
+    last.set(meter, quantity);
+    highs.set(meter, (highs.get(meter) ?? 0n) + 1n);
+    lastClockMs = clockMs;
+  }
+  return { first, last, highs, firstClockMs: rising?.firstClockMs ?? clockMs, lastClockMs };
 }

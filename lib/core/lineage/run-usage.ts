@@ -11,14 +11,15 @@ import {
 } from '../metering/usage.ts';
 import { MINUTE_MS } from '../time.ts';
 import type { Attempt, JobLog } from './job-log.ts';
-import { earliestOf, type Run, totalOf } from './runs.ts';
+import { type Run, totalOf } from './runs.ts';
 
 /** What two clocks, or a clock and a stopwatch, may honestly differ by. */
 export const CLOCK_ALLOWANCE_MS = 10 * MINUTE_MS;
 
-/** An attempt whose reports add up to more time than they span. */
+/** An attempt whose reports add up to more time than they span, in all or up to any of its steps. */
 export interface Overlap {
   reportedMs: number;
+  /** The time on the clock in which any of them was under way. */
   spanMs: number;
   /**
    * Each report can be true, as an asynchronous trainer's are when it works on several steps at once: none began before
@@ -29,10 +30,12 @@ export interface Overlap {
 
 export function overlapOf({ started, runs }: Attempt): Overlap | undefined {
   const profile = runs.at(-1)?.profile;
-  const began = earliestOf(runs, 'firstBegan');
+  if (!profile?.span) return undefined;
+  const { began, ended } = profile.span;
   const reportedMs = runs.reduce((sum, { usage }) => sum + durationMsOf(usage), 0);
-  const spanMs = (profile?.lastEnded ?? 0) - began;
-  if (!profile || reportedMs <= spanMs + CLOCK_ALLOWANCE_MS) return undefined;
+  const excessMs = Math.max(reportedMs - (Math.max(ended, profile.lastRevised) - began), profile.mostExcessMs);
+  if (excessMs <= CLOCK_ALLOWANCE_MS) return undefined;
+  const spanMs = Math.min(ended - began, totalOf(runs, 'clockMs'));
   const longestMs = Math.max(durationMsOf(profile.peakStep), durationMsOf(profile.peakValidation));
   const beganInTime = started !== undefined && began >= started.time - MINUTE_MS;
   const isConcurrent = beganInTime && 2 * longestMs <= spanMs && !profile.hasBunchedSteps;

@@ -3,7 +3,11 @@ const [misreported, honest, queue] = ['misreported', 'honest', 'queue'].map(inCo
 
 /** What keeps a misreported job's bill right, or lower and flagged, and makes its cure work. */
 export const AGAINST_MISREPORTS = {
-  'the hold on overlapping reports': misreported('doubts/holds', 'overlappingReports(paying)', 'undefined'),
+  'the hold on overlapping reports': misreported(
+    'doubts/holds',
+    'overlappingReports(log, extent, paying)',
+    'undefined',
+  ),
   'the hold on idle time': misreported('doubts/holds', 'idleTime(log, paying)', 'undefined'),
   'the hold on running totals': misreported('doubts/holds', 'runningTotals(paying)', 'undefined'),
   'the hold on a cycle of attempts': misreported('doubts/holds', 'cycleOfAttempts(log)', 'undefined'),

@@ -1,0 +1,151 @@
+import { describe, expect, test } from 'vitest';
+import { priceBookSchema } from '../../lib/core/pricing/price-book.ts';
+import { inMemorySystem } from '../support/in-memory.ts';
+import { aJob, at, billOf, days, hours, minutes } from '../support/story.ts';
+
+const from = '2026-01-01';
+const PRICES = {
+  training: { 'o4-mini': [{ from, per_hour: '100' }] },
+  meters: { calls: { name: 'Calls', unit: 'calls', per: 1, prices: [{ from, price: '1' }] } },
+};
+const calls = (quantity) => ({ usage: [{ meter: 'calls', quantity }] });
+
+/** After days in the queue, so that the job's age catches nothing. */
+const started = () => aJob().waits(days(3)).reports('attempt.started', { attempt: 1, from: null });
+
+/** Each step is $10. */
+function trains(job, steps, fields = () => ({})) {
+  for (let count = 1; count <= steps; count++) job.trains(minutes(6), fields(count));
+  return job;
+}
+
+/** The job's billing, which must be the same from a file and from the queue. */
+async function billingOf(job, prices = {}) {
+  const book = priceBookSchema.parse({ ...PRICES, ...prices });
+  const system = inMemorySystem();
+  system.services.book = book;
+  await system.send(job.events, 1);
+  await system.reconcile();
+  const { billing } = billOf(job, { book });
+  expect((await system.job('job')).billing).toEqual(billing);
+  return billing;
+}
+
+const billed = (charged) => ({ charged, held: [], warnings: [] });
+const held = (charged, words) => ({ charged, held: [expect.stringContaining(words)] });
+
+describe('a later gap hides no overlap', () => {
+  const asynchronous = (steps = 20) => trains(started().waits(minutes(6)), steps, () => ({ duration_ms: minutes(12) }));
+  const totals = () => trains(started(), 8, (step) => ({ duration_ms: minutes(6 * step) }));
+  const corrects = (job, step, fields) =>
+    job.waits(days(1)).reports('step.completed', { ...at(1, step), ...fields, revision: 1 });
+
+  test("one step's usage is corrected the next day", async () => {
+    const job = corrects(asynchronous().succeeds(), 3, { duration_ms: minutes(12), ...calls(1) });
+    expect(await billingOf(job)).toMatchObject(billed('211.00'));
+  });
+
+  test("every step's usage is corrected on later days", async () => {
+    const job = asynchronous(6).succeeds();
+    for (let step = 1; step <= 6; step++) corrects(job, step, { duration_ms: minutes(12), ...calls(1) });
+    expect(await billingOf(job)).toMatchObject(billed('76.00'));
+  });
+
+  test("one step's time is corrected the next day", async () => {
+    const job = corrects(asynchronous().succeeds(), 3, { duration_ms: minutes(11) });
+    expect(await billingOf(job)).toMatchObject(billed('210.00'));
+  });
+
+  test('the worker waits out a pause, and trains on', async () => {
+    const job = asynchronous().pauses().waits(hours(9)).resumes().waits(minutes(6));
+    trains(job, 20, () => ({ duration_ms: minutes(12) }));
+    expect(await billingOf(job.succeeds())).toMatchObject(billed('420.00'));
+  });
+
+  test('running totals stay held until the last of them is corrected', async () => {
+    const job = totals().succeeds();
+    corrects(job, 8, { duration_ms: minutes(6) });
+    expect(await billingOf(job)).toMatchObject(held('0.00', 'running totals'));
+    for (let step = 2; step < 8; step++) corrects(job, step, { duration_ms: minutes(6) });
+    expect(await billingOf(job)).toMatchObject(billed('80.00'));
+  });
+
+  test('running totals are followed by a validation hours later', async () => {
+    const job = totals().waits(hours(5)).validates(minutes(6));
+    expect(await billingOf(job.succeeds())).toMatchObject(held('0.00', 'running totals'));
+  });
+
+  test('but steps that are dated late, after a stall, and then catch up are no overlap', async () => {
+    const job = trains(started(), 3).waits(minutes(30));
+    for (let count = 0; count < 5; count++) job.trains(2000, { duration_ms: minutes(6) });
+    expect(await billingOf(trains(job, 3).succeeds())).toMatchObject(billed('110.00'));
+  });
+});
+
+describe('the step that a cancellation cut short', () => {
+  const cancelled = (waitMs, duration_ms) =>
+    trains(started(), 20)
+      .waits(waitMs)
+      .isCancelled({ reached: at(1, 20), unfinished: { duration_ms } });
+
+  test.each([minutes(123), minutes(3000)])('is held at %i ms, three minutes after the last step', async (ms) => {
+    const job = cancelled(minutes(3), ms);
+    expect(await billingOf(job)).toMatchObject(held('200.00', 'job.cancelled again'));
+    job.reports('job.cancelled', { reached: at(1, 20), unfinished: { duration_ms: minutes(3) }, revision: 1 });
+    expect(await billingOf(job)).toMatchObject(billed('205.00'));
+  });
+
+  test('is held where it is the first, and takes in the queue', async () => {
+    const job = started().waits(minutes(3));
+    job.isCancelled({ unfinished: { duration_ms: days(3) } });
+    expect(await billingOf(job)).toMatchObject(held('0.00', 'job.cancelled again'));
+  });
+
+  test.each([0, -9])('is billed where it really ran for hours, by a clock %i hours off', async (offBy) => {
+    expect(await billingOf(cancelled(hours(3 + offBy), hours(3)))).toMatchObject(billed('500.00'));
+  });
+});
+
+describe('running totals of a quantity', () => {
+  test.each([
+    ['start at nothing', (step) => calls(step - 1)],
+    ['stand still for a step', (step) => calls(step > 10 ? step - 1 : step)],
+    ['come with every second step', (step) => (step % 2 === 0 ? calls(step) : {})],
+  ])('are held where they %s', async (_, usage) => {
+    expect(await billingOf(trains(started(), 20, usage).succeeds())).toMatchObject(held('200.00', 'running totals'));
+  });
+
+  test.each([
+    ['rises in a few stages', (step) => calls(2 ** Math.floor(step / 5)), '290.00'],
+    ['falls once', (step) => calls(step === 3 ? 1 : step), '408.00'],
+  ])('are not what a quantity is that %s', async (_, usage, owed) => {
+    expect(await billingOf(trains(started(), 20, usage).succeeds())).toMatchObject(billed(owed));
+  });
+});
+
+describe('work off the path that is paid for', () => {
+  test('ends when the customer has replaced its worker', async () => {
+    const job = trains(started(), 10)
+      .waits(1000)
+      .reports('attempt.started', { attempt: 2, from: at(1, 5), caused_by: 'customer' });
+    for (let count = 1; count <= 30; count++)
+      job.trains(minutes(6)).reports('step.completed', { ...at(2, 5 + count), duration_ms: minutes(6) });
+    expect(await billingOf(job.succeeds(at(2, 35)))).toMatchObject(billed('400.00'));
+  });
+
+  test('takes in a slow stop after a cancellation, and not hours more', async () => {
+    const job = trains(trains(started(), 10).waits(1000).isCancelled(), 2);
+    expect(await billingOf(job, { lost_work: 'billed' })).toMatchObject(billed('120.00'));
+    expect(await billingOf(trains(job, 28), { lost_work: 'billed' })).toMatchObject({
+      charged: '100.00',
+      warnings: [expect.stringContaining('Did the worker train on')],
+    });
+  });
+
+  test.each(['attempt.failed', 'attempt.started'])("is not lost to a fast worker's clock, by %s", async (type) => {
+    const job = trains(started(), 10).waits(-hours(9));
+    const fields = type === 'attempt.failed' ? { attempt: 1, checkpoint: at(1, 5) } : { attempt: 2, from: at(1, 5) };
+    job.reports(type, { ...fields, caused_by: 'customer' });
+    expect(await billingOf(job.waits(hours(1)).fails(at(1, 5)))).toMatchObject(billed('100.00'));
+  });
+});
