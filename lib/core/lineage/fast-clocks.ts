@@ -17,7 +17,8 @@ export function timeOnClockOf(
   const startedAt = started?.time ?? earliestOf(runs, 'firstBegan');
   const saved = failure.type === 'attempt.started' ? failure.from : failure.checkpoint;
   const savedStep = saved?.attempt === number ? saved.step : 0;
-  const savedAt = lastEndOf(runs.filter(({ last }) => last <= savedStep));
+  // By the step alone, since its validation may end much later.
+  const savedAt = runs.findLast(({ last }) => last <= savedStep)?.profile.stepEnded ?? 0;
   // An attempt that starts after the job's failure may well be a retry.
   const cameFirstAt = failure.type === 'attempt.failed' ? Math.max(savedAt, started?.time ?? 0) : savedAt;
   const isFast = cameFirstAt > failure.time + CLOCK_ALLOWANCE_MS;

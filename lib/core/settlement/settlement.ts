@@ -4,6 +4,7 @@ import { type Extent, extentOf, NO_EXTENT } from '../lineage/fates.ts';
 import { billingEvents } from '../lineage/head.ts';
 import { allRuns, type JobLog } from '../lineage/job-log.ts';
 import { usageIn, usageOfReport } from '../lineage/run-usage.ts';
+import { keyOnAttempt, MILLISECONDS } from '../metering/meters.ts';
 import type { Currency } from '../money/money.ts';
 import { isOnTerms, type JobPrices, pricesFor, worthKeeping } from '../pricing/job-prices.ts';
 import { chargeRefund } from '../remedies/refund.ts';
@@ -89,6 +90,9 @@ function pricesOf(
   const keepsPrices = state.prices && (state.chargeCount > 0 || isOnTerms(state.prices, job));
   const unfinished = log.final?.type === 'job.cancelled' ? extentOf(log, log.final).unfinished : undefined;
   const meters = [...usageIn(log, allRuns(log)).keys(), ...(unfinished ? usageOfReport(log, unfinished).keys() : [])];
+  // Time that is reported as nothing needs its price too, for the flag on it.
+  for (const { started = {}, runs } of log.attempts.values())
+    if (runs.length > 0) meters.push(keyOnAttempt(MILLISECONDS, started));
   return pricesFor(book, job, meters, keepsPrices ? state.prices : null);
 }
 

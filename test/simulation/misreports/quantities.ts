@@ -145,8 +145,10 @@ export const QUANTITIES = {
       return true;
     }),
 
-  "the whole job's time sent as the unfinished step": ({ end, created, keptSteps }) => {
+  "the whole job's time sent as the unfinished step": ({ end, created, keptSteps, attempts }, random) => {
     if (!end.unfinished || !end.reached) return false;
+    // Beside a fast worker's steps, only the job's age shows it.
+    if (attempts.length === 1 && random.chance(0.5)) for (const event of attempts[0].own) event.time += 540 * MINUTE;
     end.unfinished.duration_ms += msOf(keptSteps);
     return (2 * msOf(keptSteps)) / 1000 > 1.1 * (end.time - created.time) + 11 * MINUTE;
   },

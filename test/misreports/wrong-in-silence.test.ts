@@ -5,7 +5,7 @@ import { aJob, at, billOf, days, hours, minutes } from '../support/story.ts';
 
 const from = '2026-01-01';
 const PRICES = {
-  training: { 'o4-mini': [{ from, per_hour: '100' }] },
+  training: { 'o4-mini': [{ from, per_hour: '100' }], large: [{ from, per_gpu_hour: '10' }] },
   meters: { calls: { name: 'Calls', unit: 'calls', per: 1, prices: [{ from, price: '1' }] } },
 };
 const calls = (quantity) => ({ usage: [{ meter: 'calls', quantity }] });
@@ -147,5 +147,20 @@ describe('work off the path that is paid for', () => {
     const fields = type === 'attempt.failed' ? { attempt: 1, checkpoint: at(1, 5) } : { attempt: 2, from: at(1, 5) };
     job.reports(type, { ...fields, caused_by: 'customer' });
     expect(await billingOf(job.waits(hours(1)).fails(at(1, 5)))).toMatchObject(billed('100.00'));
+  });
+});
+
+describe('a bill that is too low is flagged', () => {
+  test('where time that is sold by the GPU-hour is reported as nothing', async () => {
+    const job = aJob('job', { model: 'large' }).reports('attempt.started', { attempt: 1, from: null, gpus: 8 });
+    const { warnings } = await billingOf(trains(job, 10, () => ({ duration_ms: 0 })).succeeds());
+    expect(warnings).toEqual([expect.stringContaining('Were seconds sent')]);
+  });
+
+  test('where a worker trains on after its failure, and validates that checkpoint late', async () => {
+    const job = trains(trains(started(), 3).crashes(at(1, 3)), 15);
+    job.reports('validation.completed', { ...at(1, 3), duration_ms: minutes(1) });
+    const { warnings } = await billingOf(job.waits(hours(1)).isCancelled());
+    expect(warnings).toEqual([expect.stringContaining('a worker that trained on')]);
   });
 });
