@@ -100,7 +100,7 @@ test('time without gpus is held until its start is corrected', async () => {
   await system.send(job.events);
   expect((await system.job('job')).billing).toMatchObject({
     charged: '0.00',
-    held: [expect.stringMatching(/no "gpus". Send its attempt.started [^.]+\.$/)],
+    held: [expect.stringMatching(/no "gpus". Send its attempt.started [^.]+\. Or an operator [^.]+\.$/)],
   });
   await system.send([{ ...job.events[1], gpus: 2, revision: 1 }]);
   expect((await system.job('job')).billing).toMatchObject({ state: 'settled', charged: '20.00' });
