@@ -24,6 +24,7 @@ function timeTable(job: Job, charges: readonly Charge[]): string {
   if (kept < billed) rows.push(['To be refunded', duration(billed - kept), 'charged, then rolled back']);
   rows.push(['Lost', duration(lost), 'training that a crash or a rollback undid, free']);
   if (job.created_at !== null && job.finished_at !== null && job.billing.missing.length === 0) {
+    // Nothing reports free time: it is the job's life, less all training.
     const free = Math.max(job.finished_at - job.created_at - kept - lost, 0);
     rows.unshift(['Free', duration(free), 'checks, queueing, set-up and pauses']);
   }

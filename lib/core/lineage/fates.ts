@@ -1,3 +1,4 @@
+/* Which of a job's reported work a bill pays for, and which is lost. abandoned.ts adds what is paid for though dropped. */
 import type { Current } from '../events/revisions.ts';
 import type { BillingEvent, EventOf } from '../events/schema.ts';
 import type { Work } from '../metering/usage.ts';

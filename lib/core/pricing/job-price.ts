@@ -23,6 +23,7 @@ export interface JobPrice {
 export const KINDS = { training: 'compute', graders: 'grader_tokens', meters: 'metered' } as const;
 export type Kind = (typeof KINDS)[Section];
 
+/** The part of the price book that prices a meter. Its key begins with `t` for time and `m` for a meter of the book's. */
 export function sectionOf(key: MeterKey): Section {
   return key[0] === 't' ? 'training' : key[0] === 'm' ? 'meters' : 'graders';
 }
@@ -63,6 +64,7 @@ export function lookUp(book: PriceBook, job: Purchase, key: MeterKey, lines: Rea
   const isPriced = found.outcome === 'priced';
   const line = { name: found.name, ...unlessEmpty(isPriced ? found.when : { ...meter.ofAttempt, ...meter.own }) };
   const kept = lines.get(lineKeyFor(key, { ...line, rates: null }));
+  // A customer's discount comes off list prices only, and not off a contract's.
   const discount = isPriced && found.source === 'list' && job.discountPercent;
   const price = kept ?? {
     ...line,

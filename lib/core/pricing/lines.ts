@@ -44,14 +44,14 @@ type Price = Pick<Line, 'rates' | 'discountPercent'>;
 const PERCENT_PLACES = 4;
 const WHOLE = scaled('100', PERCENT_PLACES);
 
-/** Σ quantity × price ÷ per, less any discount, as a fraction of picodollars. */
+/** Σ quantity × price ÷ per, less any discount: a numerator and a denominator, in 10^-12 of the currency's unit. */
 function worthOf(quantities: Quantities, { rates, discountPercent = '0' }: Price): [bigint, bigint] {
   const terms = rates ? termsOf(quantities, rates) : [];
   const sum = terms.reduce((total, { quantity, price }) => total + quantity * toPicodollars(price), 0n);
   return [sum * (WHOLE - scaled(discountPercent, PERCENT_PLACES)), BigInt(terms[0]?.per ?? 1) * WHOLE];
 }
 
-/** Rounded once, on the job's running total, so that pausing never changes what a line comes to. */
+/** A line's amount, in the currency's smallest unit. It is rounded once, on the job's running total, so that pausing never changes what a line comes to. */
 export function centsOf(quantities: Quantities, price: Price, { currency }: Pricing): Cents {
   const [numerator, denominator] = worthOf(quantities, price);
   return roundHalfUp(numerator, denominator * picodollarsPerCent(currency));

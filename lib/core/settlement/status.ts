@@ -45,6 +45,7 @@ export interface BillingStatus {
   refunded: Cents;
   /** The price of `billable`: charged and accrued together. */
   spend: Cents;
+  /** The time of all reported work that the bill does not pay for. `lineage/fates.ts` says which is kept. */
   lostMs: number;
   /** The lost work that has no reason to be lost. */
   unexplained: Run[];
