@@ -1,13 +1,11 @@
-import { simulateBudgets } from './budgets.ts';
-import { simulateRemedies } from './remedies.ts';
-import { simulate } from './run.ts';
-import { billHonestJob, billMisreportedJob } from './through-bill.ts';
-
-/** All that is done with one seed, the quickest first. Each throws if an invariant fails. */
+/**
+ * All that is done with one seed, the quickest first. Each loads a function that throws if an invariant fails. They load
+ * on demand, since each mutation starts a process and most need only the core.
+ */
 export const CHECKS = {
-  honest: billHonestJob,
-  misreported: billMisreportedJob,
-  queue: simulate,
-  budgets: simulateBudgets,
-  remedies: simulateRemedies,
+  honest: async () => (await import('./through-bill.ts')).billHonestJob,
+  misreported: async () => (await import('./through-bill.ts')).billMisreportedJob,
+  budgets: async () => (await import('./budgets.ts')).simulateBudgets,
+  queue: async () => (await import('./run.ts')).simulate,
+  remedies: async () => (await import('./remedies.ts')).simulateRemedies,
 };

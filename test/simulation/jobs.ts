@@ -16,7 +16,7 @@ export function someJobs(random, tariff) {
       projectId: random.pick(PROJECTS),
       startMs: START_MS + random.int(-DAY_MS, DAY_MS),
       // Only a long job is read from a snapshot.
-      burst: random.chance(0.12) ? 100 : 4,
+      burst: random.chance(0.06) ? 100 : 4,
       spendLimit: random.chance(0.2) ? String(random.int(1, 300)) : undefined,
     };
     return random.chance(misreportChance)

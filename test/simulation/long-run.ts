@@ -12,10 +12,11 @@ const first = Number(values.seed ?? values.from);
 const wanted = values.seed ? 1 : Number(values.jobs);
 const totals = { jobs: 0 };
 
+const checks = await Promise.all(Object.values(CHECKS).map((load) => load()));
 let seed = first;
 for (; totals.jobs < wanted; seed++) {
   try {
-    for (const check of Object.values(CHECKS)) {
+    for (const check of checks) {
       const { figures, injected } = (await check(seed)) ?? {};
       for (const [name, count] of Object.entries({ ...figures, ...injected }))
         totals[name] = (totals[name] ?? 0) + count;

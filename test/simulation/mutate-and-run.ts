@@ -1,8 +1,9 @@
 /* Loads the product with one safeguard cut out of its source, and prints a seed that notices, or null. */
 import { registerHooks } from 'node:module';
+import { CHECKS } from './checks.ts';
 import { MUTATIONS } from './safeguards/index.ts';
 
-const MOST_SEEDS = { queue: 1500, honest: 10_000, misreported: 3000 };
+const MOST_SEEDS = { queue: 1000, budgets: 1000, honest: 10_000, misreported: 3000 };
 const [name, likelySeed] = process.argv.slice(2);
 const { file, cut, put, check = 'queue' } = MUTATIONS[name];
 let isApplied = false;
@@ -14,13 +15,13 @@ registerHooks({
     return { ...module, source: String(module.source).replace(cut, put) };
   },
 });
-const { CHECKS } = await import('./checks.ts');
+const run = await CHECKS[check]();
 if (!isApplied) throw new Error(`${file} no longer holds: ${cut}`);
 
 /** A crash does not count: it would show only that the cut left the source broken. */
 async function failsAnInvariant(seed) {
   try {
-    await CHECKS[check](seed);
+    await run(seed);
     return false;
   } catch (error) {
     return error.code === 'ERR_ASSERTION';

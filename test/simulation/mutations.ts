@@ -14,8 +14,9 @@ export async function seedThatCatches(name) {
   const script = join(import.meta.dirname, 'mutate-and-run.ts');
   const { stdout } = await promisify(execFile)(process.execPath, [script, name, seeds[name] ?? 0]);
   const seed = JSON.parse(stdout);
+  const run = await CHECKS[MUTATIONS[name].check ?? 'queue']();
   // This throws if the seed fails with the safeguard in place too, and so shows nothing.
-  if (seed !== null) await CHECKS[MUTATIONS[name].check ?? 'queue'](seed);
+  if (seed !== null) await run(seed);
   return seed;
 }
 
@@ -26,6 +27,6 @@ if (import.meta.main) {
     found[name] = await seedThatCatches(name);
     console.log(`Without ${name}: ${found[name] === null ? 'NOT CAUGHT' : `caught at seed ${found[name]}`}`);
     if (found[name] === null) process.exitCode = 1;
+    writeFileSync(RECORD, `${JSON.stringify(found, null, 2)}\n`);
   }
-  writeFileSync(RECORD, `${JSON.stringify(found, null, 2)}\n`);
 }

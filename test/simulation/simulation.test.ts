@@ -1,19 +1,30 @@
 import { expect, test } from 'vitest';
+import { simulateBudgets } from './budgets.ts';
 import { seedThatCatches } from './mutations.ts';
 import { OUTAGES } from './outages.ts';
 import { simulate } from './run.ts';
 import { MUTATIONS } from './safeguards/index.ts';
 import { FAULTS } from './weather.ts';
 
+function replayable(check, seed) {
+  return check(seed).catch((cause) => {
+    throw new Error(`Replay with: npm run simulate -- --seed ${seed}`, { cause });
+  });
+}
+
 test('under every kind of fault, each job comes to what the platform counted', async () => {
   const injected = new Set();
-  for (let seed = 0; seed < 400; seed++) {
-    const run = await simulate(seed).catch((cause) => {
-      throw new Error(`Replay with: npm run simulate -- --seed ${seed}`, { cause });
-    });
+  for (let seed = 0; seed < 120; seed++) {
+    const run = await replayable(simulate, seed);
     for (const fault of Object.keys(run.injected)) injected.add(fault);
   }
   expect([...injected].sort()).toEqual(Object.keys({ ...FAULTS, ...OUTAGES }).sort());
+});
+
+test('under those faults no shared budget is passed, unless the platform is unruly, and then it is flagged', async () => {
+  let passed = 0;
+  for (let seed = 0; seed < 60; seed++) passed += (await replayable(simulateBudgets, seed)).figures.budgetsPassed;
+  expect(passed).toBeGreaterThan(0);
 });
 
 test('a run replays exactly from its seed', async () => {

@@ -30,4 +30,32 @@ export const AGAINST_FAULTS = {
     cut: 'state.closedThrough === seen.closedThrough',
     put: 'true',
   },
+  'the rule that a failed outbox waits for the next delivery': {
+    file: 'lib/jobs/outbox.ts',
+    cut: '(message) => deliver(services, message)',
+    put: '(message) => Array(40).fill().reduce((last) => last.catch(() => deliver(services, message)), deliver(services, message))',
+  },
+  'the rule that bill-graders does not feed its own queue': {
+    file: 'lib/jobs/outbox.ts',
+    cut: '&& !billsGraders(by)',
+    put: '',
+  },
+};
+
+const ofBudgets = (file, cut, put) => ({ file: `lib/${file}.ts`, cut, put, check: 'budgets' });
+
+/** What keeps jobs under the budgets that they share. */
+export const AGAINST_OVERSPENDING = {
+  "the reserve for other jobs' steps": ofBudgets(
+    'core/spending/grant',
+    'spent + reserved + (isResuming',
+    'spent + (isResuming',
+  ),
+  'the recall of quiet windows': ofBudgets('jobs/rebalance', 'if (!(await isOver())) return;', 'return;'),
+  'the check that an entry is no newer than its pool': ofBudgets(
+    'reservations/reserve',
+    'entry.data.poolVersion > version',
+    'false',
+  ),
+  "the last check of a pool's flags": ofBudgets('budgets/review', 'trustsNotes: false', 'trustsNotes: true'),
 };
