@@ -15,14 +15,18 @@ export type Finding = Omit<JobItem, 'since' | 'dismissedUntil'>;
 
 /** A finding that was known already keeps its age, and stays dismissed. */
 export function asItems(findings: readonly Finding[], before: readonly JobItem[], now: number): JobItem[] {
-  return findings.map((finding) => {
-    const known = before.find(({ kind, code }) => kind === finding.kind && code === finding.code);
-    return {
-      ...finding,
-      since: known?.since ?? now,
-      ...(known?.dismissedUntil && { dismissedUntil: known.dismissedUntil }),
-    };
-  });
+  // In one order, whoever writes them: another order would count as a change, and have the job audited again.
+  const nameOf = ({ kind, code }: Finding): string => `${kind} ${code}`;
+  return findings
+    .toSorted((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1))
+    .map((finding) => {
+      const known = before.find(({ kind, code }) => kind === finding.kind && code === finding.code);
+      return {
+        ...finding,
+        since: known?.since ?? now,
+        ...(known?.dismissedUntil && { dismissedUntil: known.dismissedUntil }),
+      };
+    });
 }
 
 export function billingFindings({ state, waiting, paid }: Settlement, billing: BillingStatus, log: JobLog): Finding[] {

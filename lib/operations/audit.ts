@@ -49,7 +49,7 @@ export async function auditJob(services: Services, jobId: string): Promise<Audit
       ({ kind }) => kind === 'suspect',
     );
     const others = record.attention.filter(({ kind }) => kind !== 'mismatch' && kind !== 'suspect');
-    const attention = [...others, ...asItems([...warnings, ...mismatches], record.attention, services.now())];
+    const attention = asItems([...others, ...warnings, ...mismatches], record.attention, services.now());
     const snapshotAgrees = !record.watermark || isDeepStrictEqual((await viewJob(services, record)).job, whole.job);
     const audited = { ...(snapshotAgrees ? record : rewound(record, BEFORE_ALL)), attention, audited: true };
     if (!(await writeRecord(table, audited, stored.version))) continue;

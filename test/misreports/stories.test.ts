@@ -107,3 +107,11 @@ test('an end dated a year ahead is charged as of its arrival, and flagged', asyn
   expect((await api.job('job')).billing.warnings).toHaveLength(1);
   expect(await kindsOf(api)).toContain('suspect');
 });
+
+test('a job with a flag and a passed limit is audited once, and then left alone', async () => {
+  const api = await inMemoryApi();
+  await api.send(trains(aJob('job', { spend_limit: '10.00' }), 10).succeeds(at(1, 2)).events);
+  await api.reconcile();
+  expect(await kindsOf(api)).toEqual(['over_budget', 'suspect']);
+  expect(await api.reconcile()).toMatchObject({ jobs_checked: 0 });
+});

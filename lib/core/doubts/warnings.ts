@@ -18,14 +18,14 @@ const FUTURE_ALLOWANCE_MS = 15 * MINUTE_MS;
 /** An attempt's only step is compared with its start, and so also with its free set-up. */
 const SHORT_RATIO_OF_ONE_STEP = 500;
 
-/** `unexplained` is the work that the bill leaves out with no reason. */
-export function warningsOn(log: JobLog, prices: JobPrices, unexplained: readonly Run[]): Doubt[] {
+/** `paid` is the work that the bill pays for, and `unexplained` what it leaves out with no reason. */
+export function warningsOn(log: JobLog, prices: JobPrices, paid: readonly Run[], unexplained: readonly Run[]): Doubt[] {
   return [
     workLeftOut(log, prices, unexplained),
     startFromNothing(log),
     nullCheckpoint(log),
     failureBeforeCancellation(log),
-    shortSteps(log, prices),
+    shortSteps(log, prices, paid),
     datedAhead(log),
   ].filter((doubt) => doubt !== undefined);
 }
@@ -43,9 +43,10 @@ function failureBeforeCancellation({ final, order }: JobLog): Doubt | undefined 
 }
 
 /** Most of an attempt's steps must be short: one slow save, or a pause, is nothing. */
-function shortSteps(log: JobLog, prices: JobPrices): Doubt | undefined {
+function shortSteps(log: JobLog, prices: JobPrices, paid: readonly Run[]): Doubt | undefined {
   const { order, pauses } = log;
-  for (const { number, started, runs } of order) {
+  const paying = new Set(paid.map(({ attempt }) => attempt));
+  for (const { number, started, runs } of order.filter((attempt) => paying.has(attempt.number))) {
     const steps = totalOf(runs, 'steps');
     const { shortSteps = 0, unreportedMs = 0 } = runs.at(-1)?.profile ?? {};
     const reportedMs = runs.reduce((sum, { usage }) => sum + durationMsOf(usage), 0);

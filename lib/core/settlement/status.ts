@@ -96,7 +96,7 @@ export function billingStatusOf(log: JobLog, state: BillingState, settlement: Se
     unexplained,
     missing: log.created ? describeMissing(missing) : ['job.created'],
     holds,
-    warnings: prices ? warningsOn(log, prices, unexplained) : [],
+    warnings: prices ? warningsOn(log, prices, billable.runs, unexplained) : [],
   };
   const shown = state.keepsItsBill ? onlyFlagged(status, state) : status;
   const warnings = shown.warnings.filter((doubt) => !isResolved(doubt, log.resolution));

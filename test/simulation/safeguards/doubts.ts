@@ -22,7 +22,7 @@ export const AGAINST_MISREPORTS = {
     'failureBeforeCancellation(log),',
     '',
   ),
-  'the flag on short steps': misreported('doubts/warnings', 'shortSteps(log, prices),', ''),
+  'the flag on short steps': misreported('doubts/warnings', 'shortSteps(log, prices, paid),', ''),
   'the flag on an event dated ahead': queue('doubts/warnings', 'datedAhead(log),', ''),
   "the cap of arrival on a charge's date": queue(
     'settlement/charging',
