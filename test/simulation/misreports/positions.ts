@@ -8,7 +8,7 @@ const inARestart = (change) => (log, random) =>
 /** The kept steps that come after `position`. */
 const stepsPast = ({ keptSteps }, position) => keptSteps.slice(position?.step ?? 0);
 
-/** Behind a wrong start, a validation of the loaded step is a plausible one of a step whose own report was lost. */
+/** Behind a wrong start, a validation of the loaded step is a plausible one of work that is paid for. */
 const beginsWithAStep = (work) => work[0].type === 'step.completed';
 
 export const POSITIONS = {
@@ -34,7 +34,8 @@ export const POSITIONS = {
     return beginsWithAStep(work);
   }),
 
-  'a restart that says it starts from nothing, and counts from 1': inARestart(({ number, started }, log) => {
+  'a restart that says it starts from nothing, and counts from 1': inARestart(({ number, started, work }, log) => {
+    if (!beginsWithAStep(work)) return false;
     for (const position of log.positions) if (position.attempt === number) position.step -= started.from.step;
     started.from = null;
     return log.keptAttempts.at(-1).number === number && log.attempts.at(-1).number === number;

@@ -16,9 +16,10 @@ const scaledDown = (divisor) =>
   });
 
 const scaledUp = (factor) =>
-  inOneAttempt(({ work }) => {
+  inOneAttempt(({ own, work }, log) => {
     for (const report of work) report.duration_ms *= factor;
-    return overrunsItsClock(work);
+    // With a pause to reach back into, these are the reports of a deep pipeline.
+    return overrunsItsClock(work) && !wasPausedIn(own, log);
   });
 
 function accumulateTime(steps) {
@@ -26,8 +27,8 @@ function accumulateTime(steps) {
 }
 
 /** Time that a pause adds to such a report would be a second fault. */
-function wasPausedIn(steps, log) {
-  return log.ofType('job.resumed').some(({ time }) => steps[0].time < time && time < steps.at(-1).time);
+function wasPausedIn(events, log) {
+  return log.ofType('job.resumed').some(({ time }) => events[0].time < time && time < events.at(-1).time);
 }
 
 function accumulateTokens(steps) {
