@@ -67,8 +67,14 @@ test('the audit mends a wrong snapshot from the steps themselves', async () => {
   for (let step = 0; step < 400; step++) job.trains(minutes(3));
   const system = await systemWith(job.events);
   const { table } = system.services;
-  const { data, version } = await readSnapshot(table, 'job');
-  await writeSnapshot(table, 'job', { ...data, runs: data.runs.map((run) => ({ ...run, usage: new Map() })) }, version);
+  const { data, version } = await readSnapshot(table, 'job', 'snapshot');
+  await writeSnapshot(
+    table,
+    'job',
+    'snapshot',
+    { ...data, runs: data.runs.map((run) => ({ ...run, usage: new Map() })) },
+    version,
+  );
   expect((await system.job('job')).billing.accrued).not.toBe('2000.00');
   expect(await codes(system)).toEqual([]);
   expect((await system.job('job')).billing.accrued).toBe('2000.00');
