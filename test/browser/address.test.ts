@@ -63,8 +63,9 @@ test('an estimate has a link, and Back brings back the one before with its figur
   await result().toContain('$100.00 10 steps');
   await fill(page, { Steps: '20' });
   await result().toContain('No estimate yet');
-  await press(page, 'Estimate the cost');
+  await page.keyboard.press('Enter');
   await result().toContain('$200.00 20 steps');
+  expect(await page.evaluate(() => document.activeElement.name)).toBe('steps');
   await page.reload();
   await result().toContain('$200.00 20 steps');
   await page.goBack();

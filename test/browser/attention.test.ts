@@ -92,8 +92,10 @@ test("a flag is on its job's page too, and is resolved after a dry run", async (
   await follow(page, 'ftjob-flagged');
   await textOf(page.locator('.notice')).toContain('Flagged for an operator to check.');
   await press(page, 'Resolve');
-  await page.getByRole('radio', { name: /^Write it off/ }).press('Space');
   await fill(page, { Note: 'The early checkpoint was the best' });
+  await press(page, 'Preview');
+  await textOf(page.getByRole('alert')).toBe('Choose under “What is in doubt”.');
+  await page.getByRole('radio', { name: /^Write it off/ }).press('Space');
   await press(page, 'Preview');
   await review(page).toBe('This makes no charge now.');
   expect((await billingOf('ftjob-flagged')).warnings).toHaveLength(1);

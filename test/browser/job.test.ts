@@ -208,7 +208,10 @@ test('a refund and a rebill each show their charges before they make them', asyn
   await rowsOf(page, 'New charges').toContain('On the next invoice −$3.50');
   expect((await jobNow()).billing.charged).toBe('103.50');
   await confirm(page, 'Make the refund');
-  await figure(page, 'Total cost').toContain('$100.00');
+  await figure(page, 'Total cost').toBe('Total cost $100.00 Billed in full After refunds of $3.50');
+  await rowsOf(page, 'Statement').toContainEqual(expect.stringMatching(/−\$3\.50$/));
+  const spending = await dashboard.open('spending?customer=proj-wrong', OPERATOR);
+  await rowsOf(spending, 'Breakdown').toContain('ftjob-wrong 3 1h $100.00 $3.50 −$3.50 $100.00');
 
   await press(page, 'Rebill');
   await fill(page, { 'To project': 'proj-reserch', Note: 'Wrong project' });

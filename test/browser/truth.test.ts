@@ -38,7 +38,7 @@ test('a job that has crashed, or been silent for days, is not called running, an
 });
 
 test("a cancellation's unfinished step has a row, so that the seconds add up", async () => {
-  const page = await openJob(caseEvents('cancel-races-a-step'));
+  const page = await openJob(caseEvents('cancel-races-a-step', 'ftjob-race'));
   await press(page, 'See steps');
   await textOf(page.locator('.charge-summary')).toContain('10,800 s');
   await rowsOf(page, 'Steps').toEqual(

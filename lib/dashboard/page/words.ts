@@ -37,3 +37,10 @@ export function withoutApiNames(text: string): string {
     .replaceAll('duration_ms', 'training time')
     .replace(/\b(prompt|cached|completion)_tokens\b/g, '$1 tokens');
 }
+
+/** Without the advice that is for a terminal, where the page has a button for it. */
+export function withoutCommands(text: string): string {
+  return text
+    .replace(/ ?Or an operator can resolve [^.]*\./, '')
+    .replace(/(:| with) rft-billing .*?(?=\. [A-Z]|\.?$)/g, '');
+}

@@ -7,6 +7,7 @@ import { FormDialog } from '../forms/form-dialog.tsx';
 import { EndButton, ResolveButton } from '../job/remedies.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { NewPrice } from '../prices/new-price.tsx';
+import { linkTo } from '../state/address.ts';
 import { path, post } from '../state/api.ts';
 import { useResource } from '../state/resource.ts';
 import { ChooseReport, MendEvent } from './events.tsx';
@@ -14,9 +15,9 @@ import { itemTarget, reasonInWords } from './kinds.ts';
 
 /** The buttons beside an item: what would put it right, and the way to set it aside. */
 export function Cures({ item }: { item: AttentionObject }): JSX.Element {
-  const { id, kind, code, job_id, dismissed } = item;
+  const { id, kind, code, job_id, customer_id, dismissed } = item;
   const about = itemTarget(item);
-  const isResolvable = (kind === 'held' && code !== 'price') || kind === 'suspect';
+  const isResolvable = kind === 'held' || kind === 'suspect';
   return (
     <>
       {kind === 'refused' && (
@@ -35,7 +36,12 @@ export function Cures({ item }: { item: AttentionObject }): JSX.Element {
         </Opener>
       )}
       {job_id && isResolvable && <ResolveButton jobId={job_id} name={id} />}
-      {job_id && kind === 'silent' && <EndButton jobId={job_id} />}
+      {job_id && (kind === 'silent' || kind === 'command') && <EndButton jobId={job_id} />}
+      {kind === 'over_budget' && (
+        <a class="button" href={linkTo('budgets', undefined, { customer: customer_id })}>
+          See budgets
+        </a>
+      )}
       {!dismissed && (
         <Opener
           name={`dismiss-${id}`}

@@ -14,7 +14,7 @@ import { changeFilters, withQuery } from '../state/address.ts';
 import { usePages } from '../state/pages.ts';
 import { useResource } from '../state/resource.ts';
 import { type PageProps, payerOf } from '../state/scope.ts';
-import { readable } from '../words.ts';
+import { readable, sentence, withoutCommands } from '../words.ts';
 import { Cures } from './cures.tsx';
 import { KINDS, reasonInWords } from './kinds.ts';
 import { ReconcileButton } from './reconcile.tsx';
@@ -120,7 +120,9 @@ function kindCell({ kind, since }: AttentionObject): JSX.Element {
 function reasonCell({ kind, code, reason, action, dismissed, dismissed_until }: AttentionObject): JSX.Element {
   const until = dismissed_until === null ? 'Dismissed for good.' : `Dismissed until ${date(dismissed_until)}.`;
   return (
-    <TwoLines under={dismissed ? until : !CURED_HERE.includes(code ?? kind) && readable(action)}>
+    <TwoLines
+      under={dismissed ? until : !CURED_HERE.includes(code ?? kind) && sentence(readable(withoutCommands(action)))}
+    >
       <LongText text={reasonInWords({ kind, reason })} most={400} />
     </TwoLines>
   );

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { lineName } from '../../../core/settlement/charge-words.ts';
 import { counted } from '../../../core/wording.ts';
 import type { Estimate } from '../../../forecasts/estimate-schemas.ts';
@@ -30,7 +30,14 @@ const OF_THE_RUN = /^(?!customer$|project$)/;
 export function EstimatePage({ scope, query }: PageProps): JSX.Element {
   const { customer, project, basis = query.like_job ? 'like_job' : 'assumptions', ...asked } = query;
   const run = withQuery('', asked);
-  const [edited, setEdited] = useState<string>();
+  // The fields start afresh when Back or a link changes the run, and keep the focus when their own form does.
+  const [form, setForm] = useState({ run, key: 0, isEdited: false });
+  const submitted = useRef<string>(undefined);
+  if (form.run !== run) setForm({ run, key: form.key + Number(submitted.current !== run), isEdited: false });
+  useEffect(() => {
+    submitted.current = undefined;
+  }, [run]);
+  const setEdited = (isEdited: boolean): void => setForm((last) => ({ ...last, isEdited }));
   const estimateOf = (values: Values): Promise<Estimate> =>
     ask('/billing/estimates', { ...workOf(scope), ...nested(values) });
   const estimate = useResource(run || null, {}, () => estimateOf(withNumbers(asked)));
@@ -38,8 +45,9 @@ export function EstimatePage({ scope, query }: PageProps): JSX.Element {
   async function submit(values: Values): Promise<void> {
     // Asked first, so that a refusal shows beside its field.
     await estimateOf(values);
+    submitted.current = withQuery('', values as Query);
     go(linkHere(values as Query, OF_THE_RUN));
-    setEdited(undefined);
+    setEdited(false);
   }
 
   const Fields = basis === 'like_job' ? PastJob : OwnFigures;
@@ -62,13 +70,13 @@ export function EstimatePage({ scope, query }: PageProps): JSX.Element {
       <PageHead title="Estimate" lead={<>What a run will cost at {prices}, before you start it.</>} />
       <div class="columns">
         <Card title="The run" controls={picker}>
-          <Form action={action} submit={submit} onInput={() => setEdited(run)} buttons={button}>
-            <Fields key={run} scope={scope} query={asked} onEdit={() => setEdited(run)} />
+          <Form action={action} submit={submit} onInput={() => setEdited(true)} buttons={button}>
+            <Fields key={form.key} scope={scope} query={asked} onEdit={() => setEdited(true)} />
           </Form>
         </Card>
         <Card title="Estimated cost">
           <div aria-live="polite">
-            {run && edited !== run ? (
+            {run && !form.isEdited ? (
               <Loaded resource={estimate}>{(data) => <Result estimate={data} />}</Loaded>
             ) : (
               <Empty title="No estimate yet">Describe the run to get one.</Empty>

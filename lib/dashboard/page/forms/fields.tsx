@@ -115,7 +115,8 @@ interface RadiosProps {
   label: string;
   /** Each value, with its name and what it means. */
   options: readonly (readonly [string, string, string])[];
-  initial?: string | undefined;
+  /** The first by default. Null where a choice must be made on purpose. */
+  initial?: string | null | undefined;
 }
 
 export function Radios({ name, label, options, initial = options[0]?.[0] }: RadiosProps): JSX.Element {

@@ -23,7 +23,13 @@ export function Form({ action, submit, onInput, children, buttons }: FormProps):
   const problems = useMemo(() => (error ? problemsOf(error, labelsOf(form.current)) : slips), [error, slips]);
   // Only after a submission, and not as the reader corrects one field of several.
   const [submissions, setSubmissions] = useState(0);
-  useLayoutEffect(() => form.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus(), [submissions, error]);
+  useLayoutEffect(
+    () =>
+      form.current
+        ?.querySelector<HTMLElement>('[aria-invalid=true], fieldset:has(> small > [role=alert]) input')
+        ?.focus(),
+    [submissions, error],
+  );
 
   function onSubmit(event: Event): void {
     event.preventDefault();
@@ -66,6 +72,9 @@ function read(form: HTMLFormElement | null): { values: Values; slips: Problems }
       values[name] = kind.read(value.trim());
       if (values[name] === undefined) slips[name] = kind.advice();
     } else if (required) slips[name] = `${dataset.label} is missing.`;
+  }
+  for (const { name, type, dataset } of controlsOf(form)) {
+    if (type === 'radio' && values[name] === undefined) slips[name] = `Choose under “${dataset.label}”.`;
   }
   return { values, slips };
 }

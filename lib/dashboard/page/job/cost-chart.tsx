@@ -18,7 +18,7 @@ interface CostChartProps {
   limit: string | null;
 }
 
-export function CostChart({ statement: { series, totals }, forecast, limit }: CostChartProps): JSX.Element {
+export function CostChart({ statement: { series, totals, charges }, forecast, limit }: CostChartProps): JSX.Element {
   const points = useMemo(() => pointsOf(series, forecast?.projection ?? []), [series, forecast]);
   const hasLost = !isZero(totals.lost.amount);
   const hasForecast = points.some(({ total }) => total);
@@ -76,7 +76,7 @@ export function CostChart({ statement: { series, totals }, forecast, limit }: Co
 
   const spend = money(series.at(-1)?.spend ?? '0.00');
   return (
-    <Card title="Cost over time">
+    <Card title="Cost over time" lead={charges.some(({ kind }) => kind === 'refund') && 'Before refunds.'}>
       <Chart description={`The job's cost over time, which has reached ${spend}.`} plot={plot}>
         {legend}
       </Chart>

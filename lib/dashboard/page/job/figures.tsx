@@ -18,11 +18,17 @@ interface JobFiguresProps {
 export function JobFigures({ job, statement, forecast }: JobFiguresProps): JSX.Element {
   const { charged, accrued, state, spend_limit: amount, lost_seconds } = job.billing;
   const spend = sum(charged, accrued);
+  // A limit counts work, whatever has been given back.
+  const refunds = sum(
+    ...(statement.data?.charges ?? []).flatMap(({ kind, amount }) => (kind === 'refund' ? amount : [])),
+  );
+  const work = less(spend, refunds);
   const isRunning = job.finished_at === null;
   return (
     <Figures>
       <Figure name={state === 'settled' ? 'Total cost' : 'Cost so far'} value={money(spend)}>
         {costInWords(job, statement.data?.totals.refund_due.amount ?? '0')}
+        {!isZero(refunds) && <div>After refunds of {money(negated(refunds))}</div>}
       </Figure>
       {isRunning && <ForecastFigure job={job} forecast={forecast} />}
       <Figure name="Training time" value={duration(job.usage_metrics.training_time_seconds)}>
@@ -30,19 +36,22 @@ export function JobFigures({ job, statement, forecast }: JobFiguresProps): JSX.E
       </Figure>
       {!isRunning && (
         <LoadedFigure name="Lost work, not charged" resource={statement}>
-          {({ totals }) => [money(totals.lost.amount), 'What it would have cost']}
+          {({ totals }) => [
+            money(totals.lost.amount),
+            isZero(totals.lost.amount) ? 'None was lost' : 'What it would have cost',
+          ]}
         </LoadedFigure>
       )}
       {(isRunning || amount !== null) && (
         <Figure name="Spend limit" value={amount === null ? 'None' : money(amount)}>
-          <Headroom limit={amount} spend={spend} />
+          <Headroom limit={amount} spend={work} />
           {isRunning && (
             <LimitButtons
               operatorAmount={job.billing.operator_spend_limit}
               of="jobs"
               id={job.id}
               amount={amount}
-              spend={spend}
+              spend={work}
             />
           )}
         </Figure>

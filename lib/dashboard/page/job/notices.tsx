@@ -6,7 +6,7 @@ import { silenceOf } from '../jobs/status.tsx';
 import { LongText, Notice } from '../parts/states.tsx';
 import { linkTo } from '../state/address.ts';
 import { useSession } from '../state/session.ts';
-import { readable, sentence, withoutApiNames } from '../words.ts';
+import { readable, sentence, withoutApiNames, withoutCommands } from '../words.ts';
 import { attemptNames } from './attempts.ts';
 import { EndButton, ResolveButton } from './remedies.tsx';
 
@@ -18,7 +18,7 @@ const BUDGETS: Record<string, string> = {
 };
 
 /** A hold or a flag ends with what to do about it, which only the platform or an operator can. */
-const CURE = /(?<=[.?]) (Send|Add|Have|Give|Assign|To|If) .*/s;
+const CURE = /(?<=[.?]) (Send|Add|Have|Give|An operator|To|If) .*/s;
 
 /** Why a job is not simply training, and what has been asked of its platform. */
 export function StatusNotices({ job }: { job: Job }): JSX.Element {
@@ -73,7 +73,9 @@ export function BillingNotices({ job, statement }: { job: Job; statement: Statem
   const { isOperator } = useSession();
   // An operator's cure may be to send an event, and then needs its type and the platform's own number for an attempt.
   const inWords = (text: string): string =>
-    isOperator ? readable(text) : withoutApiNames(readable(attemptNames(statement).within(text.replace(CURE, ''))));
+    isOperator
+      ? readable(withoutCommands(text))
+      : withoutApiNames(readable(attemptNames(statement).within(text.replace(CURE, ''))));
   const doubts = (texts: string[]): JSX.Element[] => texts.map((text) => <p key={text}>{sentence(inWords(text))}</p>);
   const cures = (name: string): JSX.Element | false =>
     isOperator && (

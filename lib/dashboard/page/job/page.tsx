@@ -7,11 +7,13 @@ import { count, dateTime } from '../format.ts';
 import { JobBadges } from '../jobs/status.tsx';
 import { jobName } from '../jobs/table.tsx';
 import { Card, PageHead } from '../parts/layout.tsx';
+import { CustomerLink } from '../parts/links.tsx';
 import { Loaded } from '../parts/states.tsx';
-import { withQuery } from '../state/address.ts';
+import { linkTo, withQuery } from '../state/address.ts';
 import { get, path } from '../state/api.ts';
 import { useResource } from '../state/resource.ts';
 import type { PageProps } from '../state/scope.ts';
+import { useSession } from '../state/session.ts';
 import { Charges } from './charges.tsx';
 import { CommandButtons } from './commands.tsx';
 import { CostChart } from './cost-chart.tsx';
@@ -38,7 +40,7 @@ export function JobPage({ id, query }: PageProps & { id: string }): JSX.Element 
         title={data ? jobName(data) : id}
         back={{ section: 'jobs', title: 'Jobs' }}
         badges={data && <JobBadges job={data} />}
-        lead={data && summaryOf(data)}
+        lead={data && <Summary job={data} />}
       >
         {data && <MoneyRemedies job={data} />}
         {data && <CommandButtons job={data} />}
@@ -48,11 +50,28 @@ export function JobPage({ id, query }: PageProps & { id: string }): JSX.Element 
   );
 }
 
-function summaryOf(job: Job): string {
-  const { id, model, project_id, created_at, current_step, planned_steps } = job;
+function Summary({ job }: { job: Job }): JSX.Element {
+  const { isOperator } = useSession();
+  const { id, customer_id, model, project_id, created_at, current_step, planned_steps } = job;
   const step = `step ${count(current_step)}${planned_steps === null ? '' : ` of ${count(planned_steps)}`}`;
   const created = created_at !== null && `created ${dateTime(created_at)} UTC`;
-  return [jobName(job) !== id && id, model, project_id, step, created].filter(Boolean).join(' · ');
+  return (
+    <>
+      {[jobName(job) !== id && id, model, project_id, step, created].filter(Boolean).join(' · ')}
+      {isOperator && customer_id && (
+        <>
+          {' '}
+          · paid by <CustomerLink id={customer_id} />
+        </>
+      )}
+      {isOperator && (
+        <>
+          {' '}
+          · <a href={linkTo('audit-log', undefined, { object: id })}>changes</a>
+        </>
+      )}
+    </>
+  );
 }
 
 function Bill({ job, query }: { job: Job; query: PageProps['query'] }): JSX.Element {

@@ -4,7 +4,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import type { Charge } from '../../../core/settlement/charge.ts';
 import { lineName } from '../../../core/settlement/charge-words.ts';
 import type { Job } from '../../../core/settlement/job.ts';
-import { label } from '../format.ts';
+import type { RemedyOutcome } from '../../../remedies/routes.ts';
 import { Opener } from '../forms/dialog.tsx';
 import { Checkbox, Field, Radios } from '../forms/fields.tsx';
 import { FormDialog } from '../forms/form-dialog.tsx';
@@ -16,14 +16,16 @@ import { Table, TwoLines } from '../parts/table.tsx';
 import { ask, path, post } from '../state/api.ts';
 
 const RESOLUTIONS = [
-  ['bill_as_reported', 'Bill it as reported', 'The reports are right after all.'],
-  ['bill_clock_time', 'Bill the clock time', 'No more than the time that really passed.'],
+  ['bill_as_reported', 'Bill it as reported', 'Work that is held or left out is billed.'],
+  ['bill_clock_time', 'Bill the clock time', 'Held time is billed, each moment once.'],
   ['write_off', 'Write it off', 'What is in doubt is never billed.'],
 ] as const;
 
+const DONE = { refund: 'Refund made', rebill: 'Job rebilled', resolve: 'Job resolved', end: 'Job ended' };
+
 interface RemedyProps {
   jobId: string;
-  remedy: 'refund' | 'rebill' | 'resolve' | 'end';
+  remedy: keyof typeof DONE;
   text: string;
   submitText: string;
   /** Tells apart two buttons for one job and remedy. */
@@ -34,7 +36,7 @@ interface RemedyProps {
 function Remedy({ jobId, remedy, text, submitText, name = jobId, children }: RemedyProps): JSX.Element {
   const target = path`/billing/jobs/${jobId}/${remedy}`;
   async function dryRun(values: Values, id: string): Promise<JSX.Element> {
-    const { charges } = await ask<{ charges: Charge[] }>(target, { ...values, id, dry_run: true });
+    const { charges } = await ask<RemedyOutcome>(target, { ...values, id, dry_run: true });
     const doubt = values.project_id !== undefined && (await doubtAbout('project', String(values.project_id)));
     return (
       <>
@@ -52,10 +54,10 @@ function Remedy({ jobId, remedy, text, submitText, name = jobId, children }: Rem
         reviewText="Preview"
         submit={(values, id) => post(target, { ...values, id })}
         submitText={submitText}
-        doneText="Done"
+        doneText={DONE[remedy]}
       >
         {children}
-        <Field name="note" label="Note" hint="Why, for the record." />
+        <Field name="note" label="Note" hint="For the audit log. No customer sees it." />
       </FormDialog>
     </Opener>
   );
@@ -63,7 +65,7 @@ function Remedy({ jobId, remedy, text, submitText, name = jobId, children }: Rem
 
 function NewCharges({ charges }: { charges: Charge[] }): JSX.Element {
   const whatCell = (charge: Charge): JSX.Element => (
-    <TwoLines under={`${label(charge.reason)}, ${charge.project_id}`}>{lineName(charge)}</TwoLines>
+    <TwoLines under={`Project ${charge.project_id}`}>{lineName(charge)}</TwoLines>
   );
   return (
     <Table
@@ -85,8 +87,8 @@ function NewCharges({ charges }: { charges: Charge[] }): JSX.Element {
 export function ResolveButton({ jobId, name }: { jobId: string; name?: string }): JSX.Element {
   return (
     <Remedy jobId={jobId} name={name} remedy="resolve" text="Resolve" submitText="Resolve the job">
-      <p>This ends the job's holds and flags, for the reports so far.</p>
-      <Radios name="action" label="What is in doubt" options={RESOLUTIONS} />
+      <p>This is for the reports so far. Work with no price stays held unless it is written off.</p>
+      <Radios name="action" label="What is in doubt" options={RESOLUTIONS} initial={null} />
     </Remedy>
   );
 }

@@ -38,8 +38,10 @@ function StepsDialog({ statement, of }: StepsProps): JSX.Element {
   });
   const title = typeof of === 'string' ? `${label(of)} steps` : `The steps behind ${money(of.amount)}`;
   const attempts = attemptNames(statement);
-  const stepCell = ({ kind, step, attempt, revision }: Step): JSX.Element => (
-    <TwoLines under={`Attempt ${attempts.of(attempt)}${revision > 0 ? ', corrected' : ''}`}>
+  const stepCell = ({ kind, step, attempt, revision, corrected_by }: Step): JSX.Element => (
+    <TwoLines
+      under={`Attempt ${attempts.of(attempt)}${corrected_by.length > 0 ? `, as billed. Corrected by ${corrected_by.join(', ')}` : revision > 0 ? ', corrected' : ''}`}
+    >
       {kind === 'unfinished' ? 'The unfinished step' : `${label(kind)} ${count(step)}`}
     </TwoLines>
   );

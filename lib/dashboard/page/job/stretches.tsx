@@ -57,8 +57,8 @@ export function Stretches({ statement }: { statement: Statement }): JSX.Element 
 
 /** The column adds up to the job's cost, and each figure says how much of it is still to be billed or refunded. */
 function costCell({ status, charged, accrued, amount }: Stretch): JSX.Element | false {
-  if (status === 'free') return false;
   const cost = sum(charged, accrued);
+  if (status === 'free' && isZero(cost)) return false;
   const notes = [
     status === 'lost' && `Would have cost ${money(amount)}`,
     isNegative(accrued) && `${money(negated(accrued))} will be refunded`,

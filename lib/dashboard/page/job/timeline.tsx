@@ -79,7 +79,7 @@ function KeyEntry({ status, amount, seconds, children }: KeyEntryProps): JSX.Ele
         {label(status)}
       </dt>
       <dd>
-        <b>{money(amount)}</b> {seconds > 0 && <span class="muted">for {duration(seconds)}</span>}
+        <b>{money(amount)}</b> {seconds > 0 && <span class="muted tight">for {duration(seconds)}</span>}
       </dd>
       <dd class="under">{children}</dd>
     </div>

@@ -114,10 +114,10 @@ export function DateFilters(): JSX.Element {
   // A year is typed a digit at a time, and the box calls each of 0002, 0020 and 0202 a date.
   const onChange = (name: string) => (day: string) => /^(2|$)/.test(day) && changeFilters({ [name]: day });
   return (
-    <>
+    <div class="dates">
       <TextFilter label="From" type="date" value={from} onChange={onChange('from')} />
       <TextFilter label="To" type="date" value={to} onChange={onChange('to')} />
-    </>
+    </div>
   );
 }
 

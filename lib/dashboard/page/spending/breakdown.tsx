@@ -1,15 +1,16 @@
 import type { JSX } from 'preact';
-import type { Costs, Grouping } from '../../../costs/schemas.ts';
+import type { Cost, Costs, Grouping } from '../../../costs/schemas.ts';
 import { count, date, duration, label, startOf } from '../format.ts';
-import { isZero, money } from '../money.ts';
+import { money } from '../money.ts';
 import { Segments } from '../parts/filters.tsx';
 import { Card } from '../parts/layout.tsx';
 import { JobLink } from '../parts/links.tsx';
 import { Empty } from '../parts/states.tsx';
-import { PagedTable } from '../parts/table.tsx';
+import { type Column, PagedTable } from '../parts/table.tsx';
 import { changeFilters, linkHere, linkTo, type Query, useQuery } from '../state/address.ts';
 import { usePages } from '../state/pages.ts';
 import type { Scope } from '../state/scope.ts';
+import { partsIn } from './parts.ts';
 
 const ORDERS = [
   ['amount', 'Largest first'],
@@ -59,13 +60,9 @@ export function Breakdown({ period, scope, total }: { period: Query; scope: Scop
           { head: label(grouping), cell: ({ key }) => NAMES[grouping]?.(key) ?? key, foot: 'Total for the month' },
           { head: 'Charges', is: 'number', cell: (cost) => count(cost.charge_count) },
           { head: 'Billed time', is: 'number', cell: (cost) => duration(cost.seconds) },
-          { head: 'Training', is: 'number', cell: (cost) => money(cost.compute) },
-          { head: 'Grader tokens', is: 'number', cell: (cost) => money(cost.grader_tokens) },
-          pages.data?.data.some(({ metered }) => !isZero(metered)) === true && {
-            head: 'Metered usage',
-            is: 'number',
-            cell: (cost) => money(cost.metered),
-          },
+          ...partsIn(pages.data?.data ?? []).map(
+            ({ name, of }): Column<Cost> => ({ head: name, is: 'number', cell: (cost) => money(of(cost)) }),
+          ),
           { head: 'Amount', is: 'amount', cell: (cost) => <b>{money(cost.amount)}</b>, foot: money(total) },
         ]}
       />

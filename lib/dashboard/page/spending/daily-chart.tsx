@@ -2,38 +2,32 @@ import type { JSX } from 'preact';
 import { useCallback } from 'preact/hooks';
 import uPlot from 'uplot';
 import { addMonths } from '../../../core/months.ts';
-import { KIND_NAMES } from '../../../core/settlement/charge-words.ts';
 import type { Cost } from '../../../costs/schemas.ts';
 import { DAY_SECONDS, date, dayOf, dayOfYear, monthName, startOf } from '../format.ts';
-import { isZero, money, sum } from '../money.ts';
+import { money, sum } from '../money.ts';
 import { Chart, LegendEntry, type Plot } from '../parts/chart.tsx';
-
-/** From the foot of a bar to its top. */
-const PARTS = [
-  { kind: 'compute', swatch: 'billed' },
-  { kind: 'metered', swatch: 'metered' },
-  { kind: 'grader_tokens', swatch: 'graders' },
-] as const;
+import { partsIn } from './parts.ts';
 
 export function DailyChart({ month, days }: { month: string; days: readonly Cost[] }): JSX.Element {
   const [start, end] = [startOf(month), startOf(addMonths(month, 1))];
   const midnights = Array.from({ length: (end - start) / DAY_SECONDS }, (_, day) => start + day * DAY_SECONDS);
   const costs = midnights.map((midnight) => days.find(({ key }) => key === dayOf(midnight)));
+  const parts = partsIn(days);
 
   const plot = useCallback(
     (colour: (name: string) => string): Plot => {
       const paths = uPlot.paths.bars?.({ size: [0.68, 40] });
       // A refund and a charge on one day go opposite ways from zero, so a part stacks only on those of its own sign.
-      const tops = PARTS.map((_, top) =>
+      const tops = parts.map((_, top) =>
         costs.map((cost) => {
-          const amounts = PARTS.slice(0, top + 1).map(({ kind }) => Number(cost?.[kind] ?? 0));
+          const amounts = parts.slice(0, top + 1).map(({ of }) => (cost ? Number(of(cost)) : 0));
           const sign = Math.sign(amounts[top] ?? 0);
           return amounts.reduce((total, amount) => (Math.sign(amount) === sign ? total + amount : total), 0);
         }),
       );
       return {
         data: [midnights, ...tops.toReversed()],
-        series: PARTS.toReversed().map(({ swatch }) => ({ fill: colour(swatch), width: 0, paths })),
+        series: parts.toReversed().map(({ swatch }) => ({ fill: colour(swatch), width: 0, paths })),
         timeRange: [start - DAY_SECONDS / 2, end - DAY_SECONDS / 2],
         timeAxis: {
           splits: ({ width }) => midnights.filter((_, day) => day % (width > 700 ? 3 : 7) === 0),
@@ -51,13 +45,8 @@ export function DailyChart({ month, days }: { month: string; days: readonly Cost
         const shown = midnight === undefined ? days : days.filter(({ key }) => key === dayOf(midnight));
         return (
           <>
-            {PARTS.filter(({ kind }) => days.some((cost) => !isZero(cost[kind]))).map(({ kind, swatch }) => (
-              <LegendEntry
-                key={kind}
-                swatch={swatch}
-                name={KIND_NAMES[kind]}
-                value={money(sum(...shown.map((cost) => cost[kind])))}
-              />
+            {parts.map(({ name, swatch, of }) => (
+              <LegendEntry key={name} swatch={swatch} name={name} value={money(sum(...shown.map(of)))} />
             ))}
             <span class="apart">{midnight === undefined ? monthName(month) : date(midnight)}</span>
           </>
