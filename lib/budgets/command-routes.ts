@@ -14,6 +14,7 @@ import type { Route } from '../platform/http/route.ts';
 import { route } from '../platform/http/route.ts';
 import { BUDGET_NAMES } from '../reservations/alerts.ts';
 import { poolsOf } from '../reservations/budgets.ts';
+import { hasSlack } from '../reservations/pools.ts';
 
 /** A refusal is a 400 and not a 409, which OpenAI's SDKs would retry. */
 function commandRoute(command: Command['command']): Route {
@@ -32,7 +33,7 @@ function commandRoute(command: Command['command']): Route {
         for (const id of await poolsOf(services.table, projectId, customerId)) {
           const recall = (other: string): Promise<unknown> =>
             settleAlone(services, other, { by: 'api', recalledBy: id });
-          await eachOpenEntry(services.table, id, ({ figures }) => figures.allowed > 0n, recall);
+          await eachOpenEntry(services.table, id, ({ figures }) => hasSlack(figures), recall);
         }
         settled = await settle(services, jobId, { by: 'api', command });
       }

@@ -3,6 +3,7 @@ import type { Month } from '../core/months.ts';
 import { boundsOf, monthAt } from '../core/months.ts';
 import { readAssignment } from '../customers/assignments.ts';
 import type { Occasion } from '../jobs/assessment.ts';
+import { isPending } from '../jobs/commands.ts';
 import { eachOpenEntry, rebalance } from '../jobs/rebalance.ts';
 import { settleAlone } from '../jobs/settle.ts';
 import type { JobRecord } from '../jobs/store/job-record.ts';
@@ -63,9 +64,9 @@ export async function reviewPool(
   const recall = (jobId: string): Promise<void> => settleJob(jobId, id);
 
   // With no budget left, each job withdraws any pause for it and leaves the pool.
-  if (budgets.length === 0) await eachOpenEntry(table, id, () => true, recall);
+  if (budgets.length === 0) await eachOpenEntry(table, id, () => true, recall, hasTime);
   else if (pool.sweeps > 0) {
-    // While the totals lack jobs, no window can be granted from them. Entries may be left from an earlier budget.
+    // A new budget's totals lack the month's jobs, and may hold entries that an earlier budget left. Each job is brought in.
     const jobIds = new Set((await jobsOfMonth(table, id, month)).map(({ jobId }) => jobId));
     for await (const jobId of jobIdsIn(table, id)) jobIds.add(jobId);
     await pMap(jobIds, (jobId) => (hasTime() ? recall(jobId) : undefined), {
@@ -81,15 +82,11 @@ export async function reviewPool(
     if (budgets.some(mayHaveReached))
       await eachOpenEntry(table, id, ({ figures }) => figures.allowed > 0n, settleJob, hasTime);
   }
-  await rebalance(services, id, recall);
-  if (reconsiders)
-    await eachOpenEntry(
-      table,
-      id,
-      ({ pausedBy, figures }) => pausedBy !== null && figures.reserved > 0n,
-      recall,
-      hasTime,
-    );
+  await rebalance(services, id, recall, hasTime);
+  const reconsiderPause = async (jobId: string): Promise<void> => {
+    if (isPending((await readRecord(table, jobId))?.data.requested, 'pause')) await recall(jobId);
+  };
+  if (reconsiders) await eachOpenEntry(table, id, ({ pausedBy }) => pausedBy !== null, reconsiderPause, hasTime);
   if (pool.sweeps > 0 && hasTime())
     await amendPool(table, id, (latest) => ({ ...latest, sweeps: Math.max(latest.sweeps - 1, 0) }));
 
@@ -121,8 +118,10 @@ export async function changeBudget(
     (await poolsOf(services.table, id.kind === 'limit' ? id.id : null, id.kind === 'budget' ? id.id : null)).length ===
     0;
   await amendPool(services.table, id, (pool) => ({ ...pool, ...(isNew && { sweeps: SWEEPS }), ...change }));
-  await reviewPool(services, id, { by: 'api', reconsiders: true, hasTime: () => remainingMs() > TIME_TO_ANSWER_MS });
+  const hasTime = (): boolean => remainingMs() > TIME_TO_ANSWER_MS;
+  await reviewPool(services, id, { by: 'api', reconsiders: true, hasTime });
+  // What the request had no time for cannot wait for the next reconciliation: jobs may be training past the new limit.
+  if (!hasTime()) await services.queues.send('rechecks', { due: [id] });
 }
 
-/** What a request leaves undone, reconciliation finishes. */
 const TIME_TO_ANSWER_MS = 10_000;

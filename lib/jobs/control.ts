@@ -48,8 +48,11 @@ export async function control(
   const before = asReported(record.requested, job);
   const notAllowed = occasion.command && whyNotAllowed(occasion.command, billing.status, before);
   const command = notAllowed || isPending(before, occasion.command) ? undefined : occasion.command;
-  const pausedBy = command === 'pause' ? 'customer' : pausedByOf(before, log, billing.status);
-  let requested = command ? newRequest(job, command, pausedBy) : before;
+  const isCustomersPause = occasion.command === 'pause' && !notAllowed;
+  const pausedBy = isCustomersPause ? 'customer' : pausedByOf(before, log, billing.status);
+  // A budget's pause that the customer asks for too is not sent again, but a larger budget no longer withdraws it.
+  const standing = isCustomersPause && before && before.pausedBy !== pausedBy ? { ...before, pausedBy } : before;
+  let requested = command ? newRequest(job, command, pausedBy) : standing;
 
   const isBudgetsPause = isPending(requested, 'pause') && pausedBy !== 'customer';
   const ask = {

@@ -97,7 +97,7 @@ export async function askBudgets(
   };
   if (limit !== null) verdict = within([ownRoom(toPicodollars(limit), limits, need)]);
 
-  const spent = spentFigures(job, need);
+  const spent = { ...spentFigures(job, need), charging: chargingOf(job) };
   const answers: [PoolId, Reserved][] = [];
   for (const id of pools) {
     let latest = verdict;
@@ -114,7 +114,9 @@ export async function askBudgets(
           : ask.intent === 'resume' && !latest.refusal
             ? null
             : ask.pausedBy;
-      return { isOpen: job.billing.state !== 'settled' || mayBeTraining(job.billing), pausedBy, figures };
+      const isOpen = job.billing.state !== 'settled' || mayBeTraining(job.billing) || spent.charging > 0n;
+      const isUsedUp = ask.intent === 'run' && need.isKnown && need.spent > 0n;
+      return { isOpen, pausedBy, figures, usedUp: isUsedUp ? latest.refusal?.kind : undefined };
     };
     answers.push([id, await reserveShare(services, id, { jobId: record.jobId, recordVersion, month, decide })]);
     verdict = latest;
@@ -126,6 +128,12 @@ export async function askBudgets(
     mustLookAgain: isTightened || answers.some(([, { isKeptHigher }]) => isKeptHigher),
     overcommitted: answers.flatMap(([id, { isOvercommitted }]) => (isOvercommitted ? [id] : [])),
   };
+}
+
+/** What the job's next record charges for its work. */
+function chargingOf({ record, settlement, billing: { currency } }: Assessment): Picodollars {
+  const cents = sumCents(settlement.state.lines, currency) - sumCents(record.state.lines, currency);
+  return cents > 0n ? cents * picodollarsPerCent(currency) : 0n;
 }
 
 function ownRoom(limit: Picodollars, { alertPercents }: Limits, { spent }: Need): Room {

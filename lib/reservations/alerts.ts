@@ -9,14 +9,14 @@ import type { BudgetKind } from '../core/spending/grant.ts';
 import type { Threshold } from '../core/spending/limits.ts';
 import { amountOf, thresholdsReached } from '../core/spending/limits.ts';
 import { moneyText } from '../core/wording.ts';
-import { readPayer } from '../customers/payer.ts';
+import { projectView, readPayer } from '../customers/payer.ts';
 import type { Webhook } from '../integrations/webhooks/notify.ts';
 import { notify } from '../integrations/webhooks/notify.ts';
 import type { Services } from '../platform/services.ts';
 import type { Table } from '../platform/table/table.ts';
 import type { SharedBudget } from './budgets.ts';
-import { spentUnder } from './budgets.ts';
-import type { Pool, PoolEntry, PoolId } from './pools.ts';
+import { mayCountTwice, spentUnder } from './budgets.ts';
+import type { Pool, PoolId } from './pools.ts';
 import { amendPool } from './pools.ts';
 
 const MOST_ALERTS_KEPT = 30;
@@ -76,14 +76,15 @@ export function passedBudget(
 
 /**
  * Gives each warning that is due, and flags a budget that was passed. The pool notes them afterwards, so a crash loses none.
- * A race or a crash can leave a flag that differs from its note, which only a call that does not trust the notes mends.
+ * `usedUp` are the budgets that have just had no room for a job. A race or a crash can leave a flag that differs from the
+ * pool's note of it, so reconciliation passes `trustsNotes: false`, which writes each flag again.
  */
 export async function sendAlerts(
   services: Services,
   id: PoolId,
   pool: Pool,
   budgets: readonly SharedBudget[],
-  changed: readonly PoolEntry[],
+  usedUp: readonly BudgetKind[],
   { trustsNotes = true } = {},
 ): Promise<void> {
   const {
@@ -95,17 +96,20 @@ export async function sendAlerts(
   const passedBy: Pool['passedBy'] = {};
   for (const budget of budgets) {
     const { kind, limit } = budget;
-    const spent = spentUnder(budget, pool.totals);
-    const isUsedUp = changed.some(
-      ({ pausedBy, figures }) => pausedBy === kind && figures.held === 0n && figures.spent > 0n,
-    );
-    for (const threshold of thresholdsReached(budget.thresholds, spent, limit, isUsedUp)) {
+    const most = spentUnder(budget, pool.totals);
+    const spent = most - mayCountTwice(budget, pool.totals);
+    for (const threshold of thresholdsReached(budget.thresholds, spent, limit, usedUp.includes(kind))) {
       if (pool.alerted.includes(threshold.key)) continue;
       const { type, data } = alertWebhook({ kind, owner: await ownerOf(table, id), threshold, limit, spent }, currency);
       await notify(services, type, data);
       alerted.push(threshold.key);
     }
-    if (spent <= limit) continue;
+    if (most <= limit) continue;
+    if (spent < most) {
+      // The amount is not known until the charges under way are posted, so any flag stays as it is.
+      if (pool.passedBy[kind]) passedBy[kind] = pool.passedBy[kind];
+      continue;
+    }
     const item = passedBudget(kind, limit, spent, currency);
     passedBy[kind] = item.amount;
     if (trustsNotes && pool.passedBy[kind] === item.amount) continue;
@@ -140,8 +144,9 @@ function passedItemId({ id }: PoolId, kind: BudgetKind, month: Month): string {
   return attentionItemId('over_budget', [kind, id, kind === 'balance' ? '' : month].join(' '));
 }
 
+/** A customer's warnings name a project only where that project is the customer, and so may hear of them. */
 async function ownerOf(table: Table, { kind, id }: PoolId): Promise<Alert['owner']> {
   return kind === 'limit'
     ? { project_id: id, customer_id: await readPayer(table, id) }
-    : { project_id: null, customer_id: id };
+    : { project_id: (await projectView(table, id)).isOwnCustomer ? id : null, customer_id: id };
 }

@@ -67,20 +67,27 @@ export async function budgetsOf(services: Services, id: PoolId, pool: Pool, mont
   return budgets;
 }
 
+/** The most that is known to have been spent. */
 export function spentUnder({ figure, base }: SharedBudget, totals: Figures): Picodollars {
   return base + totals[figure];
 }
 
-/** A budget as a job finds it, given the other jobs' figures and its own. */
+/** The part of that which may be counted twice: a balance finds a charge in the ledger before its job's entry drops it. */
+export function mayCountTwice({ figure }: SharedBudget, { charging }: Figures): Picodollars {
+  return figure === 'accrued' ? charging : 0n;
+}
+
+/** A budget as a job finds it. Like the others' quiet windows, their charges under way are looked into before they pause it. */
 export function roomIn(budget: SharedBudget, others: Figures, own: Figures): Room {
-  const spent = spentUnder(budget, others) + own[budget.figure];
+  const unsure = mayCountTwice(budget, others);
+  const spent = spentUnder(budget, others) - unsure + own[budget.figure];
   const { reserved, allowed, perStep } = others;
   return {
     kind: budget.kind,
     limit: budget.limit,
     spent,
     reserved,
-    allowed,
+    allowed: allowed + unsure,
     perStep,
     warnAt: budget.thresholds.find(({ at }) => at > spent)?.at,
   };

@@ -19,8 +19,12 @@ export interface PoolId {
   id: string;
 }
 
-const FIGURES = ['spent', 'held', 'accrued', 'reserved', 'allowed', 'perStep', 'running'] as const;
-/** In picodollars, but for `running`, which counts jobs. `spent` is the work done in the month, and `accrued` all that is not yet charged. */
+const FIGURES = ['spent', 'held', 'accrued', 'reserved', 'allowed', 'perStep', 'running', 'charging'] as const;
+/**
+ * In picodollars, but for `running`, which counts jobs. `spent` is the work done in the month, `held` the part in doubt, and
+ * `accrued` all that is not yet charged. `reserved` is kept for steps under way, and `allowed` for quiet windows.
+ * `charging` is the part of `accrued` that is on its way to the ledger, and so may be in both.
+ */
 export type Figures = Record<(typeof FIGURES)[number], bigint>;
 export const NO_FIGURES = Object.fromEntries(FIGURES.map((figure) => [figure, 0n])) as Figures;
 
@@ -137,6 +141,11 @@ export async function* jobIdsIn(table: Table, id: PoolId, month?: Month, after =
     : { index: 'open', partition: partitionOf(id) };
   for await (const { sk } of itemsOf(table, { ...query, between: [`${after}!`, LAST], pageSize: 200 }))
     yield sk.slice('job#'.length);
+}
+
+/** Whether settling the job could show that it needs less than its entry holds. */
+export function hasSlack({ allowed, charging }: Figures): boolean {
+  return allowed > 0n || charging > 0n;
 }
 
 /** `a` plus `sign` times `b`. */

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Month } from '../core/months.ts';
+import { positive } from '../core/remedies/resolution.ts';
+import type { BudgetKind } from '../core/spending/grant.ts';
 import { MINUTE_MS } from '../core/time.ts';
 import type { Services } from '../platform/services.ts';
 import { MOST_RACES } from '../platform/table/documents.ts';
@@ -15,7 +17,12 @@ export interface EntryRequest {
   jobId: string;
   recordVersion: number;
   month: Month;
-  decide(budgets: readonly SharedBudget[], others: Figures): Pick<PoolEntry, 'isOpen' | 'pausedBy' | 'figures'>;
+  decide(budgets: readonly SharedBudget[], others: Figures): Decided;
+}
+
+interface Decided extends Pick<PoolEntry, 'isOpen' | 'pausedBy' | 'figures'> {
+  /** The budget that has too little left for the job to train on. */
+  usedUp?: BudgetKind | undefined;
 }
 
 export interface Reserved {
@@ -95,11 +102,14 @@ async function replaceEntries(
 
     let totals = figuresIn(month, before.month, before.totals);
     const changed = new Map<string, PoolEntry>();
+    const allUsedUp: BudgetKind[] = [];
     const keptHigher = reservations.map(({ jobId, recordVersion, month: own, decide }) => {
       const old = changed.get(jobId) ?? stored.get(jobId)?.data;
       const oldFigures = old ? figuresIn(month, old.month, old.figures) : NO_FIGURES;
       const others = addFigures(totals, -1n, oldFigures);
-      const decided = decide(budgets, others);
+      const { usedUp, ...decided } = decide(budgets, others);
+      const isOutdated = old !== undefined && old.recordVersion > recordVersion;
+      if (usedUp && !isOutdated) allUsedUp.push(usedUp);
       const figures = figuresIn(month, own, decided.figures);
       const isKeptHigher =
         old !== undefined &&
@@ -110,10 +120,12 @@ async function replaceEntries(
         : !decided.isOpen && isDeepStrictEqual(figures, NO_FIGURES);
       // A window is committed only by a write of the record, so only an entry with one need say which record it came from.
       const mustMark = old !== undefined && figures.allowed > 0n && old.recordVersion < recordVersion;
-      if (isKeptHigher || (old && old.recordVersion > recordVersion) || (isSame && !mustMark)) return isKeptHigher;
-      changed.set(jobId, { ...decided, jobId, recordVersion, poolVersion: version + 1, month, figures });
-      totals = addFigures(others, 1n, figures);
-      return false;
+      const isChargeNew = figures.charging > oldFigures.charging;
+      if (isOutdated || (isKeptHigher && !isChargeNew) || (isSame && !mustMark)) return isKeptHigher;
+      const next = isKeptHigher ? highestOf(oldFigures, figures) : figures;
+      changed.set(jobId, { ...decided, jobId, recordVersion, poolVersion: version + 1, month, figures: next });
+      totals = addFigures(others, 1n, next);
+      return isKeptHigher;
     });
 
     const pool: Pool = {
@@ -125,13 +137,21 @@ async function replaceEntries(
     };
     if (changed.size > 0 && !(await writePool(table, id, pool, version))) continue;
     await Promise.all(pool.pending.map((entry) => storeEntry(table, id, entry, stored.get(entry.jobId))));
-    await sendAlerts(services, id, pool, budgets, pool.pending);
+    await sendAlerts(services, id, pool, budgets, allUsedUp);
     return keptHigher.map((isKeptHigher) => ({ isKeptHigher, isOvercommitted: isOvercommitted(budgets, totals) }));
   }
   throw new Error(`The budget of ${id.id} kept changing while a job's share was being reserved.`);
 }
 
-/** The most that an entry lets its job spend, in the month and beyond its charges. */
-function promises({ spent, accrued, reserved, allowed }: Figures): bigint[] {
-  return [spent + reserved + allowed, accrued + reserved + allowed];
+/** The most that an entry lets its job spend, in the month and beyond its charges, and the most that it may be charging. */
+function promises({ spent, accrued, reserved, allowed, charging }: Figures): bigint[] {
+  return [spent + reserved + allowed, accrued + reserved + allowed, charging];
+}
+
+/** New figures that promise no less than the old ones. What they hold beyond their own needs can be taken back, as a window can. */
+function highestOf(old: Figures, figures: Figures): Figures {
+  let { allowed } = figures;
+  for (const [i, sum] of promises(old).entries())
+    allowed += positive(sum - (promises({ ...figures, allowed })[i] ?? 0n));
+  return { ...figures, allowed };
 }

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { inMemoryApi } from '../api/in-memory-api.ts';
-import { minutes } from '../support/story.ts';
+import { aJob, hours, minutes, tokens } from '../support/story.ts';
 import { trainUntilPaused } from './fleet.ts';
 
 /** Gives the API, and a function that gives the data of each warning so far. */
-async function listening(type) {
+async function listening(type, owner = {}) {
   const api = await inMemoryApi();
-  await api.post('/billing/webhook_endpoints', { url: 'https://receiver.test/', events: [type] });
+  await api.post('/billing/webhook_endpoints', { url: 'https://receiver.test/', events: [type], ...owner });
   const deliveries = () => api.services.table.items().filter(({ sk }) => sk.startsWith('handoff#webhook#'));
   return [api, () => deliveries().map(({ data }) => JSON.parse(JSON.parse(data).work.payload).data)];
 }
@@ -51,3 +51,42 @@ test.each([
       .sort(),
   ).toEqual(['10.00', available]);
 });
+
+test('a limit that is raised while a job is stopping has not been used up', async () => {
+  const [api, alerts] = await listening('budget.threshold_reached');
+  await api.post('/billing/projects/proj-1/spend_limit', { amount: '250' });
+  const job = aJob().trains(hours(1));
+  await api.send(job.news());
+  await api.post('/billing/projects/proj-1/spend_limit', { amount: '5000' });
+  await api.send(job.trains(hours(1)).pauses().news());
+  expect(alerts()).toMatchObject([{ percent: 100, limit: '250.00' }]);
+});
+
+test('a job that is paused for want of a price has not used its budget up', async () => {
+  const [api, alerts] = await listening('budget.threshold_reached');
+  await api.post('/billing/projects/proj-1/spend_limit', { amount: '5000' });
+  await api.send(aJob().trains(hours(1), tokens('unknown', 1000)).events);
+  expect([api.sent.commands.length, alerts()]).toEqual([1, []]);
+});
+
+test('a project that is its own customer hears of its balance', async () => {
+  const [api, alerts] = await listening('balance.low', { project_id: 'proj-1' });
+  await api.post('/billing/credits', { id: 'credit', project_id: 'proj-1', amount: '100', note: '' });
+  await api.post('/billing/customers/proj-1', { payment: 'prepaid' });
+  await trainUntilPaused(api, [minutes(6)]);
+  expect(alerts()).toHaveLength(2);
+});
+
+test.each(['spend_limit.reached', 'budget.threshold_reached'])(
+  '%s for a project with no customer does not go to the customer that has its id',
+  async (type) => {
+    const api = await inMemoryApi();
+    await api.post('/billing/customers', { id: 'proj-1', name: 'Namesake', project_ids: ['proj-2'] });
+    const endpoint = { url: 'https://receiver.test/', events: [type] };
+    await api.post('/billing/webhook_endpoints', { ...endpoint, customer_id: 'proj-1' });
+    const operators = await api.post('/billing/webhook_endpoints', endpoint);
+    await api.post('/billing/projects/proj-1/spend_limit', { amount: '150', alert_percents: [50] });
+    await api.send(aJob().trains(hours(1)).events);
+    expect(api.sent.webhooks.map(({ id }) => id.split('.')[1])).toEqual([operators.id]);
+  },
+);

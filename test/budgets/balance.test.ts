@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { inMemoryApi } from '../api/in-memory-api.ts';
-import { aJob, days, hours, minutes } from '../support/story.ts';
+import { memoryTable } from '../support/memory-table.ts';
+import { aJob, at, days, hours, minutes } from '../support/story.ts';
 import { trainUntilPaused } from './fleet.ts';
 
 const BALANCE = '/billing/customers/acme/balance';
@@ -9,8 +10,8 @@ const grant = (api, id, amount, kind = 'prepaid') =>
 const authorize = (api, fields = {}) =>
   api.post('/billing/authorize', { project_id: 'proj-1', model: 'o4-mini', ...fields });
 
-async function acme(payment = 'prepaid') {
-  const api = await inMemoryApi();
+async function acme(payment = 'prepaid', options = {}) {
+  const api = await inMemoryApi(options);
   await api.post('/billing/customers', { id: 'acme', name: 'Acme', project_ids: ['proj-1', 'proj-2'], payment });
   return api;
 }
@@ -93,4 +94,67 @@ test('authorize says no for a model with no price, and for too little left, and 
     reason: 'Nothing is left of the prepaid balance.',
     available: '-100.00',
   });
+});
+
+test("a charge that is in the ledger and still among its job's accruals pauses no other job", async () => {
+  const api = await acme();
+  await grant(api, 'credit', '1000');
+  const ending = aJob('ending');
+  for (let step = 0; step < 60; step++) ending.trains(minutes(6));
+  await api.send(ending.news());
+  const others = Array.from({ length: 10 }, (_, i) => aJob(`job-${i}`).trains(36_000).events);
+  await api.send([...ending.succeeds().news(), ...others.flat()]);
+  expect(api.sent.commands).toEqual([]);
+  expect(await api.get(BALANCE)).toMatchObject({ available: '390.00', accrued: '10.00' });
+});
+
+test.each([
+  ['before', (item) => item.pk.startsWith('ledger#')],
+  ['after', (item, table) => item.pk === 'budget#acme' && table.items().some(({ pk }) => pk.startsWith('ledger#'))],
+])('a crash just %s a charge is posted leaves the balance counting it once', async (_, isCrash) => {
+  const table = memoryTable();
+  let isFaulty = true;
+  const put = (item, condition) =>
+    isFaulty && isCrash(item, table) ? Promise.reject(new Error('Throttled')) : table.put(item, condition);
+  const api = await acme('prepaid', { table: { ...table, put } });
+  await grant(api, 'credit', '1000');
+  const ending = aJob('ending');
+  for (let step = 0; step < 60; step++) ending.trains(minutes(6));
+  await api.send(ending.news());
+  await expect(api.send(ending.succeeds().news())).rejects.toThrow('Throttled');
+  isFaulty = false;
+
+  const job = aJob();
+  await api.send(job.trains(hours(1)).news());
+  expect([api.sent.commands, await api.attention()]).toEqual([[], []]);
+  await api.send(job.trains(hours(1)).trains(hours(1)).news());
+  expect(api.sent.commands).toMatchObject([{ job_id: 'job', command: 'pause' }]);
+});
+
+test('credit withdraws the pause of a job that has yet to take a step', async () => {
+  const api = await acme();
+  await api.reconcile();
+  await api.send(aJob().events);
+  expect((await api.job('job')).billing.paused_by).toBe('balance');
+  await grant(api, 'credit', '100');
+  expect((await api.job('job')).billing).toMatchObject({ paused_by: null, pending_command: null });
+});
+
+test('work that a bill leaves out counts until it is written off', async () => {
+  const api = await acme();
+  await grant(api, 'credit', '1000');
+  const job = aJob();
+  for (let step = 0; step < 6; step++) job.trains(minutes(6));
+  await api.send(job.succeeds(at(1, 1)).events);
+  expect((await api.get(BALANCE)).available).toBe('940.00');
+  await api.post('/billing/jobs/job/resolve', { id: 'once', note: 'Our fault', action: 'write_off' });
+  expect((await api.get(BALANCE)).available).toBe('990.00');
+});
+
+test('the last steps of a worker that was slow to stop take nothing from the balance', async () => {
+  const api = await acme();
+  await grant(api, 'credit', '1000');
+  await api.send(aJob().trains(minutes(6)).fails(at(1, 1)).trains(minutes(3)).trains(minutes(3)).events);
+  expect((await api.job('job')).billing.charged).toBe('10.00');
+  expect(await api.get(BALANCE)).toMatchObject({ available: '990.00', accrued: '0.00' });
 });

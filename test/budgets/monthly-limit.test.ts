@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 import { inMemoryApi } from '../api/in-memory-api.ts';
 import { capacityMeter, metered } from '../support/capacity.ts';
+import { sqsEvent } from '../support/in-memory.ts';
 import { memoryTable } from '../support/memory-table.ts';
 import { seeded } from '../support/random.ts';
-import { aJob, days, hours, minutes } from '../support/story.ts';
+import { aJob, at, days, hours, minutes } from '../support/story.ts';
 import { trainUntilPaused } from './fleet.ts';
 
 const LIMIT = '/billing/projects/proj-1/spend_limit';
@@ -184,4 +185,56 @@ test('a charge that is committed and not yet in the ledger counts', async () => 
   const api = await inMemoryApi({ table: { ...table, put } });
   await expect(api.send(aJob().trains(hours(1)).pauses().events)).rejects.toThrow('Throttled');
   expect(await api.get(LIMIT)).toMatchObject({ charged: '100.00', accrued: '0.00' });
+});
+
+test("a customer's pause stands when the limit that had already asked for one is raised", async () => {
+  const api = await inMemoryApi();
+  await api.post(LIMIT, { amount: '250' });
+  await api.send(aJob().trains(hours(1)).events);
+  await api.post('/fine_tuning/jobs/job/pause');
+  await api.post(LIMIT, { amount: '5000' });
+  expect((await api.job('job')).billing).toMatchObject({
+    paused_by: 'customer',
+    pending_command: { command: 'pause' },
+  });
+  expect(paused(api)).toEqual(['job']);
+});
+
+/** 60 jobs, each one step of $10 into a limit that leaves them plenty of room. */
+async function sixtyJobs(options) {
+  const api = await inMemoryApi(options);
+  await api.post(LIMIT, { amount: '100000' });
+  await api.reconcile();
+  await api.send(Array.from({ length: 60 }, (_, i) => aJob(`job-${i}`).trains(minutes(6)).events).flat());
+  return api;
+}
+
+test('a job that cannot be settled does not keep a lowered limit from pausing the others', async () => {
+  const table = memoryTable();
+  let brokenKey = '';
+  const put = (item, condition) =>
+    item.pk === brokenKey ? Promise.reject(new Error('Throttled')) : table.put(item, condition);
+  const api = await sixtyJobs({ table: { ...table, put } });
+  brokenKey = 'job#job-0';
+  await expect(api.post(LIMIT, { amount: '1' })).rejects.toThrow();
+  expect(paused(api)).toHaveLength(59);
+});
+
+test('a request that has no time left to pause every job hands the rest on at once', async () => {
+  const api = await sixtyJobs();
+  expect((await api.request('POST', LIMIT, { body: { amount: '1' }, seconds: 5 })).status).toBe(200);
+  expect(paused(api).length).toBeLessThan(60);
+  await api.invoke('recheck', sqsEvent(api.sent.rechecks.splice(0)), 600);
+  expect(paused(api)).toHaveLength(60);
+});
+
+test("January's work that was written off does not make February's spend less", async () => {
+  const api = await inMemoryApi();
+  await api.post(LIMIT, { amount: '1000' });
+  const job = aJob().trains(hours(1)).waits(-hours(1)).trains(hours(1)).waits(-hours(1)).trains(hours(1));
+  await api.send(job.news());
+  await api.post('/billing/jobs/job/resolve', { id: 'once', note: 'Our fault', action: 'write_off' });
+  api.wait(days(13));
+  await api.send(job.waits(days(27)).restartsFrom(at(1, 3)).trains(hours(1)).news());
+  expect((await api.get(LIMIT)).spend).toBe('100.00');
 });

@@ -11,6 +11,7 @@ import type { Picodollars } from '../money/money.ts';
 import { picodollarsPerCent } from '../money/money.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { exactPriceOf, priceOf } from '../pricing/lines.ts';
+import { positive } from '../remedies/resolution.ts';
 import type { BillingStatus } from '../settlement/status.ts';
 import { isActive } from '../settlement/status.ts';
 
@@ -50,14 +51,17 @@ export function mayBeTraining({ status, unexplained }: BillingStatus): boolean {
 export function needOf(log: JobLog, prices: JobPrices, billing: BillingStatus, monthStartMs: number): Need {
   const { billable, holds, spend, currency } = billing;
   const perCent = picodollarsPerCent(currency);
-  const unexplained = mayBeTraining(billing) || totalOf(billing.unexplained, 'steps') > 1 ? billing.unexplained : [];
+  const unexplained = leftOutButCounted(log, billing);
   const spent = (spend + priceOf(usageIn(log, unexplained), prices)) * perCent;
   const isEarlier = ({ lastEnded }: Run): boolean => lastEnded < monthStartMs;
   const endedEarlier = log.final && dateOf(log.final) < monthStartMs && unexplained.every(isEarlier);
-  const earlier = [billable.runs, unexplained].reduce(
-    (sum, runs) => sum + priceOf(usageIn(log, runs.filter(isEarlier)), prices),
-    0n,
-  );
+  const reported = (isCounted: (run: Run) => boolean): Picodollars =>
+    [billable.runs, unexplained].reduce(
+      (sum, runs) => sum + priceOf(usageIn(log, runs.filter(isCounted)), prices),
+      0n,
+    ) * perCent;
+  // What an operator has written off has no month. It is taken from earlier months first, so that this one's is never too low.
+  const writtenOff = log.resolution ? positive(reported(() => true) - spent) : 0n;
 
   const latest = log.order.at(-1);
   const at = { attempt: latest?.number ?? 1, step: tipOf(latest).step };
@@ -85,7 +89,7 @@ export function needOf(log: JobLog, prices: JobPrices, billing: BillingStatus, m
 
   return {
     spent,
-    spentInMonth: endedEarlier ? 0n : spent - earlier * perCent,
+    spentInMonth: endedEarlier ? 0n : spent - positive(reported(isEarlier) - writtenOff),
     held: (spend - priceOf(billable.payable, prices)) * perCent,
     isKnown: holds.length === 0,
     at,
@@ -95,6 +99,17 @@ export function needOf(log: JobLog, prices: JobPrices, billing: BillingStatus, m
     ceilings: { step: grown(stepPrice), validation: grown(validationPrice), every },
     priceOfWindow: (count) => (count > 0 ? grown(priceOfNext(count + 2)) - reserve : 0n),
   };
+}
+
+/**
+ * Work that the bill leaves out for no known reason may yet be charged, until an operator has decided on it. Once a job has
+ * ended, that is only so while it is flagged: the last steps of a worker that was slow to stop are never charged.
+ */
+function leftOutButCounted({ final, resolution }: JobLog, billing: BillingStatus): Run[] {
+  const { unexplained, warnings } = billing;
+  if (warnings.some(({ code }) => code === 'work_left_out')) return unexplained;
+  if (final || resolution?.doubts.work_left_out !== undefined) return [];
+  return mayBeTraining(billing) || totalOf(unexplained, 'steps') > 1 ? unexplained : [];
 }
 
 /** Of any attempt, kept or lost, on that attempt's hardware. */

@@ -14,7 +14,10 @@ export interface WebhookWork {
   failures: number;
 }
 
-/** Without `customer_id`, the project pays for itself. `project_id` is null on an invoice for several projects. */
+/**
+ * Without `customer_id`, the project pays for itself. Where it is null the project has no customer, and its id is
+ * another's. `project_id` is null on an invoice for several projects.
+ */
 interface EventData {
   id: string;
   project_id: string | null;
@@ -34,7 +37,10 @@ export async function notify(services: Services, type: EventType, data: EventDat
   const endpoints: Endpoint[] = [];
   for (const endpoint of await readEndpoints(services.table)) {
     const isWanted = endpoint.events.includes(type) && [null, data.project_id].includes(endpoint.projectId);
-    if (isWanted && (await mayHearOf(services.table, endpoint, payerId))) endpoints.push(endpoint);
+    if (!isWanted) continue;
+    const mayHear =
+      data.customer_id === null ? customerOf(endpoint) === null : await mayHearOf(services.table, endpoint, payerId);
+    if (mayHear) endpoints.push(endpoint);
   }
   if (endpoints.length === 0) return;
   const eventId = `evt-${createHash('sha256').update(`${type} ${eventKey}`).digest('hex').slice(0, 32)}`;
