@@ -238,3 +238,11 @@ test("January's work that was written off does not make February's spend less", 
   await api.send(job.waits(days(27)).restartsFrom(at(1, 3)).trains(hours(1)).news());
   expect((await api.get(LIMIT)).spend).toBe('100.00');
 });
+
+test("a job that was created in this month spends in it, though its worker's clock is still in the last", async () => {
+  const api = await inMemoryApi({ now: '2026-01-01T03:00:00Z' });
+  await api.post(LIMIT, { amount: '250' });
+  const job = aJob('job', { time: '2026-01-01T01:00:00Z' }).waits(-days(4) - hours(5));
+  await api.send(job.trains(hours(1)).events);
+  expect([(await api.get(LIMIT)).spend, paused(api)]).toEqual(['100.00', ['job']]);
+});

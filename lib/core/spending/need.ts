@@ -53,7 +53,9 @@ export function needOf(log: JobLog, prices: JobPrices, billing: BillingStatus, m
   const perCent = picodollarsPerCent(currency);
   const unexplained = leftOutButCounted(log, billing);
   const spent = (spend + priceOf(usageIn(log, unexplained), prices)) * perCent;
-  const isEarlier = ({ lastEnded }: Run): boolean => lastEnded < monthStartMs;
+  // A worker's clock may be behind, but no work is older than its job.
+  const beganEarlier = !log.created || dateOf(log.created) < monthStartMs;
+  const isEarlier = ({ lastEnded }: Run): boolean => beganEarlier && lastEnded < monthStartMs;
   const endedEarlier = log.final && dateOf(log.final) < monthStartMs && unexplained.every(isEarlier);
   const reported = (isCounted: (run: Run) => boolean): Picodollars =>
     [billable.runs, unexplained].reduce(
