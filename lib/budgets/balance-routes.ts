@@ -63,8 +63,8 @@ export const balanceRoutes: Route[] = [
 ];
 
 /**
- * The same routes, each followed by a look at the balance of the customer that it answers with. They lie below budgets,
- * and can make a customer prepaid or change its credit.
+ * Wraps the routes that can make a customer prepaid or change its credit, so that its jobs feel the change at once.
+ * Their own folders may not import this one. The customer is the one that the answer names.
  */
 export function reviewingBalances(routes: readonly Route[]): Route[] {
   return routes.map((each) => ({

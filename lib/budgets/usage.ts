@@ -119,6 +119,7 @@ export async function* sharesOfMonth(services: Services, id: PoolId, after = '')
   }
 }
 
+/** Whether the pool's totals can be trusted: it has a budget, and the month's jobs have been brought in at least once. */
 function isKeptUp({ sweeps }: Pool, budgets: readonly SharedBudget[]): boolean {
   return budgets.length > 0 && sweeps < SWEEPS;
 }

@@ -47,7 +47,7 @@ export interface Pool extends Limits {
   totals: Figures;
   /** The outbox: entries that `totals` counts, and that may not be stored yet. */
   pending: PoolEntry[];
-  /** How often reconciliation must still bring every job of the month in. Twice, as the first can miss one that is not yet listed. */
+  /** How many more times every job of the month must be settled into a new budget's totals. The first can miss one that an index lacks. */
   sweeps: number;
   /** The warnings that have been given, and the amount by which each budget is flagged as passed. */
   alerted: string[];

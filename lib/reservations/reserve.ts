@@ -26,7 +26,7 @@ interface Decided extends Pick<PoolEntry, 'isOpen' | 'pausedBy' | 'figures'> {
 }
 
 export interface Reserved {
-  /** The entry was not lowered, as a rival that read the same record may be about to commit more. A later record can lower it. */
+  /** The entry was not lowered: another handler that read the same job record may be about to rely on it. A newer record can lower it. */
   isKeptHigher: boolean;
   isOvercommitted: boolean;
 }
@@ -118,7 +118,7 @@ async function replaceEntries(
       const isSame = old
         ? isDeepStrictEqual([old.isOpen, old.pausedBy, oldFigures], [decided.isOpen, decided.pausedBy, figures])
         : !decided.isOpen && isDeepStrictEqual(figures, NO_FIGURES);
-      // A window is committed only by a write of the record, so only an entry with one need say which record it came from.
+      // An unchanged entry with a window still takes the newer record's version, so that a rival with the older one cannot lower it.
       const mustMark = old !== undefined && figures.allowed > 0n && old.recordVersion < recordVersion;
       const isChargeNew = figures.charging > oldFigures.charging;
       if (isOutdated || (isKeptHigher && !isChargeNew) || (isSame && !mustMark)) return isKeptHigher;

@@ -47,6 +47,8 @@ test('a charge, a limit and an invoice each reach an endpoint, signed, through t
   await system.idle();
 
   const events = [...new Map(receiver.received.map((event) => [event.id, event])).values()];
+  // The limit's three are sent at once, and arrive in any order.
+  events.splice(1, 3, ...events.slice(1, 4).sort((a, b) => (a.data.percent ?? 0) - (b.data.percent ?? 0)));
   expect(events).toMatchObject([
     { type: 'charge.created', data: (await system.get('/billing/jobs/done/charges')).data[0] },
     { type: 'spend_limit.reached', data: { job_id: 'capped', project_id: 'proj-1', scope: 'job', limit: '150.00' } },
