@@ -43,11 +43,12 @@ function chargeTable({ billing }: Job, charges: readonly Charge[]): string {
 
 /** Rows of `label`, line, quantity, unit price and amount. A charge has one amount, as it is rounded once. */
 export function chargeRows(label: string, charge: Difference): string[][] {
-  return chargeParts(charge).map(({ quantity, price }, index) =>
-    index === 0
-      ? [label, lineName(charge), quantity, price, moneyText(charge.amount, charge.currency)]
-      : ['', '', quantity, price, ''],
-  );
+  // A refund has an amount and no quantity.
+  const [first = { quantity: '', price: '' }, ...others] = chargeParts(charge);
+  return [
+    [label, lineName(charge), first.quantity, first.price, moneyText(charge.amount, charge.currency)],
+    ...others.map(({ quantity, price }) => ['', '', quantity, price, '']),
+  ];
 }
 
 function notesOn({ billing, usage_metrics, error }: Job, charges: readonly Charge[]): string[] {

@@ -66,29 +66,25 @@ export async function* accrualsOf(
   charged: (jobId: string, charges: Charge[]) => Cents,
 ): AsyncGenerator<Accrual> {
   const endMs = boundsOf(month)[1] * SECOND_MS;
+  const { currency } = services.book;
   async function accrualOf(jobId: string): Promise<Accrual | undefined> {
     const record = (await readRecord(services.table, jobId))?.data;
-    if (!record?.projectId || payerOfJob(record) !== customerId) return undefined;
-    const [view, charges] = await Promise.all([viewJob(services, record), chargesOf(services.table, record)]);
-    const { prices, currency } = view.settlement;
-    if (!prices) return undefined;
-    const usage = keptBefore(view, endMs);
-    const own = charges.filter((charge) => payerOfCharge(charge) === customerId);
-    // What a job that had ended was charged in all is what it earned, whatever an operator wrote off.
-    const isFinal = view.job.billing.state === 'settled' && hadEnded(view, endMs);
-    const earned = isFinal ? paidForWork(own, currency) : priceOf(usage, prices);
+    if (!record) return undefined;
+    const own = (await chargesOf(services.table, record)).filter((charge) => payerOfCharge(charge) === customerId);
+    const work =
+      payerOfJob(record) === customerId ? workBefore(await viewJob(services, record), own, endMs) : workMoved(own);
+    if (!work) return undefined;
+    const { id, projectId, model, seconds, earned, held } = work;
     const paid = charged(jobId, own);
-    const { held } = view.job.billing;
     if (earned === paid && held.length === 0) return undefined;
-    const seconds = wholeSeconds(durationMsOf(usage));
     return {
       object: 'billing.accrual',
-      id: jobId,
+      id,
       job_id: jobId,
       customer_id: customerId,
-      project_id: record.projectId,
+      project_id: projectId,
       month,
-      model: prices.model,
+      model,
       seconds,
       hours: formatHours(seconds),
       earned: formatCents(earned, currency),
@@ -99,6 +95,30 @@ export async function* accrualsOf(
     };
   }
   for await (const accrual of pMapIterable(jobIds, accrualOf, AT_ONCE)) if (accrual) yield accrual;
+}
+
+interface Work extends Pick<Accrual, 'id' | 'model' | 'seconds' | 'held'> {
+  projectId: string;
+  earned: Cents;
+}
+
+function workBefore(view: JobView, charges: readonly Charge[], endMs: number): Work | undefined {
+  const { prices, currency } = view.settlement;
+  const { id, project_id: projectId, billing } = view.job;
+  if (!prices || !projectId) return undefined;
+  const usage = keptBefore(view, endMs);
+  // What a job that had ended was charged in all is what it earned, whatever an operator wrote off.
+  const isFinal = billing.state === 'settled' && hadEnded(view, endMs);
+  const earned = isFinal ? paidForWork(charges, currency) : priceOf(usage, prices);
+  return { id, projectId, model: prices.model, seconds: wholeSeconds(durationMsOf(usage)), earned, held: billing.held };
+}
+
+/** A job that was rebilled to another customer is that one's work, and has the job's id there. This one is owed its charges back. */
+function workMoved(charges: readonly Charge[]): Work | undefined {
+  const [first] = charges;
+  if (!first) return undefined;
+  const { job_id, sequence, project_id: projectId, model } = first;
+  return { id: `${job_id}!${sequence}`, projectId, model, seconds: 0, earned: 0n, held: [] };
 }
 
 function hadEnded({ log }: JobView, endMs: number): boolean {

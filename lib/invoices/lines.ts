@@ -1,7 +1,7 @@
 /* Charges as an invoice's lines: in order, and marked with the month and the invoices that they go back to. */
 import pMap from 'p-map';
 import { type Month, monthAt } from '../core/months.ts';
-import type { Charge } from '../core/settlement/charge.ts';
+import { type Charge, chargeId } from '../core/settlement/charge.ts';
 import { describeCharge } from '../core/settlement/charge-words.ts';
 import { SECOND_MS } from '../core/time.ts';
 import { storedCharges } from '../jobs/store/charges.ts';
@@ -26,7 +26,7 @@ export function belongsTo(line: Line): Month {
 
 /** `state` has the invoices that came before these charges' own. */
 export async function linesOf(table: Table, state: InvoicingState, charges: readonly Charge[]): Promise<Line[]> {
-  const corrections = charges.filter(({ corrects }) => corrects?.length);
+  const corrections = charges.filter(({ corrects, reason }) => corrects?.length || reason === 'rebill');
   const jobIds = new Set(corrections.map(({ job_id }) => job_id));
   const stored = await pMap(jobIds, (id) => Array.fromAsync(storedCharges(table, id)), { concurrency: JOBS_AT_ONCE });
   const byId = new Map(stored.flat().map((charge) => [charge.id, charge]));
@@ -34,17 +34,26 @@ export async function linesOf(table: Table, state: InvoicingState, charges: read
     (charge.corrects ?? [])
       .flatMap((id) => byId.get(id) ?? [])
       .filter((each) => payerOfCharge(each) === payerOfCharge(charge));
+  // Both halves of a rebill go back to the job's first charge, whoever paid that, so that they cancel in one month.
+  const firstMonthOf = (charge: Charge): Month => {
+    const first = charge.reason === 'rebill' && byId.get(chargeId(charge.job_id, 1));
+    if (first) return monthOf(first);
+    // One that takes back rolled-back steps and pays for more that are new belongs to its own month.
+    const paysForNewWork = charge.reason !== 'adjustment' && !charge.amount.startsWith('-');
+    return (paysForNewWork ? [] : correctedBy(charge)).map(firstMonthOf).sort()[0] ?? monthOf(charge);
+  };
 
   const unbilled = new Set(charges.map(({ id }) => id));
   const billed = new Set(corrections.flatMap(correctedBy).filter(({ id }) => !unbilled.has(id)));
   const invoiceIds = await invoiceIdsOf(table, state, [...billed]);
   const keyed = charges.map((charge) => {
     const corrected = correctedBy(charge);
-    // One that takes back rolled-back steps and pays for more that are new belongs to its own month.
-    const paysForNewWork = charge.reason !== 'adjustment' && !charge.amount.startsWith('-');
-    const [month] = corrected.map((each) => monthOf(paysForNewWork ? charge : each)).sort();
-    const ids = month ? [...new Set(corrected.flatMap(({ id }) => invoiceIds.get(id) ?? []))].sort() : [];
-    return { key: lineKey(charge), line: month ? { ...charge, origin: { month, invoiceIds: ids } } : charge };
+    const ids = [...new Set(corrected.flatMap(({ id }) => invoiceIds.get(id) ?? []))].sort();
+    const origin = { month: firstMonthOf(charge), invoiceIds: ids };
+    return {
+      key: lineKey(charge),
+      line: corrected.length > 0 || charge.reason === 'rebill' ? { ...charge, origin } : charge,
+    };
   });
   return keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ line }) => line);
 }
@@ -96,7 +105,7 @@ export function lineObject(line: Line, month: Month): InvoiceLine {
 }
 
 /** The place among an invoice's lines of the charge with this id. Undefined for what is no charge's id. */
-export function lineKeyOf(chargeId: string): string | undefined {
-  const [, job_id, sequence] = /^ch-([\w.:-]{1,128})-(\d{1,9})$/.exec(chargeId) ?? [];
+export function lineKeyOf(id: string): string | undefined {
+  const [, job_id, sequence] = /^ch-([\w.:-]{1,128})-(\d{1,9})$/.exec(id) ?? [];
   return job_id && lineKey({ job_id, sequence: Number(sequence) });
 }

@@ -95,9 +95,14 @@ export const invoicePreviewSchema = z.object({
 });
 export type InvoicePreview = z.output<typeof invoicePreviewSchema>;
 
+export const markedInvoiceSchema = invoiceSchema.extend({
+  warning: z.string().optional().describe('On a dry run: what a person should be asked about first'),
+});
+export type MarkedInvoice = z.output<typeof markedInvoiceSchema>;
+
 export const accrualSchema = z.object({
   object: z.literal('billing.accrual'),
-  /** The job's. */
+  /** The job's, with a suffix for a customer that it has been rebilled away from. */
   id: z.string(),
   job_id: z.string(),
   customer_id: z.string(),

@@ -3,7 +3,9 @@ import { idSchema } from '../core/events/fields.ts';
 import { amountSchema } from '../core/money/fields.ts';
 import { RESOLUTIONS } from '../core/remedies/resolve.ts';
 import { chargeSchema } from '../core/settlement/charge.ts';
+import { unknownName } from '../customers/known-names.ts';
 import { ownRecord } from '../jobs/routes/access.ts';
+import { doubtAboutCrediting } from '../ledger/given-up.ts';
 import { type Route, route } from '../platform/http/route.ts';
 import type { Services } from '../platform/services.ts';
 import { applyRemedy } from './apply.ts';
@@ -22,10 +24,13 @@ const commonSchema = z.strictObject({
   dry_run: z.boolean().default(false).describe('Only give the charges that it would make'),
 });
 
-const outcomeSchema = z.object({ charges: z.array(chargeSchema) });
+const outcomeSchema = z.object({
+  charges: z.array(chargeSchema),
+  warning: z.string().optional().describe('On a dry run: what a person should be asked about first'),
+});
 export type RemedyOutcome = z.output<typeof outcomeSchema>;
 
-function remedyRoute<Body extends z.output<typeof commonSchema>>(
+function remedyRoute<Body extends z.output<typeof commonSchema> & { project_id?: string | undefined }>(
   name: string,
   summary: string,
   body: z.ZodType<Body>,
@@ -47,7 +52,15 @@ function remedyRoute<Body extends z.output<typeof commonSchema>>(
         isDryRun: dry_run,
         decide: (job: JobToRemedy) => decide(job, body, services),
       };
-      return { charges: await applyRemedy(services, await ownRecord(request), remedy) };
+      const record = await ownRecord(request);
+      const charges = await applyRemedy(services, record, remedy);
+      if (!dry_run) return { charges };
+      const doubts = [
+        (await unknownName(services.table, body))?.message,
+        await doubtAboutCrediting(services, record, charges),
+      ];
+      const warning = doubts.filter(Boolean).join(' ');
+      return { charges, ...(warning && { warning }) };
     },
   });
 }

@@ -216,7 +216,7 @@ test('a refund and a rebill each show their charges before they make them', asyn
   await press(page, 'Rebill');
   await fill(page, { 'To project': 'proj-reserch', Note: 'Wrong project' });
   await press(page, 'Preview');
-  await review(page).toContain('No project “proj-reserch” is known yet. Did you mean proj-research?');
+  await review(page).toContain('There is no project "proj-reserch". Did you mean "proj-research"?');
   await fill(page, { 'To project': 'proj-research' });
   await press(page, 'Preview');
   await confirm(page, 'Rebill the job');

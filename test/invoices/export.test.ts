@@ -55,13 +55,29 @@ test('a note or a name that looks like a formula is one cell, and still text', a
   );
 });
 
-test.each(['+1', '-x', ' =1', '\tx', '＝1', '1e5', '12345678901234567890', '1-2', '12:30', '1.10', 'TRUE'])(
-  'a spreadsheet is kept from reinterpreting %j',
-  (value) => expect(text(value)).toBe(`'${value}`),
-);
+test.each([
+  '+1',
+  '-x',
+  ' =1',
+  '\tx',
+  '＝1',
+  '1e5',
+  '12345678901234567890',
+  '1-2',
+  '12:30',
+  '1.10',
+  'TRUE',
+  'MAR-26',
+  'dec1',
+  '1-March',
+  '$100',
+  '(100)',
+  '9 pm',
+])('a spreadsheet is kept from reinterpreting %j', (value) => expect(text(value)).toBe(`'${value}`));
 
-test.each(['ftjob-1', '42', 'o4-mini-2025-04-16', '3f2a-9e1', 'a=b'])('%j is left as it is', (value) =>
-  expect(text(value)).toBe(value),
+test.each(['ftjob-1', '42', 'o4-mini-2025-04-16', '3f2a-9e1', 'a=b', 'may', 'marketing-2'])(
+  '%j is left as it is',
+  (value) => expect(text(value)).toBe(value),
 );
 
 test("a month past Lambda's limit comes whole when compressed, in parts when asked, and never cut short", async () => {

@@ -97,3 +97,74 @@ test.each([
     { held_jobs: 0, work: { charged, closing: '0.00' } },
   ]);
 });
+
+test("a job that is rebilled between a month's end and its closing is that month's work once", async () => {
+  const office = await openOffice();
+  await office.send(aJob('a', '2026-01-10T12:00:00Z', { project: 'wrong' }));
+  office.setTime('2026-02-01T12:00:00Z');
+  await office.post('/billing/jobs/a/rebill', { id: 'r', project_id: 'right', note: 'Wrong project' });
+  await office.reconcileAt('2026-02-03');
+  await office.reconcileAt('2026-03-03');
+
+  const work = async (scope) => (await statements(office, ['2026-01', '2026-02'], scope)).map(({ work }) => work);
+  expect(await work()).toMatchObject([{ done: '100.00', closing: '0.00' }, { done: '0.00' }]);
+  expect(await work('&customer_id=wrong')).toMatchObject([
+    { done: '0.00', charged: '100.00', closing: '-100.00' },
+    { done: '0.00', closing: '0.00' },
+  ]);
+  const accruals = await office.everyPage('/billing/accruals?month=2026-01', 1);
+  expect(accruals.map(({ project_id, accrued }) => `${project_id} ${accrued}`)).toEqual([
+    'right 100.00',
+    'wrong -100.00',
+  ]);
+});
+
+test('a rebill, and a correction of it, belong to the month that was first billed', async () => {
+  const office = await openOffice();
+  const events = aJob('a', '2026-01-10T12:00:00Z');
+  await office.send(events);
+  await office.reconcileAt('2026-02-03');
+  await office.post('/billing/jobs/a/rebill', { id: 'r', project_id: 'proj-2', note: 'Wrong project' });
+  await office.reconcileAt('2026-03-03');
+  await office.send([{ ...events[1], duration_ms: 900_000, revision: 1 }]);
+  await office.reconcileAt('2026-04-03');
+
+  expect((await office.get('/billing/statement?month=2026-02')).charges.late).toBe('0.00');
+  expect((await office.invoices('proj-2')).flatMap(({ lines }) => lines)).toMatchObject([
+    { amount: '100.00', belongs_to: '2026-01', corrects_invoices: [] },
+    { amount: '-75.00', belongs_to: '2026-01', corrects_invoices: ['inv-proj-2-0001'] },
+  ]);
+});
+
+test('a dry run warns where voiding and a remedy would each give up the same money', async () => {
+  const office = await openOffice();
+  await office.send(aJob('a', '2026-01-10T12:00:00Z'));
+  await office.reconcileAt('2026-02-03');
+  await office.send(aJob('b', '2026-02-02T12:00:00Z'));
+  const mark = (status, dry_run) => office.post('/billing/invoices/inv-proj-1-0001/payment', { status, dry_run });
+  const refund = (job, dry_run) => office.post(`/billing/jobs/${job}/refund`, { id: 'r', note: 'Sorry', dry_run });
+
+  await refund('b');
+  expect((await refund('a', true)).warning).toBeUndefined();
+  expect(await mark('void', true)).toSatisfy(({ warning, payment }) => !warning && payment.status === 'open');
+  await mark('void');
+  expect((await refund('a', true)).warning).toMatch(/inv-proj-1-0001 is void.*\$100\.00/);
+  await mark('open');
+  await refund('a');
+  expect((await mark('void', true)).warning).toMatch(/\$100\.00 of inv-proj-1-0001/);
+  expect((await mark('paid', true)).warning).toBeUndefined();
+});
+
+test.each([
+  ['no checkpoint', [], { first: 1, last: 3 }],
+  ['a checkpoint', [{ type: 'checkpoint.saved', time: '2026-01-10T11:00:00Z', attempt: 1, step: 2 }], { first: 3 }],
+])('the real end of a job that was ended with %s names the steps that it is first to bill', async (_, saved, steps) => {
+  const office = await openOffice();
+  const events = aJob('a', '2026-01-10T12:00:00Z', { steps: 3 });
+  await office.send([...events.slice(0, -1), ...saved.map((event) => ({ ...event, job_id: 'a' }))]);
+  await office.post('/billing/jobs/a/end', { id: 'e', note: 'Abandoned' });
+  await office.send(events);
+  const charge = (await office.charges('a')).at(-1);
+  expect(charge.steps).toMatchObject([steps]);
+  expect(charge.explanation).not.toContain('first billed');
+});

@@ -22,7 +22,7 @@ export async function deskWith(events) {
       { id: `ticket-${++requests}`, note: 'Private words', ...fields },
     ];
     const before = structuredClone(system.services.table.items().filter(({ pk }) => pk === 'job#job'));
-    const tried = await system.post(path, { ...body, dry_run: true });
+    const { warning: _, ...tried } = await system.post(path, { ...body, dry_run: true });
     expect(system.services.table.items().filter(({ pk }) => pk === 'job#job')).toEqual(before);
     const done = await system.post(path, body);
     expect([tried, await system.post(path, body)]).toEqual([done, done]);

@@ -2,7 +2,7 @@ import { moneyText } from '../../core/wording.ts';
 import type { CreditEntry, CreditList, CreditResult } from '../../credits/schemas.ts';
 import { at } from '../api-client.ts';
 import { confirm } from '../confirm.ts';
-import { doubtProject } from '../doubts.ts';
+import { doubtPayer } from '../doubts.ts';
 import type { ExitCode } from '../exit.ts';
 import { moment, table } from '../format.ts';
 import { showList } from '../listing.ts';
@@ -20,7 +20,7 @@ interface ChangeOptions extends PayerOptions {
 export async function listCredits(options: PayerOptions): Promise<ExitCode> {
   const api = await connect(options);
   const list = await api.list<CreditEntry>('/billing/credits', payerQuery(options));
-  if (list.data.length === 0 && options.project) await doubtProject(api, options.project);
+  if (list.data.length === 0) await doubtPayer(api, options);
   const { balance, goodwill, prepaid, currency } = list as CreditList;
   return showList(options, list, 'credits', (entries) => {
     const history = table('lllrrl', [['When', 'Id', 'Kind', 'Amount', 'Balance', 'Note'], ...entries.map(entryRow)]);

@@ -3,7 +3,7 @@ import { grouped, moneyText } from '../../core/wording.ts';
 import type { Invoice, InvoiceLine, InvoicePreview } from '../../invoices/schemas.ts';
 import { at } from '../api-client.ts';
 import { chargeRows } from '../bill-text.ts';
-import { doubtProject } from '../doubts.ts';
+import { doubtPayer } from '../doubts.ts';
 import { DONE, type ExitCode } from '../exit.ts';
 import { indented, moment, table } from '../format.ts';
 import { type ListOptions, mostOf, showList } from '../listing.ts';
@@ -17,7 +17,7 @@ export async function listInvoices(options: ListOptions & PayerOptions & { month
   const query = { ...payerQuery(options), month: options.month, lines: 'false', payment: 'true' };
   const api = await connect(options);
   const list = await api.list<Invoice>('/billing/invoices', query, { most: mostOf(options) });
-  if (list.data.length === 0 && options.project) await doubtProject(api, options.project);
+  if (list.data.length === 0) await doubtPayer(api, options);
   return showList(options, list, 'invoices', (invoices) =>
     table('lllrrrrll', [
       ['Invoice', 'Customer', 'Month', 'Lines', 'Subtotal', 'Credit', 'Total', 'Due', 'Status'],
@@ -65,7 +65,7 @@ export async function previewInvoice(options: PayerOptions & { month?: string })
   const query = { ...payerQuery(options), month: options.month };
   const api = await connect(options);
   const preview = await api.get<InvoicePreview>('/billing/invoices/preview', query);
-  if (preview.line_count === 0 && options.project) await doubtProject(api, options.project);
+  if (preview.line_count === 0) await doubtPayer(api, options);
   const heading = `Preview, not an invoice: ${preview.customer_id}, ${preview.month}, closes ${moment(preview.closes_at)}`;
   await show(options, preview, () => invoiceText(heading, preview));
   return DONE;
@@ -83,7 +83,9 @@ function invoiceText(heading: string, invoice: Invoice | InvoicePreview): string
     ...(toCents(carried_forward, currency) === 0n ? [] : [sum('Added to credit', carried_forward)]),
     sum('Total', invoice.total),
   ];
-  const marked = lines.filter(({ late, corrects, reason }) => late || corrects || reason === 'adjustment');
+  const marked = lines.filter(
+    ({ late, corrects, reason }) => late || corrects || ['adjustment', 'refund', 'rebill'].includes(reason),
+  );
   const notes = marked.map(({ id, description }) => oneLine(`${id}: ${description}`)).join('\n');
   const parts = [table('llrrr', rows), notes, `Credit left: ${moneyText(invoice.credit_balance, currency)}`];
   return `${heading}\n\n${indented(parts.filter(Boolean).join('\n\n'))}`;

@@ -1,6 +1,8 @@
 import { moneyText } from '../../core/wording.ts';
-import type { Aging, Invoice, Receivable, ReceivableList } from '../../invoices/schemas.ts';
+import type { Aging, Invoice, MarkedInvoice, Receivable, ReceivableList } from '../../invoices/schemas.ts';
 import { at } from '../api-client.ts';
+import { confirm } from '../confirm.ts';
+import { doubtPayer } from '../doubts.ts';
 import type { ExitCode } from '../exit.ts';
 import { table } from '../format.ts';
 import { showList } from '../listing.ts';
@@ -11,12 +13,17 @@ import { show } from '../terminal.ts';
 export async function markInvoices(
   status: string,
   ids: string[],
-  options: TargetOptions & { date?: string; note?: string },
+  options: TargetOptions & { date?: string; note?: string; yes?: boolean },
 ): Promise<ExitCode> {
   const api = await connect(options);
+  const mark = (id: string, dry_run?: true): Promise<MarkedInvoice> =>
+    api.post(at`/billing/invoices/${id}/payment`, { status, date: options.date, note: options.note, dry_run });
+  for (const id of status === 'void' && !options.yes ? ids : []) {
+    const { warning } = await mark(id, true);
+    if (warning) await confirm(warning);
+  }
   const data: Invoice[] = [];
-  for (const id of ids)
-    data.push(await api.post(at`/billing/invoices/${id}/payment`, { status, date: options.date, note: options.note }));
+  for (const id of ids) data.push(await mark(id));
   return show(options, { object: 'list', data, has_more: false }, () =>
     data
       .map(({ id, total, currency, payment }) => `${id}: ${moneyText(total, currency)}, ${payment?.status}.`)
@@ -25,7 +32,9 @@ export async function markInvoices(
 }
 
 export async function receivables(options: PayerOptions): Promise<ExitCode> {
-  const list = await (await connect(options)).list<Receivable>('/billing/receivables', payerQuery(options));
+  const api = await connect(options);
+  const list = await api.list<Receivable>('/billing/receivables', payerQuery(options));
+  if (list.data.length === 0) await doubtPayer(api, options);
   const { totals, currency } = list as ReceivableList;
   const amounts = (row: Aging): string[] =>
     [row.not_due, row.overdue_1_30, row.overdue_31_60, row.overdue_61_90, row.overdue_over_90, row.owed].map((amount) =>

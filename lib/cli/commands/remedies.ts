@@ -3,15 +3,17 @@ import { lineName } from '../../core/settlement/charge-words.ts';
 import { moneyText } from '../../core/wording.ts';
 import type { RemedyOutcome } from '../../remedies/routes.ts';
 import { at } from '../api-client.ts';
+import { confirm } from '../confirm.ts';
 import type { ExitCode } from '../exit.ts';
 import { table } from '../format.ts';
 import { connect, type TargetOptions } from '../target.ts';
-import { show } from '../terminal.ts';
+import { oneLine, remark, show } from '../terminal.ts';
 
 interface RemedyOptions extends TargetOptions {
   id: string;
   note: string;
   dryRun?: boolean;
+  yes?: boolean;
   amount?: string;
   project?: string;
   reprice?: boolean;
@@ -21,11 +23,14 @@ interface RemedyOptions extends TargetOptions {
 /** `refund`, `rebill`, `resolve` or `end`: each has the route of its name. */
 export async function remedy(jobId: string, options: RemedyOptions, command: { name(): string }): Promise<ExitCode> {
   const { id, note, dryRun = false, amount, project, reprice, action } = options;
-  const body = { id, note, dry_run: dryRun, amount, project_id: project, reprice, action };
-  const outcome = await (await connect(options)).post<RemedyOutcome>(
-    at`/billing/jobs/${jobId}/${command.name()}`,
-    body,
-  );
+  const body = { id, note, amount, project_id: project, reprice, action };
+  const api = await connect(options);
+  const ask = (dry_run: boolean): Promise<RemedyOutcome> =>
+    api.post(at`/billing/jobs/${jobId}/${command.name()}`, { ...body, dry_run });
+  const doubt = !dryRun && !options.yes && (await ask(true)).warning;
+  if (doubt) await confirm(doubt);
+  const outcome = await ask(dryRun);
+  if (outcome.warning) remark(oneLine(outcome.warning));
   return show(options, outcome, () => {
     const { charges } = outcome;
     const verdict = dryRun ? 'Nothing was changed: this was a dry run.' : 'Done.';

@@ -31,7 +31,8 @@ export function addInvoiceCommands(invoices: Command, action: Action): void {
     .addArgument(new Argument('<status>').choices(['paid', 'void', 'open']))
     .argument('<id...>', "the invoices' ids")
     .option('--date <day>', 'the UTC day on which it happened (default: today)')
-    .option('--note <text>', 'such as a bank reference, which the customer sees');
+    .option('--note <text>', 'such as a bank reference, which the customer sees')
+    .option('-y, --yes', 'do not ask before voiding what has been credited since');
   withTarget(mark).action(action(() => import('../commands/payments.ts'), 'markInvoices'));
   const preview = withPayer(invoices.command('preview'))
     .description('print what an open month would come to if it closed now')

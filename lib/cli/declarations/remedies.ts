@@ -9,7 +9,8 @@ export function addRemedies(program: Command, action: Action): void {
       .argument('<job>', "the job's id")
       .requiredOption('--id <id>', 'your name for this request, such as a ticket number; it makes a retry safe')
       .requiredOption('--note <text>', 'the reason, for the audit log')
-      .option('--dry-run', 'only print the charges that it would make');
+      .option('--dry-run', 'only print the charges that it would make')
+      .option('-y, --yes', 'do not ask about an unknown project, or a void invoice');
   const commands = [
     remedy('refund', "give back some or all of a job's charges").option(
       '--amount <amount>',

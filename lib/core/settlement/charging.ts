@@ -87,7 +87,9 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
           ? 'long_pause'
           : REASONS[event.type];
     const date = event && reason === REASONS[event.type] && !terms.explanation ? dateOf(event) : terms.now;
-    const from = state.paidTo[key] ?? (wasBilled ? extent.position : BASE_MODEL);
+    // A line's first charge pays for all its steps, unless it is for particular ones that came late.
+    const changesSteps = wasBilled && (terms.changedSteps?.length || state.lines.some((each) => each.key === key));
+    const from = state.paidTo[key] ?? (changesSteps ? extent.position : BASE_MODEL);
     const before = terms.isRebill ? [] : stepsTo(from, wasBilled || key in state.paidTo ? abandonedBefore : []);
     const after = line ? stepsTo(extent.position, billable.abandoned) : [];
     const isOwn = ({ attempt }: StepRange): boolean => isOnLine({ meters }, log.attempts.get(attempt)?.started);

@@ -88,5 +88,6 @@ export function withCorrected(charge: Charge, earlier: readonly Charge[]): Charg
   const corrected = paidForThem.length > 0 ? paidForThem : changed.length > 0 && reachedThem ? [reachedThem] : ofLine;
   const corrects = corrected.slice(0, MOST_CORRECTED).map(({ id }) => id);
   if (!isCorrection(charge) || corrects.length === 0) return charge;
-  return { ...charge, corrects, explanation: `${charge.explanation}; first billed in ${corrects.join(', ')}` };
+  const relation = changed.length === 0 && charge.steps?.length ? 'adds to' : 'first billed in';
+  return { ...charge, corrects, explanation: `${charge.explanation}; ${relation} ${corrects.join(', ')}` };
 }

@@ -7,12 +7,15 @@ export type Columns<Row> = Record<string, (row: Row) => string | number | undefi
 /** What a spreadsheet would run as a formula. */
 const FORMULA = /^\s*[=+\-@＝＋－＠]|^[\t\r]/;
 /** What it would turn into a number, a date, a time or a truth value, and show otherwise than it was written. */
-const CONVERTED = /^(?![1-9]\d{0,10}$)(?:[\d.,:/ -]+%?|[\d.]+e[+-]?\d+|true|false)$/i;
+const CONVERTED = /^(?![1-9]\d{0,10}$)(?:[\d.,:/ ()\p{Sc}-]+(?:%|[ap]m)?|[\d.]+e[+-]?\d+|true|false)$/iu;
+/** The same for a date with its month in words, such as the purchase order `MAR-26`. */
+const NAMED_DATE =
+  /^(?=.*\d)[\d./ -]*(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)[\d.,/ -]*$/i;
 
 /** A cell of someone's text. Amounts must not pass through here: a negative one would stop being a number. */
 export function text(value: string | null): string {
   if (value === null) return '';
-  return FORMULA.test(value) || CONVERTED.test(value) ? `'${value}` : value;
+  return [FORMULA, CONVERTED, NAMED_DATE].some((pattern) => pattern.test(value)) ? `'${value}` : value;
 }
 
 /** UTC, in the form that spreadsheets read as a date and time. */

@@ -8,6 +8,7 @@ import { creditHistory } from '../../credits/history.ts';
 import { type Grant, isEntered, readReservation } from '../../credits/journal.ts';
 import { creditBalance } from '../../credits/position.ts';
 import { type CreditResult, creditKindSchema, creditListSchema, creditResultSchema } from '../../credits/schemas.ts';
+import { type UnknownName, unknownName } from '../../customers/known-names.ts';
 import { payerOf } from '../../customers/payer.ts';
 import { requiredPayer, scopeFields } from '../../customers/scope.ts';
 import { readRecord } from '../../jobs/store/records.ts';
@@ -17,7 +18,6 @@ import { amountIn } from '../../platform/http/fields.ts';
 import { pageOf, paging } from '../../platform/http/lists.ts';
 import { type Route, route } from '../../platform/http/route.ts';
 import type { Services } from '../../platform/services.ts';
-import { type UnknownName, unknownName } from '../known-names.ts';
 
 const NOTE_RULE = 'must be text of up to 2,000 characters';
 const noteSchema = z.string(NOTE_RULE).max(2000, NOTE_RULE);

@@ -2,18 +2,18 @@ import * as z from 'zod';
 import { wholeNumber } from '../../core/events/fields.ts';
 import { type Month, monthAt } from '../../core/months.ts';
 import { SECOND_MS, wholeSeconds } from '../../core/time.ts';
+import { refuseUnknownName } from '../../customers/known-names.ts';
 import { payerFilter, scopeFields, scopeOf } from '../../customers/scope.ts';
 import { findOwnRecord } from '../../jobs/routes/access.ts';
 import { amendCalendar, type Calendar, readCalendar } from '../../ledger/calendar.ts';
 import { payerOfJob } from '../../ledger/ledger.ts';
 import { ApiError, badParameter } from '../../platform/http/errors.ts';
-import { badCursor, listOf, listSchema, paging } from '../../platform/http/lists.ts';
+import { listOf, listSchema, pageOf, paging } from '../../platform/http/lists.ts';
 import { type Route, route } from '../../platform/http/route.ts';
 import type { Services } from '../../platform/services.ts';
 import { csvAnswer, partSchema } from '../csv/answer.ts';
 import { dateTime } from '../csv/cells.ts';
 import { REPORTS } from '../csv/reports.ts';
-import { refuseUnknownName } from '../known-names.ts';
 import { accrualList } from '../months/accrual-list.ts';
 import { closedForAll, hasClosedFor } from '../months/closed.ts';
 import { monthStatementSchema } from '../months/schemas.ts';
@@ -71,9 +71,10 @@ export const monthRoutes: Route[] = [
       await refuseUnknownName(request, request.query);
       if (after === undefined) return listOf(accrualList(request.services, month, scope), limit);
       const record = await findOwnRecord(request, after);
-      // Where there is one customer, the job need not be its own any more: it may have been rebilled since.
-      const customerId = scope.customerIds?.length === 1 ? scope.customerIds[0] : record && payerOfJob(record);
-      if (!record || !customerId) throw badCursor(after);
+      // A job that has been rebilled may be listed under a customer that it no longer has, so it is searched for.
+      const customerId = record && !record.state.remedied?.billedFrom && payerOfJob(record);
+      if (!customerId)
+        return pageOf({ entries: accrualList(request.services, month, scope), show: (each) => each }, request.query);
       return listOf(accrualList(request.services, month, scope, { customerId, jobId: after }), limit);
     },
   }),

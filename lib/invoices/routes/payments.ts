@@ -5,6 +5,7 @@ import { findCustomer } from '../../customers/customers.ts';
 import { payerFilter, scopeFields } from '../../customers/scope.ts';
 import { ownInvoice } from '../../ledger/access.ts';
 import { dayAt, daysOf } from '../../ledger/days.ts';
+import { doubtAboutVoiding } from '../../ledger/given-up.ts';
 import { recordPayment } from '../../ledger/payments.ts';
 import { isPayable } from '../../ledger/receivables.ts';
 import { daySchema } from '../../platform/http/days.ts';
@@ -14,7 +15,7 @@ import { type Route, route } from '../../platform/http/route.ts';
 import { agingOf, debtors, receivableOf } from '../aging.ts';
 import { announcePayments } from '../announce-payments.ts';
 import { invoiceObject } from '../invoices.ts';
-import { invoiceSchema, receivablesSchema, textSchema } from '../schemas.ts';
+import { markedInvoiceSchema, receivablesSchema, textSchema } from '../schemas.ts';
 
 export const paymentRoutes: Route[] = [
   route({
@@ -26,8 +27,9 @@ export const paymentRoutes: Route[] = [
       status: z.enum(['open', 'paid', 'void']).describe('An open invoice is overdue by itself, after its due date'),
       date: optional(daySchema).describe('The UTC day on which it happened. Today by default'),
       note: optional(textSchema).describe('The customer can read it'),
+      dry_run: optional(z.boolean()).describe('Change nothing, and give the invoice as it is with any warning'),
     }),
-    response: invoiceSchema,
+    response: markedInvoiceSchema,
     async handle(request) {
       const { services, body, id } = request;
       const { status, date, note = null } = body;
@@ -37,6 +39,11 @@ export const paymentRoutes: Route[] = [
       if (date && date > dayAt(now)) throw badParameter('date', `date ("${date}") is in the future.`);
       if (date && date <= daysOf(invoice.month).to)
         throw badParameter('date', `date ("${date}") must be after the invoice's month, ${invoice.month}.`);
+      const shown = () => invoiceObject(services, invoice, { lines: false, payment: true });
+      if (body.dry_run) {
+        const warning = status === 'void' && (await doubtAboutVoiding(services, invoice));
+        return { ...(await shown()), ...(warning && { warning }) };
+      }
       await recordPayment(
         services.table,
         invoice,
@@ -44,7 +51,7 @@ export const paymentRoutes: Route[] = [
         now,
       );
       await announcePayments(services, invoice.customerId);
-      return invoiceObject(services, invoice, { lines: false, payment: true });
+      return shown();
     },
   }),
 

@@ -1,14 +1,15 @@
 import type { JSX } from 'preact';
 import type { StripeStatus } from '../../../integrations/stripe/status.ts';
-import type { Invoice, InvoicePayment } from '../../../invoices/schemas.ts';
+import type { Invoice, InvoicePayment, MarkedInvoice } from '../../../invoices/schemas.ts';
 import { date, label, startOf } from '../format.ts';
 import { Opener } from '../forms/dialog.tsx';
 import { Field, Radios } from '../forms/fields.tsx';
 import { FormDialog } from '../forms/form-dialog.tsx';
+import type { Values } from '../forms/typed.ts';
 import { isZero, money } from '../money.ts';
 import { Badge, type Tone } from '../parts/badge.tsx';
 import { Loaded, Notice } from '../parts/states.tsx';
-import { path, post } from '../state/api.ts';
+import { ask, path, post } from '../state/api.ts';
 import { useResource } from '../state/resource.ts';
 import { readable, sentence } from '../words.ts';
 
@@ -42,6 +43,11 @@ export function PaymentButton({
   invoice: InvoiceWithPayment;
 }): JSX.Element | false {
   const present = payment.status === 'overdue' ? 'open' : payment.status;
+  const target = path`/billing/invoices/${id}/payment`;
+  async function review(values: Values): Promise<JSX.Element | undefined> {
+    const { warning } = await ask<MarkedInvoice>(target, { ...values, dry_run: true });
+    return warning ? <Notice tone="warn">{warning}</Notice> : undefined;
+  }
   return (
     !isZero(total) && (
       <Opener
@@ -52,7 +58,8 @@ export function PaymentButton({
         <FormDialog
           title="Payment status"
           target={`Invoice ${id}: ${money(total)} from ${customer.name}`}
-          submit={(values) => post(path`/billing/invoices/${id}/payment`, values)}
+          review={review}
+          submit={(values) => post(target, values)}
           submitText="Save"
           doneText="Payment status saved"
         >

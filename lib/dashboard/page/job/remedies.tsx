@@ -8,7 +8,6 @@ import type { RemedyOutcome } from '../../../remedies/routes.ts';
 import { Opener } from '../forms/dialog.tsx';
 import { Checkbox, Field, Radios } from '../forms/fields.tsx';
 import { FormDialog } from '../forms/form-dialog.tsx';
-import { doubtAbout } from '../forms/holders.ts';
 import type { Values } from '../forms/typed.ts';
 import { isZero, money, signedMoney, sum } from '../money.ts';
 import { Notice } from '../parts/states.tsx';
@@ -36,12 +35,11 @@ interface RemedyProps {
 function Remedy({ jobId, remedy, text, submitText, name = jobId, children }: RemedyProps): JSX.Element {
   const target = path`/billing/jobs/${jobId}/${remedy}`;
   async function dryRun(values: Values, id: string): Promise<JSX.Element> {
-    const { charges } = await ask<RemedyOutcome>(target, { ...values, id, dry_run: true });
-    const doubt = values.project_id !== undefined && (await doubtAbout('project', String(values.project_id)));
+    const { charges, warning } = await ask<RemedyOutcome>(target, { ...values, id, dry_run: true });
     return (
       <>
         {charges.length > 0 ? <NewCharges charges={charges} /> : <Notice tone="info">This makes no charge now.</Notice>}
-        {doubt && <Notice tone="warn">{doubt}</Notice>}
+        {warning && <Notice tone="warn">{warning}</Notice>}
       </>
     );
   }

@@ -1,11 +1,11 @@
 /* Any id may be a new project's, so a mistyped one is valid. This tells a person before it misleads them. */
 import { distance } from 'fastest-levenshtein';
 import pMap from 'p-map';
-import { customerIds, findCustomer, readCustomer } from '../customers/customers.ts';
-import { isKnownProject } from '../customers/payer.ts';
 import { ApiError } from '../platform/http/errors.ts';
 import type { ApiRequest } from '../platform/http/route.ts';
 import type { Table } from '../platform/table/table.ts';
+import { customerIds, findCustomer, readCustomer } from './customers.ts';
+import { isKnownProject } from './payer.ts';
 
 type Asked = { project_id?: string | undefined; customer_id?: string | undefined };
 
