@@ -115,6 +115,11 @@ describe('running totals of a quantity', () => {
     expect(await billingOf(trains(started(), 20, usage).succeeds())).toMatchObject(held('200.00', 'running totals'));
   });
 
+  test('are held beside those of time, though a large first step hides them', async () => {
+    const job = trains(started(), 10, (step) => ({ duration_ms: minutes(6 * step), ...calls(10 + step) }));
+    expect((await billingOf(job.succeeds())).charged).toBe('0.00');
+  });
+
   test.each([
     ['rises in a few stages', (step) => calls(2 ** Math.floor(step / 5)), '290.00'],
     ['falls once', (step) => calls(step === 3 ? 1 : step), '408.00'],

@@ -33,11 +33,14 @@ function soldAs(key: MeterKey): string {
 function runningTotalsOf({ runs }: Attempt): MeterKey[] {
   const rising = runs.at(-1)?.profile.rising;
   if (!rising) return [];
-  return [...rising.last].flatMap(([meter, last]) => {
+  const plain = [...rising.last].flatMap(([meter, last]) => {
     const steps = rising.highs.get(meter) ?? 0n;
     if (steps < LEAST_RISING_STEPS) return [];
     const first = rising.first.get(meter) ?? last;
     const outgrowsClock = last * BigInt(rising.firstClockMs) >= 3n * first * BigInt(rising.lastClockMs);
     return last >= LEAST_RISE * first && 4n * last >= steps * first && outgrowsClock ? [meter] : [];
   });
+  // A sender of one total most likely sends others: all that rose as often is held with it.
+  const alike = [...rising.highs].flatMap(([meter, steps]) => (steps >= LEAST_RISING_STEPS ? [meter] : []));
+  return plain.length > 0 ? [...new Set([...plain, ...alike])] : [];
 }
