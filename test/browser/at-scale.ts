@@ -34,9 +34,15 @@ function jobsOf(customer) {
 export async function serveAtScale(customerCount) {
   const stored = memoryTable();
   let isSlow = false;
+  let calls = 0;
+  async function slowly(call, args) {
+    calls++;
+    await setTimeout(TABLE_CALL_MS);
+    return stored[call](...args);
+  }
   const slowed = ['get', 'put', 'query', 'setIfAbsent', 'compareAndSet'].map((call) => [
     call,
-    (...args) => (isSlow ? setTimeout(TABLE_CALL_MS).then(() => stored[call](...args)) : stored[call](...args)),
+    (...args) => (isSlow ? slowly(call, args) : stored[call](...args)),
   ]);
   const api = await inMemoryApi({ now: TODAY, table: { ...stored, ...Object.fromEntries(slowed) } });
   for (let customer = 0; customer < customerCount; customer++) {
@@ -58,6 +64,7 @@ export async function serveAtScale(customerCount) {
     ...api,
     url: await listenOnLoopback(server, 0),
     operatorKey: await api.makeKey(null),
+    tableCalls: () => calls,
     slowDown: () => (isSlow = true),
     stop: () => closeServer(server),
   };

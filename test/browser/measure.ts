@@ -71,14 +71,16 @@ for (const size of sizes) {
 
 const browser = await launchBrowser();
 const median = (times) => Math.round(times.toSorted((a, b) => a - b)[times.length >> 1]);
-console.log(`| Page | ${sizes.map((size) => `${10 * size} jobs`).join(' | ')} | Ratio |\n|---|---|---|---|`);
+console.log(`| Page | ${sizes.map((size) => `${10 * size} jobs`).join(' | ')} | Ratio | Calls to the table |\n|---|---|---|---|---|`);
 for (const place of PLACES) {
   const times = systems.map(() => []);
+  const callsBefore = systems.map((system) => system.tableCalls());
   for (let run = 0; run < runs; run++) {
     for (const [index, system] of systems.entries()) times[index].push(await drawingMs(browser, system, place));
   }
   const [small, large] = times.map(median);
-  console.log(`| ${place} | ${small} ms | ${large} ms | ${(large / small).toFixed(1)} |`);
+  const calls = systems.map((system, index) => Math.round((system.tableCalls() - callsBefore[index]) / runs));
+  console.log(`| ${place} | ${small} ms | ${large} ms | ${(large / small).toFixed(1)} | ${calls.join(', ')} |`);
 }
 
 await browser.close();
