@@ -1,6 +1,6 @@
 /* What a valid book says that its author may not have meant. */
 import { groupBy } from '../core/group-by.ts';
-import { dimensionsInWords, whenKey } from '../core/metering/dimensions.ts';
+import { dimensionsInWords, whenKey } from '../core/metering/dimension-text.ts';
 import { toPicodollars } from '../core/money/money.ts';
 import type { Price } from '../core/pricing/price-entries.ts';
 import { type History, historiesIn, type PriceLists } from '../core/pricing/price-lists.ts';

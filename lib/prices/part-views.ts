@@ -1,4 +1,4 @@
-import { whenKey } from '../core/metering/dimensions.ts';
+import { whenKey } from '../core/metering/dimension-text.ts';
 import { mergeBooks } from '../core/pricing/merge.ts';
 import { bookPartSchema, type PriceBook } from '../core/pricing/price-book.ts';
 import { wholeSeconds } from '../core/time.ts';

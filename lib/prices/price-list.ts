@@ -1,4 +1,5 @@
-import { type Dimensions, whenKey } from '../core/metering/dimensions.ts';
+import { whenKey } from '../core/metering/dimension-text.ts';
+import type { Dimensions } from '../core/metering/dimensions.ts';
 import type { MeterKey } from '../core/metering/meters.ts';
 import { type JobPrices, pricesFor } from '../core/pricing/job-prices.ts';
 import type { PriceBook } from '../core/pricing/price-book.ts';

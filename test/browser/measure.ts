@@ -30,6 +30,7 @@ const PLACES = [
   'credits?customer=team-5',
   'month-end',
   'month-end?month=2026-02',
+  'month-end?month=2026-02&customer=team-7',
   'prices',
   'estimate',
   'keys',
@@ -71,7 +72,9 @@ for (const size of sizes) {
 
 const browser = await launchBrowser();
 const median = (times) => Math.round(times.toSorted((a, b) => a - b)[times.length >> 1]);
-console.log(`| Page | ${sizes.map((size) => `${10 * size} jobs`).join(' | ')} | Ratio | Calls to the table |\n|---|---|---|---|---|`);
+console.log(
+  `| Page | ${sizes.map((size) => `${10 * size} jobs`).join(' | ')} | Ratio | Calls to the table |\n|---|---|---|---|---|`,
+);
 for (const place of PLACES) {
   const times = systems.map(() => []);
   const callsBefore = systems.map((system) => system.tableCalls());

@@ -28,3 +28,8 @@ test('anything else is refused', async () => {
   expect(await ask('/package.json')).toMatchObject({ statusCode: 404 });
   expect(await ask('/', {}, 'POST')).toMatchObject({ statusCode: 405 });
 });
+
+test('the script stays small: a server module that is imported by mistake would bring zod with it', async () => {
+  const { body } = await ask('/app.js', { 'accept-encoding': 'gzip' });
+  expect(Buffer.from(body, 'base64').length).toBeLessThan(85_000);
+});

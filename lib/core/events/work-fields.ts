@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { type Dimensions, dimensionsSchema, meterIdSchema, whenKey } from '../metering/dimensions.ts';
+import { whenKey } from '../metering/dimension-text.ts';
+import { type Dimensions, dimensionsSchema, meterIdSchema } from '../metering/dimensions.ts';
 import { MAX_TOKENS } from '../metering/providers/flatten.ts';
 import { readUsageObject } from '../metering/providers/usage-object.ts';
 import { nameSchema, optional, wholeNumber } from './fields.ts';

@@ -29,20 +29,3 @@ export const dimensionsSchema = pairsSchema().refine((pairs) => !Object.hasOwn(p
   path: ['model'],
   error: "is reserved for the job's own model. Give this dimension another name",
 });
-
-function sortedPairs(dimensions: Dimensions): [string, string][] {
-  return Object.entries(dimensions).sort(([a], [b]) => (a < b ? -1 : 1));
-}
-
-/** The same text for the same pairs in any order, and empty for none. */
-export function whenKey(dimensions?: Dimensions): string {
-  const pairs = dimensions ? sortedPairs(dimensions) : [];
-  return pairs.length === 0 ? '' : JSON.stringify(pairs);
-}
-
-/** Such as "gpu=B200, region=eu". */
-export function dimensionsInWords(dimensions: Dimensions = {}): string {
-  return sortedPairs(dimensions)
-    .map((pair) => pair.join('='))
-    .join(', ');
-}

@@ -1,4 +1,5 @@
-import { type Dimensions, whenKey } from './dimensions.ts';
+import { whenKey } from './dimension-text.ts';
+import type { Dimensions } from './dimensions.ts';
 
 /**
  * Names one thing that is counted: a letter of `PARTS`, a colon and a name. Where there are any, tabs then set off the

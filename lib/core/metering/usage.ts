@@ -1,5 +1,5 @@
 import type { GraderReport, MeterReport } from '../events/work-fields.ts';
-import { dimensionsInWords } from './dimensions.ts';
+import { dimensionsInWords } from './dimension-text.ts';
 import { type Hardware, isTime, keyOnAttempt, type MeterKey, MILLISECONDS, meterKey, meterOf } from './meters.ts';
 
 export { type MeterKey, MILLISECONDS };

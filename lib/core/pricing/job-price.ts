@@ -1,4 +1,5 @@
-import { type Dimensions, whenKey } from '../metering/dimensions.ts';
+import { whenKey } from '../metering/dimension-text.ts';
+import type { Dimensions } from '../metering/dimensions.ts';
 import { type MeterKey, meterOf } from '../metering/meters.ts';
 import type { PriceBook } from './price-book.ts';
 import type { Rates } from './quantities.ts';

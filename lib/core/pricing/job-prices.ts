@@ -1,5 +1,5 @@
 import type { EventOf } from '../events/schema.ts';
-import { whenKey } from '../metering/dimensions.ts';
+import { whenKey } from '../metering/dimension-text.ts';
 import { isTime, type MeterKey, MILLISECONDS, meterKey, priceKeyOf } from '../metering/meters.ts';
 import { type Currency, FORMAT_1_CURRENCY } from '../money/currencies.ts';
 import { type JobPrice, lineKeyFor, lookUp } from './job-price.ts';

@@ -2,7 +2,8 @@
 import * as z from 'zod';
 import { nameSchema, optional, wholeNumber } from '../events/fields.ts';
 import { orIssue, parseTime } from '../events/time-field.ts';
-import { type Dimensions, whenKey, whenSchema } from '../metering/dimensions.ts';
+import { whenKey } from '../metering/dimension-text.ts';
+import { type Dimensions, whenSchema } from '../metering/dimensions.ts';
 import { priceSchema } from '../money/fields.ts';
 import type { TokenRates, TrainingRates } from './rates.ts';
 

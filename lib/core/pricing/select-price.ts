@@ -1,4 +1,5 @@
-import { type Dimensions, dimensionsInWords } from '../metering/dimensions.ts';
+import { dimensionsInWords } from '../metering/dimension-text.ts';
+import type { Dimensions } from '../metering/dimensions.ts';
 import type { Period, Price } from './price-entries.ts';
 import type { PriceLists, Source } from './price-lists.ts';
 import type { RatesBySection, Section } from './rates.ts';

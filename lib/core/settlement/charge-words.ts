@@ -1,5 +1,5 @@
 /* How a charge reads, on an invoice, in Stripe, on the page and in the terminal. */
-import { dimensionsInWords } from '../metering/dimensions.ts';
+import { dimensionsInWords } from '../metering/dimension-text.ts';
 import { formatHours } from '../money/money.ts';
 import type { ShownLine } from '../pricing/line-schema.ts';
 import { type Term, termsOf } from '../pricing/quantities.ts';

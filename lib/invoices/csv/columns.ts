@@ -1,5 +1,5 @@
 /* The columns of each file. A new one goes at the end, since programs may read them by position. */
-import { dimensionsInWords } from '../../core/metering/dimensions.ts';
+import { dimensionsInWords } from '../../core/metering/dimension-text.ts';
 import type { Currency } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
 import { wholeSeconds } from '../../core/time.ts';

@@ -1,4 +1,4 @@
-import { dimensionsInWords } from '../../../core/metering/dimensions.ts';
+import { dimensionsInWords } from '../../../core/metering/dimension-text.ts';
 import type { Entry } from '../../../prices/schemas.ts';
 import { moment, table } from '../../format.ts';
 

@@ -1,4 +1,4 @@
-import { dimensionsInWords } from '../../../core/metering/dimensions.ts';
+import { dimensionsInWords } from '../../../core/metering/dimension-text.ts';
 import { ratesInWords } from '../../../prices/entries.ts';
 import type { Prices } from '../../../prices/schemas.ts';
 import type { ExitCode } from '../../exit.ts';

@@ -13,7 +13,7 @@ import { Empty, Loaded } from '../parts/states.tsx';
 import { PagedTable, TwoLines } from '../parts/table.tsx';
 import { type Query, withQuery } from '../state/address.ts';
 import { usePages } from '../state/pages.ts';
-import { useResource } from '../state/resource.ts';
+import { refreshOfTotals, useResource } from '../state/resource.ts';
 import { type PageProps, payerOf } from '../state/scope.ts';
 import { useSession } from '../state/session.ts';
 import { readable, sentence } from '../words.ts';
@@ -21,14 +21,15 @@ import { DownloadButton } from './download.tsx';
 import { RollForward } from './roll-forward.tsx';
 
 const REPORTS = ['statement', 'work', 'charges', 'invoices', 'credits', 'payments'];
-/** For an open month the API looks at every running job. */
-const REFRESH = { everyMs: 120_000 };
 
 export function MonthEndPage({ scope, query }: PageProps): JSX.Element {
   const now = useSession().now();
   const month = askedMonth(query.month, addMonths(monthOf(now), -1));
   const asked = { month, ...payerOf(scope) };
-  const statement = useResource<MonthStatement>(withQuery('/billing/statement', asked), REFRESH);
+  const statement = useResource<MonthStatement>(
+    withQuery('/billing/statement', asked),
+    refreshOfTotals(scope.customer?.id),
+  );
   const { data } = statement;
   const closes =
     data?.closes_at && data.closes_at > now ? `on ${dateTime(data.closes_at)} UTC` : 'at the next reconciliation';
@@ -73,7 +74,7 @@ export function MonthEndPage({ scope, query }: PageProps): JSX.Element {
 function Accruals({ asked, total }: { asked: Query; total: string | undefined }): JSX.Element {
   return (
     <PagedTable
-      pages={usePages<List<Accrual>>('Accruals', '/billing/accruals', asked, REFRESH)}
+      pages={usePages<List<Accrual>>('Accruals', '/billing/accruals', asked, refreshOfTotals(asked.customer_id))}
       empty={<Empty title="Nothing was accrued">No job had uncharged work.</Empty>}
       columns={[
         { head: 'Job', cell: jobCell, foot: total && 'All jobs' },

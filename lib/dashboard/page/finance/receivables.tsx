@@ -8,6 +8,7 @@ import { Empty } from '../parts/states.tsx';
 import { type Column, PagedTable, TwoLines } from '../parts/table.tsx';
 import { linkTo } from '../state/address.ts';
 import { usePages } from '../state/pages.ts';
+import { refreshOfTotals } from '../state/resource.ts';
 
 const AGES: [keyof Aging, string][] = [
   ['not_due', 'Not yet due'],
@@ -18,7 +19,12 @@ const AGES: [keyof Aging, string][] = [
 ];
 
 export function Receivables({ customerId }: { customerId: string | undefined }): JSX.Element {
-  const pages = usePages<ReceivableList>('Owed', '/billing/receivables', { customer_id: customerId });
+  const pages = usePages<ReceivableList>(
+    'Owed',
+    '/billing/receivables',
+    { customer_id: customerId },
+    refreshOfTotals(customerId),
+  );
   const totals = pages.data?.totals;
   const ages = AGES.map(
     ([age, head]): Column<Receivable> => ({

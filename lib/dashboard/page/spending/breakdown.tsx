@@ -9,6 +9,7 @@ import { Empty } from '../parts/states.tsx';
 import { type Column, PagedTable } from '../parts/table.tsx';
 import { changeFilters, linkHere, linkTo, type Query, useQuery } from '../state/address.ts';
 import { usePages } from '../state/pages.ts';
+import { refreshOfTotals } from '../state/resource.ts';
 import type { Scope } from '../state/scope.ts';
 import { partsIn } from './parts.ts';
 
@@ -25,7 +26,7 @@ const NAMES: Partial<Record<Grouping, (key: string) => JSX.Element | string>> = 
   project: (project) => <a href={linkHere({ project, by: undefined }, /_page$/)}>{project}</a>,
 };
 
-export function Breakdown({ period, scope, total }: { period: Query; scope: Scope; total: string }): JSX.Element {
+export function Breakdown({ period, scope }: { period: Query; scope: Scope }): JSX.Element {
   const query = useQuery();
   const isEveryone = !scope.customer && !scope.projectId;
   const groupings: Grouping[] = [
@@ -39,7 +40,12 @@ export function Breakdown({ period, scope, total }: { period: Query; scope: Scop
   const grouping = groupings.find((each) => each === query.by) ?? (isEveryone ? 'customer' : 'job');
   const order = query.order === 'key' ? 'key' : 'amount';
   const asked = { ...period, group_by: grouping, order: order === 'amount' && order, limit: 25 };
-  const pages = usePages<Costs>('Breakdown', '/billing/costs', asked, { version: total });
+  const pages = usePages<Costs>(
+    'Breakdown',
+    '/billing/costs',
+    asked,
+    refreshOfTotals(scope.projectId ?? scope.customer?.id),
+  );
   const controls = (
     <>
       <Segments
@@ -63,7 +69,12 @@ export function Breakdown({ period, scope, total }: { period: Query; scope: Scop
           ...partsIn(pages.data?.data ?? []).map(
             ({ name, of }): Column<Cost> => ({ head: name, is: 'number', cell: (cost) => money(of(cost)) }),
           ),
-          { head: 'Amount', is: 'amount', cell: (cost) => <b>{money(cost.amount)}</b>, foot: money(total) },
+          {
+            head: 'Amount',
+            is: 'amount',
+            cell: (cost) => <b>{money(cost.amount)}</b>,
+            foot: pages.data && money(pages.data.total),
+          },
         ]}
       />
     </Card>

@@ -7,7 +7,7 @@ import { askedMonth, MonthFilter } from '../parts/filters.tsx';
 import { Card, Figure, Figures, PageHead } from '../parts/layout.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
 import { linkHere, withQuery } from '../state/address.ts';
-import { useResource } from '../state/resource.ts';
+import { refreshOfTotals, useResource } from '../state/resource.ts';
 import { type PageProps, workOf } from '../state/scope.ts';
 import { useSession } from '../state/session.ts';
 import { Breakdown } from './breakdown.tsx';
@@ -22,6 +22,7 @@ export function SpendingPage({ scope, query }: PageProps): JSX.Element {
   const period = { ...workOf(scope), from: `${month}-01`, to: dayOf(startOf(addMonths(month, 1)) - 1) };
   const days = useResource<Costs>(
     withQuery('/billing/costs', { ...period, group_by: 'day', limit: LONGEST_MONTH_DAYS }),
+    refreshOfTotals(scope.projectId ?? scope.customer?.id),
   );
   const before = addMonths(month, -1);
   return (
@@ -58,10 +59,10 @@ export function SpendingPage({ scope, query }: PageProps): JSX.Element {
                 </Empty>
               )}
             </Card>
-            {data.length > 0 && <Breakdown period={period} scope={scope} total={total} />}
           </>
         )}
       </Loaded>
+      {days.data?.data.length !== 0 && <Breakdown period={period} scope={scope} />}
     </>
   );
 }

@@ -1,6 +1,6 @@
 import { KIND_NAMES } from '../../../core/settlement/charge-words.ts';
 import type { Cost } from '../../../costs/schemas.ts';
-import { isZero, less, sum } from '../money.ts';
+import { isZero } from '../money.ts';
 
 export interface Part {
   name: string;
@@ -16,7 +16,7 @@ const PARTS: Part[] = [
   {
     name: 'Refunds',
     swatch: 'refunds',
-    of: (cost) => less(cost.amount, sum(cost.compute, cost.metered, cost.grader_tokens)),
+    of: (cost) => cost.refunds,
   },
 ];
 
