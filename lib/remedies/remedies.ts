@@ -2,7 +2,8 @@
 import { formatCents, sumCents, toCents } from '../core/money/money.ts';
 import { endOf } from '../core/remedies/end.ts';
 import { pricesAfterMove, reverseCharges } from '../core/remedies/rebill.ts';
-import { chargeRefund, refundedOf } from '../core/remedies/refund.ts';
+import { chargeRefund, reductionSinceRefund, refundedOf } from '../core/remedies/refund.ts';
+import { positive } from '../core/remedies/resolution.ts';
 import { type Action, resolutionFor } from '../core/remedies/resolve.ts';
 import { moneyText } from '../core/wording.ts';
 import { payerOf, readPayer } from '../customers/payer.ts';
@@ -12,7 +13,7 @@ import { amountIn } from '../platform/http/fields.ts';
 import type { Services } from '../platform/services.ts';
 import type { Decision, JobToRemedy } from './decision.ts';
 
-export function refund({ state, payer }: JobToRemedy, amount: string | undefined): Decision {
+export function refund({ state, payer, billing }: JobToRemedy, amount: string | undefined): Decision {
   const { currency } = payer;
   const [work, given] = [sumCents(state.lines, currency), refundedOf(state, currency)];
   const cents = amount === undefined ? work - given : toCents(amountIn(amount, currency, 'amount'), currency);
@@ -24,7 +25,9 @@ export function refund({ state, payer }: JobToRemedy, amount: string | undefined
     );
   }
   const text = (value: bigint): string => formatCents(value, currency);
-  const granted = { granted: text(given + cents), workCharged: text(work), given: text(given) };
+  // What a hold has taken back of earlier refunds applies again once it ends.
+  const held = billing.holds.length > 0 ? toCents(state.remedied.refund?.granted ?? '0', currency) - given : 0n;
+  const granted = { granted: text(given + held + cents), workCharged: text(work + held), given: text(given) };
   state.remedied = { ...state.remedied, refund: granted };
   return { charges: chargeRefund(state, payer, `Refund of ${moneyText(cents, currency)} of the job's charges`) };
 }
@@ -45,20 +48,23 @@ export async function rebill(
   if (!created || !prices || (projectId === payer.projectId && customerId === payer.customerId && !reprice))
     throw badParameter('project_id', 'Nothing would change. Give another project_id, or "reprice": true.');
 
-  const given = formatCents(refundedOf(state, payer.currency), payer.currency);
+  const { currency } = payer;
+  const reduction = reductionSinceRefund(state, currency);
   const charges = reverseCharges(state, prices, payer);
   const next = { ...payer, projectId, customerId };
   state.prices = reprice ? null : pricesAfterMove(terms.book, created, state.prices ?? prices, [payer, next]);
-  // The refund stays whole: a lower price does not use it up.
-  const refund = state.remedied.refund && { ...state.remedied.refund, granted: given, workCharged: given };
-  state.remedied = { ...state.remedied, projectId, billedFrom: state.chargeCount + 1, refund };
+  // A new price uses up none of the refund. What reductions had used up stays so, and is back if they are undone.
+  const { refund } = state.remedied;
+  const unused = positive(toCents(refund?.granted ?? '0', currency) - reduction);
+  const meanwhile = refund && { ...refund, granted: formatCents(unused, currency), workCharged: '0' };
+  state.remedied = { ...state.remedied, projectId, billedFrom: state.chargeCount + 1, refund: meanwhile };
   return {
     charges,
     terms: { customerId, isRebill: true },
-    afterwards(settled) {
-      const work = sumCents(settled.lines, payer.currency);
-      if (!settled.remedied?.refund || work < toCents(given, payer.currency)) return;
-      settled.remedied.refund.workCharged = formatCents(work, payer.currency);
+    afterwards({ remedied, lines }) {
+      if (!refund || !remedied?.refund) return;
+      const workCharged = formatCents(sumCents(lines, currency) + reduction, currency);
+      remedied.refund = { ...remedied.refund, granted: refund.granted, workCharged };
     },
   };
 }

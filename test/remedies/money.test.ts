@@ -97,6 +97,36 @@ test('a job is repriced by the book as it is now, and its refund stays', async (
   expect((await desk.billing()).charged).toBe('120.00');
 });
 
+test('a refund stays through a rebill while a hold or a lower price leaves no room for it', async () => {
+  const held = await deskWith(fourSteps());
+  await held.remedy('refund');
+  await held.correct(2, hours(100));
+  await held.remedy('rebill', { project_id: 'proj-2' });
+  await held.correct(2, minutes(30), 2);
+  expect((await held.billing()).charged).toBe('0.00');
+
+  const repriced = await deskWith(fourSteps());
+  await repriced.remedy('refund', { amount: '150' });
+  for (const [perHour, charged] of [
+    ['10', '0.00'],
+    ['100', '50.00'],
+  ]) {
+    await repriced.post('/billing/prices', { id: perHour, note: 'n', prices: hourly(perHour) });
+    await repriced.remedy('rebill', { reprice: true });
+    expect((await repriced.billing()).charged).toBe(charged);
+  }
+});
+
+test('a refund of a job that is partly held adds to the one before the hold', async () => {
+  const graders = [{ model: 'gpt-4.1-2025-04-14', prompt_tokens: 1_000_000, completion_tokens: 0 }];
+  const desk = await deskWith(fourSteps().map((event) => (event.duration_ms ? { ...event, graders } : event)));
+  await desk.remedy('refund', { amount: '40' });
+  await desk.correct(2, hours(100));
+  await desk.remedy('refund', { amount: '1' });
+  await desk.correct(2, minutes(30), 2);
+  expect((await desk.billing()).charged).toBe('167.00');
+});
+
 test('each adjustment names its own step, its values and the charge that it corrects', async () => {
   const desk = await deskWith(fourSteps());
   await desk.correct(2, minutes(15));

@@ -2,18 +2,21 @@ import { type Cents, type Currency, formatCents, sumCents, toCents } from '../mo
 import type { BillingState } from '../settlement/billing-state.ts';
 import type { Charge } from '../settlement/charge.ts';
 import { NO_STEPS, nextHeading, type Payer } from '../settlement/charge-heading.ts';
+import { least, positive } from './resolution.ts';
 
 export function refundedOf({ remedied }: BillingState, currency: Currency): Cents {
   return toCents(remedied?.refund?.given ?? '0', currency);
 }
 
+/** How far the job's work is now charged below what it was when it was last refunded. */
+export function reductionSinceRefund({ lines, remedied }: BillingState, currency: Currency): Cents {
+  return positive(toCents(remedied?.refund?.workCharged ?? '0', currency) - sumCents(lines, currency));
+}
+
 /** A later reduction uses up the refund first, so a job never totals below zero and no overcharge is paid back twice. */
-function refundDue({ lines, remedied }: BillingState, currency: Currency): Cents {
-  if (!remedied?.refund) return 0n;
-  const work = sumCents(lines, currency);
-  const reduction = toCents(remedied.refund.workCharged, currency) - work;
-  const due = toCents(remedied.refund.granted, currency) - (reduction > 0n ? reduction : 0n);
-  return due < 0n ? 0n : due < work ? due : work;
+function refundDue(state: BillingState, currency: Currency): Cents {
+  const granted = toCents(state.remedied?.refund?.granted ?? '0', currency);
+  return least(positive(granted - reductionSinceRefund(state, currency)), positive(sumCents(state.lines, currency)));
 }
 
 /** The charge that brings a job's refunds to `target`, if they are not there. `state` is changed in place. */
