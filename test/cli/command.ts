@@ -1,19 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll } from 'vitest';
 import { writeServeFile } from '../../lib/cli/serve-file.ts';
+import { children } from '../support/children.ts';
 
 export const ROOT = join(import.meta.dirname, '../..');
+const { NODE_COMPILE_CACHE } = process.env;
 const scratch = mkdtempSync(join(tmpdir(), 'rft-billing-test-'));
-const children = new Set();
-
-afterAll(() => {
-  for (const child of children) child.kill('SIGKILL');
-  rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
-});
 
 export const newFolder = () => mkdtempSync(join(scratch, 'folder-'));
 export const example = (name) => join(ROOT, 'examples', name);
@@ -29,7 +24,7 @@ export function fileOf(content, name = 'run.jsonl') {
 export function start(args, { cwd = scratch, env = {}, nodeArgs = [] } = {}) {
   const child = spawn(process.execPath, [...nodeArgs, join(ROOT, 'bin/rft-billing.ts'), ...args], {
     cwd,
-    env: { HOME: scratch, TMPDIR: scratch, AWS_EC2_METADATA_DISABLED: 'true', ...env },
+    env: { HOME: scratch, TMPDIR: scratch, AWS_EC2_METADATA_DISABLED: 'true', NODE_COMPILE_CACHE, ...env },
   });
   children.add(child);
   const output = { stdout: '', stderr: '' };

@@ -1,9 +1,16 @@
-import { expect, test, vi } from 'vitest';
+import { syncBuiltinESMExports } from 'node:module';
+import timers from 'node:timers/promises';
+import { afterAll, expect, test, vi } from 'vitest';
 import { sendEvents } from '../../lib/cli/send-events.ts';
 import { readMessage } from '../../lib/input/message.ts';
 import { dollarSteps } from './command.ts';
 
-vi.mock('node:timers/promises', () => ({ setTimeout: async () => {} }));
+const pause = vi.spyOn(timers, 'setTimeout').mockResolvedValue();
+syncBuiltinESMExports();
+afterAll(() => {
+  pause.mockRestore();
+  syncBuiltinESMExports();
+});
 
 /** Answers as SQS does: 200, with the entries that `fails` picks listed as failed. */
 function queue(fails = () => false) {

@@ -44,6 +44,7 @@ test('a command that is given during a long step is heard before its end', async
   const { reporter, job } = await aWorker('polled');
   await reporter.flush(60_000);
   vi.useFakeTimers({ toFake: ['setInterval'] });
+  onTestFinished(() => vi.useRealTimers());
   expect(job.command).toBe(null);
   await system.post('/fine_tuning/jobs/polled/cancel');
   vi.advanceTimersByTime(15_000).useRealTimers();

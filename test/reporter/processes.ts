@@ -15,6 +15,7 @@ export const eventually = (assertion) => vi.waitFor(assertion, { timeout: 60_000
 export function run(program, args, sqsEndpoint = 'http://127.0.0.1:9') {
   const env = {
     PATH: process.env.PATH,
+    NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE,
     AWS_ENDPOINT_URL_SQS: sqsEndpoint,
     AWS_REGION: 'us-east-1',
     AWS_DEFAULT_REGION: 'us-east-1',

@@ -1,9 +1,8 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { App, Validations } from 'aws-cdk-lib';
 import { AwsSolutionsChecks } from 'cdk-nag';
-import { afterAll } from 'vitest';
 import cdkJson from '../../../cdk.json' with { type: 'json' };
 import { billingStack } from '../../../lib/infra/stack.ts';
 import { matchesPattern } from '../../../lib/platform/topology.ts';
@@ -11,7 +10,6 @@ import { buildFunctions } from '../../../scripts/build/functions.ts';
 
 await buildFunctions();
 export const scratch = mkdtempSync(join(tmpdir(), 'rft-billing-synth-'));
-afterAll(() => rmSync(scratch, { recursive: true }));
 
 /** A CDK app with this context and no other, as a user's own would be. */
 export function anApp(context = {}) {
