@@ -5,6 +5,8 @@ import { memoryTable } from '../support/memory-table.ts';
 import { seeded } from '../support/random.ts';
 
 const STEPS_A_JOB = 300;
+/** The budgets that each number of jobs is run under. A thousand jobs take minutes for each. */
+const BUDGETS = { 1: ['job', 'project', 'balance'], 50: ['project', 'balance'], 1000: ['project'] };
 
 /** Jobs with steps of $1 to $3, from their creation until a budget has paused them all. With none, as many steps. */
 async function run(count, budget) {
@@ -32,11 +34,12 @@ async function run(count, budget) {
 }
 
 /** One report to a batch, which is the dearest way for them to arrive. */
-export async function budgets(counts = [1, 50, 1000]) {
+export async function budgets(counts = Object.keys(BUDGETS).map(Number)) {
   const rows = {};
   for (const count of counts) {
-    const plain = await run(count);
-    for (const budget of count === 1 ? ['job', 'project', 'balance'] : ['project', 'balance']) {
+    // Without a budget jobs share nothing, so a few show what a step costs.
+    const plain = await run(Math.min(count, 50));
+    for (const budget of BUDGETS[count]) {
       const { limit, spent, oneStepOfEach, microdollars } = await run(count, budget);
       rows[`${count} under a ${budget === 'balance' ? budget : `${budget}'s limit`}`] = {
         'overshoot, $': Math.max(spent - limit, 0),

@@ -30,18 +30,16 @@ export async function capacityPerEvent({ steps, restarts, order, limited, batchS
 /** Cost per event as a job grows tenfold, one event to a batch: the dearest way for a job to arrive. */
 export async function growth() {
   const rows = {};
-  for (const limited of [false, true]) {
-    for (const order of ['in order', 'shuffled', 'reversed']) {
-      const small = await capacityPerEvent({ steps: 1000, restarts: 10, order, limited });
-      const large = await capacityPerEvent({ steps: 10_000, restarts: 100, order, limited });
-      rows[`${order}${limited ? ', with a spend limit' : ''}`] = {
-        '1,000 steps, µ$': small.microdollars,
-        '10,000 steps, µ$': large.microdollars,
-        'write units': large.writeUnits,
-        'read units': large.readUnits,
-        ratio: large.microdollars / small.microdollars,
-      };
-    }
+  for (const [order, limited] of [['in order'], ['in order', true], ['shuffled', true], ['reversed', true]]) {
+    const small = await capacityPerEvent({ steps: 1000, restarts: 10, order, limited });
+    const large = await capacityPerEvent({ steps: 10_000, restarts: 100, order, limited });
+    rows[`${order}${limited ? ', with a spend limit' : ''}`] = {
+      '1,000 steps, µ$': small.microdollars,
+      '10,000 steps, µ$': large.microdollars,
+      'write units': large.writeUnits,
+      'read units': large.readUnits,
+      ratio: large.microdollars / small.microdollars,
+    };
   }
   return rows;
 }

@@ -15,14 +15,6 @@ const JOB_ROUTES = [
   'POST /billing/jobs/{id}/audit',
   'POST /fine_tuning/jobs/{id}/pause',
 ];
-const PROJECT_ROUTES = [
-  'GET /fine_tuning/jobs?project_id={id}',
-  'GET /billing/costs?project_id={id}',
-  'GET /billing/invoices/preview?project_id={id}',
-  'GET /billing/accruals?month=2026-01&project_id={id}',
-  'GET /billing/projects/{id}/spend_limit',
-  'GET /billing/credits?project_id={id}',
-];
 
 /** Median milliseconds over HTTP against `serve`, key check included, with the table calls that the largest size makes. */
 async function timeRoutes(system, routes, ids) {
@@ -68,18 +60,4 @@ export async function jobRoutes() {
   }
   const ids = Object.fromEntries(Object.keys(JOBS).map((steps) => [`${steps} steps, ms`, `job-${steps}`]));
   return timeRoutes(system, JOB_ROUTES, ids).finally(system.stop);
-}
-
-export async function projectRoutes() {
-  const system = await startSystem();
-  const sizes = [100, 1000];
-  for (const size of sizes) {
-    const logs = Array.from({ length: size }, (_, job) =>
-      longJob(seeded(job), { jobId: `job-${size}-${job}`, steps: 10, created: { project_id: `proj-${size}` } }),
-    );
-    // One job in twenty is still running.
-    await system.send(logs.flatMap(({ events }, job) => (job % 20 ? events : events.slice(0, -1))));
-  }
-  const ids = Object.fromEntries(sizes.map((size) => [`${size} jobs, ms`, `proj-${size}`]));
-  return timeRoutes(system, PROJECT_ROUTES, ids).finally(system.stop);
 }

@@ -13,7 +13,7 @@ import { longJobs } from './long-jobs.ts';
 import { month } from './month.ts';
 import { reconciliation } from './reconciliation.ts';
 import { reporterCost } from './reporter.ts';
-import { jobRoutes, projectRoutes } from './routes.ts';
+import { jobRoutes } from './routes.ts';
 import { search } from './search.ts';
 import { stepCost } from './step-cost.ts';
 
@@ -21,7 +21,6 @@ const USUAL = { recipe: againstRecipe, 'step-cost': stepCost, growth, bundles };
 const BENCHMARKS = {
   ...USUAL,
   'job-routes': jobRoutes,
-  'project-routes': projectRoutes,
   bill: billing,
   commands: startUp,
   reporter: reporterCost,
