@@ -4,20 +4,30 @@ import { defineConfig } from 'vitest/config';
 /** These need Chromium, Python or the npm registry, so they run only when named. */
 const ON_REQUEST = ['test/browser', 'test/package', 'test/boto3'];
 
-/** These try hundreds of seeds or very large inputs. They run when named, and all of them under `npm run test:slow`. */
-const SLOW = ['test/simulation/simulation', 'test/jobs/small-heap', 'test/jobs/nothing-overlooked'];
+/** These start many processes, or try hundreds of seeds or very large inputs. `npm run test:slow` runs them. */
+const SLOW = [
+  'api/every-route',
+  'cli/{budgets,customers,deployment,finance,month-end,operator,past-the-limits,remedies,serve,worked-tasks}',
+  'infra/deployment',
+  'jobs/{nothing-overlooked,small-heap}',
+  'local/demo',
+  'reporter/example-trainer',
+  'simulation/simulation',
+].map((name) => `test/${name}.test.ts`);
 
-const isNamed = (path: string): boolean => process.argv.some((arg) => arg.includes(path));
+const named = process.argv.slice(2).filter((arg) => /(^|\/)test\//.test(arg));
+const isNamed = (folder: string): boolean => named.some((arg) => arg.includes(folder));
 
 export default defineConfig(({ mode }) => ({
   test: {
-    include: mode === 'slow' ? SLOW.map((path) => `${path}.test.ts`) : ['test/**/*.test.ts'],
+    include: mode === 'slow' ? SLOW : ['test/**/*.test.ts'],
     exclude: [
       ...ON_REQUEST.filter((folder) => !isNamed(folder)).map((folder) => `${folder}/**`),
-      ...SLOW.filter((path) => mode !== 'slow' && !isNamed(path)).map((path) => `${path}.test.ts`),
+      ...(mode === 'slow' || named.length > 0 ? [] : SLOW),
     ],
     // Loading the product anew takes longer than most files' tests do. So a test must undo what it changes globally.
-    isolate: ON_REQUEST.some(isNamed),
+    isolate: mode === 'slow' || ON_REQUEST.some(isNamed),
+    maxWorkers: '100%',
     globalSetup: 'test/support/scratch-folder.ts',
     setupFiles: 'test/support/after-each-file.ts',
     env: {
