@@ -25,7 +25,13 @@ async function follow(page, env = {}) {
   const command = `rft-billing() { "$NODE" "$CLI" "$@" || (($? == 1)); }`;
   const { stdout } = await promisify(execFile)('bash', ['-eo', 'pipefail', '-c', `${command}\n${block(page, 'sh')}`], {
     cwd: operator.cwd,
-    env: { PATH: process.env.PATH, NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE, NODE: process.execPath, CLI: join(ROOT, 'bin/rft-billing.ts'), ...env },
+    env: {
+      PATH: process.env.PATH,
+      NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE,
+      NODE: process.execPath,
+      CLI: join(ROOT, 'bin/rft-billing.ts'),
+      ...env,
+    },
   });
   return stdout;
 }

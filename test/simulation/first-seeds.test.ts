@@ -2,4 +2,6 @@ import { test } from 'vitest';
 import { simulate } from './run.ts';
 
 /* A quick sample of simulation.test.ts. */
-test.each([0, 1, 2, 3, 4, 5, 6, 7, 8, 9])('npm run simulate -- --seed %i breaks no invariant', (seed) => simulate(seed));
+test.each([0, 1, 2, 3, 4, 5, 6, 7, 8, 9])('npm run simulate -- --seed %i breaks no invariant', (seed) =>
+  simulate(seed),
+);
