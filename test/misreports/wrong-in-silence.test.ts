@@ -169,3 +169,20 @@ describe('a bill that is too low is flagged', () => {
     expect(warnings).toEqual([expect.stringContaining('a worker that trained on')]);
   });
 });
+
+describe('a validation is held to the rules for a step', () => {
+  test('its timer ran in the queue', async () => {
+    const job = started().validates(minutes(6), { duration_ms: hours(10) + minutes(6) });
+    expect(await billingOf(trains(job, 20).succeeds())).toMatchObject(held('0.00', 'before the attempt started'));
+  });
+
+  test('a long one before training is billed', async () => {
+    expect(await billingOf(trains(started().validates(hours(10)), 20).succeeds())).toMatchObject(billed('1200.00'));
+  });
+
+  test('they alone report running totals', async () => {
+    const job = started();
+    for (let count = 1; count <= 12; count++) trains(job, 2).validates(minutes(6), calls(10 * count));
+    expect(await billingOf(job.succeeds())).toMatchObject(held('360.00', 'validations report ever more'));
+  });
+});

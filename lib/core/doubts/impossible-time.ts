@@ -43,27 +43,30 @@ function overlongUnfinishedStep({ attempts }: JobLog, { event, unfinished, posit
   };
 }
 
-/** A step whose duration takes in the wait before its attempt started, or a whole pause. */
+/** A step or a validation whose duration takes in the wait before its attempt started, or a whole pause. */
 export function idleTime(log: JobLog, attempts: readonly Attempt[]): HoldRule | undefined {
-  const found = attempts.flatMap((attempt) => {
-    const wait = waitWithinLongestStep(log, attempt);
-    return wait ? [{ number: attempt.number, ...wait }] : [];
-  });
+  const found = attempts.flatMap((attempt) =>
+    (['step', 'validation'] as const).flatMap((report) => {
+      const wait = waitWithinLongest(report, log, attempt);
+      return wait ? [{ number: attempt.number, report, ...wait }] : [];
+    }),
+  );
   const [first] = found;
   if (!first) return undefined;
   return {
     code: 'idle_time',
-    reason: `The longest step of attempt ${first.number} reports ${durationText(first.stepMs)}, which takes in ${first.what}. Did its timer run while nothing trained?`,
-    cure: 'Send that step again, with only its time in the training loop and a higher revision.',
+    reason: `The longest ${first.report} of attempt ${first.number} reports ${durationText(first.stepMs)}, which takes in ${first.what}. Did its timer run while nothing trained?`,
+    cure: `Send that ${first.report} again, with only its time in the training loop and a higher revision.`,
     covers: (attempt, meter) => meter === MILLISECONDS && found.some(({ number }) => number === attempt),
   };
 }
 
-function waitWithinLongestStep(
+function waitWithinLongest(
+  report: 'step' | 'validation',
   { pauses, resumeTimes }: JobLog,
   { started, runs }: Attempt,
 ): { what: string; stepMs: number } | undefined {
-  const { began = 0, ended = 0 } = runs.at(-1)?.profile.longestStep ?? {};
+  const { began = 0, ended = 0 } = runs.at(-1)?.profile[report === 'step' ? 'longestStep' : 'longestValidation'] ?? {};
   const stepMs = ended - began;
   // Clocks that disagree can put any step across any moment. They cannot make it twice as long as the others.
   const othersMs = runs.reduce((sum, { usage }) => sum + durationMsOf(usage), 0) - stepMs;

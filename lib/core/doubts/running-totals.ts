@@ -1,4 +1,6 @@
 import type { Attempt } from '../lineage/job-log.ts';
+import type { Rising } from '../lineage/profile.ts';
+import { NO_PROFILE } from '../lineage/profile.ts';
 import { meterOf } from '../metering/meters.ts';
 import { describeMeter, type MeterKey } from '../metering/usage.ts';
 import type { HoldRule } from './doubt.ts';
@@ -8,14 +10,24 @@ const LEAST_RISE = 5n;
 
 /** The whole line is held, in every attempt: in a short one, or one that carries a total on, the same fault would not show. */
 export function runningTotals(attempts: readonly Attempt[]): HoldRule | undefined {
-  const found = attempts.flatMap((attempt) => runningTotalsOf(attempt).map((meter) => ({ attempt, meter })));
+  const found = attempts.flatMap((attempt) => {
+    const { rising, risingInValidations } = attempt.runs.at(-1)?.profile ?? NO_PROFILE;
+    return [
+      ...runningTotalsIn(rising).map((meter) => ({ attempt, meter, reports: 'steps' })),
+      ...runningTotalsIn(risingInValidations).map((meter) => ({
+        attempt,
+        meter,
+        reports: 'validations',
+      })),
+    ];
+  });
   const [first] = found;
   if (!first) return undefined;
   const held = new Set(found.map(({ meter }) => soldAs(meter)));
   return {
     code: 'running_totals',
-    reason: `In attempt ${first.attempt.number}, the steps report ever more ${describeMeter(first.meter)}, and never less. Were running totals sent?`,
-    cure: "Send the steps again, each with its own step's figures and a higher revision.",
+    reason: `In attempt ${first.attempt.number}, the ${first.reports} report ever more ${describeMeter(first.meter)}, and never less. Were running totals sent?`,
+    cure: `Send the ${first.reports} again, each with its own step's figures and a higher revision.`,
     covers: (_, meter) => held.has(soldAs(meter)),
   };
 }
@@ -30,8 +42,7 @@ function soldAs(key: MeterKey): string {
  * A total over n like steps is about n times the first. A curriculum's steps grow too, but so does their time on the
  * clock, which no total can fake.
  */
-function runningTotalsOf({ runs }: Attempt): MeterKey[] {
-  const rising = runs.at(-1)?.profile.rising;
+function runningTotalsIn(rising: Rising | null): MeterKey[] {
   if (!rising) return [];
   const plain = [...rising.last].flatMap(([meter, last]) => {
     const steps = rising.highs.get(meter) ?? 0n;

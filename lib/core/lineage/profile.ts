@@ -22,20 +22,22 @@ export interface Profile {
   stepEnded: number;
   validating: Interval;
   longestStep: Interval;
+  longestValidation: Interval;
   /** Two steps are dated less than a second apart, or in the wrong order. Weights are not updated like that. */
   hasBunchedSteps: boolean;
   /** The most of each meter that any one step, and any one validation, has used. */
   peakStep: Usage;
   peakValidation: Usage;
-  /** Null before the first step. */
+  /** Null before the first step, and the first validation. */
   rising: Rising | null;
+  risingInValidations: Rising | null;
   /** Steps that report far less than the clock time since the report before, and the time that they leave out. */
   shortSteps: number;
   unreportedMs: number;
 }
 
 /** The quantities that rose from the first step that reported them to the second, and have not fallen since. */
-interface Rising {
+export interface Rising {
   first: Usage;
   last: Usage;
   /** How many steps have set a new high, the first included. */
@@ -55,10 +57,12 @@ export const NO_PROFILE: Profile = {
   stepEnded: 0,
   validating: NO_TIME,
   longestStep: NO_TIME,
+  longestValidation: NO_TIME,
   hasBunchedSteps: false,
   peakStep: NO_USAGE,
   peakValidation: NO_USAGE,
   rising: null,
+  risingInValidations: null,
   shortSteps: 0,
   unreportedMs: 0,
 };
@@ -92,11 +96,30 @@ export function withReport(before: Profile, report: Current<WorkEvent>, usage: U
     const began = before.validating.ended > before.stepEnded ? before.validating.began : time - clockMs;
     const peakValidation = peakOf(before.peakValidation, usage);
     const validating = clockMs > 0 ? { began, ended: time } : before.validating;
-    return { ...before, span, lastRevised, reportedMs, validating, peakValidation };
+    const longestValidation = longerOf(before.longestValidation, report);
+    // One before training is of another kind: the base model's answers may be far shorter than any later ones.
+    const risingInValidations =
+      report.step === 0
+        ? null
+        : stillRising(
+            before.risingInValidations,
+            before.risingInValidations ? before.peakValidation : NO_USAGE,
+            usage,
+            clockMs,
+          );
+    return {
+      ...before,
+      span,
+      lastRevised,
+      reportedMs,
+      validating,
+      peakValidation,
+      longestValidation,
+      risingInValidations,
+    };
   }
   const sinceMs = before.rising ? msOutside(before.validating, before.stepEnded, time) : 0;
   const isShort = duration_ms * SHORT_STEP_RATIO < sinceMs;
-  const isLongest = duration_ms > before.longestStep.ended - before.longestStep.began;
   return {
     span,
     lastRevised,
@@ -104,14 +127,20 @@ export function withReport(before: Profile, report: Current<WorkEvent>, usage: U
     mostExcessMs: Math.max(before.mostExcessMs, reportedMs - (span.ended - span.began)),
     stepEnded: time,
     validating: before.validating,
-    longestStep: isLongest ? { began: time - duration_ms, ended: time } : before.longestStep,
+    longestStep: longerOf(before.longestStep, report),
+    longestValidation: before.longestValidation,
     hasBunchedSteps: before.hasBunchedSteps || time - before.stepEnded < SECOND_MS,
     peakStep: peakOf(before.peakStep, usage),
     peakValidation: before.peakValidation,
-    rising: stillRising(before, usage, clockMs),
+    rising: stillRising(before.rising, before.peakStep, usage, clockMs),
+    risingInValidations: before.risingInValidations,
     shortSteps: before.shortSteps + Number(isShort),
     unreportedMs: before.unreportedMs + (isShort ? sinceMs - duration_ms : 0),
   };
+}
+
+function longerOf(longest: Interval, { time, duration_ms }: WorkEvent): Interval {
+  return duration_ms > longest.ended - longest.began ? { began: time - duration_ms, ended: time } : longest;
 }
 
 /** The larger quantity of each meter. */
@@ -124,13 +153,13 @@ function peakOf(peak: Usage, usage: Usage): Usage {
 }
 
 /** A running total may start late, be left out of a step, or stand still for one. It never falls. */
-function stillRising({ rising, peakStep }: Profile, usage: Usage, clockMs: number): Rising {
+function stillRising(rising: Rising | null, peak: Usage, usage: Usage, clockMs: number): Rising {
   // Most attempts soon have nothing that rises, and their steps then cost nothing here.
-  if (rising?.last.size === 0 && [...usage.keys()].every((meter) => peakStep.has(meter))) return rising;
+  if (rising?.last.size === 0 && [...usage.keys()].every((meter) => peak.has(meter))) return rising;
   const [first, last, highs] = [new Map(rising?.first), new Map(rising?.last), new Map(rising?.highs)];
   let lastClockMs = rising?.lastClockMs ?? 0;
   for (const [meter, quantity] of usage) {
-    if (!peakStep.has(meter)) first.set(meter, quantity);
+    if (!peak.has(meter)) first.set(meter, quantity);
     else if (quantity < (last.get(meter) ?? 0n) || quantity === first.get(meter))
       for (const figures of [first, last, highs]) figures.delete(meter);
     if (!first.has(meter) || quantity === last.get(meter)) continue;
