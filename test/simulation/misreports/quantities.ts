@@ -107,18 +107,19 @@ export const QUANTITIES = {
   },
 
   'running totals of both time and tokens': inOneAttempt(({ steps, work }) => {
-    accumulateTime(steps);
     accumulateTokens(steps);
-    return steps.length >= 10 && steps[0].graders && overrunsItsClock(work);
+    const isEvident = tokensOutgrowTime(steps);
+    accumulateTime(steps);
+    return isEvident && overrunsItsClock(work);
   }),
 
-  "a validation counted in its own report and in the next step's": inOneAttempt(({ steps, work }, log) => {
+  "a validation counted in its own report and in the next step's": inOneAttempt(({ own, work }, log) => {
     for (const [index, report] of work.entries()) {
       const before = work[index - 1];
       if (report.type === 'step.completed' && before?.type === 'validation.completed')
         report.duration_ms += before.duration_ms;
     }
-    return overrunsItsClock(work) && !wasPausedIn(steps, log);
+    return overrunsItsClock(work) && !wasPausedIn(own, log);
   }),
 
   'pipelined steps, each timed from its own first rollout': inOneAttempt(({ started, steps, work }, log) => {
