@@ -59,7 +59,7 @@ export function upgradeInvoice(stored: ClosedInvoice & { projectId: string }): C
   return { ...withCurrency(stored), customerId: stored.projectId, dueAt, seller: null, customer };
 }
 
-/** Holds a customer's invoicing state, invoices, payments, totals, statements and deliveries. */
+/** Holds a customer's invoicing state, invoices, totals and statements. */
 export function invoicingPartition(customerId: string): string {
   return `books#${customerId}`;
 }

@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import { addMonths, type Month, nextToClose } from '../../core/months.ts';
 import { readCalendar } from '../../ledger/calendar.ts';
 import { checkTotals } from '../../ledger/check-totals.ts';
-import { type ClosedInvoice, readLines } from '../../ledger/closed-invoices.ts';
+import { type ClosedInvoice, fileInvoice, readLines } from '../../ledger/closed-invoices.ts';
 import { enrolCustomer } from '../../ledger/enrolment.ts';
 import {
   amendInvoicingState,
@@ -72,6 +72,8 @@ export async function hasClosedFor(services: Services, customerId: string, month
     state = await enrolCustomer(services, customerId);
   }
   if (month > (state.closedThrough ?? '')) return false;
+  // The closing may have stopped before it filed its invoice, and the month's files would then lack it.
+  if (state.unfiled && state.latest) await fileInvoice(table, state.latest);
   if (month > (state.statedThrough ?? '')) await storeStatements(services, customerId);
   return true;
 }
