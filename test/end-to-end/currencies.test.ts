@@ -37,5 +37,5 @@ test.each([
   await api.reconcile();
   const { data } = await api.get('/billing/invoices');
   expect(data).toMatchObject([{ currency, subtotal: charged, credits_applied: credit, total, credit_balance: zero }]);
-  expect(await api.attention()).toEqual([]);
+  expect(await api.attention()).toMatchObject([{ kind: 'over_budget', amount: total }]);
 });

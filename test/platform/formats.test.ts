@@ -55,6 +55,6 @@ test('its events are still known as repeats, and its waiting job can finish', as
   expect((await get('/billing/jobs/pauses-then-cancel/charges')).data).toHaveLength(4);
 
   const [, , step] = caseEvents('missing-step', 'missing-step');
-  await system.send([{ ...step, step: 2 }]);
+  await system.send([{ ...step, step: 2, time: '2026-01-05T11:00:00Z' }]);
   expect((await get('/fine_tuning/jobs/missing-step')).billing).toMatchObject({ state: 'settled', charged: '300.00' });
 });
