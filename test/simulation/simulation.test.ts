@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest';
+import { seeded } from '../support/random.ts';
 import { simulateBudgets } from './budgets.ts';
 import { seedThatCatches } from './mutations.ts';
 import { OUTAGES } from './outages.ts';
 import { simulate } from './run.ts';
 import { MUTATIONS } from './safeguards/index.ts';
-import { FAULTS } from './weather.ts';
+import { FAULTS, weatherOf } from './weather.ts';
 
 function replayable(check, seed) {
   return check(seed).catch((cause) => {
@@ -14,7 +15,10 @@ function replayable(check, seed) {
 
 test('under every kind of fault, each job comes to what the platform counted', async () => {
   const injected = new Set();
-  for (let seed = 0; seed < 120; seed++) {
+  for (let seed = 0; seed < 1000; seed++) {
+    // Past the first seeds, only those with an outage that has yet to fail a call.
+    const { outage } = weatherOf(seeded(seed));
+    if (seed >= 120 && (!outage || injected.has(outage))) continue;
     const run = await replayable(simulate, seed);
     for (const fault of Object.keys(run.injected)) injected.add(fault);
   }
@@ -30,8 +34,8 @@ test('under those faults no shared budget is passed, unless the platform is unru
 test('a run replays exactly from its seed', async () => {
   const [first, second] = [await simulate(7), await simulate(7)];
   expect(second.injected).toEqual(first.injected);
-  // The operator's key is a secret, and so comes from no seed.
-  const stored = ({ table }) => table.items().filter(({ pk }) => !pk.startsWith('key#'));
+  // The operator's key is a secret, and so comes from no seed. Nor do the ids in the audit log.
+  const stored = ({ table }) => table.items().filter(({ pk }) => !/^(key|audit|audit-outcome)#/.test(pk));
   expect(stored(second)).toEqual(stored(first));
 });
 
