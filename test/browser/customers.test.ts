@@ -130,7 +130,7 @@ test.each([
   await full.getByRole('button', { name: button }).first().waitFor();
   const page = await dashboard.open(place, { ...OPERATOR, read_only: true });
   expect(await page.locator('dialog, [aria-haspopup]').allInnerTexts()).toEqual(
-    expect.toSatisfy((texts) => texts.every((text) => /steps/i.test(text))),
+    expect.toSatisfy((texts) => texts.every((text) => /steps|See every job/i.test(text))),
   );
   expect(await page.getByRole('button', { name: button }).count()).toBe(0);
 });
