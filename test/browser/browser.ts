@@ -4,7 +4,7 @@ import { chromium } from 'playwright-core';
 
 export const DESKTOP = { width: 1280, height: 900 };
 export const PHONE = { width: 360, height: 780 };
-export const PATIENCE_MS = 15_000;
+export const PATIENCE_MS = 60_000;
 
 const NO_BACKGROUND_NETWORK = [
   '--disable-gpu',

@@ -90,7 +90,7 @@ export function aRunningJob(id, created = {}) {
     .trains(4);
 }
 
-export const ACME = { id: 'acme', name: 'Acme Robotics', project_ids: ['proj-arms', 'proj-legs'] };
+const ACME = { id: 'acme', name: 'Acme Robotics', project_ids: ['proj-arms', 'proj-legs'] };
 
 /** A customer of two projects, with a job of $103.50 on January's invoice and one of $51.75 in February. */
 export async function tellAcme(system) {

@@ -9,10 +9,6 @@ export function setCurrency(deployed: Currency): void {
   currency = deployed;
 }
 
-export function currentCurrency(): Currency {
-  return currency;
-}
-
 export function currencyCode(): string {
   return currency.toUpperCase();
 }
