@@ -65,8 +65,9 @@ export async function billing() {
 /** Each command of the built package on a small input, against a Node that does nothing. */
 export async function startUp() {
   await buildPackage();
-  const system = await startSystem();
+  const system = await startSystem({ now: '2026-02-10T00:00:00Z' });
   await system.send(caseEvents('guide-success', 'job'));
+  await system.post('/billing/reconcile');
   const log = packageFile('examples/guide-success.jsonl');
   const env = {
     RFT_BILLING_API_URL: `${system.url}/v1`,
@@ -85,7 +86,7 @@ export async function startUp() {
     ['reconcile'],
     ['keys', 'list'],
     ['invoices'],
-    ['export', '--month', '2025-12'],
+    ['export', '--month', '2026-01'],
   ];
   const contenders = commands.map((args) => [args[0], () => node([COMMAND, ...args], env)]);
   const runs = await interleaved(7, {
