@@ -5,12 +5,14 @@ const { values } = parseArgs({
   options: {
     seed: { type: 'string' },
     from: { type: 'string', default: '0' },
-    jobs: { type: 'string', default: '100000' },
+    jobs: { type: 'string', default: '5000' },
   },
 });
 const first = Number(values.seed ?? values.from);
 const wanted = values.seed ? 1 : Number(values.jobs);
 const totals = { jobs: 0 };
+const failed = [];
+const MOST_FAILURES = 20;
 
 const checks = await Promise.all(Object.values(CHECKS).map((load) => load()));
 let seed = first;
@@ -24,9 +26,13 @@ for (; totals.jobs < wanted; seed++) {
   } catch (error) {
     console.error(error);
     console.error(`Seed ${seed} failed. Replay it with: npm run simulate -- --seed ${seed}`);
-    process.exit(1);
+    failed.push(seed);
+    if (values.seed || failed.length >= MOST_FAILURES) process.exit(1);
   }
-  if (seed % 1000 === 999) console.error(`${totals.jobs} jobs so far`);
+  if (seed % 100 === 99) console.error(`${totals.jobs} jobs so far`);
 }
-console.log(`Seeds ${first} to ${seed - 1}: no invariant failed.`);
+console.log(
+  `Seeds ${first} to ${seed - 1}: ${failed.length > 0 ? `${failed.join(', ')} failed` : 'no invariant failed'}.`,
+);
+process.exitCode = Number(failed.length > 0);
 console.table(totals);

@@ -99,10 +99,11 @@ export function simulateJob(
     hasStrayWork = false;
     saved = model;
     hasStartedOver ||= model === BASE && checkpoints.length > 0;
-    hasDroppedUnexplained = false;
     isOneLine &&= model === stoppedAt && (state === 'new' || model.attempt === worker.attempt);
     const skewMs = traits.hasSkewedClocks ? random.pick([0, 90_000, random.int(-9 * HOUR_MS, 9 * HOUR_MS)]) : 0;
     const attempt = numbersByClock ? now + skewMs : worker.attempt + 1;
+    // A start explains dropped work only if it can be seen to come later.
+    hasDroppedUnexplained &&= numbersByClock && attempt < latestStart;
     latestStart = Math.max(latestStart, now + skewMs);
     worker = { attempt, skewMs, startedAt: now, gpus: random.pick([1, 8, 64]), gpu: random.pick(GPU_TYPES) };
     const hardware = tariff.perGpuHour && { gpus: worker.gpus, dimensions: { gpu: worker.gpu } };

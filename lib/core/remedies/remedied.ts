@@ -16,7 +16,7 @@ export interface Remedied {
   resolution?: Resolution | undefined;
 }
 
-export interface Refund {
+interface Refund {
   /** What was granted, and what the job's work had been charged at that moment. */
   granted: string;
   workCharged: string;
