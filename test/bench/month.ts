@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import { createGateway } from '../../lib/local/gateway.ts';
 import { closeServer, listenOnLoopback } from '../../lib/local/loopback.ts';
 import { ensureTable, localDynamoClient } from '../../lib/local/table-engine.ts';
@@ -5,6 +6,7 @@ import { dynamoTable } from '../../lib/platform/table/dynamo-table.ts';
 import { aCharge, openOffice } from '../invoices/office.ts';
 import { rowsOf } from '../invoices/statements.ts';
 import { formatCents, sumCents } from '../support/dollars.ts';
+import { memoryTable } from '../support/memory-table.ts';
 import { seeded } from '../support/random.ts';
 import { withEngine } from './engine.ts';
 
@@ -68,9 +70,13 @@ async function timed(run) {
 }
 
 async function measure(lines, table) {
-  const office = await openOffice({ table });
+  // Booking is not timed, and takes several requests a charge. So it is done in memory, and its items are copied.
+  const booked = memoryTable();
+  const office = await openOffice({ table: booked });
   const charges = realisticCharges(lines, 'proj_Wq3xT9bLk2VnR7sYd0HcZ4uM');
   for (let i = 0; i < lines; i += 20) await Promise.all(charges.slice(i, i + 20).map((charge) => office.book(charge)));
+  await pMap(booked.items(), (item) => table.put(item, 'absent'), { concurrency: 20 });
+  office.services.table = table;
 
   const [, openStatementMs] = await timed(() => office.get('/billing/statement?month=2026-01'));
   const [, closeMs] = await timed(() => office.reconcileAt('2026-02-03'));
@@ -109,9 +115,9 @@ async function measure(lines, table) {
 }
 
 /** Times one customer's month at two sizes: closing, its statement, its PDF and its export. */
-export async function month() {
+export async function month(sizes = [5000, 50_000]) {
   const figures = [];
-  for (const lines of [5000, 50_000]) {
+  for (const lines of sizes) {
     await withEngine(async (endpoint) => {
       const client = localDynamoClient(endpoint);
       await ensureTable(client, 'month');
