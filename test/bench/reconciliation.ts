@@ -10,7 +10,7 @@ export async function reconciliation() {
   const engine = await forkTableEngine();
   const client = localDynamoClient(engine.endpoint);
   const rows = {};
-  for (const count of [1000, 10_000]) {
+  for (const count of [300, 3000]) {
     await ensureTable(client, `open-${count}`);
     const system = inMemorySystem({ table: dynamoTable(client, `open-${count}`), now: '2026-01-05T02:00:00Z' });
     await system.send(Array.from({ length: count }, (_, job) => aJob(`job-${job}`).trains(hours(1)).events));
