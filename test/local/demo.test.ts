@@ -32,10 +32,11 @@ async function startDemo({ before = [], tablePath, now = START } = {}) {
         expect(job).toMatchObject(expected);
         return job;
       }),
-    async expectNoTrouble() {
+    async expectNoTrouble(flags = []) {
       await system.idle();
       await system.post('/billing/reconcile');
-      expect((await system.get('/billing/attention')).data).toEqual([]);
+      const { data } = await system.get('/billing/attention');
+      expect([...new Set(data.map(({ code, kind }) => code ?? kind))]).toEqual(flags);
       expect(system.logged.filter(({ level }) => level !== 'info')).toEqual([]);
     },
   };
@@ -69,8 +70,8 @@ test('the live job has a crash behind it, trains on, obeys pause and resume, suc
 test('a restart takes up a running job, then a paused one, then the next, even with the clock set back', async () => {
   const tablePath = temporaryFolder();
   let demo = await startDemo({ tablePath });
-  async function restart(minutes) {
-    await demo.expectNoTrouble();
+  async function restart(minutes, flags) {
+    await demo.expectNoTrouble(flags);
     await demo.stop();
     demo = await startDemo({ tablePath, now: minutesOn(minutes) });
   }
@@ -89,9 +90,10 @@ test('a restart takes up a running job, then a paused one, then the next, even w
   await demo.post(`${FIRST}/cancel`);
   await demo.jobOnce({ status: 'cancelled', billing: { state: 'settled', ...nothingMoreLost } });
 
-  await restart(-600);
+  // The platform's clock never goes back, so it is now ten hours ahead of billing's, which says so.
+  await restart(-600, ['dated_ahead']);
   await demo.jobOnce({ status: 'running' }, '/fine_tuning/jobs/ftjob-live-2');
-  await demo.expectNoTrouble();
+  await demo.expectNoTrouble(['dated_ahead']);
 });
 
 test('after a kill that lost events, it goes on from a checkpoint whose steps billing has', async () => {

@@ -51,7 +51,11 @@ export const AGAINST_OVERSPENDING = {
     'spent + reserved + (isResuming',
     'spent + (isResuming',
   ),
-  'the recall of quiet windows': ofBudgets('jobs/rebalance', 'if (!(await isOver())) return;', 'return;'),
+  'the recall of quiet windows': ofBudgets(
+    'jobs/rebalance',
+    'makeRoom(services, id, recall, hasTime);',
+    'Promise.resolve();',
+  ),
   'the check that an entry is no newer than its pool': ofBudgets(
     'reservations/reserve',
     'entry.data.poolVersion > version',
