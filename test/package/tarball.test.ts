@@ -89,9 +89,11 @@ describe('with CDK installed', () => {
     const { Resources } = JSON.parse(readFileSync(join(outdir, 'Platform.template.json'), 'utf8'));
     const functions = Object.values(Resources).filter(({ Type }) => Type === 'AWS::Lambda::Function');
     expect(functions.length).toBe(readdirSync(packageFile('functions')).length);
-    for (const { Properties } of functions) {
-      expect(readdirSync(join(outdir, `asset.${Properties.Code.S3Key.replace('.zip', '')}`))).toEqual(['index.mjs']);
-    }
+    const contents = functions.map(({ Properties }) =>
+      readdirSync(join(outdir, `asset.${Properties.Code.S3Key.replace('.zip', '')}`)).join(),
+    );
+    // Only the API makes PDFs.
+    expect(contents.filter((files) => files !== 'index.mjs')).toEqual(['fonts,index.mjs']);
   });
 
   test('a CommonJS app, as cdk init makes, can require it', async () => {
