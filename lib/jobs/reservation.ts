@@ -1,7 +1,7 @@
 import { headOf } from '../core/lineage/head.ts';
 import type { JobLog } from '../core/lineage/job-log.ts';
 import type { Picodollars } from '../core/money/money.ts';
-import { picodollarsPerCent, sumCents, toPicodollars } from '../core/money/money.ts';
+import { picodollarsPerCent, positive, sumCents, toPicodollars } from '../core/money/money.ts';
 import type { Month } from '../core/months.ts';
 import { boundsOf, monthAt } from '../core/months.ts';
 import type { BudgetRefusal, PausedBy, Room } from '../core/spending/grant.ts';
@@ -133,7 +133,7 @@ export async function askBudgets(
 /** What the job's next record charges for its work. */
 function chargingOf({ record, settlement, billing: { currency } }: Assessment): Picodollars {
   const cents = sumCents(settlement.state.lines, currency) - sumCents(record.state.lines, currency);
-  return cents > 0n ? cents * picodollarsPerCent(currency) : 0n;
+  return positive(cents) * picodollarsPerCent(currency);
 }
 
 function ownRoom(limit: Picodollars, { alertPercents }: Limits, { spent }: Need): Room {

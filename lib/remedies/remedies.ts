@@ -1,9 +1,8 @@
 /* The four ways to put a bill right. */
-import { formatCents, sumCents, toCents } from '../core/money/money.ts';
+import { formatCents, positive, sumCents, toCents } from '../core/money/money.ts';
 import { endOf } from '../core/remedies/end.ts';
 import { pricesAfterMove, reverseCharges } from '../core/remedies/rebill.ts';
 import { chargeRefund, reductionSinceRefund, refundedOf } from '../core/remedies/refund.ts';
-import { positive } from '../core/remedies/resolution.ts';
 import { type Action, resolutionFor } from '../core/remedies/resolve.ts';
 import { moneyText } from '../core/wording.ts';
 import { payerOf, readPayer } from '../customers/payer.ts';

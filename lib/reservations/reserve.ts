@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
+import { positive } from '../core/money/money.ts';
 import type { Month } from '../core/months.ts';
-import { positive } from '../core/remedies/resolution.ts';
 import type { BudgetKind } from '../core/spending/grant.ts';
 import { MINUTE_MS } from '../core/time.ts';
 import type { Services } from '../platform/services.ts';

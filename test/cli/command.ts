@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { writeServeFile } from '../../lib/cli/serve-file.ts';
@@ -12,6 +12,9 @@ const scratch = mkdtempSync(join(tmpdir(), 'rft-billing-test-'));
 
 export const newFolder = () => mkdtempSync(join(scratch, 'folder-'));
 export const example = (name) => join(ROOT, 'examples', name);
+/** A page of the manual, and its first block of code in a language. */
+export const page = (name) => readFileSync(join(ROOT, 'docs', name), 'utf8');
+export const block = (name, language) => page(name).split(`\`\`\`${language}\n`)[1].split('```')[0];
 export const jsonLines = (events) => events.map((event) => `${JSON.stringify(event)}\n`).join('');
 
 export function fileOf(content, name = 'run.jsonl') {

@@ -3,10 +3,7 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createProgram } from '../../lib/cli/program.ts';
 import { readPriceBook } from '../../lib/input/price-book.ts';
-import { example, fileOf, ROOT, run, runJson } from './command.ts';
-
-const page = (name) => readFileSync(join(ROOT, 'docs', name), 'utf8');
-const block = (name, language) => page(name).split(`\`\`\`${language}\n`)[1].split('```')[0];
+import { block, example, fileOf, page, ROOT, run, runJson } from './command.ts';
 
 test('the bill in the README is the one that is printed', async () => {
   expect((await run(['bill', example('guide-failure.jsonl')])).stdout).toBe(block('../README.md', 'text'));

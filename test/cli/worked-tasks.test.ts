@@ -1,15 +1,11 @@
 import { execFile } from 'node:child_process';
-import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { startSystem } from '../support/system.ts';
-import { beside, example, ROOT } from './command.ts';
+import { beside, block, example, ROOT } from './command.ts';
 
-const block = (name, language) =>
-  readFileSync(join(ROOT, 'docs', name), 'utf8')
-    .split(`\`\`\`${language}\n`)[1]
-    .split('```')[0];
 let system = null;
 let operator = null;
 

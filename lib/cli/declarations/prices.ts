@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type Action, JSON_HELP, wholeNumber, withTarget } from './options.ts';
+import { type Action, JSON_HELP, withCount, withTarget } from './options.ts';
 
 export function addPriceCommands(prices: Command, action: Action): void {
   prices.description("check a price book, add to a deployment's, and import graders' prices");
@@ -30,10 +30,6 @@ export function addPriceCommands(prices: Command, action: Action): void {
     .requiredOption('--note <text>', 'the reason')
     .option('--dry-run', 'only print what would change');
   withTarget(add).action(action(parts, 'addPrices'));
-  const history = prices
-    .command('history')
-    .description('list the parts that were added, newest first')
-    .option('--limit <count>', 'how many to list', wholeNumber(1, 1_000_000), 20)
-    .option('--all', 'list them all');
-  withTarget(history).action(action(parts, 'listParts'));
+  const history = prices.command('history').description('list the parts that were added, newest first');
+  withTarget(withCount(history)).action(action(parts, 'listParts'));
 }

@@ -37,6 +37,11 @@ export function toCents(amount: string, currency: Currency): Cents {
   return scaled(amount, placesOf(currency));
 }
 
+/** The amount, or nothing if it is below zero. */
+export function positive(amount: bigint): bigint {
+  return amount > 0n ? amount : 0n;
+}
+
 export function formatCents(cents: Cents, currency: Currency): string {
   return formatDecimal(cents, placesOf(currency));
 }

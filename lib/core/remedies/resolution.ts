@@ -1,14 +1,15 @@
 /* How an operator's decision on a job's doubts bears on its bill, also once more has been reported. */
+
 import type { Doubt } from '../doubts/doubt.ts';
 import { allRuns, type JobLog } from '../lineage/job-log.ts';
 import { usageIn } from '../lineage/run-usage.ts';
 import type { Run } from '../lineage/runs.ts';
 import type { Usage } from '../metering/usage.ts';
+import { positive } from '../money/money.ts';
 import type { Billable } from '../settlement/billable.ts';
 import type { Resolution } from './remedied.ts';
 
 export const least = (a: bigint, b: bigint): bigint => (a < b ? a : b);
-export const positive = (a: bigint): bigint => (a > 0n ? a : 0n);
 
 export function isResolved({ code, cents }: Doubt, resolution: Resolution | undefined): boolean {
   const resolved = resolution?.doubts[code];

@@ -5,11 +5,12 @@ import { usageIn } from '../lineage/run-usage.ts';
 import { lastEndOf, type Run, totalOf } from '../lineage/runs.ts';
 import { isTime } from '../metering/meters.ts';
 import { MILLISECONDS, onAttempt, sumUsage, type Usage } from '../metering/usage.ts';
+import { positive } from '../money/money.ts';
 import { billableOf } from '../settlement/billable.ts';
 import type { Settlement } from '../settlement/settlement.ts';
 import type { BillingStatus } from '../settlement/status.ts';
 import type { Resolution } from './remedied.ts';
-import { asResolved, least, lostUsage, positive } from './resolution.ts';
+import { asResolved, least, lostUsage } from './resolution.ts';
 
 export const RESOLUTIONS = ['bill_as_reported', 'bill_clock_time', 'write_off'] as const;
 export type Action = (typeof RESOLUTIONS)[number];

@@ -8,10 +8,9 @@ import { totalOf } from '../lineage/runs.ts';
 import type { Usage } from '../metering/usage.ts';
 import { mapUsage, NO_USAGE, onAttempt, sumUsage } from '../metering/usage.ts';
 import type { Picodollars } from '../money/money.ts';
-import { picodollarsPerCent } from '../money/money.ts';
+import { picodollarsPerCent, positive } from '../money/money.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { exactPriceOf, priceOf } from '../pricing/lines.ts';
-import { positive } from '../remedies/resolution.ts';
 import type { BillingStatus } from '../settlement/status.ts';
 import { isActive } from '../settlement/status.ts';
 
@@ -79,12 +78,13 @@ export function needOf(log: JobLog, prices: JobPrices, billing: BillingStatus, m
     every
       ? Math.floor((at.step + count) / every) - Math.floor(Math.max(at.step - Number(!hasJustValidated), 0) / every)
       : Math.min(count, 2);
+  const centsSoFar = priceOf(billable.usage, prices);
   const priceOfNext = (count: number): Picodollars => {
     const next = sumUsage([times(count, step), times(validationsDue(count), validation)]);
     // A bill drops parts of a second and rounds to the cent, so new work can bring in what was dropped before.
-    const added = (priceOf(sumUsage([billable.usage, next]), prices) - priceOf(billable.usage, prices)) * perCent;
-    const exact: Picodollars = exactPriceOf(next, prices);
-    return added - exact > 0n ? added : exact;
+    const added = (priceOf(sumUsage([billable.usage, next]), prices) - centsSoFar) * perCent;
+    const exact = exactPriceOf(next, prices);
+    return exact + positive(added - exact);
   };
   const reserve = priceOfNext(2);
   const grown = (price: Picodollars): Picodollars => price + price / GROWTH_DIVISOR;
