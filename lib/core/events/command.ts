@@ -7,5 +7,9 @@ export const commandSchema = z.object({
   command: z.enum(['pause', 'resume', 'cancel']),
   job_id: idSchema,
   reason: z.enum(['customer', 'spend_limit']),
+  has_ended: z
+    .literal(true)
+    .optional()
+    .describe('On a cancel: the job has ended already, so stop its worker and report no second end'),
 });
 export type Command = z.output<typeof commandSchema>;

@@ -7,7 +7,7 @@ export const KEY_FIELDS = {
   'phase.started': ['phase', 'time'],
   'attempt.started': ['attempt'],
   'step.completed': ['attempt', 'step'],
-  'validation.completed': ['attempt', 'step'],
+  'validation.completed': ['attempt', 'step', 'name'],
   'checkpoint.saved': ['attempt', 'step'],
   'attempt.failed': ['attempt'],
   'job.paused': ['time'],
@@ -24,7 +24,7 @@ type KeyOf<Event> = Event extends JobEvent
 export type EventKey = KeyOf<JobEvent>;
 
 export function keyValuesOf(event: EventKey): (string | number)[] {
-  return KEY_FIELDS[event.type].map((field) => Reflect.get(event, field));
+  return KEY_FIELDS[event.type].flatMap((field) => Reflect.get(event, field) ?? []);
 }
 
 /** Equal for an event, its repeats and its corrections, within one job. */
@@ -37,7 +37,8 @@ export function keyOf(event: EventKey): string {
 export function describeEvent(event: EventKey): string {
   if ('step' in event) {
     const position = `step ${event.step} of attempt ${event.attempt}`;
-    return event.type === 'step.completed' ? position : `the ${event.type.split('.')[0]} at ${position}`;
+    const name = event.type === 'validation.completed' && event.name ? ` ${JSON.stringify(event.name)}` : '';
+    return event.type === 'step.completed' ? position : `the ${event.type.split('.')[0]}${name} at ${position}`;
   }
   if ('attempt' in event)
     return `the ${event.type === 'attempt.started' ? 'start' : 'failure'} of attempt ${event.attempt}`;
@@ -62,6 +63,7 @@ export function differingFields(a: JobEvent, b: JobEvent): string[] {
 const DEFAULTS = new Map<string, unknown>([
   ...CACHE_COUNTS.map((count) => [count, 0] as const),
   ['caused_by', 'platform'],
+  ['overlapping', false],
 ]);
 
 /** One text for all the ways to write a value: keys, graders and meters in any order, and nothing for what is empty. */

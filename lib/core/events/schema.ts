@@ -69,6 +69,7 @@ export const eventSchema = z.discriminatedUnion('type', [
     gpus: optional(gpusSchema),
     dimensions,
     caused_by,
+    overlapping: optional(z.boolean()),
   }).refine(({ attempt, from }) => !from || from.step === 0 || from.attempt !== attempt, {
     path: ['from', 'attempt'],
     error: 'is the attempt itself. Each restart needs a number of its own',
@@ -79,7 +80,7 @@ export const eventSchema = z.discriminatedUnion('type', [
     ...work,
     breakdown_ms: optional(z.strictObject({ sampling: part, grading: part, training: part, validation: part })),
   }).check(fitsItsItem),
-  event('validation.completed', { ...positionSchema.shape, ...work }).check(fitsItsItem),
+  event('validation.completed', { ...positionSchema.shape, name: optional(nameSchema), ...work }).check(fitsItsItem),
   event('checkpoint.saved', { attempt: attemptSchema, step: wholeNumber(1, MAX_STEP), name: optional(nameSchema) }),
   event('attempt.failed', { attempt: attemptSchema, checkpoint: positionSchema.nullable(), error, caused_by }),
   event('job.paused', { checkpoint: positionSchema.nullable() }),

@@ -57,7 +57,7 @@ export function eventId(event: JobEvent): string {
 /** What an id says of an attempt's event. Undefined for any other id. */
 export function eventNamedBy(jobId: string, id: string): { type: string; attempt: number; step: number } | undefined {
   const key = id.slice(`ftevent-${jobId}-`.length);
-  const [, type, attempt, step = 0] = /^((?!job\.)[a-z.]+)-(\d+)(?:-(\d+))?$/.exec(key) ?? [];
+  const [, type, attempt, step = 0] = /^((?!job\.)[a-z.]+)-(\d+)(?:-(\d+))?(?:-.+)?$/s.exec(key) ?? [];
   return type ? { type, attempt: Number(attempt), step: Number(step) } : undefined;
 }
 

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { EventKey } from '../../core/events/identity.ts';
 import { revisionOf } from '../../core/events/identity.ts';
 import type { Dispute, LogEntry } from '../../core/events/revisions.ts';
@@ -31,7 +32,7 @@ export interface Slot {
 }
 
 export function slotOf(event: EventKey | Dispute, revision: number): Slot {
-  if (revision === 0 && (event.type === 'step.completed' || event.type === 'validation.completed')) {
+  if (revision === 0 && (event.type === 'step.completed' || (event.type === 'validation.completed' && !event.name))) {
     const kind = event.type === 'step.completed' ? 'steps' : 'validations';
     return { sk: `${pageOf(placeOf(event))}#${kind}`, attribute: String(event.step) };
   }
@@ -56,8 +57,10 @@ export function sortKeyOf(event: EventKey | Dispute): string {
     case 'phase.started':
       return `${PHASES}${padded(event.time, 13)}#${event.phase}`;
     case 'step.completed':
-    case 'validation.completed':
-      return `${pageOf(placeOf(event))}#${event.type}#${event.step}`;
+    case 'validation.completed': {
+      const name = 'name' in event && event.name ? `-${hash('sha256', event.name, 'base64url')}` : '';
+      return `${pageOf(placeOf(event))}#${event.type}#${event.step}${name}`;
+    }
     case 'attempt.started':
     case 'attempt.failed':
       return `${attemptOf(event.attempt)}#${event.type}`;
