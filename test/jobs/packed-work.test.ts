@@ -35,6 +35,17 @@ test('any report comes back as it was stored, and is no JSON that the released v
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
+test('the reason to hold a grader is stored, and its unknown counts are not', () => {
+  const counts = { model: 'judge', prompt_tokens: 9, cached_tokens: 0, completion_tokens: 1 };
+  const held = [
+    { ...counts, held: 'has no counts' },
+    { ...counts, name: 'style', dimensions: { a: 'b' }, held: 'has audio_tokens, which has no price' },
+  ];
+  const graders = [...held, { ...counts, unknown_counts: ['new_tokens'] }];
+  const { text, shared } = packWork({ time: 1, duration_ms: 1, graders });
+  expect(unpackWork(text, shared).graders).toEqual([...held, counts]);
+});
+
 test('a repeat with its meters in another order is no conflict, and another quantity is one', async () => {
   const system = inMemorySystem();
   const usage = [

@@ -22,6 +22,13 @@ export interface GraderReport {
   cache_write_tokens?: number | undefined;
   cache_write_1h_tokens?: number | undefined;
   completion_tokens: number;
+  /**
+   * Why the entry must be held, as a phrase that completes "Its usage object ...". The phrase has no quantities in it,
+   * so that entries can be grouped by it. The counts of a held entry are the best that could be read.
+   */
+  held?: string | undefined;
+  /** The paths of the usage object's counts that we do not know. They change no bill, and packed reports omit them. */
+  unknown_counts?: string[] | undefined;
 }
 
 export const REQUIRED_COUNTS = ['prompt_tokens', 'completion_tokens'] as const;

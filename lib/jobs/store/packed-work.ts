@@ -10,7 +10,7 @@ import type { Dimensions } from '../../core/metering/dimensions.ts';
  */
 
 type Names = [
-  graders: [model: string, name?: string | null, dimensions?: Dimensions][],
+  graders: [model: string, name?: string | null, dimensions?: Dimensions | null, held?: string][],
   meters: [meter: string, dimensions?: Dimensions][],
 ];
 type Packed = Pick<WorkEvent, 'time' | 'duration_ms' | 'graders' | 'usage'> & {
@@ -26,6 +26,12 @@ function group(numbers: readonly (number | undefined)[]): string {
     .map((number) => number?.toString(36) ?? '')
     .join('.')
     .replace(/\.+$/, '');
+}
+
+function namesOfGrader({ model, name, dimensions, held }: GraderReport): Names[0][number] {
+  if (held) return [model, name ?? null, dimensions ?? null, held];
+  if (dimensions) return [model, name ?? null, dimensions];
+  return name ? [model, name] : [model];
 }
 
 /** The report's text, and any other attribute that its item must have. */
@@ -46,9 +52,7 @@ export function packWork(work: Packed): { text: string; shared: Record<string, s
     .map(group)
     .join();
   const names = JSON.stringify([
-    graders.map(({ model, name = null, dimensions }) =>
-      dimensions ? [model, name, dimensions] : name ? [model, name] : [model],
-    ),
+    graders.map(namesOfGrader),
     usage.map(({ meter, dimensions }) => (dimensions ? [meter, dimensions] : [meter])),
   ] satisfies Names);
   if (graders.length + usage.length === 0 || names.length > LONGEST_SHARED)
@@ -80,13 +84,14 @@ export function unpackWork(text: string, item: Readonly<Record<string, string | 
   const [graders, meters]: Names = JSON.parse(rest[0] === '[' ? rest : (item[rest] ?? ''));
   const [[time = 0, duration_ms = 0] = [], parts = [], quantities = [], ...counts] = groupsIn(text, end);
   const work: Packed = { time, duration_ms };
-  work.graders = graders.map(([model, name, dimensions], index): GraderReport => {
+  work.graders = graders.map(([model, name, dimensions, held], index): GraderReport => {
     const [prompt_tokens = 0, completion_tokens = 0, cached_tokens = 0, cache_write_tokens, cache_write_1h_tokens] =
       counts[index] ?? [];
     const grader: GraderReport = { model, prompt_tokens, completion_tokens, cached_tokens, name: name ?? undefined };
     if (cache_write_tokens) grader.cache_write_tokens = cache_write_tokens;
     if (cache_write_1h_tokens) grader.cache_write_1h_tokens = cache_write_1h_tokens;
     if (dimensions) grader.dimensions = dimensions;
+    if (held) grader.held = held;
     return grader;
   });
   if (meters.length > 0) {
