@@ -1,4 +1,3 @@
-import pMap from 'p-map';
 import * as z from 'zod';
 import { idSchema } from '../core/events/fields.ts';
 import { HOUR_MS } from '../core/time.ts';
@@ -8,6 +7,7 @@ import { amendDocument, dataOf, readDocument } from '../platform/table/documents
 import { dueIndex } from '../platform/table/indexes.ts';
 import { LAST, padded, startingWith } from '../platform/table/sort-keys.ts';
 import { firstItems, type Item, inIndex, itemsOf, type Key, type Table } from '../platform/table/table.ts';
+import { mapToTheirEnd } from '../platform/to-their-end.ts';
 
 /** What goes on the queue. It only names the stored delivery, which says what is left to do. */
 export const deliveryMessageSchema = z.object({
@@ -156,7 +156,7 @@ export async function resendOverdue({ table, queues, now }: Services, customerId
     if (isOverdue) await queues.send(QUEUE_OF[message.kind], message);
   };
   for (const kind of deliveryMessageSchema.shape.kind.options)
-    await pMap(unfinished(table, customerId, kind, padded(now(), 13)), resend, { concurrency: SENT_AT_ONCE });
+    await mapToTheirEnd(unfinished(table, customerId, kind, padded(now(), 13)), resend, { concurrency: SENT_AT_ONCE });
 }
 
 /** Queues a customer's unfinished Stripe work at once, as when its Stripe customer has been set. */

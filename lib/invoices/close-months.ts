@@ -15,6 +15,7 @@ import {
 } from '../ledger/invoicing-state.ts';
 import { chargedIn } from '../ledger/totals.ts';
 import type { Services } from '../platform/services.ts';
+import { allToTheirEnd } from '../platform/to-their-end.ts';
 import { announcePayments } from './announce-payments.ts';
 import { drawUp } from './draw-up.ts';
 import { invoiceHeading } from './invoices.ts';
@@ -108,7 +109,7 @@ function withMonthClosed(
 async function file(services: Services, invoice: ClosedInvoice): Promise<void> {
   const { customerId, month, total } = invoice;
   await fileInvoice(services.table, invoice);
-  await Promise.all([
+  await allToTheirEnd([
     beginStripeDelivery(services, invoice),
     notify(services, 'invoice.closed', invoiceHeading(invoice)),
   ]);

@@ -1,8 +1,8 @@
-import pMap from 'p-map';
 import { notify } from '../integrations/webhooks/notify.ts';
 import { enrolCustomer } from '../ledger/enrolment.ts';
 import { postForInvoicing } from '../ledger/post.ts';
 import type { Services } from '../platform/services.ts';
+import { allToTheirEnd, mapToTheirEnd } from '../platform/to-their-end.ts';
 import type { Occasion } from './assessment.ts';
 import { billsGraders } from './assessment.ts';
 import { storeCharge } from './store/charges.ts';
@@ -19,7 +19,7 @@ export async function drainOutbox(services: Services, record: JobRecord, { by }:
   if (customerId !== null && (mayBeNew || (check === 'pending' && state.chargeCount === 0)))
     await enrolCustomer(services, customerId);
   const others = outbox.filter(({ kind }) => kind !== 'bill_graders');
-  await pMap(others, (message) => deliver(services, message), { concurrency: MESSAGES_AT_ONCE });
+  await mapToTheirEnd(others, (message) => deliver(services, message), { concurrency: MESSAGES_AT_ONCE });
   // Last, and never by whoever will bill them anyway: while another message keeps failing, each retry would send one more.
   if (others.length < outbox.length && !billsGraders(by))
     await services.queues.send('graders', { job_id: record.jobId });
@@ -29,7 +29,7 @@ async function deliver(services: Services, message: OutboxMessage): Promise<void
   const { queues } = services;
   switch (message.kind) {
     case 'charge':
-      await Promise.all([storeCharge(services.table, message.charge), postForInvoicing(services, message.charge)]);
+      await allToTheirEnd([storeCharge(services.table, message.charge), postForInvoicing(services, message.charge)]);
       return notify(services, 'charge.created', message.charge);
     case 'command':
       return queues.send('commands', message.command);

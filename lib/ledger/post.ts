@@ -2,6 +2,7 @@ import { monthAt, nextToClose } from '../core/months.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import { SECOND_MS } from '../core/time.ts';
 import type { Services } from '../platform/services.ts';
+import { allToTheirEnd } from '../platform/to-their-end.ts';
 import { dayAt } from './days.ts';
 import { enrolCustomer } from './enrolment.ts';
 import { amendInvoicingState, type InvoicingState, invoiceMonth } from './invoicing-state.ts';
@@ -12,7 +13,7 @@ import { invalidateTotals } from './totals.ts';
 export async function postForInvoicing(services: Services, charge: Charge): Promise<void> {
   const [customerId, datedAt] = [payerOfCharge(charge), charge.created_at * SECOND_MS];
   await postCharge(services.table, charge);
-  await Promise.all([
+  await allToTheirEnd([
     markUnbilled(services, customerId, datedAt),
     invalidateTotals(services.table, customerId, dayAt(datedAt)),
   ]);

@@ -1,10 +1,11 @@
 /* Long lists that never change, such as an invoice's lines: sorted, and stored as compressed pages. */
+
 import { createHash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import pMap from 'p-map';
 import { dataOf, documentItem } from '../platform/table/documents.ts';
 import { LAST } from '../platform/table/sort-keys.ts';
 import { itemsOf, type Table } from '../platform/table/table.ts';
+import { mapToTheirEnd } from '../platform/to-their-end.ts';
 
 const ROWS_A_PAGE = 200;
 /** So that a page fits in an item even if it does not compress. */
@@ -32,7 +33,7 @@ export async function storeRows<Row>(table: Table, rows: readonly Row[], keyOf: 
     hash.update(text);
   }
   const pk = `lines#${hash.digest('hex')}`;
-  await pMap(
+  await mapToTheirEnd(
     pages,
     ({ lastKey, texts }) =>
       table.put(documentItem({ pk, sk: lastKey }, gzipSync(`[${texts}]`).toString('base64')), 'absent'),

@@ -4,13 +4,14 @@
  * sums what is under it, and saves that only if no charge has marked it stale again.
  */
 /// <reference lib="esnext.array" />
-import pMap from 'p-map';
+
 import type { Charge } from '../core/settlement/charge.ts';
 import { SECOND_MS } from '../core/time.ts';
 import type { Services } from '../platform/services.ts';
 import { amendDocument, dataOf, documentItem, writeDocument } from '../platform/table/documents.ts';
 import { dueIndex } from '../platform/table/indexes.ts';
 import { firstItems, type Item, itemsOf, type Key, type Table } from '../platform/table/table.ts';
+import { mapToTheirEnd } from '../platform/to-their-end.ts';
 import { invoicingPartition } from './closed-invoices.ts';
 import { ALL_DAYS, type Day, type Days, dayAt, daysOf, overlapOf, secondsOf } from './days.ts';
 import { amendInvoicingState, readInvoicingState } from './invoicing-state.ts';
@@ -86,7 +87,7 @@ async function sumOf(services: Services, customerId: string, length: number, day
     if (from >= days.from && to <= days.to) return talliesOf(services, customerId, item);
     return sumOf(services, customerId, length + 3, overlapOf({ from, to }, days));
   };
-  const parts = await pMap(totalsIn(services.table, customerId, length, days), partOf, AT_ONCE);
+  const parts = await mapToTheirEnd(totalsIn(services.table, customerId, length, days), partOf, AT_ONCE);
   return merged(parts.flat(), services.book.currency);
 }
 

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import * as z from 'zod';
 import type { Services } from '../platform/services.ts';
+import { allToTheirEnd, mapToTheirEnd } from '../platform/to-their-end.ts';
 import { DUE_KINDS, type Due, dueSchema, findDue, type Outcome, tryDue } from './due-work.ts';
 import { releaseLease, takeLease } from './recheck-leases.ts';
 
@@ -30,17 +31,17 @@ export async function shareOut(services: Services, due: readonly Due[]): Promise
   const shares = due.filter(({ kind }) => kind !== 'job').map((project) => [project]);
   for (let i = 0; i < jobs.length; i += DUE_PER_MESSAGE) shares.push(jobs.slice(i, i + DUE_PER_MESSAGE));
   const send = async (share: Due[]): Promise<void> => {
-    const isLeased = await Promise.all(share.map((each) => takeLease(services, each)));
+    const isLeased = await allToTheirEnd(share.map((each) => takeLease(services, each)));
     const unqueued = share.filter((_, index) => isLeased[index]);
     if (unqueued.length > 0) await services.queues.send('rechecks', { due: unqueued });
   };
-  await pMap(shares, send, { concurrency: AT_ONCE });
+  await mapToTheirEnd(shares, send, { concurrency: AT_ONCE });
 }
 
 /** Works through one message. Whatever is still due afterwards, the next run may queue again. */
 export async function recheckShare(services: Services, due: readonly Due[], hasTime: () => boolean): Promise<void> {
   await workThrough(services, due, hasTime);
-  await Promise.all(due.map((each) => releaseLease(services, each)));
+  await allToTheirEnd(due.map((each) => releaseLease(services, each)));
 }
 
 interface Progress {

@@ -113,8 +113,6 @@ describe.each([
     gate.isDown = ({ permission }) => permission.startsWith('sqs:SendMessage');
     await enqueue('events', events);
     await drain(/Ingest/);
-    // Ingest returns at its first failure, with other sends still under way. The outage outlasts them and their retries.
-    await new Promise((resolve) => setTimeout(resolve, 1000));
     gate.isDown = () => false;
     const { input } = gate.calls.findLast(({ permission }) => permission.startsWith('sqs:ChangeMessageVisibility'));
     const comesAgainIn = (VisibilityTimeout) =>

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { readAssignment } from '../../customers/assignments.ts';
 import type { Services } from '../../platform/services.ts';
 import type { Table } from '../../platform/table/table.ts';
+import { allToTheirEnd } from '../../platform/to-their-end.ts';
 import { beginDelivery } from '../deliveries.ts';
 import { customerOf, type Endpoint, type EventType, readEndpoints } from './endpoints.ts';
 
@@ -45,7 +46,7 @@ export async function notify(services: Services, type: EventType, data: EventDat
   if (endpoints.length === 0) return;
   const eventId = `evt-${createHash('sha256').update(`${type} ${eventKey}`).digest('hex').slice(0, 32)}`;
   const payload = JSON.stringify({ id: eventId, type, timestamp: new Date(services.now()).toISOString(), data });
-  await Promise.all(
+  await allToTheirEnd(
     endpoints.map(({ id: endpointId }) => {
       const delivery: WebhookWork = { endpointId, eventId, payload, failures: 0 };
       return beginDelivery(

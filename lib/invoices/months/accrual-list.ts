@@ -1,4 +1,3 @@
-import { pMapIterable } from 'p-map';
 import { boundsOf, type Month } from '../../core/months.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { SECOND_MS } from '../../core/time.ts';
@@ -8,6 +7,7 @@ import { payerIds } from '../../ledger/registers.ts';
 import type { Services } from '../../platform/services.ts';
 import { padded } from '../../platform/table/sort-keys.ts';
 import { firstItems, type Table } from '../../platform/table/table.ts';
+import { streamToTheirEnd } from '../../platform/to-their-end.ts';
 import { accrualsOf, candidatesFrom, jobIdsAt, paidForWork } from '../accruals.ts';
 import type { Accrual } from '../schemas.ts';
 import { CUSTOMERS_AT_ONCE, hasClosedFor } from './closed.ts';
@@ -48,6 +48,6 @@ export async function* accrualList(
     return accrualsOf(services, { customerId, month, jobIds }, chargedByThen);
   }
   const ids = customerIds?.filter((id) => id >= after.customerId).sort() ?? payerIds(table, after.customerId);
-  for await (const accruals of pMapIterable(ids, open, { concurrency: CUSTOMERS_AT_ONCE }))
+  for await (const accruals of streamToTheirEnd(ids, open, { concurrency: CUSTOMERS_AT_ONCE }))
     for await (const accrual of accruals) if ((projectId ?? accrual.project_id) === accrual.project_id) yield accrual;
 }

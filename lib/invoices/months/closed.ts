@@ -1,4 +1,3 @@
-import pMap from 'p-map';
 import { addMonths, type Month, nextToClose } from '../../core/months.ts';
 import { readCalendar } from '../../ledger/calendar.ts';
 import { checkTotals } from '../../ledger/check-totals.ts';
@@ -13,6 +12,7 @@ import {
 import { isPayer, payerIds } from '../../ledger/registers.ts';
 import type { Services } from '../../platform/services.ts';
 import { documentItem, readDocument } from '../../platform/table/documents.ts';
+import { mapToTheirEnd } from '../../platform/to-their-end.ts';
 import { type Candidate, candidatesFrom } from '../accruals.ts';
 import { type Summary, sumSummaries } from './figures.ts';
 import { rollForward } from './roll-forward.ts';
@@ -88,7 +88,7 @@ export async function closedForAll(services: Services, month: Month): Promise<Su
     (await hasClosedFor(services, customerId, month))
       ? [(await readStatement(table, customerId, month)) ?? []].flat()
       : undefined;
-  const summaries = await pMap(payerIds(table), summariesOf, { concurrency: CUSTOMERS_AT_ONCE });
+  const summaries = await mapToTheirEnd(payerIds(table), summariesOf, { concurrency: CUSTOMERS_AT_ONCE });
   if (summaries.includes(undefined)) return undefined;
   const summary = sumSummaries(
     summaries.flatMap((each) => each ?? []),

@@ -1,10 +1,10 @@
-import pMap from 'p-map';
 import { addMonths, closingTimeMs, type Month } from '../../core/months.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import { readCalendar } from '../../ledger/calendar.ts';
 import { nextMonthOf } from '../../ledger/invoicing-state.ts';
 import { payerIds } from '../../ledger/registers.ts';
 import type { Services } from '../../platform/services.ts';
+import { mapToTheirEnd } from '../../platform/to-their-end.ts';
 import { candidatesFrom } from '../accruals.ts';
 import { linesOf } from '../lines.ts';
 import { upcomingCharges } from '../unbilled.ts';
@@ -38,7 +38,7 @@ async function summaryOf(services: Services, customerId: string, month: Month): 
 async function summaryOfAll(services: Services, month: Month): Promise<Summary & { closed: boolean }> {
   const closed = await closedForAll(services, month);
   if (closed) return { ...closed, closed: true };
-  const each = await pMap(payerIds(services.table), (id) => summaryOf(services, id, month), {
+  const each = await mapToTheirEnd(payerIds(services.table), (id) => summaryOf(services, id, month), {
     concurrency: CUSTOMERS_AT_ONCE,
   });
   return { ...sumSummaries(each, services.book.currency), closed: false };

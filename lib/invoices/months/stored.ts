@@ -1,4 +1,5 @@
 /* A closed month's statement and its rows, as they are stored. They are written once. */
+
 import type { Currency } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
 import { invoicingPartition } from '../../ledger/closed-invoices.ts';
@@ -6,6 +7,7 @@ import { rowPages, storeRows } from '../../ledger/rows.ts';
 import { documentItem, readDocument } from '../../platform/table/documents.ts';
 import { padded } from '../../platform/table/sort-keys.ts';
 import type { Key, Table } from '../../platform/table/table.ts';
+import { allToTheirEnd } from '../../platform/to-their-end.ts';
 import { beforeFirstMonth, type MonthEnd, type Rows } from './roll-forward.ts';
 
 export interface StoredStatement extends Omit<MonthEnd, 'rows'> {
@@ -43,7 +45,7 @@ export async function storeStatement(
     const keyed = each.map((row, index) => [key(row, index), row] as const);
     if (keyed.length > 0) runs[list] = await storeRows(table, keyed, ([first]) => first);
   }
-  await Promise.all([
+  await allToTheirEnd([
     store('accruals', rows.accruals, byJob),
     store('work', rows.work, byJob),
     store('credits', rows.credits, byPlace),
