@@ -55,7 +55,7 @@ function cutLists(work: unknown): unknown {
 
 function excessOf(value: unknown): string | undefined {
   try {
-    const bytes = bytesOf(value);
+    const bytes = bytesOf(value) - bytesOfUsageObjects(value);
     if (bytes <= MAX_EVENT_BYTES) return undefined;
     const isLargest = ([, field]: [string, unknown]): boolean => bytesOf(field) > bytes / 2;
     const field = value?.constructor === Object && Object.entries(value).find(isLargest)?.[0];
@@ -64,6 +64,12 @@ function excessOf(value: unknown): string | undefined {
   } catch (error) {
     return error instanceof RangeError ? 'The event is nested too deeply.' : `The event is not JSON: ${error}.`;
   }
+}
+
+/** A provider decides how long these are, and only their counts are stored. So they do not count towards the limit. */
+function bytesOfUsageObjects(event: unknown): number {
+  const entries = [event, Object(event).unfinished].flatMap((work) => Object(work).graders ?? []);
+  return entries.reduce((sum: number, entry) => sum + bytesOf(entry?.usage), 0);
 }
 
 function bytesOf(value: unknown): number {

@@ -66,7 +66,12 @@ const IN_CODE = new Map<z.core.$ZodType, JsonSchema>([
     {
       anyOf: [
         { allOf: REQUIRED_COUNTS.map(having), not: having('usage') },
-        { ...having('usage'), not: { anyOf: [...REQUIRED_COUNTS, ...CACHE_COUNTS].map(having) } },
+        {
+          type: 'object',
+          properties: { usage: {} },
+          required: ['usage'],
+          not: { anyOf: [...REQUIRED_COUNTS, ...CACHE_COUNTS].map(having) },
+        },
       ],
     },
   ],
@@ -120,7 +125,7 @@ export function jsonSchemas(): Record<string, object> {
     'event.schema.json': jsonSchemaOf(
       eventSchema,
       'rft-billing event',
-      "One event of a job. Billing also checks what JSON Schema cannot say: that cached tokens are no more than prompt tokens, that a provider's usage object is understood, that a position is not in a later attempt, that a date is real, and the limits on size and depth.",
+      "One event of a job. Billing also checks what JSON Schema cannot say: that cached tokens are no more than prompt tokens, that a position is not in a later attempt, that a date is real, and the limits on size and depth. A provider's usage object may hold anything: one that cannot be billed holds only its own entry.",
     ),
     'price-book.schema.json': jsonSchemaOf(
       priceBookSchema,

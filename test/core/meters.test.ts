@@ -221,10 +221,6 @@ test.each([
     /^graders\[0\]\.cache_write_tokens \(5\) is, with the other/,
   ],
   [{ graders: [{ ...counts, usage: counts }] }, /^graders\[0\]\.prompt_tokens \(10\) cannot go with usage/],
-  [
-    { graders: [{ model: 'judge', usage: { prompt_tokens: 9, completion_tokens: 1, odd_tokens: 4 } }] },
-    /^graders\[0\]\.usage\.odd_tokens/,
-  ],
 ])('a wrong report is refused by its field: %#', (work, reason) => {
   expect(readEvent(aJob().trains(1, work).events[1]).reason).toMatch(reason);
 });

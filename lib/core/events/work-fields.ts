@@ -41,7 +41,7 @@ export const graderFieldsSchema = z.strictObject({
   cached_tokens: optional(tokenCount),
   cache_write_tokens: optional(tokenCount),
   cache_write_1h_tokens: optional(tokenCount),
-  usage: optional(z.looseObject({})).describe("A provider's own usage object, in place of the counts"),
+  usage: z.unknown().optional().describe("A provider's own usage object, in place of the counts"),
   name: optional(nameSchema),
   dimensions: optional(dimensionsSchema),
 });
@@ -51,7 +51,9 @@ const graderSchema = graderFieldsSchema.transform((written, { issues }): GraderR
     issues.push({ code: 'custom', path, input: written, message });
     return z.NEVER;
   };
-  if (!written.usage) {
+  const beside = [...REQUIRED_COUNTS, ...CACHE_COUNTS].find((count) => written[count] !== undefined);
+  // Some responses have null for their usage. So null means that `usage` is absent only where the entry has counts.
+  if (written.usage === undefined || (written.usage === null && beside)) {
     for (const count of REQUIRED_COUNTS) if (written[count] === undefined) refuse([count], 'is missing');
     let cache = 0;
     for (const count of CACHE_COUNTS) {
@@ -61,15 +63,14 @@ const graderSchema = graderFieldsSchema.transform((written, { issues }): GraderR
       const rule = 'Prompt tokens include the cached ones and the cache writes';
       return refuse([count], `is${others} more than prompt_tokens (${written.prompt_tokens}). ${rule}`);
     }
-    return written as GraderReport;
+    const { usage: _, ...report } = written;
+    return report as GraderReport;
   }
 
-  const beside = [...REQUIRED_COUNTS, ...CACHE_COUNTS].find((count) => written[count] !== undefined);
   if (beside) return refuse([beside], 'cannot go with usage, which holds the counts. Send one or the other');
-  const read = readUsageObject(written.usage);
-  if (read.refusal) return refuse(['usage', ...read.refusal.path], read.refusal.message);
-  const { cache_write_tokens, cache_write_1h_tokens, ...counts } = read.tokens;
-  const dimensions = { ...read.dimensions, ...written.dimensions };
+  const { tokens, dimensions: ofUsage, ...doubts } = readUsageObject(written.usage);
+  const { cache_write_tokens, cache_write_1h_tokens, ...counts } = tokens;
+  const dimensions = { ...ofUsage, ...written.dimensions };
   return {
     model: written.model,
     name: written.name,
@@ -77,6 +78,7 @@ const graderSchema = graderFieldsSchema.transform((written, { issues }): GraderR
     ...(cache_write_tokens > 0 && { cache_write_tokens }),
     ...(cache_write_1h_tokens > 0 && { cache_write_1h_tokens }),
     ...(whenKey(dimensions) && { dimensions }),
+    ...doubts,
   };
 });
 
@@ -96,9 +98,13 @@ export const gpusSchema = wholeNumber(1, MAX_GPUS);
 /** Eight reports share an item of 400 KB. Only dimensions can take one near this. */
 const MAX_WORK_BYTES = 48 * 1024;
 
+function asPacked(grader: GraderReport): GraderReport {
+  return { ...grader, unknown_counts: undefined };
+}
+
 export const fitsItsItem = z.refine<{ graders?: GraderReport[] | undefined; usage?: MeterReport[] | undefined }>(
   ({ graders = [], usage = [] }) =>
     ![...graders, ...usage].some((entry) => entry?.dimensions) ||
-    new TextEncoder().encode(JSON.stringify([graders, usage])).length <= MAX_WORK_BYTES,
+    new TextEncoder().encode(JSON.stringify([graders.map(asPacked), usage])).length <= MAX_WORK_BYTES,
   'has more than 48 KB of graders and usage. Shorten their dimensions, or move those that all share to attempt.started',
 );

@@ -1,6 +1,7 @@
 /*
  * What each field of a provider's usage object means, from the types in the providers' SDKs. Names are in snake_case,
- * whatever the SDK's own. An item of a list stands under its modality, lifetime or type: `cache_details.1h`.
+ * whatever the SDK's own. An item of a list stands under its modality, lifetime or type, as in
+ * `cache_details.1h.input_tokens`.
  */
 
 /** The spellings of each count. An object may have several of one, if they agree. */
@@ -41,12 +42,12 @@ export const COUNTS = {
     'cache_creation.ephemeral_5m_input_tokens',
     'prompt_tokens_details.cache_creation_token_details.ephemeral_5m_input_tokens',
     'input_tokens_details.cache_write_tokens_details.ttl_30m_tokens',
-    'cache_details.5m',
+    'cache_details.5m.input_tokens',
   ],
   writeHour: [
     'cache_creation.ephemeral_1h_input_tokens',
     'prompt_tokens_details.cache_creation_token_details.ephemeral_1h_input_tokens',
-    'cache_details.1h',
+    'cache_details.1h.input_tokens',
   ],
   /** DeepSeek's: the prompt less the cache's hits. */
   miss: ['prompt_cache_miss_tokens'],
@@ -66,32 +67,23 @@ export const COUNTS = {
 } as const;
 export type CountName = keyof typeof COUNTS;
 
-const ANY_INPUT = '(prompt|input|cache|cached|tool_use|tool_use_prompt)_tokens?_(details|by_modality)';
-const ANY_OUTPUT = '(completion|output|candidates|response)_tokens?_(details|by_modality)';
+/** Anthropic's other counts leave out the tokens that it spent on compacting a long prompt. */
+export const COMPACTION = 'iterations.compaction.';
 
-/** Parts of a count that have that count's price, and figures that are no usage: times, and the provider's own cost. */
-export const NO_PRICE_OF_ITS_OWN = new RegExp(
-  `^(${[
-    `${ANY_INPUT}\\.(text|image|video|document|modality_unspecified)(_tokens)?`,
-    `${ANY_OUTPUT}\\.(text|modality_unspecified|accepted_prediction|rejected_prediction)(_tokens)?`,
-    'prompt_(text|image)_tokens|initial_(prompt_token_count|input_tokens)',
-    '(input|output|cached_input|tool_output)_tokens_per_turn|.*_details\\.\\w+_per_turn',
-    'prompt_tokens_details\\.messages|iterations\\.message|server_tool_use\\.web_fetch_requests',
-    '(queue|prompt|completion|total)_time|\\w+_(per_sec|per_second|latency)|time_to_first_token|(start|end)_time',
-    'cost|cost_details|cost_in_usd_ticks|estimated_cost|is_byok|type',
-  ].join('|')})$`,
-);
+/** Where Vertex AI's OpenAI-compatible endpoint puts Gemini's own fields. */
+export const GOOGLE_EXTRAS = 'extra_properties.google.';
 
 /** Fields that say how a call was priced, each with the dimension that it sets. */
 export const DIMENSION_FIELDS = new Map([
   ['service_tier', 'service_tier'],
+  ['service_tier.type', 'service_tier'],
   ['traffic_type', 'service_tier'],
   ['speed', 'speed'],
   ['inference_geo', 'inference_geo'],
 ]);
 
 /** Values of those fields that mean the plain price. */
-export const PLAIN = /^(standard|default|auto|on_demand|global|not_available|(\w+_)?unspecified)$/;
+export const PLAIN = /^(|standard|default|auto|on_demand|global|not_available|(\w+_)?unspecified)$/;
 
 /** How the items of a list name what they count. */
 export const ITEM_LABELS = ['modality', 'ttl', 'type'];

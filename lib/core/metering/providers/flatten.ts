@@ -1,102 +1,139 @@
-import type { Dimensions } from '../dimensions.ts';
-import { COUNTS, type CountName, DIMENSION_FIELDS, ITEM_LABELS, NO_PRICE_OF_ITS_OWN, PLAIN } from './fields.ts';
+import { COMPACTION, COUNTS, type CountName, DIMENSION_FIELDS, GOOGLE_EXTRAS, ITEM_LABELS, PLAIN } from './fields.ts';
+import { meaningOf } from './other-fields.ts';
 
 export const MAX_TOKENS = 10 ** 9;
-const DEEPEST = 4;
+/** No provider nests half as deeply. What lies deeper is not read, and is listed as an unknown count. */
+const DEEPEST = 12;
+const LONGEST_KEY = 64;
+/** With this, the longest reason to hold an entry is under 120 characters. */
+const LONGEST_PATH = 72;
 
-/** Why a usage object cannot be billed. `path` leads to the field, as the sender spelt it. */
-export class UsageRefusal extends Error {
-  readonly path: PropertyKey[];
-
-  constructor(path: PropertyKey[], message: string) {
-    super(message);
-    this.path = path;
-  }
+interface Place {
+  /** In snake_case, as in `COUNTS`. */
+  field: string;
+  /** As the sender spelt it, for an operator to read. */
+  path: string;
 }
 
-export interface Count {
+export interface Count extends Place {
   tokens: number;
-  /** Its name in `COUNTS`. */
-  field: string;
-  path: PropertyKey[];
 }
 
 export interface FlatUsage {
   counts: Partial<Record<CountName, Count>>;
-  dimensions: Dimensions;
+  dimensions: Record<string, string>;
+  /** Reasons to hold the entry. Each completes "Its usage object ...". */
+  faults: string[];
+  /** The paths of the counts that we do not know. */
+  unknown: Set<string>;
 }
 
 const COUNT_OF_FIELD = new Map(
   Object.entries(COUNTS).flatMap(([name, fields]) => fields.map((field) => [field as string, name as CountName])),
 );
+const SPELLINGS = [...COUNT_OF_FIELD.keys()];
 
-const NOT_UNDERSTOOD =
-  "is not understood, and may have a price of its own. Send the entry's own counts instead, and report this as a meter if it is sold";
+export function contradictionAt({ path }: Place): string {
+  return `has counts that contradict each other at ${path}`;
+}
 
-/** Sorts every field of a usage object by what it means. One that is unknown must be null, zero or empty. */
-export function flatten(usage: object): FlatUsage {
-  const byField = new Map<string, Count>();
-  const dimensions: Record<string, string> = {};
+/** Sorts every field of a usage object by what it means. The order of the object's keys makes no difference. */
+export function flatten(usage: unknown): FlatUsage {
+  const flat: FlatUsage = { counts: {}, dimensions: {}, faults: [], unknown: new Set() };
+  const found: Count[] = [];
+  const compacted: Count[] = [];
+  for (const { values, ...place } of leavesOf(usage)) {
+    const field = countFieldOf(place.field);
+    if (field) {
+      const tokens = values.reduce((sum: number, value) => sum + tokensIn(value, place, flat), 0);
+      (place.field.startsWith(COMPACTION) ? compacted : found).push({ ...place, field, tokens });
+    } else if (DIMENSION_FIELDS.has(place.field)) readDimension(values, place, flat);
+    else readOther(values, place, flat);
+  }
+  for (const count of found.sort((a, b) => SPELLINGS.indexOf(a.field) - SPELLINGS.indexOf(b.field))) {
+    const name = COUNT_OF_FIELD.get(count.field) as CountName;
+    flat.counts[name] = agreed([flat.counts[name], count], flat.faults);
+  }
+  for (const count of compacted) {
+    const name = COUNT_OF_FIELD.get(count.field) as CountName;
+    const before = flat.counts[name];
+    flat.counts[name] = before ? { ...before, tokens: before.tokens + count.tokens } : count;
+  }
+  return flat;
+}
 
-  function visit(value: unknown, field: string, path: PropertyKey[]): void {
+/** One count from its several spellings. Servers that give two leave the one that they do not use at zero. */
+export function agreed(spellings: (Count | undefined)[], faults: string[]): Count | undefined {
+  const given = spellings.filter((count) => count !== undefined);
+  const [first = given[0], ...others] = given.filter(({ tokens }) => tokens > 0);
+  faults.push(...others.filter(({ tokens }) => tokens !== first?.tokens).map(contradictionAt));
+  return first;
+}
+
+function countFieldOf(field: string): string | undefined {
+  const bare = field.replace(COMPACTION, '');
+  return COUNT_OF_FIELD.has(bare) ? bare : undefined;
+}
+
+/** The values at each path. A path has several where a list has several items of one kind, as a sum's list may. */
+function leavesOf(usage: unknown): Iterable<Place & { values: unknown[] }> {
+  const leaves = new Map<string, Place & { values: unknown[] }>();
+  function visit(value: unknown, path: string, field: string, depth: number): void {
     if (value === null || value === undefined) return;
-    const dimension = DIMENSION_FIELDS.get(field);
-    if (COUNT_OF_FIELD.has(field)) {
-      // The lists of several objects may have been joined, so one label can come again.
-      const before = path.some((key) => typeof key === 'number') ? (byField.get(field)?.tokens ?? 0) : 0;
-      const count = { tokens: before + tokensIn(value, path), field, path };
-      byField.set(field, before > 0 ? count : agreed(byField.get(field), count));
-    } else if (dimension) {
-      const text = labelIn(value, path);
-      if (!PLAIN.test(text)) dimensions[dimension] = text.replace(/^on_demand_/, '');
-    } else if (!value || NO_PRICE_OF_ITS_OWN.test(field)) return;
-    else if (typeof value !== 'object' || path.length === DEEPEST) throw new UsageRefusal(path, NOT_UNDERSTOOD);
-    else if (Array.isArray(value))
-      for (const [index, item] of value.entries()) visitItem(item, field, [...path, index]);
-    else visitFields(value, `${field}.`, path);
+    if (typeof value !== 'object' || depth === DEEPEST || countFieldOf(field)) {
+      const leaf = leaves.get(path) ?? { field, path: printable(path), values: [] };
+      leaves.set(path, leaf);
+      leaf.values.push(value);
+    } else if (Array.isArray(value)) {
+      for (const item of value) {
+        const label = path && ITEM_LABELS.map((key) => item?.[key]).find((text) => typeof text === 'string');
+        const key = label ? `.${label.slice(0, LONGEST_KEY)}` : '';
+        visit(item, path + key, field + key.toLowerCase(), depth + 1);
+      }
+    } else {
+      for (const key of Object.keys(value).sort()) {
+        const step = (path && '.') + key.slice(0, LONGEST_KEY);
+        visit(Reflect.get(value, key), path + step, (field + snakeCase(step)).replace(GOOGLE_EXTRAS, ''), depth + 1);
+      }
+    }
   }
-
-  function visitFields(object: object, prefix: string, path: PropertyKey[]): void {
-    for (const [key, value] of Object.entries(object)) visit(value, prefix + snakeCase(key), [...path, key]);
-  }
-
-  /** Such as `{ modality: 'TEXT', tokenCount: 9 }`. */
-  function visitItem(item: unknown, field: string, path: PropertyKey[]): void {
-    const entries = Object.entries(Object(item));
-    const [labelKey, label] = entries.find(([key]) => ITEM_LABELS.includes(key)) ?? [];
-    if (typeof label !== 'string') throw new UsageRefusal(path, NOT_UNDERSTOOD);
-    for (const [key, value] of entries)
-      if (key !== labelKey) visit(value, `${field}.${label.toLowerCase()}`, [...path, key]);
-  }
-
-  visitFields(usage, '', []);
-  const counts: FlatUsage['counts'] = {};
-  for (const [field, count] of byField) {
-    const name = COUNT_OF_FIELD.get(field) as CountName;
-    counts[name] = agreed(counts[name], count);
-  }
-  return { counts, dimensions };
+  visit(usage, '', '', 0);
+  return leaves.values();
 }
 
-/** Of two spellings of one count. Servers that give both leave the one that they do not use at zero. */
-export function agreed(first: Count | undefined, second: Count): Count {
-  if (!first) return second;
-  if (second.tokens === 0 || second.tokens === first.tokens) return first;
-  if (first.tokens === 0) return second;
-  const cure = 'Add up only objects of one shape, and give each shape an entry of its own';
-  throw new UsageRefusal(second.path, `disagrees with ${first.path.join('.')} (${first.tokens}). ${cure}`);
+/** The best reading of a count that we know. */
+function tokensIn(value: unknown, { path }: Place, { faults }: FlatUsage): number {
+  const tokens = Math.min(Math.max(Math.round(numberIn(value)), 0), MAX_TOKENS);
+  if (tokens !== value) faults.push(`has ${path}, which is not a possible count of tokens`);
+  return tokens;
 }
 
-function tokensIn(value: unknown, path: PropertyKey[]): number {
-  if (typeof value === 'number' && Number.isInteger(value) && value >= 0 && value <= MAX_TOKENS) return value + 0;
-  throw new UsageRefusal(path, 'must be a whole number from 0 to 1,000,000,000');
+function readDimension(values: unknown[], { field, path }: Place, { dimensions, faults }: FlatUsage): void {
+  const texts = values.filter((value) => typeof value === 'string').map((text) => text.toLowerCase());
+  const labels = new Set(texts.map((text) => (PLAIN.test(text) ? '' : text.replace(/^on_demand_/, ''))));
+  const [label = ''] = labels;
+  const isWord = /^[\w.-]{0,64}$/.test(label);
+  if (label && isWord) dimensions[DIMENSION_FIELDS.get(field) as string] = label;
+  if (labels.size > 1 || !isWord) faults.push(`has ${path}, which is not one word`);
 }
 
-function labelIn(value: unknown, path: PropertyKey[]): string {
-  if (typeof value === 'string' && /^[\w.-]{1,64}$/.test(value)) return value.toLowerCase();
-  throw new UsageRefusal(path, 'must be one word, such as "batch". Add up only objects that agree on it');
+function readOther(values: unknown[], { field, path }: Place, { faults, unknown }: FlatUsage): void {
+  // An object is left here only where it lies too deep to be read.
+  const number = values.map((value) => (typeof value === 'object' ? 1 : numberIn(value))).find(Boolean);
+  const meaning = number && path ? meaningOf(field, number) : 'nothing';
+  if (meaning === 'unpriced') faults.push(`has ${path}, which has no price`);
+  if (meaning === 'unknown') unknown.add(path);
+}
+
+/** Some encoders write large integers as text. Anything else that is no number counts as zero. */
+function numberIn(value: unknown): number {
+  return typeof value === 'number' || typeof value === 'string' ? Number(value) || 0 : 0;
+}
+
+function printable(path: string): string {
+  return path.slice(0, LONGEST_PATH).replace(/[^ -~]/g, '?');
 }
 
 function snakeCase(key: string): string {
-  return key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+  return key.replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, '_').toLowerCase();
 }
