@@ -30,7 +30,9 @@ export function readEvent(
 }
 
 function unknownWrapper(value: unknown): string | undefined {
-  if (value?.constructor !== Object || 'type' in Object(value) || 'job_id' in Object(value)) return undefined;
+  if (value?.constructor !== Object || 'job_id' in Object(value)) return undefined;
+  if ('specversion' in Object(value)) return 'This CloudEvents envelope has no data, or is inside too many envelopes.';
+  if ('type' in Object(value)) return undefined;
   const [field] = Object.entries(value).find(([, inner]) => Array.isArray(inner)) ?? [];
   return (
     field && `This is no event. If the events are inside ${JSON.stringify(field.slice(0, 60))}, take them out of it.`

@@ -3,7 +3,7 @@ import { eventSchema, type JobEvent } from '../core/events/schema.ts';
 import { admit, type EventLog } from '../core/settlement/bill.ts';
 import { readEvent } from './event.ts';
 import { logEntries } from './log-entries.ts';
-import { valuesIn } from './message.ts';
+import { type Unwrapped, valuesIn } from './message.ts';
 import { textOfFile } from './text-file.ts';
 
 export interface RefusedLine {
@@ -31,18 +31,18 @@ export async function readLogFiles(files: readonly string[], onTaken?: (source: 
   let count = 0;
 
   function take(file: string, line: number, text: string): void {
-    let values: unknown[];
+    let values: Unwrapped[];
     try {
       values = valuesIn(text);
     } catch (error) {
       return void refused.push({ file, line, reason: `This is not JSON: ${(error as Error).message}.` });
     }
-    for (const value of values) {
+    for (const { source, reason: broken } of values) {
       if (++count === COMPILE_AT_EVENT) schema = z.compile(eventSchema);
-      const reading = readEvent(value, text.length, schema);
+      const reading = broken ? { reason: broken } : readEvent(source, text.length, schema);
       const reason = reading.event ? admit(log, reading.event) : reading.reason;
       if (reason) refused.push({ file, line, reason });
-      else onTaken?.(value);
+      else onTaken?.(source);
     }
   }
 

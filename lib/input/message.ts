@@ -12,7 +12,7 @@ export interface Refusal {
   reason: string;
   /** The parsed event, where there was one. */
   source?: unknown;
-  /** Its place in the message, unless the whole message is refused. */
+  /** Its place among the message's events, with their envelopes taken off, unless the whole message is refused. */
   index?: number;
 }
 
@@ -21,11 +21,17 @@ export interface MessageReading {
   refusals: Refusal[];
 }
 
-/** Reads a queue message: one event or a list, bare or in envelopes. A bad event holds back no other. */
+/** What stands in an event's place, unchecked. It has a `reason` where it is an envelope that cannot be opened. */
+export interface Unwrapped {
+  source: unknown;
+  reason?: string;
+}
+
+/** Reads a queue message: one event or a list, bare or in envelopes. A bad event or envelope holds back no other. */
 export function readMessage(body: string): MessageReading {
   const reading: MessageReading = { events: [], refusals: [] };
   const refuseAll = (reason: string): MessageReading => ({ events: [], refusals: [{ text: body, reason }] });
-  let values: unknown[];
+  let values: Unwrapped[];
   try {
     values = valuesIn(body);
   } catch (error) {
@@ -34,18 +40,17 @@ export function readMessage(body: string): MessageReading {
   if (values.length > MAX_EVENTS_PER_MESSAGE) {
     return refuseAll(`The message holds ${values.length} events, and the limit is ${MAX_EVENTS_PER_MESSAGE}.`);
   }
-  for (const [index, source] of values.entries()) {
-    const { event, reason } = readEvent(source, body.length);
+  for (const [index, { source, reason: broken }] of values.entries()) {
+    const { event, reason } = broken ? { reason: broken } : readEvent(source, body.length);
     if (event) reading.events.push({ event, source, index });
     else reading.refusals.push({ text: textOf(source) ?? body, reason, source, index });
   }
   return reading;
 }
 
-/** What a message's text holds in place of events, unchecked. Throws where it is not JSON. */
-export function valuesIn(text: string): unknown[] {
-  const content = unwrap(JSON.parse(text.trim()));
-  return Array.isArray(content) ? content : [content];
+/** All that a message's text holds in place of events, in order. Throws where it is not JSON, except inside a list. */
+export function valuesIn(text: string): Unwrapped[] {
+  return unwrap(JSON.parse(text.trim()), MOST_ENVELOPES);
 }
 
 /** Undefined for a value that is nested too deeply to be written out again. */
@@ -57,19 +62,27 @@ function textOf(value: unknown): string | undefined {
   }
 }
 
-/** Takes off EventBridge, SNS and CloudEvents envelopes, which may be inside one another. */
-function unwrap(outermost: unknown): unknown {
-  let value = outermost;
-  for (let depth = 0; depth < MOST_ENVELOPES; depth++) {
-    if (typeof value !== 'object' || value === null || 'job_id' in value) break;
-    const { detail, Message, data, data_base64 } = value as Record<string, unknown>;
-    const inner =
-      detail ??
-      Message ??
-      data ??
-      (typeof data_base64 === 'string' ? Buffer.from(data_base64, 'base64').toString() : undefined);
-    if (inner === undefined) break;
-    value = typeof inner === 'string' ? JSON.parse(inner.trim()) : inner;
+/** Takes off envelopes, which may be inside one another. A list may hold envelopes, and an envelope a list. */
+function unwrap(value: unknown, envelopesLeft: number): Unwrapped[] {
+  if (Array.isArray(value)) return value.flatMap((member) => unwrapMember(member, envelopesLeft));
+  const content = envelopesLeft > 0 ? contentOf(value) : undefined;
+  if (content === undefined) return [{ source: value }];
+  return unwrap(typeof content === 'string' ? JSON.parse(content.trim()) : content, envelopesLeft - 1);
+}
+
+function unwrapMember(source: unknown, envelopesLeft: number): Unwrapped[] {
+  if (Array.isArray(source)) return [{ source }];
+  try {
+    return unwrap(source, envelopesLeft);
+  } catch (error) {
+    return [{ source, reason: `What this envelope holds is not JSON: ${(error as Error).message}.` }];
   }
-  return value;
+}
+
+/** What an EventBridge, SNS or CloudEvents envelope holds. Undefined for any other value. */
+function contentOf(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || 'job_id' in value) return undefined;
+  const { detail, Message, data, data_base64 } = value as Record<string, unknown>;
+  const decoded = typeof data_base64 === 'string' ? Buffer.from(data_base64, 'base64').toString() : undefined;
+  return detail ?? Message ?? data ?? decoded;
 }

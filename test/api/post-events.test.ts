@@ -21,6 +21,18 @@ test("a platform creates a job, its worker reports with the job's key, and it is
   }
 });
 
+test('a batch of CloudEvents is billed, over HTTP and from the queue', async () => {
+  const { post, send, job } = await withKeys();
+  const batchOf = (id) =>
+    aJob(id)
+      .trains(hours(2))
+      .succeeds()
+      .events.map((data) => ({ specversion: '1.0', data }));
+  expect(await post(EVENTS, batchOf('posted'))).toEqual(NOTHING_TO_SAY);
+  await send([batchOf('queued')]);
+  for (const id of ['posted', 'queued']) expect((await job(id)).billing.charged).toBe('200.00');
+});
+
 test('a wrong event is named by its place, is kept for an operator, and holds back no other', async () => {
   const { post, job, attention } = await withKeys();
   const [created, step] = aJob('own').trains(hours(1)).events;
@@ -45,6 +57,8 @@ test('a conflict is named by its place too, and the first report stands', async 
 test.each([
   ["another job's event", aJob('other').trains(hours(1)).events.at(-1)],
   ["another job's event that is wrong in itself", { type: 'nonsense', job_id: 'other' }],
+  ["another job's event in an envelope", { data: [aJob('other').trains(hours(1)).events.at(-1)] }],
+  ['its own creation in an envelope', { data: aJob('own').events[0] }],
   ['its own creation', aJob('own').events[0]],
 ])("with %s, nothing that a job's key sends is stored", async (_, forbidden) => {
   const { request, job, attention, jobKey } = await withKeys();

@@ -79,7 +79,9 @@ test('a changed event is refused in a sentence or billed without a crash, by the
 
 test('whatever a message holds is either taken or kept, and never dropped', async () => {
   const enveloped = event.chain((inner) =>
-    fc.constantFrom(inner, [inner, inner], { detail: inner }, { data: [inner] }, { Message: JSON.stringify(inner) }),
+    fc.constantFrom(inner, [inner, inner], { detail: inner }, { data: [inner] }, [{ data: inner }], {
+      Message: JSON.stringify(inner),
+    }),
   );
   const body = fc.oneof(
     mutated(enveloped),

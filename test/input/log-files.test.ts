@@ -6,6 +6,7 @@ const events = dollarSteps('job-1', 3);
 events[0].metadata = { note: 'é "}], \\' };
 const clean = jsonLines(events);
 const indented = JSON.stringify(events, null, 2);
+const envelopes = events.map((data) => ({ specversion: '1.0', type: 'com.example.training', data }));
 const read = (content) => readLogFiles([fileOf(content)]);
 const count = ({ log }) => log.get('job-1').size;
 
@@ -22,6 +23,8 @@ test.each([
   ['indented events, as jq prints them', events.map((event) => JSON.stringify(event, null, 2)).join('\n')],
   ['whole numbers with a point', clean.replaceAll(/"(step|attempt|duration_ms)":(\d+)/g, '"$1":$2.0')],
   ['a queue message on each line', jsonLines([{ detail: events[0] }, events.slice(1)])],
+  ['a batch of envelopes', JSON.stringify(envelopes, null, 2)],
+  ['a batch of envelopes on each line', jsonLines([envelopes.slice(0, 2), envelopes.slice(2)])],
   ['a list on each line', jsonLines([events.slice(0, 2), events.slice(2)])],
   [
     "Python's times",
@@ -35,6 +38,12 @@ test.each([
   const expected = await read(clean);
   expect(count(expected)).toBe(5);
   expect(await read(content)).toEqual(expected);
+});
+
+test('a broken envelope in a batch costs only itself', async () => {
+  const reading = await read(jsonLines([envelopes.slice(0, 2), [{ data: '{' }, ...envelopes.slice(2)]]));
+  expect(count(reading)).toBe(5);
+  expect(reading.refused).toMatchObject([{ line: 2, reason: expect.stringContaining('is not JSON') }]);
 });
 
 test('a line that was cut short costs only itself, even as the first', async () => {

@@ -19,6 +19,37 @@ test.each([
 ])('one event or a list is read %s', (_, wrap) => {
   expect(sources(wrap(resumed(0)))).toEqual([resumed(0)]);
   expect(sources(wrap([resumed(0), resumed(1)]))).toEqual([resumed(0), resumed(1)]);
+  const batch = [wrap(resumed(0)), resumed(1), sns([wrap(resumed(2)), resumed(3)])];
+  expect(sources(batch)).toEqual([0, 1, 2, 3].map(resumed));
+});
+
+test('in a batch, a bad envelope costs only itself, and places are counted among the events', () => {
+  const [broken, empty] = [cloudEvent({ data: '{"type":' }), cloudEvent({ data: null })];
+  const batch = [cloudEvent({ data: [resumed(0), 7] }), broken, empty, [resumed(1)], cloudEvent({ data: resumed(2) })];
+  const { events, refusals } = readMessage(JSON.stringify(batch));
+  expect(events).toMatchObject([
+    { index: 0, source: resumed(0) },
+    { index: 5, source: resumed(2) },
+  ]);
+  expect(refusals).toMatchObject([
+    { index: 1, text: '7' },
+    { index: 2, text: JSON.stringify(broken), reason: expect.stringContaining('envelope holds is not JSON') },
+    { index: 3, text: JSON.stringify(empty), reason: expect.stringContaining('envelope has no data') },
+    { index: 4, reason: expect.stringContaining('must be an object') },
+  ]);
+});
+
+test('the limit of 100 counts the events in all the envelopes of a batch', () => {
+  const holding = (length) => cloudEvent({ data: Array.from({ length }, (_, second) => resumed(second)) });
+  expect(sources([holding(50), holding(50)])).toHaveLength(100);
+  const { events, refusals } = readMessage(JSON.stringify([holding(50), holding(51)]));
+  expect([events, refusals[0].reason]).toEqual([[], expect.stringContaining('holds 101 events')]);
+});
+
+test('envelopes may be four deep, with or without lists between them', () => {
+  const nested = (depth) => (depth === 0 ? resumed(0) : [cloudEvent({ data: nested(depth - 1) })]);
+  expect(sources(nested(4))).toEqual([resumed(0)]);
+  expect(readMessage(JSON.stringify(nested(5))).refusals[0].reason).toContain('too many envelopes');
 });
 
 test('a message holds up to 100 events, and a longer one is kept whole', () => {
