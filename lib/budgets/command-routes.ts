@@ -48,7 +48,7 @@ function commandRoute(command: Command['command']): Route {
 function whyNotResumed({ kind, limit, shortfall }: BudgetRefusal, currency: Currency): string {
   const name = BUDGET_NAMES[kind];
   if (shortfall === undefined) {
-    return `The job cannot resume: its spend cannot be known while its billing is held, and it is under ${name}. Wait for an operator to release it.`;
+    return `The job cannot resume: its training or one of its meters has no price, so its spend under ${name} cannot be known. Wait for an operator to add the price.`;
   }
   const text = (amount: Picodollars): string => moneyText(amountOf(amount, currency), currency);
   // A project's key may ask, and is not told its customer's own figures.

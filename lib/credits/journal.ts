@@ -54,7 +54,7 @@ function queryAfter(customerId: string, count: number): Query {
 }
 
 async function* entriesOf(table: Table, query: Query): AsyncGenerator<JournalEntry> {
-  for await (const item of itemsOf(table, query)) yield dataOf<JournalEntry>(item, upgrade);
+  for await (const item of itemsOf(table, query)) yield dataOf<JournalEntry>(item, { 1: upgrade });
 }
 
 /** A customer's credits after the first `count`, oldest first. */
@@ -75,7 +75,7 @@ export function goodwillIn(grants: readonly Grant[], currency: Currency): Cents 
 export async function grantedSoFar(table: Table, customerId: string): Promise<Granted> {
   const [item] = await firstItems(table, { ...queryAfter(customerId, 0), descending: true }, 1);
   if (!item) return { count: 0, total: 0n, goodwill: 0n };
-  const { after, currency } = dataOf<JournalEntry>(item, upgrade);
+  const { after, currency } = dataOf<JournalEntry>(item, { 1: upgrade });
   const goodwill =
     after.goodwill === undefined
       ? goodwillIn((await Array.fromAsync(entriesAfter(table, customerId, 0))).slice(0, after.count), currency)
@@ -85,7 +85,7 @@ export async function grantedSoFar(table: Table, customerId: string): Promise<Gr
 
 export async function readReservation(table: Table, id: string): Promise<Reservation | undefined> {
   const upgraded = (stored: Reservation): Reservation => ({ ...stored, grant: upgrade(stored.grant as never) });
-  return (await readDocument(table, reservationKey(id), upgraded))?.data;
+  return (await readDocument(table, reservationKey(id), { 1: upgraded }))?.data;
 }
 
 /** Returns the stored reservation, which is an earlier one if the id was taken. */

@@ -2,8 +2,8 @@ import type { WorkEvent } from '../core/events/schema.ts';
 import { keptRuns } from '../core/lineage/fates.ts';
 import { lastReportAt } from '../core/lineage/job-log.ts';
 import type { StepRange } from '../core/lineage/position.ts';
-import { usageIn as usageOfRuns } from '../core/lineage/run-usage.ts';
-import { totalOf } from '../core/lineage/runs.ts';
+import { usageOnClock } from '../core/lineage/run-usage.ts';
+import { stepsIn } from '../core/lineage/runs.ts';
 import type { Dimensions } from '../core/metering/dimensions.ts';
 import type { Hardware } from '../core/metering/meters.ts';
 import { durationMsOf, onAttempt, sumUsage, sumWork, type Usage } from '../core/metering/usage.ts';
@@ -40,7 +40,7 @@ export function progressOf({
   const runs = keptRuns(log, billable);
   const reported = runs.flatMap((run) => run.reports);
   // Time in which several reports were under way is paid for once, so each counts for its share of it.
-  const share = durationMsOf(usageOfRuns(log, runs)) / reported.reduce((sum, { duration_ms }) => sum + duration_ms, 0);
+  const share = durationMsOf(usageOnClock(log, runs)) / reported.reduce((sum, { duration_ms }) => sum + duration_ms, 0);
   const reports =
     share < 1 ? reported.map((each) => ({ ...each, duration_ms: Math.round(each.duration_ms * share) })) : reported;
   return {
@@ -48,7 +48,7 @@ export function progressOf({
     prices,
     usage: billable.usage,
     reports,
-    keptSteps: totalOf(runs, 'steps'),
+    keptSteps: stepsIn(runs),
     missingSteps: steps,
     missingStart: starts[0],
     lastHeardMs: lastReportAt(log),

@@ -1,7 +1,7 @@
 /* Work that was done by a month's end, and not charged by then. */
 import pMap, { pMapIterable } from 'p-map';
-import { dateOf } from '../core/events/revisions.ts';
-import { usageIn } from '../core/lineage/run-usage.ts';
+import { dateOf } from '../core/events/notes.ts';
+import { usageOnClock } from '../core/lineage/run-usage.ts';
 import { durationMsOf, type Usage } from '../core/metering/usage.ts';
 import { type Cents, type Currency, formatCents, formatHours, sumCents } from '../core/money/money.ts';
 import { boundsOf, type Month } from '../core/months.ts';
@@ -130,5 +130,5 @@ function keptBefore(view: JobView, endMs: number): Usage {
   const { billable } = view.billing;
   if (hadEnded(view, endMs)) return billable.usage;
   const completed = billable.runs.filter(({ lastEnded }) => lastEnded < endMs);
-  return usageIn(view.log, completed);
+  return usageOnClock(view.log, completed);
 }

@@ -3,7 +3,7 @@ import type { JobLog } from '../core/lineage/job-log.ts';
 import { settlementOf } from '../core/settlement/settlement.ts';
 import { billingStatusOf } from '../core/settlement/status.ts';
 import type { Terms } from '../core/settlement/terms.ts';
-import { mayBeTraining } from '../core/spending/need.ts';
+import { mayBeTraining } from '../core/spending/spent.ts';
 import { SECOND_MS } from '../core/time.ts';
 import { payerOf } from '../customers/payer.ts';
 import type { Services } from '../platform/services.ts';
@@ -14,12 +14,15 @@ import { lastHeardAt, silence } from './findings.ts';
 import type { JobView } from './read.ts';
 import { ordinaryTerms } from './read.ts';
 import type { JobRecord } from './store/job-record.ts';
+import type { ReportedWork } from './stray-workers.ts';
 
 /** Who is settling, and what they ask for beyond the job's events. */
 export interface Occasion {
   by: 'ingest' | 'api' | 'bill-graders' | 'reconcile';
   /** A customer's command. */
   command?: Command['command'] | undefined;
+  /** The starts and steps that have just been reported. */
+  work?: readonly ReportedWork[] | undefined;
   /** A budget has grown, so a pause that it asked for may be withdrawn. */
   reconsiders?: boolean | undefined;
   /** The job's quiet window is taken back from this pool, for other jobs' sake. */

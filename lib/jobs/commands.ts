@@ -7,7 +7,7 @@ import { durationMsOf } from '../core/metering/usage.ts';
 import type { Status } from '../core/settlement/status.ts';
 import { isActive } from '../core/settlement/status.ts';
 import type { PausedBy } from '../core/spending/grant.ts';
-import { mayBeTraining } from '../core/spending/need.ts';
+import { mayBeTraining } from '../core/spending/spent.ts';
 import { MINUTE_MS } from '../core/time.ts';
 import type { Assessment } from './assessment.ts';
 import type { Finding } from './findings.ts';
@@ -31,6 +31,7 @@ export function whyNotAllowed(
   status: Status,
   requested: Requested | undefined,
 ): string | undefined {
+  if (command === 'cancel' && requested?.state === 'standing') return undefined;
   if (!ALLOWED[command].in(status)) return `${ALLOWED[command].rule}, and this job's status is ${status}.`;
   return command !== 'cancel' && isPending(requested, 'cancel') ? 'This job is being cancelled.' : undefined;
 }
@@ -39,14 +40,16 @@ export function isPending(requested: Requested | undefined, command = requested?
   return requested?.state === 'pending' && requested.command === command;
 }
 
-export function pendingCommand({ jobId, requested }: Pick<JobRecord, 'jobId' | 'requested'>): Command | null {
-  if (!isPending(requested)) return null;
+/** What the platform or a worker is to be told now: the pending command, or one that stands after the job has stopped. */
+export function commandToGive({ jobId, requested }: Pick<JobRecord, 'jobId' | 'requested'>): Command | null {
+  if (requested?.state !== 'pending' && requested?.state !== 'standing') return null;
   const { id, command, pausedBy } = requested;
   return {
     id,
     command,
     job_id: jobId,
     reason: command === 'pause' && pausedBy !== 'customer' ? 'spend_limit' : 'customer',
+    ...(command === 'cancel' && requested.state === 'standing' && { has_ended: true }),
   };
 }
 
@@ -56,6 +59,15 @@ export function pausedByOf(requested: Requested | undefined, log: JobLog, status
   const isItsPause =
     status === 'paused' && log.pauses.length <= requested.pauses + Number(requested.command === 'pause');
   return isItsPause || isPending(requested, 'pause') ? requested.pausedBy : null;
+}
+
+/** A job's key cannot resume a job that its customer has paused. */
+function platformResumesIn({ resumes }: JobLog): number {
+  return resumes.filter(({ byJobKey }) => !byJobKey).length;
+}
+
+export function isResumedSince(requested: Requested, log: JobLog): boolean {
+  return platformResumesIn(log) > requested.resumes;
 }
 
 /** How many steps further the job has got since the command was asked for. */
@@ -70,7 +82,11 @@ export function asReported(
 ): Requested | undefined {
   if (requested?.state === 'withdrawn' && stepsSince(requested, log) > 1 && billing.status !== 'paused')
     return undefined;
+  if (requested?.state === 'standing' && requested.command === 'pause' && billing.status !== 'paused')
+    return { ...requested, state: 'done' };
   if (!isPending(requested)) return requested;
+  // A restart can overtake its resume on the queue. The pause that was given again for it is then no longer wanted.
+  if (requested.isReminder && isResumedSince(requested, log)) return { ...requested, state: 'withdrawn' };
   const hasPaused = log.pauses.length > requested.pauses;
   const isDone = {
     pause: hasPaused || !mayBeTraining(billing) || (isSilent && log.final !== undefined),
@@ -90,7 +106,7 @@ export function newRequest(job: Assessment, command: Command['command'], pausedB
     log,
     terms: { now },
   } = job;
-  const reported = { pauses: log.pauses.length, step: tipOf(log.order.at(-1)).step };
+  const reported = { pauses: log.pauses.length, resumes: platformResumesIn(log), step: tipOf(log.order.at(-1)).step };
   return {
     id: commandId(job, 1),
     command,

@@ -3,7 +3,7 @@ import type { WorkEvent } from '../core/events/schema.ts';
 import type { JobLog } from '../core/lineage/job-log.ts';
 import { allRuns } from '../core/lineage/job-log.ts';
 import type { Run } from '../core/lineage/runs.ts';
-import { totalOf } from '../core/lineage/runs.ts';
+import { stepsIn } from '../core/lineage/runs.ts';
 
 /** One report, or a sum that stands for a run's other steps or for its other validations. */
 export type Report = WorkEvent & { isSum?: true };
@@ -31,9 +31,7 @@ export function condenseReports(log: JobLog, kept: readonly Run[]): void {
   ];
   const latest = new Set(validatingSteps(kept).slice(-LATEST_VALIDATIONS));
   const isKept = new Set(kept);
-  const [keptSpacing, lostSpacing] = [kept, allRuns(log)].map((runs) =>
-    spacingFor(totalOf(runs, 'steps'), MOST_SAMPLES),
-  );
+  const [keptSpacing, lostSpacing] = [kept, allRuns(log)].map((runs) => spacingFor(stepsIn(runs), MOST_SAMPLES));
 
   for (const run of allRuns(log)) {
     const spacing = (isKept.has(run) ? keptSpacing : lostSpacing) ?? 1;

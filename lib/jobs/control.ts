@@ -1,7 +1,7 @@
 import { toPicodollars } from '../core/money/money.ts';
 import type { BudgetRefusal } from '../core/spending/grant.ts';
 import { amountOf, limitOf, thresholdsOf, thresholdsReached } from '../core/spending/limits.ts';
-import { mayBeTraining } from '../core/spending/need.ts';
+import { mayBeTraining } from '../core/spending/spent.ts';
 import type { Webhook } from '../integrations/webhooks/notify.ts';
 import type { Services } from '../platform/services.ts';
 import type { Alert } from '../reservations/alerts.ts';
@@ -9,11 +9,11 @@ import { alertWebhook, passedBudget } from '../reservations/alerts.ts';
 import type { Assessment, Occasion } from './assessment.ts';
 import {
   asReported,
+  commandToGive,
   ignoredCommand,
   isPending,
   newRequest,
   pausedByOf,
-  pendingCommand,
   resentIfDue,
   stepsSince,
   whyNotAllowed,
@@ -22,6 +22,7 @@ import type { Finding } from './findings.ts';
 import type { Ask, BudgetGrant } from './reservation.ts';
 import { askBudgets, jobLimitsOf } from './reservation.ts';
 import type { OutboxMessage, Requested } from './store/job-record.ts';
+import { type ReportedWork, reminderFor, standingRequest, strayWork } from './stray-workers.ts';
 
 /** What a job's budgets and commands put in its next record. */
 export interface Control {
@@ -45,33 +46,36 @@ export async function control(
   occasion: Occasion,
 ): Promise<Control> {
   const { record, log, billing } = job;
-  const before = asReported(record.requested, job);
+  const stray = strayWork(job, occasion.work);
+  const reported = asReported(record.requested, job);
+  const before = reminderFor(job, reported, stray) ?? reported;
   const notAllowed = occasion.command && whyNotAllowed(occasion.command, billing.status, before);
-  const command = notAllowed || isPending(before, occasion.command) ? undefined : occasion.command;
-  const isCustomersPause = occasion.command === 'pause' && !notAllowed;
-  const pausedBy = isCustomersPause ? 'customer' : pausedByOf(before, log, billing.status);
-  // A budget's pause that the customer asks for too is not sent again, but a larger budget no longer withdraws it.
-  const standing = isCustomersPause && before && before.pausedBy !== pausedBy ? { ...before, pausedBy } : before;
-  let requested = command ? newRequest(job, command, pausedBy) : standing;
+  const command = notAllowed ? undefined : occasion.command;
+  const asked = command ? withCustomersCommand(job, before, command) : before;
+  const isResuming = command === 'resume' && asked !== before;
 
-  const isBudgetsPause = isPending(requested, 'pause') && pausedBy !== 'customer';
+  const isBudgetsPause = isPending(asked, 'pause') && asked.pausedBy !== 'customer';
+  // A price can be added at any time, and no budget hears of that.
+  const reconsiders = isBudgetsPause && (occasion.reconsiders === true || asked.pausedBy === 'no_price');
   const ask = {
-    ...intentOf(job, requested, command, isBudgetsPause && occasion.reconsiders === true),
-    pausedBy,
+    ...intentOf(job, asked, { isResuming, reconsiders, stray }),
+    pausedBy: pausedByOf(asked, log, billing.status),
     recalledBy: occasion.recalledBy,
   };
   const grant = await askBudgets(services, job, recordVersion, ask);
   const refusal = grant?.refusal;
   const outbox: OutboxMessage[] = [];
-  if (refusal && command === 'resume') requested = before;
+  let requested = asked;
+  if (refusal && isResuming) requested = before;
+  else if (refusal && ask.intent === 'stray') requested = standingRequest(job, asked, stray, 'pause', refusal.pausedBy);
   else if (refusal && !isBudgetsPause) {
-    requested = newRequest(job, 'pause', refusal.kind);
-    outbox.push({ kind: 'webhook', ...limitWebhook(job, requested, refusal) });
-  } else if (requested && isBudgetsPause && !refusal && ask.intent === 'run')
-    requested = { ...requested, state: 'withdrawn' };
+    requested = newRequest(job, 'pause', refusal.pausedBy);
+    if (refusal.pausedBy !== 'no_price') outbox.push({ kind: 'webhook', ...limitWebhook(job, requested, refusal) });
+  } else if (reconsiders)
+    requested = refusal ? { ...asked, pausedBy: refusal.pausedBy } : { ...asked, state: 'withdrawn' };
 
-  if (isPending(requested) && requested === before) requested = resentIfDue(requested, job);
-  const toSend = requested?.id === record.requested?.id ? null : pendingCommand({ jobId: record.jobId, requested });
+  if (isPending(requested) && requested.id === record.requested?.id) requested = resentIfDue(requested, job);
+  const toSend = requested?.id === record.requested?.id ? null : commandToGive({ jobId: record.jobId, requested });
   if (toSend) outbox.unshift({ kind: 'command', command: toSend });
   const ignored = isPending(requested) ? ignoredCommand(requested, job) : undefined;
   const own = ownLimitNews(job, grant);
@@ -81,19 +85,36 @@ export async function control(
     alerted: own.alerted,
     outbox: [...outbox, ...own.outbox],
     findings: [...(ignored ? [ignored] : []), ...own.findings],
-    declined: notAllowed ?? (command === 'resume' ? refusal : undefined),
+    declined: notAllowed ?? (isResuming ? refusal : undefined),
   };
+}
+
+/** Asking twice queues a command once, but a cancellation of a job that has ended is sent each time that it is asked for. */
+function withCustomersCommand(
+  job: Assessment,
+  before: Requested | undefined,
+  command: Requested['command'],
+): Requested {
+  const { log, billing } = job;
+  if (log.final) return { ...newRequest(job, command, null), state: 'standing' };
+  const pausedBy = command === 'pause' ? 'customer' : pausedByOf(before, log, billing.status);
+  if (!isPending(before, command)) return newRequest(job, command, pausedBy);
+  // A budget's pause that the customer asks for too is not sent again, but a larger budget no longer withdraws it.
+  return command === 'pause' && before.pausedBy !== pausedBy ? { ...before, pausedBy } : before;
 }
 
 function intentOf(
   { log, billing }: Assessment,
   requested: Requested | undefined,
-  command: Occasion['command'],
-  reconsiders: boolean,
+  { isResuming, reconsiders, stray }: { isResuming: boolean; reconsiders: boolean; stray: readonly ReportedWork[] },
 ): Pick<Ask, 'intent' | 'stepsLeft'> {
-  if (command === 'resume') return { intent: 'resume', stepsLeft: 2 };
+  if (isResuming) return { intent: 'resume', stepsLeft: 2 };
+  const isStanding = requested?.state === 'standing';
+  const isToldToStop = requested?.state === 'pending' || (isStanding && requested.pausedBy === 'customer');
   if (isPending(requested, 'resume')) return { intent: 'run', stepsLeft: 2 };
+  if (!log.final && stray.length > 0 && !isToldToStop) return { intent: 'stray', stepsLeft: 0 };
   if (!mayBeTraining(billing)) return { intent: 'stopped', stepsLeft: 0 };
+  if (isStanding) return { intent: 'stopping', stepsLeft: 1 };
   if (!isPending(requested) || reconsiders) return { intent: 'run', stepsLeft: 2 };
   // Once the step that was under way has been reported, there should be no other. After one more, there may be any number.
   return { intent: 'stopping', stepsLeft: stepsSince(requested, log) === 1 ? 0 : 1 };
@@ -126,7 +147,7 @@ function ownLimitNews(
   const amount = limitOf(limits);
   if (amount === null || !grant) return { alerted: record.alerted, outbox: [], findings: [] };
   const [limit, { spent }] = [toPicodollars(amount), grant.need];
-  const isUsedUp = grant.refusal?.kind === 'job_limit' && grant.need.isKnown;
+  const isUsedUp = grant.refusal?.pausedBy === 'job_limit';
   const due = thresholdsReached(thresholdsOf(limit, limits.alertPercents), spent, limit, isUsedUp).filter(
     ({ key }) => !record.alerted.includes(key),
   );

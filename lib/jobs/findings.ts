@@ -1,5 +1,5 @@
-import type { Doubt } from '../core/doubts/doubt.ts';
-import { dateOf } from '../core/events/revisions.ts';
+import type { ShownDoubt } from '../core/doubts/doubt.ts';
+import { dateOf } from '../core/events/notes.ts';
 import { NO_EXTENT } from '../core/lineage/fates.ts';
 import type { JobLog } from '../core/lineage/job-log.ts';
 import { lastReportAt } from '../core/lineage/job-log.ts';
@@ -13,7 +13,7 @@ import type { JobItem, JobRecord } from './store/job-record.ts';
 /** An attention item, before it is known whether the job has it already. */
 export type Finding = Omit<JobItem, 'since' | 'dismissedUntil'>;
 
-/** A finding that was known already keeps its age, and stays dismissed. */
+/** A finding that was known already keeps its age, and stays dismissed until it has a new occurrence. */
 export function asItems(findings: readonly Finding[], before: readonly JobItem[], now: number): JobItem[] {
   // In one order, whoever writes them: another order would count as a change, and have the job audited again.
   const nameOf = ({ kind, code }: Finding): string => `${kind} ${code}`;
@@ -21,19 +21,21 @@ export function asItems(findings: readonly Finding[], before: readonly JobItem[]
     .toSorted((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1))
     .map((finding) => {
       const known = before.find(({ kind, code }) => kind === finding.kind && code === finding.code);
+      const isNew = (known?.occurrences ?? finding.occurrences) !== finding.occurrences;
       return {
         ...finding,
         since: known?.since ?? now,
-        ...(known?.dismissedUntil && { dismissedUntil: known.dismissedUntil }),
+        ...(known?.dismissedUntil && !isNew && { dismissedUntil: known.dismissedUntil }),
       };
     });
 }
 
 export function billingFindings({ state, waiting, paid }: Settlement, billing: BillingStatus, log: JobLog): Finding[] {
   const { holds, warnings, currency, spend, charged } = billing;
-  const found = (kind: Finding['kind'], { code, reason, cure, cents }: Doubt): Finding => ({
+  const found = (kind: Finding['kind'], { code, occurrences, reason, cure, cents }: ShownDoubt): Finding => ({
     kind,
     code,
+    occurrences,
     reason,
     cure,
     amount: formatCents(cents, currency),
@@ -58,7 +60,7 @@ export function billingFindings({ state, waiting, paid }: Settlement, billing: B
 /** By the platform's clocks, and never later than the event arrived where that is known. */
 export function lastHeardAt({ lastPhaseAt, createdAt }: JobRecord, log: JobLog): number {
   const own = [log.created, log.pauses.at(-1)].map((event) => (event ? dateOf(event) : 0));
-  return Math.max(...own, lastPhaseAt, log.resumeTimes.at(-1) ?? 0, lastReportAt(log)) || createdAt;
+  return Math.max(...own, lastPhaseAt, log.resumes.at(-1)?.time ?? 0, lastReportAt(log)) || createdAt;
 }
 
 export function silence(heardAt: number): Finding {

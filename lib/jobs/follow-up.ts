@@ -9,6 +9,7 @@ import { reactionTo } from './reaction.ts';
 import { settle } from './settle.ts';
 import type { JobRecord } from './store/job-record.ts';
 import { readRecord, writeRecord } from './store/records.ts';
+import type { ReportedWork } from './stray-workers.ts';
 import { rewound } from './watermark.ts';
 
 const MOST_CHANGED_RANGES = 20;
@@ -27,13 +28,35 @@ export async function followUp(services: Services, jobId: string, arrivals: read
 
     if (reactions.has('settle') || isUnfinished) {
       const mustWrite = amend(record) !== record;
-      return (await settle(services, jobId, { by: 'ingest', stored, amend: mustWrite ? amend : undefined })).record;
+      const request = {
+        by: 'ingest',
+        stored,
+        amend: mustWrite ? amend : undefined,
+        work: workIn(arrivals, record),
+      } as const;
+      return (await settle(services, jobId, request)).record;
     }
     if (!reactions.has('recheck')) return record;
     const stale: JobRecord = { ...amend(record), check: 'stale', dueAt: 0 };
     if (await writeRecord(services.table, stale, stored.version)) return stale;
   }
   throw new Error(`Job ${jobId} kept changing while its events were being taken in.`);
+}
+
+/** The starts and steps among `arrivals`. Any of them may show that a worker is at work in a job that has stopped. */
+function workIn(arrivals: readonly Arrival[], { listed }: JobRecord): ReportedWork[] {
+  const hadStopped = listed?.hasEnded === true || listed?.status === 'paused';
+  return arrivals.flatMap(({ event, wasStored, isRedelivered }) => {
+    const isWork = event.type === 'attempt.started' || event.type === 'step.completed';
+    if (!isWork || event.isRival || event.revision || (wasStored && !isRedelivered)) return [];
+    const step = 'step' in event ? event.step : undefined;
+    return {
+      attempt: event.attempt,
+      step,
+      time: event.time,
+      cameAfterStop: hadStopped && !wasStored && event.byJobKey === true,
+    };
+  });
 }
 
 /** The record with what it must remember of an event. The same record where that is nothing. */
@@ -50,9 +73,10 @@ function noting(before: JobRecord, { event, wasStored, isRedelivered }: Arrival)
 
   const isCorrection = revisionOf(event) > 0;
   if (record.audited && (isCorrection || record !== before)) record = { ...record, audited: false };
-  if (record.state.keepsItsBill && (isCorrection || !wasStored))
+  const isPlatforms = event.type === 'job.disputed' || !(event.byJobKey || event.isRival);
+  if (record.state.keepsItsBill && isPlatforms && (isCorrection || !wasStored))
     record = { ...record, state: { ...record.state, keepsItsBill: undefined } };
-  if (!('step' in event) || !isAtOrBefore(placeOf(event), record.watch.paidUpTo)) return record;
+  if (!('step' in event) || event.isRival || !isAtOrBefore(placeOf(event), record.watch.paidUpTo)) return record;
   const { attempt, step } = placeOf(event);
   const changedSteps = joinSteps([...record.changedSteps, { attempt, first: step, last: step }]);
   return {

@@ -2,8 +2,10 @@ import type { SQSRecord } from 'aws-lambda';
 import { rejectEvent } from '../attention/items.ts';
 import { idSchema } from '../core/events/fields.ts';
 import { differingFields, revisionOf } from '../core/events/identity.ts';
-import type { Current } from '../core/events/revisions.ts';
+import type { Current } from '../core/events/notes.ts';
 import type { JobEvent } from '../core/events/schema.ts';
+import { CLOCK_ALLOWANCE_MS } from '../core/lineage/clock.ts';
+import { monthAt } from '../core/months.ts';
 import { readEventKey } from '../input/event-key.ts';
 import type { Refusal } from '../input/message.ts';
 import { readMessage } from '../input/message.ts';
@@ -13,10 +15,11 @@ import type { Services } from '../platform/services.ts';
 import { followUp } from './follow-up.ts';
 import { readRevisions, storeEvents } from './store/events.ts';
 import type { JobRecord } from './store/job-record.ts';
+import { noticeUnknownCounts } from './unknown-usage.ts';
 
 /** An event that has been read, however it came. */
 export interface Received {
-  event: JobEvent;
+  event: Current<JobEvent>;
   /** The event as it was sent. */
   source: unknown;
   /** It may have been received before, by a try that stopped half way. */
@@ -55,19 +58,26 @@ export async function ingestJob<Each extends Received>(
   received: readonly Each[],
 ): Promise<{ record: JobRecord | undefined; conflicts: (Each & { reason: string })[] }> {
   const { table } = services;
+  const withArrival = arrivalAt(services.now());
   const stored = await storeEvents(
     table,
     jobId,
-    received.map((each) => ({ ...each, event: withArrival(each.event, services.now()) })),
+    received.map((each) => ({ ...each, event: withArrival(each.event) })),
   );
   services.metrics.count('EventsStored', stored.filter(({ outcome }) => outcome === 'new').length);
   const conflicts = stored.filter((each) => each.outcome === 'conflict');
-  const disputes = conflicts.flatMap(({ dispute }) => (dispute ? [{ event: dispute, isRedelivered: true }] : []));
-  const arrivals = [...stored, ...(await storeEvents(table, jobId, disputes))]
+  const notes = conflicts.flatMap(({ note, isRedelivered }) => (note ? [{ event: note, isRedelivered }] : []));
+  const arrivals = [...stored, ...(await storeEvents(table, jobId, notes))]
     .filter(({ outcome }) => outcome !== 'conflict')
     .map(({ event, outcome, isRedelivered }) => ({ event, wasStored: outcome === 'repeat', isRedelivered }));
   for (const conflict of conflicts) await rejectConflict(services, conflict);
   const record = arrivals.length > 0 ? await followUp(services, jobId, arrivals) : undefined;
+  if (record)
+    await noticeUnknownCounts(
+      services,
+      record,
+      received.map(({ event }) => event),
+    );
 
   // Only the record can say whether a correction beat the first charge, so it is stored first and judged after.
   const createdRevision = record?.state.createdRevision ?? Infinity;
@@ -90,9 +100,17 @@ const DATING: ReadonlySet<JobEvent['type']> = new Set([
   'job.cancelled',
 ]);
 
-/** An event that dates a charge or fixes prices keeps its arrival, where its own time is later. */
-function withArrival(event: JobEvent, now: number): Current<JobEvent> {
-  return event.time > now && DATING.has(event.type) ? { ...event, arrivedAt: now } : event;
+/**
+ * An event that dates a charge or fixes prices keeps its arrival where its own time is later. Work keeps its arrival where
+ * it is dated in an earlier month, or may be added to a validation that is.
+ */
+function arrivalAt(now: number): (event: Current<JobEvent>) => Current<JobEvent> {
+  const monthStartMs = Date.parse(monthAt(now - CLOCK_ALLOWANCE_MS));
+  return (event) => {
+    const isAhead = event.time > now && DATING.has(event.type);
+    const isBehind = 'duration_ms' in event && (event.time < monthStartMs || (event.byJobKey && event.revision));
+    return isAhead || isBehind ? { ...event, arrivedAt: now } : event;
+  };
 }
 
 async function rejectConflict(

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { dateOf } from '../core/events/revisions.ts';
+import { dateOf } from '../core/events/notes.ts';
 import { extentOf } from '../core/lineage/fates.ts';
 import { headOf } from '../core/lineage/head.ts';
 import type { JobLog } from '../core/lineage/job-log.ts';

@@ -3,7 +3,7 @@
  * enough of their reports to forecast from. Whoever reads one writes it, so a job that nobody watches costs nothing more.
  */
 import type { Position } from '../core/lineage/position.ts';
-import { totalOf } from '../core/lineage/runs.ts';
+import { stepsIn } from '../core/lineage/runs.ts';
 import type { Services } from '../platform/services.ts';
 import { condenseReports, spacingFor } from './condensed-reports.ts';
 import type { JobView } from './read.ts';
@@ -54,7 +54,7 @@ export async function viewOutline(
 
   condenseReports(log, view.billing.billable.runs);
   const next = snapshotOf(log, record);
-  const spared = totalOf(next?.runs ?? [], 'steps') - totalOf(used?.runs ?? [], 'steps');
+  const spared = stepsIn(next?.runs ?? []) - stepsIn(used?.runs ?? []);
   if (next && spared >= LEAST_STEPS_SPARED && rewinds >= (stored?.data.rewinds ?? 0)) {
     const saved = [...lastSaved].map(([attempt, step]) => ({ attempt, step }));
     const outline: Outline = { ...next, events: next.events.map(withShortError), saved };

@@ -4,7 +4,7 @@ import { earlierCheckpoint } from '../core/lineage/job-log.ts';
 import { isAtOrBefore, placeOf } from '../core/lineage/position.ts';
 import { onAttempt, usageOf } from '../core/metering/usage.ts';
 import { knowsMeter } from '../core/pricing/job-prices.ts';
-import { exactPriceOf } from '../core/pricing/lines.ts';
+import { estimated, exactPriceOf } from '../core/pricing/lines.ts';
 import type { JobRecord } from './store/job-record.ts';
 
 /** An entry of a job's log that has been stored. */
@@ -38,6 +38,7 @@ export function reactionTo(record: JobRecord, { event, wasStored, isRedelivered 
   const isBehind = isAtOrBefore(place, record.watermark);
   const isRoutine =
     revisionOf(event) === 0 &&
+    !event.isRival &&
     !record.attention.some(({ kind }) => kind === 'silent') &&
     !bringsNewMeter(record, event);
   if (isRoutine && !isBehind && isQuiet(record, event)) return 'nothing';
@@ -57,11 +58,12 @@ function isQuiet({ quiet, state: { prices }, hardware }: JobRecord, event: LogEn
   const { step } = placeOf(event);
   if (step <= quiet.after || step >= quiet.before) return false;
   if (!quiet.ceilings || !prices) return true;
-  const { every } = quiet.ceilings;
+  const { every, names = [] } = quiet.ceilings;
   const isStep = event.type === 'step.completed';
   const ceiling = BigInt(isStep ? quiet.ceilings.step : quiet.ceilings.validation);
-  const isForetold = isStep || (every !== undefined && event.step % every === 0);
-  return isForetold && exactPriceOf(onAttempt(usageOf(event), hardware), prices) <= ceiling;
+  const isForetold =
+    isStep || (every !== undefined && event.step % every === 0 && (!event.name || names.includes(event.name)));
+  return isForetold && exactPriceOf(onAttempt(usageOf(event), hardware), estimated(prices)) <= ceiling;
 }
 
 /** Its price is fixed, or found lacking, the first time that a job uses it. */

@@ -1,9 +1,10 @@
 import type { LogEntry } from '../core/events/revisions.ts';
 import type { JobLog, Reading } from '../core/lineage/job-log.ts';
 import { allRuns, boundariesOf, jobLogOf } from '../core/lineage/job-log.ts';
-import { isParted, totalOf } from '../core/lineage/runs.ts';
+import { isParted, stepsIn } from '../core/lineage/runs.ts';
 import type { Versioned } from '../platform/table/documents.ts';
 import type { Table } from '../platform/table/table.ts';
+import { sealBrokenTest, withSpansSealed } from './sealed-spans.ts';
 import { readEvents } from './store/events.ts';
 import type { JobRecord } from './store/job-record.ts';
 import type { Snapshot } from './store/snapshots.ts';
@@ -33,6 +34,7 @@ export function logOf(
     ...reading,
     createdRevision: state.createdRevision,
     remedied: state.remedied,
+    paidOffPath: Object.values(state.paidOffPath ?? {}).flat(),
   });
 }
 
@@ -57,7 +59,7 @@ export async function readLogAfter(
 ): Promise<{ log: JobLog; used: Snapshot | undefined }> {
   for (let used = start; ; ) {
     const entries = await readEvents(table, record.jobId, used?.upTo);
-    const steps = totalOf(used?.runs ?? [], 'steps') + entries.filter(({ type }) => type === 'step.completed').length;
+    const steps = stepsIn(used?.runs ?? []) + entries.filter(({ type }) => type === 'step.completed').length;
     const log = logOf(record, [...(used?.events ?? []), ...entries], { runs: used?.runs, endsRun: endsRunFor(steps) });
     const usable = used && usablePart(used, log);
     if (usable === used) return { log, used };
@@ -68,10 +70,10 @@ export async function readLogAfter(
 /** Up to the first run that an event now parts. None while two projects dispute the id, since that hides reports. */
 function usablePart(snapshot: Snapshot, log: JobLog): Snapshot | undefined {
   if (log.disputedAt !== undefined) return undefined;
-  const boundaries = boundariesOf(log);
+  const [boundaries, isSealBroken] = [boundariesOf(log), sealBrokenTest(log, snapshot.upTo)];
   for (const [number, runs] of Map.groupBy(snapshot.runs, ({ attempt }) => attempt)) {
     const own = boundaries(log.attempts.get(number) ?? { number, runs });
-    const parted = runs.find((run) => isParted(run, own));
+    const parted = runs.find((run) => isParted(run, own) || isSealBroken(run));
     if (parted) return cutBack(snapshot, { attempt: number, step: parted.first - 1 });
   }
   return snapshot;
@@ -82,7 +84,8 @@ export function snapshotOf(log: JobLog, { watermark, rewinds }: Watermark): Snap
   if (!watermark) return undefined;
   const events = [...log.attempts.values()].flatMap(({ started, failed }) => [started ?? [], failed ?? []].flat());
   const all: Snapshot = { upTo: { attempt: Infinity, step: 0 }, rewinds, runs: allRuns(log), events };
-  return usablePart(cutBack(all, watermark), log);
+  const usable = usablePart(cutBack(all, watermark), log);
+  return usable && { ...usable, runs: withSpansSealed(usable.runs, log) };
 }
 
 /** Call it with the record that the log was read by, once that record's watermark and rewinds are committed. */

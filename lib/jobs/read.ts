@@ -10,7 +10,7 @@ import type { Terms } from '../core/settlement/terms.ts';
 import { limitOf } from '../core/spending/limits.ts';
 import type { Services } from '../platform/services.ts';
 import { currentBook } from '../prices/current-book.ts';
-import { pausedByOf, pendingCommand } from './commands.ts';
+import { commandToGive, isPending, pausedByOf } from './commands.ts';
 import { logOf, readLog } from './read-log.ts';
 import { jobLimitsOf } from './reservation.ts';
 import { readEvents } from './store/events.ts';
@@ -46,7 +46,7 @@ export async function viewOf(services: Services, record: JobRecord, log: JobLog)
   // Whoever sees "settled" must find every charge in the ledger.
   if (billing.state === 'settled' && outboxCharges(record).length > 0) billing.state = 'open';
   const { requested, operatorLimit, attention } = record;
-  const pending = pendingCommand(record);
+  const pending = isPending(requested) ? commandToGive(record) : null;
   const job = jobObject(log, billing, settlement.prices, {
     spendLimit: limitOf(jobLimitsOf(record, log)),
     operatorLimit: operatorLimit ?? null,

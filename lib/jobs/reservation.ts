@@ -9,7 +9,8 @@ import { refusalIn, windowIn } from '../core/spending/grant.ts';
 import type { Limits } from '../core/spending/limits.ts';
 import { limitOf, thresholdsOf } from '../core/spending/limits.ts';
 import type { Need } from '../core/spending/need.ts';
-import { mayBeTraining, needOf } from '../core/spending/need.ts';
+import { needOf } from '../core/spending/need.ts';
+import { mayBeTraining } from '../core/spending/spent.ts';
 import { SECOND_MS } from '../core/time.ts';
 import type { Services } from '../platform/services.ts';
 import { poolsOf, roomIn } from '../reservations/budgets.ts';
@@ -24,8 +25,11 @@ import { STRIDE_STEPS } from './watermark.ts';
 
 /** What a job asks of its budgets. */
 export interface Ask {
-  /** `run` and `resume` may be refused. A job that is `stopping` needs room for its `stepsLeft`, and a `stopped` one for nothing. */
-  intent: 'run' | 'resume' | 'stopping' | 'stopped';
+  /**
+   * `run` and `resume` may be refused. A job that is `stopping` needs room for its `stepsLeft`, and a `stopped` one for
+   * nothing. `stray` only asks whether there is room, for a paused job whose worker has gone on.
+   */
+  intent: 'run' | 'resume' | 'stray' | 'stopping' | 'stopped';
   stepsLeft: number;
   pausedBy: PausedBy | null;
   recalledBy: PoolId | undefined;
@@ -89,7 +93,7 @@ export async function askBudgets(
     steps: mayHaveWindow ? open || STRIDE_STEPS : 0,
   };
   const within = (rooms: readonly Room[]): typeof verdict => {
-    const mayBeRefused = ask.intent === 'run' || ask.intent === 'resume';
+    const mayBeRefused = ask.intent !== 'stopping' && ask.intent !== 'stopped';
     const refusal =
       verdict.refusal ??
       rooms.map((room) => (mayBeRefused ? refusalIn(room, need, ask.intent === 'resume') : undefined)).find(Boolean);
@@ -110,7 +114,7 @@ export async function askBudgets(
       };
       const pausedBy =
         ask.intent === 'run'
-          ? (latest.refusal?.kind ?? null)
+          ? (latest.refusal?.pausedBy ?? null)
           : ask.intent === 'resume' && !latest.refusal
             ? null
             : ask.pausedBy;
@@ -148,7 +152,7 @@ function reservedFigures(
   { intent, stepsLeft }: Ask,
   refusal: BudgetRefusal | undefined,
 ): Partial<Figures> {
-  if (isSilent || intent === 'stopped' || (intent === 'resume' && refusal)) return {};
+  if (isSilent || intent === 'stopped' || intent === 'stray' || (intent === 'resume' && refusal)) return {};
   if (intent === 'stopping' || refusal) return { reserved: need.priceOfNext(refusal ? 1 : stepsLeft) };
   return { reserved: need.reserve, perStep: need.perStep, running: 1n };
 }

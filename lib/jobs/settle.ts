@@ -59,7 +59,7 @@ export async function settleAlone(services: Services, jobId: string, request: Se
   const { table } = services;
   const load = async (): Promise<StoredRecord> =>
     (await readRecord(table, jobId)) ?? { data: newRecord(jobId, services.now()), version: 0 };
-  let { amend, command, remedy } = request;
+  let { amend, command, remedy, work } = request;
   let declined: Settled['declined'];
   let isNewlyPaused = false;
   let stored = request.stored ?? (await load());
@@ -71,7 +71,7 @@ export async function settleAlone(services: Services, jobId: string, request: Se
     const reading = await readLog(table, before);
     const assessed = await assess(services, before, reading.log, request);
     const job = remedy ? await remedy(assessed) : assessed;
-    const controlled = await control(services, job, stored.version, { ...request, command });
+    const controlled = await control(services, job, stored.version, { ...request, command, work });
     const { record, change } = nextRecord(services, job, controlled, request);
     const outcome = (last: JobRecord): Settled => ({
       record: last,
@@ -104,7 +104,7 @@ export async function settleAlone(services: Services, jobId: string, request: Se
       const mustLookAgain = change === 'material' || wasLong;
       if (!mustLookAgain) return outcome(record);
       stored = { data: record, version: stored.version + 1 };
-      [amend, command, remedy] = [undefined, undefined, undefined];
+      [amend, command, remedy, work] = [undefined, undefined, undefined, undefined];
     } else {
       races++;
       stored = await load();

@@ -96,7 +96,12 @@ export function nextQuiet(
 /** Under a budget, only the steps that have been reserved for. The last step's validation may be still to come. */
 function grantedWindow({ steps, need: { at, ceilings } }: BudgetGrant): Quiet | null {
   if (steps === 0) return null;
-  const { step, validation, every } = ceilings;
-  const limits = { step: String(step), validation: String(validation), ...(every && { every }) };
+  const { step, validation, every, names } = ceilings;
+  const limits = {
+    step: String(step),
+    validation: String(validation),
+    ...(every && { every }),
+    ...(every && names.length > 0 && { names }),
+  };
   return { attempt: at.attempt, after: at.step - 1, before: at.step + steps + 1, ceilings: limits };
 }

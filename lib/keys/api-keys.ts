@@ -62,7 +62,7 @@ function amendKey(
       ...(holder && inIndex('project', holder, id)),
     };
   };
-  return amendDocument(table, keyOf(id), change, indexesOf, fromFormat1);
+  return amendDocument(table, keyOf(id), change, indexesOf, { 1: fromFormat1 });
 }
 
 export async function createApiKey(
@@ -76,7 +76,7 @@ export async function createApiKey(
 }
 
 export async function readApiKey(table: Table, id: string): Promise<ApiKey | undefined> {
-  return (await readDocument(table, keyOf(id), fromFormat1))?.data;
+  return (await readDocument(table, keyOf(id), { 1: fromFormat1 }))?.data;
 }
 
 /** The key that `secret` is, unless it is unknown or revoked. */

@@ -87,7 +87,7 @@ export async function fileInvoice(table: Table, invoice: ClosedInvoice): Promise
 export async function readInvoice(table: Table, id: string): Promise<ClosedInvoice | undefined> {
   const [, customerId, number] = /^inv-(.{1,128})-(\d{4})$/.exec(id) ?? [];
   if (!customerId) return undefined;
-  return (await readDocument(table, invoiceKey(customerId, Number(number)), upgradeInvoice))?.data;
+  return (await readDocument(table, invoiceKey(customerId, Number(number)), { 1: upgradeInvoice }))?.data;
 }
 
 /** A customer's filed invoices, newest first, from the one numbered `upTo` down. */
@@ -99,7 +99,7 @@ export async function* customerInvoices(
 ): AsyncGenerator<ClosedInvoice> {
   const { pk: partition, sk } = invoiceKey(customerId, upTo);
   for await (const item of itemsOf(table, { partition, between: [INVOICES, sk], descending: true, pageSize }))
-    yield dataOf(item, upgradeInvoice);
+    yield dataOf(item, { 1: upgradeInvoice });
 }
 
 /** Every customer's invoices in the order of `registerKey`, both bounds included. The read is strongly consistent. */
@@ -111,7 +111,7 @@ export async function* registeredInvoices(
 ): AsyncGenerator<ClosedInvoice> {
   const between: [string, string] = [from, to];
   const shards = allShards('invoices').map((partition) => ({ partition, between, pageSize }));
-  for await (const [, item] of mergedItems(table, shards)) yield dataOf(item, upgradeInvoice);
+  for await (const [, item] of mergedItems(table, shards)) yield dataOf(item, { 1: upgradeInvoice });
 }
 
 /** Lines go by job, and then in the order in which they were charged. */

@@ -84,7 +84,7 @@ function upgrade({ looks, unbilled, latest, ...state }: Format1): InvoicingState
 }
 
 export async function readInvoicingState(table: Table, customerId: string): Promise<InvoicingState> {
-  return (await readDocument(table, stateKey(customerId), upgrade))?.data ?? NEW_STATE;
+  return (await readDocument(table, stateKey(customerId), { 1: upgrade }))?.data ?? NEW_STATE;
 }
 
 /** Also schedules reconciliation: for the next month's closing time, or at once while a closing is unfinished. */
@@ -99,7 +99,7 @@ export async function amendInvoicingState(
     return next ? dueIndex(customerId, isUnfinished ? 0 : closingTimeMs(next, closeAfterSeconds)) : {};
   };
   const changed = (state = NEW_STATE) => change(state);
-  return (await amendDocument(table, stateKey(customerId), changed, indexesOf, upgrade)) ?? NEW_STATE;
+  return (await amendDocument(table, stateKey(customerId), changed, indexesOf, { 1: upgrade })) ?? NEW_STATE;
 }
 
 /** The invoices that had closed when the state was read, newest first. The latest may not be filed yet. */

@@ -27,6 +27,7 @@ export const attentionItemSchema = z.object({
     'stripe',
     'command',
     'over_budget',
+    'unknown_usage',
   ]),
   code: z.string().nullable().describe("Which of a job's holds or flags it is, such as price"),
   job_id: z.string().nullable(),
@@ -46,7 +47,7 @@ export type AttentionObject = z.output<typeof attentionItemSchema>;
 type Kind = AttentionObject['kind'];
 const KINDS = attentionItemSchema.shape.kind.options;
 /** Those that may be no part of a job's record, in the order of their ids. */
-const STORED_KINDS: StoredItem['kind'][] = ['conflict', 'over_budget', 'refused', 'stripe'];
+const STORED_KINDS: StoredItem['kind'][] = ['conflict', 'over_budget', 'refused', 'stripe', 'unknown_usage'];
 
 const ACTIONS: Record<Kind, string> = {
   waiting:
@@ -54,13 +55,16 @@ const ACTIONS: Record<Kind, string> = {
   held: 'Correct the wrong reports by sending them with a higher revision.',
   silent: 'See whether the job still runs. If it has stopped, have the platform send its pause or its end.',
   refused: 'Print the message, mend it and send it again. Dismiss it if it should not be billed.',
-  conflict: 'If the second report is the right one, send it with a higher revision. If the first is, dismiss this.',
+  conflict:
+    'If the second report is the right one, send it with a higher revision. If the first is, dismiss this, and resolve any flag that it has put on the job.',
   mismatch: "Billing disagrees with itself. Compare the job's statement with its charges before it is invoiced.",
   gave_up: 'Send the steps if they can be found, and an adjustment will bill them. Otherwise dismiss this.',
   suspect: 'If the report is wrong, send it with a higher revision. If it is right, dismiss this.',
   command:
     'See that the platform takes commands, from the queue or from its receipts. If it has obeyed, have it report that.',
   over_budget: 'See why the jobs did not stop in time. Raise the budget or give credit, or dismiss this.',
+  unknown_usage:
+    'See whether the provider charges more for it. If it does, have the trainer report it as a meter. Then dismiss this.',
   stripe: "Mend the project's Stripe customer or the invoice in Stripe. Reconciliation tries again.",
 };
 const IDS_AT_ONCE = 100;

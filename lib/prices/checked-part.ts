@@ -33,13 +33,14 @@ function isEmpty(part: BookPart): boolean {
   return historiesIn(part).length === 0 && !hasDiscounts && part.aliases.size === 0 && !part.lost_work;
 }
 
-/** A part may give only the prices of a meter that the book has. It then takes `name`, `unit` and `per` from there. */
+/** A part may give only the prices of a meter that the book has. It then takes `name`, `unit`, `per` and `grows` from there. */
 function withMetersDescribed(written: PriceBookInput, book: PriceBook): PriceBookInput {
   const part = structuredClone(written);
   const describe = (meters: PriceBookInput['meters'], contract?: PriceList): void => {
     for (const [id, meter] of Object.entries(meters ?? {})) {
       const listed = part.meters?.[id];
-      const known = (contract?.meters.get(id) ?? book.meters.get(id))?.at(-1)?.rates;
+      const { rates: known, grows } = (contract?.meters.get(id) ?? book.meters.get(id))?.at(-1) ?? {};
+      meter.grows ??= grows ?? null;
       meter.name ??= listed?.name ?? known?.name ?? null;
       meter.unit ??= listed?.unit ?? known?.unit ?? null;
       meter.per ??= listed?.per ?? known?.per ?? null;

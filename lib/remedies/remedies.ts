@@ -1,9 +1,12 @@
 /* The four ways to put a bill right. */
+
+import type { Action } from '../core/doubts/doubt.ts';
+import { countSteps } from '../core/lineage/position.ts';
 import { formatCents, positive, sumCents, toCents } from '../core/money/money.ts';
 import { endOf } from '../core/remedies/end.ts';
 import { pricesAfterMove, reverseCharges } from '../core/remedies/rebill.ts';
 import { chargeRefund, reductionSinceRefund, refundedOf } from '../core/remedies/refund.ts';
-import { type Action, resolutionFor } from '../core/remedies/resolve.ts';
+import { resolutionFor } from '../core/remedies/resolve.ts';
 import { moneyText } from '../core/wording.ts';
 import { payerOf, readPayer } from '../customers/payer.ts';
 import { currentCheckpoints } from '../jobs/history.ts';
@@ -25,7 +28,9 @@ export function refund({ state, payer, billing }: JobToRemedy, amount: string | 
   }
   const text = (value: bigint): string => formatCents(value, currency);
   // What a hold has taken back of earlier refunds applies again once it ends.
-  const held = billing.holds.length > 0 ? toCents(state.remedied.refund?.granted ?? '0', currency) - given : 0n;
+  const held = billing.doubts.some(({ isWithheld }) => isWithheld)
+    ? toCents(state.remedied.refund?.granted ?? '0', currency) - given
+    : 0n;
   const granted = { granted: text(given + held + cents), workCharged: text(work + held), given: text(given) };
   state.remedied = { ...state.remedied, refund: granted };
   return { charges: chargeRefund(state, payer, `Refund of ${moneyText(cents, currency)} of the job's charges`) };
@@ -68,8 +73,8 @@ export async function rebill(
   };
 }
 
-export function resolve({ state, log, settlement, billing }: JobToRemedy, action: Action): Decision {
-  const resolution = resolutionFor(action, log, settlement, billing);
+export function resolve({ state, log, billing }: JobToRemedy, action: Action): Decision {
+  const resolution = resolutionFor(action, billing, log.resolution);
   if (!resolution) {
     const doubts = [...billing.holds, ...billing.warnings].map(({ reason, cure }) => `${reason} ${cure}`);
     const message =
@@ -79,14 +84,14 @@ export function resolve({ state, log, settlement, billing }: JobToRemedy, action
   // Where an earlier version's bill differs from today's, billing as reported takes the higher and a write-off the lower.
   const difference = billing.warnings.find(({ code }) => code === 'earlier_rules')?.cents;
   const takesTodays = difference !== undefined && difference > 0n === (action === 'bill_as_reported');
-  if (takesTodays || Object.keys({ ...resolution.meters, ...resolution.added }).length > 0)
-    state.keepsItsBill = undefined;
+  const billsMoreSteps = countSteps(resolution.billedSteps) > countSteps(log.resolution?.billedSteps ?? []);
+  if (takesTodays || billsMoreSteps) state.keepsItsBill = undefined;
   state.remedied = { ...state.remedied, resolution };
   return { terms: { explanation: RESOLVED[action] } };
 }
 
 const RESOLVED: Record<Action, string> = {
-  bill_as_reported: 'Work that was in doubt, billed as it was reported',
+  bill_as_reported: 'Work that was in doubt, settled as it was reported',
   bill_clock_time: 'Time that was in doubt, billed by the clock',
   write_off: 'Work that was in doubt has been written off',
 };

@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { RESOLUTIONS } from '../core/doubts/doubt.ts';
 import { idSchema } from '../core/events/fields.ts';
 import { amountSchema } from '../core/money/fields.ts';
-import { RESOLUTIONS } from '../core/remedies/resolve.ts';
 import { chargeSchema } from '../core/settlement/charge.ts';
 import { unknownName } from '../customers/known-names.ts';
 import { ownRecord } from '../jobs/routes/access.ts';

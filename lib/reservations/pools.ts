@@ -84,8 +84,10 @@ function unpacked<Data>(data: unknown): Data {
 }
 
 export async function readPool(table: Table, id: PoolId): Promise<Versioned<Pool> | undefined> {
-  const stored = await readDocument<unknown>(table, { pk: partitionOf(id), sk: 'limit' }, (limit: Limits) =>
-    packed(newPool(limit)),
+  const stored = await readDocument<unknown>(
+    table,
+    { pk: partitionOf(id), sk: 'limit' },
+    { 1: (limit: Limits) => packed(newPool(limit)) },
   );
   return stored && { data: unpacked(stored.data), version: stored.version };
 }

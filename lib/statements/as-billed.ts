@@ -1,6 +1,6 @@
 /* The reports behind a charge as they stood when it was made, whatever has been corrected since. */
 import { isDeepStrictEqual } from 'node:util';
-import { revisionOf } from '../core/events/identity.ts';
+import { keyOf, revisionOf } from '../core/events/identity.ts';
 import type { WorkEvent } from '../core/events/schema.ts';
 import { isWithin } from '../core/lineage/position.ts';
 import { usageOfReport } from '../core/lineage/run-usage.ts';
@@ -29,10 +29,10 @@ export async function reportAsBilled(
   corrections: number,
 ): Promise<WorkEvent> {
   if (corrections === 0 || !prices || revisionOf(report) === 0) return report;
-  const { attempt, step, type } = report;
+  const { attempt, step } = report;
   const stored = await readReports(table, log.jobId, { attempt, first: Math.max(step, 1), last: Math.max(step, 1) });
   const revisions = stored
-    .filter((each) => each.type === type && each.attempt === attempt && each.step === step)
+    .filter((each) => !each.isRival && keyOf(each) === keyOf(report))
     .sort((a, b) => revisionOf(a) - revisionOf(b));
   const onLine = (each: WorkEvent | undefined) =>
     each && linesOf(usageOfReport(log, each), prices).find(({ key }) => key === lineKeyOf(charge))?.quantities;

@@ -1,4 +1,3 @@
-import { abandonedRuns } from '../core/lineage/abandoned.ts';
 import type { Extent } from '../core/lineage/fates.ts';
 import { extentOf, keptRuns, NO_EXTENT } from '../core/lineage/fates.ts';
 import { billingEvents } from '../core/lineage/head.ts';
@@ -10,6 +9,7 @@ import type { Cents } from '../core/money/money.ts';
 import { emptyLinesOf, isOnLine, linesOf } from '../core/pricing/lines.ts';
 import type { Billable } from '../core/settlement/billable.ts';
 import { turnOf } from '../core/settlement/billing-state.ts';
+import { offPathWork } from '../core/settlement/off-path.ts';
 import type { JobView } from '../jobs/read.ts';
 import type { Step } from './schemas.ts';
 
@@ -31,12 +31,15 @@ export function piecesOf({ runs, unfinished }: Pick<Billable, 'runs' | 'unfinish
 export function paidLines({ log, billing, record: { state }, settlement: { prices } }: JobView): PaidLine[] {
   const event = billingEvents(log).find((each) => turnOf(each) === state.settled?.turn);
   const settled = event ? extentOf(log, event) : NO_EXTENT;
-  const paidBy = (extent: Extent): Set<Piece> =>
-    piecesOf({
-      runs: [...keptRuns(log, extent), ...(extent.event ? abandonedRuns(log, extent, prices?.lostWork ?? 'free') : [])],
-      // The extent's is a copy of the same report.
+  const paidBy = (extent: Extent): Set<Piece> => {
+    const kept = keptRuns(log, extent);
+    const offPath = extent.event && offPathWork(log, extent, kept, prices?.lostWork ?? 'free', state);
+    // The extent's unfinished step is a copy of the same report.
+    return piecesOf({
+      runs: [...kept, ...(offPath?.abandoned ?? [])],
       unfinished: extent.unfinished && billing.billable.unfinished,
     });
+  };
   const paidAtLatest = paidBy(settled);
   if (!prices) return [];
 

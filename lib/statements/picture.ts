@@ -1,7 +1,7 @@
 import { allRuns } from '../core/lineage/job-log.ts';
 import { isWithin } from '../core/lineage/position.ts';
-import { usageIn, usageOfReport } from '../core/lineage/run-usage.ts';
-import { earliestOf, lastEndOf } from '../core/lineage/runs.ts';
+import { usageOfUnfinished } from '../core/lineage/run-usage.ts';
+import { earliestOf, lastEndOf, type Run } from '../core/lineage/runs.ts';
 import { NO_USAGE, sumUsage, type Usage } from '../core/metering/usage.ts';
 import { formatCents } from '../core/money/money.ts';
 import { priceOf } from '../core/pricing/lines.ts';
@@ -11,6 +11,7 @@ import { clipped } from '../jobs/words.ts';
 import { piecesOf } from './paid-work.ts';
 import type { Statement } from './schemas.ts';
 import { thinned } from './thinning.ts';
+import { usageOfParts } from './usage-of-parts.ts';
 
 const MOST_ATTEMPTS = 1000;
 const MOST_CHECKPOINTS = 200;
@@ -56,20 +57,18 @@ function attemptsOf({ log }: History): Statement['attempts'] {
 function seriesOf({ log, billing, settlement: { prices } }: History): Statement['series'] {
   const { unfinished, position } = billing.billable;
   const kept = piecesOf(billing.billable);
-  const moments = allRuns(log).map((run) => ({
-    began: run.firstBegan,
-    ended: run.lastEnded,
-    step: run.last,
-    usage: usageIn(log, [run]),
-    isKept: kept.has(run),
-  }));
+  const parts = allRuns(log).map((run) => [run]);
+  const moments = [...usageOfParts(log, parts, billing.billable.runs)].map(([part, usage]) => {
+    const run = part[0] as Run;
+    return { began: run.firstBegan, ended: run.lastEnded, step: run.last, usage, isKept: kept.has(run) };
+  });
   if (unfinished && log.final) {
     const ended = log.final.time;
     moments.push({
       began: ended - unfinished.duration_ms,
       ended,
       step: position.step,
-      usage: usageOfReport(log, unfinished),
+      usage: usageOfUnfinished(log, unfinished, billing.billable.runs),
       isKept: true,
     });
   }

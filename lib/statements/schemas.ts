@@ -96,6 +96,7 @@ export const stepSchema = z.object({
   object: z.literal('billing.step'),
   id: z.string(),
   kind: z.enum(['step', 'validation', 'unfinished']),
+  name: z.string().nullable().describe('Of a validation that has one'),
   ...position.shape,
   completed_at: z.int(),
   duration_ms: z.int(),

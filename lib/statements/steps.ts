@@ -34,6 +34,8 @@ interface Entry extends Work {
   step: number;
   time: number;
   revision?: number | undefined;
+  /** Of a validation. */
+  name?: string | undefined;
   piece: Piece;
   correctedBy?: string[];
 }
@@ -87,12 +89,13 @@ export function stepsOf(table: Table, history: ChargedJob, { after, status, char
       object: 'billing.step',
       id: idOf(report),
       kind: report.kind,
+      name: report.name ?? null,
       attempt: report.attempt,
       step: report.step,
       completed_at: wholeSeconds(report.time),
       duration_ms: report.duration_ms,
       usage: (report.usage ?? []).map(({ meter, quantity, dimensions = {} }) => ({ meter, quantity, dimensions })),
-      graders: (report.graders ?? []).map(({ name = null, cached_tokens = 0, ...rest }) => ({
+      graders: (report.graders ?? []).map(({ name = null, cached_tokens = 0, unknown_counts: _, ...rest }) => ({
         ...rest,
         name,
         cached_tokens,
@@ -121,6 +124,6 @@ function behind(history: ChargedJob, charge: Charge, ranges: readonly StepRange[
       : isListed(report.attempt, placeOf(report).step) && !isTooLate(report);
 }
 
-function idOf({ kind, attempt, step }: Entry): string {
-  return `${kind}-${attempt}-${step}`;
+function idOf({ kind, attempt, step, name }: Entry): string {
+  return `${kind}-${attempt}-${step}${name ? `-${name}` : ''}`;
 }

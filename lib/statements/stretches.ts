@@ -1,13 +1,14 @@
 import { allRuns } from '../core/lineage/job-log.ts';
 import { ownPosition } from '../core/lineage/path.ts';
 import { BASE_MODEL } from '../core/lineage/position.ts';
-import { usageIn, usageOfReport } from '../core/lineage/run-usage.ts';
+import { usageOfUnfinished } from '../core/lineage/run-usage.ts';
 import type { Run } from '../core/lineage/runs.ts';
 import { earliestOf, lastEndOf } from '../core/lineage/runs.ts';
 import type { Usage } from '../core/metering/usage.ts';
 import type { History } from '../jobs/history.ts';
 import { checkpointTest } from './checkpoints.ts';
 import type { PaidLine, Piece } from './paid-work.ts';
+import { attemptsOnClock, usageOfParts } from './usage-of-parts.ts';
 
 /** Work of one attempt that has had one fate, and so is one row of the timeline. */
 export interface WorkStretch {
@@ -21,6 +22,10 @@ export interface WorkStretch {
   checkpointed: boolean;
   /** Paid for, though the model does not keep it. */
   abandoned: boolean;
+  /** Its charge stands, as only a job's key says that it was lost. */
+  isStanding?: boolean;
+  /** Its time is that on the clock, and not the sum of its reports. */
+  isOnClock?: boolean;
 }
 
 /** A job's work in as few stretches as tell its story, by attempt and step. Their number does not grow with the steps. */
@@ -46,17 +51,22 @@ export function stretchesOf(history: History, kept: ReadonlySet<Piece>, lines: r
     ].join();
   });
 
+  const usageOf = usageOfParts(log, [...groups.values()], billing.billable.runs);
+  const onClock = attemptsOnClock(log, billing.billable.runs);
+  const standing = new Set(billing.billable.standing);
   const stretches = [...groups.values()].map((runs): WorkStretch => {
     const sample = runs[0] as Run;
     const checkpointed = kept.has(sample) && isCheckpointed(sample.attempt, sample.last);
     return {
       sample,
       runs,
-      usage: usageIn(log, runs),
+      usage: usageOf.get(runs) as Usage,
       startMs: earliestOf(runs, 'firstBegan'),
       endMs: lastEndOf(runs),
       checkpointed,
       abandoned: abandoned.has(sample),
+      isStanding: standing.has(sample),
+      isOnClock: onClock.has(sample.attempt) && kept.has(sample),
     };
   });
   const { unfinished } = billing.billable;
@@ -67,7 +77,7 @@ export function stretchesOf(history: History, kept: ReadonlySet<Piece>, lines: r
     {
       sample: unfinished,
       runs: [],
-      usage: usageOfReport(log, unfinished),
+      usage: usageOfUnfinished(log, unfinished, billing.billable.runs),
       startMs: endMs - unfinished.duration_ms,
       endMs,
       checkpointed: false,

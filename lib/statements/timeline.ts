@@ -66,7 +66,7 @@ function freeRows({ log, phases }: History): Row[] {
       ...(started ? [{ ...freeRow('start', attempt, started.time, describeStart(started)), attempt }] : []),
       ...(failed ? [{ ...freeRow('crash', attempt, failed.time, describeCrash(failed)), attempt }] : []),
     ]),
-    ...log.resumeTimes.map((time) => freeRow('resume', time, time, 'Resumed, and waiting for a worker')),
+    ...log.resumes.map(({ time }) => freeRow('resume', time, time, 'Resumed, and waiting for a worker')),
     ...billingEvents(log).map((event) =>
       event.type === 'job.paused'
         ? freeRow('pause', event.time, event.time, describePause(event))

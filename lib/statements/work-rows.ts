@@ -1,4 +1,4 @@
-import { totalOf } from '../core/lineage/runs.ts';
+import { stepsIn } from '../core/lineage/runs.ts';
 import { durationMsOf, type Usage } from '../core/metering/usage.ts';
 import { linesOf, secondsOf } from '../core/pricing/lines.ts';
 import { wholeSeconds } from '../core/time.ts';
@@ -43,7 +43,10 @@ export function workRows(history: History, now: number): Row[] {
       charged: cents('charged'),
       accrued: cents('accrued'),
     };
-    return { ...row, description: row.description + fateOf(row) };
+    return {
+      ...row,
+      description: row.description + (stretch.isOnClock ? ', by the clock' : '') + fateOf(row, stretch),
+    };
   });
   const resolved = resolution(history, rows, now);
   return [...rows, ...resolved, ...pendingCorrection(history, [...rows, ...resolved], now), ...refund(history, now)];
@@ -72,7 +75,7 @@ function divide(
 }
 
 function identify({ runs, startMs, endMs, checkpointed, abandoned }: WorkStretch, { log }: History): Row {
-  const steps = totalOf(runs, 'steps');
+  const steps = stepsIn(runs);
   const shown = steps > 0 ? runs.filter((run) => run.steps > 0) : runs;
   const attempt = shown[0]?.attempt ?? null;
   // A validation before training is filed with step 1.
@@ -97,7 +100,8 @@ function identify({ runs, startMs, endMs, checkpointed, abandoned }: WorkStretch
   };
 }
 
-function fateOf({ kind, status, accrued, checkpointed, abandoned }: Row): string {
+function fateOf({ kind, status, accrued, checkpointed, abandoned }: Row, { isStanding }: WorkStretch): string {
+  if (isStanding) return '. Its worker says that it was lost. The charge stands until the platform confirms that';
   if (abandoned && kind !== 'unfinished') return '. Abandoned: paid for, though the model does not keep it';
   if (status === 'lost') return accrued < 0n ? '. Rolled back: its charge will be refunded' : '. Not kept, and so free';
   if (status === 'billed') return accrued > 0n ? '. Its grader tokens are not yet billed' : '';
@@ -122,9 +126,9 @@ function pendingCorrection({ billing, record: { state } }: History, rows: readon
   return [{ ...row, ...figures, status: 'not_yet_billed', endMs: now, checkpointed: true }];
 }
 
-/** What an operator's decision on the job's doubts has added to its bill, or taken off. */
+/** What the job's doubts, or an operator's decision on them, have added to the price of its stretches or taken off. */
 function resolution({ log, billing, record: { state } }: History, rows: readonly Row[], now: number): Row[] {
-  if (!log.resolution) return [];
+  if (!log.resolution && billing.spend === totalCents(rows, 'charged') + totalCents(rows, 'accrued')) return [];
   const [chargedSeconds, spentSeconds] = [secondsOf(state.lines), secondsOf(billing.lines)];
   const figures = {
     charged: billing.charged - totalCents(rows, 'charged'),
@@ -132,7 +136,10 @@ function resolution({ log, billing, record: { state } }: History, rows: readonly
     billedSeconds: chargedSeconds - totalSeconds(rows, 'billedSeconds'),
     accruedSeconds: spentSeconds - chargedSeconds - totalSeconds(rows, 'accruedSeconds'),
   };
-  const row = freeRow('correction', 'resolved', now, 'Reports that were in doubt, as an operator resolved them');
+  const description = log.resolution
+    ? 'Reports that were in doubt, as an operator resolved them'
+    : 'Reports that are in doubt, and are billed as they were before';
+  const row = freeRow('correction', 'resolved', now, description);
   return Object.values(figures).some(Boolean)
     ? [{ ...row, ...figures, status: 'billed', endMs: now, checkpointed: true }]
     : [];

@@ -1,57 +1,76 @@
-import type { Attempt } from '../lineage/job-log.ts';
-import type { Rising } from '../lineage/profile.ts';
-import { NO_PROFILE } from '../lineage/profile.ts';
-import { meterOf } from '../metering/meters.ts';
-import { describeMeter, type MeterKey } from '../metering/usage.ts';
-import type { HoldRule } from './doubt.ts';
+import type { Rising } from '../lineage/rising.ts';
+import { runsByAttempt } from '../lineage/run-usage.ts';
+import { isTime, meterOf } from '../metering/meters.ts';
+import { describeMeter, type MeterKey, onAttempt, sumUsage, type Usage } from '../metering/usage.ts';
+import type { BillInDoubt, Doubt } from './doubt.ts';
 
-const LEAST_RISING_STEPS = 10n;
+/** This many steps near 1, 2, 3… times the first look like totals. Steps that only keep rising must be twice as many. */
+const LEAST_STEPS = 5;
 const LEAST_RISE = 5n;
+const LEAST_LEAD_OVER_CLOCK = 3n;
 
-/** The whole line is held, in every attempt: in a short one, or one that carries a total on, the same fault would not show. */
-export function runningTotals(attempts: readonly Attempt[]): HoldRule | undefined {
-  const found = attempts.flatMap((attempt) => {
-    const { rising, risingInValidations } = attempt.runs.at(-1)?.profile ?? NO_PROFILE;
-    return [
-      ...runningTotalsIn(rising).map((meter) => ({ attempt, meter, reports: 'steps' })),
-      ...runningTotalsIn(risingInValidations).map((meter) => ({
-        attempt,
-        meter,
-        reports: 'validations',
-      })),
-    ];
+/**
+ * If reports are running totals, the last of them is what was used. So the rest of their sum is held, in every attempt
+ * where the quantity never falls: the same fault would not show in a short attempt, or in one that carries a total on.
+ */
+export function runningTotals({ log, prices, runs }: BillInDoubt): Doubt[] {
+  const paying = runsByAttempt(log, runs);
+  const suspects = new Map<string, Set<MeterKey>>();
+  for (const [attempt] of paying) {
+    for (const [series, byMeter] of Object.entries(attempt.runs.at(-1)?.profile.rising ?? {})) {
+      const rising = Object.entries(byMeter).filter(
+        (entry): entry is [MeterKey, Rising] => entry[1] !== null && !mayGrow(entry[0], prices.growingMeters),
+      );
+      if (!rising.some(([, each]) => looksLikeTotal(each))) continue;
+      // A sender of one total most likely sends others, so all that rose as often are held with it. Time is
+      // only such a sign, since the clock bounds it.
+      const alike = rising
+        .filter(([meter, { highs }]) => highs >= LEAST_STEPS && !isTime(meter))
+        .map(([meter]) => meter);
+      suspects.set(series, new Set([...(suspects.get(series) ?? []), ...alike]));
+    }
+  }
+  if (suspects.size === 0) return [];
+
+  // The attempts are taken newest first. One that starts above where the one before ended has carried its total on.
+  const laterFirsts = new Map<string, bigint>();
+  const doubts = paying.toReversed().flatMap(([attempt, own]): Doubt | [] => {
+    const { rising } = own.reduce((a, b) => (b.last >= a.last ? b : a)).profile;
+    const held = [...suspects].flatMap(([series, meters]) =>
+      [...meters].flatMap((meter): Usage | [] => {
+        const total = rising[series]?.[meter];
+        if (!total) return [];
+        const isCarriedOn = (laterFirsts.get(series + meter) ?? 0n) > total.last;
+        laterFirsts.set(series + meter, total.first);
+        return new Map([[meter, isCarriedOn ? total.sum : total.sum - total.last]]);
+      }),
+    );
+    const usage = sumUsage(held);
+    const [meter] = usage.keys();
+    if (!meter) return [];
+    const reports = suspects.get('step')?.has(meter) ? 'steps' : 'validations';
+    return {
+      code: 'running_totals',
+      occurrence: attempt.number,
+      reason: `In attempt ${attempt.number}, the ${reports} report ever more ${describeMeter(meter)}, as running totals would. Only the last value is billed.`,
+      cure: `If they are totals, send the ${reports} again, each with its own step's figures and a higher revision. A meter that does grow can have "grows": true in the price book.`,
+      usage: onAttempt(usage, attempt.started),
+      isWithheld: true,
+    };
   });
-  const [first] = found;
-  if (!first) return undefined;
-  const held = new Set(found.map(({ meter }) => soldAs(meter)));
-  return {
-    code: 'running_totals',
-    reason: `In attempt ${first.attempt.number}, the ${first.reports} report ever more ${describeMeter(first.meter)}, and never less. Were running totals sent?`,
-    cure: `Send the ${first.reports} again, each with its own step's figures and a higher revision.`,
-    covers: (_, meter) => held.has(soldAs(meter)),
-  };
+  return doubts.reverse();
 }
 
-/** Time, a meter, or all of one grader's tokens, whatever the dimensions. */
-function soldAs(key: MeterKey): string {
-  const { part, name } = meterOf(key);
-  return `${part === 'time' || part === 'metered' ? part : 'tokens'} ${name}`;
+function mayGrow(key: MeterKey, growingMeters: readonly string[] = []): boolean {
+  return key[0] === 'm' && growingMeters.includes(meterOf(key).name);
 }
 
 /**
  * A total over n like steps is about n times the first. A curriculum's steps grow too, but so does their time on the
  * clock, which no total can fake.
  */
-function runningTotalsIn(rising: Rising | null): MeterKey[] {
-  if (!rising) return [];
-  const plain = [...rising.last].flatMap(([meter, last]) => {
-    const steps = rising.highs.get(meter) ?? 0n;
-    if (steps < LEAST_RISING_STEPS) return [];
-    const first = rising.first.get(meter) ?? last;
-    const outgrowsClock = last * BigInt(rising.firstClockMs) >= 3n * first * BigInt(rising.lastClockMs);
-    return last >= LEAST_RISE * first && 4n * last >= steps * first && outgrowsClock ? [meter] : [];
-  });
-  // A sender of one total most likely sends others: all that rose as often is held with it.
-  const alike = [...rising.highs].flatMap(([meter, steps]) => (steps >= LEAST_RISING_STEPS ? [meter] : []));
-  return plain.length > 0 ? [...new Set([...plain, ...alike])] : [];
+function looksLikeTotal({ first, last, highs, multiples, firstClockMs, lastClockMs }: Rising): boolean {
+  const outgrowsClock = last * BigInt(firstClockMs) >= LEAST_LEAD_OVER_CLOCK * first * BigInt(lastClockMs);
+  const keepsRising = highs >= 2 * LEAST_STEPS && last >= LEAST_RISE * first && 4n * last >= BigInt(highs) * first;
+  return (multiples >= LEAST_STEPS || keepsRising) && outgrowsClock;
 }

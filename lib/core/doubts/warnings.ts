@@ -1,86 +1,78 @@
-import { describeEvent } from '../events/identity.ts';
-import { dateOf } from '../events/revisions.ts';
-import type { JobLog } from '../lineage/job-log.ts';
-import { usageOfReport } from '../lineage/run-usage.ts';
-import { lastEndOf, type Run, totalOf } from '../lineage/runs.ts';
-import { durationMsOf } from '../metering/usage.ts';
-import type { JobPrices } from '../pricing/job-prices.ts';
+/* Doubts that take nothing off a bill. */
+import { describeEvent, keyOf } from '../events/identity.ts';
+import { dateOf } from '../events/notes.ts';
+import { clockMsOf } from '../lineage/clock.ts';
+import { SHORT_STEP_RATIO } from '../lineage/profile.ts';
+import { runsByAttempt, timeIn } from '../lineage/run-usage.ts';
+import { lastEndOf, stepsIn } from '../lineage/runs.ts';
+import { NO_USAGE, timeUsage } from '../metering/usage.ts';
+import type { Cents } from '../money/money.ts';
 import { priceOf } from '../pricing/lines.ts';
 import { MINUTE_MS } from '../time.ts';
 import { durationText } from '../wording.ts';
-import type { Doubt } from './doubt.ts';
-import { nullCheckpoint, startFromNothing } from './forgotten-checkpoints.ts';
-import { workLeftOut } from './work-left-out.ts';
-
-/* What may leave a bill too low is billed as sent, and flagged. Each rule is a row of "Flags" in docs/billing-rules.md. */
+import type { BillInDoubt, Doubt } from './doubt.ts';
 
 const FUTURE_ALLOWANCE_MS = 15 * MINUTE_MS;
 /** An attempt's only step is compared with its start, and so also with its free set-up. */
 const SHORT_RATIO_OF_ONE_STEP = 500;
 
-/** `paid` is the work that the bill pays for, and `unexplained` what it leaves out with no reason. */
-export function warningsOn(log: JobLog, prices: JobPrices, paid: readonly Run[], unexplained: readonly Run[]): Doubt[] {
-  return [
-    workLeftOut(log, prices, unexplained),
-    startFromNothing(log),
-    nullCheckpoint(log),
-    failureBeforeCancellation(log),
-    shortSteps(log, prices, paid),
-    datedAhead(log),
-  ].filter((doubt) => doubt !== undefined);
-}
-
-function failureBeforeCancellation({ final, order }: JobLog): Doubt | undefined {
-  const failed = order.at(-1)?.failed;
-  if (final?.type !== 'job.cancelled' || !failed || failed.time > final.time || failed.time < final.time - MINUTE_MS)
-    return undefined;
-  return {
-    code: 'failure_before_cancel',
-    reason: `Attempt ${failed.attempt} failed ${durationText(final.time - failed.time)} before the cancellation. Stopping a worker on request is not a failure.`,
-    cure: 'If it was only stopped, send attempt.failed again with a time after the cancellation and a higher revision.',
-    cents: 0n,
-  };
-}
-
 /** Most of an attempt's steps must be short: one slow save, or a pause, is nothing. */
-function shortSteps(log: JobLog, prices: JobPrices, paid: readonly Run[]): Doubt | undefined {
-  const { order, pauses } = log;
-  const paying = new Set(paid.map(({ attempt }) => attempt));
-  for (const { number, started, runs } of order.filter((attempt) => paying.has(attempt.number))) {
-    const steps = totalOf(runs, 'steps');
+export function shortSteps({ log, prices, runs: paid }: BillInDoubt): Doubt[] {
+  return runsByAttempt(log, paid).flatMap(([attempt]): Doubt | [] => {
+    const { number, started, runs } = attempt;
+    const steps = stepsIn(runs);
     const { shortSteps = 0, unreportedMs = 0 } = runs.at(-1)?.profile ?? {};
-    const reportedMs = runs.reduce((sum, { usage }) => sum + durationMsOf(usage), 0);
+    if (steps !== 1 && shortSteps === 0) return [];
+    const { reportedMs } = timeIn(log, attempt, runs);
     const sinceStartMs = lastEndOf(runs) - (started?.time ?? Infinity);
-    const breaks = shortSteps > 0 ? pauses.filter(({ checkpoint }) => checkpoint?.attempt === number).length : 0;
+    const breaks = log.pauses.filter(({ checkpoint }) => checkpoint?.attempt === number).length;
     const isShort =
       steps === 1 ? reportedMs * SHORT_RATIO_OF_ONE_STEP < sinceStartMs : 2 * (shortSteps - breaks) > steps - 1;
+    // An asynchronous trainer's few long reports may cover the time between its short ones.
+    const isCovered =
+      started?.overlapping && steps > 1 && reportedMs * SHORT_STEP_RATIO >= clockMsOf(log, attempt, runs);
     const missingMs = steps === 1 ? sinceStartMs - reportedMs : unreportedMs;
-    const cents =
-      steps > 0 && isShort && missingMs >= MINUTE_MS
-        ? priceOf(usageOfReport(log, { attempt: number, duration_ms: missingMs }), prices)
-        : 0n;
-    if (cents === 0n) continue;
+    if (!isShort || isCovered || missingMs < MINUTE_MS) return [];
+    const usage = timeUsage(missingMs, started);
+    if (priceOf(usage, prices) === 0n) return [];
     return {
       code: 'short_steps',
+      occurrence: number,
       reason: `The steps of attempt ${number} report ${durationText(reportedMs)} in ${durationText(reportedMs + missingMs)} on the clock. Were seconds sent as duration_ms?`,
       cure: 'Send the steps again, in milliseconds and with a higher revision.',
-      cents,
+      usage,
     };
-  }
-  return undefined;
+  });
 }
 
-function datedAhead({ created, pauses, final }: JobLog): Doubt | undefined {
-  const event = [created, final, ...pauses].find((each) => each && each.time - dateOf(each) > FUTURE_ALLOWANCE_MS);
-  return (
-    event && {
-      code: 'dated_ahead',
-      reason: `The time of ${describeEvent(event)} is ${durationText(event.time - dateOf(event))} after it arrived, so it is dated at its arrival. Is a clock or a time zone wrong?`,
-      cure:
-        event.type === 'job.paused'
-          ? "The bill is right as it is. Mend the sender's clock, and dismiss this."
-          : 'Send it again with the right time and a higher revision.',
-      cents: 0n,
-    }
+/** The date decides the prices or the month of the job's whole `spend`, so that is the amount at stake. */
+export function datedAhead({ log: { created, pauses, final } }: BillInDoubt, spend: Cents): Doubt[] {
+  const ahead = [created, final, ...pauses].flatMap((event) =>
+    event && event.time - dateOf(event) > FUTURE_ALLOWANCE_MS ? event : [],
   );
+  return ahead.map((event) => ({
+    code: 'dated_ahead',
+    occurrence: keyOf(event),
+    reason: `The time of ${describeEvent(event)} is ${durationText(event.time - dateOf(event))} after it arrived, so it is dated at its arrival. Is a clock or a time zone wrong?`,
+    cure:
+      event.type === 'job.paused'
+        ? "The bill is right as it is. Correct the sender's clock."
+        : 'Send it again with the right time and a higher revision.',
+    usage: NO_USAGE,
+    cents: spend,
+  }));
+}
+
+/** The reports in doubt are not in the log at all. The message names no project, since the job's own can read it. */
+export function sharedId({ log: { disputedAt, disputedUsage } }: BillInDoubt): Doubt[] {
+  if (disputedAt === undefined) return [];
+  return [
+    {
+      code: 'shared_id',
+      occurrence: '',
+      reason: `A second job was created under this id at ${new Date(disputedAt).toISOString()}, so nothing that is reported from then on is billed or shown.`,
+      cure: 'Send the second job again under an id of its own. If there is only one job, send its right job.created with a higher revision.',
+      usage: disputedUsage,
+    },
+  ];
 }

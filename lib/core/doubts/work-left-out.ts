@@ -1,30 +1,26 @@
 import { groupBy } from '../group-by.ts';
 import { headOf, TIME_TO_STOP_MS } from '../lineage/head.ts';
 import type { JobLog } from '../lineage/job-log.ts';
-import { countSteps, describeSteps, joinSteps } from '../lineage/position.ts';
-import { usageIn } from '../lineage/run-usage.ts';
-import { earliestOf, type Run, totalOf } from '../lineage/runs.ts';
-import type { JobPrices } from '../pricing/job-prices.ts';
-import { priceOf } from '../pricing/lines.ts';
-import { counted, moneyText } from '../wording.ts';
-import type { Doubt } from './doubt.ts';
+import { countSteps, describeSteps, joinSteps, type StepRange } from '../lineage/position.ts';
+import { earliestOf, type Run, stepsIn } from '../lineage/runs.ts';
+import { counted } from '../wording.ts';
+import { aboutLostWork, type BillInDoubt, type Doubt } from './doubt.ts';
 
 /** Lost work needs a reason, unless it is one step of an attempt or the worker was only slow to stop. */
-export function workLeftOut(log: JobLog, prices: JobPrices, unexplained: readonly Run[]): Doubt | undefined {
+export function workLeftOut(bill: BillInDoubt, unexplained: readonly Run[]): Doubt[] {
+  const { log } = bill;
   const byAttempt = [...groupBy(unexplained, ({ attempt }) => attempt).values()];
-  const runs = byAttempt.filter((own) => totalOf(own, 'steps') > 1 && !isSlowStop(log, own)).flat();
-  const usage = usageIn(log, runs);
-  const [first, ...others] = joinSteps(runs);
-  if (!first || usage.size === 0) return undefined;
-  const cents = priceOf(usage, prices);
-  const more = others.length > 0 ? ` and ${counted(countSteps(others), 'more step')}` : '';
-  const [mistake, cure] = likelyCause(log, runs);
-  return {
-    code: 'work_left_out',
-    reason: `The bill leaves out ${describeSteps(first)}${more} (${moneyText(cents, prices.currency)}), though no crash or restart undid that work. ${mistake}`,
-    cure,
-    cents,
-  };
+  const lost = byAttempt.filter((own) => stepsIn(own) > 1 && !isSlowStop(log, own)).flat();
+  return aboutLostWork(bill, lost, (runs) => {
+    const [first, ...others] = joinSteps(runs);
+    const more = others.length > 0 ? ` and ${counted(countSteps(others), 'more step')}` : '';
+    const [mistake, cure] = likelyCause(log, runs);
+    return {
+      code: 'work_left_out',
+      reason: `The bill leaves out ${describeSteps(first as StepRange)}${more}, though no crash or restart undid that work. ${mistake}`,
+      cure,
+    };
+  });
 }
 
 /**

@@ -4,6 +4,8 @@ import { grouped } from '../wording.ts';
 
 export const MAX_ATTEMPT = 10 ** 13;
 export const MAX_STEP = 100_000;
+/** High enough for a Unix time in milliseconds, so that there is always a higher revision to send. */
+export const MAX_REVISION = 10 ** 13;
 const MAX_DURATION_MS = 7 * DAY_MS;
 
 /** `null` for an optional field means that it is absent. */

@@ -1,3 +1,4 @@
+import { NOTES } from './notes.ts';
 import type { JobEvent } from './schema.ts';
 import { CACHE_COUNTS } from './work-fields.ts';
 
@@ -52,7 +53,7 @@ export function revisionOf(event: { revision?: number | undefined }): number {
   return event.revision ?? 0;
 }
 
-const NOT_CONTENT = new Set(['time', 'metadata', 'revision', 'job_id', 'arrivedAt', 'revisedAt']);
+const NOT_CONTENT = new Set(['time', 'metadata', 'revision', 'job_id', ...NOTES]);
 
 /** The fields in which two events with one key differ. None: one is a repeat of the other. */
 export function differingFields(a: JobEvent, b: JobEvent): string[] {
@@ -68,7 +69,7 @@ const DEFAULTS = new Map<string, unknown>([
 
 /** One text for all the ways to write a value: keys, graders and meters in any order, and nothing for what is empty. */
 function canonical(value: unknown, field: string): string {
-  if (value == null || DEFAULTS.get(field) === value) return '';
+  if (value == null || DEFAULTS.get(field) === value || field === 'unknown_counts') return '';
   if (typeof value !== 'object') return JSON.stringify(value);
   if (Array.isArray(value)) {
     const items = value.map((item) => canonical(item, ''));

@@ -1,5 +1,9 @@
 import { groupBy } from '../group-by.ts';
+import { plainKeyOf } from '../metering/meters.ts';
+import { sumUsage, type Usage, usageOf, type Work, withoutUsage } from '../metering/usage.ts';
+import { monthAt } from '../months.ts';
 import { differingFields, keyOf, revisionOf } from './identity.ts';
+import type { Current, Notes } from './notes.ts';
 import type { EventOf, JobEvent } from './schema.ts';
 
 /**
@@ -13,46 +17,88 @@ export interface Dispute {
   revision?: number | undefined;
 }
 
-/** What a job's log holds. `arrivedAt` is kept only for a creation or a billing event that was dated after it. */
-export type LogEntry = (JobEvent & { arrivedAt?: number | undefined }) | Dispute;
-
-/** An event as its revisions leave it. `revisedAt` is the time of the latest correction of its duration, where that is later. */
-export type Current<Event> = Event & { arrivedAt?: number | undefined; revisedAt?: number | undefined };
-
-/** The date of a charge, or of a job's prices, is never later than the arrival of the event that gives it. */
-export function dateOf({ time, arrivedAt = time }: Current<{ time: number }>): number {
-  return Math.min(time, arrivedAt);
-}
+/** What a job's log holds. */
+export type LogEntry = (JobEvent & Notes) | Dispute;
 
 /** One event for each key. After `createdRevision`, a revision of `job.created` counts only if it corrects its time. */
 export function currentEvents<Event extends JobEvent>(
-  events: readonly Event[],
+  events: readonly Current<Event>[],
   createdRevision?: number | null,
 ): Current<Event>[] {
-  if (!events.some(revisionOf)) return [...events];
-  return [...groupBy(events, keyOf).values()].map((revisions) =>
-    revisions
-      .sort((a, b) => revisionOf(a) - revisionOf(b))
-      .reduce((before, next) => {
-        const isTooLate = next.type === 'job.created' && revisionOf(next) > (createdRevision ?? Infinity);
-        return isTooLate && differingFields(before, next).length > 0 ? before : revised(before, next);
-      }),
-  );
+  if (!events.some((event) => event.revision || event.isRival)) return [...events];
+  return [...groupBy(events, keyOf).values()].flatMap((reports) => {
+    const [first, ...later] = inOrderOfStanding(reports.filter(({ isRival }) => !isRival));
+    if (!first) return [];
+    const current = later.reduce<Current<Event>>((before, next) => {
+      const isTooLate = isCreation(next) && revisionOf(next) > (createdRevision ?? Infinity);
+      return isTooLate && differingFields(before, next).length > 0 ? before : revised(before, next);
+    }, first);
+    // Only a correction by the platform or an operator decides a conflict.
+    const decidedAt = current.byJobKey ? 0 : revisionOf(current);
+    const rivals = reports.filter((report) => report.isRival && revisionOf(report) >= decidedAt);
+    const rival = rivals.find(({ byJobKey }) => !byJobKey) ?? rivals[0];
+    return rival ? { ...current, rival } : current;
+  });
+}
+
+/**
+ * By revision, except that a correction by the platform or an operator comes after all that a job's key has sent.
+ * A revision that the platform has only passed on is not a correction of its own.
+ */
+function inOrderOfStanding<Event extends JobEvent>(revisions: Current<Event>[]): Current<Event>[] {
+  const isCorrection = (event: Current<Event>): boolean =>
+    !event.byJobKey && revisionOf(event) > 0 && !revisions.some((other) => other.byJobKey && isRepeatOf(other, event));
+  return revisions.sort((a, b) => Number(isCorrection(a)) - Number(isCorrection(b)) || revisionOf(a) - revisionOf(b));
+}
+
+function isCreation({ type }: JobEvent): boolean {
+  return type === 'job.created';
+}
+
+export function isRepeatOf(first: JobEvent, second: JobEvent): boolean {
+  return revisionOf(first) === revisionOf(second) && differingFields(first, second).length === 0;
 }
 
 /** A correction keeps the earlier time, unless the time is all that it corrects or it changes how the job ended. */
-function revised<Event extends Current<JobEvent>>(before: Event, next: Event): Event {
+function revised<Event extends JobEvent>(before: Current<Event>, next: Current<Event>): Current<Event> {
+  const isWork = 'duration_ms' in before && 'duration_ms' in next;
+  // Ingest refuses such a revision, but two that race may both have passed its check.
+  if (next.byJobKey && !(isWork && isUpwards(before, next))) return before;
   const bringsItsTime =
     next.time <= before.time || next.type !== before.type || differingFields(before, next).length === 0;
-  const revisedAt = differingFields(before, next).includes('duration_ms') ? next.time : before.revisedAt;
-  return bringsItsTime ? next : { ...next, time: before.time, arrivedAt: before.arrivedAt, revisedAt };
+  if (bringsItsTime && !next.byJobKey) return next;
+  const longerByMs = isWork ? (before.overrunMs ?? 0) + next.duration_ms - before.duration_ms : 0;
+  const overrunMs = Math.max(Math.min(longerByMs, next.time - before.time), 0);
+  // A job's key cannot put new work into an earlier month by adding it to an old validation.
+  const isOfLaterMonth = next.byJobKey && monthAt(next.arrivedAt ?? 0) > monthAt(before.time);
+  const { arrivedAt } = isOfLaterMonth ? next : before;
+  return Object.assign({}, next, { time: before.time, arrivedAt }, overrunMs > 0 && { overrunMs });
 }
 
-/** The note to keep where `second` is in conflict with `first`, if the two are different projects' jobs. */
-export function disputeBetween(first: LogEntry, second: LogEntry): Dispute | undefined {
-  if (first.type !== 'job.created' || second.type !== 'job.created' || first.project_id === second.project_id)
-    return undefined;
-  return { type: 'job.disputed', job_id: second.job_id, time: second.time, revision: second.revision };
+/** Whether a report has at least as much of everything as an earlier one. */
+export function isUpwards(earlier: Work, later: Work): boolean {
+  const plainUsageOf = (work: Work): Usage =>
+    sumUsage([...usageOf(work)].map(([key, quantity]) => new Map([[plainKeyOf(key), quantity]])));
+  return withoutUsage(plainUsageOf(earlier), plainUsageOf(later)).size === 0;
+}
+
+/** The fields that can change what a job comes to. */
+// biome-ignore format: a list
+const BILLING_FIELDS = new Set([
+  'type', 'model', 'dimensions', 'gpus', 'overlapping', 'from', 'checkpoint', 'caused_by', 'reached', 'unfinished',
+  'duration_ms', 'graders', 'usage',
+]);
+
+/** Whether two reports of one event differ in more than their words, such as an error's message. */
+export function mayBillDifferently(first: JobEvent, second: JobEvent): boolean {
+  return differingFields(first, second).some((field) => BILLING_FIELDS.has(field));
+}
+
+/** What the log keeps of `second`, which is in conflict with `first`. Nothing where no bill could depend on the difference. */
+export function noteOfConflict(first: JobEvent, second: JobEvent & Notes): LogEntry | undefined {
+  if (first.type === 'job.created' && second.type === 'job.created' && first.project_id !== second.project_id)
+    return { type: 'job.disputed', job_id: second.job_id, time: second.time, revision: second.revision };
+  return mayBillDifferently(first, second) ? { ...second, isRival: true } : undefined;
 }
 
 /**
@@ -62,14 +108,16 @@ export function disputeBetween(first: LogEntry, second: LogEntry): Dispute | und
 export function withoutDisputed(entries: readonly LogEntry[]): {
   events: Current<JobEvent>[];
   disputedAt: number | undefined;
+  hidden: Current<JobEvent>[];
 } {
   const events = entries.filter((entry) => entry.type !== 'job.disputed');
-  if (events.length === entries.length) return { events, disputedAt: undefined };
+  if (events.length === entries.length) return { events, disputedAt: undefined, hidden: [] };
   const creations = events.filter((event): event is EventOf<'job.created'> => event.type === 'job.created');
   const open = entries.filter(
     (entry) => entry.type === 'job.disputed' && creations.every((created) => revisionOf(created) <= revisionOf(entry)),
   );
-  if (open.length === 0) return { events, disputedAt: undefined };
+  if (open.length === 0) return { events, disputedAt: undefined, hidden: [] };
   const disputedAt = Math.min(...open.map(({ time }) => time));
-  return { events: events.filter(({ type, time }) => type === 'job.created' || time < disputedAt), disputedAt };
+  const isShown = ({ type, time }: JobEvent): boolean => type === 'job.created' || time < disputedAt;
+  return { events: events.filter(isShown), disputedAt, hidden: events.filter((event) => !isShown(event)) };
 }

@@ -5,6 +5,7 @@ import {
   attemptSchema,
   durationSchema,
   idSchema,
+  MAX_REVISION,
   MAX_STEP,
   nameSchema,
   optional,
@@ -30,7 +31,7 @@ function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, sha
     type: z.literal(type),
     job_id: idSchema,
     time: timeSchema,
-    revision: optional(wholeNumber(0, 100)),
+    revision: optional(wholeNumber(0, MAX_REVISION)),
     metadata: optional(z.record(z.string(), optional(z.string()))),
     ...shape,
   });

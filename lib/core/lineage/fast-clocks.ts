@@ -1,7 +1,7 @@
 import type { EventOf } from '../events/schema.ts';
+import { CLOCK_ALLOWANCE_MS } from './clock.ts';
 import { TIME_TO_STOP_MS } from './head.ts';
 import type { Attempt, JobLog } from './job-log.ts';
-import { CLOCK_ALLOWANCE_MS } from './run-usage.ts';
 import { earliestOf, lastEndOf } from './runs.ts';
 
 /**

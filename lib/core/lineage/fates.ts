@@ -1,13 +1,13 @@
 /* Which of a job's reported work a bill pays for, and which is lost. abandoned.ts adds what is paid for though dropped. */
-import type { Current } from '../events/revisions.ts';
+import type { Current } from '../events/notes.ts';
 import type { BillingEvent, EventOf } from '../events/schema.ts';
-import type { Work } from '../metering/usage.ts';
 import { aliveUntil } from './attempt-order.ts';
 import { timeOnClockOf } from './fast-clocks.ts';
 import { attemptHead, headAt, headOf, TIME_TO_STOP_MS } from './head.ts';
 import { type Attempt, allRuns, type JobLog } from './job-log.ts';
 import { type Path, pathTo, tipOf } from './path.ts';
 import { BASE_MODEL, isSameModel, isWithin, type Position } from './position.ts';
+import type { Unfinished } from './run-usage.ts';
 import type { Run } from './runs.ts';
 
 /** How far a bill goes: that of a billing event or, with no event, the bill so far. */
@@ -17,7 +17,7 @@ export interface Extent {
   position: Position;
   path: Path;
   /** The part of a step that a cancellation cut short, where it is paid for. */
-  unfinished: (Work & { attempt: number }) | undefined;
+  unfinished: Unfinished | undefined;
 }
 
 export const NO_EXTENT: Extent = {
@@ -45,13 +45,21 @@ function cancellationExtent(log: JobLog, event: EventOf<'job.cancelled'>): Exten
     event,
     position,
     path: pathTo(log, position),
-    unfinished: wasTraining && unfinished ? { ...unfinished, attempt: head.attempt } : undefined,
+    unfinished: wasTraining && unfinished ? { ...unfinished, attempt: head.attempt, time: event.time } : undefined,
   };
+}
+
+/** The work that is not among `paid`. */
+export function lostRuns(log: JobLog, paid: readonly Run[]): Run[] {
+  const isPaid = new Set(paid);
+  return allRuns(log).filter((run) => !isPaid.has(run));
 }
 
 /** The work that is paid for, oldest first: the path, less a validation of its last step that ended after a cancellation. */
 export function keptRuns(log: JobLog, { event, position, path }: Extent): Run[] {
-  const cancelledAt = event?.type === 'job.cancelled' ? event.time : Infinity;
+  // A job's key cannot take back a validation that a pause has charged by dating a cancellation before it.
+  const pausedAt = event?.byJobKey ? (log.pauses.at(-1)?.time ?? 0) : 0;
+  const cancelledAt = event?.type === 'job.cancelled' ? Math.max(event.time, pausedAt) : Infinity;
   // Where its step is dated after the cancellation too, it is the worker's clock that is late.
   const isTooLate = ({ steps, last, lastEnded, profile }: Run): boolean =>
     steps === 0 &&

@@ -1,4 +1,4 @@
-import type { Current } from '../events/revisions.ts';
+import type { Current } from '../events/notes.ts';
 import type { BillingEvent, EventOf } from '../events/schema.ts';
 import { MINUTE_MS } from '../time.ts';
 import { orderAttempts } from './attempt-order.ts';
@@ -40,7 +40,7 @@ export function headAt(log: JobLog, cancellation: EventOf<'job.cancelled'>): Hea
     ...log,
     ...orderAttempts(attempts, cancellation),
     pauses: log.pauses.filter((pause) => pause.time <= time),
-    resumeTimes: log.resumeTimes.filter((at) => at <= time),
+    resumes: log.resumes.filter((resume) => resume.time <= time),
   };
   const head = headOf(before);
   if (head.kind !== 'paused' || !head.resumed || !reached) return head;
@@ -76,7 +76,7 @@ function pausesInOrder(log: JobLog): JobLog['pauses'] {
 
 /** Undefined unless the job has paused and training has not gone on since. */
 function pausedHead(log: JobLog): Head | undefined {
-  const { pauses, resumeTimes } = log;
+  const { pauses } = log;
   const pause = pausesInOrder(log).at(-1);
   if (!pause) return undefined;
   const position = pause.checkpoint ?? BASE_MODEL;
@@ -86,6 +86,7 @@ function pausedHead(log: JobLog): Head | undefined {
     log.attempts.get(stretches.at(-1)?.attempt ?? 0)?.runs.filter((run) => isSaved(run.attempt, run.last)) ?? [],
   );
 
+  const resumeTimes = log.resumes.map(({ time }) => time);
   // Where each pause has its resume, the last resume after the checkpoint answers this one, whatever the pause's clock says.
   const isAnswered = resumeTimes.length >= pauses.length;
   const pausedAt = isAnswered ? pause.time : (pauses.at(-1) ?? pause).time;

@@ -1,16 +1,21 @@
-import { type Current, currentEvents, type LogEntry, withoutDisputed } from '../events/revisions.ts';
-import { type EventOf, type FinalEvent, PHASES, type WorkEvent } from '../events/schema.ts';
+import type { Current } from '../events/notes.ts';
+import { currentEvents, type LogEntry, withoutDisputed } from '../events/revisions.ts';
+import { type EventOf, type FinalEvent, type JobEvent, PHASES, type WorkEvent } from '../events/schema.ts';
 import { groupBy } from '../group-by.ts';
+import { NO_USAGE, onAttempt, sumUsage, sumWork, type Usage } from '../metering/usage.ts';
 import type { Remedied, Resolution } from '../remedies/remedied.ts';
 import { orderAttempts } from './attempt-order.ts';
+import { type Break, breaksOf, isLongBreak } from './clock.ts';
 import { ownPosition } from './path.ts';
-import type { Position } from './position.ts';
+import type { Position, StepRange } from './position.ts';
 import { type Boundaries, lastEndOf, type Run, runsOf } from './runs.ts';
 
 export interface Attempt {
   number: number;
-  started?: EventOf<'attempt.started'> | undefined;
-  failed?: EventOf<'attempt.failed'> | undefined;
+  started?: Current<EventOf<'attempt.started'>> | undefined;
+  failed?: Current<EventOf<'attempt.failed'>> | undefined;
+  /** The lowest step that it has reported. */
+  firstStep?: number | undefined;
   /** By step. */
   runs: Run[];
 }
@@ -24,7 +29,8 @@ export interface JobLog {
   firstCheckpoint?: EventOf<'checkpoint.saved'>;
   /** By time. */
   pauses: Current<EventOf<'job.paused'>>[];
-  resumeTimes: number[];
+  resumes: Current<EventOf<'job.resumed'>>[];
+  breaks: Break[];
   /** By number. */
   attempts: Map<number, Attempt>;
   /** The attempts that have started, trained or failed, in the order in which they ran, but for any in `cycle`. */
@@ -33,12 +39,18 @@ export interface JobLog {
   cycle: number[];
   /** When another project created a job under this id. Events from then on are left out. */
   disputedAt: number | undefined;
+  /** What the reports that are left out for that reason have used. */
+  disputedUsage: Usage;
+  /** Steps that a charge or an operator has decided on, apart from those on a path. */
+  decidedSteps: StepRange[];
   /** What an operator has made of its holds and flags. */
   resolution?: Resolution | undefined;
 }
 
 export interface Reading {
   remedied?: Remedied | undefined;
+  /** The steps that have been charged though the model does not keep them. */
+  paidOffPath?: readonly StepRange[] | undefined;
   /** The revision of `job.created` at the first charge, after which only its time can be corrected. */
   createdRevision?: number | null | undefined;
   /** Work that has been merged already, in place of its reports: each attempt's up to some step. */
@@ -49,8 +61,20 @@ export interface Reading {
 
 /** The order of `entries` does not matter. Each key and revision is there once at most. */
 export function jobLogOf(jobId: string, entries: readonly LogEntry[], reading: Reading = {}): JobLog {
-  const { events, disputedAt } = withoutDisputed(entries);
-  const log: JobLog = { jobId, pauses: [], resumeTimes: [], attempts: new Map(), order: [], cycle: [], disputedAt };
+  const { events, disputedAt, hidden } = withoutDisputed(entries);
+  const { billedSteps = [], lostSteps = [] } = reading.remedied?.resolution ?? {};
+  const log: JobLog = {
+    jobId,
+    pauses: [],
+    resumes: [],
+    breaks: [],
+    attempts: new Map(),
+    order: [],
+    cycle: [],
+    disputedAt,
+    disputedUsage: hidden.length > 0 ? usageOfHidden(hidden, events) : NO_USAGE,
+    decidedSteps: [...(reading.paidOffPath ?? []), ...billedSteps, ...lostSteps],
+  };
   const work: Current<WorkEvent>[] = [];
   for (const event of currentEvents(events, reading.createdRevision)) {
     if (event.type === 'step.completed' || event.type === 'validation.completed') work.push(event);
@@ -58,11 +82,13 @@ export function jobLogOf(jobId: string, entries: readonly LogEntry[], reading: R
   }
   if (reading.remedied) addRemedies(log, reading.remedied);
   log.pauses.sort((a, b) => a.time - b.time);
-  log.resumeTimes.sort((a, b) => a - b);
+  log.resumes.sort((a, b) => a.time - b.time);
+  log.breaks = breaksOf(log);
 
   const reports = groupBy(work, ({ attempt }) => attempt);
   const earlier = groupBy(reading.runs ?? [], ({ attempt }) => attempt);
-  for (const number of [...reports.keys(), ...earlier.keys()]) attemptOf(log, number);
+  for (const number of new Set([...reports.keys(), ...earlier.keys()]))
+    attemptOf(log, number).firstStep = firstStepOf(earlier.get(number) ?? [], reports.get(number) ?? []);
   log.attempts = new Map([...log.attempts].sort(([a], [b]) => a - b));
   const boundaries = boundariesOf(log);
   for (const [number, attempt] of log.attempts) {
@@ -72,13 +98,31 @@ export function jobLogOf(jobId: string, entries: readonly LogEntry[], reading: R
   return { ...log, ...orderAttempts(log.attempts.values(), log.final) };
 }
 
+function firstStepOf(earlier: readonly Run[], reports: readonly WorkEvent[]): number {
+  const lowest = earlier.find(({ steps }) => steps > 0)?.first ?? Infinity;
+  return reports.reduce((first, { type, step }) => (type === 'step.completed' ? Math.min(first, step) : first), lowest);
+}
+
+function usageOfHidden(hidden: readonly Current<JobEvent>[], shown: readonly JobEvent[]): Usage {
+  const starts = [...hidden, ...shown].filter((event) => event.type === 'attempt.started');
+  const work = currentEvents(hidden).filter((event) => 'duration_ms' in event);
+  return sumUsage(
+    [...groupBy(work, ({ attempt }) => attempt)].map(([number, own]) =>
+      onAttempt(
+        sumWork(own),
+        starts.find(({ attempt }) => attempt === number),
+      ),
+    ),
+  );
+}
+
 function add(log: JobLog, event: Exclude<ReturnType<typeof currentEvents>[number], WorkEvent>): void {
   const { latestPhase, firstCheckpoint } = log;
   if (event.type === 'job.created') log.created = event;
   else if (event.type === 'attempt.started') attemptOf(log, event.attempt).started = event;
   else if (event.type === 'attempt.failed') attemptOf(log, event.attempt).failed = event;
   else if (event.type === 'job.paused') log.pauses.push(event);
-  else if (event.type === 'job.resumed') log.resumeTimes.push(event.time);
+  else if (event.type === 'job.resumed') log.resumes.push(event);
   else if (event.type === 'phase.started')
     log.latestPhase = latestPhase && isLaterPhase(latestPhase, event) ? latestPhase : event;
   else if (event.type === 'checkpoint.saved') log.firstCheckpoint = earlierCheckpoint(firstCheckpoint, event);
@@ -111,13 +155,25 @@ export function earlierCheckpoint<Saved extends Position & { time: number }>(
     : other;
 }
 
+/** The events that say where the model stands: starts, failures, pauses and the job's end. */
+export function movesOf({ attempts, pauses, final }: JobLog): Current<JobEvent>[] {
+  const ofAttempts = [...attempts.values()].flatMap(({ started, failed }) => [started, failed]);
+  return [...ofAttempts, ...pauses, final].filter((event) => event !== undefined);
+}
+
+function positionsIn(event: JobEvent): Position[] {
+  const position = 'from' in event ? event.from : 'checkpoint' in event && event.checkpoint;
+  return position && position.step > 0 ? [position] : [];
+}
+
 /** Each position that an event names as a checkpoint. */
-export function namedCheckpoints({ attempts, pauses, final }: JobLog): Position[] {
-  const naming = [...[...attempts.values()].flatMap(({ started, failed }) => [started, failed]), ...pauses, final];
-  return naming.flatMap((event) => {
-    const position = event && ('from' in event ? event.from : 'checkpoint' in event && event.checkpoint);
-    return position && position.step > 0 ? [position] : [];
-  });
+export function namedCheckpoints(log: JobLog): Position[] {
+  return movesOf(log).flatMap(positionsIn);
+}
+
+/** Whether a job's key alone stands behind any of the job's reports. */
+export function hasJobKeyReports(log: JobLog): boolean {
+  return [...movesOf(log), ...log.resumes, ...allRuns(log)].some(({ byJobKey }) => byJobKey);
 }
 
 /** Finds the customer's first restart after an attempt's own start. What the old worker does from then on is not theirs. */
@@ -128,23 +184,37 @@ export function replacementsIn({ attempts }: JobLog): (attempt: Attempt) => Even
   return ({ started }) => restarts.find(({ time }) => time > (started?.time ?? 0));
 }
 
-/** Work is kept or lost at the positions that events name, when its attempt fails or is replaced, and when the job ends. */
+/**
+ * Work is kept or lost at the positions that events name, when its attempt fails or is replaced, and when the job ends.
+ * An event in conflict counts too, so that the bill can be worked out as it would be if that event stood.
+ */
 export function boundariesOf(log: JobLog): (attempt: Attempt) => Boundaries {
   const { final } = log;
-  const cancellation = final?.type === 'job.cancelled' ? final : undefined;
-  const named = [...namedCheckpoints(log), ...(cancellation?.reached ? [cancellation.reached] : [])];
+  const moves = movesOf(log).flatMap((event) => (event.rival ? [event, event.rival] : [event]));
+  const named = moves.flatMap((event) => (event.type === 'job.cancelled' ? (event.reached ?? []) : positionsIn(event)));
+  // Where an attempt repeats steps that its start already has, the earlier ones are in doubt from its first step on.
+  const repeated = [...log.attempts.values()].flatMap(({ started, firstStep = Infinity }) =>
+    started?.from && firstStep <= started.from.step ? { attempt: started.from.attempt, step: firstStep - 1 } : [],
+  );
+  const decided = log.decidedSteps.flatMap(({ attempt, first, last }) =>
+    [first - 1, last].map((step) => ({ attempt, step })),
+  );
   const byAttempt = groupBy(
-    named.map((position) => ownPosition(log, position)),
+    [...[...named, ...repeated].map((position) => ownPosition(log, position)), ...decided],
     ({ attempt }) => attempt,
   );
   const replacementOf = replacementsIn(log);
+  const pauseTimes = log.breaks.filter(isLongBreak).map(({ began }) => began);
   return (attempt) => ({
     steps: new Set([
       attempt.started?.from?.step ?? 0,
       ...(byAttempt.get(attempt.number) ?? []).map(({ step }) => step),
     ]),
-    times: [attempt.failed?.time, replacementOf(attempt)?.time, final?.time].filter((time) => time !== undefined),
-    cancelledAt: cancellation?.time ?? Infinity,
+    times: [attempt.failed, replacementOf(attempt), final, final?.rival]
+      .flatMap((event) => event?.time ?? [])
+      .concat(pauseTimes),
+    cancelledAt: final?.type === 'job.cancelled' ? final.time : Infinity,
+    isOverlapping: attempt.started?.overlapping === true,
   });
 }
 

@@ -1,72 +1,96 @@
+/* What runs have used. This is where an attempt's time is bounded by its clock. */
 import { groupBy } from '../group-by.ts';
-import type { Work } from '../metering/usage.ts';
 import {
   durationMsOf,
-  type MeterKey,
   MILLISECONDS,
   onAttempt,
   sumUsage,
+  timeUsage,
   type Usage,
   usageOf,
+  type Work,
+  withoutUsage,
 } from '../metering/usage.ts';
 import { MINUTE_MS } from '../time.ts';
+import { type Break, breaksIn, clockMsOf, clockStartOf } from './clock.ts';
 import type { Attempt, JobLog } from './job-log.ts';
-import { type Run, totalOf } from './runs.ts';
+import { intervalOf, type Run } from './runs.ts';
+import { coveredMs, type Interval } from './spans.ts';
 
-/** What two clocks, or a clock and a stopwatch, may honestly differ by. */
-export const CLOCK_ALLOWANCE_MS = 10 * MINUTE_MS;
+/** The part of a step that a cancellation cut short, at the cancellation's time. */
+export type Unfinished = Work & { attempt: number; time: number };
 
-/** An attempt whose reports add up to more time than they span, in all or up to any of its steps. */
-export interface Overlap {
-  reportedMs: number;
-  /** The time on the clock in which any of them was under way. */
-  spanMs: number;
-  /**
-   * Each report can be true, as an asynchronous trainer's are when it works on several steps at once: none began before
-   * the attempt did, or took most of its time, and its steps end one after another.
-   */
-  isConcurrent: boolean;
-}
+/** A stopwatch and a clock may differ by a minute, and by a thousandth of the time. */
+const STOPWATCH_ALLOWANCE_MS = MINUTE_MS;
+const STOPWATCH_DRIFT_DIVISOR = 1000;
 
-export function overlapOf({ started, runs }: Attempt): Overlap | undefined {
-  const profile = runs.at(-1)?.profile;
-  if (!profile?.span) return undefined;
-  const { began, ended } = profile.span;
-  const reportedMs = runs.reduce((sum, { usage }) => sum + durationMsOf(usage), 0);
-  const excessMs = Math.max(reportedMs - (Math.max(ended, profile.lastRevised) - began), profile.mostExcessMs);
-  if (excessMs <= CLOCK_ALLOWANCE_MS) return undefined;
-  const spanMs = Math.min(ended - began, totalOf(runs, 'clockMs'));
-  const longestMs = Math.max(durationMsOf(profile.peakStep), durationMsOf(profile.peakValidation));
-  const beganInTime = started !== undefined && began >= started.time - MINUTE_MS;
-  const isConcurrent = beganInTime && 2 * longestMs <= spanMs && !profile.hasBunchedSteps;
-  return { reportedMs, spanMs, isConcurrent };
+export function runsByAttempt({ attempts }: JobLog, runs: readonly Run[]): [Attempt, Run[]][] {
+  return [...groupBy(runs, ({ attempt }) => attempt)].map(([number, own]) => [attempts.get(number) as Attempt, own]);
 }
 
 /**
- * What some of a job's runs have used: each attempt's on its own hardware. Time in which an attempt had several
- * reports under way counts once. Only the meters that `counts` picks are added.
+ * What some of a job's runs report: each attempt's on its own hardware. In an attempt whose reports may overlap, each
+ * moment counts once.
  */
-export function usageIn(
-  log: JobLog,
-  runs: readonly Run[],
-  counts?: (attempt: number, meter: MeterKey) => boolean,
-): Usage {
-  const ofAttempt = ([number, own]: [number, Run[]]): Usage => {
+export function usageIn(log: JobLog, runs: readonly Run[]): Usage {
+  const ofAttempt = ([attempt, own]: [Attempt, Run[]]): Usage => {
     const usage = new Map(own.length > 1 ? sumUsage(own.map((run) => run.usage)) : own[0]?.usage);
-    const attempt = log.attempts.get(number);
-    if (attempt && overlapOf(attempt)?.isConcurrent) usage.set(MILLISECONDS, BigInt(totalOf(own, 'clockMs')));
-    for (const [meter, quantity] of usage) if (quantity <= 0n || counts?.(number, meter) === false) usage.delete(meter);
-    return onAttempt(usage, attempt?.started);
+    if (attempt.started?.overlapping) usage.set(MILLISECONDS, BigInt(reportedMsOf(log, attempt, own)));
+    return onAttempt(usage, attempt.started);
   };
-  return sumUsage([...groupBy(runs, ({ attempt }) => attempt)].map(ofAttempt));
+  return sumUsage(runsByAttempt(log, runs).map(ofAttempt));
 }
 
-/** What one report, or the part of a step that a cancellation cut short, has used on its attempt's hardware. */
-export function usageOfReport(
-  log: JobLog,
-  work: Work & { attempt: number },
-  counts?: (meter: MeterKey) => boolean,
-): Usage {
-  const counted = [...usageOf(work)].filter(([meter]) => counts?.(meter) ?? true);
-  return onAttempt(new Map(counted), log.attempts.get(work.attempt)?.started);
+/** A pause that only a job's key has reported takes nothing off here, since that would lower the bill in silence. */
+function reportedMsOf(log: JobLog, attempt: Attempt, runs: readonly Run[], more: Interval[] = []): number {
+  if (!attempt.started?.overlapping) return runs.reduce((sum, { usage }) => sum + durationMsOf(usage), 0);
+  const breaks = breaksIn(log, attempt).filter(({ byJobKey }) => !byJobKey);
+  return coveredBy(attempt, runs, breaks, more);
+}
+
+function coveredBy(attempt: Attempt, runs: readonly Run[], breaks: readonly Break[], more: Interval[] = []): number {
+  const spans = runs.flatMap(
+    ({ covered, firstBegan, workedUntil }) => covered ?? { began: firstBegan, ended: workedUntil },
+  );
+  const began = attempt.runs.length > 0 ? clockStartOf(attempt) : 0;
+  return coveredMs([...spans, ...more], began, breaks);
+}
+
+/** How much time some runs of one attempt report, and how much of that its clock has no room for. */
+export function timeIn(log: JobLog, attempt: Attempt, runs: readonly Run[]): { reportedMs: number; excessMs: number } {
+  const reportedMs = reportedMsOf(log, attempt, runs);
+  const roomMs = attempt.started?.overlapping
+    ? coveredBy(attempt, runs, breaksIn(log, attempt))
+    : clockMsOf(log, attempt, runs);
+  const fits = reportedMs <= roomMs + STOPWATCH_ALLOWANCE_MS + roomMs / STOPWATCH_DRIFT_DIVISOR;
+  return { reportedMs, excessMs: fits ? 0 : reportedMs - roomMs };
+}
+
+/** `usageIn`, with no more time than the attempts' clocks allow. */
+export function usageOnClock(log: JobLog, runs: readonly Run[]): Usage {
+  const excess = runsByAttempt(log, runs).map(([attempt, own]) =>
+    timeUsage(timeIn(log, attempt, own).excessMs, attempt.started),
+  );
+  return withoutUsage(usageIn(log, runs), sumUsage(excess));
+}
+
+/** What `more` runs add to `counted` ones. Time that both cover, or that the clock has no room for, is not added again. */
+export function usageAdded(log: JobLog, counted: readonly Run[], more: readonly Run[], measure = usageOnClock): Usage {
+  const attempts = new Set(more.map(({ attempt }) => attempt));
+  const beside = counted.filter(({ attempt }) => attempts.has(attempt));
+  return withoutUsage(measure(log, [...beside, ...more]), measure(log, beside));
+}
+
+/** What one report has used on its attempt's hardware. */
+export function usageOfReport(log: JobLog, work: Work & { attempt: number }): Usage {
+  return onAttempt(usageOf(work), log.attempts.get(work.attempt)?.started);
+}
+
+/** What the step that a cancellation cut short adds to the runs that are `paid` for. */
+export function usageOfUnfinished(log: JobLog, unfinished: Unfinished, paid: readonly Run[]): Usage {
+  const attempt = log.attempts.get(unfinished.attempt);
+  if (!attempt?.started?.overlapping) return usageOfReport(log, unfinished);
+  const own = paid.filter((run) => run.attempt === attempt.number);
+  const addedMs = reportedMsOf(log, attempt, own, [intervalOf(unfinished)]) - reportedMsOf(log, attempt, own);
+  return usageOfReport(log, { ...unfinished, duration_ms: addedMs });
 }

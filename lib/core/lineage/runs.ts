@@ -1,10 +1,11 @@
-import type { Current } from '../events/revisions.ts';
+import type { Current } from '../events/notes.ts';
 import type { WorkEvent } from '../events/schema.ts';
-import { type MeterKey, type Usage, usageOf } from '../metering/usage.ts';
+import { type MeterKey, sumUsage, type Usage, usageOf, withoutUsage } from '../metering/usage.ts';
 import { monthAt } from '../months.ts';
 import { DAY_MS } from '../time.ts';
 import { placeOf, type StepRange } from './position.ts';
-import { clockMsOf, NO_PROFILE, type Profile, withReport } from './profile.ts';
+import { NO_PROFILE, type Profile, usageAfter, withReport } from './profile.ts';
+import { addSpan, type Interval, joinSpans, type Span } from './spans.ts';
 
 /**
  * Consecutive steps of one attempt, with their validations, that every rule treats alike. One report is a run of one.
@@ -14,12 +15,21 @@ export interface Run extends StepRange {
   /** 0 for a validation on its own. */
   steps: number;
   usage: Usage;
-  /** Its reported time, less what lies within earlier reports of the attempt. */
-  clockMs: number;
   firstBegan: number;
   lastBegan: number;
+  /** By the reports' own times. */
   firstEnded: number;
   lastEnded: number;
+  /** When the last of its work ended. That is after `lastEnded` where a correction has made a report longer. */
+  workedUntil: number;
+  /** Only in an attempt whose reports may overlap: the time that they cover. */
+  covered?: Span[] | undefined;
+  /** By how much its reports differ from those that are in conflict with them. */
+  inConflict?: Usage | undefined;
+  /** A job's key sent some of it. */
+  byJobKey?: true | undefined;
+  /** Only for reports that arrived in a later month than their own: from the first arrival to the last. */
+  arrived?: Interval | undefined;
   /** Of the whole attempt, up to the end of this run. */
   profile: Profile;
   /** No rule reads these. A run from a snapshot has none, and one from an outline has them condensed. */
@@ -34,6 +44,8 @@ export interface Boundaries {
   times: readonly number[];
   /** Each report that ends after this moment is a run of its own. */
   cancelledAt: number;
+  /** The attempt says that its reports may overlap. */
+  isOverlapping: boolean;
 }
 
 /** One attempt's runs: `earlier` ones, and then its `reports` after those. A run also ends where `endsRun` says so. */
@@ -52,36 +64,52 @@ export function runsOf(
     if (mayJoin && isContinuedBy(open, next, boundaries)) extend(open, next, total);
     else {
       total = new Map(next.usage);
-      runs.push({ ...next, usage: total, reports: [...next.reports] });
+      runs.push({ ...next, usage: total, covered: next.covered?.slice(), reports: [...next.reports] });
     }
   }
   earlier.forEach(append);
-  for (const report of reports.toSorted(inStepOrder)) append(runOfOne(report, runs.at(-1)?.profile ?? NO_PROFILE));
+  for (const report of reports.toSorted(inStepOrder))
+    append(runOfOne(report, runs.at(-1)?.profile ?? NO_PROFILE, boundaries));
   return runs;
 }
 
-/** A validation follows its step. */
+/** A step's validations follow it, by name. */
 export function inStepOrder(a: WorkEvent, b: WorkEvent): number {
-  return a.step - b.step || Number(a.type !== 'step.completed') - Number(b.type !== 'step.completed');
+  const rankOf = (report: WorkEvent): string => (report.type === 'step.completed' ? '' : ` ${report.name ?? ''}`);
+  return a.step - b.step || Number(rankOf(a) > rankOf(b)) - Number(rankOf(a) < rankOf(b));
 }
 
-function runOfOne(report: Current<WorkEvent>, before: Profile): Run {
+/** When a report's work was under way. */
+export function intervalOf({
+  time,
+  duration_ms,
+  overrunMs = 0,
+}: Current<Pick<WorkEvent, 'time' | 'duration_ms'>>): Interval {
+  return { began: time + overrunMs - duration_ms, ended: time + overrunMs };
+}
+
+function runOfOne(report: Current<WorkEvent>, before: Profile, { isOverlapping }: Boundaries): Run {
   const { attempt, step } = placeOf(report);
-  const { time, duration_ms } = report;
-  const usage = usageOf(report);
-  const clockMs = clockMsOf(before, report);
+  const { time, rival, byJobKey, arrivedAt } = report;
+  const usage = usageAfter(before, report);
+  const interval = intervalOf(report);
+  const [own, other] = rival && 'duration_ms' in rival ? [usageOf(report), usageOf(rival)] : [];
   return {
     attempt,
     first: step,
     last: step,
     steps: Number(report.type === 'step.completed'),
     usage,
-    clockMs,
-    firstBegan: time - duration_ms,
-    lastBegan: time - duration_ms,
+    firstBegan: interval.began,
+    lastBegan: interval.began,
     firstEnded: time,
     lastEnded: time,
-    profile: withReport(before, report, usage, clockMs),
+    workedUntil: interval.ended,
+    covered: isOverlapping ? [interval] : undefined,
+    inConflict: own && other && sumUsage([withoutUsage(own, other), withoutUsage(other, own)]),
+    byJobKey,
+    arrived: arrivedAt === undefined ? undefined : { began: arrivedAt, ended: arrivedAt },
+    profile: withReport(before, report, usage),
     reports: [report],
   };
 }
@@ -90,12 +118,21 @@ function isContinuedBy(open: Run, next: Run, boundaries: Boundaries): boolean {
   const hasNoGap = open.steps + next.steps === next.last - open.first + 1;
   const from = Math.min(open.firstEnded, next.firstEnded);
   const to = Math.max(open.lastEnded, next.lastEnded);
-  return hasNoGap && to <= boundaries.cancelledAt && !spansBoundary(from, to, boundaries);
+  return hasNoGap && to <= boundaries.cancelledAt && !spansBoundary(from, to, boundaries) && arrivedAlike(open, next);
+}
+
+/** A monthly limit may count late reports in the month of their arrival, and asks who sent them. */
+function arrivedAlike(a: Run, b: Run): boolean {
+  if (!a.arrived || !b.arrived) return a.arrived === b.arrived;
+  return a.byJobKey === b.byJobKey && !spansMonths(a.arrived.began, b.arrived.began);
+}
+
+function spansMonths(a: number, b: number): boolean {
+  return Math.floor(a / DAY_MS) !== Math.floor(b / DAY_MS) && monthAt(a) !== monthAt(b);
 }
 
 function spansBoundary(from: number, to: number, { times }: Boundaries): boolean {
-  const spansMonths = Math.floor(from / DAY_MS) !== Math.floor(to / DAY_MS) && monthAt(from) !== monthAt(to);
-  return spansMonths || times.some((time) => from <= time && time < to);
+  return spansMonths(from, to) || times.some((time) => from <= time && time < to);
 }
 
 /** In place, as a large log has millions of steps. `total` is the open run's own usage. */
@@ -104,22 +141,28 @@ function extend(open: Run, next: Run, total: Map<MeterKey, bigint>): void {
   for (const report of next.reports) open.reports.push(report);
   open.last = next.last;
   open.steps += next.steps;
-  open.clockMs += next.clockMs;
   open.firstBegan = Math.min(open.firstBegan, next.firstBegan);
   open.lastBegan = Math.max(open.lastBegan, next.lastBegan);
   open.firstEnded = Math.min(open.firstEnded, next.firstEnded);
   open.lastEnded = Math.max(open.lastEnded, next.lastEnded);
+  open.workedUntil = Math.max(open.workedUntil, next.workedUntil);
+  if (open.covered) for (const span of next.covered ?? []) addSpan(open.covered, span);
+  if (next.inConflict)
+    open.inConflict = sumUsage(open.inConflict ? [open.inConflict, next.inConflict] : [next.inConflict]);
+  if (open.arrived && next.arrived) open.arrived = joinSpans([open.arrived, next.arrived]);
+  open.byJobKey ??= next.byJobKey;
   open.profile = next.profile;
 }
 
 /** True for a run that was merged before an event came that parts it. It must be made again from its reports. */
-export function isParted({ first, last, firstEnded, lastEnded }: Run, boundaries: Boundaries): boolean {
+export function isParted({ first, last, firstEnded, lastEnded, covered }: Run, boundaries: Boundaries): boolean {
   for (const step of boundaries.steps) if (first <= step && step < last) return true;
+  if (Boolean(covered) !== boundaries.isOverlapping) return true;
   return lastEnded > boundaries.cancelledAt || spansBoundary(firstEnded, lastEnded, boundaries);
 }
 
-export function totalOf(runs: readonly Run[], figure: 'steps' | 'clockMs'): number {
-  return runs.reduce((sum, run) => sum + run[figure], 0);
+export function stepsIn(runs: readonly Run[]): number {
+  return runs.reduce((sum, run) => sum + run.steps, 0);
 }
 
 /** Infinity for no runs. */

@@ -3,7 +3,8 @@ import type { Dimensions } from './dimensions.ts';
 
 /**
  * Names one thing that is counted: a letter of `PARTS`, a colon and a name. Where there are any, tabs then set off the
- * entry's own dimensions, its attempt's, and its attempt's GPUs. Keys are stored, so this form must not change.
+ * entry's own dimensions, its attempt's, and its attempt's GPUs. The key of a held entry of `graders` ends with a new
+ * line and the reason. Keys are stored, so this form must not change.
  */
 export type MeterKey = string;
 
@@ -15,6 +16,8 @@ const PARTS = {
   h: 'cache_write_1h',
   o: 'completion',
   m: 'metered',
+  // Counts held entries of `graders`, so that one with no readable tokens is still seen. It is never priced.
+  x: 'held_entries',
 } as const;
 
 export interface Meter {
@@ -30,9 +33,30 @@ export interface Meter {
 
 export const MILLISECONDS: MeterKey = 't:';
 
-export function meterKey(letter: keyof typeof PARTS, name: string, own?: Dimensions): MeterKey {
+export function meterKey(letter: keyof typeof PARTS, name: string, own?: Dimensions, held?: string): MeterKey {
   const dimensions = own && whenKey(own);
-  return dimensions ? `${letter}:${name}\t${dimensions}` : `${letter}:${name}`;
+  const key = dimensions ? `${letter}:${name}\t${dimensions}` : `${letter}:${name}`;
+  return held ? `${key}\n${held}` : key;
+}
+
+/** Why the usage under this key is held, for a provider's usage object that could not be read whole. */
+export function whyHeld(key: MeterKey): string | undefined {
+  return key.includes('\n') ? key.slice(key.indexOf('\n') + 1) : undefined;
+}
+
+/** The key that the same usage would have if it were not held. */
+export function plainKeyOf(key: MeterKey): MeterKey {
+  return key.includes('\n') ? key.slice(0, key.indexOf('\n')) : key;
+}
+
+/** How many distinct meters and graders a job may use, each with its own dimensions. */
+export const MOST_METERS = 256;
+/** Usage of any further meter or grader is added up under this name, so that nothing grows with their number. */
+export const FURTHER_METERS = '(others)';
+
+/** The same for all the tokens of one grader, and on any attempt's hardware. */
+export function soldAs(key: MeterKey): string {
+  return `${key[0] === 'm' ? 'meter' : 'grader'}${key.slice(1).split('\t', 2).join('')}`;
 }
 
 /** What an attempt runs on, as its `attempt.started` says. */
@@ -42,8 +66,10 @@ export interface Hardware {
 }
 
 export function keyOnAttempt(key: MeterKey, { gpus, dimensions }: Hardware): MeterKey {
-  const [named, own = ''] = key.split('\t');
-  return [named, own, whenKey(dimensions), isTime(key) ? gpus : ''].join('\t').replace(/\t+$/, '');
+  const plain = plainKeyOf(key);
+  const [named, own = ''] = plain.split('\t');
+  const placed = [named, own, whenKey(dimensions), isTime(key) ? gpus : ''].join('\t').replace(/\t+$/, '');
+  return placed + key.slice(plain.length);
 }
 
 export function isTime(key: MeterKey): boolean {
@@ -55,7 +81,7 @@ function dimensionsIn(text: string | undefined): Dimensions {
 }
 
 export function meterOf(key: MeterKey): Meter {
-  const [name = '', own, ofAttempt, gpus] = key.includes('\t') ? key.slice(2).split('\t') : [key.slice(2)];
+  const [name = '', own, ofAttempt, gpus] = plainKeyOf(key).slice(2).split('\t');
   const part = PARTS[key[0] as keyof typeof PARTS];
   return { part, name, own: dimensionsIn(own), ofAttempt: dimensionsIn(ofAttempt), gpus: Number(gpus) || undefined };
 }
@@ -66,5 +92,6 @@ export function meterOf(key: MeterKey): Meter {
  */
 export function priceKeyOf(key: MeterKey): MeterKey {
   if (isTime(key)) return key.replace(/\t\d+$/, '\t1');
-  return key[0] === 'c' || key[0] === 'o' ? `p${key.slice(1)}` : key;
+  const plain = plainKeyOf(key);
+  return 'cox'.includes(key.charAt(0)) ? `p${plain.slice(1)}` : plain;
 }

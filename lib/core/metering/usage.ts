@@ -1,4 +1,5 @@
 import type { GraderReport, MeterReport } from '../events/work-fields.ts';
+import { least, positive } from '../money/money.ts';
 import { dimensionsInWords } from './dimension-text.ts';
 import { type Hardware, isTime, keyOnAttempt, type MeterKey, MILLISECONDS, meterKey, meterOf } from './meters.ts';
 
@@ -28,13 +29,14 @@ export function sumWork(reports: Iterable<Work>): Usage {
   for (const report of reports) {
     add(usage, MILLISECONDS, report.duration_ms);
     for (const grader of report.graders ?? []) {
-      const { model, dimensions, cached_tokens = 0, cache_write_tokens = 0, cache_write_1h_tokens = 0 } = grader;
+      const { model, dimensions, held, cached_tokens = 0, cache_write_tokens = 0, cache_write_1h_tokens = 0 } = grader;
       const uncached = grader.prompt_tokens - cached_tokens - cache_write_tokens - cache_write_1h_tokens;
-      add(usage, meterKey('p', model, dimensions), uncached);
-      add(usage, meterKey('o', model, dimensions), grader.completion_tokens);
-      if (cached_tokens) add(usage, meterKey('c', model, dimensions), cached_tokens);
-      if (cache_write_tokens) add(usage, meterKey('w', model, dimensions), cache_write_tokens);
-      if (cache_write_1h_tokens) add(usage, meterKey('h', model, dimensions), cache_write_1h_tokens);
+      add(usage, meterKey('p', model, dimensions, held), uncached);
+      add(usage, meterKey('o', model, dimensions, held), grader.completion_tokens);
+      if (cached_tokens) add(usage, meterKey('c', model, dimensions, held), cached_tokens);
+      if (cache_write_tokens) add(usage, meterKey('w', model, dimensions, held), cache_write_tokens);
+      if (cache_write_1h_tokens) add(usage, meterKey('h', model, dimensions, held), cache_write_1h_tokens);
+      if (held) add(usage, meterKey('x', model, dimensions, held), 1);
     }
     for (const { meter, dimensions, quantity } of report.usage ?? [])
       add(usage, meterKey('m', meter, dimensions), quantity);
@@ -64,6 +66,25 @@ export function mapUsage(usage: Usage, change: (quantity: bigint, key: MeterKey)
   const changed = new Map<MeterKey, bigint>();
   for (const [key, quantity] of usage) add(changed, key, change(quantity, key));
   return changed;
+}
+
+/** `usage` less `taken`, and never below nothing. */
+export function withoutUsage(usage: Usage, taken: Usage): Usage {
+  return taken.size === 0 ? usage : mapUsage(usage, (quantity, key) => positive(quantity - (taken.get(key) ?? 0n)));
+}
+
+/** As much of each meter as both have. */
+export function sharedUsage(a: Usage, b: Usage): Usage {
+  return mapUsage(a, (quantity, key) => least(quantity, b.get(key) ?? 0n));
+}
+
+export function usageWhere(usage: Usage, isWanted: (key: MeterKey) => boolean): Usage {
+  return new Map([...usage].filter(([key]) => isWanted(key)));
+}
+
+/** This much training time, on an attempt's hardware. */
+export function timeUsage(ms: number, started: Hardware | undefined): Usage {
+  return onAttempt(usageOf({ duration_ms: ms }), started);
 }
 
 export function durationMsOf(usage: Usage): number {

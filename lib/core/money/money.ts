@@ -42,6 +42,10 @@ export function positive(amount: bigint): bigint {
   return amount > 0n ? amount : 0n;
 }
 
+export function least(a: bigint, b: bigint): bigint {
+  return a < b ? a : b;
+}
+
 export function formatCents(cents: Cents, currency: Currency): string {
   return formatDecimal(cents, placesOf(currency));
 }

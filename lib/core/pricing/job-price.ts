@@ -59,11 +59,13 @@ function unlessEmpty({ model: _, ...dimensions }: Dimensions): Pick<JobPrice, 'd
 export function lookUp(book: PriceBook, job: Purchase, key: MeterKey, lines: ReadonlyMap<string, JobPrice>): JobPrice {
   const meter = meterOf(key);
   const section = sectionOf(key);
-  const inherited = { ...job.dimensions, ...meter.ofAttempt, model: job.model };
+  // In a general key, an empty value is a dimension that the attempt lacks.
+  const ofAttempt = Object.fromEntries(Object.entries(meter.ofAttempt).filter(([, value]) => value));
+  const inherited = { ...job.dimensions, ...ofAttempt, model: job.model };
   const name = section === 'training' ? job.model : meter.name;
   const found = selectPrice(book, job, { section, name, own: meter.own, inherited });
   const isPriced = found.outcome === 'priced';
-  const line = { name: found.name, ...unlessEmpty(isPriced ? found.when : { ...meter.ofAttempt, ...meter.own }) };
+  const line = { name: found.name, ...unlessEmpty(isPriced ? found.when : { ...ofAttempt, ...meter.own }) };
   const kept = lines.get(lineKeyFor(key, { ...line, rates: null }));
   // A customer's discount comes off list prices only, and not off a contract's.
   const discount = isPriced && found.source === 'list' && job.discountPercent;

@@ -1,10 +1,24 @@
 import type { EventOf } from '../events/schema.ts';
 import { whenKey } from '../metering/dimension-text.ts';
-import { isTime, type MeterKey, MILLISECONDS, meterKey, priceKeyOf } from '../metering/meters.ts';
+import {
+  FURTHER_METERS,
+  isTime,
+  type MeterKey,
+  MILLISECONDS,
+  MOST_METERS,
+  meterKey,
+  meterOf,
+  priceKeyOf,
+  soldAs,
+} from '../metering/meters.ts';
 import { type Currency, FORMAT_1_CURRENCY } from '../money/currencies.ts';
-import { type JobPrice, lineKeyFor, lookUp } from './job-price.ts';
+import { costsNothing } from './free-model.ts';
+import { highestGraderRates } from './highest-grader-rates.ts';
+import { type JobPrice, lineKeyFor, lookUp, type Purchase, sectionOf } from './job-price.ts';
 import type { LostWork, PriceBook } from './price-book.ts';
-import { discountOf } from './select-price.ts';
+import { generalKeyOf } from './price-keys.ts';
+import type { TokenRates } from './rates.ts';
+import { discountOf, pricesOffered } from './select-price.ts';
 
 /** The prices of one job. Once a price is here, no edit of the price book changes it. Plain JSON. */
 export interface JobPrices {
@@ -15,8 +29,15 @@ export interface JobPrices {
   currency: Currency;
   lostWork: LostWork;
   discountPercent?: string | undefined;
-  /** By `priceKeyOf`. */
+  /** By `priceKeyOf`, or by `generalKeyOf` with one of the lists of names in `namedDimensions`. */
   byMeter: Record<MeterKey, JobPrice>;
+  namedDimensions?: string[][];
+  /** Those of its meters that the book says may grow from step to step. */
+  growingMeters?: string[];
+  /** What a grader with no price is taken to cost, for a budget and for the amount of its hold. */
+  highestGraderRates?: TokenRates | undefined;
+  /** Its model costs nothing. */
+  isFree?: boolean;
   /** The job has more meters without a price than are kept here. */
   hasMoreUnpriced?: boolean;
 }
@@ -26,13 +47,12 @@ export type PriceTerms = Pick<EventOf<'job.created'>, 'project_id' | 'model' | '
   customer_id?: string | null | undefined;
 };
 
-const MOST_LINES = 64;
 /** These keep a job's record within the size of an item, however many names and dimensions it reports. */
 const MOST_PRICED_BYTES = 100_000;
 const MOST_UNPRICED_BYTES = 20_000;
 const MOST_UNPRICED = 32;
 const TOO_MANY = {
-  reason: `The job uses more than ${MOST_LINES} prices, or too many different dimensions.`,
+  reason: `The job uses more than ${MOST_METERS} meters and graders, or too many different prices.`,
   cure: 'Send its reports again with a higher revision, and with fewer meters, graders or dimensions.',
 };
 
@@ -60,25 +80,79 @@ export function pricesFor(
   const discountPercent = kept ? kept.discountPercent : (discountOf(book, buyer) ?? undefined);
   const purchase = { ...buyer, model, dimensions: job.dimensions, discountPercent };
 
-  const byMeter = Object.fromEntries(priced);
-  const lines = new Map(priced.map(([key, price]) => [lineKeyFor(key, price), price]));
-  const wanted = new Set([...meters].map(priceKeyOf));
-  // Time comes first, so that it is never what the limit on lines holds.
-  const keys = [...new Set([MILLISECONDS, ...wanted])].sort((a, b) => +isTime(b) - +isTime(a) || (a < b ? -1 : 1));
-  let bytes = bytesOf(byMeter);
-  for (const key of keys.filter((each) => !(each in byMeter))) {
-    const price = lookUp(book, purchase, key, lines);
-    const line = lineKeyFor(key, price);
-    if (!price.rates) {
-      if (wanted.has(key)) byMeter[key] = price;
-    } else if ((lines.size < MOST_LINES || lines.has(line)) && bytes < MOST_PRICED_BYTES) {
-      byMeter[key] = price;
-      lines.set(line, price);
-      bytes += bytesOf([key, price]);
-    } else byMeter[key] = { ...price, rates: null, ...TOO_MANY };
-  }
   const { currency, lostWork } = kept ?? { currency: book.currency, lostWork: book.lost_work };
-  return { terms, asOf: buyer.asOf, model, currency, lostWork, ...(discountPercent && { discountPercent }), byMeter };
+  const prices: JobPrices = {
+    terms,
+    asOf: buyer.asOf,
+    model,
+    currency,
+    lostWork,
+    ...(discountPercent && { discountPercent }),
+    byMeter: Object.fromEntries(priced),
+    ...(kept?.namedDimensions && { namedDimensions: kept.namedDimensions }),
+    ...(costsNothing(book, buyer, model, job.dimensions) && { isFree: true }),
+  };
+  addPrices(prices, book, purchase, new Set([...meters].map(priceKeyOf)));
+
+  const entries = Object.entries(prices.byMeter);
+  const growing = entries.flatMap(([key, { name }]) =>
+    key[0] === 'm' && pricesOffered(book, buyer, 'meters', name).some(({ grows }) => grows) ? name : [],
+  );
+  const growingMeters = [...new Set([...(kept?.growingMeters ?? []), ...growing])];
+  const lacksGrader = entries.some(([key, { rates }]) => !rates && sectionOf(key) === 'graders');
+  const highest = lacksGrader && highestGraderRates(book, buyer);
+  return {
+    ...prices,
+    ...(growingMeters.length > 0 && { growingMeters }),
+    ...(highest && { highestGraderRates: highest }),
+  };
+}
+
+/** Looks up each of `wanted` that `prices` lacks, and adds it in place. */
+function addPrices(prices: JobPrices, book: PriceBook, purchase: Purchase, wanted: ReadonlySet<MeterKey>): void {
+  const { byMeter } = prices;
+  const lines = new Map(Object.entries(byMeter).map(([key, price]) => [lineKeyFor(key, price), price]));
+  const sold = new Set(Object.keys(byMeter).flatMap((key) => (isTime(key) ? [] : soldAs(key))));
+  let bytes = bytesOf(byMeter);
+  // Time comes first, so that it is never what a limit holds.
+  const keys = [...new Set([MILLISECONDS, ...wanted])].sort((a, b) => +isTime(b) - +isTime(a) || (a < b ? -1 : 1));
+  for (const exactKey of keys) {
+    if (priceIn(prices, exactKey)?.rates) continue;
+    const key = keyToKeep(prices, book, purchase, exactKey);
+    const price = byMeter[key] ?? lookUp(book, purchase, key, lines);
+    const hasRoom = (isTime(key) || sold.size < MOST_METERS || sold.has(soldAs(key))) && bytes < MOST_PRICED_BYTES;
+    if (price.name === FURTHER_METERS || (price.rates && !hasRoom))
+      byMeter[key] = { ...price, rates: null, ...TOO_MANY };
+    else if (price.rates || wanted.has(exactKey)) byMeter[key] = price;
+    if (!byMeter[key]?.rates) continue;
+    lines.set(lineKeyFor(key, price), price);
+    if (!isTime(key)) sold.add(soldAs(key));
+    bytes += bytesOf([key, price]);
+  }
+}
+
+/** The general key, where the attempt has a dimension that none of the meter's prices names. Its names are noted in `prices`. */
+function keyToKeep(prices: JobPrices, book: PriceBook, purchase: Purchase, key: MeterKey): MeterKey {
+  const { name, ofAttempt } = meterOf(key);
+  const own = Object.keys(ofAttempt);
+  if (own.length === 0) return key;
+  const offered = pricesOffered(book, purchase, sectionOf(key), isTime(key) ? purchase.model : name);
+  const named = [...new Set(offered.flatMap(({ when }) => Object.keys(when)))].sort();
+  if (own.every((dimension) => named.includes(dimension))) return key;
+  const known = prices.namedDimensions ?? [];
+  if (!known.some((names) => names.join() === named.join())) prices.namedDimensions = [...known, named];
+  return generalKeyOf(key, named);
+}
+
+/** What a job has for a meter: its price or, failing that, the note that it has none. */
+export function priceIn(
+  { byMeter, namedDimensions }: Pick<JobPrices, 'byMeter' | 'namedDimensions'>,
+  key: MeterKey,
+): JobPrice | undefined {
+  const exact = byMeter[priceKeyOf(key)];
+  if (exact?.rates || !namedDimensions) return exact;
+  const general = namedDimensions.flatMap((named) => byMeter[generalKeyOf(key, named)] ?? []);
+  return general.find(({ rates }) => rates) ?? exact ?? general[0];
 }
 
 /** False after a correction of `job.created` that bears on prices. */
@@ -96,13 +170,14 @@ export function worthKeeping(prices: JobPrices): JobPrices {
     else if (++unpriced <= MOST_UNPRICED && bytes < MOST_UNPRICED_BYTES)
       byMeter[key] = { name: price.name, rates: null };
     else hasMoreUnpriced = true;
+    hasMoreUnpriced ||= price.name === FURTHER_METERS;
   }
   return { ...prices, byMeter, ...(hasMoreUnpriced && { hasMoreUnpriced }) };
 }
 
 /** False where the job must be settled, so that this meter's price is fixed or found lacking. */
-export function knowsMeter({ byMeter, hasMoreUnpriced = false }: JobPrices, key: MeterKey): boolean {
-  return hasMoreUnpriced || priceKeyOf(key) in byMeter;
+export function knowsMeter(prices: JobPrices, key: MeterKey): boolean {
+  return prices.hasMoreUnpriced === true || priceIn(prices, key) !== undefined;
 }
 
 type Format1Price = Pick<JobPrice, 'rates'> & { name: string; model: string };

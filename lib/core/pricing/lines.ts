@@ -1,6 +1,6 @@
 import { groupBy } from '../group-by.ts';
 import type { Dimensions } from '../metering/dimensions.ts';
-import { type Hardware, keyOnAttempt, type MeterKey, meterOf, priceKeyOf } from '../metering/meters.ts';
+import { type Hardware, type MeterKey, meterOf } from '../metering/meters.ts';
 import { NO_USAGE, type Usage } from '../metering/usage.ts';
 import {
   type Cents,
@@ -11,7 +11,8 @@ import {
   toPicodollars,
 } from '../money/money.ts';
 import { type JobPrice, KINDS, type Kind, lineKeyFor, lineKeyOf, sectionOf } from './job-price.ts';
-import type { JobPrices } from './job-prices.ts';
+import { type JobPrices, priceIn } from './job-prices.ts';
+import { appliesOn } from './price-keys.ts';
 import { type Quantities, quantitiesOf, type Rates, termsOf } from './quantities.ts';
 import { SECTION_NOUNS } from './select-price.ts';
 
@@ -38,7 +39,10 @@ export interface Line extends Pick<JobPrice, 'rates' | 'discountPercent' | 'cure
   cents: Cents;
 }
 
-export type Pricing = Pick<JobPrices, 'byMeter' | 'currency' | 'model'>;
+export interface Pricing extends Pick<JobPrices, 'byMeter' | 'namedDimensions' | 'currency' | 'model'> {
+  /** For a grader that has no price. Only `estimated` sets this, and nothing is charged by it. */
+  assumedRates?: JobPrices['highestGraderRates'];
+}
 type Price = Pick<Line, 'rates' | 'discountPercent'>;
 
 const PERCENT_PLACES = 4;
@@ -57,8 +61,24 @@ export function centsOf(quantities: Quantities, price: Price, { currency }: Pric
   return roundHalfUp(numerator, denominator * picodollarsPerCent(currency));
 }
 
-function priceFor(key: MeterKey, { byMeter, model }: Pricing): JobPrice {
-  return byMeter[priceKeyOf(key)] ?? { name: meterOf(key).name || model, dimensions: meterOf(key).own, rates: null };
+function priceFor(key: MeterKey, prices: Pricing): JobPrice {
+  const price = priceIn(prices, key) ?? {
+    name: meterOf(key).name || prices.model,
+    dimensions: meterOf(key).own,
+    rates: null,
+  };
+  const assumed = !price.rates && sectionOf(key) === 'graders' && prices.assumedRates;
+  return assumed ? { ...price, name: `${price.name} (assumed)`, rates: assumed } : price;
+}
+
+const knownEstimates = new WeakMap<JobPrices, Pricing>();
+
+/** A job's prices, with the book's highest for any grader that has none. */
+export function estimated(prices: JobPrices): Pricing {
+  if (!prices.highestGraderRates) return prices;
+  const known = knownEstimates.get(prices) ?? { ...prices, assumedRates: prices.highestGraderRates };
+  knownEstimates.set(prices, known);
+  return known;
 }
 
 /** One meter without a price holds its whole line. */
@@ -129,7 +149,7 @@ export function secondsOf(lines: readonly Pick<Line, 'quantities'>[]): number {
 
 /** Whether an attempt on this hardware adds to a line of `emptyLinesOf`. */
 export function isOnLine({ meters }: Pick<Line, 'meters'>, hardware: Hardware = {}): boolean {
-  return meters.some((key) => priceKeyOf(keyOnAttempt(key, hardware)) === key);
+  return meters.some((key) => appliesOn(key, hardware));
 }
 
 /** Each meter's price for a thousand units, worked out once: a job's steps are priced one by one. */

@@ -66,6 +66,7 @@ export const bookPartSchema = bookFieldsSchema.transform(({ $schema: _, ...writt
           id,
           meter.prices.map((price) => ({
             ...price,
+            ...(meter.grows && { grows: true }),
             rates: { ...price.rates, per, name: name.trim(), unit: unit.trim() },
           })),
         );

@@ -16,6 +16,8 @@ export interface Period {
 export interface Price<Rates> extends Period {
   when: Dimensions;
   rates: Rates;
+  /** Of a meter, such as storage: its quantity may rise from step to step without being a running total. */
+  grows?: boolean;
 }
 
 export interface Discount extends Period {
@@ -95,6 +97,7 @@ export const meterSchema = z.strictObject({
   name: optional(nameSchema),
   unit: optional(nameSchema),
   per: optional(wholeNumber(1, 10 ** 13)),
+  grows: optional(z.boolean()),
   prices: history(
     z
       .strictObject({ ...conditions, price: priceSchema })

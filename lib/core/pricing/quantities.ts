@@ -39,7 +39,7 @@ export function quantitiesOf(section: Section, usage: Usage, rates: Rates | null
   let gpuMs = 0n;
   for (const [key, quantity] of usage) {
     const { part, gpus = 0 } = meterOf(key);
-    sum[part] += quantity;
+    if (part !== 'held_entries') sum[part] += quantity;
     gpuMs += quantity * BigInt(gpus);
   }
   if (section === 'meters') return { quantity: written(sum.metered) };

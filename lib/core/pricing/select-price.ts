@@ -81,6 +81,17 @@ export function selectPrice<S extends Section>(
   return { outcome: 'no_match', name, reason: `The price book has no price for ${subject}${cause}.` };
 }
 
+/** All the prices of a model or a meter that a buyer could be charged, at any time. */
+export function pricesOffered<S extends Section>(
+  book: PriceLists,
+  buyer: Buyer,
+  section: S,
+  reportedName: string,
+): Price<RatesBySection[S]>[] {
+  const name = section === 'meters' ? reportedName : (book.aliases.get(reportedName) ?? reportedName);
+  return listsFor(book, buyer, section, name).flatMap(({ prices }) => prices);
+}
+
 function listsFor<S extends Section>(book: PriceLists, buyer: Buyer, section: S, name: string) {
   const lists = {
     project: book.projects.get(buyer.projectId),

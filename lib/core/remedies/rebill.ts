@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { dateOf } from '../events/revisions.ts';
+import { dateOf } from '../events/notes.ts';
 import type { EventOf } from '../events/schema.ts';
 import { type JobPrices, pricesFor } from '../pricing/job-prices.ts';
 import type { PriceBook } from '../pricing/price-book.ts';

@@ -1,8 +1,7 @@
-import { type Cents, type Currency, formatCents, positive, sumCents, toCents } from '../money/money.ts';
+import { type Cents, type Currency, formatCents, least, positive, sumCents, toCents } from '../money/money.ts';
 import type { BillingState } from '../settlement/billing-state.ts';
 import type { Charge } from '../settlement/charge.ts';
 import { NO_STEPS, nextHeading, type Payer } from '../settlement/charge-heading.ts';
-import { least } from './resolution.ts';
 
 export function refundedOf({ remedied }: BillingState, currency: Currency): Cents {
   return toCents(remedied?.refund?.given ?? '0', currency);

@@ -1,6 +1,6 @@
 /* What operators have decided about a job. It is part of its billing state, which no sender of events can write. */
-import type { Position } from '../lineage/position.ts';
-import type { MeterKey } from '../metering/usage.ts';
+import type { Position, StepRange } from '../lineage/position.ts';
+import type { MeterKey, PackedUsage } from '../metering/usage.ts';
 
 /** Plain JSON. Quantities are text, and amounts are in the job's currency. */
 export interface Remedied {
@@ -25,10 +25,24 @@ interface Refund {
 }
 
 export interface Resolution {
-  /** The holds and flags that were ended, each with the cents that were in doubt. It is back once there are more. */
-  doubts: Record<string, string>;
-  /** Of a meter in doubt: how much had been reported, how much of that the rules held, and how much is to be billed. */
-  meters: Record<MeterKey, { reported: string; held: string; billed: string }>;
-  /** Work that the rules leave out and that is billed all the same, and how much other work was lost by then. */
-  added: Record<MeterKey, { quantity: string; otherLost: string }>;
+  /** By a doubt's code and occurrence: how much of its usage is to be billed, and how much is not. More than that is in doubt again. */
+  decided: Record<string, { billed?: PackedUsage; unbilled?: PackedUsage }>;
+  /** Steps that the model does not keep: those that are billed all the same, and those that are accepted as lost. */
+  billedSteps: StepRange[];
+  lostSteps: StepRange[];
+  /** The codes of the doubts that stay resolved for the rest of the job. */
+  believed: string[];
+  /** Of a meter that was written off: how much of it had been reported, and the most of that which is billed. */
+  ceilings: Record<MeterKey, { reported: string; billed: string }>;
+  /** Decisions that format 2 kept by meter and by code, and not by occurrence. */
+  earlier?: {
+    /** The cents that were in doubt under each code. */
+    cents: Record<string, string>;
+    /** How much held usage was decided on. */
+    released: PackedUsage;
+    /** Left-out work that is billed all the same, and how much other work was lost by then. */
+    added: Record<MeterKey, { quantity: string; otherLost: string }>;
+  };
 }
+
+export const NO_RESOLUTION: Resolution = { decided: {}, billedSteps: [], lostSteps: [], believed: [], ceilings: {} };

@@ -1,6 +1,6 @@
 import { MAX_STEP } from '../events/fields.ts';
 import { conflictBetween, keyOf, revisionOf } from '../events/identity.ts';
-import { disputeBetween, type LogEntry } from '../events/revisions.ts';
+import { type LogEntry, noteOfConflict } from '../events/revisions.ts';
 import type { JobEvent } from '../events/schema.ts';
 import type { JobLog } from '../lineage/job-log.ts';
 import { jobLogOf } from '../lineage/job-log.ts';
@@ -22,8 +22,11 @@ export function admit(log: EventLog, event: JobEvent): string | undefined {
   const key = keyInLog(event);
   const first = entries.get(key) as JobEvent | undefined;
   const conflict = first && conflictBetween(first, event);
-  const dispute = first && disputeBetween(first, event);
-  if (dispute) entries.set(`${key} disputed at ${dispute.time}`, dispute);
+  const note = conflict && noteOfConflict(first, event);
+  if (note) {
+    const noteKey = note.type === 'job.disputed' ? `${key} disputed at ${note.time}` : `${key} rival`;
+    if (!entries.has(noteKey)) entries.set(noteKey, note);
+  }
   if (!conflict) entries.set(key, first ? { ...first, time: Math.min(first.time, event.time) } : event);
   return conflict;
 }

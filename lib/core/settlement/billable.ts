@@ -1,37 +1,63 @@
-import type { Hold } from '../doubts/doubt.ts';
-import { holdsOn, usageOutside } from '../doubts/holds.ts';
-import { abandonedRuns } from '../lineage/abandoned.ts';
-import { type Extent, keptRuns } from '../lineage/fates.ts';
+import type { Doubt } from '../doubts/doubt.ts';
+import { DOUBTS } from '../doubts/doubt.ts';
+import { withheldFrom } from '../doubts/withheld.ts';
+import { type Extent, keptRuns, lostRuns } from '../lineage/fates.ts';
 import type { JobLog } from '../lineage/job-log.ts';
+import { usageIn, usageOfUnfinished } from '../lineage/run-usage.ts';
 import type { Run } from '../lineage/runs.ts';
-import type { Usage } from '../metering/usage.ts';
+import { sumUsage, type Usage, withoutUsage } from '../metering/usage.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
-import { asResolved } from '../remedies/resolution.ts';
+import { addedEarlier, undecided, underCeilings } from '../remedies/resolution.ts';
+import type { BillingState } from './billing-state.ts';
+import { type OffPath, offPathWork } from './off-path.ts';
 
-/** What a bill pays for, as far as it has been reported. */
-export interface Billable extends Extent {
+/** What a bill pays for, as far as it has been reported. Each of the four usages is a part of the one before. */
+export interface Billable extends Extent, OffPath {
   /** Those on the path, and then those that were abandoned. */
   runs: Run[];
-  abandoned: Run[];
   /** Of the runs and of any unfinished step. */
+  reported: Usage;
+  /** Less what an operator has written off. */
+  undoubted: Usage;
+  /** Less time that the clock has no room for. This is what the job is shown to have used. */
   usage: Usage;
-  holds: Hold[];
-  /** `usage`, less what is held. */
+  /** Less what is held. */
   payable: Usage;
+  /** The doubts about this usage that no operator has resolved. */
+  doubts: Doubt[];
 }
 
-/** Without prices, as before `job.created` has arrived, nothing is billed and so nothing is held. */
-export function billableOf(log: JobLog, extent: Extent, prices: JobPrices | null): Billable {
-  const abandoned = abandonedRuns(log, extent, prices?.lostWork ?? 'free');
-  const runs = [...keptRuns(log, extent), ...abandoned];
-  const usage = usageOutside([], log, extent, runs);
-  const holds = prices ? holdsOn(log, prices, extent, runs) : [];
-  return asResolved(log, {
+/** Without prices, as before `job.created` has arrived, nothing is billed and so nothing is in doubt. */
+export function billableOf(log: JobLog, extent: Extent, prices: JobPrices | null, state: BillingState): Billable {
+  const { resolution } = log;
+  const kept = keptRuns(log, extent);
+  const offPath = offPathWork(log, extent, kept, prices?.lostWork ?? 'free', state);
+  const runs = [...kept, ...offPath.abandoned];
+  const more = [
+    ...(extent.unfinished ? [usageOfUnfinished(log, extent.unfinished, runs)] : []),
+    ...(resolution ? [addedEarlier(resolution, () => usageIn(log, lostRuns(log, runs)))] : []),
+  ];
+  const ofRuns = withoutUsage(usageIn(log, runs), offPath.freeTokens);
+  const reported = more.length > 0 ? sumUsage([ofRuns, ...more]) : ofRuns;
+
+  const { doubts, unbilled } = undecided(
+    prices ? withheldFrom({ log, prices, extent, runs }, reported) : [],
+    resolution,
+  );
+  const undoubted = withoutUsage(resolution ? underCeilings(reported, resolution) : reported, unbilled);
+  const withheldBy = (isHold: boolean): Usage =>
+    sumUsage(
+      doubts.flatMap((doubt) => (doubt.isWithheld && DOUBTS[doubt.code].isHold === isHold ? [doubt.usage] : [])),
+    );
+  const usage = withoutUsage(undoubted, withheldBy(false));
+  return {
     ...extent,
+    ...offPath,
     runs,
-    abandoned,
+    reported,
+    undoubted,
     usage,
-    holds,
-    payable: holds.length > 0 ? usageOutside(holds, log, extent, runs) : usage,
-  });
+    payable: withoutUsage(usage, withheldBy(true)),
+    doubts,
+  };
 }

@@ -22,6 +22,8 @@ export interface BillingState {
   lines: ChargedLine[];
   /** By line: the model that it is paid up to. A line that was last charged in format 1 may lack this. */
   paidTo: Record<string, Position>;
+  /** The steps that are paid for though the model does not keep them: on the lines that are charged at each pause, and on graders'. */
+  paidOffPath?: { promptly: StepRange[]; deferred: StepRange[] };
   chargeCount: number;
   /** The latest billing event that has settled. */
   settled: {
@@ -35,7 +37,7 @@ export interface BillingState {
   waiting: { turn: Turn; since: number }[];
   /** Steps in these ranges are not waited for. */
   givenUp: StepRange[];
-  /** It had settled in format 1, whose rules believed every report. Until more is reported, its bill stays as it is. */
+  /** It had settled under an earlier version's rules. Until more is reported, its bill stays as it is. */
   keepsItsBill?: true | undefined;
   remedied?: Remedied;
 }

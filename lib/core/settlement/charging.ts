@@ -1,5 +1,5 @@
 import { revisionOf } from '../events/identity.ts';
-import { dateOf } from '../events/revisions.ts';
+import { dateOf } from '../events/notes.ts';
 import type { BillingEvent, EventOf } from '../events/schema.ts';
 import { abandonedRuns } from '../lineage/abandoned.ts';
 import type { Extent } from '../lineage/fates.ts';
@@ -19,6 +19,8 @@ import { addCharge, type Charge, differencesOf } from './charge.ts';
 import { nextHeading, type Payer } from './charge-heading.ts';
 import { stepsToKeep } from './charge-steps.ts';
 import { explanationOf } from './explanation.ts';
+import { chargedSteps, runsWithin } from './off-path.ts';
+import { standingLines } from './standing-lines.ts';
 import type { Terms } from './terms.ts';
 
 /** A job that is being settled. `state` is changed in place. */
@@ -57,8 +59,8 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
   const isDue = ({ isDeferred }: { isDeferred: boolean }): boolean =>
     !isDeferred || (deferredOwed && terms.billsGraders);
 
-  const billable = billableOf(log, extent, prices);
-  const lines = linesOf(billable.payable, prices);
+  const billable = billableOf(log, extent, prices, state);
+  const lines = standingLines(log, billable.payable, billable, state.lines, prices);
   const differences = differencesOf(lines, state.lines, prices);
   const gradersDue = deferredOwed && !differences.every(isDue);
   const unbilled = unbilledMeters(job, billable, earlier, gradersDue);
@@ -69,11 +71,11 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
     ...lines.filter((line) => line.isPriced && isDue(line)).map(({ key }) => [key, extent.position]),
   ]);
 
-  const settledAt = state.settled && billingEvents(log).find((each) => turnOf(each) === state.settled?.turn);
-  const abandonedBefore = settledAt ? abandonedRuns(log, extentOf(log, settledAt), prices.lostWork) : [];
-  const stepsTo = (position: Position, abandoned: readonly Run[]): StepRange[] => [
+  const paidOffPath = nextPaidOffPath(job, billable, isDue({ isDeferred: true }));
+  const abandonedBefore = abandonedAtLastSettling(job);
+  const stepsTo = (position: Position, abandoned: readonly StepRange[]): StepRange[] => [
     ...pathTo(log, position).stretches,
-    ...joinSteps(abandoned.filter(({ steps }) => steps > 0)),
+    ...abandoned,
   ];
 
   const charges = differences.filter(isDue).map(({ key, isDeferred, meters, difference }): Charge => {
@@ -91,12 +93,12 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
     const changesSteps = wasBilled && (terms.changedSteps?.length || state.lines.some((each) => each.key === key));
     const from = state.paidTo[key] ?? (changesSteps ? extent.position : BASE_MODEL);
     const before = terms.isRebill ? [] : stepsTo(from, wasBilled || key in state.paidTo ? abandonedBefore : []);
-    const after = line ? stepsTo(extent.position, billable.abandoned) : [];
+    const after = line ? stepsTo(extent.position, paidOffPath.promptly) : [];
     const isOwn = ({ attempt }: StepRange): boolean => isOnLine({ meters }, log.attempts.get(attempt)?.started);
     state.lines = addCharge(state.lines, difference);
     state.createdRevision ??= revisionOf(job.created);
     const charge: Charge = {
-      ...nextHeading(state, payerOf(job, Math.min(date, terms.notAfter ?? Infinity))),
+      ...nextHeading(state, payerOf(job, Math.min(Math.max(date, dateOf(job.created)), terms.notAfter ?? Infinity))),
       reason,
       paid_to: extent.position,
       ...difference,
@@ -107,12 +109,38 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
         reason === 'adjustment' ? terms.changedSteps : [],
       ),
     };
-    const isHeld = billable.holds.length > 0;
+    const isHeld = billable.payable !== billable.undoubted;
     return { ...charge, explanation: terms.explanation ?? explanationOf(charge, log, prices, isHeld) };
   });
   state.paidTo = paidTo;
+  if (state.paidOffPath || billable.abandoned.length > 0) state.paidOffPath = paidOffPath;
   state.settled = { turn, deferredBilled: earlier?.deferredBilled === true || (deferredOwed && !gradersDue), unbilled };
   return { billable, charges, gradersDue };
+}
+
+/** Standing work keeps its place among the deferred steps only if its tokens had been charged. */
+function nextPaidOffPath(
+  { log, state }: Settling,
+  { abandoned, standing }: Billable,
+  billsDeferred: boolean,
+): NonNullable<BillingState['paidOffPath']> {
+  const free = new Set(standing.length > 0 ? runsWithin(standing, chargedSteps(log, state, true), false) : []);
+  const deferred = billsDeferred
+    ? stepsOf(abandoned.filter((run) => !free.has(run)))
+    : (state.paidOffPath?.deferred ?? []);
+  return { promptly: stepsOf(abandoned), deferred };
+}
+
+/** The steps off the path that earlier charges paid for. An earlier format did not keep them, so then they are worked out. */
+function abandonedAtLastSettling({ log, state, prices }: Settling): StepRange[] {
+  if (state.paidOffPath) return state.paidOffPath.promptly;
+  const event = state.settled && billingEvents(log).find((each) => turnOf(each) === state.settled?.turn);
+  if (!event) return [];
+  return stepsOf(abandonedRuns(log, extentOf(log, event), prices.lostWork));
+}
+
+function stepsOf(runs: readonly Run[]): StepRange[] {
+  return joinSteps(runs.filter(({ steps }) => steps > 0));
 }
 
 export function payerOf({ log, created, terms, prices }: Settling, date: number): Payer {
@@ -132,7 +160,7 @@ function unbilledMeters(
   gradersDue: boolean,
 ): MeterKey[] {
   const isUnbilled = (line: Line): boolean => {
-    const isBlocked = !line.isPriced || line.meters.some((meter) => payable.get(meter) !== usage.get(meter));
+    const isBlocked = !line.isPriced || !line.meters.some((meter) => payable.has(meter));
     if (!earlier) return isBlocked;
     if (wasUnbilled(line, earlier)) return isBlocked || (line.isDeferred && gradersDue);
     return isBlocked && !state.lines.some(({ key }) => key === line.key);

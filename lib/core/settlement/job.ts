@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { describeDoubt } from '../doubts/doubt.ts';
 import { commandSchema } from '../events/command.ts';
-import { dateOf } from '../events/revisions.ts';
+import { dateOf } from '../events/notes.ts';
 import type { JobLog } from '../lineage/job-log.ts';
 import { lastReportAt } from '../lineage/job-log.ts';
+import { durationMsOf } from '../metering/usage.ts';
 import { formatCents, toCents } from '../money/money.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { usageMetricsOf, usageMetricsSchema } from '../pricing/usage-metrics.ts';
@@ -13,7 +14,7 @@ import { wholeSeconds } from '../time.ts';
 import type { BillingStatus } from './status.ts';
 import { BILLING_STATES, STATUSES } from './status.ts';
 
-const pendingCommandSchema = commandSchema.omit({ job_id: true });
+const pendingCommandSchema = commandSchema.omit({ job_id: true, has_ended: true });
 const hyperparameters = z.record(z.string(), z.unknown());
 
 /** OpenAI's `fine_tuning.job`, with usage and billing added. What only `job.created` tells is null until it arrives. */
@@ -113,12 +114,12 @@ export function jobObject(log: JobLog, billing: BillingStatus, prices: JobPrices
       currency,
       charged: formatCents(charged - billing.refunded, currency),
       accrued: formatCents(spend - charged, currency),
-      lost_seconds: wholeSeconds(billing.lostMs),
+      lost_seconds: wholeSeconds(durationMsOf(billing.lost)),
       last_reported_at: wholeSeconds(lastReportAt(log)) || null,
       crashed: billing.status === 'running' && log.order.at(-1)?.failed !== undefined,
       missing: billing.missing,
-      held: billing.holds.map(describeDoubt),
-      warnings: [...billing.warnings.map(describeDoubt), ...warnings],
+      held: billing.holds.map((hold) => describeDoubt(hold, currency)),
+      warnings: [...billing.warnings.map((flag) => describeDoubt(flag, currency)), ...warnings],
       spend_limit: spendLimit && formatCents(toCents(spendLimit, currency), currency),
       operator_spend_limit: operatorLimit,
       pending_command: pendingCommand,

@@ -1,10 +1,10 @@
-import { type Current, dateOf } from '../events/revisions.ts';
+import { type Current, dateOf } from '../events/notes.ts';
 import type { BillingEvent, EventOf } from '../events/schema.ts';
 import { type Extent, extentOf, NO_EXTENT } from '../lineage/fates.ts';
 import { billingEvents } from '../lineage/head.ts';
-import { allRuns, type JobLog } from '../lineage/job-log.ts';
-import { usageIn, usageOfReport } from '../lineage/run-usage.ts';
-import { keyOnAttempt, MILLISECONDS } from '../metering/meters.ts';
+import type { JobLog } from '../lineage/job-log.ts';
+import { usageOfReport } from '../lineage/run-usage.ts';
+import { keyOnAttempt, type MeterKey, MILLISECONDS } from '../metering/meters.ts';
 import type { Currency } from '../money/money.ts';
 import { isOnTerms, type JobPrices, pricesFor, worthKeeping } from '../pricing/job-prices.ts';
 import { chargeRefund } from '../remedies/refund.ts';
@@ -88,12 +88,29 @@ function pricesOf(
 ): JobPrices {
   const job = { ...created, time: dateOf(created), customer_id: customerId };
   const keepsPrices = state.prices && (state.chargeCount > 0 || isOnTerms(state.prices, job));
+  return pricesFor(book, job, metersOf(log), keepsPrices ? state.prices : null);
+}
+
+/** All that needs a price: for the bill, for the amount of a doubt, or for the reserve of an attempt that has just started. */
+function metersOf(log: JobLog): MeterKey[] {
   const unfinished = log.final?.type === 'job.cancelled' ? extentOf(log, log.final).unfinished : undefined;
-  const meters = [...usageIn(log, allRuns(log)).keys(), ...(unfinished ? usageOfReport(log, unfinished).keys() : [])];
-  // Time that is reported as nothing needs its price too, for the flag on it.
-  for (const { started = {}, runs } of log.attempts.values())
-    if (runs.length > 0) meters.push(keyOnAttempt(MILLISECONDS, started));
-  return pricesFor(book, job, meters, keepsPrices ? state.prices : null);
+  const latest = log.final ? undefined : log.order.at(-1);
+  const ofAttempts = [...log.attempts.values()].flatMap(({ started, runs }) => {
+    if (runs.length === 0) return [];
+    // Time that is reported as nothing needs its price too, for the flag on it.
+    const keys = new Set([MILLISECONDS]);
+    for (const { usage, inConflict } of runs)
+      for (const key of [...usage.keys(), ...(inConflict?.keys() ?? [])]) keys.add(key);
+    const rival = started?.rival?.type === 'attempt.started' ? started.rival : undefined;
+    const hardware = [started ?? {}, rival, latest?.runs.length === 0 ? latest.started : undefined];
+    return hardware.flatMap((each) => (each ? [...keys].map((key) => keyOnAttempt(key, each)) : []));
+  });
+  return [
+    ...ofAttempts,
+    ...(latest?.started ? [keyOnAttempt(MILLISECONDS, latest.started)] : []),
+    ...(unfinished ? usageOfReport(log, unfinished).keys() : []),
+    ...log.disputedUsage.keys(),
+  ];
 }
 
 /** Missing steps can be counted as nothing. A missing start is never guessed. */

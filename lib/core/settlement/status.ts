@@ -1,23 +1,20 @@
-import type { Doubt } from '../doubts/doubt.ts';
-import { withRemedy } from '../doubts/remedies.ts';
-import { warningsOn } from '../doubts/warnings.ts';
-import { extentOf, NO_EXTENT, unexplainedRuns } from '../lineage/fates.ts';
+import { DOUBTS, type Doubt, type ShownDoubt, showDoubts } from '../doubts/doubt.ts';
+import { extentOf, lostRuns, NO_EXTENT, unexplainedRuns } from '../lineage/fates.ts';
 import { headOf } from '../lineage/head.ts';
-import { allRuns, type JobLog } from '../lineage/job-log.ts';
-import { usageIn } from '../lineage/run-usage.ts';
+import type { JobLog } from '../lineage/job-log.ts';
+import { usageAdded, usageIn } from '../lineage/run-usage.ts';
 import type { Run } from '../lineage/runs.ts';
-import { MILLISECONDS } from '../metering/meters.ts';
-import { durationMsOf } from '../metering/usage.ts';
+import { sumUsage, type Usage } from '../metering/usage.ts';
 import { type Cents, type Currency, sumCents } from '../money/money.ts';
-import { type Line, linesOf, secondsOf, whyUnpriced } from '../pricing/lines.ts';
+import type { Line } from '../pricing/lines.ts';
 import { refundedOf } from '../remedies/refund.ts';
-import { isResolved } from '../remedies/resolution.ts';
-import { SECOND_MS } from '../time.ts';
-import { moneyText } from '../wording.ts';
 import { type Billable, billableOf } from './billable.ts';
 import { type BillingState, FINAL_TURN } from './billing-state.ts';
+import { asBilledEarlier } from './earlier-rules.ts';
 import { describeMissing, missingFrom } from './missing.ts';
+import { openDoubts, priceOfDoubts } from './open-doubts.ts';
 import type { Settlement } from './settlement.ts';
+import { standingLines } from './standing-lines.ts';
 
 export const STATUSES = [
   'validating_files',
@@ -45,31 +42,28 @@ export interface BillingStatus {
   refunded: Cents;
   /** The price of `billable`: charged and accrued together. */
   spend: Cents;
-  /** The time of all reported work that the bill does not pay for. `lineage/fates.ts` says which is kept. */
-  lostMs: number;
+  /** All reported work that the bill does not pay for. `lineage/fates.ts` says which is kept. */
+  lost: Usage;
   /** The lost work that has no reason to be lost. */
   unexplained: Run[];
   /** What a waiting job lacks, or what it was settled without. */
   missing: string[];
-  holds: Doubt[];
-  warnings: Doubt[];
+  /** Each occurrence that no operator has resolved, and then the holds and the flags among them, one for each code. */
+  doubts: Doubt[];
+  holds: ShownDoubt[];
+  warnings: ShownDoubt[];
 }
 
 /** `state` is what has really been charged. `settlement` may find more that is due. */
 export function billingStatusOf(log: JobLog, state: BillingState, settlement: Settlement): BillingStatus {
   const { prices, paid, currency } = settlement;
-  const billable = log.final && paid?.event === log.final ? paid : billableOf(log, extentOf(log, log.final), prices);
-  const lines = prices ? linesOf(billable.usage, prices) : [];
-  const kept = new Set(billable.runs);
-  const unexplained = unexplainedRuns(log, billable.runs);
-  // A pause may be held for the job's age, which the bill so far is not compared with.
-  const ofPause = paid?.holds.filter(({ code }) => !billable.holds.some((hold) => hold.code === code)) ?? [];
-  const holds = [
-    ...billable.holds,
-    ...(log.final ? [] : ofPause),
-    ...missingPrices(lines),
-    ...missingCustomer(log, settlement),
-  ];
+  const isPaid = log.final && paid?.event === log.final;
+  const billable = isPaid ? paid : billableOf(log, extentOf(log, log.final), prices, settlement.state);
+  const lines = prices ? standingLines(log, billable.usage, billable, settlement.state.lines, prices) : [];
+  const [lost, unexplained] = [lostRuns(log, billable.runs), unexplainedRuns(log, billable.runs)];
+  const doubts = openDoubts(log, billable, settlement, { lost, unexplained });
+  const shown = prices ? showDoubts(doubts, (alike) => priceOfDoubts(alike, billable, prices)) : [];
+  const holds = shown.filter(({ code }) => DOUBTS[code].isHold);
 
   const waitsAt = settlement.waiting.at(-1);
   const missing = waitsAt
@@ -87,55 +81,14 @@ export function billingStatusOf(log: JobLog, state: BillingState, settlement: Se
     charged: sumCents(state.lines, currency),
     refunded: refundedOf(state, currency),
     spend: lines.reduce((sum, line) => sum + line.cents, 0n),
-    lostMs: durationMsOf(
-      usageIn(
-        log,
-        allRuns(log).filter((run) => !kept.has(run)),
-      ),
-    ),
+    lost: sumUsage([usageAdded(log, billable.runs, lost, usageIn), billable.freeTokens]),
     unexplained,
     missing: log.created ? describeMissing(missing) : ['job.created'],
+    doubts,
     holds,
-    warnings: prices ? warningsOn(log, prices, billable.runs, unexplained) : [],
+    warnings: shown.filter(({ code }) => !DOUBTS[code].isHold),
   };
-  const shown = state.keepsItsBill ? onlyFlagged(status, state) : status;
-  const warnings = shown.warnings.filter((doubt) => !isResolved(doubt, log.resolution));
-  return { ...shown, holds: shown.holds.map(withRemedy), warnings: warnings.map(withRemedy) };
-}
-
-function missingPrices(lines: readonly Line[]): Doubt[] {
-  const reason = whyUnpriced(lines).join(' ');
-  const addPrice =
-    'Add the price with rft-billing prices add (POST /billing/prices). The next reconciliation bills the line.';
-  const cure = [...new Set(lines.flatMap((line) => (line.isPriced ? [] : (line.cure ?? addPrice))))].join(' ');
-  return reason ? [{ code: 'price', reason, cure, cents: 0n }] : [];
-}
-
-function missingCustomer({ created }: JobLog, { customerId }: Settlement): Doubt[] {
-  if (!created || customerId !== null) return [];
-  const reason = `Project ${created.project_id} has no customer, and cannot be its own, since that id is taken.`;
-  const cure = `An operator must assign it to one: rft-billing customers update CUSTOMER --add-project ${created.project_id}`;
-  return [{ code: 'customer', reason, cure, cents: 0n }];
-}
-
-/** For a job whose bill was made by an earlier version's rules, and stays. */
-function onlyFlagged(status: BillingStatus, state: BillingState): BillingStatus {
-  const { spend, charged, currency, holds, warnings, billable } = status;
-  const usage = new Map(billable.usage).set(MILLISECONDS, BigInt(secondsOf(state.lines) * SECOND_MS));
-  const differs: Doubt = {
-    code: 'earlier_rules',
-    reason: `The job was billed ${moneyText(charged, currency)} by an earlier version's rules, and its reports now come to ${moneyText(spend, currency)}.`,
-    cure: "To bill the difference, send the job's end again with a higher revision.",
-    cents: spend - charged,
-  };
-  return {
-    ...status,
-    state: 'settled',
-    billable: spend === charged ? billable : { ...billable, usage },
-    spend: charged,
-    holds: [],
-    warnings: [...holds, ...warnings, ...(spend === charged ? [] : [differs])],
-  };
+  return state.keepsItsBill && prices ? asBilledEarlier(log, status, state, prices) : status;
 }
 
 const FINAL_STATUS = { 'job.succeeded': 'succeeded', 'job.failed': 'failed', 'job.cancelled': 'cancelled' } as const;

@@ -6,9 +6,9 @@ import type { Need } from './need.ts';
  * more steps fit: its reserve. Beyond those it may be granted a quiet window, of steps that need no look at the budget.
  */
 
-export const PAUSED_BY = ['customer', 'job_limit', 'project_limit', 'customer_limit', 'balance'] as const;
+export const PAUSED_BY = ['customer', 'job_limit', 'project_limit', 'customer_limit', 'balance', 'no_price'] as const;
 export type PausedBy = (typeof PAUSED_BY)[number];
-export type BudgetKind = Exclude<PausedBy, 'customer'>;
+export type BudgetKind = Exclude<PausedBy, 'customer' | 'no_price'>;
 
 /** One budget, as one job finds it. */
 export interface Room {
@@ -26,8 +26,10 @@ export interface Room {
 
 export interface BudgetRefusal {
   kind: BudgetKind;
+  /** The budget's kind, or `no_price` where the job's spend cannot be known. */
+  pausedBy: PausedBy;
   limit: Picodollars;
-  /** How much more would let the job go on. Undefined where no amount would, as its spend cannot be known. */
+  /** How much more would let the job go on. Undefined where no amount would. */
   shortfall: Picodollars | undefined;
 }
 
@@ -40,14 +42,17 @@ export function refusalIn(
   need: Need,
   isResuming: boolean,
 ): BudgetRefusal | undefined {
-  if (!need.isKnown) return { kind, limit, shortfall: undefined };
+  if (!need.isKnown) return { kind, pausedBy: 'no_price', limit, shortfall: undefined };
+  if (need.isFree) return undefined;
   // A job that has yet to report a step needs something to be left.
   const shortfall = spent + reserved + (isResuming ? allowed : 0n) + (need.reserve || 1n) - limit;
-  return shortfall > 0n ? { kind, limit, shortfall } : undefined;
+  return shortfall > 0n ? { kind, pausedBy: kind, limit, shortfall } : undefined;
 }
 
 /** The steps of the job's quiet window, up to `most`. Among several jobs it takes half of its share of what is free. */
 export function windowIn({ limit, spent, reserved, allowed, perStep, warnAt }: Room, need: Need, most: number): number {
+  // Any report that costs something ends the window of a job that is free.
+  if (need.isFree) return most;
   const free = limit - spent - reserved - allowed - need.reserve;
   if (free <= 0n || need.perStep === 0n) return 0;
   const allSteps = perStep + need.perStep;

@@ -1,18 +1,17 @@
-import { dateOf } from '../events/revisions.ts';
-import type { JobLog } from '../lineage/job-log.ts';
+import type { Attempt, JobLog } from '../lineage/job-log.ts';
 import { tipOf } from '../lineage/path.ts';
 import type { Position } from '../lineage/position.ts';
-import { usageIn } from '../lineage/run-usage.ts';
-import type { Run } from '../lineage/runs.ts';
-import { totalOf } from '../lineage/runs.ts';
+import { timeIn } from '../lineage/run-usage.ts';
+import { stepsIn } from '../lineage/runs.ts';
+import { isTime, keyOnAttempt, MILLISECONDS } from '../metering/meters.ts';
 import type { Usage } from '../metering/usage.ts';
 import { mapUsage, NO_USAGE, onAttempt, sumUsage } from '../metering/usage.ts';
 import type { Picodollars } from '../money/money.ts';
 import { picodollarsPerCent, positive } from '../money/money.ts';
-import type { JobPrices } from '../pricing/job-prices.ts';
-import { exactPriceOf, priceOf } from '../pricing/lines.ts';
+import { type JobPrices, priceIn } from '../pricing/job-prices.ts';
+import { estimated, exactPriceOf, linesOf, type Pricing, priceOf } from '../pricing/lines.ts';
 import type { BillingStatus } from '../settlement/status.ts';
-import { isActive } from '../settlement/status.ts';
+import { spentOf } from './spent.ts';
 
 /** What a job has spent, and what its next steps may cost. All in picodollars, since a step may cost less than a cent. */
 export interface Need {
@@ -21,8 +20,10 @@ export interface Need {
   /** The part of it that was done in this month, and the part that is held. */
   spentInMonth: Picodollars;
   held: Picodollars;
-  /** False while the job is held, since its spend could then be anything. */
+  /** False while its training or a meter has no price, since its spend could then be anything. */
   isKnown: boolean;
+  /** Its model costs nothing, and nor has any of its work. */
+  isFree: boolean;
   /** The latest attempt's last step. */
   at: Position;
   /** The dearest step so far, with its share of validation. */
@@ -31,8 +32,8 @@ export interface Need {
   priceOfNext(count: number): Picodollars;
   /** The next two. */
   reserve: Picodollars;
-  /** The most that a report may cost and still be inside a quiet window. A validation must also be due at `every` step. */
-  ceilings: { step: Picodollars; validation: Picodollars; every: number | undefined };
+  /** The most that a report may cost and still be inside a quiet window. A validation must also be due at `every` step, and have one of `names` or none. */
+  ceilings: { step: Picodollars; validation: Picodollars; every: number | undefined; names: string[] };
   /** What `count` more steps in a quiet window add to the next two. */
   priceOfWindow(count: number): Picodollars;
 }
@@ -42,27 +43,11 @@ const STEPS_TO_A_VALIDATION = 3;
 /** A window has room for steps to grow by a quarter, so that one which is a little dearer than the last does not end it. */
 const GROWTH_DIVISOR = 4n;
 
-/** Whether a worker may be spending money: also one that trains on in a job which is said to have failed. */
-export function mayBeTraining({ status, unexplained }: BillingStatus): boolean {
-  return isActive(status) || (status === 'failed' && totalOf(unexplained, 'steps') > 1);
-}
-
-export function needOf(log: JobLog, prices: JobPrices, billing: BillingStatus, monthStartMs: number): Need {
-  const { billable, holds, spend, currency } = billing;
+export function needOf(log: JobLog, jobPrices: JobPrices, billing: BillingStatus, monthStartMs: number): Need {
+  const { billable, currency } = billing;
+  const prices = estimated(jobPrices);
   const perCent = picodollarsPerCent(currency);
-  const unexplained = leftOutButCounted(log, billing);
-  const spent = (spend + priceOf(usageIn(log, unexplained), prices)) * perCent;
-  // A worker's clock may be behind, but no work is older than its job.
-  const beganEarlier = !log.created || dateOf(log.created) < monthStartMs;
-  const isEarlier = ({ lastEnded }: Run): boolean => beganEarlier && lastEnded < monthStartMs;
-  const endedEarlier = log.final && dateOf(log.final) < monthStartMs && unexplained.every(isEarlier);
-  const reported = (isCounted: (run: Run) => boolean): Picodollars =>
-    [billable.runs, unexplained].reduce(
-      (sum, runs) => sum + priceOf(usageIn(log, runs.filter(isCounted)), prices),
-      0n,
-    ) * perCent;
-  // What an operator has written off has no month. It is taken from earlier months first, so that this one's is never too low.
-  const writtenOff = log.resolution ? positive(reported(() => true) - spent) : 0n;
+  const spent = spentOf(log, jobPrices, billing, monthStartMs);
 
   const latest = log.order.at(-1);
   const at = { attempt: latest?.number ?? 1, step: tipOf(latest).step };
@@ -78,6 +63,7 @@ export function needOf(log: JobLog, prices: JobPrices, billing: BillingStatus, m
     every
       ? Math.floor((at.step + count) / every) - Math.floor(Math.max(at.step - Number(!hasJustValidated), 0) / every)
       : Math.min(count, 2);
+  const names = latest?.runs.at(-1)?.profile.latestValidations.names ?? [];
   const centsSoFar = priceOf(billable.usage, prices);
   const priceOfNext = (count: number): Picodollars => {
     const next = sumUsage([times(count, step), times(validationsDue(count), validation)]);
@@ -90,35 +76,51 @@ export function needOf(log: JobLog, prices: JobPrices, billing: BillingStatus, m
   const grown = (price: Picodollars): Picodollars => price + price / GROWTH_DIVISOR;
 
   return {
-    spent,
-    spentInMonth: endedEarlier ? 0n : spent - positive(reported(isEarlier) - writtenOff),
-    held: (spend - priceOf(billable.payable, prices)) * perCent,
-    isKnown: holds.length === 0,
+    spent: spent.all * perCent,
+    spentInMonth: spent.inMonth * perCent,
+    held: spent.held * perCent,
+    isKnown: hasTrainingPrice(latest, prices) && linesOf(billable.usage, prices).every(({ isPriced }) => isPriced),
+    isFree: reserve === 0n && spent.all === 0n && (jobPrices.isFree === true || step.size > 0),
     at,
     perStep: stepPrice + (every ? validationPrice / BigInt(every) : 0n),
     priceOfNext,
     reserve,
-    ceilings: { step: grown(stepPrice), validation: grown(validationPrice), every },
+    ceilings: { step: grown(stepPrice), validation: grown(validationPrice), every, names },
     priceOfWindow: (count) => (count > 0 ? grown(priceOfNext(count + 2)) - reserve : 0n),
   };
 }
 
-/**
- * Work that the bill leaves out for no known reason may yet be charged, until an operator has decided on it. Once a job has
- * ended, that is only so while it is flagged: the last steps of a worker that was slow to stop are never charged.
- */
-function leftOutButCounted({ final, resolution }: JobLog, billing: BillingStatus): Run[] {
-  const { unexplained, warnings } = billing;
-  if (warnings.some(({ code }) => code === 'work_left_out')) return unexplained;
-  if (final || resolution?.doubts.work_left_out !== undefined) return [];
-  return mayBeTraining(billing) || totalOf(unexplained, 'steps') > 1 ? unexplained : [];
+/** An attempt that has started needs a price on its hardware before its first step. */
+function hasTrainingPrice(latest: Attempt | undefined, prices: Pricing): boolean {
+  const price = latest?.started && priceIn(prices, keyOnAttempt(MILLISECONDS, latest.started));
+  return !price || price.rates !== null;
 }
 
-/** Of any attempt, kept or lost, on that attempt's hardware. */
-function dearest({ attempts }: JobLog, prices: JobPrices, peak: 'peakStep' | 'peakValidation'): Usage {
-  return [...attempts.values()]
-    .map(({ runs, started }) => onAttempt(runs.at(-1)?.profile[peak] ?? NO_USAGE, started))
-    .reduce((most, usage) => (exactPriceOf(usage, prices) > exactPriceOf(most, prices) ? usage : most), NO_USAGE);
+/**
+ * Of any attempt, kept or lost, on that attempt's hardware. Until the latest attempt has a step of its own, the others'
+ * steps also count as they would on its hardware, which may be many times the price.
+ */
+function dearest(log: JobLog, prices: Pricing, peak: 'peakStep' | 'peakValidation'): Usage {
+  const latest = log.order.at(-1);
+  const isNew = latest !== undefined && stepsIn(latest.runs) === 0;
+  return [...log.attempts.values()]
+    .flatMap((attempt) => {
+      const usage = withinClock(log, attempt, attempt.runs.at(-1)?.profile[peak] ?? NO_USAGE);
+      return [onAttempt(usage, attempt.started), ...(isNew ? [onAttempt(usage, latest.started)] : [])];
+    })
+    .reduce(
+      (most, usage) => (exactPriceOf(usage, prices) >= exactPriceOf(most, prices) && usage.size > 0 ? usage : most),
+      NO_USAGE,
+    );
+}
+
+/** Where an attempt reports more time than its clock has, each report counts for its share of the clock. */
+function withinClock(log: JobLog, attempt: Attempt, usage: Usage): Usage {
+  const { reportedMs, excessMs } = timeIn(log, attempt, attempt.runs);
+  if (excessMs === 0) return usage;
+  return mapUsage(usage, (quantity, key) =>
+    isTime(key) ? (quantity * BigInt(reportedMs - excessMs)) / BigInt(reportedMs) : quantity,
+  );
 }
 
 function times(count: number, usage: Usage): Usage {

@@ -1,4 +1,5 @@
 import { keyValuesOf } from '../../core/events/identity.ts';
+import { withoutNotes } from '../../core/events/notes.ts';
 import type { EventOf, JobEvent } from '../../core/events/schema.ts';
 import { PHASES } from '../../core/events/schema.ts';
 import { comparePositions, describePosition } from '../../core/lineage/position.ts';
@@ -27,7 +28,7 @@ export function newestFirst(a: JobEvent, b: JobEvent): number {
 
 /** As OpenAI's job event. */
 export function jobEventObject(event: JobEvent, plannedSteps: number | undefined): JobEventObject {
-  const { job_id: _, time, ...report } = event;
+  const { job_id: _, time, ...report } = withoutNotes(event);
   return {
     object: 'fine_tuning.job.event',
     id: eventId(event),

@@ -1,13 +1,17 @@
 import * as z from 'zod';
 import { idSchema } from '../../core/events/fields.ts';
+import type { Current } from '../../core/events/notes.ts';
 import { receiptSchema } from '../../core/events/receipt.ts';
+import type { JobEvent } from '../../core/events/schema.ts';
 import { MAX_MESSAGE_BYTES, type MessageReading, readMessage } from '../../input/message.ts';
 import type { Caller } from '../../platform/http/caller.ts';
 import { ApiError, badParameter } from '../../platform/http/errors.ts';
 import { route } from '../../platform/http/route.ts';
 import type { Services } from '../../platform/services.ts';
-import { pendingCommand } from '../commands.ts';
+import { allToTheirEnd } from '../../platform/to-their-end.ts';
+import { commandToGive } from '../commands.ts';
 import { ingestJob, refuse } from '../ingest.ts';
+import { whyNotFromJobKey } from '../job-key.ts';
 import { readRecord } from '../store/records.ts';
 
 export const postEventsRoute = route({
@@ -24,30 +28,40 @@ export const postEventsRoute = route({
   response: receiptSchema,
   async handle({ services, caller, query, bodyText }) {
     const reading = readMessage(bodyText);
-    const refused = reading.refusals.map(({ index, reason }) => {
-      if (index === undefined) throw badParameter('body', reason);
-      return { index, reason };
-    });
+    const whole = reading.refusals.find(({ index }) => index === undefined);
+    if (whole) throw badParameter('body', whole.reason);
     const sources = [...reading.events, ...reading.refusals].map(({ source }) => Object(source));
     for (const { job_id, type } of [...sources, query]) checkMaySend(caller, job_id, type);
 
-    await allToTheirEnd(reading.refusals.map((refusal) => refuse(services, refusal)));
-    const eventsByJob = Map.groupBy(reading.events, ({ event }) => event.job_id);
+    const { events, refusals } = caller.role === 'job' ? await asJobKeyMay(services, reading) : reading;
+    await allToTheirEnd(refusals.map((refusal) => refuse(services, refusal)));
+    const refused = refusals.map(({ index = 0, reason }) => ({ index, reason }));
+    const eventsByJob = Map.groupBy(events, ({ event }) => event.job_id);
     const named = new Set([...sources, query].flatMap(({ job_id }) => idSchema.safeParse(job_id).data ?? []));
     const jobs = await allToTheirEnd([...named].map((jobId) => takeIn(services, jobId, eventsByJob.get(jobId) ?? [])));
     const conflicts = jobs.flatMap((job) => job.conflicts).map(({ index, reason }) => ({ index, reason }));
     return {
       object: 'billing.receipt' as const,
       refused: [...refused, ...conflicts].sort((a, b) => a.index - b.index),
-      commands: jobs.flatMap(({ record }) => (record && pendingCommand(record)) ?? []),
+      commands: jobs.flatMap(({ record }) => (record && commandToGive(record)) ?? []),
     };
   },
 });
 
-/** Lambda freezes what still runs after the answer, so a failure waits for the other tasks. */
-async function allToTheirEnd<Result>(tasks: Promise<Result>[]): Promise<Result[]> {
-  await Promise.allSettled(tasks);
-  return Promise.all(tasks);
+/** Notes on each event that a job's key sent it, and refuses those that such a key may not send. */
+async function asJobKeyMay({ table }: Services, reading: MessageReading): Promise<MessageReading> {
+  const allowed: MessageReading = { events: [], refusals: [...reading.refusals] };
+  const accepted: JobEvent[] = [];
+  for (const { event, source, index } of reading.events) {
+    const reason = await whyNotFromJobKey(table, event, accepted);
+    if (reason) allowed.refusals.push({ text: JSON.stringify(source), reason, source, index });
+    else {
+      const noted: Current<JobEvent> = { ...event, byJobKey: true };
+      accepted.push(event);
+      allowed.events.push({ event: noted, source, index });
+    }
+  }
+  return allowed;
 }
 
 async function takeIn(services: Services, jobId: string, events: MessageReading['events']) {

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import type { EventKey } from '../../core/events/identity.ts';
 import { revisionOf } from '../../core/events/identity.ts';
+import type { Notes } from '../../core/events/notes.ts';
 import type { Dispute, LogEntry } from '../../core/events/revisions.ts';
 import type { WorkEvent } from '../../core/events/schema.ts';
 import type { Position, StepRange } from '../../core/lineage/position.ts';
@@ -31,12 +32,18 @@ export interface Slot {
   attribute: string;
 }
 
-export function slotOf(event: EventKey | Dispute, revision: number): Slot {
-  if (revision === 0 && (event.type === 'step.completed' || (event.type === 'validation.completed' && !event.name))) {
+/** What a job's key revises is kept apart, so that it takes no revision that the platform may need. */
+export function slotOf(event: (EventKey | Dispute) & Notes, revision: number): Slot {
+  const notes = `${event.byJobKey && (revision > 0 || event.isRival) ? '#job' : ''}${event.isRival ? '#rival' : ''}`;
+  if (
+    revision === 0 &&
+    !notes &&
+    (event.type === 'step.completed' || (event.type === 'validation.completed' && !event.name))
+  ) {
     const kind = event.type === 'step.completed' ? 'steps' : 'validations';
     return { sk: `${pageOf(placeOf(event))}#${kind}`, attribute: String(event.step) };
   }
-  return { sk: `${sortKeyOf(event)}#${padded(revision, 3)}`, attribute: WHOLE_EVENT };
+  return { sk: `${sortKeyOf(event)}#${padded(revision, 3)}${notes}`, attribute: WHOLE_EVENT };
 }
 
 function isPacked(event: LogEntry): event is WorkEvent {
@@ -104,9 +111,9 @@ export function encodeEvent(event: LogEntry): { text: string; shared?: Record<st
   return isPacked(event) ? packWork(event) : { text: JSON.stringify({ ...event, job_id: undefined }) };
 }
 
-/** The text of a stored event, at another time. */
-export function atTime(stored: LogEntry, text: string, time: number): string {
-  return isPacked(stored) ? retimed(text, time) : encodeEvent({ ...stored, time }).text;
+/** The text that replaces a stored event's, when only its time or its sender has changed. */
+export function restamped(event: LogEntry, text: string): string {
+  return isPacked(event) ? retimed(text, event.time) : encodeEvent(event).text;
 }
 
 /** The events that an item holds, by attribute. */

@@ -1,8 +1,9 @@
 import pMap from 'p-map';
 import type { EventKey } from '../../core/events/identity.ts';
 import { conflictBetween, revisionOf } from '../../core/events/identity.ts';
-import type { Dispute, LogEntry } from '../../core/events/revisions.ts';
-import { disputeBetween } from '../../core/events/revisions.ts';
+import type { Current } from '../../core/events/notes.ts';
+import type { LogEntry } from '../../core/events/revisions.ts';
+import { mayBillDifferently, noteOfConflict } from '../../core/events/revisions.ts';
 import type { EventOf, JobEvent, WorkEvent } from '../../core/events/schema.ts';
 import type { Position, StepRange } from '../../core/lineage/position.ts';
 import { isAtOrBefore, placeOf } from '../../core/lineage/position.ts';
@@ -10,7 +11,6 @@ import { MOST_RACES } from '../../platform/table/documents.ts';
 import { jobPartition, startingWith } from '../../platform/table/sort-keys.ts';
 import { FORMAT, type Item, itemsOf, type Key, type Table } from '../../platform/table/table.ts';
 import {
-  atTime,
   attemptEvents,
   CHECKPOINTS,
   decodeEvents,
@@ -18,13 +18,17 @@ import {
   eventsAfter,
   OWN_EVENTS,
   reportsOf,
+  restamped,
   slotOf,
   sortKeyOf,
 } from './event-layout.ts';
 
-/** What storing an event came to. A repeat with an earlier time is news: an event's time is its earliest. */
+/**
+ * What storing an event came to. A repeat is news if it has an earlier time, or confirms what only a job's key had sent.
+ * A conflict's `note` is what the job's log should keep of it.
+ */
 export type Stored =
-  { outcome: 'new' | 'repeat' } | { outcome: 'conflict'; reason: string; dispute: Dispute | undefined };
+  { outcome: 'new' | 'repeat' } | { outcome: 'conflict'; reason: string; note: LogEntry | undefined };
 
 const WRITES_AT_ONCE = 4;
 
@@ -74,13 +78,26 @@ async function compare(table: Table, key: Key, found: Item, attribute: string, e
     const first = item && decodeEvents(item).get(attribute);
     const text = item?.[attribute];
     if (!first || !text) throw new Error(`${key.pk} ${key.sk} has lost its ${event.type}.`);
-    const reason = first.type !== 'job.disputed' && event.type !== 'job.disputed' && conflictBetween(first, event);
-    if (reason) return { outcome: 'conflict', reason, dispute: disputeBetween(first, event) };
-    if (first.time <= event.time) return race === 0 ? { outcome: 'repeat' } : NEW;
-    if (await table.compareAndSet(key, attribute, text, atTime(first, text, event.time))) return NEW;
+    const result = secondReport(first, event);
+    if (result && 'outcome' in result) return result;
+    if (!result) return race === 0 ? { outcome: 'repeat' } : NEW;
+    if (await table.compareAndSet(key, attribute, text, restamped(result, text))) return NEW;
     item = await table.get(key);
   }
   throw new Error(`The time of ${key.pk} ${key.sk} changed ${MOST_RACES} times while it was being written.`);
+}
+
+/** What is to be stored in place of `first` once `second` has come for its slot, if anything is. Or else their conflict. */
+function secondReport(first: LogEntry, second: LogEntry): LogEntry | Stored | undefined {
+  const earliest = second.time < first.time ? { ...first, time: second.time } : undefined;
+  if (first.type === 'job.disputed' || second.type === 'job.disputed') return earliest;
+  if (second.isRival) return undefined;
+  // The platform's words and time replace a worker's. A start keeps the earlier time, so that its first step still fits.
+  if (first.byJobKey && !second.byJobKey && !('duration_ms' in first) && !mayBillDifferently(first, second))
+    return second.type === 'attempt.started' ? { ...second, time: Math.min(first.time, second.time) } : second;
+  const reason = conflictBetween(first, second);
+  if (reason) return { outcome: 'conflict', reason, note: noteOfConflict(first, second) };
+  return second.byJobKey ? undefined : earliest;
 }
 
 async function eventsBetween<Event extends LogEntry>(
@@ -113,7 +130,7 @@ export function readAttemptEvents(table: Table, jobId: string, steps?: StepRange
   return eventsIn(table, jobId, attemptEvents(steps));
 }
 
-export function readReports(table: Table, jobId: string, steps: StepRange): Promise<WorkEvent[]> {
+export function readReports(table: Table, jobId: string, steps: StepRange): Promise<Current<WorkEvent>[]> {
   return eventsBetween(table, jobId, reportsOf(steps));
 }
 
@@ -123,12 +140,12 @@ export function readCheckpoints(table: Table, jobId: string): Promise<EventOf<'c
 }
 
 /** The stored revisions of an event. */
-export async function readRevisions(table: Table, event: EventKey): Promise<JobEvent[]> {
+export async function readRevisions(table: Table, event: EventKey): Promise<Current<JobEvent>[]> {
   const original = slotOf(event, 0);
   const [item, others] = await Promise.all([
     table.get({ pk: jobPartition(event.job_id), sk: original.sk }),
-    eventsBetween<JobEvent>(table, event.job_id, startingWith(`${sortKeyOf(event)}#`)),
+    eventsBetween<Current<JobEvent>>(table, event.job_id, startingWith(`${sortKeyOf(event)}#`)),
   ]);
   const first = item && (decodeEvents(item).get(original.attribute) as JobEvent | undefined);
-  return [...(first ? [first] : []), ...others.filter((other) => other.revision)];
+  return [...(first ? [first] : []), ...others.filter((other) => other.revision && !other.isRival)];
 }

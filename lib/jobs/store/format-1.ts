@@ -66,7 +66,7 @@ export interface Format1Record
   frontier: unknown;
 }
 
-export function upgradeRecord({
+export function upgradeFormat1Record({
   account,
   notices,
   outbox,

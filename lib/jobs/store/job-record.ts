@@ -22,6 +22,8 @@ export type OutboxMessage =
 export interface JobItem extends AttentionItem {
   kind: 'waiting' | 'held' | 'silent' | 'gave_up' | 'mismatch' | 'suspect' | 'command' | 'over_budget';
   code: string;
+  /** Of a hold or a flag. A new occurrence brings the item back though it was dismissed. */
+  occurrences?: string;
 }
 
 /** Which reports the job must be settled for at once. */
@@ -42,12 +44,18 @@ export interface Requested {
   command: Command['command'];
   /** Who wanted the job paused: now, or before this command. */
   pausedBy: PausedBy | null;
-  /** `withdrawn`: a pause that is no longer wanted, and that the platform may obey all the same. */
-  state: 'pending' | 'done' | 'withdrawn';
-  /** When it was asked for, and how many pauses the job had reported by then, and its latest step. */
+  /**
+   * `withdrawn`: a pause that is no longer wanted, and that the platform may obey all the same. `standing`: the job has
+   * paused or ended and a worker went on, so every receipt carries the command, though there is nothing more to report.
+   */
+  state: 'pending' | 'done' | 'withdrawn' | 'standing';
+  /** When it was asked for, how many pauses the job and how many resumes its platform had reported by then, and its latest step. */
   askedAt: number;
   pauses: number;
+  resumes: number;
   step: number;
+  /** A customer's pause that is given again, because the job was restarted though nobody had resumed it. */
+  isReminder?: true;
   sentAt: number;
   sends: number;
 }
@@ -56,8 +64,8 @@ export interface Quiet {
   attempt: number;
   after: number;
   before: number;
-  /** Under a budget: the most that a step and a validation may cost, in picodollars, and the steps between validations. */
-  ceilings?: { step: string; validation: string; every?: number | undefined };
+  /** Under a budget: the most that a step and a validation may cost, in picodollars, the steps between validations, and their names. */
+  ceilings?: { step: string; validation: string; every?: number | undefined; names?: string[] };
 }
 
 /** All that is kept of a job besides its events, its charges and its snapshot. An ordinary step does not write it. */
@@ -101,6 +109,8 @@ export interface JobRecord extends Watermark {
   /** Phases and checkpoints are not read with the other events, so what the rules need of them is kept here. */
   lastPhaseAt: number;
   firstCheckpoint?: (Position & { time: number }) | undefined;
+  /** The attention items that it has raised about counts in providers' usage objects. */
+  unknownCounts?: string[];
   audited: boolean;
   /** When reconciliation should next look. 0 is at once, and null never. */
   dueAt: number | null;

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import type { Notes } from '../../core/events/notes.ts';
 import type { WorkEvent } from '../../core/events/schema.ts';
 import type { GraderReport, MeterReport } from '../../core/events/work-fields.ts';
 import type { Dimensions } from '../../core/metering/dimensions.ts';
@@ -13,9 +14,10 @@ type Names = [
   graders: [model: string, name?: string | null, dimensions?: Dimensions | null, held?: string][],
   meters: [meter: string, dimensions?: Dimensions][],
 ];
-type Packed = Pick<WorkEvent, 'time' | 'duration_ms' | 'graders' | 'usage'> & {
-  breakdown_ms?: Partial<Record<(typeof BREAKDOWN)[number], number | undefined>> | undefined;
-};
+type Packed = Pick<WorkEvent, 'time' | 'duration_ms' | 'graders' | 'usage'> &
+  Pick<Notes, 'byJobKey' | 'arrivedAt'> & {
+    breakdown_ms?: Partial<Record<(typeof BREAKDOWN)[number], number | undefined>> | undefined;
+  };
 
 const BREAKDOWN = ['sampling', 'grading', 'training', 'validation'] as const;
 /** Longer names stay inside their report. The names of a report that is refused as a conflict remain in the item. */
@@ -38,7 +40,7 @@ function namesOfGrader({ model, name, dimensions, held }: GraderReport): Names[0
 export function packWork(work: Packed): { text: string; shared: Record<string, string> } {
   const { graders = [], usage = [] } = work;
   const numbers = [
-    [work.time, work.duration_ms],
+    [work.time, work.duration_ms, work.byJobKey && 1, work.arrivedAt],
     BREAKDOWN.map((part) => work.breakdown_ms?.[part]),
     usage.map(({ quantity }) => quantity),
     ...graders.map((each) => [
@@ -82,8 +84,13 @@ export function unpackWork(text: string, item: Readonly<Record<string, string | 
   const end = text.indexOf(';');
   const rest = text.slice(end + 1);
   const [graders, meters]: Names = JSON.parse(rest[0] === '[' ? rest : (item[rest] ?? ''));
-  const [[time = 0, duration_ms = 0] = [], parts = [], quantities = [], ...counts] = groupsIn(text, end);
+  const [[time = 0, duration_ms = 0, byJobKey, arrivedAt] = [], parts = [], quantities = [], ...counts] = groupsIn(
+    text,
+    end,
+  );
   const work: Packed = { time, duration_ms };
+  if (byJobKey) work.byJobKey = true;
+  if (arrivedAt) work.arrivedAt = arrivedAt;
   work.graders = graders.map(([model, name, dimensions, held], index): GraderReport => {
     const [prompt_tokens = 0, completion_tokens = 0, cached_tokens = 0, cache_write_tokens, cache_write_1h_tokens] =
       counts[index] ?? [];

@@ -5,8 +5,11 @@ import { amendDocument, documentItem, readDocument, writeDocument } from '../../
 import { attentionIndex, dueIndex, jobListIndexes } from '../../platform/table/indexes.ts';
 import { jobPartition } from '../../platform/table/sort-keys.ts';
 import type { Key, Table } from '../../platform/table/table.ts';
-import { upgradeRecord } from './format-1.ts';
+import { upgradeFormat1Record } from './format-1.ts';
+import { upgradeFormat2Record } from './format-2.ts';
 import type { JobRecord, StoredRecord } from './job-record.ts';
+
+const UPGRADES = { 1: upgradeFormat1Record, 2: upgradeFormat2Record };
 
 function recordKey(jobId: string): Key {
   return { pk: jobPartition(jobId), sk: 'record' };
@@ -27,7 +30,7 @@ function indexesOf(record: JobRecord): Record<string, string> {
 }
 
 export function readRecord(table: Table, jobId: string): Promise<StoredRecord | undefined> {
-  return readDocument(table, recordKey(jobId), upgradeRecord);
+  return readDocument(table, recordKey(jobId), UPGRADES);
 }
 
 /** False if the record is no longer at `version`. */
@@ -41,11 +44,5 @@ export function amendRecord(
   jobId: string,
   change: (record: JobRecord) => JobRecord | undefined,
 ): Promise<JobRecord | undefined> {
-  return amendDocument<JobRecord>(
-    table,
-    recordKey(jobId),
-    (record) => record && change(record),
-    indexesOf,
-    upgradeRecord,
-  );
+  return amendDocument<JobRecord>(table, recordKey(jobId), (record) => record && change(record), indexesOf, UPGRADES);
 }

@@ -1,10 +1,10 @@
-import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import type { Current } from '../../core/events/notes.ts';
 import type { EventOf } from '../../core/events/schema.ts';
 import type { Position } from '../../core/lineage/position.ts';
 import type { Run } from '../../core/lineage/runs.ts';
 import { type PackedUsage, packUsage, unpackUsage } from '../../core/metering/usage.ts';
 import type { Versioned } from '../../platform/table/documents.ts';
-import { documentItem, readDocument, writeDocument } from '../../platform/table/documents.ts';
+import { deflated, documentItem, inflated, readDocument, writeDocument } from '../../platform/table/documents.ts';
 import { jobPartition } from '../../platform/table/sort-keys.ts';
 import type { Key, Table } from '../../platform/table/table.ts';
 
@@ -15,7 +15,7 @@ export interface Snapshot {
   rewinds: number;
   runs: Run[];
   /** The starts and failures of the attempts before that of `upTo`. */
-  events: EventOf<'attempt.started' | 'attempt.failed'>[];
+  events: Current<EventOf<'attempt.started' | 'attempt.failed'>>[];
 }
 
 /** An item holds 400 KB. */
@@ -23,6 +23,11 @@ const LONGEST_TEXT = 350_000;
 
 /** `snapshot` is the one that settling and lookups read. See outline.ts for the other. */
 type Kind = 'snapshot' | 'outline';
+
+/** Earlier formats' runs lack what today's rules ask of them, so such a snapshot is read as one that holds nothing. */
+const nothing = (): string =>
+  deflated(JSON.stringify({ upTo: { attempt: 0, step: 0 }, rewinds: 0, runs: [], events: [], saved: [] }));
+const UPGRADES = { 1: nothing, 2: nothing };
 
 function keyOf(jobId: string, kind: Kind): Key {
   return { pk: jobPartition(jobId), sk: kind };
@@ -33,20 +38,24 @@ export async function readSnapshot<Data extends Snapshot>(
   jobId: string,
   kind: Kind,
 ): Promise<Versioned<Data> | undefined> {
-  const stored = await readDocument<string>(table, keyOf(jobId, kind));
-  if (!stored) return undefined;
-  const text = inflateRawSync(Buffer.from(stored.data, 'base64')).toString();
-  return { data: withUsage(JSON.parse(text)) as Data, version: stored.version };
+  const stored = await readDocument(table, keyOf(jobId, kind), UPGRADES);
+  return stored && { data: revived(JSON.parse(inflated(stored.data))) as Data, version: stored.version };
 }
 
-/** Unpacks each usage in place. A reviver, which is called for every number too, took most of a long job's lookup. */
-function withUsage(parsed: Record<string, unknown>): unknown {
+/** Unpacks each usage and big integer in place. A reviver, which is called for every number too, took most of a long job's lookup. */
+function revived(parsed: Record<string, unknown>): unknown {
   if (parsed.usageMap) return unpackUsage(parsed.usageMap as PackedUsage);
+  if (typeof parsed.bigInteger === 'string') return BigInt(parsed.bigInteger);
   for (const key in parsed) {
     const value = parsed[key];
-    if (typeof value === 'object' && value !== null) parsed[key] = withUsage(value as Record<string, unknown>);
+    if (typeof value === 'object' && value !== null) parsed[key] = revived(value as Record<string, unknown>);
   }
   return parsed;
+}
+
+function packed(value: unknown): unknown {
+  if (typeof value === 'bigint') return { bigInteger: String(value) };
+  return value instanceof Map ? { usageMap: packUsage(value) } : value;
 }
 
 /** Writes over `version`. Where another has got in first, or it is too large, the next reader has a little more to read. */
@@ -57,7 +66,6 @@ export async function writeSnapshot(
   snapshot: Snapshot,
   version: number,
 ): Promise<void> {
-  const json = JSON.stringify(snapshot, (_, value) => (value instanceof Map ? { usageMap: packUsage(value) } : value));
-  const text = deflateRawSync(json).toString('base64');
+  const text = deflated(JSON.stringify(snapshot, (_, value) => packed(value)));
   if (text.length <= LONGEST_TEXT) await writeDocument(table, documentItem(keyOf(jobId, kind), text), version);
 }

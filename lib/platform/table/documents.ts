@@ -1,3 +1,4 @@
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { FORMAT, type Item, type Key, type Table } from './table.ts';
 
 /** A JSON document that changes, and the version to change it on. */
@@ -9,12 +10,25 @@ export interface Versioned<Data> {
 /** How often a writer tries again when others keep changing a document under it. */
 export const MOST_RACES = 30;
 
+/** An item holds 400 KB, and a character can take three bytes. A longer document is stored deflated. */
+const LONGEST_PLAIN_TEXT = 130_000;
+
 export function documentItem(key: Key, data: unknown, attributes: Record<string, string> = {}): Item {
-  return { ...key, format: String(FORMAT), data: JSON.stringify(data), ...attributes };
+  const text = JSON.stringify(data);
+  const content = text.length > LONGEST_PLAIN_TEXT ? { deflated: deflated(text) } : { data: text };
+  return { ...key, format: String(FORMAT), ...content, ...attributes };
 }
 
-/** Gives today's shape of a document that was stored in format 1. A kind whose shape has not changed needs none. */
-export type Upgrade<Data> = (stored: never) => Data;
+export function deflated(text: string): string {
+  return deflateRawSync(text).toString('base64');
+}
+
+export function inflated(base64: string): string {
+  return inflateRawSync(Buffer.from(base64, 'base64')).toString();
+}
+
+/** For each earlier format in which a kind of document had another shape, the function that gives today's. */
+export type Upgrade<Data> = Partial<Record<1 | 2, (stored: never) => Data>>;
 
 /** An item in a later format is refused, since it would be misread. */
 export function checkFormat(item: Item): void {
@@ -26,8 +40,9 @@ export function checkFormat(item: Item): void {
 
 export function dataOf<Data>(item: Item, upgrade?: Upgrade<Data>): Data {
   checkFormat(item);
-  const data = JSON.parse(item.data ?? '');
-  return upgrade && item.format === '1' ? upgrade(data as never) : data;
+  const data = JSON.parse(item.deflated ? inflated(item.deflated) : (item.data ?? ''));
+  const fromEarlier = upgrade?.[Number(item.format) as 1 | 2];
+  return fromEarlier ? fromEarlier(data as never) : data;
 }
 
 export async function readDocument<Data>(

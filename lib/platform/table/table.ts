@@ -1,5 +1,5 @@
 /** The format of what this version writes. Every item carries it. */
-export const FORMAT = 2;
+export const FORMAT = 3;
 
 export interface Key {
   pk: string;

@@ -13,6 +13,7 @@ export const KINDS: Record<AttentionObject['kind'], { name: string; tone: Tone }
   mismatch: { name: 'Mismatch', tone: 'bad' },
   command: { name: 'Command ignored', tone: 'bad' },
   over_budget: { name: 'Budget passed', tone: 'bad' },
+  unknown_usage: { name: 'Unknown count', tone: 'plain' },
   stripe: { name: 'Stripe', tone: 'bad' },
 };
 

@@ -26,6 +26,9 @@ export function StatusNotices({ job }: { job: Job }): JSX.Element {
   const { crashed, last_reported_at, pending_command: pending, paused_by } = billing;
   const silence = silenceOf(job, useSession().now());
   const budget = BUDGETS[paused_by ?? ''];
+  const cause = budget
+    ? `to keep within ${budget}`
+    : paused_by === 'no_price' && 'because some of its work has no price';
   const budgets = paused_by !== 'job_limit' && (
     <a class="button" href={linkTo('budgets', undefined, { project: project_id })}>
       See budgets
@@ -52,14 +55,15 @@ export function StatusNotices({ job }: { job: Job }): JSX.Element {
         <Notice tone="info">
           <b>
             {label(pending.command)} requested
-            {budget && pending.command === 'pause' ? `, to keep within ${budget}` : ''}.
+            {cause && pending.command === 'pause' ? `, ${cause}` : ''}.
           </b>{' '}
           The status changes when the training platform has acted.
         </Notice>
       )}
       {status === 'paused' && paused_by && !pending && (
-        <Notice tone={budget ? 'warn' : 'info'} controls={budget && budgets}>
-          <b>{budget ? `Paused to keep within ${budget}.` : 'Paused on request.'}</b>{' '}
+        <Notice tone={cause ? 'warn' : 'info'} controls={budget && budgets}>
+          <b>{cause ? `Paused ${cause}.` : 'Paused on request.'}</b>{' '}
+          {paused_by === 'no_price' && 'It can be resumed once an operator has added the price.'}
           {budget && `To carry on, ${paused_by === 'balance' ? 'add credit' : 'raise the limit'} and resume it.`}
         </Notice>
       )}

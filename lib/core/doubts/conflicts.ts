@@ -1,0 +1,60 @@
+/* Flags on conflicts that would change the bill. The first report stands. */
+import { describeEvent, differingFields, keyOf, revisionOf } from '../events/identity.ts';
+import type { JobEvent } from '../events/schema.ts';
+import { orderAttempts } from '../lineage/attempt-order.ts';
+import { type JobLog, movesOf } from '../lineage/job-log.ts';
+import { runsByAttempt } from '../lineage/run-usage.ts';
+import { NO_USAGE, onAttempt, sumUsage } from '../metering/usage.ts';
+import type { Cents } from '../money/money.ts';
+import type { BillInDoubt, Doubt } from './doubt.ts';
+
+/** Each of these has the whole bill worked out again. */
+const MOST_COMPARED = 10;
+
+const CURE = 'If the second report is the right one, send it with a higher revision.';
+
+/** `spendOf` gives what a log comes to. */
+export function conflicts({ log, runs }: BillInDoubt, spendOf: (log: JobLog) => Cents): Doubt[] {
+  const inWork = runsByAttempt(
+    log,
+    runs.filter(({ inConflict }) => inConflict?.size),
+  ).map(
+    ([{ number, started }, own]): Doubt => ({
+      code: 'conflict',
+      occurrence: number,
+      reason: `Some work of attempt ${number} was reported twice with different figures, and the first reports are billed.`,
+      cure: CURE,
+      usage: onAttempt(sumUsage(own.map(({ inConflict = NO_USAGE }) => inConflict)), started),
+    }),
+  );
+  const contested = [log.created, ...movesOf(log)].flatMap((event) =>
+    event?.rival ? [[event, event.rival] as const] : [],
+  );
+  const inOthers = contested.slice(-MOST_COMPARED).flatMap(([event, rival]): Doubt | [] => {
+    // A job's prices are fixed by its creation, so another model or other dimensions put all of its bill at stake.
+    const difference = rival.type === 'job.created' ? spendOf(log) : spendOf(withRival(log, rival)) - spendOf(log);
+    if (difference === 0n) return [];
+    return {
+      code: 'conflict',
+      occurrence: `${keyOf(event)} ${revisionOf(rival)}`,
+      reason: `Two reports of ${describeEvent(event)} differ in ${differingFields(event, rival).join(' and ')}, and the first is billed.`,
+      cure: CURE,
+      usage: NO_USAGE,
+      cents: difference < 0n ? -difference : difference,
+    };
+  });
+  return [...inWork, ...inOthers];
+}
+
+/** The log as it would be if `rival` stood. */
+function withRival(log: JobLog, rival: JobEvent): JobLog {
+  const other = { ...log, attempts: new Map(log.attempts) };
+  const attempt = 'attempt' in rival ? log.attempts.get(rival.attempt) : undefined;
+  if (rival.type === 'attempt.started' && attempt) other.attempts.set(attempt.number, { ...attempt, started: rival });
+  if (rival.type === 'attempt.failed' && attempt) other.attempts.set(attempt.number, { ...attempt, failed: rival });
+  if (rival.type === 'job.paused')
+    other.pauses = log.pauses.map((pause) => (pause.time === rival.time ? rival : pause));
+  if (rival.type === 'job.succeeded' || rival.type === 'job.failed' || rival.type === 'job.cancelled')
+    other.final = rival;
+  return { ...other, ...orderAttempts(other.attempts.values(), other.final) };
+}

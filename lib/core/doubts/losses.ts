@@ -1,0 +1,117 @@
+/* Flags on lost work whose reason is itself in doubt. The work stays free. */
+import { describeEvent } from '../events/identity.ts';
+import { headAt, headOf } from '../lineage/head.ts';
+import { type Attempt, type JobLog, namedCheckpoints } from '../lineage/job-log.ts';
+import { pathTo, tipOf } from '../lineage/path.ts';
+import { usageAdded, usageOfReport, usageOnClock } from '../lineage/run-usage.ts';
+import type { Run } from '../lineage/runs.ts';
+import { unconfirmedRuns } from '../lineage/unconfirmed.ts';
+import { durationMsOf, sumUsage } from '../metering/usage.ts';
+import { priceOf } from '../pricing/lines.ts';
+import { HOUR_MS, MINUTE_MS } from '../time.ts';
+import { durationText } from '../wording.ts';
+import { aboutLostWork, type BillInDoubt, type Doubt } from './doubt.ts';
+
+const CONFIRM =
+  "If the work was lost, send the worker's attempt.failed, attempt.started or job.failed again, with a platform's key or on the queue.";
+
+/** `standing` is work that a job's key says was lost, and that stays on the bill because it had been charged. */
+export function chargedLoss(bill: BillInDoubt, standing: readonly Run[]): Doubt[] {
+  const others = standing.length > 0 ? bill.runs.filter((run) => !standing.includes(run)) : [];
+  return aboutLostWork({ ...bill, runs: others }, standing, () => ({
+    code: 'charged_loss',
+    reason:
+      "Only the job's key says that some charged work was lost, so the charge stands until the loss is confirmed.",
+    cure: `${CONFIRM} The charge is then given back.`,
+  }));
+}
+
+/** Crashes are ordinary. But a worker could train for free by saying that it lost its work, again and again. */
+export function unconfirmedLoss(bill: BillInDoubt, lost: readonly Run[]): Doubt[] {
+  const { log, prices, runs } = bill;
+  const doubts = aboutLostWork(bill, unconfirmedRuns(log, lost, prices.lostWork), () => ({
+    code: 'unconfirmed_loss',
+    reason:
+      "Only the job's key says that work was lost, and that is more work than the job has kept. It is free, and budgets count it.",
+    cure: `${CONFIRM} To bill it, send that event with "caused_by": "customer" and a higher revision.`,
+  }));
+  return doubts.filter(({ usage }) => {
+    const kept = usageOnClock(log, runs);
+    const exceedsKept = durationMsOf(usage) > durationMsOf(kept) || priceOf(usage, prices) > priceOf(kept, prices);
+    return durationMsOf(usage) > HOUR_MS && exceedsKept;
+  });
+}
+
+/** Asked of the attempt that the latest one goes back to, since no other's start bears on the bill. */
+export function startFromNothing(bill: BillInDoubt, lost: readonly Run[]): Doubt[] {
+  const { log } = bill;
+  const rank = rankOfRoot(log);
+  const started = log.order[rank]?.started;
+  if (!started || started.from?.step || started.caused_by === 'customer') return [];
+  const earlier = log.order.slice(0, rank);
+  if (!hasCheckpointIn(log, earlier)) return [];
+  return aboutLostWork(bill, runsOfAttempts(lost, earlier), () => ({
+    code: 'start_from_nothing',
+    reason: `Attempt ${started.attempt} says that it starts from the base model, though the job had a checkpoint.`,
+    cure: 'If it resumed from one, send its attempt.started again with that position in "from" and a higher revision.',
+  }));
+}
+
+/** Asked of the event that says where the model stands, since no earlier one's checkpoint bears on the bill. */
+export function nullCheckpoint(bill: BillInDoubt, lost: readonly Run[]): Doubt[] {
+  const { log } = bill;
+  const { final, pauses, order } = log;
+  const { kind } = final?.type === 'job.cancelled' ? headAt(log, final) : headOf(log);
+  const latestStop = kind === 'paused' ? pauses.at(-1) : kind === 'crashed' ? order.at(-1)?.failed : undefined;
+  const event = final && final.type !== 'job.cancelled' ? final : latestStop;
+  if (event?.checkpoint !== null) return [];
+  const attempts = order.slice(rankOfRoot(log));
+  if (!hasCheckpointIn(log, attempts)) return [];
+  return aboutLostWork(bill, runsOfAttempts(lost, attempts), () => ({
+    code: 'null_checkpoint',
+    reason: `No checkpoint is named by ${describeEvent(event)}, though the job had one.`,
+    cure: 'If one survives, send that event again with its position and a higher revision.',
+  }));
+}
+
+export function failureBeforeCancellation({ log, runs }: BillInDoubt, lost: readonly Run[]): Doubt[] {
+  const { final, order } = log;
+  const failed = order.at(-1)?.failed;
+  if (final?.type !== 'job.cancelled' || !failed || failed.time > final.time || failed.time < final.time - MINUTE_MS)
+    return [];
+  const cutShort = final.unfinished ? [usageOfReport(log, { ...final.unfinished, attempt: failed.attempt })] : [];
+  const usage = sumUsage([usageAdded(log, runs, runsOfAttempts(lost, order.slice(-1))), ...cutShort]);
+  if (usage.size === 0) return [];
+  return [
+    {
+      code: 'failure_before_cancel',
+      occurrence: failed.attempt,
+      reason: `Attempt ${failed.attempt} failed ${durationText(final.time - failed.time)} before the cancellation. Stopping a worker on request is not a failure.`,
+      cure: 'If it was only stopped, send attempt.failed again with a time after the cancellation and a higher revision.',
+      usage,
+    },
+  ];
+}
+
+function runsOfAttempts(runs: readonly Run[], attempts: readonly Attempt[]): Run[] {
+  const numbers = new Set(attempts.map(({ number }) => number));
+  return runs.filter(({ attempt }) => numbers.has(attempt));
+}
+
+/** Where in the order of attempts the latest one's model began. */
+function rankOfRoot(log: JobLog): number {
+  const latest = log.order.at(-1);
+  const root = pathTo(log, tipOf(latest)).stretches[0]?.attempt ?? latest?.number;
+  return Math.max(
+    log.order.findIndex(({ number }) => number === root),
+    0,
+  );
+}
+
+function hasCheckpointIn(log: JobLog, attempts: readonly Attempt[]): boolean {
+  const numbers = new Set<number | undefined>(attempts.map(({ number }) => number));
+  return (
+    attempts.length > 0 &&
+    [log.firstCheckpoint, ...namedCheckpoints(log)].some((position) => numbers.has(position?.attempt))
+  );
+}

@@ -1,0 +1,83 @@
+/* Training time that no clock has room for. Only the excess is left off the bill. */
+import { describeEvent } from '../events/identity.ts';
+import { CLOCK_ALLOWANCE_MS } from '../lineage/clock.ts';
+import { runsByAttempt, timeIn } from '../lineage/run-usage.ts';
+import { earliestOf, lastEndOf } from '../lineage/runs.ts';
+import { isTime } from '../metering/meters.ts';
+import { durationMsOf, NO_USAGE, sumUsage, timeUsage, type Usage } from '../metering/usage.ts';
+import { least } from '../money/money.ts';
+import { durationText } from '../wording.ts';
+import type { BillInDoubt, Doubt } from './doubt.ts';
+
+export function beyondTheClock({ log, runs }: BillInDoubt): Doubt[] {
+  return runsByAttempt(log, runs).flatMap(([attempt, own]): Doubt | [] => {
+    const { reportedMs, excessMs } = timeIn(log, attempt, own);
+    if (excessMs === 0) return [];
+    return {
+      code: 'clock_time',
+      occurrence: attempt.number,
+      reason: `Attempt ${attempt.number} reports ${durationText(reportedMs)} of training within ${durationText(reportedMs - excessMs)} on the clock, so only the time on the clock is billed.`,
+      cure: attempt.started?.overlapping
+        ? "The difference lies in a pause that only the job's key has reported. If the pause is true, send it with a platform's key."
+        : 'If its steps overlap, send its attempt.started again with "overlapping": true and a higher revision. Otherwise send the wrong reports again, each with its own duration_ms or time and a higher revision.',
+      usage: timeUsage(excessMs, attempt.started),
+      isWithheld: true,
+    };
+  });
+}
+
+/** The step that a cancellation cut short began when the one before it ended, or when its attempt started. */
+export function overlongUnfinishedStep({ log, extent: { unfinished, position } }: BillInDoubt): Doubt[] {
+  if (!unfinished) return [];
+  const { started, runs = [] } = log.attempts.get(unfinished.attempt) ?? {};
+  const { stepEnded = 0, peakStep = NO_USAGE } = runs.findLast(({ last }) => last <= position.step)?.profile ?? {};
+  const roomMs = unfinished.time - (stepEnded || (started?.time ?? 0));
+  // A worker's clock that is plainly ahead tells nothing, and no clock can make a step twice as long as any other.
+  if (roomMs < -CLOCK_ALLOWANCE_MS || unfinished.duration_ms <= 2 * durationMsOf(peakStep)) return [];
+  const excessMs = unfinished.duration_ms - Math.max(roomMs, 0);
+  if (excessMs <= CLOCK_ALLOWANCE_MS || (started?.overlapping && stepEnded > 0)) return [];
+  return [
+    {
+      code: 'unfinished',
+      occurrence: '',
+      reason: `The step that the cancellation cut short reports ${durationText(unfinished.duration_ms)} within ${durationText(Math.max(roomMs, 0))} on the clock.`,
+      cure: 'Send job.cancelled again, with the right duration_ms or time and a higher revision.',
+      usage: timeUsage(excessMs, started),
+      isWithheld: true,
+    },
+  ];
+}
+
+/** No job trains for longer than it has existed. Its age is the widest that any of its machines' clocks gives. */
+export function longerThanTheJob({ log, extent: { event }, runs }: BillInDoubt, usage: Usage): Doubt[] {
+  if (!event || !log.created) return [];
+  const startedAt = log.attempts.get(runs[0]?.attempt ?? 0)?.started?.time ?? Infinity;
+  const ageMs = Math.max(
+    event.time - log.created.time,
+    lastEndOf(runs) - Math.min(startedAt, earliestOf(runs, 'firstEnded')),
+    0,
+  );
+  const paidMs = durationMsOf(usage);
+  if (10 * paidMs <= 11 * ageMs + 10 * CLOCK_ALLOWANCE_MS) return [];
+  return [
+    {
+      code: 'time',
+      occurrence: '',
+      reason: `At ${describeEvent(event)}, the job reports ${durationText(paidMs)} of training and is ${durationText(ageMs)} old.`,
+      cure: 'Send the wrong events again, with the right duration_ms or time and a higher revision.',
+      usage: latestTimeIn(usage, BigInt(paidMs - ageMs)),
+      isWithheld: true,
+    },
+  ];
+}
+
+/** Where a job has run on several kinds of hardware, the excess is taken from the last of them first. */
+function latestTimeIn(usage: Usage, ms: bigint): Usage {
+  let leftMs = ms;
+  const parts = [...usage].toReversed().map(([key, quantity]): Usage => {
+    const taken = isTime(key) ? least(quantity, leftMs) : 0n;
+    leftMs -= taken;
+    return new Map([[key, taken]]);
+  });
+  return sumUsage(parts);
+}

@@ -1,0 +1,84 @@
+/* What would overcharge is left off the bill. */
+import { groupBy } from '../group-by.ts';
+import { pathTo } from '../lineage/path.ts';
+import { describeSteps, isWithin } from '../lineage/position.ts';
+import { usageIn } from '../lineage/run-usage.ts';
+import { meterOf, whyHeld } from '../metering/meters.ts';
+import { sharedUsage, type Usage, withoutUsage } from '../metering/usage.ts';
+import { aboutLostWork, type BillInDoubt, type Doubt } from './doubt.ts';
+import { runningTotals } from './running-totals.ts';
+import { beyondTheClock, longerThanTheJob, overlongUnfinishedStep } from './time.ts';
+
+const RULES: ((bill: BillInDoubt, rest: Usage) => Doubt[])[] = [
+  beyondTheClock,
+  overlongUnfinishedStep,
+  longerThanTheJob,
+  unreadUsageObjects,
+  runningTotals,
+  stepsBeforeTheStart,
+  cycleOfAttempts,
+];
+
+/** The doubts that withhold some of a bill's `usage`. Each rule takes from what the others have left, so nothing is held twice. */
+export function withheldFrom(bill: BillInDoubt, usage: Usage): Doubt[] {
+  let rest = usage;
+  return RULES.flatMap((rule) =>
+    rule(bill, rest).flatMap((doubt) => {
+      if (!doubt.isWithheld) return doubt;
+      const taken = sharedUsage(doubt.usage, rest);
+      rest = withoutUsage(rest, taken);
+      return taken.size > 0 ? { ...doubt, usage: taken } : [];
+    }),
+  );
+}
+
+function unreadUsageObjects(_: BillInDoubt, usage: Usage): Doubt[] {
+  const held = [...usage].filter(([key]) => whyHeld(key));
+  return [...groupBy(held, ([key]) => `grader ${meterOf(key).name} ${whyHeld(key)}`)].map(([cause, entries]) => ({
+    code: 'usage_object',
+    occurrence: cause,
+    reason: `A usage object of ${cause}, so that entry's tokens are not billed.`,
+    cure: "Send those reports again with a higher revision, with the entry's own counts and with any other unit as a meter.",
+    usage: new Map(entries),
+    isWithheld: true,
+  }));
+}
+
+/** Such a step is on no path. Unless the attempt counts from 1, its start is what is wrong, and the same steps of that path are held too. */
+function stepsBeforeTheStart(bill: BillInDoubt): Doubt[] {
+  const { log, runs: paid } = bill;
+  return [...log.attempts.values()].flatMap(({ number, started, firstStep = Infinity, runs }) => {
+    const start = started?.from;
+    if (!start || firstStep > start.step) return [];
+    const early = runs.filter((run) => firstStep <= run.first && run.last <= start.step);
+    const first = early.find(({ steps, usage }) => steps > 0 && usage.size > 0);
+    if (!first) return [];
+    const renumber = `send its steps numbered from ${start.step + 1}, revise the wrongly numbered ones to no usage, and correct the positions that name them`;
+    const words = {
+      code: 'steps_before_start',
+      reason: `${describeSteps(first).replace('s', 'S')} cannot follow step ${start.step}, which that attempt started from.`,
+      cure: `If its start is wrong, correct "from" with a higher revision. Otherwise ${renumber}.`,
+    } as const;
+    const isBehind = isWithin(firstStep > 1 ? pathTo(log, start).stretches : []);
+    const repeated = paid.filter((run) => run.first >= firstStep && isBehind(run.attempt, run.last));
+    const unpaid = early.filter((run) => !paid.includes(run));
+    return [
+      ...aboutLostWork(bill, unpaid, () => words),
+      { ...words, occurrence: `behind ${number}`, usage: usageIn(log, repeated), isWithheld: true },
+    ];
+  });
+}
+
+function cycleOfAttempts({ log: { cycle } }: BillInDoubt, usage: Usage): Doubt[] {
+  if (cycle.length === 0) return [];
+  return [
+    {
+      code: 'cycle',
+      occurrence: '',
+      reason: `The starts and failures of attempts ${cycle.slice(-10).join(', ')} put each of them after another.`,
+      cure: 'Send the wrong attempt.started or attempt.failed again, with the right position and a higher revision.',
+      usage,
+      isWithheld: true,
+    },
+  ];
+}

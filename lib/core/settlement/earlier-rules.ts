@@ -1,0 +1,49 @@
+import { type Doubt, showDoubts } from '../doubts/doubt.ts';
+import type { JobLog } from '../lineage/job-log.ts';
+import { isTime, MILLISECONDS } from '../metering/meters.ts';
+import { NO_USAGE, usageWhere } from '../metering/usage.ts';
+import type { JobPrices } from '../pricing/job-prices.ts';
+import { priceOf, secondsOf } from '../pricing/lines.ts';
+import { undecided } from '../remedies/resolution.ts';
+import { SECOND_MS } from '../time.ts';
+import { moneyText } from '../wording.ts';
+import type { BillingState } from './billing-state.ts';
+import type { BillingStatus } from './status.ts';
+
+/** A job that an earlier version settled keeps its bill. Where today's rules would give another, it is only flagged. */
+export function asBilledEarlier(
+  log: JobLog,
+  status: BillingStatus,
+  state: BillingState,
+  prices: JobPrices,
+): BillingStatus {
+  const { charged, currency, billable } = status;
+  const today = priceOf(billable.payable, prices);
+  const withheld = status.doubts.filter(({ isWithheld }) => isWithheld);
+  const differs: Doubt = {
+    code: 'earlier_rules',
+    occurrence: String(today),
+    reason: [
+      `The job was billed ${moneyText(charged, currency)} by an earlier version's rules, and its reports now come to ${moneyText(today, currency)}.`,
+      ...withheld.slice(0, 1).map(({ reason }) => reason),
+    ].join(' '),
+    cure: "To bill the difference, send the job's end again with a higher revision.",
+    usage: NO_USAGE,
+  };
+  const { doubts } = undecided(today === charged ? [] : [differs], log.resolution);
+  const others = [...status.holds, ...status.warnings].filter(
+    ({ code }) => !withheld.some((doubt) => doubt.code === code),
+  );
+  const usage = new Map(usageWhere(billable.usage, (key) => !isTime(key)));
+  usage.set(MILLISECONDS, BigInt(secondsOf(state.lines) * SECOND_MS));
+  return {
+    ...status,
+    state: 'settled',
+    billable: status.spend === charged ? billable : { ...billable, usage },
+    spend: charged,
+    // Where today's rules give the same bill, there is nothing to decide about what they withhold.
+    doubts: doubts.length > 0 ? [...status.doubts, ...doubts] : status.doubts.filter(({ isWithheld }) => !isWithheld),
+    holds: [],
+    warnings: [...others, ...showDoubts(doubts, () => today - charged)],
+  };
+}

@@ -1,0 +1,70 @@
+/* The work that a bill pays for though the model does not keep it. */
+import { abandonedRuns } from '../lineage/abandoned.ts';
+import { type Extent, lostRuns } from '../lineage/fates.ts';
+import type { JobLog } from '../lineage/job-log.ts';
+import { pathTo } from '../lineage/path.ts';
+import { isWithin, type StepRange } from '../lineage/position.ts';
+import { usageIn } from '../lineage/run-usage.ts';
+import type { Run } from '../lineage/runs.ts';
+import { unconfirmedRuns } from '../lineage/unconfirmed.ts';
+import { NO_USAGE, type Usage, usageWhere } from '../metering/usage.ts';
+import { sectionOf } from '../pricing/job-price.ts';
+import type { LostWork } from '../pricing/price-book.ts';
+import type { BillingState } from './billing-state.ts';
+
+export interface OffPath {
+  /** What the customer abandoned, what an operator has had billed, and `standing`. */
+  abandoned: Run[];
+  /** Work that was charged and that only a job's key says was lost. Its charge stands until the loss is confirmed. */
+  standing: Run[];
+  /** The grader tokens of that work, where they had not been charged. They are lost, and free. */
+  freeTokens: Usage;
+}
+
+export function offPathWork(
+  log: JobLog,
+  extent: Extent,
+  kept: readonly Run[],
+  lostWork: LostWork,
+  state: BillingState,
+): OffPath {
+  const byRules = abandonedRuns(log, extent, lostWork);
+  const billedSteps = log.resolution?.billedSteps ?? [];
+  if (state.lines.length === 0 && billedSteps.length === 0)
+    return { abandoned: byRules, standing: [], freeTokens: NO_USAGE };
+
+  // A validation that is left out beside a step that is paid for has a reason of its own to be free.
+  const paid = [...kept, ...byRules];
+  const isPaid = isWithin([...extent.path.stretches, ...byRules]);
+  const lost = lostRuns(log, paid).filter(({ attempt, last }) => !isPaid(attempt, last));
+  const billed = runsWithin(lost, billedSteps);
+  const unconfirmed = unconfirmedRuns(log, runsWithin(lost, billedSteps, false), lostWork);
+  if (unconfirmed.length === 0) return { abandoned: [...byRules, ...billed], standing: [], freeTokens: NO_USAGE };
+
+  const [promptly, deferred] = [chargedSteps(log, state, false), chargedSteps(log, state, true)];
+  const standing = runsWithin(unconfirmed, [...promptly, ...deferred]);
+  const freeTokens = usageWhere(
+    usageIn(log, runsWithin(standing, deferred, false)),
+    (key) => sectionOf(key) === 'graders',
+  );
+  return { abandoned: [...byRules, ...billed, ...standing], standing, freeTokens };
+}
+
+/** The steps whose graders' tokens have been charged, or those whose other lines have. */
+export function chargedSteps(
+  log: JobLog,
+  { lines, paidTo, paidOffPath }: BillingState,
+  isDeferred: boolean,
+): StepRange[] {
+  const positions = lines.flatMap((line) => (line.isDeferred === isDeferred && paidTo[line.key]) || []);
+  const distinct = new Map(positions.map((position) => [`${position.attempt} ${position.step}`, position]));
+  return [
+    ...[...distinct.values()].flatMap((position) => pathTo(log, position).stretches),
+    ...(paidOffPath?.[isDeferred ? 'deferred' : 'promptly'] ?? []),
+  ];
+}
+
+export function runsWithin(runs: readonly Run[], ranges: readonly StepRange[], isInside = true): Run[] {
+  const isIn = isWithin(ranges);
+  return runs.filter(({ attempt, last }) => isIn(attempt, last) === isInside);
+}

@@ -1,0 +1,97 @@
+/* All of a job's holds and flags that no operator has resolved, and what each is worth. */
+import { conflicts } from '../doubts/conflicts.ts';
+import type { BillInDoubt, Doubt } from '../doubts/doubt.ts';
+import {
+  chargedLoss,
+  failureBeforeCancellation,
+  nullCheckpoint,
+  startFromNothing,
+  unconfirmedLoss,
+} from '../doubts/losses.ts';
+import { datedAhead, sharedId, shortSteps } from '../doubts/warnings.ts';
+import { workLeftOut } from '../doubts/work-left-out.ts';
+import { groupBy } from '../group-by.ts';
+import { extentOf } from '../lineage/fates.ts';
+import type { JobLog } from '../lineage/job-log.ts';
+import type { Run } from '../lineage/runs.ts';
+import { sumUsage, usageWhere, withoutUsage } from '../metering/usage.ts';
+import type { Cents } from '../money/money.ts';
+import type { JobPrices } from '../pricing/job-prices.ts';
+import { estimated, linesOf, priceOf, whyUnpriced } from '../pricing/lines.ts';
+import { undecided } from '../remedies/resolution.ts';
+import { type Billable, billableOf } from './billable.ts';
+import type { Settlement } from './settlement.ts';
+
+/** `lost` is the work that `billable` does not pay for, and `unexplained` the part of it that has no reason to be lost. */
+export function openDoubts(
+  log: JobLog,
+  billable: Billable,
+  { prices, paid, state, customerId }: Settlement,
+  { lost, unexplained }: Record<'lost' | 'unexplained', readonly Run[]>,
+): Doubt[] {
+  if (!prices) return [];
+  const bill: BillInDoubt = { log, prices, extent: billable, runs: billable.runs };
+  const spendOf = (other: JobLog): Cents =>
+    priceOf(billableOf(other, extentOf(other, other.final), prices, state).payable, estimated(prices));
+  const others = [
+    ...sharedId(bill),
+    ...conflicts(bill, spendOf),
+    ...workLeftOut(bill, unexplained),
+    ...chargedLoss(bill, billable.standing).map((doubt) => ({
+      ...doubt,
+      usage: withoutUsage(doubt.usage, billable.freeTokens),
+    })),
+    ...unconfirmedLoss(bill, lost),
+    ...startFromNothing(bill, lost),
+    ...nullCheckpoint(bill, lost),
+    ...failureBeforeCancellation(bill, lost),
+    ...shortSteps(bill),
+    ...datedAhead(bill, priceOf(billable.usage, prices)),
+  ];
+  // A pause may be held for the job's age, which the bill so far is not compared with.
+  const ofPause = log.final ? [] : (paid?.doubts.filter(({ code }) => code === 'time') ?? []);
+  const all = [
+    ...billable.doubts,
+    ...ofPause,
+    ...undecided(others, log.resolution).doubts,
+    ...missingPrices(billable, prices),
+    ...(customerId === null ? missingCustomer(log, billable) : []),
+  ];
+  const earlier = log.resolution?.earlier?.cents;
+  if (!earlier) return all;
+  return [...groupBy(all, ({ code }) => code)].flatMap(([code, alike]) =>
+    alike.filter(
+      ({ isWithheld }) => isWithheld || priceOfDoubts(alike, billable, prices) > BigInt(earlier[code] ?? -1),
+    ),
+  );
+}
+
+/** What doubts of one code would add to a bill, with the book's highest price for any grader that has none. */
+export function priceOfDoubts(alike: readonly Doubt[], { payable }: Billable, prices: JobPrices): Cents {
+  const usage = sumUsage(alike.map((doubt) => doubt.usage));
+  const added = priceOf(sumUsage([payable, usage]), estimated(prices)) - priceOf(payable, estimated(prices));
+  return added + alike.reduce((most, { cents = 0n }) => (cents > most ? cents : most), 0n);
+}
+
+function missingPrices({ usage }: Billable, prices: JobPrices): Doubt[] {
+  const lines = linesOf(usage, prices).filter(({ isPriced }) => !isPriced);
+  if (lines.length === 0) return [];
+  const addPrice =
+    'Add the price with rft-billing prices add (POST /billing/prices). The next reconciliation bills the line.';
+  const meters = new Set(lines.flatMap((line) => line.meters));
+  return [
+    {
+      code: 'price',
+      occurrence: '',
+      reason: whyUnpriced(lines).join(' '),
+      cure: [...new Set(lines.map((line) => line.cure ?? addPrice))].join(' '),
+      usage: usageWhere(usage, (key) => meters.has(key)),
+    },
+  ];
+}
+
+function missingCustomer({ created }: JobLog, { usage }: Billable): Doubt[] {
+  const reason = `Project ${created?.project_id} has no customer, and cannot be its own, since that id is taken.`;
+  const cure = `An operator must assign it to one: rft-billing customers update CUSTOMER --add-project ${created?.project_id}`;
+  return [{ code: 'customer', occurrence: '', reason, cure, usage }];
+}

@@ -1,0 +1,52 @@
+/* What a job's key may not send. It can add to its job's bill, and must not be able to take from it. */
+import { describeEvent, keyOf, revisionOf } from '../core/events/identity.ts';
+import { isRepeatOf, isUpwards } from '../core/events/revisions.ts';
+import type { EventOf, JobEvent } from '../core/events/schema.ts';
+import type { Table } from '../platform/table/table.ts';
+import { readRevisions } from './store/events.ts';
+import { readRecord } from './store/records.ts';
+
+/** Each revision is read whenever its validation is. */
+const MOST_REVISIONS = 100;
+const ASK_THE_PLATFORM = "If the correction is right, send it with a platform's or an operator's key.";
+
+/** Why a job's key may not send an event, if it may not. `accepted` are the events before it in its request. */
+export async function whyNotFromJobKey(
+  table: Table,
+  event: JobEvent,
+  accepted: readonly JobEvent[],
+): Promise<string | undefined> {
+  if (revisionOf(event) === 0) return event.type === 'attempt.started' ? whyNotStart(table, event) : undefined;
+  if (event.type === 'validation.completed') return whyNotRevision(table, event, accepted);
+  return `A job's key may revise only a validation, and not ${describeEvent(event)}. ${ASK_THE_PLATFORM}`;
+}
+
+/** Attempt 1 needs no start, so a late one could put work that has been charged on cheaper hardware or on another path. */
+async function whyNotStart(table: Table, event: EventOf<'attempt.started'>): Promise<string | undefined> {
+  if (event.attempt !== 1) return undefined;
+  const isCharged = Boolean((await readRecord(table, event.job_id))?.data.state.chargeCount);
+  if (!isCharged || (await readRevisions(table, event)).length > 0) return undefined;
+  return `A job's key may not report the start of attempt 1 once the job has been charged. ${ASK_THE_PLATFORM}`;
+}
+
+async function whyNotRevision(
+  table: Table,
+  event: EventOf<'validation.completed'>,
+  accepted: readonly JobEvent[],
+): Promise<string | undefined> {
+  const stored = await readRevisions(table, event);
+  if (stored.some((other) => isRepeatOf(other, event))) return undefined;
+  if (revisionOf(event) > MOST_REVISIONS)
+    return `A job's key may revise a validation up to revision ${MOST_REVISIONS}.`;
+  if (stored.some((other) => other.revision && !other.byJobKey))
+    return `The platform has corrected ${describeEvent(event)}, so a job's key may no longer revise it.`;
+  const others = [...stored, ...accepted.filter((other) => keyOf(other) === keyOf(event))].filter(
+    (other) => 'duration_ms' in other,
+  );
+  const rises = others.every((other) =>
+    revisionOf(other) <= revisionOf(event) ? isUpwards(other, event) : isUpwards(event, other),
+  );
+  return rises
+    ? undefined
+    : `A job's key may revise ${describeEvent(event)} only upwards, with no less of its time or of any count. ${ASK_THE_PLATFORM}`;
+}

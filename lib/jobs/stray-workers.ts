@@ -1,0 +1,55 @@
+/* A scheduler may restart the worker of a job that has paused or ended. Such a worker is told again to stop. */
+import { dateOf } from '../core/events/notes.ts';
+import { isWithin } from '../core/lineage/position.ts';
+import type { Assessment } from './assessment.ts';
+import { isResumedSince, newRequest, resendAt } from './commands.ts';
+import type { Requested } from './store/job-record.ts';
+
+/** An attempt's start, which has no `step`, or one of its steps. */
+export interface ReportedWork {
+  attempt: number;
+  step: number | undefined;
+  time: number;
+  /** The worker itself sent it after the job had stopped, so its own date does not matter. */
+  cameAfterStop: boolean;
+}
+
+/** The work that came after the job's pause or its end. An operator's `end` stops no worker. */
+export function strayWork({ log, billing, record }: Assessment, work: readonly ReportedWork[] = []): ReportedWork[] {
+  const stop = log.final ?? (billing.status === 'paused' ? log.pauses.at(-1) : undefined);
+  if (!stop || work.length === 0 || stop.time === record.state.remedied?.end?.time) return [];
+  const { stretches } = billing.billable.path;
+  const isOnPath = isWithin(stretches);
+  return work.filter(({ attempt, step, time, cameAfterStop }) => {
+    const isKept =
+      step === undefined ? stretches.some((stretch) => stretch.attempt === attempt) : isOnPath(attempt, step);
+    return !isKept && (cameAfterStop || time > dateOf(stop));
+  });
+}
+
+/** The command to give again because a worker is at work in a job that has ended, or that its customer has paused. */
+export function reminderFor(
+  job: Assessment,
+  requested: Requested | undefined,
+  stray: readonly ReportedWork[],
+): Requested | undefined {
+  const { log, billing } = job;
+  if (log.final) return stray.length > 0 ? standingRequest(job, requested, stray, 'cancel', null) : undefined;
+  const isObeyed = requested?.command === 'pause' && (requested.state === 'done' || requested.state === 'standing');
+  if (!isObeyed || requested.pausedBy !== 'customer' || isResumedSince(requested, log)) return undefined;
+  if (billing.status === 'running') return { ...newRequest(job, 'pause', 'customer'), isReminder: true };
+  return stray.length > 0 ? standingRequest(job, requested, stray, 'pause', 'customer') : undefined;
+}
+
+/** It goes on the queue once for each new attempt, and again from time to time while steps keep coming. */
+export function standingRequest(
+  job: Assessment,
+  before: Requested | undefined,
+  stray: readonly ReportedWork[],
+  command: Requested['command'],
+  pausedBy: Requested['pausedBy'],
+): Requested {
+  const isStanding = before?.state === 'standing' && before.command === command;
+  const isDue = !isStanding || job.terms.now >= resendAt(before) || stray.some(({ step }) => step === undefined);
+  return isDue ? { ...newRequest(job, command, pausedBy), state: 'standing' } : before;
+}

@@ -1,0 +1,40 @@
+/* Tells the operator, once for the whole deployment, of each count that a provider has added to its usage objects. */
+import { attentionItemId, raiseItem } from '../attention/items.ts';
+import type { JobEvent } from '../core/events/schema.ts';
+import type { Services } from '../platform/services.ts';
+import type { JobRecord } from './store/job-record.ts';
+import { amendRecord } from './store/records.ts';
+
+/** So that no one job can flood the attention list. */
+const MOST_FOR_ONE_JOB = 16;
+
+/** The job's record notes each item that it has raised, so that the job's later steps cost no more than any other's. */
+export async function noticeUnknownCounts(
+  { table, now }: Services,
+  record: JobRecord,
+  events: readonly JobEvent[],
+): Promise<void> {
+  const work = events.map((event) =>
+    event.type === 'job.cancelled' ? event.unfinished : 'duration_ms' in event ? event : undefined,
+  );
+  const reasons = work
+    .flatMap((each) => each?.graders ?? [])
+    .flatMap(({ model, unknown_counts = [] }) =>
+      unknown_counts.map(
+        (field) =>
+          `The usage objects of grader ${model} have a count that billing does not know, ${field}. Their other counts are billed.`,
+      ),
+    );
+  if (reasons.length === 0) return;
+  const { unknownCounts: raised = [] } = record;
+  const items = [...new Set(reasons)]
+    .map((reason) => ({ id: attentionItemId('unknown_usage', reason), reason }))
+    .filter(({ id }) => !raised.includes(id))
+    .slice(0, Math.max(MOST_FOR_ONE_JOB - raised.length, 0));
+  if (items.length === 0) return;
+  for (const item of items) await raiseItem(table, { ...item, kind: 'unknown_usage', jobId: null, since: now() });
+  await amendRecord(table, record.jobId, (latest) => ({
+    ...latest,
+    unknownCounts: [...new Set([...(latest.unknownCounts ?? []), ...items.map(({ id }) => id)])],
+  }));
+}
