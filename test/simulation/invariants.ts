@@ -2,11 +2,13 @@ import assert from 'node:assert/strict';
 import { isActive } from '../../lib/core/settlement/status.ts';
 import { viewJob } from '../../lib/jobs/read.ts';
 import { storedCharges } from '../../lib/jobs/store/charges.ts';
+import { readEvents } from '../../lib/jobs/store/events.ts';
 import { readRecord } from '../../lib/jobs/store/records.ts';
 import { ledgerCharges } from '../../lib/ledger/ledger.ts';
 import { attentionItems } from '../../lib/operations/attention.ts';
 import { payerOf } from '../support/platform/tariffs.ts';
 import { assertBilledRight, assertUnflagged, flagsOf, unitsIn } from '../support/truth.ts';
+import { assertAccountedFor } from './accounted.ts';
 
 const END_OF_TIME = 9_999_999_999;
 const byId = (a, b) => (a.id < b.id ? -1 : 1);
@@ -37,7 +39,9 @@ export async function assertJobRight(services, world, { jobId, projectId, tariff
 
 /** A job as the API shows it, its charges, and all that tells an operator of a doubt about it. */
 export async function billOf(services, jobId) {
-  const { job } = await viewJob(services, (await readRecord(services.table, jobId)).data);
+  const view = await viewJob(services, (await readRecord(services.table, jobId)).data);
+  assertAccountedFor(await readEvents(services.table, jobId), view);
+  const { job } = view;
   const charges = await Array.fromAsync(storedCharges(services.table, jobId));
   const items = (await Array.fromAsync(attentionItems(services))).filter(({ job_id }) => job_id === jobId);
   const flags = flagsOf(

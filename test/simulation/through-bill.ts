@@ -7,6 +7,7 @@ import { someTraits } from '../support/platform/traits.ts';
 import { simulateJob } from '../support/platform.ts';
 import { seeded } from '../support/random.ts';
 import { assertBilledRight, assertCured, assertRightOrFlagged, assertUnflagged, flagsOf } from '../support/truth.ts';
+import { assertAccountedFor } from './accounted.ts';
 import { kindsUnder, MISREPORTS, misreportedJob } from './misreports/index.ts';
 
 const book = builtInPriceBook();
@@ -20,8 +21,9 @@ export function billed(events, terms = {}) {
     const { event, reason } = readEvent(JSON.parse(JSON.stringify(value)));
     return reason ?? admit(log, event) ?? [];
   });
-  const [{ job, charges }] = billLog(log, { book, now: Date.UTC(2026, 5), gradersBilled: 'after_training', ...terms });
-  return { job, charges, flags: flagsOf(job, refused) };
+  const [bill] = billLog(log, { book, now: Date.UTC(2026, 5), gradersBilled: 'after_training', ...terms });
+  assertAccountedFor([...log.get(bill.job.id).values()], bill);
+  return { job: bill.job, charges: bill.charges, flags: flagsOf(bill.job, refused) };
 }
 
 const JOB = { jobId: 'job', projectId: 'proj-a' };
@@ -30,7 +32,7 @@ function termsOf(tariff) {
   return { book: priceBookSchema.parse(bookOf(tariff)), customerId: payerOf(tariff, JOB.projectId) };
 }
 
-function honestDraw(seed) {
+export function honestDraw(seed) {
   const random = seeded(seed);
   const tariff = someTariff(random);
   const traits = someTraits(random, tariff);
@@ -39,7 +41,7 @@ function honestDraw(seed) {
 }
 
 /** Seeds take the kinds of misreport in turn. */
-function misreportedDraw(seed) {
+export function misreportedDraw(seed) {
   const random = seeded(seed);
   const kind = KINDS[seed % KINDS.length];
   let tariff = someTariff(random);

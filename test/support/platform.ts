@@ -2,6 +2,7 @@
  * An honest training platform that crashes, restarts from older checkpoints, leaves zombie workers, pauses and is
  * cancelled. It counts the work in each model as it trains it, and knows nothing of paths, heads or the billing code.
  */
+import { clockMsOf, onceEach } from './platform/clock.ts';
 import { countOf, msOf } from './platform/count.ts';
 import { GPU_TYPES, LIST } from './platform/tariffs.ts';
 import { PLAIN } from './platform/traits.ts';
@@ -32,6 +33,8 @@ export function simulateJob(
   const events = [];
   /** Each step and validation, with the worker that did it. */
   const workerOf = new Map();
+  /** When each of them really ended. */
+  const endOf = new Map();
   /** Work that the customer dropped, and work that is free under any tariff. */
   const abandoned = new Set();
   const alwaysFree = new Set();
@@ -51,6 +54,7 @@ export function simulateJob(
   /** Since the last start, work was dropped with no failure to say by whom. */
   let hasStrayWork = false;
   let crashedAt = -Infinity;
+  let pausedAt = 0;
   /** By the workers' own clocks. */
   let latestStart = 0;
   let hasStartedOver = false;
@@ -66,16 +70,24 @@ export function simulateJob(
   const wait = (mostMs = 2 * MINUTE_MS) => (now += random.int(1, mostMs));
   const waitLong = () => wait(traits.hasLongWaits && random.chance(0.5) ? 4 * HOUR_MS : undefined);
 
-  function report(type, step) {
-    const work = someWork(step);
+  /** An asynchronous trainer began the work while earlier work was under way, or else idled a little before it. */
+  function takeTimeFor(work) {
     now += work.duration_ms;
+    if (!traits.overlaps) return work;
+    const reach = random.pick([0.7, 1, 1, 2, 2, 3, 8]) * work.duration_ms;
+    return { ...work, duration_ms: Math.min(Math.ceil(reach), now - worker.startedAt) };
+  }
+
+  function report(type, step) {
+    const work = takeTimeFor(someWork(step));
     const send = (fields) => emit(type, { attempt: worker.attempt, step, ...fields }, now + worker.skewMs);
     const isCorrected = traits.corrects && random.chance(0.03);
     if (isCorrected) send({ duration_ms: Math.floor(work.duration_ms / 2) });
     return record(worker, send({ ...work, ...(isCorrected && { revision: 1 }) }));
   }
 
-  function record(doneBy, work) {
+  function record(doneBy, work, endedAt = now) {
+    endOf.set(work, endedAt);
     workerOf.set(work, doneBy);
     if (doneBy.hasFailed) alwaysFree.add(work);
     return work;
@@ -105,10 +117,19 @@ export function simulateJob(
     // A start explains dropped work only if it can be seen to come later.
     hasDroppedUnexplained &&= numbersByClock && attempt < latestStart;
     latestStart = Math.max(latestStart, now + skewMs);
-    worker = { attempt, skewMs, startedAt: now, gpus: random.pick([1, 8, 64]), gpu: random.pick(GPU_TYPES) };
+    worker = {
+      attempt,
+      skewMs,
+      startedAt: now,
+      pauses: [],
+      gpus: random.pick([1, 8, 64]),
+      gpu: random.pick(GPU_TYPES),
+    };
     const hardware = tariff.perGpuHour && { gpus: worker.gpus, dimensions: { gpu: worker.gpu } };
-    if (attempt > 1 || hardware || random.chance(0.8))
-      emit('attempt.started', { attempt, from: positionOf(model), ...hardware, ...cause }, now + skewMs);
+    const manner = traits.overlaps && { overlapping: true };
+    worker.saidItStarted = attempt > 1 || hardware || manner || random.chance(0.8);
+    if (worker.saidItStarted)
+      emit('attempt.started', { attempt, from: positionOf(model), ...hardware, ...manner, ...cause }, now + skewMs);
     else train();
     state = 'training';
     beforeTraining = [];
@@ -139,7 +160,7 @@ export function simulateJob(
     if (zombie.at + work.duration_ms > now) return;
     zombie.at += work.duration_ms;
     const { attempt, at, skewMs } = zombie;
-    record(zombie, emit('step.completed', { attempt, step: ++zombie.step, ...work }, at + skewMs));
+    record(zombie, emit('step.completed', { attempt, step: ++zombie.step, ...work }, at + skewMs), at);
     if (random.chance(0.1)) zombie = null;
   }
 
@@ -187,6 +208,7 @@ export function simulateJob(
     if (losesNothing) save();
     wait();
     emit('job.paused', { checkpoint: positionOf(saved) });
+    pausedAt = now;
     if (lingers) linger(model.step);
     hasDroppedUnexplained ||= model !== saved;
     isOneLine &&= model === saved && !lingers;
@@ -201,15 +223,19 @@ export function simulateJob(
     emit('job.resumed');
     if (state === 'paused in place' && random.chance(0.3)) {
       state = 'training';
+      worker.pauses.push({ began: pausedAt, ended: now });
       train();
     } else state = 'resumed';
   }
 
   function cancel() {
     const isTraining = state === 'training';
-    const cutShort = random.chance(0.6) ? someWork(model.step + 1) : undefined;
-    now += cutShort?.duration_ms ?? 0;
-    if (cutShort && isTraining) unfinished = [{ report: cutShort, worker }];
+    // Only the worker's own clock could say how much of an unfinished step overlaps the steps before it.
+    const mayBeCutShort = !(traits.overlaps && worker.skewMs);
+    const drawn = mayBeCutShort && random.chance(0.6) ? someWork(model.step + 1) : undefined;
+    const cutShort = drawn && isTraining ? takeTimeFor(drawn) : drawn;
+    if (!isTraining) now += drawn?.duration_ms ?? 0;
+    if (cutShort && isTraining) unfinished = [{ report: cutShort, worker, endedAt: now }];
     hasDroppedUnexplained ||= now - crashedAt <= MINUTE_MS;
     // On a clock that is a little fast, a last validation could not be told from one that came too late.
     if (model.work.length > 1 && worker.skewMs > 0 && worker.skewMs < HOUR_MS) now += worker.skewMs;
@@ -219,7 +245,9 @@ export function simulateJob(
       ? state !== 'new' && (isTraining || !isOneLine || !hasOwnStep)
       : isTraining && hasOwnStep && random.chance(0.5);
     const sendsUnfinished = isTraining || (state !== 'new' && !traits.hasSkewedClocks);
-    const reached = saysWhere ? { attempt: worker.attempt, step: 0, ...positionOf(model) } : undefined;
+    // Where clocks disagree, nothing but its number can say which worker was training before its first step ended.
+    const namesItself = isTraining && traits.hasSkewedClocks && { attempt: worker.attempt };
+    const reached = saysWhere ? { attempt: worker.attempt, step: 0, ...positionOf(model), ...namesItself } : undefined;
     emit('job.cancelled', { reached, unfinished: sendsUnfinished ? cutShort : undefined });
     const reportedSoFar = events.length;
     if (isTraining && (traits.isSlowToStop || random.chance(0.3))) linger(model.step);
@@ -244,12 +272,14 @@ export function simulateJob(
     return status;
   }
 
+  // Only the worker's own clock could say how much of a pause lies under work that was left in flight.
+  const mayPause = !(traits.overlaps && traits.hasSkewedClocks);
   emit('job.created', { project_id: projectId, model: 'o4-mini', spend_limit: spendLimit });
   emit('phase.started', { phase: 'queued' });
   for (let moves = random.int(0, 12); moves > 0; moves--) {
-    if (state === 'training') random.pick([train, train, train, crash, pause])();
+    if (state === 'training') random.pick([train, train, train, crash, mayPause ? pause : train])();
     else if (state.startsWith('paused')) resume();
-    else if (state === 'crashed' && random.chance(0.2)) pause();
+    else if (state === 'crashed' && mayPause && random.chance(0.2)) pause();
     else start();
   }
   const status = end();
@@ -260,8 +290,11 @@ export function simulateJob(
   const paid = tariff.billsLostWork
     ? allWork.filter((work) => !alwaysFree.has(work))
     : [...new Set([...kept, ...abandoned])];
-  const costOf = (reports, more = []) =>
-    countOf([...reports.map((report) => ({ report, worker: workerOf.get(report) })), ...more], tariff, projectId);
+  const doneOf = (reports) =>
+    reports.map((report) => ({ report, worker: workerOf.get(report), endedAt: endOf.get(report) }));
+  const timed = (done) => (traits.overlaps ? onceEach(done) : done);
+  const costOf = (reports, more = []) => countOf(timed([...doneOf(reports), ...more]), tariff, projectId);
+  const timeOf = (reports) => msOf(timed(doneOf(reports)).map(({ report }) => report));
   const count = costOf(paid, unfinished);
   const atPauses = pausedModels.map((each) => costOf(workIn(each)));
   const truth = {
@@ -270,9 +303,12 @@ export function simulateJob(
     ...count,
     computeCharged: (isFinal ? count : (atPauses.at(-1) ?? costOf([]))).compute,
     totalsAtPauses: atPauses.map(({ total }) => total),
-    lostSeconds: Math.floor((msOf(allWork) - msOf(paid)) / 1000),
+    lostSeconds: Math.floor((timeOf(allWork) - timeOf(paid)) / 1000),
+    longestSeconds: Math.max(0, ...allWork.map(({ duration_ms }) => duration_ms / 1000)),
+    /** The most time that the paid work's clocks have room for, however its durations are reported. */
+    clockSeconds: Math.ceil(clockMsOf([...doneOf(paid), ...unfinished], now - startMs) / 1000),
     /** A misreport would look just the same, so billing asks on purpose. The bill must be exact all the same. */
     looksWrong: hasStartedOver || hasDroppedUnexplained,
   };
-  return { jobId, projectId, tariff, events, kept, endMs: now, truth };
+  return { jobId, projectId, tariff, events, kept, paid, endMs: now, truth };
 }

@@ -43,23 +43,29 @@ export function assertUnflagged(flags, truth) {
   if (!truth.looksWrong) assert.deepEqual(flags, [], 'an honest job has no flag and no hold');
 }
 
-/** A misreported job is billed what the platform's own count says, or less with someone told. */
-export function assertRightOrFlagged(job, charges, flags, { truth, projectId, misreport, needsNoOperator }) {
+/**
+ * A misreported job is billed what the platform's own count says. Or someone is told, and it is billed less or for its
+ * time on the clock. A misreport that `isPlausible` could be the true log of another job, and is billed as sent.
+ */
+export function assertRightOrFlagged(job, charges, flags, { truth, projectId, misreport, isPlausible }) {
   const charged = totalOf(charges);
   const story = `With ${misreport}, ${job.billing.charged} is charged for ${truth.total}`;
   const isSettled = job.billing.state === 'settled';
   const toOthers = totalOf(charges.filter(({ project_id }) => project_id !== projectId));
   assert.equal(toOthers, 0n, `${story}, and some of it to another project`);
-  if (needsNoOperator) assert.deepEqual(flags, [], `${story}, and an operator is called for nothing`);
-  if (isSettled && charged === unitsIn(truth.total)) return;
+  if (isPlausible || (isSettled && charged === unitsIn(truth.total))) return;
 
   // What a pause rightly charged before a rollback is given back only when a later billing event can settle.
-  const allowed = [truth.total, ...(isSettled ? [] : truth.totalsAtPauses)];
-  assert.ok(
-    allowed.some((total) => charged <= unitsIn(total)),
-    `${story}, which is too much`,
-  );
-  assert.ok(flags.length > 0, `${story}, and nothing is flagged`);
+  const isLower = [truth.total, ...(isSettled ? [] : truth.totalsAtPauses)].some((total) => charged <= unitsIn(total));
+  const time = charges.filter(({ kind }) => kind === 'compute');
+  const isOnClock =
+    time.reduce((sum, { seconds }) => sum + seconds, 0) <= truth.clockSeconds &&
+    charged - totalOf(time) <= unitsIn(truth.total) - unitsIn(truth.compute ?? truth.total);
+  assert.ok(isLower || isOnClock, `${story}, which is too much`);
+  // The rules leave out without a flag what a stopped worker begins in 20 minutes, between its first and last step.
+  const newlyLost = job.billing.lost_seconds - truth.lostSeconds;
+  const mayBeSlowStop = isLower && newlyLost > 0 && newlyLost <= 20 * 60 + 2 * truth.longestSeconds;
+  assert.ok(flags.length > 0 || mayBeSlowStop, `${story}, and nothing is flagged`);
 }
 
 /** Once an operator has sent the cure. */

@@ -90,7 +90,8 @@ export interface ShownDoubt extends Pick<Doubt, 'code' | 'reason' | 'cure'> {
 export function showDoubts(doubts: readonly Doubt[], priceOf: (alike: readonly Doubt[]) => Cents): ShownDoubt[] {
   return [...groupBy(doubts, ({ code }) => code)].map(([code, alike]) => {
     const { reason, cure } = alike[0] as Doubt;
-    const more = alike.length > 1 ? ` The job has ${counted(alike.length - 1, 'more case')} of this.` : '';
+    const others = new Set(alike.map((doubt) => doubt.reason)).size - 1;
+    const more = others > 0 ? ` The job has ${counted(others, 'more case')} of this.` : '';
     const actions = DOUBTS[code].actions.join(', ').replace(/, (?=\w+$)/, ' or ');
     return {
       code,

@@ -21,7 +21,7 @@ export function runningTotals({ log, prices, runs }: BillInDoubt): Doubt[] {
       const rising = Object.entries(byMeter).filter(
         (entry): entry is [MeterKey, Rising] => entry[1] !== null && !mayGrow(entry[0], prices.growingMeters),
       );
-      if (!rising.some(([, each]) => looksLikeTotal(each))) continue;
+      if (!rising.some(([meter, each]) => looksLikeTotal(meter, each, attempt.started?.overlapping))) continue;
       // A sender of one total most likely sends others, so all that rose as often are held with it. Time is
       // only such a sign, since the clock bounds it.
       const alike = rising
@@ -69,7 +69,11 @@ function mayGrow(key: MeterKey, growingMeters: readonly string[] = []): boolean 
  * A total over n like steps is about n times the first. A curriculum's steps grow too, but so does their time on the
  * clock, which no total can fake.
  */
-function looksLikeTotal({ first, last, highs, multiples, firstClockMs, lastClockMs }: Rising): boolean {
+function looksLikeTotal(meter: MeterKey, rising: Rising, isOverlapping = false): boolean {
+  const { first, last, highs, multiples, secondClockMs = Infinity, lastClockMs } = rising;
+  // An asynchronous trainer's durations grow as its pipeline fills, and its first step has none before it to overlap.
+  if (isOverlapping && isTime(meter)) return false;
+  const firstClockMs = isOverlapping ? Math.min(rising.firstClockMs, secondClockMs) : rising.firstClockMs;
   const outgrowsClock = last * BigInt(firstClockMs) >= LEAST_LEAD_OVER_CLOCK * first * BigInt(lastClockMs);
   const keepsRising = highs >= 2 * LEAST_STEPS && last >= LEAST_RISE * first && 4n * last >= BigInt(highs) * first;
   return (multiples >= LEAST_STEPS || keepsRising) && outgrowsClock;

@@ -1,8 +1,9 @@
 /* Training time that no clock has room for. Only the excess is left off the bill. */
 import { describeEvent } from '../events/identity.ts';
-import { CLOCK_ALLOWANCE_MS } from '../lineage/clock.ts';
-import { runsByAttempt, timeIn } from '../lineage/run-usage.ts';
-import { earliestOf, lastEndOf } from '../lineage/runs.ts';
+import { CLOCK_ALLOWANCE_MS, clockStartOf } from '../lineage/clock.ts';
+import { isWithin } from '../lineage/position.ts';
+import { runsByAttempt, timeIn, usageAdded } from '../lineage/run-usage.ts';
+import { earliestOf, lastEndOf, type Run } from '../lineage/runs.ts';
 import { isTime } from '../metering/meters.ts';
 import { durationMsOf, NO_USAGE, sumUsage, timeUsage, type Usage } from '../metering/usage.ts';
 import { least } from '../money/money.ts';
@@ -49,15 +50,23 @@ export function overlongUnfinishedStep({ log, extent: { unfinished, position } }
 }
 
 /** No job trains for longer than it has existed. Its age is the widest that any of its machines' clocks gives. */
-export function longerThanTheJob({ log, extent: { event }, runs }: BillInDoubt, usage: Usage): Doubt[] {
-  if (!event || !log.created) return [];
+export function longerThanTheJob({ log, extent: { event, path }, runs }: BillInDoubt, usage: Usage): Doubt[] {
+  const { created } = log;
+  if (!event || !created) return [];
   const startedAt = log.attempts.get(runs[0]?.attempt ?? 0)?.started?.time ?? Infinity;
   const ageMs = Math.max(
-    event.time - log.created.time,
+    event.time - created.time,
     lastEndOf(runs) - Math.min(startedAt, earliestOf(runs, 'firstEnded')),
     0,
   );
-  const paidMs = durationMsOf(usage);
+  // Abandoned work may have run beside the work that was kept. Its own clock bounds it, if that began within the job's life.
+  const isOnPath = isWithin(path.stretches);
+  const bounded = runsByAttempt(log, runs).flatMap(([attempt]) =>
+    attempt.started || clockStartOf(attempt) >= created.time ? attempt.number : [],
+  );
+  const isBeside = ({ attempt, last }: Run): boolean => !isOnPath(attempt, last) && bounded.includes(attempt);
+  const [inTurn, beside] = [runs.filter((run) => !isBeside(run)), runs.filter(isBeside)];
+  const paidMs = durationMsOf(usage) - durationMsOf(usageAdded(log, inTurn, beside));
   if (10 * paidMs <= 11 * ageMs + 10 * CLOCK_ALLOWANCE_MS) return [];
   return [
     {

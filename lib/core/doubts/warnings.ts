@@ -1,7 +1,7 @@
 /* Doubts that take nothing off a bill. */
 import { describeEvent, keyOf } from '../events/identity.ts';
 import { dateOf } from '../events/notes.ts';
-import { clockMsOf } from '../lineage/clock.ts';
+import { breaksIn, clockMsOf } from '../lineage/clock.ts';
 import { SHORT_STEP_RATIO } from '../lineage/profile.ts';
 import { runsByAttempt, timeIn } from '../lineage/run-usage.ts';
 import { lastEndOf, stepsIn } from '../lineage/runs.ts';
@@ -24,13 +24,14 @@ export function shortSteps({ log, prices, runs: paid }: BillInDoubt): Doubt[] {
     const { shortSteps = 0, unreportedMs = 0 } = runs.at(-1)?.profile ?? {};
     if (steps !== 1 && shortSteps === 0) return [];
     const { reportedMs } = timeIn(log, attempt, runs);
-    const sinceStartMs = lastEndOf(runs) - (started?.time ?? Infinity);
+    const pausedMs = breaksIn(log, attempt).reduce((sum, { began, ended }) => sum + ended - began, 0);
+    const sinceStartMs = lastEndOf(runs) - (started?.time ?? Infinity) - pausedMs;
     const breaks = log.pauses.filter(({ checkpoint }) => checkpoint?.attempt === number).length;
     const isShort =
       steps === 1 ? reportedMs * SHORT_RATIO_OF_ONE_STEP < sinceStartMs : 2 * (shortSteps - breaks) > steps - 1;
     // An asynchronous trainer's few long reports may cover the time between its short ones.
     const isCovered =
-      started?.overlapping && steps > 1 && reportedMs * SHORT_STEP_RATIO >= clockMsOf(log, attempt, runs);
+      started?.overlapping && steps > 1 && reportedMs * SHORT_STEP_RATIO >= clockMsOf(attempt, runs, breaksIn(log, attempt));
     const missingMs = steps === 1 ? sinceStartMs - reportedMs : unreportedMs;
     if (!isShort || isCovered || missingMs < MINUTE_MS) return [];
     const usage = timeUsage(missingMs, started);

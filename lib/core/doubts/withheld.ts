@@ -1,5 +1,6 @@
 /* What would overcharge is left off the bill. */
 import { groupBy } from '../group-by.ts';
+import { lostRuns } from '../lineage/fates.ts';
 import { pathTo } from '../lineage/path.ts';
 import { describeSteps, isWithin } from '../lineage/position.ts';
 import { usageIn } from '../lineage/run-usage.ts';
@@ -51,7 +52,7 @@ function stepsBeforeTheStart(bill: BillInDoubt): Doubt[] {
     const start = started?.from;
     if (!start || firstStep > start.step) return [];
     const early = runs.filter((run) => firstStep <= run.first && run.last <= start.step);
-    const first = early.find(({ steps, usage }) => steps > 0 && usage.size > 0);
+    const first = early.find(({ steps, profile }) => steps > 0 && profile.peakStep.size > 0);
     if (!first) return [];
     const renumber = `send its steps numbered from ${start.step + 1}, revise the wrongly numbered ones to no usage, and correct the positions that name them`;
     const words = {
@@ -69,16 +70,15 @@ function stepsBeforeTheStart(bill: BillInDoubt): Doubt[] {
   });
 }
 
-function cycleOfAttempts({ log: { cycle } }: BillInDoubt, usage: Usage): Doubt[] {
+/** Nobody can tell which of the work was kept. So all that would be billed is held, and so is what those attempts did besides. */
+function cycleOfAttempts(bill: BillInDoubt, usage: Usage): Doubt[] {
+  const { cycle } = bill.log;
   if (cycle.length === 0) return [];
-  return [
-    {
-      code: 'cycle',
-      occurrence: '',
-      reason: `The starts and failures of attempts ${cycle.slice(-10).join(', ')} put each of them after another.`,
-      cure: 'Send the wrong attempt.started or attempt.failed again, with the right position and a higher revision.',
-      usage,
-      isWithheld: true,
-    },
-  ];
+  const words = {
+    code: 'cycle',
+    reason: `The starts and failures of attempts ${cycle.slice(-10).join(', ')} put each of them after another.`,
+    cure: 'Send the wrong attempt.started or attempt.failed again, with the right position and a higher revision.',
+  } as const;
+  const lost = lostRuns(bill.log, bill.runs).filter(({ attempt }) => cycle.includes(attempt));
+  return [{ ...words, occurrence: '', usage, isWithheld: true }, ...aboutLostWork(bill, lost, () => words)];
 }

@@ -32,14 +32,16 @@ export function abandonedRuns(log: JobLog, extent: Extent, lostWork: LostWork): 
     const ends = [failed ?? (dropped && replacementOf(attempt)), jobFailure].filter((end) => end !== undefined);
     const endedAt = Math.min(...ends.map((end) => timeOnClockOf(attempt, end, log)));
     const isHeld = (run: Run): boolean => run.steps > 0 && run.last <= (started?.from?.step ?? 0);
-    const offPath = runs.filter(
+    const candidates = runs.filter(
       (run) =>
         !isOnPath(number, run.last) &&
-        (!dropped || (isDropped(number, run.last) && !isBeforeTraining(run))) &&
+        (!dropped || isDropped(number, run.last)) &&
         run.lastEnded <= endedAt &&
         !isHeld(run) &&
         !isUnfinished(run),
     );
+    const hasStep1 = candidates.some(({ first, steps }) => first === 1 && steps > 0);
+    const offPath = dropped && !hasStep1 ? candidates.filter((run) => !isBeforeTraining(run)) : candidates;
     const wasCancelled = event?.type === 'job.cancelled' && attempt === log.order.at(-1) && !failed;
     return wasCancelled ? unlessItTrainedOn(offPath, event.time) : offPath;
   });

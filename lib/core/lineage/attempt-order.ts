@@ -1,6 +1,8 @@
 import type { FinalEvent } from '../events/schema.ts';
+import { EARLIEST_MS } from '../events/time-field.ts';
+import { SECOND_MS } from '../time.ts';
 import type { Attempt } from './job-log.ts';
-import { isSameModel } from './position.ts';
+import { isSameModel, type Position } from './position.ts';
 import { lastEndOf } from './runs.ts';
 
 /**
@@ -48,7 +50,19 @@ function endedIn(attempts: readonly Attempt[], final: FinalEvent | undefined): r
   );
   // Only a worker that is still training has an unfinished step.
   const training = final.type === 'job.cancelled' && final.unfinished ? named.filter(({ failed }) => !failed) : [];
-  return [training, named].find(({ length }) => length > 0) ?? attempts;
+  return (
+    [whereNumbersAreWrong(training, position, final), training, named].find(({ length }) => length > 0) ?? attempts
+  );
+}
+
+/**
+ * Where attempts are numbered by their clocks and the highest is dated after the cancellation, the numbers say nothing of
+ * the order. The worker that was training is then the one that went on to report the step which was cut short.
+ */
+function whereNumbersAreWrong(training: readonly Attempt[], reached: Position, { time }: FinalEvent): Attempt[] {
+  const { number = 0, started } = training.at(-1) ?? {};
+  const isWrong = number >= EARLIEST_MS / SECOND_MS && (started?.time ?? 0) > time;
+  return isWrong ? training.filter(({ firstStep }) => firstStep === reached.step + 1) : [];
 }
 
 /** Of attempts that positions do not order: the highest number, unless that one failed and another went on after it. */

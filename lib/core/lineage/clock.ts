@@ -13,6 +13,8 @@ export interface Break extends Interval {
   checkpoint: JobLog['pauses'][number]['checkpoint'];
   /** Only a job's key has reported the pause and the resume. */
   byJobKey: boolean;
+  /** Only its date says that it was this attempt's, and another machine's clock could have put it there. */
+  isUnsure?: boolean;
 }
 
 /** A pause that no resume answers has no known length. Where several come before one resume, it answers the last. */
@@ -24,21 +26,18 @@ export function breaksOf({ pauses, resumes }: Pick<JobLog, 'pauses' | 'resumes'>
   });
 }
 
-export function isLongBreak({ began, ended }: Interval): boolean {
-  return ended - began > TIME_TO_STOP_MS;
-}
-
 /** A start that is dated after the first report's end came from another clock, and is ignored. */
-export function clockStartOf({ started, runs }: Attempt): number {
-  const firstBegan = earliestOf(runs, 'firstBegan');
-  return started && started.time <= earliestOf(runs, 'firstEnded') ? Math.max(started.time, firstBegan) : firstBegan;
+export function clockStartOf({ started, runs }: Attempt, unfinished?: Interval): number {
+  const firstBegan = Math.min(earliestOf(runs, 'firstBegan'), unfinished?.began ?? Infinity);
+  const firstEnded = Math.min(earliestOf(runs, 'firstEnded'), unfinished?.ended ?? Infinity);
+  return started && started.time <= firstEnded ? Math.max(started.time, firstBegan) : firstBegan;
 }
 
 /** From the attempt's start to the end of the last of `runs`, less the pauses that it went on after. */
-export function clockMsOf(log: JobLog, attempt: Attempt, runs: readonly Run[]): number {
+export function clockMsOf(attempt: Attempt, runs: readonly Run[], breaks: readonly Break[]): number {
   const ended = runs.reduce((last, run) => Math.max(last, run.workedUntil), 0);
   const clock = { began: clockStartOf(attempt), ended };
-  const pausedMs = breaksIn(log, attempt).reduce((sum, each) => sum + overlapMs(clock, each), 0);
+  const pausedMs = breaks.reduce((sum, each) => sum + overlapMs(clock, each), 0);
   return Math.max(clock.ended - clock.began - pausedMs, 0);
 }
 
@@ -51,29 +50,33 @@ export function breaksIn(log: JobLog, attempt: Attempt): Break[] {
   const known = knownBreaks.get(attempt);
   if (known) return known;
   const found: Break[] = [];
-  let [reportedAt, reached] = [clockStartOf(attempt), 0];
+  // Once a worker has failed or been replaced, the job's pauses are another's.
+  const replacedAt = log.order[log.order.indexOf(attempt) + 1]?.started?.time ?? Infinity;
+  const breaks = log.breaks.filter(({ began }) => began < (attempt.failed?.time ?? Infinity) && began < replacedAt);
+  let reportedAt = Math.min(attempt.started?.time ?? Infinity, clockStartOf(attempt));
+  let before: Run | undefined;
   for (const run of attempt.runs.toSorted((a, b) => a.firstEnded - b.firstEnded)) {
-    const silence = { began: reportedAt, ended: run.firstEnded };
-    found.push(...breaksDuring(silence, log.breaks, attempt.number, reached));
+    found.push(...breaksDuring({ began: reportedAt, ended: run.firstEnded }, breaks, before));
     reportedAt = Math.max(reportedAt, run.lastEnded);
-    if (run.steps > 0) reached = Math.max(reached, run.last);
+    if (run.steps > 0) before = run;
   }
   knownBreaks.set(attempt, found);
   return found;
 }
 
 /**
- * The orchestrator dates a pause and the worker its steps, and their clocks may be hours apart. So no one sign shows
- * that a pause was this attempt's. Two of these three must agree: the pause is dated within the silence, it names the
- * step before the silence as its checkpoint, and it is too long to be hidden in an ordinary step.
+ * The pauses within the silence after the run `before`. The orchestrator dates a pause and the worker its steps, and their
+ * clocks may be hours apart. So a long pause at that run's last step counts whatever its date, if the silence has room for
+ * it and for a step. A short pause at any other step might be another attempt's.
  */
-function breaksDuring(silence: Interval, breaks: readonly Break[], attempt: number, step: number): Break[] {
-  const isDatedWithin = ({ began, ended }: Break): boolean => silence.began <= began && ended <= silence.ended;
-  const namesTheStep = ({ checkpoint }: Break): boolean => checkpoint?.attempt === attempt && checkpoint.step === step;
-  const dated = breaks.filter((each) => isDatedWithin(each) && (namesTheStep(each) || isLongBreak(each)));
-  if (dated.some(namesTheStep)) return dated;
-  const named = breaks.find(
-    (each) => namesTheStep(each) && isLongBreak(each) && each.ended - each.began <= silence.ended - silence.began,
-  );
-  return named ? [{ ...named, began: silence.began, ended: silence.began + named.ended - named.began }] : dated;
+function breaksDuring(silence: Interval, breaks: readonly Break[], before: Run | undefined): Break[] {
+  const isAtThatStep = ({ checkpoint }: Break): boolean =>
+    before !== undefined && checkpoint?.attempt === before.attempt && checkpoint.step === before.last;
+  const lengthOf = ({ began, ended }: Interval): number => ended - began;
+  const isLong = (each: Break): boolean => lengthOf(each) > TIME_TO_STOP_MS;
+  const dated = breaks.filter(({ began, ended }) => silence.began <= began && ended <= silence.ended);
+  const roomMs = lengthOf(silence) - (before?.profile.stepClockMs ?? 0) / 2;
+  const named = !dated.some(isAtThatStep) && breaks.find((each) => isAtThatStep(each) && isLong(each) && lengthOf(each) <= roomMs);
+  if (named) return [{ ...named, began: silence.began, ended: silence.began + lengthOf(named) }];
+  return dated.map((each) => ({ ...each, isUnsure: !isAtThatStep(each) && !isLong(each) }));
 }

@@ -1,8 +1,9 @@
 /* Which of a job's reported work a bill pays for, and which is lost. abandoned.ts adds what is paid for though dropped. */
 import type { Current } from '../events/notes.ts';
 import type { BillingEvent, EventOf } from '../events/schema.ts';
+import type { LostWork } from '../pricing/price-book.ts';
 import { aliveUntil } from './attempt-order.ts';
-import { timeOnClockOf } from './fast-clocks.ts';
+import { isDatedTooEarly, timeOnClockOf } from './fast-clocks.ts';
 import { attemptHead, headAt, headOf, TIME_TO_STOP_MS } from './head.ts';
 import { type Attempt, allRuns, type JobLog } from './job-log.ts';
 import { type Path, pathTo, tipOf } from './path.ts';
@@ -77,7 +78,7 @@ export function keptRuns(log: JobLog, { event, position, path }: Extent): Run[] 
  * The work that is not kept and has no reason to be lost. The reasons are a later attempt that starts before it, and a
  * failure that was reported after it.
  */
-export function unexplainedRuns(log: JobLog, kept: readonly Run[]): Run[] {
+export function unexplainedRuns(log: JobLog, kept: readonly Run[], lostWork: LostWork): Run[] {
   const { final } = log;
   const latest = log.order.at(-1);
   if (!latest) return [];
@@ -87,10 +88,13 @@ export function unexplainedRuns(log: JobLog, kept: readonly Run[]): Run[] {
   const isKept = new Set(kept);
   const failures = [latest.failed, final?.type === 'job.failed' ? final : undefined];
   const [failedAt = 0, jobFailedAt = 0] = failures.map((failure) => failure && timeOnClockOf(latest, failure, log));
+  // Where lost work is sold, it is free only after a failure, so a failure with a wrong date explains nothing.
+  const isMisdated = final?.type === 'job.failed' && (lostWork === 'billed' || final.caused_by === 'customer') && isDatedTooEarly(final, log);
 
   return allRuns(log).filter((run) => {
     const { attempt, last, lastEnded } = run;
     if (isKept.has(run) || lastEnded <= jobFailedAt) return false;
+    if (isMisdated) return true;
     if (!isOnLatestPath(attempt, last)) return rivals.has(attempt);
     const isBeforeFailure = latest.failed && (attempt !== latest.number || lastEnded <= failedAt);
     return !isBeforeFailure || survivesFailure(attempt, last);

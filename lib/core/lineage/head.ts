@@ -28,13 +28,19 @@ export function attemptHead(attempt: Attempt | undefined): Head {
 /** The head, found without the events timed after a cancellation. What it `reached` came before it, whatever the clocks say. */
 export function headAt(log: JobLog, cancellation: EventOf<'job.cancelled'>): Head {
   const { time, reached } = cancellation;
-  const attempts = [...log.attempts.values()].map(({ number, started, failed, runs }): Attempt => {
+  const attempts = [...log.attempts.values()].map(({ number, started, failed, firstStep, runs }): Attempt => {
     const isReached = (step: number): boolean => number === reached?.attempt && step <= reached.step;
     const done = runs.filter((run) => run.lastEnded <= time || isReached(run.last));
     const startsThere = reached !== undefined && isSameModel(started?.from, reached);
     const hadFailed = failed !== undefined && failed.time <= time;
     const hadStarted = started && (started.time <= time || done.length > 0 || isReached(0) || startsThere || hadFailed);
-    return { number, started: hadStarted ? started : undefined, failed: hadFailed ? failed : undefined, runs: done };
+    return {
+      number,
+      started: hadStarted ? started : undefined,
+      failed: hadFailed ? failed : undefined,
+      firstStep,
+      runs: done,
+    };
   });
   const before: JobLog = {
     ...log,

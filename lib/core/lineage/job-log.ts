@@ -5,7 +5,7 @@ import { groupBy } from '../group-by.ts';
 import { NO_USAGE, onAttempt, sumUsage, sumWork, type Usage } from '../metering/usage.ts';
 import type { Remedied, Resolution } from '../remedies/remedied.ts';
 import { orderAttempts } from './attempt-order.ts';
-import { type Break, breaksOf, isLongBreak } from './clock.ts';
+import { type Break, breaksOf } from './clock.ts';
 import { ownPosition } from './path.ts';
 import type { Position, StepRange } from './position.ts';
 import { type Boundaries, lastEndOf, type Run, runsOf } from './runs.ts';
@@ -204,7 +204,7 @@ export function boundariesOf(log: JobLog): (attempt: Attempt) => Boundaries {
     ({ attempt }) => attempt,
   );
   const replacementOf = replacementsIn(log);
-  const pauseTimes = log.breaks.filter(isLongBreak).map(({ began }) => began);
+  const pauseTimes = log.breaks.map(({ began }) => began);
   return (attempt) => ({
     steps: new Set([
       attempt.started?.from?.step ?? 0,

@@ -8,6 +8,8 @@ export interface Profile {
   /** When the latest step ended, and the latest report of any kind. */
   stepEnded: number;
   lastEnded: number;
+  /** The latest step's time, as far as it lies after the step before. */
+  stepClockMs: number;
   /** The most of each meter that any one step has used, and that the validations of any one step have used together. */
   peakStep: Usage;
   peakValidation: Usage;
@@ -22,6 +24,7 @@ export interface Profile {
 export const NO_PROFILE: Profile = {
   stepEnded: 0,
   lastEnded: 0,
+  stepClockMs: 0,
   peakStep: NO_USAGE,
   peakValidation: NO_USAGE,
   latestValidations: { step: 0, usage: NO_USAGE, names: [] },
@@ -36,7 +39,7 @@ const MOST_NAMES_KEPT = 8;
 export const SHORT_STEP_RATIO = 20;
 
 /** Reports come in the order of their steps. */
-export function withReport(before: Profile, report: WorkEvent, usage: Usage): Profile {
+export function withReport(before: Profile, report: WorkEvent, usage: Usage, isOverlapping: boolean): Profile {
   const { time, duration_ms, step } = report;
   const lastEnded = Math.max(before.lastEnded, time);
   if (report.type === 'validation.completed') {
@@ -45,12 +48,14 @@ export function withReport(before: Profile, report: WorkEvent, usage: Usage): Pr
     const names = [...earlier.names, ...(report.name ? [report.name] : [])].slice(0, MOST_NAMES_KEPT);
     // One before training is of another kind: the base model's answers may be far shorter than any later ones.
     const series = `validation ${report.name ?? ''}`;
+    // Beside training, a validation's duration says little of its size. The pace of the steps says more.
+    const clockMs = isOverlapping ? before.stepClockMs : duration_ms;
     return {
       ...before,
       lastEnded,
       peakValidation: peakOf(before.peakValidation, together),
       latestValidations: { step, usage: together, names },
-      rising: step === 0 ? before.rising : stillRising(before.rising, series, usage, duration_ms),
+      rising: step === 0 ? before.rising : stillRising(before.rising, series, usage, clockMs),
     };
   }
   const sinceMs = before.stepEnded > 0 ? time - before.lastEnded : 0;
@@ -59,6 +64,7 @@ export function withReport(before: Profile, report: WorkEvent, usage: Usage): Pr
   return {
     stepEnded: time,
     lastEnded,
+    stepClockMs: clockMs,
     peakStep: peakOf(before.peakStep, usage),
     peakValidation: before.peakValidation,
     latestValidations: before.latestValidations,

@@ -11,8 +11,9 @@ export interface Rising {
   highs: number;
   /** How many of them, from the first on, were near 1, 2, 3… times the first. */
   multiples: number;
-  /** The time on the clock of the first report, and of the latest to set a new high. */
+  /** The time on the clock of the first report, and of the second and the latest to set a new high. */
   firstClockMs: number;
+  secondClockMs?: number;
   lastClockMs: number;
 }
 
@@ -44,5 +45,12 @@ function withQuantity(before: Rising | null | undefined, quantity: bigint, clock
   const multiple = before.first * BigInt(before.highs + 1);
   const distance = quantity > multiple ? quantity - multiple : multiple - quantity;
   const isNextMultiple = before.multiples === before.highs && 100n * distance <= NEAR_PERCENT * multiple;
-  return { ...before, ...latest, sum, highs: before.highs + 1, multiples: before.multiples + Number(isNextMultiple) };
+  return {
+    secondClockMs: clockMs,
+    ...before,
+    ...latest,
+    sum,
+    highs: before.highs + 1,
+    multiples: before.multiples + Number(isNextMultiple),
+  };
 }

@@ -14,7 +14,7 @@ import {
 import { MINUTE_MS } from '../time.ts';
 import { type Break, breaksIn, clockMsOf, clockStartOf } from './clock.ts';
 import type { Attempt, JobLog } from './job-log.ts';
-import { intervalOf, type Run } from './runs.ts';
+import { intervalOf, lastEndOf, type Run } from './runs.ts';
 import { coveredMs, type Interval } from './spans.ts';
 
 /** The part of a step that a cancellation cut short, at the cancellation's time. */
@@ -42,28 +42,29 @@ export function usageIn(log: JobLog, runs: readonly Run[]): Usage {
 }
 
 /** A pause that only a job's key has reported takes nothing off here, since that would lower the bill in silence. */
-function reportedMsOf(log: JobLog, attempt: Attempt, runs: readonly Run[], more: Interval[] = []): number {
+function reportedMsOf(log: JobLog, attempt: Attempt, runs: readonly Run[], unfinished?: Interval): number {
   if (!attempt.started?.overlapping) return runs.reduce((sum, { usage }) => sum + durationMsOf(usage), 0);
-  const breaks = breaksIn(log, attempt).filter(({ byJobKey }) => !byJobKey);
-  return coveredBy(attempt, runs, breaks, more);
+  const inUnfinished = unfinished ? log.breaks.filter(({ began }) => began >= lastEndOf(runs)) : [];
+  const breaks = [...breaksIn(log, attempt), ...inUnfinished].filter(({ byJobKey }) => !byJobKey);
+  return coveredBy(attempt, runs, breaks, unfinished);
 }
 
-function coveredBy(attempt: Attempt, runs: readonly Run[], breaks: readonly Break[], more: Interval[] = []): number {
+function coveredBy(attempt: Attempt, runs: readonly Run[], breaks: readonly Break[], unfinished?: Interval): number {
   const spans = runs.flatMap(
     ({ covered, firstBegan, workedUntil }) => covered ?? { began: firstBegan, ended: workedUntil },
   );
-  const began = attempt.runs.length > 0 ? clockStartOf(attempt) : 0;
-  return coveredMs([...spans, ...more], began, breaks);
+  return coveredMs(unfinished ? [...spans, unfinished] : spans, clockStartOf(attempt, unfinished), breaks);
 }
 
 /** How much time some runs of one attempt report, and how much of that its clock has no room for. */
 export function timeIn(log: JobLog, attempt: Attempt, runs: readonly Run[]): { reportedMs: number; excessMs: number } {
   const reportedMs = reportedMsOf(log, attempt, runs);
-  const roomMs = attempt.started?.overlapping
-    ? coveredBy(attempt, runs, breaksIn(log, attempt))
-    : clockMsOf(log, attempt, runs);
-  const fits = reportedMs <= roomMs + STOPWATCH_ALLOWANCE_MS + roomMs / STOPWATCH_DRIFT_DIVISOR;
-  return { reportedMs, excessMs: fits ? 0 : reportedMs - roomMs };
+  const breaks = breaksIn(log, attempt);
+  const roomMs = (some: readonly Break[]): number => (attempt.started?.overlapping ? coveredBy : clockMsOf)(attempt, runs, some);
+  // A pause that may be another attempt's is no reason to doubt this one. Once it is in doubt, no pause is billed.
+  const surelyMs = roomMs(breaks.filter(({ isUnsure }) => !isUnsure || attempt.started?.overlapping));
+  const fits = reportedMs <= surelyMs + STOPWATCH_ALLOWANCE_MS + surelyMs / STOPWATCH_DRIFT_DIVISOR;
+  return { reportedMs, excessMs: fits ? 0 : reportedMs - roomMs(breaks) };
 }
 
 /** `usageIn`, with no more time than the attempts' clocks allow. */
@@ -91,6 +92,6 @@ export function usageOfUnfinished(log: JobLog, unfinished: Unfinished, paid: rea
   const attempt = log.attempts.get(unfinished.attempt);
   if (!attempt?.started?.overlapping) return usageOfReport(log, unfinished);
   const own = paid.filter((run) => run.attempt === attempt.number);
-  const addedMs = reportedMsOf(log, attempt, own, [intervalOf(unfinished)]) - reportedMsOf(log, attempt, own);
+  const addedMs = reportedMsOf(log, attempt, own, intervalOf(unfinished)) - reportedMsOf(log, attempt, own);
   return usageOfReport(log, { ...unfinished, duration_ms: addedMs });
 }

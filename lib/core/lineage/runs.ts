@@ -109,7 +109,7 @@ function runOfOne(report: Current<WorkEvent>, before: Profile, { isOverlapping }
     inConflict: own && other && sumUsage([withoutUsage(own, other), withoutUsage(other, own)]),
     byJobKey,
     arrived: arrivedAt === undefined ? undefined : { began: arrivedAt, ended: arrivedAt },
-    profile: withReport(before, report, usage),
+    profile: withReport(before, report, usage, isOverlapping),
     reports: [report],
   };
 }

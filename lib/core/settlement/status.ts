@@ -60,7 +60,8 @@ export function billingStatusOf(log: JobLog, state: BillingState, settlement: Se
   const isPaid = log.final && paid?.event === log.final;
   const billable = isPaid ? paid : billableOf(log, extentOf(log, log.final), prices, settlement.state);
   const lines = prices ? standingLines(log, billable.usage, billable, settlement.state.lines, prices) : [];
-  const [lost, unexplained] = [lostRuns(log, billable.runs), unexplainedRuns(log, billable.runs)];
+  const lost = lostRuns(log, billable.runs);
+  const unexplained = unexplainedRuns(log, billable.runs, prices?.lostWork ?? 'free');
   const doubts = openDoubts(log, billable, settlement, { lost, unexplained });
   const shown = prices ? showDoubts(doubts, (alike) => priceOfDoubts(alike, billable, prices)) : [];
   const holds = shown.filter(({ code }) => DOUBTS[code].isHold);

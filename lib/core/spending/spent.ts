@@ -1,4 +1,5 @@
 /* What a budget counts of a job's reports, and in which month. */
+import { DOUBTS } from '../doubts/doubt.ts';
 import { dateOf } from '../events/notes.ts';
 import { CLOCK_ALLOWANCE_MS } from '../lineage/clock.ts';
 import type { JobLog } from '../lineage/job-log.ts';
@@ -56,7 +57,7 @@ export function spentOf(
 function lostButCounted({ final, resolution }: JobLog, billing: BillingStatus): Run[] {
   const { unexplained, doubts } = billing;
   const flagged = doubts.flatMap(({ code, runs = [] }) =>
-    code === 'work_left_out' || code === 'steps_before_start' || code === 'unconfirmed_loss' ? runs : [],
+    code === 'work_left_out' || code === 'unconfirmed_loss' || DOUBTS[code].isHold ? runs : [],
   );
   const mayCount = !final && (mayBeTraining(billing) || stepsIn(unexplained) > 1);
   const isDecided = resolution?.earlier?.cents.work_left_out !== undefined;

@@ -1,12 +1,16 @@
 /* Events that carry the wrong time. Workers whose clocks are merely set differently are honest, and are not here. */
-import { DAY, HOUR, isTooMuchToOverlook, overrunsItsClock } from './draft.ts';
+import { DAY, HOUR, isTooMuchToOverlook, unlessItOverruns } from './draft.ts';
+
+const UNLESS_IT_OVERRUNS = 'evident only if the durations no longer fit';
 
 /** `change` is given the reports of one attempt whose work was kept. */
 const onOneWorker = (change) => (log, random) => {
   const attempt = random.pick(log.keptAttempts);
   // A cancellation that does not say where it stopped is placed by these times, and any step may then seem to be in time.
   if (!attempt || (log.end.type === 'job.cancelled' && !log.end.reached)) return false;
-  return change(attempt.work, random);
+  const told = change(attempt.work, random);
+  // Where dropped work is paid for, only its dates say whether it came before its failure.
+  return told && { isPlausible: log.paysForDroppedWork || (told === UNLESS_IT_OVERRUNS && unlessItOverruns(attempt.paidWork).isPlausible) };
 };
 
 const shifted = (choose, seconds) => (log, random) => {
@@ -40,21 +44,17 @@ export const CLOCKS = {
     return isTooMuchToOverlook(keptSteps.slice(1));
   },
 
-  'a fast worker, and a cancellation that does not say where it stopped': ({ end, attempts, ofType }) => {
+  'a fast worker, and a cancellation that does not say where it stopped': ({ end, attempts }) => {
     if (!end.reached) return false;
     end.reached = undefined;
     const { own, keptSteps } = attempts.at(-1);
     for (const event of own) event.time += 2 * HOUR;
-    return (
-      attempts.length === 1 &&
-      isTooMuchToOverlook(keptSteps.filter(({ time }) => time > end.time)) &&
-      ofType('job.paused').length === 0
-    );
+    return attempts.length === 1 && isTooMuchToOverlook(keptSteps.filter(({ time }) => time > end.time));
   },
 
   "a worker's clock that is set back an hour as it trains": onOneWorker((work, random) => {
     for (const report of work.slice(random.int(1, work.length))) report.time -= HOUR;
-    return overrunsItsClock(work);
+    return UNLESS_IT_OVERRUNS;
   }),
 
   "a worker's clock that leaps a day ahead as it trains": onOneWorker((work, random) => {
@@ -64,7 +64,7 @@ export const CLOCKS = {
 
   'a time that is read once, and put on every report': onOneWorker((work) => {
     for (const report of work) report.time = work[0].time;
-    return overrunsItsClock(work);
+    return UNLESS_IT_OVERRUNS;
   }),
 
   'reports that are dated when their buffer is flushed': onOneWorker((work) => {

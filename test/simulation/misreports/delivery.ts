@@ -21,7 +21,7 @@ export const DELIVERY = {
     (log, random) =>
       namesPosition(log) && random.pick(log.keptAttempts)?.own.filter(({ type }) => type !== 'attempt.failed'),
   ),
-  'resumes that are never sent': neverSent((log) => log.end.checkpoint && log.ofType('job.resumed')),
+  'resumes that are never sent': neverSent((log) => namesPosition(log) && log.ofType('job.resumed')),
   'pauses that are never sent': neverSent((log) => namesPosition(log) && log.ofType('job.paused')),
 
   'an end that is never sent': {

@@ -5,8 +5,8 @@ export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
 /** A copy of an honest job's log for a misreport to change in place, with its events sorted by what they are. */
-export function draftOf(job) {
-  const { events, kept } = structuredClone({ events: job.events, kept: job.kept });
+export function draftOf(job, traits) {
+  const { events, kept, paid } = structuredClone({ events: job.events, kept: job.kept, paid: job.paid });
   const ofType = (type, among = events) => among.filter((event) => event.type === type);
   const numbers = new Set(events.flatMap(({ attempt }) => attempt ?? []));
   const attempts = [...numbers].map((number) => {
@@ -19,12 +19,16 @@ export function draftOf(job) {
       started: ofType('attempt.started', own)[0],
       failed: ofType('attempt.failed', own)[0],
       work: own.filter((event) => 'duration_ms' in event),
+      paidWork: own.filter((event) => paid.includes(event)),
       keptSteps: steps.filter((step) => kept.includes(step)),
     };
   });
   return {
     events,
     tariff: job.tariff,
+    hasSkewedClocks: traits.hasSkewedClocks,
+    /** The bill pays for some of the work that the model does not keep. */
+    paysForDroppedWork: job.tariff.billsLostWork || traits.customerDropsWork,
     ofType,
     attempts,
     created: events[0],
@@ -51,10 +55,10 @@ export const positionOf = ({ attempt, step }) => ({ attempt, step });
 export const isAt = (position, { attempt, step }) => position?.attempt === attempt && position.step === step;
 export const beginningOf = ({ time, duration_ms }) => time - duration_ms / 1000;
 
-/** Whether reports add up to clearly more than the time from the first one's beginning to the last one's end. */
-export function overrunsItsClock(work) {
+/** Reports are plausible unless they add up to clearly more than the time from the first one's beginning to the last one's end. */
+export function unlessItOverruns(work) {
   const span = Math.max(...work.map(({ time }) => time)) - Math.min(...work.map(beginningOf));
-  return msOf(work) / 1000 > span + 11 * MINUTE;
+  return { isPlausible: msOf(work) / 1000 <= 1.002 * span + 2 * MINUTE };
 }
 
 /** Whether these are more steps than a worker that is slow to stop could account for. */

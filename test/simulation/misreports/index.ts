@@ -2,12 +2,13 @@
  * The ways in which the simulated platform reports wrongly. Each is a function that changes a draft of an honest log,
  * or an object with that function as `tell`, and either `suits(tariff)` or `needsArrivalTimes`.
  *
- * A false report that is plausible is billed as sent, and nobody could do better. So a misreport returns false unless,
- * in this job, it leaves reports that are refused, or that contradict each other or their own clock, or a bill that
- * should not change. It may return any of these:
+ * A misreport returns false where this job gives it no room, or where it is too slight to tell from the truth. It may
+ * return any of these:
  *
+ * - `isPlausible`, where the reports could be the true log of another job. Nobody could do better than to bill them as
+ *   sent, so such a job need only be accounted for, and come right once it is cured;
  * - `cure`, what an operator must send besides the true events, or `isBeyondCure` where no event will do;
- * - `needsNoOperator` or `isFlaggedOnArrival`, where it is not enough that the bill is right.
+ * - `isFlaggedOnArrival`, where it is not enough that the bill is right.
  */
 import { isDeepStrictEqual } from 'node:util';
 import { someTraits } from '../../support/platform/traits.ts';
@@ -28,8 +29,7 @@ export const MISREPORTS = Object.fromEntries(
 
 /** The kinds that a platform with this tariff can commit. */
 export function kindsUnder(tariff) {
-  // Where lost work is sold too, most false reports are plausible ones of lost work.
-  return tariff.billsLostWork ? [] : Object.keys(MISREPORTS).filter((kind) => MISREPORTS[kind].suits?.(tariff) ?? true);
+  return Object.keys(MISREPORTS).filter((kind) => MISREPORTS[kind].suits?.(tariff) ?? true);
 }
 
 const MOST_TRIES = 5000;
@@ -37,22 +37,16 @@ const MOST_TRIES = 5000;
 /** A job that has ended, with its `events` as misreported, the platform's own count, and the events that `cure` it. */
 export function misreportedJob(random, kind, options) {
   for (let tries = 0; tries < MOST_TRIES; tries++) {
-    // One fault at a time: on skewed clocks, or beside a correction, the same reports could be plausible.
-    const traits = {
-      ...someTraits(random),
-      hasSkewedClocks: false,
-      customerDropsWork: false,
-      corrects: false,
-      alwaysEnds: true,
-    };
+    // One fault at a time: beside a correction, or in a trainer whose steps overlap, most wrong durations are plausible.
+    const traits = { ...someTraits(random, options.tariff), overlaps: false, corrects: false, alwaysEnds: true };
     const job = simulateJob(random, { ...options, burst: random.pick([4, 12, 12, options.burst ?? 12]), traits });
     if (job.truth.looksWrong) continue;
-    const draft = draftOf(job);
+    const draft = draftOf(job, traits);
     const told = MISREPORTS[kind].tell(draft, random);
     if (!told) continue;
     const cure = told.isBeyondCure ? null : [...corrections(job.events, draft.events), ...(told.cure ?? [])];
-    const { needsNoOperator, isFlaggedOnArrival } = told;
-    return { ...job, misreport: kind, needsNoOperator, isFlaggedOnArrival, events: draft.events, cure };
+    const { isPlausible, isFlaggedOnArrival } = told;
+    return { ...job, misreport: kind, traits, isPlausible, isFlaggedOnArrival, events: draft.events, cure };
   }
   throw new Error(`No job of ${MOST_TRIES} gave room for: ${kind}`);
 }

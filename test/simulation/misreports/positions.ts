@@ -9,7 +9,7 @@ const inARestart = (change) => (log, random) =>
 const stepsPast = ({ keptSteps }, position) => keptSteps.slice(position?.step ?? 0);
 
 /** Behind a wrong start, a validation of the loaded step is a plausible one of work that is paid for. */
-const beginsWithAStep = (work) => work[0].type === 'step.completed';
+const beginsWithAValidation = (work) => work[0].type === 'validation.completed';
 
 export const POSITIONS = {
   'steps that count from 1 again after a restart': inARestart(({ number, started }, { positions }) => {
@@ -19,9 +19,9 @@ export const POSITIONS = {
 
   'steps that count from 0': ({ positions, keptSteps, attempts }) => {
     // A restart from step 1 would become a plausible one from the base model.
-    if (attempts.some(({ started }) => started?.from?.step === 1)) return false;
+    const isPlausible = attempts.some(({ started }) => started?.from?.step === 1);
     for (const position of positions) position.step = Math.max(position.step - 1, 0);
-    return keptSteps.length > 1;
+    return keptSteps.length > 1 && { isPlausible };
   },
 
   'steps numbered by the samples seen, eight to a step': ({ positions, keptSteps, end }) => {
@@ -31,20 +31,20 @@ export const POSITIONS = {
 
   'a restart that says it starts from nothing': inARestart(({ started, work }) => {
     started.from = null;
-    return beginsWithAStep(work);
+    return { isPlausible: beginsWithAValidation(work) };
   }),
 
   'a restart that says it starts from nothing, and counts from 1': inARestart(({ number, started, work }, log) => {
-    if (!beginsWithAStep(work)) return false;
     for (const position of log.positions) if (position.attempt === number) position.step -= started.from.step;
     started.from = null;
-    return log.keptAttempts.at(-1).number === number && log.attempts.at(-1).number === number;
+    const isLast = log.keptAttempts.at(-1).number === number && log.attempts.at(-1).number === number;
+    return isLast && { isPlausible: beginsWithAValidation(work) };
   }),
 
   'a restart that names an older checkpoint than it loaded': inARestart(({ started, work }, { keptSteps }, random) => {
-    if (started.from.step < 2 || !beginsWithAStep(work)) return false;
+    if (started.from.step < 2) return false;
     started.from = positionOf(keptSteps[random.int(0, started.from.step - 2)]);
-    return true;
+    return { isPlausible: beginsWithAValidation(work) };
   }),
 
   'a restart that names the last step before the crash, not the checkpoint': inARestart(({ started }, log) => {
@@ -82,7 +82,6 @@ export const POSITIONS = {
     suits: (tariff) => !tariff.perGpuHour,
     tell: inARestart(({ number, started }, log) => {
       const before = log.attempts.find((each) => each.number === started.from.attempt);
-      if (log.attempts[log.attempts.indexOf(before) + 1].number !== number) return false;
       if (before.failed || !before.started || !isAt(started.from, before.steps.at(-1))) return false;
       if (log.after(started)[0].type !== 'step.completed') return false;
       for (const each of [...log.events, ...log.positions]) if (each.attempt === number) each.attempt = before.number;
@@ -106,6 +105,14 @@ export const POSITIONS = {
     const isLast = isAt(end.checkpoint, steps.at(-1));
     end.checkpoint.step += 50;
     return isLast;
+  },
+
+  'a failed job that names its first checkpoint, not its latest': (log) => {
+    const first = log.ofType('checkpoint.saved').find((saved) => log.keptSteps.some((step) => isAt(saved, step)));
+    if (log.end.type !== 'job.failed' || !first || isAt(log.end.checkpoint, first)) return false;
+    log.end.checkpoint = positionOf(first);
+    // A job whose later checkpoints turned out bad reports just this.
+    return { isPlausible: true };
   },
 
   "a success that names the last step with the first attempt's number": ({ end, keptAttempts: [first, second] }) => {

@@ -1,6 +1,6 @@
 /* Durations and token counts in the wrong unit, or totals sent in place of parts. */
 import { msOf } from '../../support/platform/count.ts';
-import { beginningOf, isAt, isTooMuchToOverlook, MINUTE, overrunsItsClock } from './draft.ts';
+import { beginningOf, isAt, isTooMuchToOverlook, MINUTE, unlessItOverruns } from './draft.ts';
 
 const COUNTS = ['prompt_tokens', 'cached_tokens', 'completion_tokens', 'cache_write_tokens'];
 
@@ -16,19 +16,13 @@ const scaledDown = (divisor) =>
   });
 
 const scaledUp = (factor) =>
-  inOneAttempt(({ own, work }, log) => {
+  inOneAttempt(({ work, paidWork }) => {
     for (const report of work) report.duration_ms *= factor;
-    // With a pause to reach back into, these are the reports of a deep pipeline.
-    return overrunsItsClock(work) && !wasPausedIn(own, log);
+    return unlessItOverruns(paidWork);
   });
 
 function accumulateTime(steps) {
   for (const [index, step] of steps.entries()) step.duration_ms += steps[index - 1]?.duration_ms ?? 0;
-}
-
-/** Time that a pause adds to such a report would be a second fault. */
-function wasPausedIn(events, log) {
-  return log.ofType('job.resumed').some(({ time }) => events[0].time < time && time < events.at(-1).time);
 }
 
 function accumulateTokens(steps) {
@@ -63,18 +57,27 @@ export const QUANTITIES = {
     return true;
   }),
 
-  'time since the worker started, sent as each duration': inOneAttempt(({ steps, work }) => {
+  'time since the worker started, sent as each duration': inOneAttempt(({ steps, paidWork }) => {
     accumulateTime(steps);
-    return overrunsItsClock(work);
+    return unlessItOverruns(paidWork);
   }),
 
-  'time since the last checkpoint, sent as each duration': inOneAttempt(({ steps, work }, log) => {
+  'a running total of time that resets at each checkpoint': inOneAttempt(({ steps, paidWork }, log) => {
+    for (const [index, step] of steps.entries()) {
+      const before = steps[index - 1];
+      if (before && !log.ofType('checkpoint.saved').some((saved) => isAt(saved, before)))
+        step.duration_ms += before.duration_ms;
+    }
+    return unlessItOverruns(paidWork);
+  }),
+
+  'time since the last checkpoint, sent as each duration': inOneAttempt(({ steps, paidWork }, log) => {
     let since = beginningOf(steps[0]);
     for (const step of steps) {
       step.duration_ms = Math.round((step.time - since) * 1000);
       if (log.ofType('checkpoint.saved').some((saved) => isAt(saved, step))) since = step.time;
     }
-    return overrunsItsClock(work) && !wasPausedIn(steps, log);
+    return unlessItOverruns(paidWork);
   }),
 
   'running totals of tokens': inOneAttempt(({ steps }) => {
@@ -86,6 +89,22 @@ export const QUANTITIES = {
     accumulateTokens(keptSteps);
     const [first, second] = keptAttempts;
     return second && first.steps.length === first.keptSteps.length && tokensOutgrowTime(first.steps);
+  },
+
+  'running totals on a meter, over five to nine like steps': {
+    suits: (tariff) => Boolean(tariff.perMillionTrained),
+    tell: inOneAttempt(({ steps }) => {
+      const [first, last] = [steps[0], steps.at(-1)];
+      for (const [index, { usage }] of steps.entries()) usage[0].quantity += steps[index - 1]?.usage[0].quantity ?? 0;
+      const isNearItsMultiple = ({ usage }, index) =>
+        Math.abs(usage[0].quantity / first.usage[0].quantity / (index + 1) - 1) < 0.1;
+      return (
+        steps.length >= 5 &&
+        steps.length < 10 &&
+        steps.every(isNearItsMultiple) &&
+        last.duration_ms < 1.3 * first.duration_ms
+      );
+    }),
   },
 
   'running totals on a meter': {
@@ -106,31 +125,30 @@ export const QUANTITIES = {
     tell: inOneAttempt(({ started }) => delete started.gpus),
   },
 
-  'running totals of both time and tokens': inOneAttempt(({ steps, work }) => {
+  'running totals of both time and tokens': inOneAttempt(({ steps, paidWork }) => {
     accumulateTokens(steps);
     const isEvident = tokensOutgrowTime(steps);
     accumulateTime(steps);
-    return isEvident && overrunsItsClock(work);
+    return isEvident && unlessItOverruns(paidWork);
   }),
 
-  "a validation counted in its own report and in the next step's": inOneAttempt(({ own, work }, log) => {
+  "a validation counted in its own report and in the next step's": inOneAttempt(({ work, paidWork }) => {
     for (const [index, report] of work.entries()) {
       const before = work[index - 1];
       if (report.type === 'step.completed' && before?.type === 'validation.completed')
         report.duration_ms += before.duration_ms;
     }
-    return overrunsItsClock(work) && !wasPausedIn(own, log);
+    return unlessItOverruns(paidWork);
   }),
 
-  'pipelined steps, each timed from its own first rollout': inOneAttempt(({ started, steps, work }, log) => {
-    const isSteady =
-      steps.length >= 10 && steps.every(({ duration_ms }) => duration_ms > 200_000 && duration_ms < 400_000);
-    const beginnings = steps.map(beginningOf);
-    for (const [index, step] of steps.entries())
-      step.duration_ms = Math.round((step.time - beginnings[Math.max(index - 1, 0)]) * 1000);
-    // These reports are true, and an asynchronous trainer sends them for every job.
-    return overrunsItsClock(work) && !wasPausedIn(steps, log) && { needsNoOperator: Boolean(started) && isSteady };
-  }),
+  'pipelined steps, each timed from its own first rollout, by a trainer that does not say so': inOneAttempt(
+    ({ steps, paidWork }) => {
+      const beginnings = steps.map(beginningOf);
+      for (const [index, step] of steps.entries())
+        step.duration_ms = Math.round((step.time - beginnings[Math.max(index - 1, 0)]) * 1000);
+      return unlessItOverruns(paidWork);
+    },
+  ),
 
   "a first step timed from the job's creation, with all its queueing": ({ keptAttempts: [first], created }) => {
     if (!first?.started || first.started.time - created.time < 20 * MINUTE) return false;

@@ -6,6 +6,8 @@ export const PLAIN = {
   pace: 'erratic',
   /** Validates beside training, so that a validation is reported a few steps after the one that it names. */
   isAsynchronous: false,
+  /** Has several steps under way at once, and says so. Each report's duration reaches back into those before it. */
+  overlaps: false,
   /** After a failure, a pause or a cancellation, a worker trains on for up to ten minutes and finishes that step. */
   isSlowToStop: false,
   /** Each worker's clock may be hours from the orchestrator's, and may number its attempt. */
@@ -28,6 +30,7 @@ export function someTraits(random, tariff = LIST) {
     ...PLAIN,
     pace: random.pick(PACE_NAMES),
     isAsynchronous: random.chance(0.3),
+    overlaps: random.chance(0.25),
     isSlowToStop: random.chance(0.4),
     hasSkewedClocks: !paysForDroppedWork && random.chance(0.4),
     customerDropsWork,
