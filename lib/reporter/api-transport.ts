@@ -28,16 +28,17 @@ export function apiTransport(apiUrl: string, key: string, warn: Warn): Transport
 
   function keep(jobIds: readonly string[], commands: readonly Command[]): void {
     for (const jobId of jobIds) {
-      pending.delete(jobId);
+      // A job that has ended stays ended, though only the receipts of new work say so.
+      if (!pending.get(jobId)?.has_ended) pending.delete(jobId);
       polls.get(jobId)?.refresh();
     }
-    for (const command of commands) pending.set(command.job_id, command);
+    for (const command of commands) if (!pending.get(command.job_id)?.has_ended) pending.set(command.job_id, command);
   }
 
   /** One that fails loses nothing, and the next event warns of the outage. */
-  async function poll(jobId: string): Promise<void> {
+  async function poll(jobId: string, timeoutMs = POLL_MS): Promise<void> {
     const before = receipts;
-    const receipt = await post(`?job_id=${jobId}`, '[]', AbortSignal.timeout(POLL_MS)).catch(() => undefined);
+    const receipt = await post(`?job_id=${jobId}`, '[]', AbortSignal.timeout(timeoutMs)).catch(() => undefined);
     // A receipt that came meanwhile may be the newer.
     if (receipt && receipts === before) keep([jobId], receipt.commands);
   }
@@ -62,6 +63,7 @@ export function apiTransport(apiUrl: string, key: string, warn: Warn): Transport
         if (!polls.has(jobId)) polls.set(jobId, setInterval(poll, POLL_MS, jobId).unref());
         return pending.get(jobId) ?? null;
       },
+      poll,
       stopPolling(jobId) {
         for (const id of jobId ? [jobId] : polls.keys()) {
           clearInterval(polls.get(id));

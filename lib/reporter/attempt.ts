@@ -5,6 +5,7 @@ import type { Channel, Fields } from './channel.ts';
 import { accepted } from './refusal.ts';
 import { positionIn, type SavedPosition, SILENT_ATTEMPT } from './saved-position.ts';
 import { Stopwatch } from './stopwatch.ts';
+import { Validations } from './validations.ts';
 import { added, during, type Measured, measureWork, type Spent, type Work } from './work.ts';
 
 export interface AttemptStart extends Pick<Fields<'attempt.started'>, 'gpus' | 'dimensions' | 'caused_by'> {
@@ -22,7 +23,7 @@ export interface Stopped {
 }
 
 const startSchema = z.object({ rank: wholeNumber(0, 10 ** 9) });
-const checkpointSchema = z.object({ name: nameSchema.optional() });
+const namedSchema = z.object({ name: nameSchema.optional() });
 
 /** One run of a worker. */
 export class Attempt {
@@ -31,7 +32,7 @@ export class Attempt {
   readonly #channel: Channel;
   readonly #stopwatch: Stopwatch;
   readonly #open = new Set<Work>();
-  readonly #validations = new Map<number, Spent & { revision: number }>();
+  readonly #validations: Validations;
   #position: Position;
   #savedStep: number;
   #isInStep = false;
@@ -43,9 +44,10 @@ export class Attempt {
   constructor(channel: Channel, start: AttemptStart) {
     const { rank } = accepted(startSchema, start, 'startAttempt');
     const from = rank === 0 ? positionIn(channel.jobId, start.from, 'startAttempt', 'from') : null;
-    this.number = rank === 0 ? channel.nextTime() : SILENT_ATTEMPT;
+    this.number = rank === 0 ? channel.anchorTime() : SILENT_ATTEMPT;
     this.#channel = channel;
     this.#stopwatch = new Stopwatch(() => channel.outlet.clock.monotonic());
+    this.#validations = new Validations(channel.outlet.warn);
     this.#position = from ?? { attempt: this.number, step: 0 };
     this.#savedStep = this.#position.step;
     const { gpus, dimensions, caused_by } = start;
@@ -57,9 +59,9 @@ export class Attempt {
     return during(this.beginStep(), run);
   }
 
-  /** Times `run` as a validation, and reports it unless `run` throws. */
-  async validation<Result>(run: (validation: Work) => Result): Promise<Awaited<Result>> {
-    return during(this.beginValidation(), run);
+  /** Times `run` as a validation, and reports it unless `run` throws. Each `name` has its own report at a step. */
+  async validation<Result>(run: (validation: Work) => Result, name?: string): Promise<Awaited<Result>> {
+    return during(this.beginValidation(name), run);
   }
 
   /** For a loop that has hooks. Call `end` on the result in the hook that follows every step. */
@@ -71,8 +73,7 @@ export class Attempt {
       if (!isComplete) return;
       this.#reportWork('step.completed', { ...position, ...measured });
       this.#position = position;
-      if (this.#open.size > 0) return;
-      for (const step of this.#validations.keys()) if (step < position.step) this.#validations.delete(step);
+      if (this.#open.size === 0) this.#validations.forgetBefore(position.step);
     });
     this.#isInStep = true;
     return work;
@@ -82,22 +83,20 @@ export class Attempt {
    * It goes with the step under way, or else with the last. Just after a restart, that is a step of an earlier attempt,
    * and the rules make the repeat free.
    */
-  beginValidation(): Work {
+  beginValidation(name?: string): Work {
+    accepted(namedSchema, { name }, 'validation');
     const step = this.#position.step + Number(this.#isInStep);
     return this.#begin((measured, isComplete) => {
       if (!isComplete) return;
-      // A step has one validation report, so a second data set corrects it to hold both.
-      const earlier = this.#validations.get(step);
-      const total = { ...added(earlier, measured), revision: earlier ? earlier.revision + 1 : 0 };
-      this.#reportWork('validation.completed', { attempt: this.number, step, ...total });
-      this.#validations.set(step, total);
+      const report = this.#validations.reportOf(step, name, measured);
+      this.#reportWork('validation.completed', { attempt: this.number, step, ...report });
     });
   }
 
   /** Runs a free phase. Inside a step or a validation, it stops that one's clock. */
   async phase<Result>(phase: Fields<'phase.started'>['phase'], run: () => Result): Promise<Awaited<Result>> {
     this.#report('phase.started', { phase });
-    const lap = this.#stopwatch.start();
+    const lap = this.#stopwatch.start({ isFree: true });
     try {
       return await run();
     } finally {
@@ -108,7 +107,7 @@ export class Attempt {
   /** `save` writes the checkpoint, with the position inside it. It is called once the steps so far cannot be lost. */
   async checkpoint(save: (position: SavedPosition) => unknown, name?: string): Promise<SavedPosition> {
     this.#refuseInStep('checkpoint', 'End it first, or the checkpoint would hold a step that its position does not.');
-    accepted(checkpointSchema, { name }, 'checkpoint');
+    accepted(namedSchema, { name }, 'checkpoint');
     const position = this.#position;
     const saved = { job_id: this.#channel.jobId, ...position };
     if (this.number !== SILENT_ATTEMPT) await this.#channel.secure();
@@ -131,9 +130,10 @@ export class Attempt {
 
   #begin(onClose: (measured: Measured, isComplete: boolean) => void): Work {
     if (this.#stopped) throw new Error('This attempt has stopped. Start another to train on.');
-    const work = measureWork(this.#stopwatch.start(), (measured, isComplete) => {
+    const { warn } = this.#channel.outlet;
+    const work = measureWork(this.#stopwatch.start(), warn, (measured, isComplete) => {
       this.#open.delete(work);
-      this.#cutShort = isComplete ? undefined : added(this.#cutShort, measured);
+      this.#cutShort = isComplete ? undefined : added(this.#cutShort, measured, warn);
       onClose(measured, isComplete);
     });
     this.#cutShort = undefined;
@@ -145,8 +145,13 @@ export class Attempt {
     if (this.#isInStep) throw new Error(`${call}: step ${this.#position.step + 1} is still under way. ${cure}`);
   }
 
+  /**
+   * Billing takes a report to cover the `duration_ms` before its `time`, and bills no more than the reports span. So a
+   * validation inside a step is dated as if it had run before the step, and no two reports cover the same moment.
+   */
   #reportWork<Type extends 'step.completed' | 'validation.completed'>(type: Type, fields: Fields<Type> & Spent): void {
-    this.#report(type, fields);
+    const time = new Date(this.#channel.nextTime() - Math.floor(this.#stopwatch.unreportedMs())).toISOString();
+    this.#report(type, { ...fields, time });
     if (this.number !== SILENT_ATTEMPT || this.#hasWarnedOfRank || !(fields.graders.length > 0 || fields.usage)) return;
     this.#hasWarnedOfRank = true;
     this.#channel.outlet.warn(

@@ -6,9 +6,9 @@ import type { Transport } from './transport.ts';
 import type { Warn } from './warnings.ts';
 
 export interface Clock {
-  /** Milliseconds since 1970. Says when things happened. */
+  /** Milliseconds since 1970. Says when an attempt started, and when things happened before any attempt. */
   now(): number;
-  /** Milliseconds on a clock that is never set. Says how long they took. */
+  /** Milliseconds on a clock that is never set. Says how much time has passed since. */
   monotonic(): number;
 }
 
@@ -31,15 +31,31 @@ export class Channel {
   readonly jobId: string;
   readonly outlet: Outlet;
   #lastTime = 0;
+  /** What to add to the monotonic clock to get the time, once an attempt has started. */
+  #offsetMs: number | undefined;
 
   constructor(jobId: string, outlet: Outlet) {
     this.jobId = jobId;
     this.outlet = outlet;
   }
 
+  /**
+   * Reads the wall clock for an attempt's start. Until the next start, times come from the monotonic clock, so that
+   * they agree with the durations even if the wall clock is set.
+   */
+  anchorTime(): number {
+    this.#offsetMs = undefined;
+    const monotonic = this.outlet.clock.monotonic();
+    const time = this.nextTime();
+    this.#offsetMs = time - monotonic;
+    return time;
+  }
+
   /** Later each time, so that a pause and its resume never share a time. */
   nextTime(): number {
-    this.#lastTime = Math.max(Math.floor(this.outlet.clock.now()), this.#lastTime + 1);
+    const { clock } = this.outlet;
+    const now = this.#offsetMs === undefined ? clock.now() : clock.monotonic() + this.#offsetMs;
+    this.#lastTime = Math.max(Math.floor(now), this.#lastTime + 1);
     return this.#lastTime;
   }
 

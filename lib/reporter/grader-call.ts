@@ -1,13 +1,22 @@
 import * as z from 'zod';
-import { gradersSchema } from '../core/events/work-fields.ts';
+import { nameSchema, optional } from '../core/events/fields.ts';
+import type { gradersSchema } from '../core/events/work-fields.ts';
+import { dimensionsSchema, MAX_DIMENSIONS } from '../core/metering/dimensions.ts';
 import { accepted } from './refusal.ts';
+import { countsOf, isRecord, plainCopy } from './usage-object.ts';
+import { causeOf, type Warn } from './warnings.ts';
 
 const LONG_CONTEXT_TOKENS = 200_000;
 const STANDARD_TIERS = ['auto', 'default', 'standard', 'on_demand'];
 const WHOLE_RESPONSES = ['chat.completion', 'response', 'message'];
+/** Stands for a model or a tier that a response does not name. No price has it, so billing holds the tokens. */
+const UNKNOWN = 'unknown';
 
 /** An entry of an event's `graders`, as it is sent. */
 export type GraderEntry = z.input<typeof gradersSchema>[number];
+
+/** An entry on its way to rank 0. Entries with the same `response` are repeats of one call, and count once. */
+export type CountedEntry = GraderEntry & { response?: string | undefined };
 
 /** A provider's response, or a chunk of one. Its usage object goes to billing as it is, and is read there. */
 export interface GraderResponse {
@@ -33,61 +42,86 @@ export interface CallOptions {
 }
 
 export interface GraderCall {
-  entry: GraderEntry;
+  entry: CountedEntry;
   /** The same for all chunks of a streamed call. Undefined where the response has no id. */
   stream: string | undefined;
   isWhole: boolean;
 }
 
-const listSchema = z.object({ graders: gradersSchema });
+const optionsSchema = z.object({
+  name: optional(nameSchema),
+  model: optional(nameSchema),
+  dimensions: optional(dimensionsSchema),
+});
 
-/** Throws where billing would refuse the entry. */
-export function checkedEntry(entry: GraderEntry, call: string): { prompt_tokens: number } {
-  return accepted(listSchema, { graders: [entry] }, call).graders[0] as { prompt_tokens: number };
+/** Finds in a response what a sum would lose. Wrong options throw. Nothing in the response does. */
+export function readCall(response: GraderResponse, options: CallOptions, warn: Warn): GraderCall | undefined {
+  accepted(optionsSchema, options, 'addUsage');
+  try {
+    return callIn(response, options, warn);
+  } catch (error) {
+    warn(`A grader's response will not be billed. ${causeOf(error)}`);
+    return undefined;
+  }
 }
 
-/** Finds in a response what a sum would lose. */
-export function readCall(response: GraderResponse, options: CallOptions): GraderCall {
+function callIn(response: GraderResponse, options: CallOptions, warn: Warn): GraderCall {
   const { name, longContextTokens = LONG_CONTEXT_TOKENS } = options;
-  const { id, responseId, service_tier, serviceTier, object, type, ...fields } = Object(response);
-  const usage = withoutNulls(fields.usage ?? fields.usageMetadata);
-  if (!usage) {
+  const fields = Object(response);
+  const kind = fields.object ?? fields.type;
+  const usage = plainCopy(fields.usage ?? fields.usageMetadata ?? fields.usage_metadata);
+  if (!isRecord(usage) || Object.keys(usage).length === 0) {
     throw new TypeError(
-      'addUsage: the response has no usage. Pass the whole response. A chat stream has usage only in its last chunk, with stream_options.include_usage.',
+      'It has no usage. Pass the whole response. A chat stream has usage only in its last chunk, with stream_options.include_usage.',
     );
   }
-  if (type === 'message_delta') {
-    throw new TypeError(
-      "addUsage: a message_delta does not say which call it belongs to. Pass the stream's final message.",
-    );
-  }
-  const entry = {
-    model: options.model ?? fields.model ?? fields.modelVersion,
-    name,
-    usage,
-    dimensions: options.dimensions,
+  if (kind === 'message_delta')
+    throw new TypeError("A message_delta does not say which call it belongs to. Pass the stream's final message.");
+
+  const model = options.model ?? modelOf(fields.model ?? fields.modelVersion ?? fields.model_version, warn);
+  const { prompt, completion } = countsOf(usage);
+  const tier = fields.service_tier || fields.serviceTier?.type || usage.service_tier;
+  const found = {
+    ...(tier && !STANDARD_TIERS.includes(tier) && { service_tier: tierOf(tier) }),
+    ...(prompt > longContextTokens && { context: 'long' }),
   };
-  const { prompt_tokens } = checkedEntry(entry, 'addUsage');
-  const tier = service_tier ?? serviceTier?.type ?? usage.service_tier;
-  const dimensions = {
-    ...(tier && !STANDARD_TIERS.includes(tier) && { service_tier: tier }),
-    ...(prompt_tokens > longContextTokens && { context: 'long' }),
-    ...options.dimensions,
-  };
-  // Some servers draw `id` from a few hundred values, so the prompt's size helps to tell their calls apart.
-  const stream = responseId ?? (id && `${id} ${prompt_tokens}`);
+  const dimensions = withGiven(found, options.dimensions, warn);
+  const entry = { model, usage, ...(name != null && { name }), ...(dimensions && { dimensions }) };
+
+  const geminiId = textOf(fields.responseId ?? fields.response_id);
+  const id = geminiId || textOf(fields.id);
+  if (!id) return { entry, stream: undefined, isWhole: true };
+  // Some servers draw `id` from a few hundred values, so a call's sizes and timestamp help to tell it from the others.
   return {
-    entry: { ...entry, dimensions: Object.keys(dimensions).length > 0 ? dimensions : undefined },
-    stream: stream ? `${entry.model}\n${name}\n${stream}` : undefined,
-    isWhole: WHOLE_RESPONSES.includes(object ?? type),
+    entry: { ...entry, response: `${model} ${id} ${textOf(fields.created)} ${prompt} ${completion}` },
+    stream: `${model}\n${name}\n${geminiId || `${id} ${prompt}`}`,
+    isWhole: WHOLE_RESPONSES.includes(kind),
   };
 }
 
-/** A copy. */
-export function withoutNulls<Value>(value: Value): Value {
-  if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map(withoutNulls) as Value;
-  const copy: Record<string, unknown> = {};
-  for (const [field, inner] of Object.entries(value)) if (inner != null) copy[field] = withoutNulls(inner);
-  return copy as Value;
+function modelOf(named: unknown, warn: Warn): string {
+  const { data: model } = nameSchema.safeParse(named);
+  if (model) return model;
+  warn(`A grader's response names no model, so billing will hold its tokens as "${UNKNOWN}". Pass model beside it.`);
+  return UNKNOWN;
+}
+
+function tierOf(named: unknown): string {
+  return typeof named === 'string' && /^[\w.-]{1,64}$/.test(named) ? named : UNKNOWN;
+}
+
+function withGiven(
+  found: Record<string, string>,
+  given: CallOptions['dimensions'],
+  warn: Warn,
+): CallOptions['dimensions'] {
+  const all = { ...found, ...given };
+  const count = Object.keys(all).length;
+  if (count <= MAX_DIMENSIONS) return count > 0 ? all : undefined;
+  warn(`A call has room for ${MAX_DIMENSIONS} dimensions, so it is billed without ${JSON.stringify(found)}.`);
+  return { ...given };
+}
+
+function textOf(value: unknown): string {
+  return typeof value === 'string' || typeof value === 'number' ? String(value) : '';
 }

@@ -1,8 +1,10 @@
 import type { Command } from '../core/events/command.ts';
 import type { EventInput } from '../core/events/schema.ts';
+import { SECOND_MS } from '../core/time.ts';
 import { Attempt, type AttemptStart, type Stopped } from './attempt.ts';
 import type { Channel, Fields } from './channel.ts';
 import { positionIn, type SavedPosition } from './saved-position.ts';
+import type { PendingCommands } from './transport.ts';
 
 /** `checkpoint` is the position stored with the latest good checkpoint, or null if there is none. */
 type AtCheckpoint<Type extends EventInput['type']> = Omit<Fields<Type>, 'checkpoint'> & {
@@ -11,6 +13,7 @@ type AtCheckpoint<Type extends EventInput['type']> = Omit<Fields<Type>, 'checkpo
 
 /** A stack trace must not push a failure over the size limit of an event. */
 const LONGEST_ERROR = 4000;
+const ANSWER_WAIT_MS = 5 * SECOND_MS;
 
 /** One job's events. A worker calls `startAttempt`, and the orchestrator the rest. A bad event throws and is not sent. */
 export class JobReporter {
@@ -22,10 +25,21 @@ export class JobReporter {
 
   /** What billing last said is pending. Reading it never waits. */
   get command(): Command | null {
-    const { commands } = this.#channel.outlet.transport;
-    if (!commands)
-      throw new TypeError('command: a reporter that sends to the queue gets no receipts. Use readCommands.');
-    return commands.pendingFor(this.#channel.jobId);
+    return this.#commands('command').pendingFor(this.#channel.jobId);
+  }
+
+  /**
+   * Sends what has been reported, and waits for billing's answer. Call it between `startAttempt` and the first step, and
+   * do not train after a pause or a cancel. If billing does not answer in time, it gives what billing last said.
+   */
+  async askForCommand(timeoutMs = ANSWER_WAIT_MS): Promise<Command | null> {
+    const commands = this.#commands('askForCommand');
+    const deadline = performance.now() + timeoutMs;
+    await this.#channel.outlet.sender.flush(timeoutMs);
+    const leftMs = Math.floor(deadline - performance.now());
+    // Another reporter on the same folder may have sent the start, and had its receipt.
+    if (!this.command && leftMs > 0) await commands.poll(this.#channel.jobId, leftMs);
+    return this.command;
   }
 
   startAttempt(start: AttemptStart): Attempt {
@@ -70,6 +84,12 @@ export class JobReporter {
   cancelled(stopped: Partial<Stopped> = {}): void {
     const reached = positionIn(this.#channel.jobId, stopped.reached ?? null, 'cancelled', 'reached');
     this.#end('job.cancelled', { ...stopped, reached });
+  }
+
+  #commands(call: string): PendingCommands {
+    const { commands } = this.#channel.outlet.transport;
+    if (commands) return commands;
+    throw new TypeError(`${call}: a reporter that sends to the queue gets no receipts. Use readCommands.`);
   }
 
   #end: Channel['report'] = (type, fields) => {

@@ -9,5 +9,12 @@ export interface Transport {
   /** Resolves once billing has the events in `body`, which is a JSON array. */
   send(body: string, signal: AbortSignal): Promise<void>;
   /** Only the API answers with commands. */
-  commands?: { pendingFor(jobId: string): Command | null; stopPolling(jobId?: string): void };
+  commands?: PendingCommands;
+}
+
+export interface PendingCommands {
+  pendingFor(jobId: string): Command | null;
+  /** Asks for the job's command now. It never rejects. */
+  poll(jobId: string, timeoutMs: number): Promise<void>;
+  stopPolling(jobId?: string): void;
 }

@@ -1,20 +1,24 @@
-import { type CallOptions, type GraderEntry, type GraderResponse, readCall } from './grader-call.ts';
+import type { CallOptions, CountedEntry, GraderResponse } from './grader-call.ts';
 import type { Lap } from './stopwatch.ts';
 import { type Counted, Tally } from './tally.ts';
+import type { Warn } from './warnings.ts';
 
 const PARTS = ['sampling', 'grading', 'training'] as const;
 type Part = (typeof PARTS)[number];
 
 /** A step or a validation that is under way. It takes no number and no duration: the reporter knows both. */
 export interface Work {
-  /** Counts a grader's response, or a chunk of one. A string is the `name` of the options. */
+  /**
+   * Counts a grader's response, or a chunk of one. A string is the `name` of the options. A repeat of a response counts
+   * once. What cannot be counted goes to `onWarning`, and never throws.
+   */
   addUsage(response: GraderResponse, options?: string | CallOptions): void;
   /** Counts usage that the price book sells by a meter, such as tokens trained. */
   addMeter(meter: string, quantity: number, dimensions?: Record<string, string>): void;
   /** Counts tokens that were added up elsewhere, such as on another rank. */
-  addGraders(graders: readonly GraderEntry[]): void;
+  addGraders(graders: readonly CountedEntry[]): void;
   /** Takes out the tokens counted so far, to hand them to rank 0. */
-  takeGraders(): GraderEntry[];
+  takeGraders(): CountedEntry[];
   /** Runs `run`, and shows its time as `part` in a step's breakdown. Calls that overlap count once. */
   time<Result>(part: Part, run: () => Result): Promise<Awaited<Result>>;
   /** It is complete: report it. */
@@ -31,9 +35,9 @@ export interface Measured extends Spent {
   breakdown_ms: Partial<Record<Part, number>>;
 }
 
-export function measureWork(lap: Lap, onClose: (measured: Measured, isComplete: boolean) => void): Work {
+export function measureWork(lap: Lap, warn: Warn, onClose: (measured: Measured, isComplete: boolean) => void): Work {
   const parts = new Map<Part, { ms: number; running: number; since: number }>();
-  const tally = new Tally();
+  const tally = new Tally(warn);
   let state: 'open' | 'complete' | 'abandoned' = 'open';
 
   function openTally(call: string): Tally {
@@ -58,11 +62,11 @@ export function measureWork(lap: Lap, onClose: (measured: Measured, isComplete: 
 
   return {
     addUsage(response, options = {}) {
-      openTally('addUsage').addCall(readCall(response, typeof options === 'string' ? { name: options } : options));
+      openTally('addUsage').addUsage(response, typeof options === 'string' ? { name: options } : options);
     },
     addMeter: (meter, quantity, dimensions) =>
       openTally('addMeter').addMeter({ meter, quantity, dimensions }, 'addMeter'),
-    addGraders: (graders) => openTally('addGraders').add({ graders: [...graders] }, 'addGraders'),
+    addGraders: (graders) => openTally('addGraders').addGraders([...graders]),
     takeGraders: () => tally.takeGraders(),
     async time<Result>(part: Part, run: () => Result): Promise<Awaited<Result>> {
       if (!PARTS.includes(part)) throw new TypeError(`time: the part must be one of ${PARTS.join(', ')}.`);
@@ -92,8 +96,11 @@ export async function during<Result>(work: Work, run: (work: Work) => Result): P
 }
 
 /** The time and the usage of two pieces of work, as one report. */
-export function added(earlier: Spent | undefined, more: Spent): Spent {
-  const tally = new Tally();
-  for (const each of earlier ? [earlier, more] : [more]) tally.add(each, 'end');
+export function added(earlier: Spent | undefined, more: Spent, warn: Warn): Spent {
+  const tally = new Tally(warn);
+  for (const { graders, usage = [] } of earlier ? [earlier, more] : [more]) {
+    tally.addGraders(graders);
+    for (const entry of usage) tally.addMeter(entry, 'end');
+  }
   return { duration_ms: (earlier?.duration_ms ?? 0) + more.duration_ms, ...tally.take() };
 }

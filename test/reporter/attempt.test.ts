@@ -68,6 +68,32 @@ describe('time', () => {
     expect((await bill()).seconds).toBe(5 * 60);
   });
 
+  test('a validation late in the first step is dated so that the reports span all their time', async () => {
+    const { job, pass, bill, sent } = rig();
+    const attempt = job.startAttempt(BASE);
+    await attempt.step(async () => {
+      pass(10 * MINUTE);
+      await attempt.validation(() => pass(5 * MINUTE));
+    });
+    expect((await bill()).seconds).toBe(15 * 60);
+    const [validation, step] = sent().slice(-2);
+    expect(Date.parse(validation.time) - validation.duration_ms).toBeCloseTo(attempt.number, -1);
+    expect(Date.parse(step.time) - step.duration_ms).toBeCloseTo(Date.parse(validation.time), -1);
+  });
+
+  test('a validation past the last revision goes on under a numbered name', async () => {
+    const { job, pass, bill, sent } = rig();
+    const attempt = job.startAttempt(BASE);
+    await train(attempt, pass, 1);
+    for (let i = 0; i < 103; i++) await attempt.validation(() => pass(1000), 'math');
+    expect((await bill()).seconds).toBe(60 + 103);
+    expect(sent().slice(-3)).toMatchObject([
+      { name: 'math', revision: 100 },
+      { name: 'math (2)', revision: 0 },
+      { name: 'math (2)', revision: 1 },
+    ]);
+  });
+
   test('grader calls made side by side count once in the breakdown', async () => {
     const { job, pass, bill, sent } = rig();
     await job.startAttempt(BASE).step(async (step) => {

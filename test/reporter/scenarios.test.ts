@@ -18,16 +18,27 @@ const book = priceBookSchema.parse({
   },
 });
 
-async function play(calls, { job, pass }) {
+async function play(calls, { job, pass, time }) {
   const open = [];
   let [attempt, checkpoint] = [null, null];
   const actions = {
     pass,
+    set_clock(ms) {
+      time.wall += ms;
+    },
+    async times(count, ...repeated) {
+      for (let i = 0; i < count; i++) await playAll(repeated);
+    },
+    from_rank(responses) {
+      const step = job.startAttempt({ from: null, rank: 1 }).beginStep();
+      for (const response of responses) step.addUsage(response);
+      open.at(-1).addGraders(JSON.parse(JSON.stringify(step.takeGraders())));
+    },
     start(start) {
       attempt = job.startAttempt({ rank: 0, ...start, from: start.from === 'checkpoint' ? checkpoint : start.from });
     },
     step: () => open.push(attempt.beginStep()),
-    validation: () => open.push(attempt.beginValidation()),
+    validation: (name) => open.push(attempt.beginValidation(name)),
     end: () => open.pop().end(),
     abandon: () => open.pop().abandon(),
     usage: (response, options) =>
@@ -43,15 +54,19 @@ async function play(calls, { job, pass }) {
     created: (fields) => job.created(fields),
     resumed: (fields) => job.resumed(fields),
   };
-  for (const [call, ...given] of calls)
-    await (actions[call] ?? ((fields) => job[call]({ checkpoint, ...fields })))(...given);
+  async function playAll(list) {
+    for (const [call, ...given] of list)
+      await (actions[call] ?? ((fields) => job[call]({ checkpoint, ...fields })))(...given);
+  }
+  await playAll(calls);
 }
 
-test.each(SCENARIOS)('$story', async ({ calls, events, graders_cost }) => {
+test.each(SCENARIOS)('$story', async ({ calls, events, graders_cost, warnings = [] }) => {
   const reporting = rig({ isCreated: false });
   await play(calls, reporting);
   await reporting.reporter.flush();
   expect(reporting.sent()).toEqual(events.map((event) => ({ job_id: 'ftjob-1', time: expect.any(String), ...event })));
+  expect(reporting.warnings).toEqual(warnings.map((text) => expect.stringContaining(text)));
   if (!graders_cost) return;
   reporting.job.created({ project_id: 'proj-1', model: 'small' });
   expect(await reporting.bill('ftjob-1', book)).toMatchObject({ accrued: graders_cost, held: [] });

@@ -24,11 +24,11 @@ def api(monkeypatch):
 @pytest.fixture
 def rig(api, tmp_path):
     """Reporters on one folder, and a clock that the test moves."""
-    rig = SimpleNamespace(ms=1767603600000, folder=tmp_path / "billing", warnings=[])
+    rig = SimpleNamespace(ms=1767603600000, wall_ahead_ms=0, folder=tmp_path / "billing", warnings=[])
     reporters = []
 
     def new_reporter():
-        clock = Clock(lambda: rig.ms, lambda: rig.ms)
+        clock = Clock(lambda: rig.ms + rig.wall_ahead_ms, lambda: rig.ms)
         reporters.append(Reporter(rig.folder, on_warning=rig.warnings.append, clock=clock))
         return reporters[-1]
 

@@ -20,8 +20,8 @@ def receipt(refused=(), commands=()):
     return 200, {"object": "billing.receipt", "refused": list(refused), "commands": list(commands)}
 
 
-def command(name, job_id="ftjob-1"):
-    return {"id": "cmd-1", "command": name, "job_id": job_id, "reason": "customer"}
+def command(name, job_id="ftjob-1", **fields):
+    return {"id": "cmd-1", "command": name, "job_id": job_id, "reason": "customer", **fields}
 
 
 def down(*_):

@@ -37,6 +37,21 @@ def test_numbers_that_json_cannot_hold_do_not_fail_the_step(attempt, rig, api):
     assert api.sent()[-1]["graders"][0]["usage"] == {"prompt_tokens": 5, "completion_tokens": 1, "cost": 0}
 
 
+def test_objects_that_json_cannot_hold_or_that_raise_do_not_fail_the_step(attempt, rig, api):
+    class Broken:
+        model_extra = property(lambda _: 1 / 0)
+
+    usage = {"prompt_tokens": 5, "completion_tokens": 10**5000, "cost": numpy.float32(0.5), 7: b"raw"}
+    usage["itself"] = usage
+    with attempt.step() as step:
+        step.add_usage(Broken())
+        step.add_usage({"model": "judge", "usage": usage, "id": ["a"], "object": {}, "service_tier": ["flex"]})
+    rig.reporter.flush(60)
+    [entry] = api.sent()[-1]["graders"]
+    assert (entry["usage"]["prompt_tokens"], entry["usage"]["cost"]) == (5, 0.5)
+    assert rig.warnings == ["A grader's response will not be billed. division by zero"]
+
+
 def test_a_block_that_raises_reports_neither_its_step_nor_its_checkpoint(attempt, rig, api):
     attempt.step().end()
     for block in (attempt.step, attempt.checkpoint):
@@ -54,6 +69,25 @@ def test_a_validation_reported_afterwards_takes_no_time_that_a_step_was_billed(a
     attempt.validation(began_ms_ago=3_600_000).end()
     rig.reporter.flush(60)
     assert [event["duration_ms"] for event in api.sent()[1:]] == [300, 700, 500]
+
+
+def test_a_validation_reported_afterwards_takes_no_time_from_before_the_last_work(attempt, rig, api):
+    rig.ms += 3_600_000
+    with attempt.step():
+        rig.ms += 1000
+    rig.ms += 200
+    attempt.validation(began_ms_ago=3_600_000).end()
+    rig.reporter.flush(60)
+    assert [event["duration_ms"] for event in api.sent()[1:]] == [1000, 200]
+
+
+def test_a_validation_past_the_last_revision_goes_on_under_a_numbered_name(attempt, rig, api):
+    for _ in range(103):
+        with attempt.validation("math"):
+            rig.ms += 10
+    rig.reporter.flush(60)
+    reports = [(event["name"], event["revision"], event["duration_ms"]) for event in api.sent()[-3:]]
+    assert reports == [("math", 100, 1010), ("math (2)", 0, 10), ("math (2)", 1, 20)]
 
 
 def test_usage_left_on_another_rank_is_warned_of_once(rig):
@@ -76,9 +110,9 @@ def after_its_end(step):
         (lambda job, attempt: (attempt.step(), attempt.checkpoint().__enter__()), "End it first"),
         (lambda job, attempt: (attempt.stop(), attempt.step()), "has stopped"),
         (lambda job, attempt: after_its_end(attempt.step()).add_usage(RESPONSE), "Wait for its graders"),
-        (lambda job, attempt: attempt.step().add_usage(RESPONSE["usage"]), "Pass the whole response"),
-        (lambda job, attempt: attempt.step().add_usage({"usage": RESPONSE["usage"]}), "model is missing"),
-        (lambda job, attempt: attempt.step().add_usage({**RESPONSE, "type": "message_delta"}), "final message"),
+        (lambda job, attempt: attempt.step().add_usage(RESPONSE, dimensions={"zone": 1}), "must be text"),
+        (lambda job, attempt: attempt.step().add_graders(RESPONSE), "is no entry of graders"),
+        (lambda job, attempt: attempt.validation(""), "must be 1 to 256 characters"),
         (lambda job, attempt: attempt.step().add_meter("trained", 1.5), "must be a whole number"),
         (lambda job, attempt: job.start_attempt(start={"attempt": 1, "step": 2}, rank=0), "start.job_id is missing"),
         (lambda job, attempt: job.start_attempt(start=None, rank="0"), "must be a whole number"),
@@ -88,5 +122,5 @@ def after_its_end(step):
     ],
 )
 def test_a_wrong_call_names_its_cause(call, message, rig, attempt):
-    with pytest.raises((ValueError, RuntimeError), match=message):
+    with pytest.raises((ValueError, TypeError, RuntimeError), match=message):
         call(rig.job, attempt)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import socket
 import subprocess
 import sys
 import time
@@ -12,7 +11,7 @@ import tiny_trainer as script
 from local_billing import ROOT
 from rft_billing import BillingCallback, position_of_checkpoint
 from stand_in import down, eventually
-from tiny_trainer import BATCH_SECONDS, On, tiny_trainer
+from tiny_trainer import BATCH_SECONDS, On, run_two_ranks, tiny_trainer
 
 EVALUATES = {"eval_strategy": "steps", "eval_steps": 4, "eval_on_start": True, "batch_seconds": BATCH_SECONDS}
 
@@ -107,28 +106,12 @@ def test_a_cancellation_stops_it_at_the_end_of_a_step_with_a_checkpoint(billing,
 
 def test_two_ranks_pay_for_time_once_and_for_the_tokens_of_both_and_stop_together(api, billing, new_job, tmp_path):
     job_id = new_job()
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "GLOO_SOCKET_IFNAME": "lo", "MAX_STEPS": "1000"}
-    shared |= {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2"}
-    ranks = [
-        subprocess.Popen(
-            [sys.executable, script.__file__, tmp_path],
-            env={**os.environ, **shared, "RANK": rank, "LOCAL_RANK": rank},
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        for rank in "01"
-    ]
-    try:
+    with run_two_ranks(tmp_path) as ranks:
         eventually(lambda: api.sent("attempt.started"), 300)
         began = time.monotonic()
         eventually(lambda: len(api.sent("step.completed")) >= 5)
         billing.api(f"/fine_tuning/jobs/{job_id}/cancel", {})
         outputs = [rank.communicate(timeout=120)[0] for rank in ranks]
-    finally:
-        for rank in ranks:
-            rank.kill()
     [steps] = {len(re.findall("^step ", output, re.MULTILINE)) for output in outputs}
     assert all("outcome cancelled" in output for output in outputs)
     batches = steps + 1 + (steps - 1) // 4

@@ -18,11 +18,21 @@ class Player:
         match call, *arguments:
             case "pass", ms:
                 self.rig.ms += ms
+            case "set_clock", ms:
+                self.rig.wall_ahead_ms += ms
+            case "times", count, *repeated:
+                for each in repeated * count:
+                    self.play(*each)
+            case "from_rank", responses:
+                step = job.start_attempt(start=None, rank=1).step()
+                for response in responses:
+                    step.add_usage(response)
+                self.open[-1].add_graders(json.loads(json.dumps(step.take_graders())))
             case "start", {"from": start, **fields}:
                 start = self.saved if start == "checkpoint" else start
                 self.attempt = job.start_attempt(start=start, **{"rank": 0, **fields})
-            case ["step" | "validation"]:
-                self.open.append(getattr(self.attempt, call)())
+            case "step" | "validation", *name:
+                self.open.append(getattr(self.attempt, call)(*name))
             case ["end" | "abandon"]:
                 getattr(self.open.pop(), call)()
             case "usage", response, *options:
@@ -53,3 +63,5 @@ def test_scenario(scenario, rig, api):
     assert rig.reporter.flush(60)
     pairs = zip(api.sent(), scenario["events"], strict=True)
     assert api.sent() == [{"job_id": "ftjob-1", "time": sent["time"], **expected} for sent, expected in pairs]
+    for warning, text in zip(rig.warnings, scenario.get("warnings", []), strict=True):
+        assert text in warning

@@ -125,16 +125,34 @@ def test_each_data_set_counts_on_start_and_after_a_save_at_an_epochs_end_and_non
     trainer.train()
     trainer.evaluate(examples(1))
     reports = api.sent("validation.completed")
-    assert [(each["step"], each["revision"], calls_in(each)) for each in reports] == [
-        (0, 0, 1),
-        (0, 1, 3),
-        (4, 0, 1),
-        (4, 1, 3),
+    assert [(each["step"], each["name"], each["revision"], calls_in(each)) for each in reports] == [
+        (0, "eval_a", 0, 1),
+        (0, "eval_b", 0, 2),
+        (4, "eval_a", 0, 1),
+        (4, "eval_b", 0, 2),
     ]
     runtimes = [value for log in trainer.state.log_history for name, value in log.items() if name[-10:] in RUNTIMES]
-    assert reports[1]["duration_ms"] + reports[3]["duration_ms"] == pytest.approx(1000 * sum(runtimes), abs=8)
+    assert sum(each["duration_ms"] for each in reports) == pytest.approx(1000 * sum(runtimes), abs=8)
     assert [calls_in(event) for event in api.sent("step.completed")] == [1, 1, 1, 1]
     assert "outside train()" in warnings[0]
+
+
+def test_setting_the_wall_clock_back_does_not_shorten_an_evaluation(api, tmp_path, monkeypatch):
+    real_time = time.time
+    sets_back = On("on_prediction_step", lambda *_: monkeypatch.setattr(time, "time", lambda: real_time() - 3600))
+    arguments = {"max_steps": 1, "eval_strategy": "steps", "eval_steps": 1, "batch_seconds": 0.2}
+    trainer = tiny_trainer(tmp_path, BillingCallback(), sets_back, **arguments)
+    trainer.train()
+    assert trainer.state.log_history[0]["eval_runtime"] < 0
+    assert api.sent("validation.completed")[0]["duration_ms"] >= 199
+
+
+def test_the_callback_counts_a_cached_response_once_in_each_step(api, tmp_path):
+    callback, cached = BillingCallback(), {**RESPONSE, "id": "chatcmpl-1", "object": "chat.completion"}
+    tiny_trainer(
+        tmp_path, callback, max_steps=2, during_batch=lambda _: list(map(callback.add_usage, [cached] * 8))
+    ).train()
+    assert [calls_in(event) for event in api.sent("step.completed")] == [2, 2]
 
 
 def test_an_evaluation_inside_a_step_is_not_billed_twice(api, tmp_path):

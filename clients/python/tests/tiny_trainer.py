@@ -3,7 +3,10 @@
 As a script: tiny_trainer.py FOLDER [kill|raise STEP].
 """
 
+import contextlib
 import os
+import socket
+import subprocess
 import sys
 import time
 
@@ -46,6 +49,29 @@ def tiny_trainer(folder, billing, *callbacks, batch_seconds=0, during_batch=None
         eval_dataset=eval_dataset or examples(1),
         callbacks=[billing, *callbacks],
     )
+
+
+@contextlib.contextmanager
+def run_two_ranks(folder):
+    """Runs this script as two processes that train together, for up to 1,000 steps."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "GLOO_SOCKET_IFNAME": "lo", "MAX_STEPS": "1000"}
+    shared |= {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2"}
+    ranks = [
+        subprocess.Popen(
+            [sys.executable, __file__, folder],
+            env={**os.environ, **shared, "RANK": rank, "LOCAL_RANK": rank},
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        for rank in "01"
+    ]
+    try:
+        yield ranks
+    finally:
+        for rank in ranks:
+            rank.kill()
 
 
 if __name__ == "__main__":

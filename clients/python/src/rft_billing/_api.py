@@ -13,7 +13,12 @@ _TIMEOUT_SECONDS = 35
 _LOOPBACK = re.compile(r"127(\.\d+){3}|::1|(.+\.)?localhost")
 
 
-class Command(TypedDict):
+class _OptionalFields(TypedDict, total=False):
+    #: On a cancel: the job has ended already, so stop its worker and report no second end.
+    has_ended: Literal[True]
+
+
+class Command(_OptionalFields):
     """What billing asks of the platform. It stands until the job's events show it done."""
 
     id: str

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator
 from typing import TypedDict
 
 from ._channel import Channel, given
-from ._grader_call import Json
 from ._position import SILENT_ATTEMPT, Position, position_in
+from ._settings import is_name
 from ._stopwatch import Stopwatch
+from ._usage_object import Json
+from ._validations import Validations
 from ._work import Work, added
 
 
@@ -26,12 +28,12 @@ class Attempt:
             raise ValueError(f"rank ({rank!r}) must be a whole number.")
         origin = position_in(channel.job_id, start, "start") if rank == 0 else None
         #: The Unix milliseconds of its start, so that no counter has to survive a crash. `attempt_failed` takes it.
-        self.number = channel.next_ms() if rank == 0 else SILENT_ATTEMPT
+        self.number = channel.anchor_ms() if rank == 0 else SILENT_ATTEMPT
         self._channel = channel
         self._stopwatch = Stopwatch(channel.outlet.clock.monotonic)
         self._lock = threading.RLock()
         self._open: list[Work] = []
-        self._validations: dict[int, Json] = {}
+        self._validations = Validations(channel.outlet.warn)
         self._position = origin or {"attempt": self.number, "step": 0}
         self._saved_step = self._position["step"]
         self._is_in_step = False
@@ -50,21 +52,20 @@ class Attempt:
         """Begins the next step. Use it in a `with` block, or call its `end` in the hook that follows every step."""
         return self._step(self._position["step"] + 1)
 
-    def validation(self, *, began_ms_ago: float = 0) -> Work:
+    def validation(self, name: str | None = None, *, began_ms_ago: float = 0) -> Work:
         """Begins a validation, which goes with the step under way, or else with the last.
 
-        `began_ms_ago` is for a loop whose only hook comes afterwards. That time is taken out of any step around it.
+        Each `name`, such as a data set's, has its own report at a step. `began_ms_ago` is for a loop whose only hook
+        comes afterwards. That time is taken out of any step around it, or else out of the time since the last work.
         """
+        if name is not None and not (isinstance(name, str) and is_name(name)):
+            raise ValueError(f"name ({name!r}) must be 1 to 256 characters, none of them a control character.")
         step = self._position["step"] + self._is_in_step
 
         def on_close(_: Work, measured: Json, is_complete: bool) -> None:
-            if not is_complete:
-                return
-            # A step has one validation report, so a second data set corrects it to hold both.
-            earlier = self._validations.get(step)
-            total = {**added(earlier, measured), "revision": earlier["revision"] + 1 if earlier else 0}
-            self._report_work("validation.completed", {"attempt": self.number, "step": step, **total})
-            self._validations[step] = total
+            if is_complete:
+                report = self._validations.report_of(step, name, measured)
+                self._report_work("validation.completed", {"attempt": self.number, "step": step, **report})
 
         return self._begin(on_close, began_ms_ago)
 
@@ -72,7 +73,7 @@ class Attempt:
     def phase(self, phase: str) -> Iterator[None]:
         """A free phase. Inside a step or a validation, it stops that one's clock."""
         self._report("phase.started", {"phase": phase})
-        lap = self._stopwatch.start()
+        lap = self._stopwatch.start(is_free=True)
         try:
             yield
         finally:
@@ -110,7 +111,7 @@ class Attempt:
             self._report_work("step.completed", {**position, **measured, "breakdown_ms": work._breakdown_ms()})
             self._position = position
             if not self._open:
-                self._validations = {step: each for step, each in self._validations.items() if step >= number}
+                self._validations.forget_before(number)
 
         with self._lock:
             self._refuse_in_step("End every step, in a hook that runs after each one and not in a logging hook.")
@@ -122,14 +123,14 @@ class Attempt:
         def close(work: Work, measured: Json, is_complete: bool) -> None:
             with self._lock:
                 self._open.remove(work)
-                self._cut_short = None if is_complete else added(self._cut_short, measured)
+                self._cut_short = None if is_complete else added(self._cut_short, measured, self._channel.outlet.warn)
                 on_close(work, measured, is_complete)
 
         with self._lock:
             if self._stopped:
                 raise RuntimeError("This attempt has stopped. Start another to train on.")
             self._cut_short = None
-            self._open.append(Work(self._stopwatch, began_ms_ago, close))
+            self._open.append(Work(self._stopwatch, began_ms_ago, self._channel.outlet.warn, close))
             return self._open[-1]
 
     def _refuse_in_step(self, cure: str) -> None:
@@ -137,7 +138,11 @@ class Attempt:
             raise RuntimeError(f"Step {self._position['step'] + 1} is still under way. {cure}")
 
     def _report_work(self, event_type: str, fields: Json) -> None:
-        self._report(event_type, fields)
+        """Billing takes a report to cover the `duration_ms` before its `time`, and bills no more than the reports span.
+
+        So a validation inside a step is dated as if it had run before the step, and no two reports cover one moment.
+        """
+        self._report(event_type, {**fields, "time": self._channel.next_time(self._stopwatch.unreported_ms())})
         if self.number == SILENT_ATTEMPT and (fields["graders"] or "usage" in fields) and not self._has_warned_of_rank:
             self._has_warned_of_rank = True
             self._channel.outlet.warn(

@@ -5,15 +5,17 @@ from typing import Any, TypeVar, cast
 import torch.distributed as dist
 from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
-from ._api import Api
-from ._grader_call import LONG_CONTEXT_TOKENS, Json
+from ._api import Api, Command
+from ._grader_call import LONG_CONTEXT_TOKENS
 from ._job import CausedBy
 from ._position import Position
 from ._reporter import Reporter
-from ._settings import job_id_from
+from ._settings import is_name, job_id_from
+from ._skipped_training import SkippedTraining
 from ._tally import Tally
 from ._trainer_run import Outcome, TrainerRun
 from ._trainer_state import ENTRY, Entry, position_at
+from ._usage_object import Json
 from ._warnings import Warn, warn_in_log
 
 Value = TypeVar("Value")
@@ -48,6 +50,8 @@ class BillingCallback(TrainerCallback):
     ) -> None:
         #: How the last `train` ended. It returns as usual after a pause or a cancellation.
         self.outcome: Outcome | None = None
+        #: The pause or the cancel that ended the last `train`. After one with `has_ended`, report no second end.
+        self.command: Command | None = None
         #: Of the model after the last step, from the moment that training begins.
         self.position: Position | None = None
         #: The number of the attempt, from the moment that training begins.
@@ -61,12 +65,13 @@ class BillingCallback(TrainerCallback):
         self._is_orchestrated = orchestrated
         self._warn = on_warning
         self._pid = os.getpid()
-        self._tally = Tally()
+        self._tally = Tally(on_warning)
         # Set on every rank while training runs.
         self._entry: Entry | None = None
         # Set on rank 0 while training runs.
         self._run: TrainerRun | None = None
-        self._stop: Outcome | None = None
+        # Set on every rank if billing's answer to the start was to stop.
+        self._skipped: SkippedTraining | None = None
         self._saved_global_step = 0
         self._last_end: Position | None = None
 
@@ -101,24 +106,35 @@ class BillingCallback(TrainerCallback):
                 f"Job {self._job_id} has {self.outcome}, so more training would not be billed. "
                 "To call train() several times in one job, pass orchestrated=True and report its end yourself."
             )
+        self._end_skipping()
         # The last call raised, and the script or auto_find_batch_size is trying again.
         if self._run:
             self._run.crashed()
             self._run = None
         start = self._start_of(state)
-        self._tally._take()
-        self.outcome = self._stop = None
+        self._tally._hand_over()
+        self.outcome = self.command = None
         self._saved_global_step = state.global_step
         if state.is_world_process_zero:
             self._run = self._start_run(args, start)
-        # With save_on_each_node, other ranks write the state too.
-        self.attempt = cast(int, _from_all_ranks(args, self._run and self._run.attempt.number)[0])
+        own = (self._run.attempt.number, self._run.job.ask_for_command()) if self._run else (0, None)
+        # With save_on_each_node, other ranks write the state too, so they need the attempt's number.
+        self.attempt, command = _from_all_ranks(args, own)[0]
         base_step = state.global_step - (start["step"] if start else 0)
         self._entry = {"job_id": self._job_id, "attempt": self.attempt, "base_step": base_step}
         self.position = start or position_at(self._entry, state.global_step)
         _entries(state)[ENTRY] = self._entry
+        self._obey(command, state)
+        if command and command["command"] in _STOPS:
+            self._skipped = SkippedTraining(args, control)
+
+    def on_epoch_begin(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        if self._skipped:
+            self._skipped.empty_the_epoch()
 
     def on_step_begin(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        # A trainer that fetches batches in its own way cannot be skipped, and stops after this step.
+        self._end_skipping()
         # Never stops: the trainer would run a micro-batch all the same.
         if self._run and self._entry:
             self._run.begin_step(position_at(self._entry, state.global_step + 1)["step"])
@@ -128,11 +144,10 @@ class BillingCallback(TrainerCallback):
             return
         # `control` is each rank's own, so all must hear of a command at the same step, or the others would hang.
         command = self._run.job.command if self._run else None
-        by_rank = _from_all_ranks(args, (self._tally._take(), command))
-        command = by_rank[0][1]
+        by_rank = _from_all_ranks(args, (self._tally._hand_over(), command))
+        self._obey(by_rank[0][1], state)
         self.position = position_at(self._entry, state.global_step)
-        if command and command["command"] in _STOPS and state.global_step < state.max_steps:
-            self._stop = _STOPS[command["command"]]
+        if self._stop:
             control.should_training_stop = control.should_save = True
             control.should_evaluate &= self._stop == "paused"
         if self._run:
@@ -140,18 +155,21 @@ class BillingCallback(TrainerCallback):
         self._secure_if(control.should_save)
 
     def on_evaluate(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
-        usage = self._tally._take()
+        usage = self._tally._hand_over()
         if not self._entry:
             if any(usage.values()):
                 self._warn("An evaluation outside train() is no part of the job, and its usage will not be billed.")
             return
         by_rank = _from_all_ranks(args, usage)
         if self._run:
-            self._run.validated(_runtime_in(kwargs["metrics"]), by_rank)
+            self._run.validated(*_evaluation_in(kwargs["metrics"]), by_rank)
         self._secure_if(control.should_save or args.save_strategy == "best")
 
     def on_epoch_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
-        if self._stop:
+        if self._skipped:
+            self._end_skipping()
+            control.should_evaluate = control.should_save = False
+        elif self._stop:
             # save_strategy="best" drops a request to save after an evaluation that is not the best.
             is_saved = self._saved_global_step == state.global_step
             # This hook also fires for a stop in mid-epoch, where the epoch's evaluation is not yet due.
@@ -165,15 +183,40 @@ class BillingCallback(TrainerCallback):
             self._run.saved(f"checkpoint-{state.global_step}")
 
     def on_train_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        self._end_skipping()
+        command = _from_all_ranks(args, self._run.last_command() if self._run else None)[0]
+        had_ended = bool(command and command.get("has_ended"))
+        if had_ended:
+            self.command = command
         # After a checkpoint on SIGTERM the trainer returns as if it were done, but the job is to be restarted.
         is_preempted = args.enable_jit_checkpoint and state.global_step < state.max_steps
         self.outcome = self._stop or ("interrupted" if is_preempted else "succeeded")
         if self._run:
-            if self.outcome != "succeeded":
+            if had_ended:
+                self._warn(
+                    f"Job {self._job_id} had already ended. Training stopped at global step {state.global_step}."
+                )
+            elif self.outcome != "succeeded":
                 self._warn(f"Job {self._job_id} was {self.outcome} at global step {state.global_step}.")
-            self._run.ended(self.outcome)
+            self._run.ended(self.outcome, had_ended=had_ended)
         self._run = self._entry = None
         self._last_end = self.position
+
+    @property
+    def _stop(self) -> Outcome | None:
+        return _STOPS[self.command["command"]] if self.command else None
+
+    def _obey(self, command: Command | None, state: TrainerState) -> None:
+        """A job with no step left to train succeeds whatever is pending, unless it has ended already."""
+        if not command or command["command"] not in _STOPS:
+            return
+        if state.global_step < state.max_steps or command.get("has_ended"):
+            self.command = command
+
+    def _end_skipping(self) -> None:
+        if self._skipped:
+            self._skipped.restore_arguments()
+            self._skipped = None
 
     def _start_of(self, state: TrainerState) -> Position | None:
         """The position of the model that training begins with. None for the job's base model."""
@@ -199,8 +242,6 @@ class BillingCallback(TrainerCallback):
         attempt = job.start_attempt(
             start=start, rank=0, gpus=gpus, dimensions=self._dimensions, caused_by=self._caused_by
         )
-        # The first reading starts the polling.
-        _ = job.command
         return TrainerRun(reporter, job, attempt, start, self._is_orchestrated)
 
     def _secure_if(self, may_save: bool) -> None:
@@ -244,7 +285,13 @@ def _gpus_of(args: TrainingArguments) -> int | None:
     return args.world_size * args.n_gpu if args.device.type == "cuda" and not has_server else None
 
 
-def _runtime_in(metrics: Mapping[str, float]) -> float:
-    """The prefix is the data set's. A user's own metric may end in `_runtime` too, but has no speed beside it."""
-    prefixes = [name.removesuffix("_samples_per_second") for name in metrics if name.endswith("_samples_per_second")]
-    return next((metrics[f"{prefix}_runtime"] for prefix in prefixes if f"{prefix}_runtime" in metrics), 0)
+def _evaluation_in(metrics: Mapping[str, float]) -> tuple[str | None, float | None]:
+    """The metrics' prefix, which is the data set's, and the evaluation's seconds.
+
+    A user's own metric may end in `_runtime` too, but has no speed beside it.
+    """
+    for metric in metrics:
+        prefix = metric.removesuffix("_samples_per_second")
+        if prefix != metric and f"{prefix}_runtime" in metrics:
+            return prefix if is_name(prefix) else None, metrics[f"{prefix}_runtime"]
+    return None, None

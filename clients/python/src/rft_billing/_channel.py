@@ -17,7 +17,7 @@ _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 @dataclass(frozen=True)
 class Clock:
-    """In milliseconds. `now` says when things happened, and `monotonic` how long they took."""
+    """In milliseconds. `now` says when an attempt started, and `monotonic` how much time has passed since."""
 
     now: Callable[[], float] = lambda: time.time_ns() // 10**6
     monotonic: Callable[[], float] = lambda: time.perf_counter() * 1000
@@ -42,15 +42,28 @@ class Channel:
         self.outlet = outlet
         self._lock = threading.Lock()
         self._last_ms = 0
+        # What to add to the monotonic clock to get the time, once an attempt has started.
+        self._offset_ms: float | None = None
 
-    def next_ms(self) -> int:
-        """Later each time, so that a pause and its resume never share a time."""
+    def anchor_ms(self) -> int:
+        """Reads the wall clock for an attempt's start.
+
+        Until the next start, times come from the monotonic clock, so that they agree with the durations even if the
+        wall clock is set.
+        """
+        clock = self.outlet.clock
         with self._lock:
-            self._last_ms = max(int(self.outlet.clock.now()), self._last_ms + 1)
+            self._last_ms = max(int(clock.now()), self._last_ms + 1)
+            self._offset_ms = self._last_ms - clock.monotonic()
             return self._last_ms
 
-    def next_time(self) -> str:
-        moment = datetime.fromtimestamp(self.next_ms() / 1000, timezone.utc)
+    def next_time(self, ms_ago: float = 0) -> str:
+        """Later each time, so that a pause and its resume never share a time."""
+        clock = self.outlet.clock
+        with self._lock:
+            now = clock.now() if self._offset_ms is None else clock.monotonic() + self._offset_ms
+            self._last_ms = max(int(now), self._last_ms + 1)
+            moment = datetime.fromtimestamp((self._last_ms - int(ms_ago)) / 1000, timezone.utc)
         return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
     def report(self, event_type: str, fields: dict[str, object]) -> None:

@@ -1,106 +1,101 @@
 """Finds in a grader's response what a sum would lose. Its usage object goes to billing as it is, and is read there."""
 
-import math
-import operator
+import json
+import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple, SupportsIndex
+from typing import NamedTuple
 
-Json = dict[str, Any]
+from ._settings import is_name
+from ._usage_object import Json, counts_of, fields_of, plain_copy
+from ._warnings import Warn
 
 LONG_CONTEXT_TOKENS = 200_000
-_STANDARD_TIERS = (None, "auto", "default", "standard", "on_demand")
+_STANDARD_TIERS = ("auto", "default", "standard", "on_demand")
 _WHOLE_RESPONSES = ("chat.completion", "response", "message")
-# For each form of usage object, the fields that add up to the prompt.
-_PROMPT_FIELDS = (
-    ("prompt_tokens",),
-    ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
-    ("promptTokenCount", "toolUsePromptTokenCount"),
-    ("prompt_token_count", "tool_use_prompt_token_count"),
-    ("total_input_tokens", "total_tool_use_tokens"),
-    ("inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens"),
-)
+# Stands for a model or a tier that a response does not name. No price has it, so billing holds the tokens.
+_UNKNOWN = "unknown"
+_MOST_DIMENSIONS = 8
+_TIER = re.compile(r"[\w.-]{1,64}", re.ASCII)
+
+
+class CallOptions(NamedTuple):
+    name: str | None
+    model: str | None
+    dimensions: dict[str, str]
+    long_context_tokens: float
 
 
 class GraderCall(NamedTuple):
-    # An entry of an event's `graders`.
+    # An entry of an event's `graders`. Entries with the same `response` are repeats of one call, and count once.
     entry: Json
     # The same for all chunks of a streamed call. None where the response has no id.
     stream: object
     is_whole: bool
 
 
-def read_call(
-    response: object,
-    name: str | None,
-    model: str | None,
-    dimensions: Mapping[str, str] | None,
-    long_context_tokens: int,
-) -> GraderCall:
-    fields = _fields_of(response)
+def read_call(response: object, options: CallOptions, warn: Warn) -> GraderCall | None:
+    """Wrong options raise. Nothing in the response does, though an SDK's object can raise anything when it is read."""
+    for text in (options.name, options.model, *options.dimensions, *options.dimensions.values()):
+        if text is not None and not isinstance(text, str):
+            raise TypeError(f"name, model and dimensions must be text, which {text!r} is not.")
+    try:
+        return _call_in(response, options, warn)
+    except Exception as error:
+        warn(f"A grader's response will not be billed. {error}")
+        return None
+
+
+def _call_in(response: object, options: CallOptions, warn: Warn) -> GraderCall:
+    fields = fields_of(response)
     kind = fields.get("object") or fields.get("type")
-    usage = _plain(fields.get("usage") or fields.get("usageMetadata") or fields.get("usage_metadata"))
+    usage = plain_copy(fields.get("usage") or fields.get("usageMetadata") or fields.get("usage_metadata"))
     if not usage or not isinstance(usage, dict):
         raise ValueError(
-            "The response has no usage. Pass the whole response. "
+            "It has no usage. Pass the whole response. "
             "A chat stream has usage only in its last chunk, with stream_options.include_usage."
         )
     if kind == "message_delta":
         raise ValueError("A message_delta does not say which call it belongs to. Pass the stream's final message.")
-    model = model or fields.get("model") or fields.get("modelVersion") or fields.get("model_version")
-    if not isinstance(model, str):
-        raise ValueError("model is missing from the response. Pass it beside the response.")
 
-    prompt_tokens = _prompt_tokens(usage)
-    priced_by = {}
-    tier = fields.get("service_tier") or _fields_of(fields.get("serviceTier")).get("type") or usage.get("service_tier")
-    if tier not in _STANDARD_TIERS:
-        priced_by["service_tier"] = tier
-    if prompt_tokens > long_context_tokens:
-        priced_by["context"] = "long"
-    priced_by.update(dimensions or {})
+    named = fields.get("model") or fields.get("modelVersion") or fields.get("model_version")
+    model = options.model or _model_of(named, warn)
+    prompt, completion, _ = counts_of(usage)
+    found = {}
+    tier = fields.get("service_tier") or fields_of(fields.get("serviceTier")).get("type") or usage.get("service_tier")
+    if tier and tier not in _STANDARD_TIERS:
+        found["service_tier"] = tier if isinstance(tier, str) and _TIER.fullmatch(tier) else _UNKNOWN
+    if prompt > options.long_context_tokens:
+        found["context"] = "long"
 
     entry: Json = {"model": model, "usage": usage}
-    if name is not None:
-        entry["name"] = name
-    if priced_by:
-        entry["dimensions"] = priced_by
-    # Some servers draw `id` from a few hundred values, so the prompt's size helps to tell their calls apart.
-    stream = (
-        fields.get("responseId") or fields.get("response_id") or (fields.get("id") and (fields["id"], prompt_tokens))
-    )
-    return GraderCall(entry, (model, name, stream) if stream else None, kind in _WHOLE_RESPONSES)
+    if options.name is not None:
+        entry["name"] = options.name
+    if found or options.dimensions:
+        entry["dimensions"] = _with_given(found, options.dimensions, warn)
+
+    gemini_id = _text_of(fields.get("responseId") or fields.get("response_id"))
+    call_id = gemini_id or _text_of(fields.get("id"))
+    if not call_id:
+        return GraderCall(entry, None, True)
+    # Some servers draw `id` from a few hundred values, so a call's sizes and timestamp help to tell it from the others.
+    entry["response"] = f"{model} {call_id} {_text_of(fields.get('created'))} {prompt} {completion}"
+    return GraderCall(entry, (model, options.name, gemini_id or (call_id, prompt)), kind in _WHOLE_RESPONSES)
 
 
-def _prompt_tokens(usage: Json) -> float:
-    for names in _PROMPT_FIELDS:
-        if names[0] in usage:
-            counts: list[float] = [usage.get(name, 0) for name in names]
-            return sum(counts)
-    return 0
+def _model_of(named: object, warn: Warn) -> str:
+    if isinstance(named, str) and is_name(named):
+        return named
+    warn(f'A grader\'s response names no model, so billing will hold its tokens as "{_UNKNOWN}". Pass model beside it.')
+    return _UNKNOWN
 
 
-def _fields_of(value: object) -> Mapping[str, Any]:
-    """Of a dict, or of an SDK's object. Pydantic keeps the fields that it does not know apart from the rest."""
-    if value is None:
-        return {}
-    if isinstance(value, (dict, Mapping)):
-        return value
-    return {**getattr(value, "__dict__", {}), **(getattr(value, "model_extra", None) or {})}
+def _with_given(found: Mapping[str, str], given: dict[str, str], warn: Warn) -> dict[str, str]:
+    together = {**found, **given}
+    if len(together) <= _MOST_DIMENSIONS:
+        return together
+    warn(f"A call has room for {_MOST_DIMENSIONS} dimensions, so it is billed without {json.dumps(found)}.")
+    return given
 
 
-def _plain(value: object) -> Any:
-    """A copy as JSON, without its nulls."""
-    if value is None or isinstance(value, (int, str)):
-        return value
-    if isinstance(value, float):
-        # JSON has no NaN. Only a cost or a speed can be one, and billing reads neither.
-        return value if math.isfinite(value) else 0
-    if isinstance(value, (list, tuple)):
-        return [_plain(item) for item in value]
-    if not isinstance(value, dict) and isinstance(value, SupportsIndex):
-        return operator.index(value)
-    return {
-        name: inner if type(inner) is int else _plain(inner)
-        for name, inner in _fields_of(value).items()
-        if inner is not None and name[:1] != "_"
-    }
+def _text_of(value: object) -> str:
+    return str(value) if isinstance(value, (str, int, float)) else ""

@@ -1,3 +1,4 @@
+import time
 from collections.abc import Mapping
 from typing import Literal
 
@@ -10,6 +11,7 @@ CausedBy = Literal["platform", "customer"]
 
 # A stack trace must not push a failure over the size limit of an event.
 _LONGEST_ERROR = 4000
+_ANSWER_WAIT_SECONDS = 5.0
 
 
 class Job:
@@ -27,6 +29,20 @@ class Job:
     def command(self) -> Command | None:
         """What billing last said is pending. Reading it never waits."""
         return self._channel.outlet.receipts.command_for(self.id)
+
+    def ask_for_command(self, timeout: float = _ANSWER_WAIT_SECONDS) -> Command | None:
+        """Sends what has been reported, and waits for billing's answer.
+
+        Call it between `start_attempt` and the first step, and do not train after a pause or a cancel. If billing does
+        not answer in `timeout` seconds, it gives what billing last said.
+        """
+        deadline = time.monotonic() + timeout
+        self._channel.outlet.sender.flush(timeout)
+        left = deadline - time.monotonic()
+        # Another reporter on the same folder may have sent the start, and had its receipt.
+        if self.command is None and left > 0:
+            self._channel.outlet.receipts.ask(self.id, left)
+        return self.command
 
     def start_attempt(
         self,

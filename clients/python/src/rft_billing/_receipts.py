@@ -1,4 +1,6 @@
+import contextlib
 import json
+import threading
 import time
 from collections.abc import Sequence
 
@@ -34,10 +36,28 @@ class Receipts:
         pending = {command["job_id"]: command for command in receipt["commands"]}
         for named in {job_id} if job_id else {str(json.loads(line).get("job_id")) for line in lines}:
             self._postpone_poll(named)
+            # A job that has ended stays ended, though only the receipts of new work say so.
+            if named in self._commands and self._commands[named].get("has_ended"):
+                continue
             if named in pending:
                 self._commands[named] = pending[named]
             else:
                 self._commands.pop(named, None)
+
+    def ask(self, job_id: str, timeout: float) -> None:
+        """Asks for the job's command now. It uses a thread, because a request's own timeout bounds only each read."""
+        answered: list[Command] = []
+
+        def request() -> None:
+            with contextlib.suppress(Exception):
+                answered.extend(self._api.post([], job_id)["commands"])
+
+        thread = threading.Thread(target=request, name="rft-billing-ask", daemon=True)
+        thread.start()
+        thread.join(timeout)
+        for command in answered:
+            # A receipt that came meanwhile may be the newer.
+            self._commands.setdefault(command["job_id"], command)
 
     def poll(self) -> None:
         for job_id, due in self._poll_at.copy().items():

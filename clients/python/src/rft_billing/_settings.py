@@ -2,6 +2,12 @@ import os
 import re
 
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:-]{0,127}")
+_NAME = re.compile(r"[^\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,256}")
+
+
+def is_name(text: str) -> bool:
+    """True if billing takes it as the name of a model or a validation."""
+    return bool(_NAME.fullmatch(text))
 
 
 def setting(given: str | None, argument: str, variable: str) -> str:

@@ -3,7 +3,9 @@ from collections.abc import Callable
 
 
 class Lap:
-    ms = 0.0
+    def __init__(self, is_free: bool) -> None:
+        self.is_free = is_free
+        self.ms = 0.0
 
 
 class Stopwatch:
@@ -13,12 +15,12 @@ class Stopwatch:
         self._monotonic = monotonic
         self._lock = threading.Lock()
         # The first holds the time for which nothing has run.
-        self._running = [Lap()]
+        self._running = [Lap(is_free=True)]
         self._read_at = monotonic()
 
-    def start(self, began_ms_ago: float = 0) -> Lap:
+    def start(self, began_ms_ago: float = 0, *, is_free: bool = False) -> Lap:
         """A lap that has already begun takes its time so far from the lap that had it, and never more than that has."""
-        lap = Lap()
+        lap = Lap(is_free)
         with self._lock:
             self._read()
             lap.ms = max(0, min(began_ms_ago, self._running[-1].ms))
@@ -35,7 +37,17 @@ class Stopwatch:
         with self._lock:
             self._read()
             self._running.remove(lap)
+            # A lap that has already begun cannot have begun before this one ended, so it may not take older free time.
+            for other in self._running:
+                if other.is_free:
+                    other.ms = 0
             return lap.ms
+
+    def unreported_ms(self) -> float:
+        """The time that has gone to work which is still under way."""
+        with self._lock:
+            self._read()
+            return sum([lap.ms for lap in self._running if not lap.is_free])
 
     def _read(self) -> None:
         now = self._monotonic()

@@ -1,12 +1,14 @@
 import atexit
 import sys
+import time
 from typing import Literal
 
+from ._api import Command
 from ._attempt import Attempt
-from ._grader_call import Json
 from ._job import Job
 from ._position import Position
 from ._reporter import Reporter
+from ._usage_object import Json
 from ._work import Work
 
 Outcome = Literal["succeeded", "paused", "cancelled", "interrupted"]
@@ -24,10 +26,12 @@ class TrainerRun:
         self._checkpoint = start
         self._is_orchestrated = is_orchestrated
         self._step: Work | None = None
+        self._wall_offset = _wall_offset()
         # No hook fires on an exception.
         atexit.register(self.crashed)
 
     def begin_step(self, number: int) -> Work:
+        self._wall_offset = _wall_offset()
         self._step = self._step or self.attempt._step(number)
         return self._step
 
@@ -35,8 +39,11 @@ class TrainerRun:
         step, self._step = self.begin_step(number), None
         _end(step, usage_by_rank)
 
-    def validated(self, seconds: float, usage_by_rank: list[Json]) -> None:
-        _end(self.attempt.validation(began_ms_ago=seconds * 1000), usage_by_rank)
+    def validated(self, name: str | None, wall_seconds: float | None, usage_by_rank: list[Json]) -> None:
+        """The trainer times an evaluation on the wall clock, so a step of that clock since the last hook comes off."""
+        before, self._wall_offset = self._wall_offset, _wall_offset()
+        seconds = 0 if wall_seconds is None else wall_seconds - (self._wall_offset - before)
+        _end(self.attempt.validation(name, began_ms_ago=seconds * 1000), usage_by_rank)
 
     def secure(self) -> None:
         self.job._channel.secure()
@@ -44,10 +51,16 @@ class TrainerRun:
     def saved(self, name: str) -> None:
         with self.attempt.checkpoint(name) as position:
             self._checkpoint = position
+        self._wall_offset = _wall_offset()
 
-    def ended(self, outcome: Outcome) -> None:
+    def last_command(self) -> Command | None:
+        """Waits briefly for the last step's receipt, which may be the first to say that the job has ended."""
+        self.secure()
+        return self.job.command
+
+    def ended(self, outcome: Outcome, *, had_ended: bool) -> None:
         stopped = self.attempt.stop()
-        if not self._is_orchestrated:
+        if not self._is_orchestrated and not had_ended:
             if outcome == "succeeded":
                 # Not the best checkpoint, which the trainer may have loaded by now: all the steps were bought.
                 self.job.succeeded(checkpoint=stopped["reached"])
@@ -69,6 +82,11 @@ class TrainerRun:
     def _close(self) -> None:
         atexit.unregister(self.crashed)
         self._reporter.close()
+
+
+def _wall_offset() -> float:
+    """It changes only when the wall clock is set."""
+    return time.time() - time.perf_counter()
 
 
 def _end(work: Work, usage_by_rank: list[Json]) -> None:

@@ -2,9 +2,10 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import Literal
 
-from ._grader_call import Json
 from ._stopwatch import Stopwatch
 from ._tally import Tally
+from ._usage_object import Json
+from ._warnings import Warn
 
 Part = Literal["sampling", "grading", "training"]
 _PARTS = ("sampling", "grading", "training")
@@ -14,9 +15,9 @@ class Work(Tally):
     """A step or a validation that is under way. A `with` block ends it, or abandons it if the block raises."""
 
     def __init__(
-        self, stopwatch: Stopwatch, began_ms_ago: float, on_close: Callable[["Work", Json, bool], None]
+        self, stopwatch: Stopwatch, began_ms_ago: float, warn: Warn, on_close: Callable[["Work", Json, bool], None]
     ) -> None:
-        super().__init__()
+        super().__init__(warn)
         self._stopwatch = stopwatch
         self._on_close = on_close
         self._is_closed = False
@@ -50,7 +51,7 @@ class Work(Tally):
                 return
             self._is_closed, self._is_reported = True, is_complete
         duration_ms = int(self._stopwatch.stop(self._lap))
-        self._on_close(self, {"duration_ms": duration_ms, **self._take()}, is_complete)
+        self._on_close(self, {"duration_ms": duration_ms, **self._take_report()}, is_complete)
 
     def _breakdown_ms(self) -> dict[str, int]:
         return {part: int(timer.ms) for part, timer in self._parts.items()}
@@ -81,11 +82,11 @@ class _PartTimer:
                 self.ms += max(0, self._stopwatch.elapsed_ms(self._lap) - self._since_ms)
 
 
-def added(earlier: Json | None, more: Json) -> Json:
+def added(earlier: Json | None, more: Json, warn: Warn) -> Json:
     """The time and the usage of two pieces of work, as one report."""
     if earlier is None:
         return more
-    tally = Tally()
+    tally = Tally(warn)
     tally._add(earlier)
     tally._add(more)
-    return {"duration_ms": earlier["duration_ms"] + more["duration_ms"], **tally._take()}
+    return {"duration_ms": earlier["duration_ms"] + more["duration_ms"], **tally._take_report()}
