@@ -1,15 +1,20 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
-import { type Command, readCommands } from '../../lib/reporter/index.ts';
+import { SQSClient } from '@aws-sdk/client-sqs';
+import { type Command, createReporter, readCommands } from '../../lib/reporter/index.ts';
 import { loadCheckpoint } from './checkpoints.ts';
-import { reporter, settings, sqs } from './settings.ts';
+import { settings } from './settings.ts';
 import type { News } from './worker.ts';
 
 const MOST_CRASHES = 5;
 
+// Left to itself, the client prefers the queue URL's host to AWS_ENDPOINT_URL_SQS.
+const sqs = new SQSClient({ useQueueUrlAsEndpoint: false });
+const reporter = createReporter({ sqs, queueUrl: settings['queue-url'], spillDir: settings.spillDir });
 const job = reporter.job(settings.job);
 const commands = new EventEmitter();
 let wanted: Command['command'] = 'resume';
+let hasEnded = false;
 let worker: ChildProcess | undefined;
 
 const ending = new AbortController();
@@ -17,12 +22,9 @@ const reading = readCommands({
   sqs,
   queueUrl: settings['command-queue-url'],
   signal: ending.signal,
-  onCommand({ job_id, command }) {
-    if (job_id !== settings.job) return false;
-    if (wanted !== 'cancel') wanted = command;
-    // The worker may have just exited, and the loop below looks at `wanted` anyway.
-    worker?.send(command, () => {});
-    commands.emit('command');
+  onCommand(command) {
+    if (command.job_id !== settings.job) return false;
+    obey(command);
     return true;
   },
 });
@@ -33,6 +35,15 @@ console.log(await runToItsEnd());
 ending.abort();
 await Promise.all([reading, reporter.close()]);
 
+/** A command can come twice: on the queue, and from the worker, which has it in a receipt. */
+function obey({ command, has_ended }: Command): void {
+  if (wanted !== 'cancel') wanted = command;
+  if (has_ended) hasEnded = true;
+  // The worker may have just exited, and the loop below looks at `wanted` anyway.
+  worker?.send(command, () => {});
+  commands.emit('command');
+}
+
 async function runToItsEnd(): Promise<string> {
   for (let crashes = 0; ; ) {
     const { attempt, stopped, crash } = await runWorker();
@@ -40,6 +51,7 @@ async function runToItsEnd(): Promise<string> {
     const error = { code: 'worker_crashed', message: `The worker ended with ${crash}.` };
     if (crash && attempt) job.attemptFailed({ attempt, checkpoint, error });
 
+    if (hasEnded) return 'already ended';
     if (checkpoint?.step === settings.steps) {
       job.succeeded({ checkpoint });
       return 'succeeded';
@@ -55,6 +67,7 @@ async function runToItsEnd(): Promise<string> {
       if (wanted === 'resume') job.resumed();
     }
     if (wanted === 'cancel') {
+      if (hasEnded) return 'already ended';
       job.cancelled(stopped);
       return 'cancelled';
     }
@@ -64,7 +77,10 @@ async function runToItsEnd(): Promise<string> {
 async function runWorker(): Promise<News & { crash: string | undefined }> {
   const news: News = {};
   worker = fork(new URL('worker.ts', import.meta.url), process.argv.slice(2));
-  worker.on('message', (message) => Object.assign(news, message));
+  worker.on('message', (message: News) => {
+    Object.assign(news, message);
+    if (message.command) obey(message.command);
+  });
   console.log(`worker ${worker.pid}`);
   const [code, signal] = await once(worker, 'close');
   worker = undefined;

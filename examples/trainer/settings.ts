@@ -1,11 +1,10 @@
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { SQSClient } from '@aws-sdk/client-sqs';
-import { createReporter } from '../../lib/reporter/index.ts';
 
 const text = { type: 'string', default: '' } as const;
 const { values } = parseArgs({
   options: {
+    'api-url': text,
     'queue-url': text,
     'command-queue-url': text,
     dir: text,
@@ -21,8 +20,17 @@ for (const [name, value] of Object.entries(values)) {
   process.exit(2);
 }
 
-export const settings = { ...values, steps: Number(values.steps), stepMs: Number(values['step-ms']) };
-// Left to itself, the client prefers the queue URL's host to AWS_ENDPOINT_URL_SQS.
-export const sqs = new SQSClient({ useQueueUrlAsEndpoint: false });
-// Beside the checkpoint, so that whatever outlives a crash of the one outlives it for the other.
-export const reporter = createReporter({ sqs, queueUrl: values['queue-url'], spillDir: join(values.dir, 'billing') });
+const key = process.env.RFT_BILLING_KEY;
+if (!key) {
+  console.error('RFT_BILLING_KEY is not set. See examples/trainer/README.md.');
+  process.exit(2);
+}
+
+export const settings = {
+  ...values,
+  key,
+  steps: Number(values.steps),
+  stepMs: Number(values['step-ms']),
+  // Beside the checkpoint, so that whatever outlives a crash of the one outlives it for the other.
+  spillDir: join(values.dir, 'billing'),
+};

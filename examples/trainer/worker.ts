@@ -1,11 +1,12 @@
 import { setTimeout } from 'node:timers/promises';
-import type { Stopped, Work } from '../../lib/reporter/index.ts';
+import { type Command, createReporter, type Stopped, type Work } from '../../lib/reporter/index.ts';
 import { loadCheckpoint, saveCheckpoint } from './checkpoints.ts';
-import { reporter, settings } from './settings.ts';
+import { settings } from './settings.ts';
 
-/** What a worker tells its orchestrator: its attempt when it starts, and where it stopped if it is cancelled. */
+/** What a worker tells its orchestrator: its attempt, a command that kept it from training, and where it stopped. */
 export interface News {
   attempt?: number;
+  command?: Command;
   stopped?: Stopped;
 }
 
@@ -25,9 +26,25 @@ const checkpoint = loadCheckpoint(settings.dir);
 const model = checkpoint?.model ?? [];
 let done = checkpoint?.position.step ?? 0;
 
-const attempt = reporter.job(settings.job).startAttempt({ from: checkpoint?.position ?? null, rank: 0 });
+// It reports to the API and not to the queue, because only the API answers.
+const reporter = createReporter({ apiUrl: settings['api-url'], key: settings.key, spillDir: settings.spillDir });
+const job = reporter.job(settings.job);
+const attempt = job.startAttempt({ from: checkpoint?.position ?? null, rank: 0 });
 await tell({ attempt: attempt.number });
+// The job may have been cancelled or paused while no worker was running.
+const command = await job.askForCommand();
 try {
+  if (command && command.command !== 'resume') await tell({ command, stopped: attempt.stop() });
+  else await trainToTheEnd();
+} catch (error) {
+  if (!cancelling.signal.aborted) throw error;
+  await tell({ stopped: attempt.stop() });
+}
+// What billing does not take by then, the orchestrator sends from the same folder.
+await reporter.close(1000);
+process.exit();
+
+async function trainToTheEnd(): Promise<void> {
   await attempt.phase('downloading', () => pretend(1));
   // As in real trainers, this runs again at each restart. Only the one before step 1 is billed.
   const first = await attempt.validation(validate);
@@ -41,13 +58,7 @@ try {
     console.log(`step ${done}`);
   }
   if (done > 0) await save();
-} catch (error) {
-  if (!cancelling.signal.aborted) throw error;
-  await tell({ stopped: attempt.stop() });
 }
-// What the queue does not take by then, the orchestrator sends from the same folder.
-await reporter.close(1000);
-process.exit();
 
 async function train(step: Work): Promise<number> {
   const began = performance.now();

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { SetQueueAttributesCommand, SQSClient } from '@aws-sdk/client-sqs';
+import { SendMessageCommand, SetQueueAttributesCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { expect, test } from 'vitest';
 import { localClientOptions } from '../../lib/local/loopback.ts';
 import { COMMAND, cuttableRoute, eventually, ROOT, run, serve } from './processes.ts';
@@ -12,7 +12,8 @@ const JOB = '/fine_tuning/jobs/ftjob-1';
 
 async function startTrainer(steps) {
   const system = await serve();
-  const route = await cuttableRoute(system.sqs_endpoint);
+  const routes = await Promise.all([system.sqs_endpoint, system.api_url].map(cuttableRoute));
+  const [toQueue, toApi] = routes;
   // A poll that was cut can still take a command, which comes back only after this long.
   const quickReturn = { QueueUrl: system.command_queue_url, Attributes: { VisibilityTimeout: '1' } };
   const sqs = new SQSClient(localClientOptions(system.sqs_endpoint));
@@ -24,14 +25,16 @@ async function startTrainer(steps) {
     dir,
     steps,
     'step-ms': STEP_MS,
+    'api-url': toApi.url,
     'queue-url': queue_url,
     'command-queue-url': command_queue_url,
   };
   const args = Object.entries(options).map(([name, value]) => `--${name}=${value}`);
-  const trainer = run(process.execPath, [join(ROOT, 'examples/trainer/orchestrator.ts'), ...args], route.url);
+  const program = [join(ROOT, 'examples/trainer/orchestrator.ts'), ...args];
+  const trainer = run(process.execPath, program, toQueue.url, { RFT_BILLING_KEY: system.operator_key });
   return {
     ...system,
-    route,
+    route: { cut: () => routes.map((route) => route.cut()), mend: () => routes.map((route) => route.mend()) },
     trainer,
     unsent: () => readdirSync(join(dir, 'billing')).map((name) => join(dir, 'billing', name)),
     kept: () => JSON.parse(readFileSync(join(dir, 'checkpoint.json'), 'utf8')).model,
@@ -63,7 +66,7 @@ test('cut off, killed in mid-step, restarted, paused and resumed, a trainer is b
   await jobOnce({ status: 'running' });
   route.cut();
 
-  // The checkpoint at step 10 holds steps that the queue has never seen, and the steps after it die with the worker.
+  // The checkpoint at step 10 holds steps that billing has never seen, and the steps after it die with the worker.
   await trainer.printed(/^step 13$/);
   await setTimeout(STEP_MS / 2);
   process.kill(Number(pid), 'SIGKILL');
@@ -95,7 +98,7 @@ test('cut off, killed in mid-step, restarted, paused and resumed, a trainer is b
   expect(unsent()).toEqual([]);
 });
 
-test('a trainer that never reaches the queue finishes, and "rft-billing send" bills it from its files', async () => {
+test('a trainer that never reaches billing finishes, and "rft-billing send" bills it from its files', async () => {
   const { data, route, trainer, kept, unsent, jobOnce, sqs_endpoint } = await startTrainer(6);
   route.cut();
   expect(await trainer.ended).toBe(0);
@@ -114,4 +117,15 @@ test('cancelled through the API, a trainer stops, and its steps since the checkp
   const job = await jobOnce({ status: 'cancelled', billing: { state: 'settled', lost_seconds: 0 } });
   expect(job.current_step).toBeGreaterThanOrEqual(6);
   expect((await api('GET', '/billing/attention')).data).toEqual([]);
+});
+
+test('told that its job has ended already, a trainer stops and reports no end', async () => {
+  const { api, trainer, unsent, sqs_endpoint, command_queue_url } = await startTrainer(1000);
+  await trainer.printed(/^step 1$/);
+  const command = { id: 'cmd-1', command: 'cancel', job_id: 'ftjob-1', reason: 'customer', has_ended: true };
+  const sqs = new SQSClient(localClientOptions(sqs_endpoint));
+  const message = { QueueUrl: command_queue_url, MessageBody: JSON.stringify(command) };
+  await sqs.send(new SendMessageCommand(message)).finally(() => sqs.destroy());
+  await trainer.printed(/^already ended$/);
+  expect([await trainer.ended, unsent(), (await api('GET', JOB)).status]).toEqual([0, [], 'running']);
 });

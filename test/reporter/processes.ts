@@ -12,7 +12,7 @@ export const COMMAND = join(ROOT, 'bin/rft-billing.ts');
 export const eventually = (assertion) => vi.waitFor(assertion, { timeout: 60_000, interval: 20 });
 
 /** Runs a program whose AWS clients can reach `sqsEndpoint` and nothing else. It ends with the test at the latest. */
-export function run(program, args, sqsEndpoint = 'http://127.0.0.1:9') {
+export function run(program, args, sqsEndpoint = 'http://127.0.0.1:9', moreEnv = {}) {
   const env = {
     PATH: process.env.PATH,
     NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE,
@@ -22,6 +22,7 @@ export function run(program, args, sqsEndpoint = 'http://127.0.0.1:9') {
     AWS_ACCESS_KEY_ID: 'local',
     AWS_SECRET_ACCESS_KEY: 'local',
     AWS_EC2_METADATA_DISABLED: 'true',
+    ...moreEnv,
   };
   const child = spawn(program, args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
   const lines = [];
