@@ -4,6 +4,8 @@ import { dimensionsSchema } from '../core/metering/dimensions.ts';
 import { amountSchema } from '../core/money/fields.ts';
 import { readCustomer } from '../customers/customers.ts';
 import { ownCustomer, payerFilter } from '../customers/scope.ts';
+import type { Caller } from '../platform/http/caller.ts';
+import { ApiError } from '../platform/http/errors.ts';
 import { amountIn } from '../platform/http/fields.ts';
 import type { Route } from '../platform/http/route.ts';
 import { route } from '../platform/http/route.ts';
@@ -43,24 +45,37 @@ export const balanceRoutes: Route[] = [
   route({
     method: 'POST',
     path: '/billing/authorize',
-    summary: 'Whether a job may start: its model has a price, and its budgets have enough left. It reserves nothing',
+    summary:
+      'Whether a job may start: its model has a price, and its budgets have enough left. With `job_id`, the estimate is set aside',
     access: ['platform', 'customer'],
     effect: 'none',
     body: z.strictObject({
       project_id: idSchema,
       model: nameSchema,
       estimated_amount: optional(amountSchema),
+      job_id: optional(idSchema).describe(
+        "Sets `estimated_amount` aside for this job. Needs a platform's or an operator's key",
+      ),
       dimensions: optional(dimensionsSchema).describe(
         "The job's and its attempt's, where the model's price depends on them",
       ),
     }),
     response: authorizationSchema,
     async handle(request) {
+      if (request.body.job_id !== undefined) checkMaySetAside(request.caller);
       if (request.caller.role !== 'platform') await payerFilter(request, request.body);
       return authorize(request.services, request.body);
     },
   }),
 ];
+
+/** Money that is set aside can pause other jobs, so only whoever starts jobs may ask for that. */
+function checkMaySetAside({ role, readOnly }: Caller): void {
+  if (role !== 'platform' && role !== 'operator')
+    throw new ApiError(403, 'not_allowed', "Only a platform's or an operator's key may give job_id. Ask without it.");
+  if (readOnly)
+    throw new ApiError(403, 'read_only_key', 'This key may only read, and job_id sets money aside. Ask without it.');
+}
 
 /**
  * Wraps the routes that can make a customer prepaid or change its credit, so that its jobs feel the change at once.

@@ -31,6 +31,7 @@ function sharersOf({ totals, entries }: PoolUsage, kind: BudgetKind, currency: C
     currency,
     held: amountOf(totals.held, currency),
     reserved: amountOf(totals.reserved, currency),
+    set_aside: amountOf(totals.setAside, currency),
     jobs: open.slice(0, MOST_JOBS_SHOWN).map((share) => budgetJobObject(share, currency)),
     paused_job_ids: open
       .filter(({ pausedBy }) => pausedBy === kind)

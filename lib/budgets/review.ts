@@ -16,7 +16,8 @@ import { sendAlerts } from '../reservations/alerts.ts';
 import type { SharedBudget } from '../reservations/budgets.ts';
 import { budgetsOf, poolsOf, spentUnder } from '../reservations/budgets.ts';
 import type { Pool, PoolId } from '../reservations/pools.ts';
-import { amendPool, figuresIn, jobIdsIn, readPool, SWEEPS } from '../reservations/pools.ts';
+import { amendPool, figuresIn, jobIdsIn, mayHaveQuietSteps, readPool, SWEEPS } from '../reservations/pools.ts';
+import { freeLapsedEarmarks } from './lapsed-earmarks.ts';
 
 const SETTLED_AT_ONCE = 25;
 
@@ -77,12 +78,15 @@ export async function reviewPool(
     const totals = figuresIn(month, pool.month, pool.totals);
     const mayHaveReached = (budget: SharedBudget): boolean =>
       budget.thresholds.some(
-        ({ key, at }) => !pool.alerted.includes(key) && spentUnder(budget, totals) + totals.allowed >= at,
+        ({ key, at }) =>
+          !pool.alerted.includes(key) &&
+          spentUnder(budget, totals) + totals.allowed + (totals.covered > 0n ? totals.setAside : 0n) >= at,
       );
     if (budgets.some(mayHaveReached))
-      await eachOpenEntry(table, id, ({ figures }) => figures.allowed > 0n, settleJob, hasTime);
+      await eachOpenEntry(table, id, ({ figures }) => mayHaveQuietSteps(figures), settleJob, hasTime);
   }
-  await rebalance(services, id, recall, hasTime);
+  // A job that cannot be settled must not keep the others from being paused.
+  await freeLapsedEarmarks(services, id, pool, recall, hasTime).finally(() => rebalance(services, id, recall, hasTime));
   const reconsiderPause = async (jobId: string): Promise<void> => {
     if (isPending((await readRecord(table, jobId))?.data.requested, 'pause')) await recall(jobId);
   };

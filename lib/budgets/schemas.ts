@@ -17,7 +17,8 @@ export type BudgetJob = z.output<typeof budgetJobSchema>;
 const sharers = {
   currency: z.string(),
   held: money.describe('The part of the spend that is held, and so in doubt'),
-  reserved: money.describe('Kept for the steps that running jobs have under way'),
+  reserved: money.describe('Kept for the steps that running jobs have under way, beyond what is set aside for them'),
+  set_aside: money.describe('What authorized jobs have yet to spend of their estimates'),
   jobs: z.array(budgetJobSchema).describe('Those that are not fully billed, dearest first: 1,000 at most'),
   paused_job_ids: z.array(z.string()).describe('Those that this budget has paused, or is pausing'),
 };
@@ -69,7 +70,11 @@ export const authorizationSchema = z.object({
   object: z.literal('billing.authorization'),
   allowed: z.boolean(),
   reason: z.string().nullable().describe('Why not'),
-  available: money.nullable().describe('The least that any of its budgets has left. Null where it has none'),
+  available: money
+    .nullable()
+    .describe(
+      "The least that any of its budgets has left, less what is set aside for other jobs. With `job_id`, also less what is reserved for other jobs' steps. Null where it has no budget",
+    ),
   currency: z.string(),
 });
 export type Authorization = z.output<typeof authorizationSchema>;

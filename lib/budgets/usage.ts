@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { picodollarsPerCent, sumCents } from '../core/money/money.ts';
+import { picodollarsPerCent, positive, sumCents } from '../core/money/money.ts';
 import type { Month } from '../core/months.ts';
 import { monthAt } from '../core/months.ts';
 import { viewJob } from '../jobs/read.ts';
@@ -15,6 +15,7 @@ import {
   type Figures,
   figuresIn,
   jobIdsIn,
+  mayHaveQuietSteps,
   NO_FIGURES,
   newPool,
   readEntry,
@@ -51,7 +52,7 @@ async function shareNow(services: Services, record: JobRecord, month: Month): Pr
 }
 
 /** An entry is exact, but for the steps that its job has taken in a quiet window. */
-async function currentShare(
+export async function currentShare(
   services: Services,
   id: PoolId,
   jobId: string,
@@ -60,9 +61,11 @@ async function currentShare(
   const entry = (await readEntry(services.table, id, jobId))?.data;
   if (!entry) return undefined;
   const stored = figuresIn(month, entry.month, entry.figures);
-  const record = stored.allowed > 0n ? (await readRecord(services.table, jobId))?.data : undefined;
+  const record =
+    entry.isOpen && mayHaveQuietSteps(stored) ? (await readRecord(services.table, jobId))?.data : undefined;
   const { spent, held, accrued } = record ? (await shareNow(services, record, month)).figures : stored;
-  return { share: { ...entry, figures: { ...stored, spent, held, accrued } }, stored };
+  const setAside = positive(stored.setAside - positive(accrued - stored.accrued));
+  return { share: { ...entry, figures: { ...stored, spent, held, accrued, setAside } }, stored };
 }
 
 /** A pool with a budget keeps totals, so this reads only its open jobs. Any other is added up from the month's jobs, or the open ones. */
@@ -82,12 +85,13 @@ export async function usageOfPool(
       (record) => shareNow(services, record, month),
       at,
     );
+    const { reserved, setAside } = budgets.length > 0 ? pool.totals : NO_FIGURES;
     return {
       pool,
       budgets,
       month,
       entries,
-      totals: entries.reduce((sum, { figures }) => addFigures(sum, 1n, figures), NO_FIGURES),
+      totals: entries.reduce((sum, { figures }) => addFigures(sum, 1n, figures), { ...NO_FIGURES, reserved, setAside }),
     };
   }
   const open = (await pMap(jobIdsIn(table, id), (jobId) => currentShare(services, id, jobId, month), at)).flatMap(

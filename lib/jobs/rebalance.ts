@@ -3,7 +3,7 @@ import type { Services } from '../platform/services.ts';
 import type { Table } from '../platform/table/table.ts';
 import { budgetsOf, isOvercommitted } from '../reservations/budgets.ts';
 import type { Figures, PoolEntry, PoolId } from '../reservations/pools.ts';
-import { figuresIn, hasSlack, jobIdsIn, readEntry, readPool } from '../reservations/pools.ts';
+import { figuresIn, hasSlack, hasUncoveredJobs, jobIdsIn, readEntry, readPool } from '../reservations/pools.ts';
 
 /** Settles a job, and takes back its quiet window. */
 export type Recall = (jobId: string) => Promise<unknown>;
@@ -14,7 +14,8 @@ const underWay = new WeakMap<Table, Map<string, Promise<void>>>();
 /**
  * Makes room in a pool that has promised more than it has. Jobs with a quiet window or a charge under way are settled
  * first, which shows what they have really spent.
- * Only if that is not enough are running jobs asked again, and each then pauses until it is.
+ * Only if that is not enough are running jobs asked again, and each then pauses until it is. Jobs that are spending what
+ * was set aside for them come last.
  */
 export function rebalance(
   services: Services,
@@ -44,7 +45,9 @@ async function makeRoom(services: Services, id: PoolId, recall: Recall, hasTime:
     };
     if (await mayHelp()) await eachOpenEntry(services.table, id, ({ figures }) => isChosen(figures), recall, mayHelp);
   }
-  await recallEach(hasSlack).finally(() => recallEach(({ running }) => running > 0n));
+  await recallEach(hasSlack)
+    .finally(() => recallEach(hasUncoveredJobs))
+    .finally(() => recallEach(({ covered }) => covered > 0n));
 }
 
 /**

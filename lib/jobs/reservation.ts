@@ -13,8 +13,11 @@ import { mayBeTraining, needOf } from '../core/spending/need.ts';
 import { SECOND_MS } from '../core/time.ts';
 import type { Services } from '../platform/services.ts';
 import { poolsOf, roomIn } from '../reservations/budgets.ts';
+import { earmarkedPools } from '../reservations/earmarked-pools.ts';
+import type { Progress } from '../reservations/earmarks.ts';
+import { carriedOn, leftOf, roomForWindow, roomToGoOn, withEarmark } from '../reservations/earmarks.ts';
 import type { Figures, PoolId } from '../reservations/pools.ts';
-import { NO_FIGURES } from '../reservations/pools.ts';
+import { isAmong, NO_FIGURES } from '../reservations/pools.ts';
 import type { EntryRequest, Reserved } from '../reservations/reserve.ts';
 import { reserveShare } from '../reservations/reserve.ts';
 import type { Assessment } from './assessment.ts';
@@ -88,12 +91,18 @@ export async function askBudgets(
     refusal: undefined,
     steps: mayHaveWindow ? open || STRIDE_STEPS : 0,
   };
-  const within = (rooms: readonly Room[]): typeof verdict => {
+  // `left` is what a pool still has set aside for the job.
+  const within = (rooms: readonly Room[], left = 0n, others = NO_FIGURES): typeof verdict => {
     const mayBeRefused = ask.intent === 'run' || ask.intent === 'resume';
     const refusal =
       verdict.refusal ??
-      rooms.map((room) => (mayBeRefused ? refusalIn(room, need, ask.intent === 'resume') : undefined)).find(Boolean);
-    return { refusal, steps: refusal ? 0 : rooms.reduce((most, room) => windowIn(room, need, most), verdict.steps) };
+      rooms
+        .map((room) =>
+          mayBeRefused ? refusalIn(roomToGoOn(room, left, need, others), need, ask.intent === 'resume') : undefined,
+        )
+        .find(Boolean);
+    const stepsIn = (most: number, room: Room): number => windowIn(roomForWindow(room, left, need), need, most);
+    return { refusal, steps: refusal ? 0 : rooms.reduce(stepsIn, verdict.steps) };
   };
   if (limit !== null) verdict = within([ownRoom(toPicodollars(limit), limits, need)]);
 
@@ -101,13 +110,17 @@ export async function askBudgets(
   const answers: [PoolId, Reserved][] = [];
   for (const id of pools) {
     let latest = verdict;
-    const decide: EntryRequest['decide'] = (budgets, others) => {
-      latest = within(budgets.map((budget) => roomIn(budget, others, spent)));
-      const figures = {
+    const decide: EntryRequest['decide'] = (budgets, others, old) => {
+      const earmark = carriedOn(old?.earmark, progressOf(services, job, need), terms.now);
+      const left = leftOf(earmark, need.spent);
+      const rooms = budgets.map((budget) => roomIn(budget, others, spent));
+      latest = within(rooms, left, others);
+      const wanted = {
         ...spent,
         ...reservedFigures(job, need, ask, latest.refusal),
         allowed: need.priceOfWindow(Math.max(latest.steps, open)),
       };
+      const figures = withEarmark(wanted, left, need, rooms, others);
       const pausedBy =
         ask.intent === 'run'
           ? (latest.refusal?.kind ?? null)
@@ -116,7 +129,7 @@ export async function askBudgets(
             : ask.pausedBy;
       const isOpen = job.billing.state !== 'settled' || mayBeTraining(job.billing) || spent.charging > 0n;
       const isUsedUp = ask.intent === 'run' && need.isKnown && need.spent > 0n;
-      return { isOpen, pausedBy, figures, usedUp: isUsedUp ? latest.refusal?.kind : undefined };
+      return { isOpen, pausedBy, figures, earmark, usedUp: isUsedUp ? latest.refusal?.kind : undefined };
     };
     answers.push([id, await reserveShare(services, id, { jobId: record.jobId, recordVersion, month, decide })]);
     verdict = latest;
@@ -128,6 +141,11 @@ export async function askBudgets(
     mustLookAgain: isTightened || answers.some(([, { isKeptHigher }]) => isKeptHigher),
     overcommitted: answers.flatMap(([id, { isOvercommitted }]) => (isOvercommitted ? [id] : [])),
   };
+}
+
+function progressOf({ settings }: Services, { log, heardAt }: Assessment, { spent }: Need): Progress {
+  const silentAt = heardAt + settings.silentAfterSeconds * SECOND_MS;
+  return { spent, pauses: log.pauses.length, hasEnded: log.final !== undefined, silentAt };
 }
 
 /** What the job's next record charges for its work. */
@@ -153,7 +171,10 @@ function reservedFigures(
   return { reserved: need.reserve, perStep: need.perStep, running: 1n };
 }
 
-/** A correction can give a job to another project or customer, and a pool that recalls it may be one that it has left. */
+/**
+ * A correction can give a job to another project or customer, and a pool that recalls it may be one that it has left.
+ * A new job may have been authorized in another project than its own.
+ */
 async function leaveOtherPools(
   services: Services,
   { record, log, settlement, terms }: Assessment,
@@ -165,8 +186,10 @@ async function leaveOtherPools(
     record.projectId !== null &&
     (record.projectId !== log.created?.project_id || record.customerId !== settlement.customerId);
   const earlier = hasMoved ? await poolsOf(services.table, record.projectId, record.customerId) : [];
-  for (const id of [...earlier, ...(recalledBy ? [recalledBy] : [])]) {
-    if (pools.some((pool) => pool.kind === id.kind && pool.id === id.id)) continue;
+  const isNew = record.projectId === null && log.created !== undefined;
+  const authorizedIn = isNew ? await earmarkedPools(services.table, record.jobId) : [];
+  for (const id of [...earlier, ...authorizedIn, ...(recalledBy ? [recalledBy] : [])]) {
+    if (isAmong(pools, id)) continue;
     const decide: EntryRequest['decide'] = () => ({ isOpen: false, pausedBy: null, figures: NO_FIGURES });
     await reserveShare(services, id, {
       jobId: record.jobId,

@@ -81,12 +81,12 @@ export function mayCountTwice({ figure }: SharedBudget, { charging }: Figures): 
 export function roomIn(budget: SharedBudget, others: Figures, own: Figures): Room {
   const unsure = mayCountTwice(budget, others);
   const spent = spentUnder(budget, others) - unsure + own[budget.figure];
-  const { reserved, allowed, perStep } = others;
+  const { reserved, setAside, allowed, perStep } = others;
   return {
     kind: budget.kind,
     limit: budget.limit,
     spent,
-    reserved,
+    reserved: reserved + setAside,
     allowed: allowed + unsure,
     perStep,
     warnAt: budget.thresholds.find(({ at }) => at > spent)?.at,
@@ -96,7 +96,7 @@ export function roomIn(budget: SharedBudget, others: Figures, own: Figures): Roo
 /** Whether more has been promised than there is, and some of it can be taken back. */
 export function isOvercommitted(budgets: readonly SharedBudget[], totals: Figures): boolean {
   const isOver = (budget: SharedBudget): boolean =>
-    spentUnder(budget, totals) + totals.reserved + totals.allowed > budget.limit;
+    spentUnder(budget, totals) + totals.reserved + totals.setAside + totals.allowed > budget.limit;
   return (totals.running > 0n || totals.allowed > 0n) && budgets.some(isOver);
 }
 

@@ -4,7 +4,7 @@ import type { Limits } from '../core/spending/limits.ts';
 import type { Versioned } from '../platform/table/documents.ts';
 import { documentItem, MOST_RACES, readDocument, writeDocument } from '../platform/table/documents.ts';
 import { dueIndex } from '../platform/table/indexes.ts';
-import { LAST } from '../platform/table/sort-keys.ts';
+import { LAST, padded } from '../platform/table/sort-keys.ts';
 import type { Query, Table } from '../platform/table/table.ts';
 import { inIndex, itemsOf } from '../platform/table/table.ts';
 
@@ -19,25 +19,57 @@ export interface PoolId {
   id: string;
 }
 
-const FIGURES = ['spent', 'held', 'accrued', 'reserved', 'allowed', 'perStep', 'running', 'charging'] as const;
+export function isAmong(pools: readonly PoolId[], { kind, id }: PoolId): boolean {
+  return pools.some((pool) => pool.kind === kind && pool.id === id);
+}
+
+/** They are stored in this order, and an item that lacks the last ones has zero for them. */
+const FIGURES = [
+  'spent',
+  'held',
+  'accrued',
+  'reserved',
+  'allowed',
+  'perStep',
+  'running',
+  'charging',
+  'setAside',
+  'covered',
+] as const;
+
 /**
- * In picodollars, but for `running`, which counts jobs. `spent` is the work done in the month, `held` the part in doubt, and
+ * In picodollars, but for `running` and `covered`, which count jobs. `spent` is the work done in the month, `held` the part in doubt, and
  * `accrued` all that is not yet charged. `reserved` is kept for steps under way, and `allowed` for quiet windows.
  * `charging` is the part of `accrued` that is on its way to the ledger, and so may be in both.
+ * `setAside` is what is left of earmarks, and `covered` counts the running jobs whose whole reserve comes out of theirs.
  */
 export type Figures = Record<(typeof FIGURES)[number], bigint>;
 export const NO_FIGURES = Object.fromEntries(FIGURES.map((figure) => [figure, 0n])) as Figures;
 
+/** An amount that was set aside for a job when it was authorized. Its amounts are whole picodollars, as text. */
+export interface Earmark {
+  /** Tells apart two requests for the same job. */
+  id: string;
+  amount: string;
+  /** The job's spend, and the number of its pauses, when it was authorized. */
+  spentBefore: string;
+  pauses: number;
+  /** It lapses then, unless the job has been heard from since. */
+  until: number;
+}
+
 export interface PoolEntry {
   jobId: string;
-  /** The version of the job's record that it was worked out from. */
+  /** The version of the job's record that it was worked out from, or -1 for a job that has only been authorized. */
   recordVersion: number;
   /** The version of the pool that took it in. */
   poolVersion: number;
   month: Month;
+  /** Only open entries are recalled, so that of a job which has no record yet is never open. */
   isOpen: boolean;
   pausedBy: PausedBy | null;
   figures: Figures;
+  earmark?: Earmark | undefined;
 }
 
 export interface Pool extends Limits {
@@ -90,9 +122,10 @@ export async function readPool(table: Table, id: PoolId): Promise<Versioned<Pool
   return stored && { data: unpacked(stored.data), version: stored.version };
 }
 
-/** Reconciliation looks at a pool at every run while a job is running under it. False if another write came first. */
+/** Reconciliation looks at a pool at every run while a job is running under it, or has money set aside. False if another write came first. */
 export function writePool(table: Table, id: PoolId, pool: Pool, version: number): Promise<boolean> {
-  const dueAt = pool.sweeps > 0 || pool.totals.running > 0n ? 0 : pool.checkFlagsAt;
+  const { running, setAside } = pool.totals;
+  const dueAt = pool.sweeps > 0 || running > 0n || setAside > 0n ? 0 : pool.checkFlagsAt;
   return writeDocument(
     table,
     documentItem({ pk: partitionOf(id), sk: 'limit' }, packed(pool), dueAt === undefined ? {} : dueIndex(id.id, dueAt)),
@@ -125,6 +158,7 @@ export async function storeEntry(
   const indexes = {
     ...inIndex('project', `${pk}#${entry.month}`, entry.jobId),
     ...(entry.isOpen && inIndex('open', pk, entry.jobId)),
+    ...(entry.earmark && inIndex('list', `${pk}#earmarks`, padded(entry.earmark.until, 13))),
   };
   const item = documentItem({ pk, sk: `job#${entry.jobId}` }, packed(entry), indexes);
   for (let stored = known; ; stored = await readEntry(table, id, entry.jobId)) {
@@ -141,6 +175,22 @@ export async function* jobIdsIn(table: Table, id: PoolId, month?: Month, after =
     : { index: 'open', partition: partitionOf(id) };
   for await (const { sk } of itemsOf(table, { ...query, between: [`${after}!`, LAST], pageSize: 200 }))
     yield sk.slice('job#'.length);
+}
+
+/** The ids of the jobs whose earmarks last no later than `time`. From an index, and so perhaps behind. */
+export async function* jobIdsEarmarkedUntil(table: Table, id: PoolId, time: number): AsyncGenerator<string> {
+  const query: Query = { index: 'list', partition: `${partitionOf(id)}#earmarks`, between: ['0', padded(time, 13)] };
+  for await (const { sk } of itemsOf(table, query)) yield sk.slice('job#'.length);
+}
+
+/** Whether a job is running whose reserve does not all come out of an earmark. */
+export function hasUncoveredJobs({ running, covered }: Figures): boolean {
+  return running > covered;
+}
+
+/** Whether steps may have been taken that the figures do not show. A window that an earmark pays for is not in `allowed`. */
+export function mayHaveQuietSteps({ allowed, setAside }: Figures): boolean {
+  return allowed > 0n || setAside > 0n;
 }
 
 /** Whether settling the job could show that it needs less than its entry holds. */

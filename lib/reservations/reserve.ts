@@ -10,17 +10,29 @@ import { sendAlerts } from './alerts.ts';
 import type { SharedBudget } from './budgets.ts';
 import { budgetsOf, isOvercommitted } from './budgets.ts';
 import type { Figures, Pool, PoolEntry, PoolId } from './pools.ts';
-import { addFigures, figuresIn, NO_FIGURES, newPool, readEntry, readPool, storeEntry, writePool } from './pools.ts';
+import {
+  addFigures,
+  figuresIn,
+  mayHaveQuietSteps,
+  NO_FIGURES,
+  newPool,
+  readEntry,
+  readPool,
+  storeEntry,
+  writePool,
+} from './pools.ts';
 
 /** A job's request to have its entry replaced. `decide` may be called again, after a race, and its last answer stands. */
 export interface EntryRequest {
   jobId: string;
-  recordVersion: number;
+  /** Null for a change to the earmark alone, which is worked out from the old entry and not from the job's record. */
+  recordVersion: number | null;
   month: Month;
-  decide(budgets: readonly SharedBudget[], others: Figures): Decided;
+  /** Undefined leaves the entry as it is. */
+  decide(budgets: readonly SharedBudget[], others: Figures, old: PoolEntry | undefined): Decided | undefined;
 }
 
-interface Decided extends Pick<PoolEntry, 'isOpen' | 'pausedBy' | 'figures'> {
+interface Decided extends Pick<PoolEntry, 'isOpen' | 'pausedBy' | 'figures' | 'earmark'> {
   /** The budget that has too little left for the job to train on. */
   usedUp?: BudgetKind | undefined;
 }
@@ -107,7 +119,18 @@ async function replaceEntries(
       const old = changed.get(jobId) ?? stored.get(jobId)?.data;
       const oldFigures = old ? figuresIn(month, old.month, old.figures) : NO_FIGURES;
       const others = addFigures(totals, -1n, oldFigures);
-      const { usedUp, ...decided } = decide(budgets, others);
+      const answer = decide(budgets, others, old && { ...old, figures: oldFigures });
+      if (!answer) return false;
+      const { usedUp, ...decided } = answer;
+      const replace = (figures: Figures): void => {
+        const from = recordVersion ?? old?.recordVersion ?? -1;
+        changed.set(jobId, { ...decided, jobId, recordVersion: from, poolVersion: version + 1, month, figures });
+        totals = addFigures(others, 1n, figures);
+      };
+      if (recordVersion === null) {
+        replace(decided.figures);
+        return false;
+      }
       const isOutdated = old !== undefined && old.recordVersion > recordVersion;
       if (usedUp && !isOutdated) allUsedUp.push(usedUp);
       const figures = figuresIn(month, own, decided.figures);
@@ -116,15 +139,16 @@ async function replaceEntries(
         old.recordVersion >= recordVersion &&
         promises(oldFigures).some((sum, i) => sum > (promises(figures)[i] ?? 0n));
       const isSame = old
-        ? isDeepStrictEqual([old.isOpen, old.pausedBy, oldFigures], [decided.isOpen, decided.pausedBy, figures])
+        ? isDeepStrictEqual(
+            [old.isOpen, old.pausedBy, old.earmark, oldFigures],
+            [decided.isOpen, decided.pausedBy, decided.earmark, figures],
+          )
         : !decided.isOpen && isDeepStrictEqual(figures, NO_FIGURES);
       // An unchanged entry with a window still takes the newer record's version, so that a rival with the older one cannot lower it.
-      const mustMark = old !== undefined && figures.allowed > 0n && old.recordVersion < recordVersion;
+      const mustMark = old !== undefined && mayHaveQuietSteps(figures) && old.recordVersion < recordVersion;
       const isChargeNew = figures.charging > oldFigures.charging;
       if (isOutdated || (isKeptHigher && !isChargeNew) || (isSame && !mustMark)) return isKeptHigher;
-      const next = isKeptHigher ? highestOf(oldFigures, figures) : figures;
-      changed.set(jobId, { ...decided, jobId, recordVersion, poolVersion: version + 1, month, figures: next });
-      totals = addFigures(others, 1n, next);
+      replace(isKeptHigher ? highestOf(oldFigures, figures) : figures);
       return isKeptHigher;
     });
 
@@ -144,8 +168,9 @@ async function replaceEntries(
 }
 
 /** The most that an entry lets its job spend, in the month and beyond its charges, and the most that it may be charging. */
-function promises({ spent, accrued, reserved, allowed, charging }: Figures): bigint[] {
-  return [spent + reserved + allowed, accrued + reserved + allowed, charging];
+function promises({ spent, accrued, reserved, setAside, allowed, charging }: Figures): bigint[] {
+  const ahead = reserved + setAside + allowed;
+  return [spent + ahead, accrued + ahead, charging];
 }
 
 /** New figures that promise no less than the old ones. What they hold beyond their own needs can be taken back, as a window can. */

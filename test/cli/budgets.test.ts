@@ -52,6 +52,9 @@ test("a customer's balance is its credit, and a limit is for one holder", async 
     'Paid',
   );
   expect((await cli('balance', 'acme')).stdout).toMatch(/acme is prepaid.*Available +\$90.00/s);
+  const allowed = await cli('authorize', '--project', 'a', '--model', 'o4-mini', '--amount', '60', '--job', 'next');
+  expect(allowed.stdout).toBe('Allowed. Left: $90.00. Of that, $60.00 is set aside for next.\n');
+  expect((await cli('balance', 'acme')).stdout).toMatch(/set aside for jobs +\$60.00/);
   expect(await json('balance', 'acme', '--warn-at', '30')).toMatchObject({ low_balance: '30.00' });
   expect((await cli('limit', '--job', 'j', '--customer', 'acme')).stderr).toContain('Name one of');
 });

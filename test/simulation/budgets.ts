@@ -3,6 +3,7 @@
  * the same races and crashes as in `run.ts`. Amounts here are whole dollars, and 36 seconds of training cost one.
  */
 import assert from 'node:assert/strict';
+import { readRecord } from '../../lib/jobs/store/records.ts';
 import { attentionItems } from '../../lib/operations/attention.ts';
 import { CUSTOMER, LIST } from '../support/platform/tariffs.ts';
 import { seeded } from '../support/random.ts';
@@ -46,16 +47,20 @@ export async function simulateBudgets(seed) {
     price: random.int(4, 12),
     steps: 0,
     stopsAt: Infinity,
+    /** The job will have spent this much when it has used up what was set aside for it. */
+    authorizedUpTo: 0,
   }));
   const budgets = someBudgets(random, jobs);
   const isUnruly = random.chance(0.3);
+  const authorizes = random.chance(0.5);
 
   const customer = ['/billing/customers', { id: CUSTOMER.id, name: 'Acme', project_ids: CUSTOMER.projectIds }];
   for (const request of [customer, ...budgets.flatMap(({ kind, limit }) => BUDGETS[kind].set(String(limit)))]) {
     api.post(...request);
     await workers.drain();
   }
-  await train(run, jobs, budgets, isUnruly);
+  if (authorizes) await authorizeAtOnce(run, jobs, budgets);
+  await train(run, jobs, budgets, { isUnruly, authorizes });
   await reconcileUntilAtRest(run);
 
   assert.deepEqual(world.violations, []);
@@ -70,7 +75,64 @@ export async function simulateBudgets(seed) {
     passed.sort(),
     'a passed budget is flagged with the amount',
   );
-  return { figures: { budgets: budgets.length, budgetsPassed: passed.length } };
+  await checkAllIsFreed(run);
+  const jobsAuthorized = jobs.filter(({ authorizedUpTo }) => authorizedUpTo > 0).length;
+  return { figures: { budgets: budgets.length, budgetsPassed: passed.length, jobsAuthorized } };
+}
+
+/** Asks for an amount for a job, beside whatever else is under way. A refusal leaves the job's earlier amount. */
+function authorize({ api }, job, amount) {
+  const spent = job.price * job.steps;
+  const body = { project_id: job.projectId, job_id: job.id, model: 'o4-mini', estimated_amount: String(amount) };
+  api.post('/billing/authorize', body, ({ status, body: answer }) => {
+    assert.equal(status, 200, JSON.stringify(answer));
+    if (answer.allowed) job.authorizedUpTo = spent + amount;
+  });
+}
+
+/**
+ * Some jobs are authorized before they are created, and so are some that never come. They all ask at once, and together
+ * for no more than leaves every job room to start. Then jobs that never come race for all the rest, and give it back.
+ */
+async function authorizeAtOnce(run, jobs, budgets) {
+  const { random, workers } = run;
+  const shared = budgets.filter(({ kind }) => kind !== 'job_limit');
+  const absent = (id) => ({ id, projectId: 'proj-a', price: 0, steps: 0, authorizedUpTo: 0 });
+  const askers = [...jobs.filter(() => random.chance(0.6)), absent('never-comes')];
+  const spare = ({ kind, limit }) => limit - 3 * totalOver(jobs, kind, ({ price }) => price);
+  const most = Math.floor(Math.min(...shared.map(spare)) / askers.length);
+  for (const job of askers) authorize(run, job, random.int(1, most));
+  await workers.drain();
+  assert.ok(
+    askers.every(({ authorizedUpTo }) => authorizedUpTo > 0),
+    'estimates that fit together are all authorized',
+  );
+
+  const rivals = Array.from({ length: random.int(2, 4) }, (_, index) => absent(`rival-${index}`));
+  const rest = Math.min(
+    ...shared.map(({ kind, limit }) => limit - totalOver(askers, kind, (job) => job.authorizedUpTo)),
+  );
+  for (const rival of rivals) authorize(run, rival, rest);
+  await workers.drain();
+  assert.equal(rivals.filter(({ authorizedUpTo }) => authorizedUpTo > 0).length, 1, 'one rival gets the rest');
+  // The winner goes first. A crash may have left a loser's amount in one pool, and it is refused while the other is full.
+  for (const rival of rivals.sort((a, b) => b.authorizedUpTo - a.authorizedUpTo)) {
+    authorize(run, rival, 0);
+    await workers.drain();
+  }
+}
+
+/** A shared budget pauses an authorized job only when what is left of its amount is less than its reserve of two steps. */
+function checkPause({ id, price, steps, authorizedUpTo }, ownLimit) {
+  const reach = price * (steps + 2);
+  const isAtOwnLimit = id === 'job-0' && reach > ownLimit;
+  assert.ok(reach > authorizedUpTo || isAtOwnLimit, `${id} is paused at $${price * steps} of its $${authorizedUpTo}`);
+}
+
+async function checkAllIsFreed({ api, world }) {
+  for (const holder of ['projects/proj-a', `customers/${CUSTOMER.id}`])
+    assert.equal((await api.read(`/billing/${holder}/spend_limit`)).set_aside, '0.00', 'nothing stays set aside');
+  assert.equal(await readRecord(world.table, 'never-comes'), undefined, 'a job that never comes has no record');
 }
 
 function totalOver(jobs, kind, figure) {
@@ -88,7 +150,8 @@ function someBudgets(random, jobs) {
 }
 
 /** Until every job has paused. An unruly platform loses commands, and holds reports back for a few steps. */
-async function train({ random, world, workers, send, reconcile, weather }, jobs, budgets, isUnruly) {
+async function train(run, jobs, budgets, { isUnruly, authorizes }) {
+  const { random, world, workers, send, reconcile, weather } = run;
   const endOf = ({ price, steps }) => START_MS + DOLLAR_MS * price * (steps + 1);
   const eventOf = ({ id }, type, timeMs, fields) => ({ type, job_id: id, time: timeMs / 1000, ...fields });
   const ownLimit = budgets.find(({ kind }) => kind === 'job_limit')?.limit;
@@ -118,9 +181,21 @@ async function train({ random, world, workers, send, reconcile, weather }, jobs,
     unsent = late;
     if (random.chance(weather.reconcileChance)) random.pick([() => workers.invoke('reconcile', {}), reconcile])();
     await workers.drain();
+    hearCommands();
 
+    // A running job asks for more, while the others have steps in their quiet windows.
+    const job = random.pick(jobs);
+    if (authorizes && job.stopsAt === Infinity && random.chance(0.3)) {
+      authorize(run, job, Math.max(job.authorizedUpTo - job.price * job.steps, 0) + job.price * random.int(1, 8));
+      await workers.drain();
+      hearCommands();
+    }
+  }
+
+  function hearCommands() {
     for (const { body } of world.queues.commands.splice(0)) {
       const job = jobs.find(({ id }) => id === JSON.parse(body).job_id);
+      if (!isUnruly && job.stopsAt === Infinity) checkPause(job, ownLimit);
       if (!(isUnruly && random.chance(0.5))) job.stopsAt = Math.min(job.stopsAt, job.steps + 1);
     }
   }

@@ -49,21 +49,28 @@ export async function balance(id: string, options: TargetOptions & { warnAt?: st
       ['Less charges not yet invoiced', found.uninvoiced],
       ['Less accrued', found.accrued],
       ['Available', found.available],
+      ['  of which set aside for jobs', found.set_aside],
     ]);
     return [heading, figures, ...jobsText(found)].join('\n\n');
   });
 }
 
 export async function authorize(
-  options: TargetOptions & { project: string; model: string; amount?: string; dimension?: string[] },
+  options: TargetOptions & { project: string; model: string; job?: string; amount?: string; dimension?: string[] },
 ): Promise<ExitCode> {
-  const { project, model, amount, dimension } = options;
+  const { project, model, job, amount, dimension } = options;
   const dimensions = dimension && pairsOf('--dimension', dimension, 'gpu=h100');
-  const body = { project_id: project, model, estimated_amount: amount, dimensions };
+  const body = { project_id: project, job_id: job, model, estimated_amount: amount, dimensions };
   const answer = await (await connect(options)).post<Authorization>('/billing/authorize', body);
   const left =
     answer.available === null ? 'It has no budget.' : `Left: ${moneyText(answer.available, answer.currency)}.`;
-  await show(options, answer, () => (answer.allowed ? `Allowed. ${left}` : oneLine(`Not allowed. ${answer.reason}`)));
+  const setAside =
+    job && amount && answer.available !== null
+      ? ` Of that, ${moneyText(amount, answer.currency)} is set aside for ${job}.`
+      : '';
+  await show(options, answer, () =>
+    answer.allowed ? `Allowed. ${left}${setAside}` : oneLine(`Not allowed. ${answer.reason}`),
+  );
   return exitFor(Number(!answer.allowed));
 }
 
@@ -104,6 +111,7 @@ function limitText(limited: Limited): string {
     ['  of which held', limited.held],
     ['  of which by finished jobs', limited.finished_jobs_spend],
     ['Reserved for steps under way', limited.reserved],
+    ['Set aside for authorized jobs', limited.set_aside],
   ]);
   return [figures, ...jobsText(limited)].join('\n\n');
 }

@@ -35,6 +35,7 @@ export function addBudgetCommands(program: Command, action: Action): void {
     .requiredOption('--project <id>', "the job's project")
     .requiredOption('--model <model>', "the job's model")
     .option('--amount <amount>', 'what it is expected to cost')
+    .option('--job <id>', 'set the amount aside for this job, if it may start')
     .option('--dimension <name=value...>', "those that the model's price depends on, such as gpu=h100");
   withTarget(authorize).action(action(load, 'authorize'));
 }
