@@ -137,3 +137,30 @@ def test_a_resume_with_nothing_left_to_train_ends_the_job(billing, new_job, tmp_
     tiny_trainer(tmp_path, BillingCallback(orchestrated=True), max_steps=4).train()
     tiny_trainer(tmp_path, BillingCallback(), max_steps=4).train(resume_from_checkpoint=True)
     assert int(Decimal(billing.settled(job_id)["billing"]["charged"])) == 4
+
+
+def test_a_restart_after_a_cancellation_does_not_train(api, billing, new_job, tmp_path):
+    job_id = new_job()
+
+    def cancel(step):
+        until_sent(tmp_path)
+        if step == 2:
+            billing.api(f"/fine_tuning/jobs/{job_id}/cancel", {})
+
+    tiny_trainer(tmp_path, BillingCallback(), during_batch=cancel).train()
+    api.batches.clear()
+    callback = BillingCallback()
+    tiny_trainer(tmp_path, callback, **EVALUATES).train(resume_from_checkpoint=True)
+    assert (callback.outcome, [event["type"] for event in api.sent()]) == ("cancelled", ["attempt.started"])
+    assert billing.settled(job_id)["status"] == "cancelled"
+
+
+def test_a_restart_after_a_limits_pause_does_not_train(api, billing, new_job, tmp_path):
+    job_id = new_job(spend_limit="5.00")
+    tiny_trainer(tmp_path, BillingCallback(), during_batch=lambda _: until_sent(tmp_path)).train()
+    api.batches.clear()
+    for _ in range(2):
+        callback = BillingCallback()
+        tiny_trainer(tmp_path, callback, **EVALUATES).train(resume_from_checkpoint=True)
+        assert (callback.outcome, billing.job(job_id)["status"]) == ("paused", "paused")
+    assert [event["type"] for event in api.sent()] == ["attempt.started", "job.paused"] * 2

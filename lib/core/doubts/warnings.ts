@@ -31,7 +31,9 @@ export function shortSteps({ log, prices, runs: paid }: BillInDoubt): Doubt[] {
       steps === 1 ? reportedMs * SHORT_RATIO_OF_ONE_STEP < sinceStartMs : 2 * (shortSteps - breaks) > steps - 1;
     // An asynchronous trainer's few long reports may cover the time between its short ones.
     const isCovered =
-      started?.overlapping && steps > 1 && reportedMs * SHORT_STEP_RATIO >= clockMsOf(attempt, runs, breaksIn(log, attempt));
+      started?.overlapping &&
+      steps > 1 &&
+      reportedMs * SHORT_STEP_RATIO >= clockMsOf(attempt, runs, breaksIn(log, attempt));
     const missingMs = steps === 1 ? sinceStartMs - reportedMs : unreportedMs;
     if (!isShort || isCovered || missingMs < MINUTE_MS) return [];
     const usage = timeUsage(missingMs, started);

@@ -15,11 +15,13 @@ export type Current<Event> = Event &
   Notes & {
     /** A correction keeps a report's first time. If it made the report longer, the work ended this long after that time. */
     overrunMs?: number | undefined;
+    /** A validation may be revised to take in a second data set, which was evaluated by this time. */
+    extendedAt?: number | undefined;
     /** The report that is in conflict with this one. */
     rival?: JobEvent | undefined;
   };
 
-export const NOTES = ['arrivedAt', 'byJobKey', 'isRival', 'overrunMs', 'rival'] as const;
+export const NOTES = ['arrivedAt', 'byJobKey', 'isRival', 'overrunMs', 'extendedAt', 'rival'] as const;
 
 /** The event as its sender would know it. */
 export function withoutNotes<Event extends JobEvent>(event: Current<Event>): Event {

@@ -51,6 +51,10 @@ function inOrderOfStanding<Event extends JobEvent>(revisions: Current<Event>[]):
   return revisions.sort((a, b) => Number(isCorrection(a)) - Number(isCorrection(b)) || revisionOf(a) - revisionOf(b));
 }
 
+function isValidation({ type }: JobEvent): boolean {
+  return type === 'validation.completed';
+}
+
 function isCreation({ type }: JobEvent): boolean {
   return type === 'job.created';
 }
@@ -72,7 +76,8 @@ function revised<Event extends JobEvent>(before: Current<Event>, next: Current<E
   // A job's key cannot put new work into an earlier month by adding it to an old validation.
   const isOfLaterMonth = next.byJobKey && monthAt(next.arrivedAt ?? 0) > monthAt(before.time);
   const { arrivedAt } = isOfLaterMonth ? next : before;
-  return Object.assign({}, next, { time: before.time, arrivedAt }, overrunMs > 0 && { overrunMs });
+  const extendedAt = overrunMs > 0 && isValidation(next) ? next.time : undefined;
+  return Object.assign({}, next, { time: before.time, arrivedAt }, overrunMs > 0 && { overrunMs, extendedAt });
 }
 
 /** Whether a report has at least as much of everything as an earlier one. */

@@ -76,7 +76,8 @@ function breaksDuring(silence: Interval, breaks: readonly Break[], before: Run |
   const isLong = (each: Break): boolean => lengthOf(each) > TIME_TO_STOP_MS;
   const dated = breaks.filter(({ began, ended }) => silence.began <= began && ended <= silence.ended);
   const roomMs = lengthOf(silence) - (before?.profile.stepClockMs ?? 0) / 2;
-  const named = !dated.some(isAtThatStep) && breaks.find((each) => isAtThatStep(each) && isLong(each) && lengthOf(each) <= roomMs);
+  const named =
+    !dated.some(isAtThatStep) && breaks.find((each) => isAtThatStep(each) && isLong(each) && lengthOf(each) <= roomMs);
   if (named) return [{ ...named, began: silence.began, ended: silence.began + lengthOf(named) }];
   return dated.map((each) => ({ ...each, isUnsure: !isAtThatStep(each) && !isLong(each) }));
 }

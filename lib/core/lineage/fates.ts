@@ -89,7 +89,10 @@ export function unexplainedRuns(log: JobLog, kept: readonly Run[], lostWork: Los
   const failures = [latest.failed, final?.type === 'job.failed' ? final : undefined];
   const [failedAt = 0, jobFailedAt = 0] = failures.map((failure) => failure && timeOnClockOf(latest, failure, log));
   // Where lost work is sold, it is free only after a failure, so a failure with a wrong date explains nothing.
-  const isMisdated = final?.type === 'job.failed' && (lostWork === 'billed' || final.caused_by === 'customer') && isDatedTooEarly(final, log);
+  const isMisdated =
+    final?.type === 'job.failed' &&
+    (lostWork === 'billed' || final.caused_by === 'customer') &&
+    isDatedTooEarly(final, log);
 
   return allRuns(log).filter((run) => {
     const { attempt, last, lastEnded } = run;

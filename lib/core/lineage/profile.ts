@@ -5,6 +5,8 @@ import { type RisingSeries, stillRising } from './rising.ts';
 
 /** What the rules ask about an attempt's reports beyond their sum. It is carried forward one report at a time. */
 export interface Profile {
+  /** When the latest step began. A validation inside a step is no part of its duration, so the step began that much earlier. */
+  stepBegan: number;
   /** When the latest step ended, and the latest report of any kind. */
   stepEnded: number;
   lastEnded: number;
@@ -22,6 +24,7 @@ export interface Profile {
 }
 
 export const NO_PROFILE: Profile = {
+  stepBegan: 0,
   stepEnded: 0,
   lastEnded: 0,
   stepClockMs: 0,
@@ -52,6 +55,7 @@ export function withReport(before: Profile, report: WorkEvent, usage: Usage, isO
     const clockMs = isOverlapping ? before.stepClockMs : duration_ms;
     return {
       ...before,
+      stepBegan: before.stepBegan - (time <= before.stepEnded ? duration_ms : 0),
       lastEnded,
       peakValidation: peakOf(before.peakValidation, together),
       latestValidations: { step, usage: together, names },
@@ -62,6 +66,7 @@ export function withReport(before: Profile, report: WorkEvent, usage: Usage, isO
   const isShort = duration_ms * SHORT_STEP_RATIO < sinceMs;
   const clockMs = Math.max(Math.min(duration_ms, time - before.stepEnded), 0);
   return {
+    stepBegan: time - duration_ms,
     stepEnded: time,
     lastEnded,
     stepClockMs: clockMs,

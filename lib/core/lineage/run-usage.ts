@@ -60,7 +60,8 @@ function coveredBy(attempt: Attempt, runs: readonly Run[], breaks: readonly Brea
 export function timeIn(log: JobLog, attempt: Attempt, runs: readonly Run[]): { reportedMs: number; excessMs: number } {
   const reportedMs = reportedMsOf(log, attempt, runs);
   const breaks = breaksIn(log, attempt);
-  const roomMs = (some: readonly Break[]): number => (attempt.started?.overlapping ? coveredBy : clockMsOf)(attempt, runs, some);
+  const roomMs = (some: readonly Break[]): number =>
+    (attempt.started?.overlapping ? coveredBy : clockMsOf)(attempt, runs, some);
   // A pause that may be another attempt's is no reason to doubt this one. Once it is in doubt, no pause is billed.
   const surelyMs = roomMs(breaks.filter(({ isUnsure }) => !isUnsure || attempt.started?.overlapping));
   const fits = reportedMs <= surelyMs + STOPWATCH_ALLOWANCE_MS + surelyMs / STOPWATCH_DRIFT_DIVISOR;

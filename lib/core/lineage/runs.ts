@@ -93,6 +93,8 @@ function runOfOne(report: Current<WorkEvent>, before: Profile, { isOverlapping }
   const { time, rival, byJobKey, arrivedAt } = report;
   const usage = usageAfter(before, report);
   const interval = intervalOf(report);
+  const profile = withReport(before, report, usage, isOverlapping);
+  const isInsideStep = report.type === 'validation.completed' && profile.stepBegan < before.stepBegan;
   const [own, other] = rival && 'duration_ms' in rival ? [usageOf(report), usageOf(rival)] : [];
   return {
     attempt,
@@ -100,16 +102,16 @@ function runOfOne(report: Current<WorkEvent>, before: Profile, { isOverlapping }
     last: step,
     steps: Number(report.type === 'step.completed'),
     usage,
-    firstBegan: interval.began,
+    firstBegan: isInsideStep && !isOverlapping ? Math.min(interval.began, profile.stepBegan) : interval.began,
     lastBegan: interval.began,
     firstEnded: time,
     lastEnded: time,
-    workedUntil: interval.ended,
+    workedUntil: isOverlapping ? interval.ended : (report.extendedAt ?? interval.ended),
     covered: isOverlapping ? [interval] : undefined,
     inConflict: own && other && sumUsage([withoutUsage(own, other), withoutUsage(other, own)]),
     byJobKey,
     arrived: arrivedAt === undefined ? undefined : { began: arrivedAt, ended: arrivedAt },
-    profile: withReport(before, report, usage, isOverlapping),
+    profile,
     reports: [report],
   };
 }

@@ -10,7 +10,12 @@ const onOneWorker = (change) => (log, random) => {
   if (!attempt || (log.end.type === 'job.cancelled' && !log.end.reached)) return false;
   const told = change(attempt.work, random);
   // Where dropped work is paid for, only its dates say whether it came before its failure.
-  return told && { isPlausible: log.paysForDroppedWork || (told === UNLESS_IT_OVERRUNS && unlessItOverruns(attempt.paidWork).isPlausible) };
+  return (
+    told && {
+      isPlausible:
+        log.paysForDroppedWork || (told === UNLESS_IT_OVERRUNS && unlessItOverruns(attempt.paidWork).isPlausible),
+    }
+  );
 };
 
 const shifted = (choose, seconds) => (log, random) => {
