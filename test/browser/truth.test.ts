@@ -84,12 +84,12 @@ test('attempts that are numbered by the clock are counted from 1', async () => {
   await textOf(page.locator('body')).not.toContain('179885585696');
 });
 
-test("a customer reads a hold with no event's type, no count of seconds and no ISO time", async () => {
+test("a customer reads a flag with no event's type, no count of seconds and no ISO time", async () => {
   const events = aSteadyJob('ftjob-impossible', '2026-02-10T09:00:00Z').starts().trains(2).saves().succeeds().told();
   const tooLong = events.map((event) =>
     event.step === 2 && event.duration_ms ? { ...event, duration_ms: 21_240_000 } : event,
   );
   const page = await openJob(tooLong, { project_id: 'proj-support' });
-  await textOf(page.locator('.notice').first()).toMatch(/^Part of the bill is held.* 5h 54m/);
+  await textOf(page.locator('.notice').first()).toMatch(/^Flagged for an operator to check.* 6h 00m/);
   await textOf(page.locator('.notice').first()).not.toMatch(/job\.[a-z]|\d s\b|\dT\d|_ms|Send /);
 });

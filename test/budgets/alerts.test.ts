@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { inMemoryApi } from '../api/in-memory-api.ts';
-import { aJob, hours, minutes, tokens } from '../support/story.ts';
+import { aJob, hours, minutes } from '../support/story.ts';
 import { trainUntilPaused } from './fleet.ts';
 
 /** Gives the API, and a function that gives the data of each warning so far. */
@@ -65,7 +65,7 @@ test('a limit that is raised while a job is stopping has not been used up', asyn
 test('a job that is paused for want of a price has not used its budget up', async () => {
   const [api, alerts] = await listening('budget.threshold_reached');
   await api.post('/billing/projects/proj-1/spend_limit', { amount: '5000' });
-  await api.send(aJob().trains(hours(1), tokens('unknown', 1000)).events);
+  await api.send(aJob().trains(hours(1), { usage: [{ meter: 'unknown', quantity: 1000 }] }).events);
   expect([api.sent.commands.length, alerts()]).toEqual([1, []]);
 });
 

@@ -79,15 +79,16 @@ test("a limit set through the API replaces job.created's, also with none", async
   expect(api.sent.commands).toMatchObject([pause]);
 });
 
-test('a job with a limit is paused when it becomes held, and cannot resume; one without trains on', async () => {
+test('a job with a limit is paused when a meter has no price, and cannot resume; one without trains on', async () => {
   const api = await inMemoryApi();
-  const unpriced = (job) => job.trains(1000, tokens('judge', 5));
+  const unpriced = (job) => job.trains(1000, { usage: [{ meter: 'runs', quantity: 5 }] });
   const job = unpriced(aJob('job', { spend_limit: '1000000' }));
   await api.send([...job.news(), ...unpriced(aJob('unlimited')).events], 1);
   expect(api.sent.commands).toMatchObject([pause]);
 
   await api.send(job.pauses().news());
-  expect((await resume(api)).body.error.message).toContain('held');
+  expect((await resume(api)).body.error.message).toContain('no price');
+  expect((await api.job('job')).billing.paused_by).toBe('no_price');
 });
 
 test.each([{}, { amount: '-1' }, { amount: '1,000' }, { amount: '0.001' }])('%j changes no limit', async (body) => {

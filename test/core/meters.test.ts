@@ -185,14 +185,14 @@ test('a spend limit counts meters and GPUs', async () => {
   expect(steps).toBeLessThanOrEqual(9);
 });
 
-test('a job has 64 lines, of which time is one, and more are held', () => {
-  const ids = Array.from({ length: 70 }, (_, index) => `m${index}`);
+test('a job may use 256 meters beside its time, and more are held', () => {
+  const ids = Array.from({ length: 270 }, (_, index) => `m${index}`);
   const meters = Object.fromEntries(ids.map((id) => [id, { per: 1, prices: [{ from, price: '1' }] }]));
   const job = aJob();
   for (const meter of ids) job.trains(minutes(6), { usage: [{ meter, quantity: 1 }] });
   const { billing, charges } = billOf(job.succeeds(), { book: bookWith({ meters }) });
-  expect(charges).toHaveLength(64);
-  expect(billing).toMatchObject({ charged: '763.00', held: [expect.stringContaining('more than 64 prices')] });
+  expect(charges).toHaveLength(257);
+  expect(billing).toMatchObject({ charged: '2956.00', held: [expect.stringContaining('256')] });
 });
 
 test('a total past 2^53 keeps every digit', async () => {

@@ -31,7 +31,8 @@ test('a resumed job is queued until a step completes, in the same attempt or ano
   expect(billOf(job).status).toBe('queued');
   expect(billOf(job.waits(-minutes(5)).trains(hours(1)))).toMatchObject({
     status: 'running',
-    billing: { accrued: '100.00' },
+    // The step is dated 55 minutes and 2 seconds after the one before, and the pause took one second of that.
+    billing: { accrued: '91.69' },
   });
 });
 

@@ -36,7 +36,7 @@ const LIMITS = [
     ['1999-12-31T23:59:59.999Z', '2101-01-01T00:00:00Z', 946684799.9, 4133980800, '2026-02-29T00:00:00Z', true],
   ],
   ['attempt', (attempt) => ({ ...step, attempt }), [1, 1e13], [0, 1e13 + 1, 1.5]],
-  ['revision', (revision) => ({ ...step, revision }), [0, 100, null], [-1, 101]],
+  ['revision', (revision) => ({ ...step, revision }), [0, 1e13, null], [-1, 1e13 + 1]],
   ['step', (n) => ({ ...step, step: n }), [1, 100_000], [0, 100_001]],
   ['step', (n) => ({ ...step, type: 'validation.completed', step: n }), [0, 100_000], [-1, 100_001]],
   [

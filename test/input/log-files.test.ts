@@ -84,7 +84,8 @@ test.each([
 test('lines are counted and events refused alike far into a long file', async () => {
   const long = [...dollarSteps('job-1', 5000), { ...events[1], step: 0 }, { ...events[1], duration_ms: 1 }];
   const reading = await read(jsonLines(long).replaceAll('\n', '\r\n'));
-  expect(count(reading)).toBe(5002);
+  // The report in conflict is kept beside the job's 5,002 events, to show what is at stake.
+  expect(count(reading)).toBe(5003);
   expect(reading.refused).toMatchObject([
     { line: 5003, reason: 'step (0) must be a whole number from 1 to 100,000.' },
     { line: 5004, reason: expect.stringContaining('Conflict: step 1 of attempt 1') },

@@ -84,7 +84,7 @@ test('a job that is rebilled after its month has closed moves in the open month,
 
 test.each([
   ['write_off', '0.00'],
-  ['bill_as_reported', '1000.00'],
+  ['bill_as_reported', '900.00'],
 ])('held work is in doubt until it is resolved by %s, and then none stays accrued', async (action, charged) => {
   const office = await openOffice();
   const [created, step, end] = aJob('a', '2026-01-10T12:00:00Z');
@@ -93,7 +93,7 @@ test.each([
   await office.post('/billing/jobs/a/resolve', { id: 'r', action, note: 'Checked' });
   await office.reconcileAt('2026-03-03');
   expect(await statements(office, ['2026-01', '2026-02'])).toMatchObject([
-    { held_jobs: 1 },
+    { held_jobs: 1, work: { charged: '100.00' } },
     { held_jobs: 0, work: { charged, closing: '0.00' } },
   ]);
 });

@@ -112,6 +112,7 @@ test.each([1, 100])(
     await system.send([created, step, { ...step, duration_ms: hours(1) }, success], batchSize);
     expect(await system.attention()).toMatchObject([
       { kind: 'conflict', reason: expect.stringContaining('duration_ms') },
+      { kind: 'suspect', code: 'conflict', amount: '100.00' },
     ]);
     expect(system.counts.EventsInConflict).toBe(1);
 
@@ -130,6 +131,7 @@ test('a job ends only once: a failure after its success is a conflict', async ()
   expect(await system.job('job')).toMatchObject({ status: 'succeeded', billing: { charged: '100.00' } });
   expect(await system.attention()).toMatchObject([
     { kind: 'conflict', reason: expect.stringContaining('job.succeeded') },
+    { kind: 'suspect', code: 'conflict', amount: '100.00' },
   ]);
 });
 

@@ -14,13 +14,13 @@ function onFastClock({ events }, attempt, ms) {
 }
 
 test('an asynchronous trainer with three steps under way at once pays for the time on the clock', () => {
-  const job = aJob().restartsFrom(null).waits(minutes(12));
+  const job = aJob().restartsFrom(null, { overlapping: true }).waits(minutes(12));
   repeat(28, () => job.trains(minutes(6), { duration_ms: minutes(18) }));
   expect(billOf(job.succeeds()).billing).toMatchObject({ ...UNTROUBLED, charged: '300.00' });
 });
 
 test('validation on other machines, beside training, adds nothing to the time on the clock', () => {
-  const job = aJob().restartsFrom(null);
+  const job = aJob().restartsFrom(null, { overlapping: true });
   repeat(30, (step) => {
     job.trains(minutes(6));
     if (step % 5 === 0) job.reports('validation.completed', { ...at(2, step - 3), duration_ms: minutes(10) });
@@ -70,8 +70,21 @@ test('a job that is resumed on a machine nine hours slow is running, and accrues
   });
 });
 
-test('a step of hours that seems to begin before its attempt, by another clock, is billed', () => {
-  const job = aJob().waits(hours(1)).reports('attempt.started', { attempt: 1, from: null }).waits(-hours(1));
+/** Three steps of two hours, in an attempt whose start is dated by a clock that is `ms` fast. */
+function startedByFastClock(ms) {
+  const job = aJob().waits(ms).starts().waits(-ms);
   repeat(3, () => job.trains(hours(2)));
-  expect(billOf(job.succeeds()).billing).toMatchObject({ ...UNTROUBLED, charged: '600.00' });
+  return billOf(job.succeeds()).billing;
+}
+
+test('a start that is dated after the first step has ended came from another clock, and is ignored', () => {
+  expect(startedByFastClock(hours(3))).toMatchObject({ ...UNTROUBLED, charged: '600.00' });
+});
+
+test('a step of hours that seems to begin before its attempt is billed from the start, and the rest is flagged', () => {
+  expect(startedByFastClock(hours(1))).toMatchObject({
+    state: 'settled',
+    charged: '500.00',
+    warnings: [expect.stringContaining('$100.00')],
+  });
 });

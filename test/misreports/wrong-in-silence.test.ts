@@ -11,7 +11,7 @@ const PRICES = {
 const calls = (quantity) => ({ usage: [{ meter: 'calls', quantity }] });
 
 /** After days in the queue, so that the job's age catches nothing. */
-const started = () => aJob().waits(days(3)).reports('attempt.started', { attempt: 1, from: null });
+const started = (fields = {}) => aJob().waits(days(3)).starts(fields);
 
 /** Each step is $10. */
 function trains(job, steps, fields = () => ({})) {
@@ -34,45 +34,62 @@ async function billingOf(job, prices = {}) {
 const billed = (charged) => ({ charged, held: [], warnings: [] });
 const held = (charged, words) => ({ charged, held: [expect.stringContaining(words)] });
 
-describe('a later gap hides no overlap', () => {
-  const asynchronous = (steps = 20) => trains(started().waits(minutes(6)), steps, () => ({ duration_ms: minutes(12) }));
-  const totals = () => trains(started(), 8, (step) => ({ duration_ms: minutes(6 * step) }));
-  const corrects = (job, step, fields) =>
-    job.waits(days(1)).reports('step.completed', { ...at(1, step), ...fields, revision: 1 });
+const flagged = (charged, amount) => ({
+  charged,
+  held: [],
+  warnings: [expect.stringContaining(`in doubt is ${amount}.`)],
+});
+const corrects = (job, step, fields) =>
+  job.waits(days(1)).reports('step.completed', { ...at(1, step), ...fields, revision: 1 });
+
+describe.each([true, false])('a later gap hides no overlap, where overlapping is %s', (overlapping) => {
+  const asynchronous = (steps = 20) =>
+    trains(started({ overlapping }).waits(minutes(6)), steps, () => ({ duration_ms: minutes(12) }));
+  const onTheClock = (charged, excess) => (overlapping ? billed(charged) : flagged(charged, excess));
 
   test("one step's usage is corrected the next day", async () => {
     const job = corrects(asynchronous().succeeds(), 3, { duration_ms: minutes(12), ...calls(1) });
-    expect(await billingOf(job)).toMatchObject(billed('211.00'));
+    expect(await billingOf(job)).toMatchObject(onTheClock('211.00', '$190.00'));
   });
 
   test("every step's usage is corrected on later days", async () => {
     const job = asynchronous(6).succeeds();
     for (let step = 1; step <= 6; step++) corrects(job, step, { duration_ms: minutes(12), ...calls(1) });
-    expect(await billingOf(job)).toMatchObject(billed('76.00'));
+    expect(await billingOf(job)).toMatchObject(onTheClock('76.00', '$50.00'));
   });
 
   test("one step's time is corrected the next day", async () => {
     const job = corrects(asynchronous().succeeds(), 3, { duration_ms: minutes(11) });
-    expect(await billingOf(job)).toMatchObject(billed('210.00'));
+    expect(await billingOf(job)).toMatchObject(onTheClock('210.00', '$188.33'));
   });
 
   test('the worker waits out a pause, and trains on', async () => {
-    const job = asynchronous().pauses().waits(hours(9)).resumes().waits(minutes(6));
+    const job = asynchronous().waits(-1000).pauses().waits(hours(9)).resumes().waits(minutes(6));
     trains(job, 20, () => ({ duration_ms: minutes(12) }));
-    expect(await billingOf(job.succeeds())).toMatchObject(billed('420.00'));
+    expect(await billingOf(job.succeeds())).toMatchObject(onTheClock('420.00', '$380.00'));
   });
+});
 
-  test('running totals stay held until the last of them is corrected', async () => {
+describe('running totals of time are bounded by the clock', () => {
+  /** They add up to 216 minutes, in 48. */
+  const totals = () => trains(started(), 8, (step) => ({ duration_ms: minutes(6 * step) }));
+
+  test('and stay flagged until the last of them is corrected', async () => {
     const job = totals().succeeds();
     corrects(job, 8, { duration_ms: minutes(6) });
-    expect(await billingOf(job)).toMatchObject(held('0.00', 'running totals'));
+    expect(await billingOf(job)).toMatchObject(flagged('80.00', '$210.00'));
     for (let step = 2; step < 8; step++) corrects(job, step, { duration_ms: minutes(6) });
     expect(await billingOf(job)).toMatchObject(billed('80.00'));
   });
 
-  test('running totals are followed by a validation hours later', async () => {
+  test('which runs on to a validation an hour later', async () => {
+    const job = totals().waits(hours(1)).validates(minutes(6));
+    expect(await billingOf(job.succeeds())).toMatchObject(flagged('190.00', '$180.00'));
+  });
+
+  test('and are billed as reported where a validation hours later leaves room for them all', async () => {
     const job = totals().waits(hours(5)).validates(minutes(6));
-    expect(await billingOf(job.succeeds())).toMatchObject(held('0.00', 'running totals'));
+    expect(await billingOf(job.succeeds())).toMatchObject(billed('370.00'));
   });
 
   test('but steps that are dated late, after a stall, and then catch up are no overlap', async () => {
@@ -90,7 +107,7 @@ describe('the step that a cancellation cut short', () => {
 
   test.each([minutes(123), minutes(3000)])('is held at %i ms, three minutes after the last step', async (ms) => {
     const job = cancelled(minutes(3), ms);
-    expect(await billingOf(job)).toMatchObject(held('200.00', 'job.cancelled again'));
+    expect(await billingOf(job)).toMatchObject(held('205.00', 'job.cancelled again'));
     job.reports('job.cancelled', { reached: at(1, 20), unfinished: { duration_ms: minutes(3) }, revision: 1 });
     expect(await billingOf(job)).toMatchObject(billed('205.00'));
   });
@@ -98,7 +115,7 @@ describe('the step that a cancellation cut short', () => {
   test('is held where it is the first, and takes in the queue', async () => {
     const job = started().waits(minutes(3));
     job.isCancelled({ unfinished: { duration_ms: days(3) } });
-    expect(await billingOf(job)).toMatchObject(held('0.00', 'job.cancelled again'));
+    expect(await billingOf(job)).toMatchObject(held('5.00', 'job.cancelled again'));
   });
 
   test.each([0, -9])('is billed where it really ran for hours, by a clock %i hours off', async (offBy) => {
@@ -108,16 +125,16 @@ describe('the step that a cancellation cut short', () => {
 
 describe('running totals of a quantity', () => {
   test.each([
-    ['start at nothing', (step) => calls(step - 1)],
-    ['stand still for a step', (step) => calls(step > 10 ? step - 1 : step)],
-    ['come with every second step', (step) => (step % 2 === 0 ? calls(step) : {})],
-  ])('are held where they %s', async (_, usage) => {
-    expect(await billingOf(trains(started(), 20, usage).succeeds())).toMatchObject(held('200.00', 'running totals'));
+    ['start at nothing', (step) => calls(step - 1), '219.00'],
+    ['stand still for a step', (step) => calls(step > 10 ? step - 1 : step), '219.00'],
+    ['come with every second step', (step) => (step % 2 === 0 ? calls(step) : {}), '220.00'],
+  ])('are held, all but the last, where they %s', async (_, usage, charged) => {
+    expect(await billingOf(trains(started(), 20, usage).succeeds())).toMatchObject(held(charged, 'running totals'));
   });
 
   test('are held beside those of time, though a large first step hides them', async () => {
     const job = trains(started(), 10, (step) => ({ duration_ms: minutes(6 * step), ...calls(10 + step) }));
-    expect((await billingOf(job.succeeds())).charged).toBe('0.00');
+    expect((await billingOf(job.succeeds())).charged).toBe('120.00');
   });
 
   test.each([
@@ -173,7 +190,7 @@ describe('a bill that is too low is flagged', () => {
 describe('a validation is held to the rules for a step', () => {
   test('its timer ran in the queue', async () => {
     const job = started().validates(minutes(6), { duration_ms: hours(10) + minutes(6) });
-    expect(await billingOf(trains(job, 20).succeeds())).toMatchObject(held('0.00', 'before the attempt started'));
+    expect(await billingOf(trains(job, 20).succeeds())).toMatchObject(flagged('210.00', '$1,000.00'));
   });
 
   test('a long one before training is billed', async () => {
@@ -183,6 +200,6 @@ describe('a validation is held to the rules for a step', () => {
   test('they alone report running totals', async () => {
     const job = started();
     for (let count = 1; count <= 12; count++) trains(job, 2).validates(minutes(6), calls(10 * count));
-    expect(await billingOf(job.succeeds())).toMatchObject(held('360.00', 'validations report ever more'));
+    expect(await billingOf(job.succeeds())).toMatchObject(held('480.00', 'validations report ever more'));
   });
 });

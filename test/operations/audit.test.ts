@@ -22,8 +22,11 @@ function tamper({ services: { table } }, isChosen, change) {
   table.overwrite({ ...item, data: JSON.stringify(data) });
 }
 
-test.each(CASES.filter(({ name }) => name !== 'nothing-survives'))('$name audits clean', async ({ events }) => {
-  expect(await codes(await systemWith(events), 'ftjob-1')).toEqual([]);
+/** These logs are wrong on purpose, and an audit repeats their flags. */
+const FLAGS = { 'impossible-time': ['suspect clock_time'], 'repeat-conflict-correction': ['suspect conflict'] };
+
+test.each(CASES.filter(({ name }) => name !== 'nothing-survives'))('$name audits clean', async ({ name, events }) => {
+  expect(await codes(await systemWith(events), 'ftjob-1')).toEqual(FLAGS[name] ?? []);
 });
 
 test.each([

@@ -89,7 +89,7 @@ test('a running job keeps its prices when the book is edited', async () => {
   expect(await charged(system)).toEqual(['succeeded 200.00', 'succeeded 2.50']);
 });
 
-test('an impossible time holds the job until the reports are corrected', async () => {
+test('an impossible time flags the job until the reports are corrected', async () => {
   const system = inMemorySystem();
   const { events } = aJob()
     .trains(hours(1))
@@ -97,9 +97,12 @@ test('an impossible time holds the job until the reports are corrected', async (
     .succeeds();
   await system.send(events);
   await after(system, days(3));
-  expect(await system.attention()).toMatchObject([{ kind: 'held', reason: expect.stringContaining('3h 00m 00s') }]);
+  expect(await system.attention()).toMatchObject([
+    { kind: 'suspect', amount: '100.00', reason: expect.stringContaining('3h 00m 00s') },
+  ]);
   await system.send([{ ...events[2], revision: 1, duration_ms: hours(1) }]);
   expect(await charged(system)).toEqual(['succeeded 200.00']);
+  expect(await system.attention()).toEqual([]);
 });
 
 test('grader tokens are billed 30 days into a pause, and only what is new at the end', async () => {

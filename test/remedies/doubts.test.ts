@@ -14,10 +14,10 @@ function runningTotals() {
 test.each([
   ['bill_as_reported', '600.00', '300.00'],
   ['bill_clock_time', '300.00', '300.00'],
-  ['write_off', '0.00', '0.00'],
-])('%s ends a hold at %s, and the right reports then come to %s', async (action, charged, corrected) => {
+  ['write_off', '300.00', '300.00'],
+])('%s ends a flag on the clock at %s, and the right reports then come to %s', async (action, charged, corrected) => {
   const desk = await deskWith(runningTotals().succeeds().events);
-  expect((await desk.billing()).held).toEqual([expect.stringContaining(action)]);
+  expect((await desk.billing()).warnings).toEqual([expect.stringContaining(action)]);
   await desk.remedy('resolve', { action });
   expect(await desk.billing()).toMatchObject({ ...CLEAR, charged });
   expect(await desk.attention()).toEqual([]);
@@ -26,18 +26,38 @@ test.each([
   expect(await desk.billing()).toMatchObject({ ...CLEAR, charged: corrected });
 });
 
-test('a hold is back for later reports alone, and can be resolved again', async () => {
+test.each([
+  ['bill_as_reported', '1000.00'],
+  ['bill_clock_time', '100.00'],
+  ['write_off', '100.00'],
+])("%s ends a hold on the job's age at %s, and the right report then comes to 100.00", async (action, charged) => {
+  const desk = await deskWith(
+    aJob()
+      .trains(hours(1), { duration_ms: hours(10) })
+      .succeeds().events,
+  );
+  expect(await desk.billing()).toMatchObject({ state: 'held', charged: '100.00', accrued: '900.00' });
+  await desk.remedy('resolve', { action });
+  expect(await desk.billing()).toMatchObject({ ...CLEAR, charged });
+  await desk.correct(1, hours(1));
+  expect(await desk.billing()).toMatchObject({ ...CLEAR, charged: '100.00' });
+});
+
+test('a flag is back for later reports alone, and can be resolved again', async () => {
   const job = runningTotals();
   const desk = await deskWith(job.news());
   await desk.remedy('resolve', { action: 'bill_clock_time' });
-  expect(await desk.billing()).toMatchObject({ held: [], accrued: '300.00' });
+  expect(await desk.billing()).toMatchObject({ warnings: [], accrued: '300.00' });
   await desk.send(
     job
       .trains(hours(1), { duration_ms: hours(4) })
       .succeeds()
       .news(),
   );
-  expect(await desk.billing()).toMatchObject({ state: 'held', charged: '300.00' });
+  expect(await desk.billing()).toMatchObject({
+    charged: '400.00',
+    warnings: [expect.stringContaining('in doubt is $300.00')],
+  });
   await desk.remedy('resolve', { action: 'bill_clock_time' });
   expect(await desk.billing()).toMatchObject({ ...CLEAR, charged: '400.00' });
 });

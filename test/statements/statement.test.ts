@@ -124,23 +124,33 @@ test('work that is redone in exactly the same time is billed, though no new char
   expect(work(statement).map(({ status }) => status)).toEqual(['lost', 'billed']);
 });
 
-test('a correction is an adjustment that names its step, and so is taking back what is held', async () => {
+test('a correction is an adjustment that names its step, and one that is held takes nothing back', async () => {
   const job = aJob().trains(hours(1)).trains(hours(1)).succeeds();
   const api = await told(job);
   await api.send(job.reports('step.completed', { ...at(1, 2), duration_ms: hours(50), revision: 1 }).news());
+  // The reports cover 50 hours on the clock, of which the job has existed for two.
   expect((await statementOf(api)).totals).toMatchObject({
-    billed: { amount: '0.00' },
-    not_yet_billed: { amount: '5100.00' },
+    billed: { amount: '200.00' },
+    not_yet_billed: { amount: '4800.00' },
   });
 
   await api.send(job.reports('step.completed', { ...at(1, 2), duration_ms: minutes(30), revision: 2 }).news());
   await api.send(job.reports('step.completed', { ...at(1, 1), duration_ms: minutes(30), revision: 1 }).news());
   const steps = (first, last) => [{ attempt: 1, first, last }];
   expect((await statementOf(api)).charges.slice(1)).toMatchObject([
-    { reason: 'adjustment', amount: '-200.00', refunded_steps: steps(1, 2), corrected_steps: steps(2, 2) },
-    { reason: 'adjustment', amount: '150.00', steps: steps(1, 2), corrected_steps: steps(2, 2) },
+    { reason: 'adjustment', amount: '-50.00', steps: [], corrected_steps: steps(2, 2) },
     { reason: 'adjustment', amount: '-50.00', steps: [], corrected_steps: steps(1, 1) },
   ]);
+});
+
+test('taking back what is held is an adjustment that names the steps', async () => {
+  const job = aJob().trains(hours(1)).pauses().resumes().restartsFrom(at(1, 1)).trains(hours(1)).succeeds();
+  const api = await told(job);
+  await api.send(job.starts({ from: at(2, 2) }).news());
+  const { totals, charges } = await statementOf(api);
+  expect(totals.billed.amount).toBe('0.00');
+  expect(charges.at(-1)).toMatchObject({ reason: 'adjustment', amount: '-200.00' });
+  expect(charges.at(-1).refunded_steps).toContainEqual({ attempt: 2, first: 2, last: 2 });
 });
 
 test('a step that was given up on is named as free, and as late once it comes', async () => {

@@ -33,9 +33,10 @@ export function aJob(id = 'job', created = {}) {
       story.waits(duration_ms).reports('validation.completed', { ...position, duration_ms, ...fields }),
     savesCheckpoint: () => story.reports('checkpoint.saved', position),
     crashes: (checkpoint) => story.reports('attempt.failed', { attempt: position.attempt, checkpoint }),
-    restartsFrom(from) {
+    starts: (fields = {}) => story.reports('attempt.started', { attempt: 1, from: null, ...fields }),
+    restartsFrom(from, fields = {}) {
       position = at(position.attempt + 1, from?.step ?? 0);
-      return story.waits(1000).reports('attempt.started', { attempt: position.attempt, from });
+      return story.waits(1000).reports('attempt.started', { attempt: position.attempt, from, ...fields });
     },
     pauses: (checkpoint = reached()) => story.waits(1000).reports('job.paused', { checkpoint }),
     resumes: () => story.waits(1000).reports('job.resumed'),
