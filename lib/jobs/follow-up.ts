@@ -60,7 +60,7 @@ function workIn(arrivals: readonly Arrival[], { listed }: JobRecord): ReportedWo
 }
 
 /** The record with what it must remember of an event. The same record where that is nothing. */
-function noting(before: JobRecord, { event, wasStored, isRedelivered }: Arrival): JobRecord {
+function noting(before: JobRecord, { event, wasStored, isRedelivered, predatesUpgrade }: Arrival): JobRecord {
   if (event.type === 'phase.started')
     return event.time > before.lastPhaseAt ? { ...before, lastPhaseAt: event.time } : before;
   if (event.type === 'checkpoint.saved') {
@@ -74,7 +74,7 @@ function noting(before: JobRecord, { event, wasStored, isRedelivered }: Arrival)
   const isCorrection = revisionOf(event) > 0;
   if (record.audited && (isCorrection || record !== before)) record = { ...record, audited: false };
   const isPlatforms = event.type === 'job.disputed' || !(event.byJobKey || event.isRival);
-  if (record.state.keepsItsBill && isPlatforms && (isCorrection || !wasStored))
+  if (record.state.keepsItsBill && isPlatforms && !predatesUpgrade && (isCorrection || !wasStored))
     record = { ...record, state: { ...record.state, keepsItsBill: undefined } };
   if (!('step' in event) || event.isRival || !isAtOrBefore(placeOf(event), record.watch.paidUpTo)) return record;
   const { attempt, step } = placeOf(event);

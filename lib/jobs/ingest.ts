@@ -68,8 +68,13 @@ export async function ingestJob<Each extends Received>(
   const conflicts = stored.filter((each) => each.outcome === 'conflict');
   const notes = conflicts.flatMap(({ note, isRedelivered }) => (note ? [{ event: note, isRedelivered }] : []));
   const arrivals = [...stored, ...(await storeEvents(table, jobId, notes))]
-    .filter(({ outcome }) => outcome !== 'conflict')
-    .map(({ event, outcome, isRedelivered }) => ({ event, wasStored: outcome === 'repeat', isRedelivered }));
+    .filter((each) => each.outcome !== 'conflict')
+    .map(({ event, outcome, isRedelivered, predatesUpgrade }) => ({
+      event,
+      wasStored: outcome === 'repeat',
+      isRedelivered,
+      predatesUpgrade,
+    }));
   for (const conflict of conflicts) await rejectConflict(services, conflict);
   const record = arrivals.length > 0 ? await followUp(services, jobId, arrivals) : undefined;
   if (record)

@@ -13,6 +13,8 @@ export interface Arrival {
   wasStored: boolean;
   /** Its message has been received before, so an earlier try may have stopped half way. */
   isRedelivered: boolean;
+  /** It repeats a correction that an earlier version stored, and so is no reason to bill the job by today's rules. */
+  predatesUpgrade?: boolean | undefined;
 }
 
 /** `recheck` marks the record for reconciliation, without reading the job's events. */

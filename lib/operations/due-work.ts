@@ -4,7 +4,7 @@ import { idSchema } from '../core/events/fields.ts';
 import { closeMonths } from '../invoices/close-months.ts';
 import { markShard, unmarkedShards } from '../jobs/search/backfill.ts';
 import type { Services } from '../platform/services.ts';
-import { DUE_SHARDS, dueQuery } from '../platform/table/indexes.ts';
+import { DUE_SHARDS, dueQueries } from '../platform/table/indexes.ts';
 import { itemsOf } from '../platform/table/table.ts';
 import { recheckJob } from './recheck-job.ts';
 
@@ -37,9 +37,8 @@ const DONE_WITH_INVOICING = /^(deliveries|payments)#/;
 export async function findDue({ table, now }: Services): Promise<Due[]> {
   const partitions = new Set<string>();
   await Promise.all(
-    DUE_SHARDS.map(async (shard) => {
-      for await (const { pk } of itemsOf(table, dueQuery(shard, now())))
-        partitions.add(pk.replace(DONE_WITH_INVOICING, 'books#'));
+    DUE_SHARDS.flatMap((shard) => dueQueries(shard, now())).map(async (query) => {
+      for await (const { pk } of itemsOf(table, query)) partitions.add(pk.replace(DONE_WITH_INVOICING, 'books#'));
     }),
   );
   for (const shard of await unmarkedShards(table)) partitions.add(`search#${shard}`);

@@ -1,32 +1,12 @@
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
-import { deployment, justUpgraded, released } from './released.ts';
+import { deployment, justUpgraded, records, released } from './released.ts';
 
-const jobIds = released('table').flatMap(({ sk, data }) => (sk === 'record' ? JSON.parse(data).jobId : []));
-
-/** Sentences for people may change, and an answer may gain fields. All else must be as 0.1.0 gave it. */
-function withoutSentences(body) {
-  return JSON.parse(JSON.stringify(body), (field, value) => {
-    if (field === 'description') return undefined;
-    return field === 'held' || field === 'missing' ? value.map(() => expect.any(String)) : value;
-  });
-}
-
-async function expectAnswers(system, answers) {
-  for (const { path, body } of answers) {
-    const answer = await system.get(path, deployment.keys.operator);
-    if (path.startsWith('/billing/attention')) {
-      const summary = ({ data }) => data.map(({ kind, job_id }) => `${kind} ${job_id}`);
-      expect.soft(summary(answer), path).toEqual(expect.arrayContaining(summary(body)));
-    } else if (path === '/billing/keys') {
-      for (const key of body.data) expect.soft(answer.data.find(({ id }) => id === key.id)).toMatchObject(key);
-    } else expect.soft(answer, path).toMatchObject(withoutSentences(body));
-  }
-}
+/** 0.1.0 held this job, for six hours of steps in three. Today's rules bill the three, and flag the rest. */
+const HELD = 'impossible-time';
 
 test('the fixture holds every kind of thing that an upgrade meets', () => {
   const items = released('table');
-  const records = items.filter(({ sk }) => sk === 'record').map(({ data }) => JSON.parse(data));
   const outboxes = records.map(({ outbox }) => outbox);
   expect(new Set(items.map(({ format }) => format))).toEqual(new Set(['1']));
   expect(new Set(released('queues').map(({ queue }) => queue)).size).toBe(6);
@@ -36,7 +16,9 @@ test('the fixture holds every kind of thing that an upgrade meets', () => {
 });
 
 test('before anything is written, the API answers as 0.1.0 did', async () => {
-  await expectAnswers(await justUpgraded(), released('answers'));
+  const system = await justUpgraded();
+  await system.expectAnswers(released('answers').filter(({ path }) => path !== `/fine_tuning/jobs/${HELD}`));
+  expect((await system.job(HELD)).billing).toMatchObject({ state: 'open', charged: '0.00', accrued: '300.00' });
 });
 
 test('each key may do what it could', async () => {
@@ -61,10 +43,13 @@ test('its messages and later events come to the bills and invoices that 0.1.0 ma
 
   const lasting = released('answers').filter(({ path }) => /\/jobs\//.test(path));
   const answers = new Map([...lasting, ...released('later-answers')].map((answer) => [answer.path, answer]));
-  await expectAnswers(system, answers.values());
-  for (const id of jobIds) {
-    // Today's rules would bill this one by the clock. Its bill stays, and is flagged.
-    const findings = id === 'overlapping' ? [{ kind: 'suspect', code: 'earlier_rules' }] : [];
+  const attention = answers.get('/billing/attention?limit=100').body;
+  attention.data = attention.data.map((item) => (item.job_id === HELD ? { ...item, kind: 'suspect' } : item));
+  await system.expectAnswers([...answers.values()].filter(({ path }) => !path.includes(HELD)));
+  for (const { jobId: id } of records) {
+    // Today's rules would bill `overlapping` by the clock. Its bill stays, and is flagged.
+    const code = { overlapping: 'earlier_rules', [HELD]: 'clock_time' }[id];
+    const findings = code ? [{ kind: 'suspect', code }] : [];
     expect.soft(await system.post(`/billing/jobs/${id}/audit`), id).toMatchObject({ findings, charges_made: 0 });
   }
   const inStripe = system.stripe.all().map(({ metadata, total }) => `${metadata.rft_billing_invoice} ${total}`);
@@ -131,6 +116,16 @@ test('a job that 0.1.0 settled, and whose reports are now in doubt, is only flag
   expect(billing).toMatchObject({ state: 'settled', charged: '120.00', held: [], warnings: [expect.any(String)] });
 });
 
+test('reconciliation bills the clock time of a job that 0.1.0 held, and flags the rest', async () => {
+  const system = await justUpgraded();
+  // The first run puts 0.1.0's jobs into today's indexes.
+  await system.reconcileAt('2026-02-03T12:05:00Z');
+  await system.reconcileAt('2026-02-03T12:10:00Z');
+  expect((await system.job(HELD)).billing).toMatchObject({ state: 'settled', charged: '300.00', held: [] });
+  const items = (await system.attention()).filter(({ job_id }) => job_id === HELD);
+  expect(items).toMatchObject([{ kind: 'suspect', amount: '300.00' }]);
+});
+
 test('a job that 0.1.0 settled can be refunded, resolved and rebilled', async () => {
   const system = await justUpgraded();
   const remedy = async (jobId, name, fields) => {
@@ -144,9 +139,10 @@ test('a job that 0.1.0 settled can be refunded, resolved and rebilled', async ()
     charged: '120.00',
     warnings: [],
   });
-  expect(await remedy('impossible-time', 'resolve', { action: 'write_off' })).toMatchObject({
+  expect(await remedy(HELD, 'resolve', { action: 'write_off' })).toMatchObject({
     state: 'settled',
-    charged: '0.00',
+    charged: '300.00',
+    warnings: [],
   });
 });
 

@@ -1,25 +1,40 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { expect } from 'vitest';
 import { createHandler as webhookHandler } from '../../functions/deliver-webhooks.ts';
 import { createHandler as stripeHandler } from '../../functions/send-to-stripe.ts';
 import { invocationContext } from '../../lib/local/invocation.ts';
 import { inMemoryApi } from '../api/in-memory-api.ts';
-import deployment from '../fixtures/0.1.0/deployment.json' with { type: 'json' };
 import { startStripe } from '../integrations/stripe-stand-in.ts';
 import { sqsEvent } from '../support/in-memory.ts';
 
-export { deployment };
-
-export function released(name) {
-  const text = readFileSync(join(import.meta.dirname, `../fixtures/0.1.0/${name}.jsonl`), 'utf8');
-  return text
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
+/** What a released version wrote into a folder of test/fixtures, and the means to open it. */
+export function fixture(folder) {
+  const textOf = (name) => readFileSync(join(import.meta.dirname, '../fixtures', folder, name), 'utf8');
+  const deployment = JSON.parse(textOf('deployment.json'));
+  const released = (name) =>
+    textOf(`${name}.jsonl`)
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+  const records = released('table').flatMap(({ sk, data }) => (sk === 'record' ? JSON.parse(data) : []));
+  return { deployment, released, records, justUpgraded: () => upgraded(deployment, released) };
 }
 
-/** Today's handlers, on the table and the queues that 0.1.0 left. */
-export async function justUpgraded() {
+export const { deployment, released, records, justUpgraded } = fixture('0.1.0');
+
+/** Sentences for people may change, and an answer may gain fields. All else must be as the released version gave it. */
+function withoutSentences(body) {
+  return JSON.parse(JSON.stringify(body), (field, value) => {
+    if (field === 'description') return undefined;
+    return ['held', 'missing', 'warnings'].includes(field) && Array.isArray(value)
+      ? value.map(() => expect.any(String))
+      : value;
+  });
+}
+
+/** Today's handlers, on the table and the queues that the released version left. */
+async function upgraded(deployment, released) {
   const system = await inMemoryApi({ now: deployment.now, settings: deployment.settings });
   const { services, sent, errors } = system;
   for (const item of released('table')) await services.table.put(item, 'absent');
@@ -57,5 +72,17 @@ export async function justUpgraded() {
     await emptyQueues();
   }
 
-  return { ...system, stripe, webhooks, emptyQueues, reconcileAt };
+  async function expectAnswers(answers) {
+    for (const { path, body } of answers) {
+      const answer = await system.get(path, deployment.keys.operator);
+      if (path.startsWith('/billing/attention')) {
+        const summary = ({ data }) => data.map(({ kind, job_id }) => `${kind} ${job_id}`);
+        expect.soft(summary(answer), path).toEqual(expect.arrayContaining(summary(body)));
+      } else if (path === '/billing/keys') {
+        for (const key of body.data) expect.soft(answer.data.find(({ id }) => id === key.id)).toMatchObject(key);
+      } else expect.soft(answer, path).toMatchObject(withoutSentences(body));
+    }
+  }
+
+  return { ...system, stripe, webhooks, emptyQueues, reconcileAt, expectAnswers };
 }

@@ -38,7 +38,7 @@ export interface Resolution {
   earlier?: {
     /** The cents that were in doubt under each code. */
     cents: Record<string, string>;
-    /** How much held usage was decided on. */
+    /** How much held usage was decided on. The job's first settlement moves it to `decided`. */
     released: PackedUsage;
     /** Left-out work that is billed all the same, and how much other work was lost by then. */
     added: Record<MeterKey, { quantity: string; otherLost: string }>;

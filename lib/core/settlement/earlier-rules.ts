@@ -1,14 +1,54 @@
 import { type Doubt, showDoubts } from '../doubts/doubt.ts';
+import { withheldFrom } from '../doubts/withheld.ts';
+import { extentOf } from '../lineage/fates.ts';
 import type { JobLog } from '../lineage/job-log.ts';
 import { isTime, MILLISECONDS } from '../metering/meters.ts';
-import { NO_USAGE, usageWhere } from '../metering/usage.ts';
+import {
+  NO_USAGE,
+  packUsage,
+  sharedUsage,
+  sumUsage,
+  unpackUsage,
+  usageWhere,
+  withoutUsage,
+} from '../metering/usage.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { priceOf, secondsOf } from '../pricing/lines.ts';
-import { undecided } from '../remedies/resolution.ts';
+import { decisionKeyOf, undecided } from '../remedies/resolution.ts';
 import { SECOND_MS } from '../time.ts';
 import { moneyText } from '../wording.ts';
+import { billableOf } from './billable.ts';
 import type { BillingState } from './billing-state.ts';
+import type { Settlement } from './settlement.ts';
 import type { BillingStatus } from './status.ts';
+
+/**
+ * Format 2 decided on whole lines, which is more than today's rules withhold, and the rest of such a decision would cover
+ * later misreports in silence. So the first settlement ties it to the occurrences that the job has, and drops the rest.
+ */
+export function withEarlierDecisionsTied(log: JobLog, settlement: Settlement): Settlement {
+  const { state, prices, paid } = settlement;
+  const resolution = state.remedied?.resolution;
+  if (!prices || !state.remedied || !resolution?.earlier) return settlement;
+  const released = unpackUsage(resolution.earlier.released);
+  if (released.size === 0) return settlement;
+
+  const decided = { ...resolution.decided };
+  // A pause may be held for the job's age, which the bill so far is not compared with.
+  for (const bill of [billableOf(log, extentOf(log, log.final), prices, state), ...(paid ? [paid] : [])]) {
+    let left = released;
+    for (const doubt of withheldFrom({ log, prices, extent: bill, runs: bill.runs }, bill.reported)) {
+      const covered = doubt.isWithheld ? sharedUsage(doubt.usage, left) : NO_USAGE;
+      left = withoutUsage(left, covered);
+      const key = decisionKeyOf(doubt);
+      const before = resolution.decided[key];
+      if (covered.size > 0 && decided[key] === before)
+        decided[key] = { ...before, billed: packUsage(sumUsage([unpackUsage(before?.billed ?? {}), covered])) };
+    }
+  }
+  const tied = { ...resolution, decided, earlier: { ...resolution.earlier, released: {} } };
+  return { ...settlement, state: { ...state, remedied: { ...state.remedied, resolution: tied } } };
+}
 
 /** A job that an earlier version settled keeps its bill. Where today's rules would give another, it is only flagged. */
 export function asBilledEarlier(
@@ -31,9 +71,12 @@ export function asBilledEarlier(
     usage: NO_USAGE,
   };
   const { doubts } = undecided(today === charged ? [] : [differs], log.resolution);
+  // Format 2 priced flags otherwise, or not at all, so today's price does not show that more is in doubt than was resolved.
+  const resolved = log.resolution?.earlier?.cents ?? {};
   const others = [...status.holds, ...status.warnings].filter(
-    ({ code }) => !withheld.some((doubt) => doubt.code === code),
+    ({ code }) => !(code in resolved) && !withheld.some((doubt) => doubt.code === code),
   );
+  const open = status.doubts.filter(({ code, isWithheld }) => isWithheld || !(code in resolved));
   const usage = new Map(usageWhere(billable.usage, (key) => !isTime(key)));
   usage.set(MILLISECONDS, BigInt(secondsOf(state.lines) * SECOND_MS));
   return {
@@ -42,7 +85,7 @@ export function asBilledEarlier(
     billable: status.spend === charged ? billable : { ...billable, usage },
     spend: charged,
     // Where today's rules give the same bill, there is nothing to decide about what they withhold.
-    doubts: doubts.length > 0 ? [...status.doubts, ...doubts] : status.doubts.filter(({ isWithheld }) => !isWithheld),
+    doubts: doubts.length > 0 ? [...open, ...doubts] : open.filter(({ isWithheld }) => !isWithheld),
     holds: [],
     warnings: [...others, ...showDoubts(doubts, () => today - charged)],
   };

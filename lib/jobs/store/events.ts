@@ -25,10 +25,12 @@ import {
 
 /**
  * What storing an event came to. A repeat is news if it has an earlier time, or confirms what only a job's key had sent.
- * A conflict's `note` is what the job's log should keep of it.
+ * A conflict's `note` is what the job's log should keep of it. `predatesUpgrade` marks the repeat of a correction that is
+ * stored in an earlier format.
  */
 export type Stored =
-  { outcome: 'new' | 'repeat' } | { outcome: 'conflict'; reason: string; note: LogEntry | undefined };
+  | { outcome: 'new' | 'repeat'; predatesUpgrade?: boolean }
+  | { outcome: 'conflict'; reason: string; note: LogEntry | undefined };
 
 const WRITES_AT_ONCE = 4;
 
@@ -80,7 +82,8 @@ async function compare(table: Table, key: Key, found: Item, attribute: string, e
     if (!first || !text) throw new Error(`${key.pk} ${key.sk} has lost its ${event.type}.`);
     const result = secondReport(first, event);
     if (result && 'outcome' in result) return result;
-    if (!result) return race === 0 ? { outcome: 'repeat' } : NEW;
+    const predatesUpgrade = revisionOf(event) > 0 && Number(found.format) < FORMAT;
+    if (!result) return race === 0 ? { outcome: 'repeat', ...(predatesUpgrade && { predatesUpgrade }) } : NEW;
     if (await table.compareAndSet(key, attribute, text, restamped(result, text))) return NEW;
     item = await table.get(key);
   }

@@ -93,12 +93,14 @@ export function upgradeFormat1Record({
     lines,
     paidTo: isAtPause ? Object.fromEntries(lines.map(({ key }) => [key, paidUpTo])) : {},
     settled: settled && { turn: settled.turn, deferredBilled: settled.gradersBilled, unbilled: [...unbilled.keys()] },
-    ...(!kept.open && kept.check === 'done' && { keepsItsBill: true }),
+    ...(!kept.open && { keepsItsBill: true }),
   };
   const attention = notices.map(({ dismissed, ...item }) => (dismissed ? { ...item, dismissedUntil: FOR_GOOD } : item));
   return {
     ...record,
     ...kept,
+    // Today's rules may bill what it held, and no further event need come to set that off.
+    ...(notices.some(({ kind }) => kind === 'held') && { dueAt: 0 }),
     customerId: kept.projectId,
     outbox: outbox.flatMap(upgradeMessage),
     state,

@@ -21,7 +21,11 @@ export interface Format2Record extends Omit<JobRecord, 'state' | 'requested'> {
 /** Format 2 gave this hold no price, and no later report could bring it back once it was written off. */
 const ANY_AMOUNT = String(Number.MAX_SAFE_INTEGER);
 
-function upgradeResolution({ doubts, meters, added }: Format2Resolution): Resolution {
+function upgradeResolution(
+  { doubts: all, meters, added }: Format2Resolution,
+  stillShown: readonly string[],
+): Resolution {
+  const doubts = Object.fromEntries(Object.entries(all).filter(([code]) => !stillShown.includes(code)));
   // Format 2 held a whole line where only its excess is withheld now. Where the line was cut, the cut covers that excess.
   const released = Object.entries(meters).map(([meter, { reported, held, billed }]) => {
     const cut = BigInt(reported) - BigInt(billed);
@@ -44,13 +48,21 @@ export function upgradeFormat2Record({
   const { resolution, ...remedies } = remedied ?? { done: [] };
   // Format 2 let a job that its customer had paused run on once its platform restarted it, and such a job is left to run.
   const isOver = requested?.state === 'done' && record.listed?.status !== 'paused';
+  // A settled job's flag that came back after it was resolved stays up.
+  const stillShown = record.open ? [] : record.attention.map(({ code }) => code);
   return {
     ...record,
+    // Its next report then settles it, which ties those decisions to what has been reported so far.
+    ...(resolution && { quiet: null }),
     state: {
       ...state,
-      ...(remedied && { remedied: { ...remedies, ...(resolution && { resolution: upgradeResolution(resolution) }) } }),
-      ...(!record.open && record.check !== 'stale' && { keepsItsBill: true }),
+      ...(remedied && {
+        remedied: { ...remedies, ...(resolution && { resolution: upgradeResolution(resolution, stillShown) }) },
+      }),
+      ...(!record.open && { keepsItsBill: true }),
     },
+    // Today's rules may bill what it held, and no further event need come to set that off.
+    ...(record.open && record.dueAt === null && { dueAt: 0 }),
     ...(requested && !isOver && { requested: { ...requested, resumes: requested.pauses } }),
   };
 }

@@ -1,8 +1,7 @@
 import { alarmsText } from '../../attention/alarms.ts';
 import { mayComeBack } from '../../attention/items.ts';
-import { END_MS } from '../../core/events/time-field.ts';
 import { amendDocument, documentItem, readDocument, writeDocument } from '../../platform/table/documents.ts';
-import { attentionIndex, dueIndex, jobListIndexes } from '../../platform/table/indexes.ts';
+import { attentionIndex, dueIndex, jobListIndexes, NEVER_DUE } from '../../platform/table/indexes.ts';
 import { jobPartition } from '../../platform/table/sort-keys.ts';
 import type { Key, Table } from '../../platform/table/table.ts';
 import { upgradeFormat1Record } from './format-1.ts';
@@ -19,7 +18,7 @@ function indexesOf(record: JobRecord): Record<string, string> {
   return {
     ...jobListIndexes(record),
     // An open job is always in this index, if only as due at the end of time, so that all of them can be listed.
-    ...((record.dueAt !== null || record.open) && dueIndex(record.jobId, record.dueAt ?? END_MS)),
+    ...((record.dueAt !== null || record.open) && dueIndex(record.jobId, record.dueAt ?? NEVER_DUE)),
     ...(record.attention.length > 0 &&
       attentionIndex(
         record.jobId,

@@ -1,3 +1,4 @@
+import { END_MS } from '../../core/events/time-field.ts';
 import { mergedItems } from './merged-queries.ts';
 import { allShards, jobIdOf, LAST, padded, shardOf } from './sort-keys.ts';
 import { firstItems, type IndexName, indexAttributes, inIndex, itemsOf, type Query, type Table } from './table.ts';
@@ -50,8 +51,18 @@ export function dueIndex(id: string, dueAt: number): Record<string, string> {
 
 export const DUE_SHARDS = allShards('due');
 
-export function dueQuery(shard: string, now: number): Query {
-  return { index: 'due', partition: shard, between: ['0', padded(now, 13)] };
+/**
+ * Where an open job stands in the index while nothing is due. Format 2 put it a moment sooner, and so the jobs that
+ * today's rules have yet to look at can be listed without reading a record.
+ */
+export const NEVER_DUE = END_MS + 1;
+const NEVER_DUE_IN_FORMAT_2 = padded(END_MS, 13);
+
+export function dueQueries(shard: string, now: number): Query[] {
+  return [
+    { index: 'due', partition: shard, between: ['0', padded(now, 13)] },
+    { index: 'due', partition: shard, between: [NEVER_DUE_IN_FORMAT_2, NEVER_DUE_IN_FORMAT_2] },
+  ];
 }
 
 /** What was dismissed for good is listed apart, so that nothing routine reads it again. */
