@@ -12,22 +12,23 @@ import { startSystem } from '../support/system.ts';
 import { interleaved, median, withSpread } from './figures.ts';
 
 const COMMAND = packageFile('dist/bin/rft-billing.js');
-const SAY_PEAK = `data:text/javascript,process.on('exit', () => console.error(/VmHWM:\\s+(\\d+)/.exec(process.getBuiltinModule('fs').readFileSync('/proc/self/status', 'utf8'))[1]))`;
+const SAY_USE = `data:text/javascript,process.on('exit', () => console.error(process.cpuUsage().user + process.cpuUsage().system, +/VmHWM:\\s+(\\d+)/.exec(process.getBuiltinModule('fs').readFileSync('/proc/self/status', 'utf8'))[1]))`;
 const ONLY_PARSE = `for (const line of require('fs').readFileSync(process.argv[1], 'utf8').split('\\n')) if (line) JSON.parse(line)`;
 
 async function node(args, env = {}) {
   const startedAt = performance.now();
-  const child = spawn(process.execPath, ['--import', SAY_PEAK, ...args], { stdio: ['ignore', 'ignore', 'pipe'], env });
+  const child = spawn(process.execPath, ['--import', SAY_USE, ...args], { stdio: ['ignore', 'ignore', 'pipe'], env });
   const [stderr, [code]] = await Promise.all([text(child.stderr), once(child, 'exit')]);
   if (code !== 0) throw new Error(`${args.join(' ')}: ${stderr}`);
-  return { ms: performance.now() - startedAt, peakMb: Number(stderr.trim().split('\n').at(-1)) / 1024 };
+  const [cpuMicroseconds, peakKb] = stderr.trim().split('\n').at(-1).split(' ').map(Number);
+  return { ms: performance.now() - startedAt, cpuMs: cpuMicroseconds / 1000, peakMb: peakKb / 1024 };
 }
 
 async function buildPackage() {
   await node([packageFile('scripts/build.js')], process.env);
 }
 
-/** `bill --json` on a million events, against only reading and parsing them. */
+/** `bill --json` on a million events, in CPU time against only reading and parsing them. */
 export async function billing() {
   await buildPackage();
   const folder = await mkdtemp(join(tmpdir(), 'rft-bench-'));
@@ -50,7 +51,7 @@ export async function billing() {
       parse: () => node(['-e', ONLY_PARSE, file]),
       bill: () => node([COMMAND, 'bill', '--json', file]),
     });
-    const seconds = (runs) => runs.map(({ ms }) => ms / 1000);
+    const seconds = (runs) => runs.map(({ cpuMs }) => cpuMs / 1000);
     rows[`${jobs} jobs`] = {
       'parse, s': withSpread(seconds(parse)),
       'bill, s': withSpread(seconds(bill)),

@@ -18,6 +18,14 @@ export async function millisecondsOf(work) {
   return performance.now() - startedAt;
 }
 
+/** This process's own time, which other work on the machine adds little to. */
+export async function cpuMillisecondsOf(work) {
+  const before = process.cpuUsage();
+  await work();
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / 1000;
+}
+
 /** Runs each contender once a round, so that a busy moment falls on all alike. Gives each one's results. */
 export async function interleaved(rounds, contenders) {
   const results = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));

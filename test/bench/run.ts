@@ -1,5 +1,6 @@
 import { cpus } from 'node:os';
 import { againstRecipe } from './against-recipe.ts';
+import { asynchronous } from './asynchronous.ts';
 import { budgets } from './budgets.ts';
 import { bundles } from './bundles.ts';
 import { billing, startUp } from './commands.ts';
@@ -11,6 +12,7 @@ import { growth } from './growth.ts';
 import { httpEvents } from './http-events.ts';
 import { longJobs } from './long-jobs.ts';
 import { month } from './month.ts';
+import { newMeters } from './new-meters.ts';
 import { reconciliation } from './reconciliation.ts';
 import { reporterCost } from './reporter.ts';
 import { jobRoutes } from './routes.ts';
@@ -20,6 +22,8 @@ import { stepCost } from './step-cost.ts';
 const USUAL = { recipe: againstRecipe, 'step-cost': stepCost, growth, bundles };
 const BENCHMARKS = {
   ...USUAL,
+  asynchronous,
+  'new-meters': newMeters,
   'job-routes': jobRoutes,
   bill: billing,
   commands: startUp,
