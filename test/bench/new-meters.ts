@@ -23,8 +23,8 @@ function jobOf(steps) {
 /** Each way gives the job and the CPU time that it took. */
 const WAYS = {
   async bill(story, book) {
-    let job;
-    const ms = await cpuMillisecondsOf(() => (job = billOf(story, { book })));
+    const job = {};
+    const ms = await cpuMillisecondsOf(() => Object.assign(job, billOf(story, { book })));
     return { job, ms };
   },
   queue: (story, book) => throughHandlers(book, (api) => api.send(story.events, 1)),
