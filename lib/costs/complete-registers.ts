@@ -18,7 +18,7 @@ export async function completeRegisters(services: Services): Promise<void> {
     await includeFormat1(services, customerId);
     // Format 1 left an idle job out of the due index. Writing its record unchanged puts it there.
     for await (const jobId of openJobIds(table, customerId))
-      await amendRecord(table, jobId, (record) => (record.dueAt === null ? record : undefined));
+      await amendRecord(table, jobId, (record) => (record.dueAt ? undefined : record));
     const { goodwill, prepaid } = await creditBalance(table, customerId);
     if (goodwill + prepaid !== 0n) await registerCredited(table, customerId);
   }
