@@ -7,11 +7,11 @@ import { invocationContext } from '../../lib/local/invocation.ts';
 export async function connectApi(world, workers, observer) {
   const { secret } = await createApiKey(world.table, { role: 'operator', createdAt: 0 });
 
-  function requestTo(method, target, body) {
+  function requestTo(method, target, body, key = secret) {
     const { pathname: path, searchParams } = new URL(`http://api/v1${target}`);
     return {
       version: '2.0',
-      headers: { authorization: `Bearer ${secret}` },
+      headers: { authorization: `Bearer ${key}` },
       queryStringParameters: Object.fromEntries(searchParams),
       requestContext: { http: { method, path } },
       body: JSON.stringify(body),
@@ -19,8 +19,8 @@ export async function connectApi(world, workers, observer) {
   }
 
   /** `then` gets the status and the body, or nothing if the function crashed or failed. */
-  function request(path, body, then) {
-    workers.invoke('api', requestTo('POST', path, body), (response) =>
+  function request(path, body, then, key) {
+    workers.invoke(path === '/billing/events' ? 'receive-events' : 'api', requestTo('POST', path, body, key), (response) =>
       then(
         response && response.statusCode !== 500
           ? { status: response.statusCode, body: JSON.parse(response.body) }
@@ -33,9 +33,9 @@ export async function connectApi(world, workers, observer) {
   };
 
   /** Repeats the request until it is answered. Without `then`, any answer but a 200 fails the run. */
-  function post(path, body, then = mustSucceed(path)) {
-    const again = () => post(path, body, then);
-    request(path, body, (answer) => (answer ? then(answer) : world.outage ? workers.deadLetters.push(again) : again()));
+  function post(path, body, then = mustSucceed(path), key = secret) {
+    const again = () => post(path, body, then, key);
+    request(path, body, (answer) => (answer ? then(answer) : world.outage ? workers.deadLetters.push(again) : again()), key);
   }
 
   /** A GET that is answered at once and meets no fault, for an invariant to look at. */

@@ -7,5 +7,6 @@ export const CHECKS = {
   misreported: async () => (await import('./through-bill.ts')).billMisreportedJob,
   budgets: async () => (await import('./budgets.ts')).simulateBudgets,
   queue: async () => (await import('./run.ts')).simulate,
+  workers: async () => (await import('./job-keys.ts')).simulateJobKey,
   remedies: async () => (await import('./remedies.ts')).simulateRemedies,
 };

@@ -63,8 +63,10 @@ export function assertRightOrFlagged(job, charges, flags, { truth, projectId, mi
     charged - totalOf(time) <= unitsIn(truth.total) - unitsIn(truth.compute ?? truth.total);
   assert.ok(isLower || isOnClock, `${story}, which is too much`);
   // The rules leave out without a flag what a stopped worker begins in 20 minutes, between its first and last step.
+  const leftOut = truth.seconds - job.usage_metrics.training_time_seconds;
   const newlyLost = job.billing.lost_seconds - truth.lostSeconds;
-  const mayBeSlowStop = isLower && newlyLost > 0 && newlyLost <= 20 * 60 + 2 * truth.longestSeconds;
+  const mostLeftOut = Math.min(newlyLost + truth.longestSeconds, 20 * 60 + 2 * truth.longestSeconds);
+  const mayBeSlowStop = isLower && leftOut > 0 && leftOut <= mostLeftOut;
   assert.ok(flags.length > 0 || mayBeSlowStop, `${story}, and nothing is flagged`);
 }
 

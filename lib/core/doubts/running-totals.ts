@@ -1,3 +1,5 @@
+import { ownPosition } from '../lineage/path.ts';
+import { BASE_MODEL } from '../lineage/position.ts';
 import type { Rising } from '../lineage/rising.ts';
 import { runsByAttempt } from '../lineage/run-usage.ts';
 import { isTime, meterOf } from '../metering/meters.ts';
@@ -32,17 +34,16 @@ export function runningTotals({ log, prices, runs }: BillInDoubt): Doubt[] {
   }
   if (suspects.size === 0) return [];
 
-  // The attempts are taken newest first. One that starts above where the one before ended has carried its total on.
-  const laterFirsts = new Map<string, bigint>();
-  const doubts = paying.toReversed().flatMap(([attempt, own]): Doubt | [] => {
+  return paying.flatMap(([attempt, own]): Doubt | [] => {
     const { rising } = own.reduce((a, b) => (b.last >= a.last ? b : a)).profile;
+    const from = ownPosition(log, attempt.started?.from ?? BASE_MODEL);
+    const loaded = log.attempts.get(from.attempt)?.runs.findLast(({ last }) => last <= from.step)?.profile.rising;
     const held = [...suspects].flatMap(([series, meters]) =>
       [...meters].flatMap((meter): Usage | [] => {
         const total = rising[series]?.[meter];
-        if (!total) return [];
-        const isCarriedOn = (laterFirsts.get(series + meter) ?? 0n) > total.last;
-        laterFirsts.set(series + meter, total.first);
-        return new Map([[meter, isCarriedOn ? total.sum : total.sum - total.last]]);
+        // An attempt that starts above the total at its checkpoint has carried that total on.
+        const before = loaded?.[series]?.[meter]?.last ?? 0n;
+        return total ? new Map([[meter, total.sum - total.last + (total.first >= before ? before : 0n)]]) : [];
       }),
     );
     const usage = sumUsage(held);
@@ -58,7 +59,6 @@ export function runningTotals({ log, prices, runs }: BillInDoubt): Doubt[] {
       isWithheld: true,
     };
   });
-  return doubts.reverse();
 }
 
 function mayGrow(key: MeterKey, growingMeters: readonly string[] = []): boolean {

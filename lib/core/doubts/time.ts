@@ -1,19 +1,28 @@
 /* Training time that no clock has room for. Only the excess is left off the bill. */
 import { describeEvent } from '../events/identity.ts';
 import { CLOCK_ALLOWANCE_MS, clockStartOf } from '../lineage/clock.ts';
+import type { Attempt, JobLog } from '../lineage/job-log.ts';
 import { isWithin } from '../lineage/position.ts';
 import { runsByAttempt, timeIn, usageAdded } from '../lineage/run-usage.ts';
 import { earliestOf, lastEndOf, type Run } from '../lineage/runs.ts';
 import { isTime } from '../metering/meters.ts';
 import { durationMsOf, NO_USAGE, sumUsage, timeUsage, type Usage } from '../metering/usage.ts';
 import { least } from '../money/money.ts';
+import { SECOND_MS } from '../time.ts';
 import { durationText } from '../wording.ts';
 import type { BillInDoubt, Doubt } from './doubt.ts';
 
-export function beyondTheClock({ log, runs }: BillInDoubt): Doubt[] {
+const RANKS_IN_STEP_MS = 10 * SECOND_MS;
+
+export function beyondTheClock({ log, runs, extent: { unfinished, position } }: BillInDoubt): Doubt[] {
   return runsByAttempt(log, runs).flatMap(([attempt, own]): Doubt | [] => {
-    const { reportedMs, excessMs } = timeIn(log, attempt, own);
-    if (excessMs === 0) return [];
+    const time = timeIn(log, attempt, own);
+    if (time.excessMs === 0) return [];
+    // Where steps after a cancellation are paid for, the clock also spans the unfinished step, which is billed apart.
+    const spansUnfinished =
+      unfinished?.attempt === attempt.number && own.some(({ steps, first }) => steps > 0 && first > position.step);
+    const { reportedMs } = time;
+    const excessMs = Math.min(time.excessMs + (spansUnfinished ? unfinished.duration_ms : 0), reportedMs);
     return {
       code: 'clock_time',
       occurrence: attempt.number,
@@ -27,12 +36,12 @@ export function beyondTheClock({ log, runs }: BillInDoubt): Doubt[] {
   });
 }
 
-/** The step that a cancellation cut short began when the one before it ended, or when its attempt started. */
+/** The step that a cancellation cut short began when the report before it ended, or when its attempt started. */
 export function overlongUnfinishedStep({ log, extent: { unfinished, position } }: BillInDoubt): Doubt[] {
   if (!unfinished) return [];
   const { started, runs = [] } = log.attempts.get(unfinished.attempt) ?? {};
-  const { stepEnded = 0, peakStep = NO_USAGE } = runs.findLast(({ last }) => last <= position.step)?.profile ?? {};
-  const roomMs = unfinished.time - (stepEnded || (started?.time ?? 0));
+  const { stepEnded = 0, lastEnded = 0, peakStep = NO_USAGE } = runs.findLast(({ last }) => last <= position.step)?.profile ?? {};
+  const roomMs = unfinished.time - ((lastEnded <= unfinished.time ? lastEnded : stepEnded) || (started?.time ?? 0));
   // A worker's clock that is plainly ahead tells nothing, and no clock can make a step twice as long as any other.
   if (roomMs < -CLOCK_ALLOWANCE_MS || unfinished.duration_ms <= 2 * durationMsOf(peakStep)) return [];
   const excessMs = unfinished.duration_ms - Math.max(roomMs, 0);
@@ -59,15 +68,16 @@ export function longerThanTheJob({ log, extent: { event, path }, runs }: BillInD
     lastEndOf(runs) - Math.min(startedAt, earliestOf(runs, 'firstEnded')),
     0,
   );
-  // Abandoned work may have run beside the work that was kept. Its own clock bounds it, if that began within the job's life.
+  const fits = (ms: number): boolean => 10 * ms <= 11 * ageMs + 10 * CLOCK_ALLOWANCE_MS;
+  if (fits(durationMsOf(usage))) return [];
   const isOnPath = isWithin(path.stretches);
-  const bounded = runsByAttempt(log, runs).flatMap(([attempt]) =>
-    attempt.started || clockStartOf(attempt) >= created.time ? attempt.number : [],
+  const bounded = runsByAttempt(log, runs).flatMap(([attempt, own]) =>
+    own.some(({ last }) => !isOnPath(attempt.number, last)) && mayRunBeside(log, attempt) ? attempt.number : [],
   );
   const isBeside = ({ attempt, last }: Run): boolean => !isOnPath(attempt, last) && bounded.includes(attempt);
   const [inTurn, beside] = [runs.filter((run) => !isBeside(run)), runs.filter(isBeside)];
   const paidMs = durationMsOf(usage) - durationMsOf(usageAdded(log, inTurn, beside));
-  if (10 * paidMs <= 11 * ageMs + 10 * CLOCK_ALLOWANCE_MS) return [];
+  if (fits(paidMs)) return [];
   return [
     {
       code: 'time',
@@ -78,6 +88,20 @@ export function longerThanTheJob({ log, extent: { event, path }, runs }: BillInD
       isWithheld: true,
     },
   ];
+}
+
+/**
+ * A worker that was given up for dead may train on beside the one that replaced it, and its own clock bounds that work.
+ * Two whose first reports begin and end together are more likely two ranks which report the same steps.
+ */
+function mayRunBeside({ created, order }: JobLog, attempt: Attempt): boolean {
+  const isNear = (a: number, b: number): boolean => Math.abs(a - b) <= RANKS_IN_STEP_MS;
+  const beganTogether = (other: Attempt): boolean =>
+    other !== attempt &&
+    isNear(earliestOf(other.runs, 'firstBegan'), earliestOf(attempt.runs, 'firstBegan')) &&
+    isNear(earliestOf(other.runs, 'firstEnded'), earliestOf(attempt.runs, 'firstEnded'));
+  const isBounded = attempt.started !== undefined || clockStartOf(attempt) >= (created?.time ?? 0);
+  return attempt !== order.at(-1) && isBounded && !order.some(beganTogether);
 }
 
 /** Where a job has run on several kinds of hardware, the excess is taken from the last of them first. */

@@ -31,7 +31,8 @@ export function abandonedRuns(log: JobLog, extent: Extent, lostWork: LostWork): 
     if (event?.type === 'job.paused' && lastEndOf(runs) > event.time) return [];
     const ends = [failed ?? (dropped && replacementOf(attempt)), jobFailure].filter((end) => end !== undefined);
     const endedAt = Math.min(...ends.map((end) => timeOnClockOf(attempt, end, log)));
-    const isHeld = (run: Run): boolean => run.steps > 0 && run.last <= (started?.from?.step ?? 0);
+    const isHeld = (run: Run): boolean =>
+      run.steps > 0 && run.profile.peakStep.size > 0 && run.last <= (started?.from?.step ?? 0);
     const candidates = runs.filter(
       (run) =>
         !isOnPath(number, run.last) &&

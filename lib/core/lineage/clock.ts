@@ -56,7 +56,9 @@ export function breaksIn(log: JobLog, attempt: Attempt): Break[] {
   let reportedAt = Math.min(attempt.started?.time ?? Infinity, clockStartOf(attempt));
   let before: Run | undefined;
   for (const run of attempt.runs.toSorted((a, b) => a.firstEnded - b.firstEnded)) {
-    found.push(...breaksDuring({ began: reportedAt, ended: run.firstEnded }, breaks, before));
+    found.push(
+      ...breaksDuring({ began: reportedAt, ended: run.firstEnded }, breaks, run.steps > 0 ? before : undefined),
+    );
     reportedAt = Math.max(reportedAt, run.lastEnded);
     if (run.steps > 0) before = run;
   }

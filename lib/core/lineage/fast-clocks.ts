@@ -20,7 +20,7 @@ export function timeOnClockOf(attempt: Attempt, failure: Failure, log: JobLog): 
 export function isDatedTooEarly(failure: EventOf<'job.failed'>, log: JobLog): boolean {
   const attempt = log.attempts.get(failure.checkpoint?.attempt ?? 0);
   const clocks = attempt && compareClocks(attempt, failure, log);
-  return failure.time < (log.created?.time ?? 0) || (clocks !== undefined && clocks.isFast && !clocks.fitsInTheJob);
+  return failure.time < (log.created?.time ?? 0) || (clocks?.isFast === true && !clocks.fitsInTheJob);
 }
 
 function compareClocks(

@@ -88,15 +88,15 @@ export function unexplainedRuns(log: JobLog, kept: readonly Run[], lostWork: Los
   const isKept = new Set(kept);
   const failures = [latest.failed, final?.type === 'job.failed' ? final : undefined];
   const [failedAt = 0, jobFailedAt = 0] = failures.map((failure) => failure && timeOnClockOf(latest, failure, log));
-  // Where lost work is sold, it is free only after a failure, so a failure with a wrong date explains nothing.
-  const isMisdated =
-    final?.type === 'job.failed' &&
-    (lostWork === 'billed' || final.caused_by === 'customer') &&
-    isDatedTooEarly(final, log);
+  // Where the customer would pay for what the job's failure drops, only the date of a failure can make that work free.
+  const paysForDropped = final?.type === 'job.failed' && (lostWork === 'billed' || final.caused_by === 'customer');
+  const isMisdated = paysForDropped && isDatedTooEarly(final, log);
+  const isExplainedByEnd = ({ attempt, lastEnded }: Run): boolean =>
+    lastEnded <= jobFailedAt && !(paysForDropped && attempt === latest.number && latest.failed && lastEnded > failedAt);
 
   return allRuns(log).filter((run) => {
     const { attempt, last, lastEnded } = run;
-    if (isKept.has(run) || lastEnded <= jobFailedAt) return false;
+    if (isKept.has(run) || isExplainedByEnd(run)) return false;
     if (isMisdated) return true;
     if (!isOnLatestPath(attempt, last)) return rivals.has(attempt);
     const isBeforeFailure = latest.failed && (attempt !== latest.number || lastEnded <= failedAt);

@@ -49,9 +49,16 @@ export function headAt(log: JobLog, cancellation: EventOf<'job.cancelled'>): Hea
     resumes: log.resumes.filter((resume) => resume.time <= time),
   };
   const head = headOf(before);
-  if (head.kind !== 'paused' || !head.resumed || !reached) return head;
-  // It was resumed, and a worker has said where it stopped.
-  const trainedOn = cancellation.unfinished || !isSameModel(reached, head.position);
+  if (head.kind !== 'paused' || !reached) return head;
+  // A worker has said where it stopped. Either the job was resumed, or that worker never had the pause's checkpoint.
+  const isAnothersPause =
+    reached.attempt === before.order.at(-1)?.number &&
+    head.position.step > 0 &&
+    !isWithin(pathTo(log, reached).stretches)(head.position.attempt, head.position.step) &&
+    reached.attempt !== head.position.attempt &&
+    reached.step > 0;
+  const trainedOn =
+    isAnothersPause || (head.resumed && (cancellation.unfinished || !isSameModel(reached, head.position)));
   return trainedOn ? attemptHead(before.order.at(-1)) : head;
 }
 

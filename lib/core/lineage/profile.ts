@@ -62,7 +62,8 @@ export function withReport(before: Profile, report: WorkEvent, usage: Usage, isO
       rising: step === 0 ? before.rising : stillRising(before.rising, series, usage, clockMs),
     };
   }
-  const sinceMs = before.stepEnded > 0 ? time - before.lastEnded : 0;
+  // An asynchronous trainer's validation can end after later steps have.
+  const sinceMs = before.stepEnded > 0 ? time - (before.lastEnded <= time ? before.lastEnded : before.stepEnded) : 0;
   const isShort = duration_ms * SHORT_STEP_RATIO < sinceMs;
   const clockMs = Math.max(Math.min(duration_ms, time - before.stepEnded), 0);
   return {
@@ -73,7 +74,8 @@ export function withReport(before: Profile, report: WorkEvent, usage: Usage, isO
     peakStep: peakOf(before.peakStep, usage),
     peakValidation: before.peakValidation,
     latestValidations: before.latestValidations,
-    rising: stillRising(before.rising, 'step', usage, clockMs),
+    // The shorter of two steps, since a pause or a slow save lengthens one of them.
+    rising: stillRising(before.rising, 'step', usage, Math.min(clockMs, before.stepClockMs || Infinity)),
     shortSteps: before.shortSteps + Number(isShort),
     unreportedMs: before.unreportedMs + (isShort ? sinceMs - duration_ms : 0),
   };

@@ -12,8 +12,7 @@ const onOneWorker = (change) => (log, random) => {
   // Where dropped work is paid for, only its dates say whether it came before its failure.
   return (
     told && {
-      isPlausible:
-        log.paysForDroppedWork || (told === UNLESS_IT_OVERRUNS && unlessItOverruns(attempt.paidWork).isPlausible),
+      isPlausible: log.paysForDroppedWork || (told === UNLESS_IT_OVERRUNS && unlessItOverruns(attempt).isPlausible),
     }
   );
 };
@@ -33,20 +32,25 @@ export const CLOCKS = {
   'a creation dated a year ahead': shifted(({ created }) => created, 365 * DAY),
   'a creation in local time, nine hours ahead': shifted(({ created }) => created, 9 * HOUR),
   'a creation dated 1970, by a clock that was never set': ({ created }) => Object.assign(created, { time: 12 }),
-  'a pause in local time, nine hours ahead': shifted(
-    (log, random) => placedEnd(log) && somePause(log, random),
-    9 * HOUR,
-  ),
+  'a pause in local time, nine hours ahead': (log, random) => {
+    const pause = shifted(() => placedEnd(log) && somePause(log, random), 9 * HOUR)(log, random);
+    // A pause cannot be unsent, so one that was resumed is answered by a second resume.
+    const wasResumed = pause && log.after(pause).some(({ type }) => type === 'job.resumed');
+    return (
+      pause && { cure: wasResumed ? [{ type: 'job.resumed', job_id: pause.job_id, time: pause.time + 0.001 }] : [] }
+    );
+  },
   'a resume in local time, eight hours behind': shifted(
     (log, random) => placedEnd(log) && random.pick(log.ofType('job.resumed')),
     -8 * HOUR,
   ),
 
-  'a cancellation that is dated too early, and does not say where it stopped': ({ end, attempts }) => {
+  'a cancellation that is dated too early, and does not say where it stopped': ({ end, attempts, hasSkewedClocks }) => {
     const keptSteps = attempts.at(-1)?.keptSteps;
     if (!end.reached || keptSteps.length === 0) return false;
     Object.assign(end, { time: keptSteps[0].time + 0.001, reached: undefined, unfinished: undefined });
-    return isTooMuchToOverlook(keptSteps.slice(1));
+    // Where clocks differ, nothing but `reached` can say which attempt came last.
+    return isTooMuchToOverlook(keptSteps.slice(1)) && { isPlausible: hasSkewedClocks };
   },
 
   'a fast worker, and a cancellation that does not say where it stopped': ({ end, attempts }) => {

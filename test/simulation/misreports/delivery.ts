@@ -42,8 +42,11 @@ export const DELIVERY = {
   'every rank reporting the same steps as an attempt of its own': (log, random) => {
     const { own, started, number } = random.pick(log.keptAttempts) ?? {};
     if (!started || !namesPosition(log) || number < 1000) return false;
-    for (const event of own) log.insert(event, { ...event, attempt: number + 1 });
-    return true;
+    const copies = own.map((event) => log.insert(event, { ...event, attempt: number + 1 }));
+    // A copy cannot be unsent, but it can be made to drop no work at the customer's cost.
+    const cure = copies.flatMap((copy) => (copy.caused_by ? { ...copy, caused_by: undefined, revision: 1 } : []));
+    // Where dropped work is paid for, two workers may really have run. The job's age still bounds their time.
+    return { cure, isPlausible: log.paysForDroppedWork, isBoundedByAge: true };
   },
 
   'a pause sent again, dated anew, after training has gone on': (log) => {

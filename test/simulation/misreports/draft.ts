@@ -55,10 +55,10 @@ export const positionOf = ({ attempt, step }) => ({ attempt, step });
 export const isAt = (position, { attempt, step }) => position?.attempt === attempt && position.step === step;
 export const beginningOf = ({ time, duration_ms }) => time - duration_ms / 1000;
 
-/** Reports are plausible unless they add up to clearly more than the time from the first one's beginning to the last one's end. */
-export function unlessItOverruns(work) {
-  const span = Math.max(...work.map(({ time }) => time)) - Math.min(...work.map(beginningOf));
-  return { isPlausible: msOf(work) / 1000 <= 1.002 * span + 2 * MINUTE };
+/** An attempt's reports are plausible unless those that are paid for add up to clearly more than the time from the first one's beginning to the last one's end. */
+export function unlessItOverruns({ work, paidWork }) {
+  const span = Math.max(...paidWork.map(({ time }) => time)) - Math.min(...work.map(beginningOf));
+  return { isPlausible: msOf(paidWork) / 1000 <= 1.002 * span + 2 * MINUTE };
 }
 
 /** Whether these are more steps than a worker that is slow to stop could account for. */

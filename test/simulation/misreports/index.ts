@@ -8,6 +8,7 @@
  * - `isPlausible`, where the reports could be the true log of another job. Nobody could do better than to bill them as
  *   sent, so such a job need only be accounted for, and come right once it is cured;
  * - `cure`, what an operator must send besides the true events, or `isBeyondCure` where no event will do;
+ * - `isBoundedByAge`, where no attempt's clock shows the fault, so that only the job's age bounds its time;
  * - `isFlaggedOnArrival`, where it is not enough that the bill is right.
  */
 import { isDeepStrictEqual } from 'node:util';
@@ -46,7 +47,8 @@ export function misreportedJob(random, kind, options) {
     if (!told) continue;
     const cure = told.isBeyondCure ? null : [...corrections(job.events, draft.events), ...(told.cure ?? [])];
     const { isPlausible, isFlaggedOnArrival } = told;
-    return { ...job, misreport: kind, traits, isPlausible, isFlaggedOnArrival, events: draft.events, cure };
+    const truth = told.isBoundedByAge ? { ...job.truth, clockSeconds: (job.endMs - job.startMs) / 1000 } : job.truth;
+    return { ...job, truth, misreport: kind, traits, isPlausible, isFlaggedOnArrival, events: draft.events, cure };
   }
   throw new Error(`No job of ${MOST_TRIES} gave room for: ${kind}`);
 }

@@ -9,8 +9,9 @@ export const OTHER_PROJECT = 'proj-intruder';
 const isKept = (log, position) => log.keptSteps.some((step) => isAt(position, step));
 
 /** A failure cannot be unsent. Its correction says that all the attempt's work survived, and dates it after the end. */
-function withdrawn(failure, { end, keptSteps }) {
-  const corrected = { ...failure, checkpoint: positionOf(keptSteps.at(-1)) };
+function withdrawn(failure, { end, attempts }) {
+  const { steps, keptSteps } = attempts.at(-1);
+  const corrected = { ...failure, checkpoint: positionOf((end.type === 'job.failed' ? steps : keptSteps).at(-1)) };
   return [
     { ...corrected, revision: 1 },
     { ...corrected, revision: 2, time: end.time + HOUR },

@@ -18,19 +18,20 @@ const scaledDown = (divisor) =>
 const scaledUp = (factor) =>
   inOneAttempt(({ work, paidWork }) => {
     for (const report of work) report.duration_ms *= factor;
-    return unlessItOverruns(paidWork);
+    return unlessItOverruns({ work, paidWork });
   });
 
 function accumulateTime(steps) {
   for (const [index, step] of steps.entries()) step.duration_ms += steps[index - 1]?.duration_ms ?? 0;
 }
 
-function accumulateTokens(steps) {
+/** `loaded` is the step whose totals the first of them carries on. */
+function accumulateTokens(steps, loaded) {
   for (const [index, { graders = [] }] of steps.entries()) {
-    for (const [place, grader] of graders.entries()) {
-      grader.model = steps[0].graders[place].model;
-      for (const count of COUNTS.filter((each) => each in grader))
-        grader[count] += steps[index - 1]?.graders[place][count] ?? 0;
+    const before = steps[index - 1] ?? loaded;
+    for (const [place, grader] of before ? graders.entries() : []) {
+      grader.model = before.graders[place].model;
+      for (const count of COUNTS.filter((each) => each in grader)) grader[count] += before.graders[place][count];
     }
   }
 }
@@ -57,27 +58,27 @@ export const QUANTITIES = {
     return true;
   }),
 
-  'time since the worker started, sent as each duration': inOneAttempt(({ steps, paidWork }) => {
+  'time since the worker started, sent as each duration': inOneAttempt(({ steps, work, paidWork }) => {
     accumulateTime(steps);
-    return unlessItOverruns(paidWork);
+    return unlessItOverruns({ work, paidWork });
   }),
 
-  'a running total of time that resets at each checkpoint': inOneAttempt(({ steps, paidWork }, log) => {
+  'a running total of time that resets at each checkpoint': inOneAttempt(({ steps, work, paidWork }, log) => {
     for (const [index, step] of steps.entries()) {
       const before = steps[index - 1];
       if (before && !log.ofType('checkpoint.saved').some((saved) => isAt(saved, before)))
         step.duration_ms += before.duration_ms;
     }
-    return unlessItOverruns(paidWork);
+    return unlessItOverruns({ work, paidWork });
   }),
 
-  'time since the last checkpoint, sent as each duration': inOneAttempt(({ steps, paidWork }, log) => {
+  'time since the last checkpoint, sent as each duration': inOneAttempt(({ steps, work, paidWork }, log) => {
     let since = beginningOf(steps[0]);
     for (const step of steps) {
       step.duration_ms = Math.round((step.time - since) * 1000);
       if (log.ofType('checkpoint.saved').some((saved) => isAt(saved, step))) since = step.time;
     }
-    return unlessItOverruns(paidWork);
+    return unlessItOverruns({ work, paidWork });
   }),
 
   'running totals of tokens': inOneAttempt(({ steps }) => {
@@ -85,8 +86,13 @@ export const QUANTITIES = {
     return tokensOutgrowTime(steps);
   }),
 
-  'running totals of tokens that a restart carries on from its checkpoint': ({ keptSteps, keptAttempts }) => {
-    accumulateTokens(keptSteps);
+  'running totals of tokens that a restart carries on from its checkpoint': ({ attempts, keptAttempts }) => {
+    const allSteps = attempts.flatMap(({ steps }) => steps);
+    for (const { started, steps } of attempts)
+      accumulateTokens(
+        steps,
+        allSteps.find((step) => isAt(started?.from, step)),
+      );
     const [first, second] = keptAttempts;
     return second && first.steps.length === first.keptSteps.length && tokensOutgrowTime(first.steps);
   },
@@ -125,11 +131,11 @@ export const QUANTITIES = {
     tell: inOneAttempt(({ started }) => delete started.gpus),
   },
 
-  'running totals of both time and tokens': inOneAttempt(({ steps, paidWork }) => {
+  'running totals of both time and tokens': inOneAttempt(({ steps, work, paidWork }) => {
     accumulateTokens(steps);
     const isEvident = tokensOutgrowTime(steps);
     accumulateTime(steps);
-    return isEvident && unlessItOverruns(paidWork);
+    return isEvident && unlessItOverruns({ work, paidWork });
   }),
 
   "a validation counted in its own report and in the next step's": inOneAttempt(({ work, paidWork }) => {
@@ -138,15 +144,15 @@ export const QUANTITIES = {
       if (report.type === 'step.completed' && before?.type === 'validation.completed')
         report.duration_ms += before.duration_ms;
     }
-    return unlessItOverruns(paidWork);
+    return unlessItOverruns({ work, paidWork });
   }),
 
   'pipelined steps, each timed from its own first rollout, by a trainer that does not say so': inOneAttempt(
-    ({ steps, paidWork }) => {
+    ({ steps, work, paidWork }) => {
       const beginnings = steps.map(beginningOf);
       for (const [index, step] of steps.entries())
         step.duration_ms = Math.round((step.time - beginnings[Math.max(index - 1, 0)]) * 1000);
-      return unlessItOverruns(paidWork);
+      return unlessItOverruns({ work, paidWork });
     },
   ),
 
@@ -165,12 +171,21 @@ export const QUANTITIES = {
       return true;
     }),
 
-  "the whole job's time sent as the unfinished step": ({ end, created, keptSteps, attempts }, random) => {
+  "the whole job's time sent as the unfinished step": (
+    { end, created, keptSteps, attempts, hasSkewedClocks },
+    random,
+  ) => {
     if (!end.unfinished || !end.reached) return false;
     // Beside a fast worker's steps, only the job's age shows it.
     if (attempts.length === 1 && random.chance(0.5)) for (const event of attempts[0].own) event.time += 540 * MINUTE;
+    // Where every worker has a clock of its own, one step may really have taken hours.
     end.unfinished.duration_ms += msOf(keptSteps);
-    return (2 * msOf(keptSteps)) / 1000 > 1.1 * (end.time - created.time) + 11 * MINUTE;
+    return (
+      (2 * msOf(keptSteps)) / 1000 > 1.1 * (end.time - created.time) + 11 * MINUTE && {
+        isBoundedByAge: true,
+        isPlausible: hasSkewedClocks,
+      }
+    );
   },
 
   'cached tokens counted beside the prompt, not among it': inOneAttempt(({ keptSteps }) => {
