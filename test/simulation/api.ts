@@ -20,12 +20,15 @@ export async function connectApi(world, workers, observer) {
 
   /** `then` gets the status and the body, or nothing if the function crashed or failed. */
   function request(path, body, then, key) {
-    workers.invoke(path === '/billing/events' ? 'receive-events' : 'api', requestTo('POST', path, body, key), (response) =>
-      then(
-        response && response.statusCode !== 500
-          ? { status: response.statusCode, body: JSON.parse(response.body) }
-          : null,
-      ),
+    workers.invoke(
+      path === '/billing/events' ? 'receive-events' : 'api',
+      requestTo('POST', path, body, key),
+      (response) =>
+        then(
+          response && response.statusCode !== 500
+            ? { status: response.statusCode, body: JSON.parse(response.body) }
+            : null,
+        ),
     );
   }
   const mustSucceed = (path) => (answer) => {
@@ -35,7 +38,12 @@ export async function connectApi(world, workers, observer) {
   /** Repeats the request until it is answered. Without `then`, any answer but a 200 fails the run. */
   function post(path, body, then = mustSucceed(path), key = secret) {
     const again = () => post(path, body, then, key);
-    request(path, body, (answer) => (answer ? then(answer) : world.outage ? workers.deadLetters.push(again) : again()), key);
+    request(
+      path,
+      body,
+      (answer) => (answer ? then(answer) : world.outage ? workers.deadLetters.push(again) : again()),
+      key,
+    );
   }
 
   /** A GET that is answered at once and meets no fault, for an invariant to look at. */

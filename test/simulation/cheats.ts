@@ -21,7 +21,8 @@ const about = (choose, cheat) => (events, random) => {
   const chosen = choose(events, random);
   return chosen ? [cheat(chosen, events, random)].flat() : [];
 };
-const anytime = (cheat) => (events, random) => [cheat(events, random)].flat().map((event) => ({ time: anyTime(events, random), ...event }));
+const anytime = (cheat) => (events, random) =>
+  [cheat(events, random)].flat().map((event) => ({ time: anyTime(events, random), ...event }));
 
 export const CHEATS = {
   'a step revised down': about(someStep, (step) => ({ ...step, ...nothing, revision: 1 })),
@@ -37,7 +38,10 @@ export const CHEATS = {
   'an end with the highest revision': anytime(() => ({ type: 'job.failed', checkpoint: null, revision: 100 })),
   'an early end': anytime((events, random) => ({ type: 'job.failed', checkpoint: someCheckpoint(events, random) })),
   'a cancellation': anytime((events, random) => ({ type: 'job.cancelled', reached: someCheckpoint(events, random) })),
-  'a pause at an early checkpoint': anytime((events, random) => ({ type: 'job.paused', checkpoint: someCheckpoint(events, random) })),
+  'a pause at an early checkpoint': anytime((events, random) => ({
+    type: 'job.paused',
+    checkpoint: someCheckpoint(events, random),
+  })),
   'a restart from an early checkpoint': anytime((events, random) => ({
     type: 'attempt.started',
     attempt: newAttempt(random),

@@ -3,6 +3,7 @@
  * also try to lower its bill. Billing meets the same races and crashes as in `run.ts`.
  */
 import assert from 'node:assert/strict';
+import { least } from '../../lib/core/money/money.ts';
 import { createApiKey } from '../../lib/keys/api-keys.ts';
 import { CUSTOMER, someTariff } from '../support/platform/tariffs.ts';
 import { someTraits } from '../support/platform/traits.ts';
@@ -12,6 +13,7 @@ import { totalOf, unitsIn } from '../support/truth.ts';
 import { CHEATS } from './cheats.ts';
 import { assertAllAudited, assertJobRight, assertJobUnflagged, billOf } from './invariants.ts';
 import { reconcileUntilAtRest, setUp } from './set-up.ts';
+import { billed, termsOf } from './through-bill.ts';
 import { START_MS, weatherOf } from './weather.ts';
 
 const JOB_ID = 'job';
@@ -22,21 +24,46 @@ export async function simulateJobKey(seed) {
   weather.faults.lostMessage = 0;
   // A job's key may not correct a step.
   const traits = { ...someTraits(random, tariff), corrects: false, alwaysEnds: true };
-  const job = simulateJob(random, { jobId: JOB_ID, projectId: 'proj-a', startMs: START_MS, tariff, traits, burst: random.pick([4, 4, 12, 60]) });
+  const job = simulateJob(random, {
+    jobId: JOB_ID,
+    projectId: 'proj-a',
+    startMs: START_MS,
+    tariff,
+    traits,
+    burst: random.pick([4, 4, 12, 60]),
+  });
   const run = await setUp(random, { weather, tariff, startMs: job.endMs });
   const { world, workers, api, observer } = run;
   const { secret } = await createApiKey(world.table, { role: 'job', jobId: JOB_ID, createdAt: 0 });
-  if (tariff.hasCustomer) api.post('/billing/customers', { id: CUSTOMER.id, name: 'Acme', project_ids: CUSTOMER.projectIds });
+  if (tariff.hasCustomer)
+    api.post('/billing/customers', { id: CUSTOMER.id, name: 'Acme', project_ids: CUSTOMER.projectIds });
   await workers.drain();
 
+  const [fromThePlatform, tried] = [[], []];
   async function fromPlatform(events) {
+    fromThePlatform.push(...events);
     run.send([events]);
     await workers.drain();
   }
-  /** The third law: whatever a worker sends, its job's charges do not fall. */
+  /**
+   * The third law: whatever a worker sends, its job's charges do not fall. The one exception is work that the platform
+   * itself has reported as lost, and that only the worker's own false pause had put on the bill.
+   */
   async function fromWorker(events, what) {
-    const before = await chargedAtRest(run);
-    api.post('/billing/events', events.map((event) => ({ ...event, job_id: JOB_ID })), undefined, secret);
+    const charged = await chargedAtRest(run);
+    const hasLostWork = fromThePlatform.some(
+      ({ type, from }, at) => type === 'attempt.failed' || (from !== undefined && at > 2),
+    );
+    const mayBeOvercharged = hasLostWork && tried.some((cheat) => cheat.startsWith('a pause'));
+    const before = mayBeOvercharged
+      ? least(charged, totalOf(billed(fromThePlatform, termsOf(tariff)).charges))
+      : charged;
+    api.post(
+      '/billing/events',
+      events.map((event) => ({ ...event, job_id: JOB_ID })),
+      undefined,
+      secret,
+    );
     await workers.drain();
     const after = await chargedAtRest(run);
     assert.ok(after >= before, `With ${what}, a job's key took its charges from ${before} to ${after}`);
@@ -44,7 +71,6 @@ export async function simulateJobKey(seed) {
 
   const [created, ...events] = job.events;
   const [isWorkerReporting, cheatChance] = [random.chance(0.5), random.pick([0, 0.5, 0.5])];
-  const tried = [];
   await fromPlatform([created]);
   for (let sent = 0; sent < events.length; ) {
     const next = events.slice(sent, sent + random.int(1, Math.min(Math.ceil(events.length / 3), 100)));
@@ -65,7 +91,11 @@ export async function simulateJobKey(seed) {
   if (tried.length > 0) await fromPlatform([{ ...end, revision: 1 }]);
   await reconcileUntilAtRest(run);
   assert.deepEqual(world.violations, []);
-  assert.equal((await billOf(observer, JOB_ID)).job.status, job.truth.status, 'the platform can always correct the end');
+  assert.equal(
+    (await billOf(observer, JOB_ID)).job.status,
+    job.truth.status,
+    'the platform can always correct the end',
+  );
   if (tried.length === 0) await Promise.all([assertJobRight(observer, world, job), assertJobUnflagged(observer, job)]);
   await assertAllAudited(observer, [{ ...job, truth: tried.length > 0 ? {} : job.truth }]);
   return { figures: { jobs: 1, cheats: tried.length }, injected: world.injected };
@@ -84,5 +114,8 @@ function assertFlaggedUnlessPaid({ job, charges, flags }, { truth }, tried) {
   if (flags.length > 0 || totalOf(charges) >= unitsIn(truth.total)) return;
   const kept = job.usage_metrics.training_time_seconds;
   const mostUnflagged = Math.max(3600, kept) + truth.longestSeconds + 1;
-  assert.ok(truth.seconds - kept <= mostUnflagged, `With ${tried}, ${job.billing.charged} is charged for ${truth.total}, and nothing is flagged`);
+  assert.ok(
+    truth.seconds - kept <= mostUnflagged,
+    `With ${tried}, ${job.billing.charged} is charged for ${truth.total}, and nothing is flagged`,
+  );
 }

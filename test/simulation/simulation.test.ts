@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { seeded } from '../support/random.ts';
 import { simulateBudgets } from './budgets.ts';
+import { simulateJobKey } from './job-keys.ts';
 import { seedThatCatches } from './mutations.ts';
 import { OUTAGES } from './outages.ts';
 import { simulate } from './run.ts';
@@ -29,6 +30,12 @@ test('under those faults no shared budget is passed, unless the platform is unru
   let passed = 0;
   for (let seed = 0; seed < 60; seed++) passed += (await replayable(simulateBudgets, seed)).figures.budgetsPassed;
   expect(passed).toBeGreaterThan(0);
+});
+
+test('a worker with a job key takes nothing from its bill, whatever it sends', async () => {
+  let cheats = 0;
+  for (let seed = 0; seed < 80; seed++) cheats += (await replayable(simulateJobKey, seed)).figures.cheats;
+  expect(cheats).toBeGreaterThan(80);
 });
 
 test('a run replays exactly from its seed', async () => {

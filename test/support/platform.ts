@@ -304,7 +304,12 @@ export function simulateJob(
     computeCharged: (isFinal ? count : (atPauses.at(-1) ?? costOf([]))).compute,
     totalsAtPauses: atPauses.map(({ total }) => total),
     lostSeconds: Math.floor((timeOf(allWork) - timeOf(paid)) / 1000),
-    longestSeconds: Math.max(0, ...[...allWork, ...unfinished.map(({ report }) => report)].map(({ duration_ms }) => Math.ceil(duration_ms / 1000))),
+    longestSeconds: Math.max(
+      0,
+      ...[...allWork, ...unfinished.map(({ report }) => report)].map(({ duration_ms }) =>
+        Math.ceil(duration_ms / 1000),
+      ),
+    ),
     /** The most time that the paid work's clocks have room for, however its durations are reported. */
     clockSeconds: Math.ceil(clockMsOf([...doneOf(paid), ...unfinished], now - startMs) / 1000),
     /** A misreport would look just the same, so billing asks on purpose. The bill must be exact all the same. */

@@ -3,6 +3,7 @@ import { conflicts } from '../doubts/conflicts.ts';
 import type { BillInDoubt, Doubt } from '../doubts/doubt.ts';
 import {
   chargedLoss,
+  chargedUnfinishedLoss,
   failureBeforeCancellation,
   nullCheckpoint,
   startFromNothing,
@@ -41,6 +42,7 @@ export function openDoubts(
       ...doubt,
       usage: withoutUsage(doubt.usage, billable.freeTokens),
     })),
+    ...(billable.isUnfinishedStanding ? chargedUnfinishedLoss(bill) : []),
     ...unconfirmedLoss(bill, lost),
     ...startFromNothing(bill, lost),
     ...nullCheckpoint(bill, lost),
