@@ -34,9 +34,10 @@ export function paidLines({ log, billing, record: { state }, settlement: { price
   const paidBy = (extent: Extent): Set<Piece> => {
     const kept = keptRuns(log, extent);
     const offPath = extent.event && offPathWork(log, extent, kept, prices?.lostWork ?? 'free', state);
+    // The extent's unfinished step is a copy of the same report.
     return piecesOf({
       runs: [...kept, ...(offPath?.abandoned ?? [])],
-      unfinished: extent.event?.type === 'job.cancelled' ? billing.billable.unfinished : undefined,
+      unfinished: extent.unfinished && billing.billable.unfinished,
     });
   };
   const paidAtLatest = paidBy(settled);

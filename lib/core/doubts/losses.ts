@@ -3,7 +3,7 @@ import { describeEvent } from '../events/identity.ts';
 import { headAt, headOf } from '../lineage/head.ts';
 import { type Attempt, type JobLog, namedCheckpoints } from '../lineage/job-log.ts';
 import { pathTo, tipOf } from '../lineage/path.ts';
-import { usageAdded, usageOfReport, usageOfUnfinished, usageOnClock } from '../lineage/run-usage.ts';
+import { usageAdded, usageOfReport, usageOnClock } from '../lineage/run-usage.ts';
 import type { Run } from '../lineage/runs.ts';
 import { unconfirmedRuns } from '../lineage/unconfirmed.ts';
 import { durationMsOf, sumUsage } from '../metering/usage.ts';
@@ -15,22 +15,15 @@ import { aboutLostWork, type BillInDoubt, type Doubt } from './doubt.ts';
 const CONFIRM =
   "If the work was lost, send the worker's attempt.failed, attempt.started or job.failed again, with a platform's key or on the queue.";
 
-const CHARGED_LOSS = {
-  code: 'charged_loss',
-  reason: "Only the job's key says that some charged work was lost, so the charge stands until the loss is confirmed.",
-  cure: `${CONFIRM} The charge is then given back.`,
-} as const;
-export const UNFINISHED_LOSS = { ...CHARGED_LOSS, occurrence: 'unfinished' } as const;
-
 /** `standing` is work that a job's key says was lost, and that stays on the bill because it had been charged. */
 export function chargedLoss(bill: BillInDoubt, standing: readonly Run[]): Doubt[] {
   const others = standing.length > 0 ? bill.runs.filter((run) => !standing.includes(run)) : [];
-  return aboutLostWork({ ...bill, runs: others }, standing, () => CHARGED_LOSS);
-}
-
-/** The same, for the part of a step that a cancellation cut short. */
-export function chargedUnfinishedLoss({ log, extent: { unfinished }, runs }: BillInDoubt): Doubt[] {
-  return unfinished ? [{ ...UNFINISHED_LOSS, usage: usageOfUnfinished(log, unfinished, runs) }] : [];
+  return aboutLostWork({ ...bill, runs: others }, standing, () => ({
+    code: 'charged_loss',
+    reason:
+      "Only the job's key says that some charged work was lost, so the charge stands until the loss is confirmed.",
+    cure: `${CONFIRM} The charge is then given back.`,
+  }));
 }
 
 /** Crashes are ordinary. But a worker could train for free by saying that it lost its work, again and again. */
@@ -81,15 +74,12 @@ export function nullCheckpoint(bill: BillInDoubt, lost: readonly Run[]): Doubt[]
   }));
 }
 
-export function failureBeforeCancellation({ log, extent, runs }: BillInDoubt, lost: readonly Run[]): Doubt[] {
+export function failureBeforeCancellation({ log, runs }: BillInDoubt, lost: readonly Run[]): Doubt[] {
   const { final, order } = log;
   const failed = order.at(-1)?.failed;
   if (final?.type !== 'job.cancelled' || !failed || failed.time > final.time || failed.time < final.time - MINUTE_MS)
     return [];
-  const cutShort =
-    final.unfinished && !extent.unfinished
-      ? [usageOfReport(log, { ...final.unfinished, attempt: failed.attempt })]
-      : [];
+  const cutShort = final.unfinished ? [usageOfReport(log, { ...final.unfinished, attempt: failed.attempt })] : [];
   const usage = sumUsage([usageAdded(log, runs, runsOfAttempts(lost, order.slice(-1))), ...cutShort]);
   if (usage.size === 0) return [];
   return [

@@ -24,12 +24,6 @@ export function unconfirmedRuns(log: JobLog, lost: readonly Run[], lostWork: Los
   return lost.filter(({ attempt, last }) => !isConfirmed(attempt, last));
 }
 
-/** Whether only a job's key says that an attempt had stopped training before its job was cancelled. */
-export function isStopUnconfirmed(log: JobLog, attempt: number, lostWork: LostWork): boolean {
-  if (!movesOf(log).some(({ byJobKey }) => byJobKey) || (log.final && revisionOf(log.final) > 0)) return false;
-  return !isWithin(confirmedByFailures(log, lostWork))(attempt, MAX_STEP);
-}
-
 /**
  * A failure or a restart that the platform reports confirms the loss of what it leaves behind. It does not if the
  * customer would pay for that work, since the work is then free only because of something that a job's key said.

@@ -9,14 +9,12 @@ import { sumUsage, type Usage, withoutUsage } from '../metering/usage.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { addedEarlier, undecided, underCeilings } from '../remedies/resolution.ts';
 import type { BillingState } from './billing-state.ts';
-import { type OffPath, offPathWork, standingUnfinished } from './off-path.ts';
+import { type OffPath, offPathWork } from './off-path.ts';
 
 /** What a bill pays for, as far as it has been reported. Each of the four usages is a part of the one before. */
 export interface Billable extends Extent, OffPath {
   /** Those on the path, and then those that were abandoned. */
   runs: Run[];
-  /** `unfinished` is paid for only because it had been charged, like `standing`. */
-  isUnfinishedStanding: boolean;
   /** Of the runs and of any unfinished step. */
   reported: Usage;
   /** Less what an operator has written off. */
@@ -30,13 +28,10 @@ export interface Billable extends Extent, OffPath {
 }
 
 /** Without prices, as before `job.created` has arrived, nothing is billed and so nothing is in doubt. */
-export function billableOf(log: JobLog, asReported: Extent, prices: JobPrices | null, state: BillingState): Billable {
+export function billableOf(log: JobLog, extent: Extent, prices: JobPrices | null, state: BillingState): Billable {
   const { resolution } = log;
-  const lostWork = prices?.lostWork ?? 'free';
-  const unfinished = standingUnfinished(log, asReported, lostWork, state);
-  const extent = unfinished ? { ...asReported, unfinished } : asReported;
   const kept = keptRuns(log, extent);
-  const offPath = offPathWork(log, extent, kept, lostWork, state);
+  const offPath = offPathWork(log, extent, kept, prices?.lostWork ?? 'free', state);
   const runs = [...kept, ...offPath.abandoned];
   const more = [
     ...(extent.unfinished ? [usageOfUnfinished(log, extent.unfinished, runs)] : []),
@@ -59,7 +54,6 @@ export function billableOf(log: JobLog, asReported: Extent, prices: JobPrices | 
     ...extent,
     ...offPath,
     runs,
-    isUnfinishedStanding: unfinished !== undefined,
     reported,
     undoubted,
     usage,

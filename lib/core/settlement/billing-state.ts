@@ -24,8 +24,6 @@ export interface BillingState {
   paidTo: Record<string, Position>;
   /** The steps that are paid for though the model does not keep them: on the lines that are charged at each pause, and on graders'. */
   paidOffPath?: { promptly: StepRange[]; deferred: StepRange[] };
-  /** The attempt whose step a cancellation cut short, where that part of a step has been charged. */
-  unfinishedOn?: number | undefined;
   chargeCount: number;
   /** The latest billing event that has settled. */
   settled: {

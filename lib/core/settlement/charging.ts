@@ -113,7 +113,6 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
     return { ...charge, explanation: terms.explanation ?? explanationOf(charge, log, prices, isHeld) };
   });
   state.paidTo = paidTo;
-  if (billable.unfinished || state.unfinishedOn) state.unfinishedOn = billable.unfinished?.attempt;
   if (state.paidOffPath || billable.abandoned.length > 0) state.paidOffPath = paidOffPath;
   state.settled = { turn, deferredBilled: earlier?.deferredBilled === true || (deferredOwed && !gradersDue), unbilled };
   return { billable, charges, gradersDue };

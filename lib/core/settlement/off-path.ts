@@ -1,17 +1,15 @@
 /* The work that a bill pays for though the model does not keep it. */
-import { UNFINISHED_LOSS } from '../doubts/losses.ts';
 import { abandonedRuns } from '../lineage/abandoned.ts';
 import { type Extent, lostRuns } from '../lineage/fates.ts';
 import type { JobLog } from '../lineage/job-log.ts';
 import { pathTo } from '../lineage/path.ts';
 import { isWithin, type StepRange } from '../lineage/position.ts';
-import { type Unfinished, usageIn } from '../lineage/run-usage.ts';
+import { usageIn } from '../lineage/run-usage.ts';
 import type { Run } from '../lineage/runs.ts';
-import { isStopUnconfirmed, unconfirmedRuns } from '../lineage/unconfirmed.ts';
+import { unconfirmedRuns } from '../lineage/unconfirmed.ts';
 import { NO_USAGE, type Usage, usageWhere } from '../metering/usage.ts';
 import { sectionOf } from '../pricing/job-price.ts';
 import type { LostWork } from '../pricing/price-book.ts';
-import { decisionKeyOf } from '../remedies/resolution.ts';
 import type { BillingState } from './billing-state.ts';
 
 export interface OffPath {
@@ -50,18 +48,6 @@ export function offPathWork(
     (key) => sectionOf(key) === 'graders',
   );
   return { abandoned: [...byRules, ...billed, ...standing], standing, freeTokens };
-}
-
-/** The part of a step that a cancellation cut short, where it was charged and a job's key has since said otherwise. */
-export function standingUnfinished(
-  log: JobLog,
-  { event, unfinished }: Extent,
-  lostWork: LostWork,
-  { unfinishedOn: attempt }: BillingState,
-): Unfinished | undefined {
-  if (!attempt || attempt === unfinished?.attempt || event?.type !== 'job.cancelled' || !event.unfinished) return;
-  const stands = isStopUnconfirmed(log, attempt, lostWork) && !log.resolution?.decided[decisionKeyOf(UNFINISHED_LOSS)];
-  return stands ? { ...event.unfinished, attempt, time: event.time } : undefined;
 }
 
 /** The steps whose graders' tokens have been charged, or those whose other lines have. */

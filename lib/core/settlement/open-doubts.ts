@@ -3,7 +3,6 @@ import { conflicts } from '../doubts/conflicts.ts';
 import type { BillInDoubt, Doubt } from '../doubts/doubt.ts';
 import {
   chargedLoss,
-  chargedUnfinishedLoss,
   failureBeforeCancellation,
   nullCheckpoint,
   startFromNothing,
@@ -42,7 +41,6 @@ export function openDoubts(
       ...doubt,
       usage: withoutUsage(doubt.usage, billable.freeTokens),
     })),
-    ...(billable.isUnfinishedStanding ? chargedUnfinishedLoss(bill) : []),
     ...unconfirmedLoss(bill, lost),
     ...startFromNothing(bill, lost),
     ...nullCheckpoint(bill, lost),
