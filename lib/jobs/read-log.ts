@@ -34,7 +34,11 @@ export function logOf(
     ...reading,
     createdRevision: state.createdRevision,
     remedied: state.remedied,
-    paidOffPath: Object.values(state.paidOffPath ?? {}).flat(),
+    // A run must end where a charge does. A cancellation's charge may end at a step that no event names.
+    paidOffPath: [
+      ...Object.values(state.paidOffPath ?? {}).flat(),
+      ...Object.values(state.paidTo).map(({ attempt, step }) => ({ attempt, first: 1, last: step })),
+    ],
   });
 }
 

@@ -34,10 +34,9 @@ export function paidLines({ log, billing, record: { state }, settlement: { price
   const paidBy = (extent: Extent): Set<Piece> => {
     const kept = keptRuns(log, extent);
     const offPath = extent.event && offPathWork(log, extent, kept, prices?.lostWork ?? 'free', state);
-    // The extent's unfinished step is a copy of the same report.
     return piecesOf({
       runs: [...kept, ...(offPath?.abandoned ?? [])],
-      unfinished: extent.unfinished && billing.billable.unfinished,
+      unfinished: extent.event?.type === 'job.cancelled' ? billing.billable.unfinished : undefined,
     });
   };
   const paidAtLatest = paidBy(settled);

@@ -4,7 +4,7 @@ import { mapUsage, NO_USAGE, sharedUsage, sumUsage, type Usage, unpackUsage, wit
 import { least, positive } from '../money/money.ts';
 import type { Resolution } from './remedied.ts';
 
-export function decisionKeyOf({ code, occurrence }: Doubt): string {
+export function decisionKeyOf({ code, occurrence }: Pick<Doubt, 'code' | 'occurrence'>): string {
   return `${code} ${occurrence}`;
 }
 

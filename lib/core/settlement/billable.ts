@@ -10,11 +10,14 @@ import type { JobPrices } from '../pricing/job-prices.ts';
 import { addedEarlier, undecided, underCeilings } from '../remedies/resolution.ts';
 import type { BillingState } from './billing-state.ts';
 import { type OffPath, offPathWork } from './off-path.ts';
+import { standingUnfinished } from './standing-unfinished.ts';
 
 /** What a bill pays for, as far as it has been reported. Each of the four usages is a part of the one before. */
 export interface Billable extends Extent, OffPath {
   /** Those on the path, and then those that were abandoned. */
   runs: Run[];
+  /** The unfinished step is on the bill only because it had been charged. */
+  isUnfinishedStanding: boolean;
   /** Of the runs and of any unfinished step. */
   reported: Usage;
   /** Less what an operator has written off. */
@@ -28,8 +31,10 @@ export interface Billable extends Extent, OffPath {
 }
 
 /** Without prices, as before `job.created` has arrived, nothing is billed and so nothing is in doubt. */
-export function billableOf(log: JobLog, extent: Extent, prices: JobPrices | null, state: BillingState): Billable {
+export function billableOf(log: JobLog, asReported: Extent, prices: JobPrices | null, state: BillingState): Billable {
   const { resolution } = log;
+  const standing = prices && standingUnfinished(log, asReported, prices, state);
+  const extent = standing ? { ...asReported, unfinished: standing } : asReported;
   const kept = keptRuns(log, extent);
   const offPath = offPathWork(log, extent, kept, prices?.lostWork ?? 'free', state);
   const runs = [...kept, ...offPath.abandoned];
@@ -53,6 +58,7 @@ export function billableOf(log: JobLog, extent: Extent, prices: JobPrices | null
   return {
     ...extent,
     ...offPath,
+    isUnfinishedStanding: Boolean(standing),
     runs,
     reported,
     undoubted,

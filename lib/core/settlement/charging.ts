@@ -113,6 +113,8 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
     return { ...charge, explanation: terms.explanation ?? explanationOf(charge, log, prices, isHeld) };
   });
   state.paidTo = paidTo;
+  if (event && billable.unfinished)
+    state.paidUnfinished = { attempt: billable.unfinished.attempt, revision: revisionOf(event) };
   if (state.paidOffPath || billable.abandoned.length > 0) state.paidOffPath = paidOffPath;
   state.settled = { turn, deferredBilled: earlier?.deferredBilled === true || (deferredOwed && !gradersDue), unbilled };
   return { billable, charges, gradersDue };

@@ -36,13 +36,18 @@ export function offPathWork(
   // A validation that is left out beside a step that is paid for has a reason of its own to be free.
   const paid = [...kept, ...byRules];
   const isPaid = isWithin([...extent.path.stretches, ...byRules]);
-  const lost = lostRuns(log, paid).filter(({ attempt, last }) => !isPaid(attempt, last));
+  const unpaid = lostRuns(log, paid);
+  const lost = unpaid.filter(({ attempt, last }) => !isPaid(attempt, last));
   const billed = runsWithin(lost, billedSteps);
   const unconfirmed = unconfirmedRuns(log, runsWithin(lost, billedSteps, false), lostWork);
   if (unconfirmed.length === 0) return { abandoned: [...byRules, ...billed], standing: [], freeTokens: NO_USAGE };
 
   const [promptly, deferred] = [chargedSteps(log, state, false), chargedSteps(log, state, true)];
-  const standing = runsWithin(unconfirmed, [...promptly, ...deferred]);
+  const standingSteps = runsWithin(unconfirmed, [...promptly, ...deferred]);
+  // A validation that was charged on the way to a step stands with that step.
+  const isStanding = isWithin(standingSteps);
+  const onTheWay = unpaid.filter(({ attempt, last }) => isPaid(attempt, last) && isStanding(attempt, last + 1));
+  const standing = [...onTheWay, ...standingSteps];
   const freeTokens = usageWhere(
     usageIn(log, runsWithin(standing, deferred, false)),
     (key) => sectionOf(key) === 'graders',

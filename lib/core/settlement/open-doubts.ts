@@ -21,6 +21,7 @@ import { estimated, linesOf, priceOf, whyUnpriced } from '../pricing/lines.ts';
 import { undecided } from '../remedies/resolution.ts';
 import { type Billable, billableOf } from './billable.ts';
 import type { Settlement } from './settlement.ts';
+import { chargedUnfinished } from './standing-unfinished.ts';
 
 /** `lost` is the work that `billable` does not pay for, and `unexplained` the part of it that has no reason to be lost. */
 export function openDoubts(
@@ -33,6 +34,7 @@ export function openDoubts(
   const bill: BillInDoubt = { log, prices, extent: billable, runs: billable.runs };
   const spendOf = (other: JobLog): Cents =>
     priceOf(billableOf(other, extentOf(other, other.final), prices, state).payable, estimated(prices));
+  const { unfinished, isUnfinishedStanding } = billable;
   const others = [
     ...sharedId(bill),
     ...conflicts(bill, spendOf),
@@ -41,6 +43,7 @@ export function openDoubts(
       ...doubt,
       usage: withoutUsage(doubt.usage, billable.freeTokens),
     })),
+    ...(unfinished && isUnfinishedStanding ? [chargedUnfinished(log, unfinished, billable.runs)] : []),
     ...unconfirmedLoss(bill, lost),
     ...startFromNothing(bill, lost),
     ...nullCheckpoint(bill, lost),

@@ -1,7 +1,8 @@
 import { hasJobKeyReports, type JobLog } from '../lineage/job-log.ts';
+import { FURTHER_METERS, meterOf } from '../metering/meters.ts';
 import type { Usage } from '../metering/usage.ts';
 import { toCents } from '../money/money.ts';
-import { type Line, linesOf, type Pricing } from '../pricing/lines.ts';
+import { emptyLinesOf, type Line, linesOf, type Pricing } from '../pricing/lines.ts';
 import type { Billable } from './billable.ts';
 import type { ChargedLine } from './charge.ts';
 
@@ -18,12 +19,18 @@ export function standingLines(
   prices: Pricing,
 ): Line[] {
   const lines = linesOf(usage, prices);
-  if (usage === undoubted || charged.length === 0 || !hasJobKeyReports(log)) return lines;
-  return linesOf(undoubted, prices).flatMap((whole) => {
+  // Meters past the limit lose their names, so a worker could hide a charged one by naming many others before it.
+  const hidesMeters = [...undoubted.keys()].some((key) => meterOf(key).name === FURTHER_METERS);
+  if ((usage === undoubted && !hidesMeters) || charged.length === 0 || !hasJobKeyReports(log)) return lines;
+  const wholes = linesOf(undoubted, prices);
+  const hidden = hidesMeters
+    ? emptyLinesOf(prices).filter((empty) => !wholes.some(({ key }) => key === empty.key))
+    : [];
+  return [...wholes, ...hidden].flatMap((whole) => {
     const line = lines.find(({ key }) => key === whole.key);
     const before = charged.find(({ key }) => key === whole.key);
     const cents = toCents(before?.amount ?? '0', prices.currency);
     if (!before || (line?.cents ?? 0n) >= cents) return line ?? [];
-    return whole.cents <= cents ? whole : { ...whole, quantities: before.quantities, cents };
+    return whole.cents <= cents && !hidesMeters ? whole : { ...whole, quantities: before.quantities, cents };
   });
 }

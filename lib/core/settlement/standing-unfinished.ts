@@ -1,0 +1,44 @@
+/* The part of a step that a cancellation cut short is no run, so its charge needs a rule of its own to stand. */
+import type { Doubt } from '../doubts/doubt.ts';
+import { revisionOf } from '../events/identity.ts';
+import type { Extent } from '../lineage/fates.ts';
+import { hasJobKeyReports, type JobLog } from '../lineage/job-log.ts';
+import { type Unfinished, usageOfUnfinished } from '../lineage/run-usage.ts';
+import type { Run } from '../lineage/runs.ts';
+import type { Cents } from '../money/money.ts';
+import type { JobPrices } from '../pricing/job-prices.ts';
+import { priceOf } from '../pricing/lines.ts';
+import { decisionKeyOf } from '../remedies/resolution.ts';
+import type { BillingState } from './billing-state.ts';
+
+const OCCURRENCE = { code: 'charged_loss', occurrence: 'unfinished' } as const;
+
+/**
+ * The unfinished step as it was charged, where a job's key has since said that no worker was training, or that a cheaper
+ * one was. The charge stands until the platform reports that failure or corrects the cancellation, or an operator decides.
+ */
+export function standingUnfinished(
+  log: JobLog,
+  { event, unfinished }: Extent,
+  prices: JobPrices,
+  { paidUnfinished: paid }: BillingState,
+): Unfinished | undefined {
+  if (event?.type !== 'job.cancelled' || !event.unfinished || paid?.revision !== revisionOf(event)) return undefined;
+  const charged = { ...event.unfinished, attempt: paid.attempt, time: event.time };
+  const centsOf = (step: Unfinished): Cents =>
+    priceOf(usageOfUnfinished(log, step, log.attempts.get(step.attempt)?.runs ?? []), prices);
+  if (centsOf(charged) <= (unfinished ? centsOf(unfinished) : 0n) || !hasJobKeyReports(log)) return undefined;
+  const { failed } = log.attempts.get(paid.attempt) ?? {};
+  const isConfirmed = (failed && !failed.byJobKey) || log.resolution?.decided[decisionKeyOf(OCCURRENCE)];
+  return isConfirmed ? undefined : charged;
+}
+
+/** The flag on a charge that stands in this way. `paid` are the runs that the bill pays for. */
+export function chargedUnfinished(log: JobLog, unfinished: Unfinished, paid: readonly Run[]): Doubt {
+  return {
+    ...OCCURRENCE,
+    reason: `Only the job's key says that attempt ${unfinished.attempt} had stopped before the cancellation, so the charge for its unfinished step stands.`,
+    cure: 'If it had stopped, send job.cancelled again with a higher revision and without "unfinished".',
+    usage: usageOfUnfinished(log, unfinished, paid),
+  };
+}
