@@ -112,7 +112,11 @@ export function pricesFor(
 function addPrices(prices: JobPrices, book: PriceBook, purchase: Purchase, wanted: ReadonlySet<MeterKey>): void {
   const { byMeter } = prices;
   const lines = new Map(Object.entries(byMeter).map(([key, price]) => [lineKeyFor(key, price), price]));
-  const sold = new Set(Object.keys(byMeter).flatMap((key) => (isTime(key) ? [] : soldAs(key))));
+  // A meter that had its price before earlier steps arrived may now be past the limit, and then takes up no room.
+  const inUse = new Set([...wanted].map(soldAs));
+  const sold = new Set(
+    Object.keys(byMeter).flatMap((key) => (isTime(key) || !inUse.has(soldAs(key)) ? [] : soldAs(key))),
+  );
   let bytes = bytesOf(byMeter);
   // Time comes first, so that it is never what a limit holds.
   const keys = [...new Set([MILLISECONDS, ...wanted])].sort((a, b) => +isTime(b) - +isTime(a) || (a < b ? -1 : 1));
