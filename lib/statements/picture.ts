@@ -82,10 +82,11 @@ function seriesOf({ log, billing, settlement: { prices } }: History): Statement[
       return [...wait, latest];
     });
   const price = (usage: Usage): string => formatCents(prices ? priceOf(usage, prices) : 0n, billing.currency);
-  return thinned(points, MOST_POINTS).map(({ ms, step, kept, lost }) => ({
+  // A doubt, or an operator's decision on one, can make the job's spend differ from the price of its kept work.
+  return thinned(points, MOST_POINTS).map(({ ms, step, kept, lost }, index, { length }) => ({
     time: wholeSeconds(ms),
     step,
-    spend: price(kept),
+    spend: index === length - 1 ? formatCents(billing.spend, billing.currency) : price(kept),
     lost: price(lost),
   }));
 }

@@ -130,7 +130,9 @@ function pendingCorrection({ billing, record: { state } }: History, rows: readon
 function resolution({ log, billing, record: { state } }: History, rows: readonly Row[], now: number): Row[] {
   if (!log.resolution && billing.spend === totalCents(rows, 'charged') + totalCents(rows, 'accrued')) return [];
   const [chargedSeconds, spentSeconds] = [secondsOf(state.lines), secondsOf(billing.lines)];
+  const kept = rows.filter(({ status }) => status !== 'lost');
   const figures = {
+    amount: billing.spend - totalCents(kept, 'amount'),
     charged: billing.charged - totalCents(rows, 'charged'),
     accrued: billing.spend - billing.charged - totalCents(rows, 'accrued'),
     billedSeconds: chargedSeconds - totalSeconds(rows, 'billedSeconds'),
