@@ -11,6 +11,7 @@ import { wholeSeconds } from '../core/time.ts';
 import type { History } from '../jobs/history.ts';
 import { reportReader } from '../jobs/run-reports.ts';
 import type { Listed } from '../platform/http/listed.ts';
+import { asPartOfId } from '../platform/http/lists.ts';
 import type { Table } from '../platform/table/table.ts';
 import { correctionsAfter, reportAsBilled } from './as-billed.ts';
 import { explainedCharge } from './explained-charge.ts';
@@ -125,5 +126,5 @@ function behind(history: ChargedJob, charge: Charge, ranges: readonly StepRange[
 }
 
 function idOf({ kind, attempt, step, name }: Entry): string {
-  return `${kind}-${attempt}-${step}${name ? `-${name}` : ''}`;
+  return `${kind}-${attempt}-${step}${name ? `-${asPartOfId(name)}` : ''}`;
 }

@@ -5,6 +5,7 @@ import { PHASES } from '../../core/events/schema.ts';
 import { comparePositions, describePosition } from '../../core/lineage/position.ts';
 import { SECOND_MS, wholeSeconds } from '../../core/time.ts';
 import type { Listed } from '../../platform/http/listed.ts';
+import { asPartOfId } from '../../platform/http/lists.ts';
 import { describeCrash, describeEnd, describePause, describeStart, PHASE_NAMES } from '../words.ts';
 import type { CheckpointObject, JobEventObject } from './openai-schemas.ts';
 
@@ -52,7 +53,8 @@ function compareAlike(a: JobEvent, b: JobEvent): number {
 
 /** From the event's key, so it stays the same whatever arrives later. */
 export function eventId(event: JobEvent): string {
-  return ['ftevent', event.job_id, event.type, ...keyValuesOf(event)].join('-');
+  const key = keyValuesOf(event).map((value) => asPartOfId(String(value)));
+  return ['ftevent', event.job_id, event.type, ...key].join('-');
 }
 
 /** What an id says of an attempt's event. Undefined for any other id. */
@@ -73,7 +75,7 @@ function messageOf(event: JobEvent, plannedSteps: number | undefined): string {
     case 'step.completed':
       return `Step ${event.step}${plannedSteps ? `/${plannedSteps}` : ''} took ${event.duration_ms / SECOND_MS} s`;
     case 'validation.completed':
-      return `Validation of ${describePosition(event)} took ${event.duration_ms / SECOND_MS} s`;
+      return `Validation of ${describePosition(event)}${event.name ? ` on ${event.name}` : ''} took ${event.duration_ms / SECOND_MS} s`;
     case 'checkpoint.saved':
       return `Saved a checkpoint at ${describePosition(event)}`;
     case 'attempt.failed':

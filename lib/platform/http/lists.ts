@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import * as z from 'zod';
 import { type ApiError, badParameter } from './errors.ts';
 import type { Listed } from './listed.ts';
@@ -66,6 +67,11 @@ export function pageOf<Entry, Shown>(
     if (!isPast) throw badCursor(after ?? '');
   }
   return listOf(rest(), limit);
+}
+
+/** A name as a part of an object's id. The id is also a cursor, so it must be short and plain, and a name need not be. */
+export function asPartOfId(name: string): string {
+  return /^[\w.-]{1,40}$/.test(name) ? name : `:${hash('sha256', name).slice(0, 24)}`;
 }
 
 export function badCursor(after: string, param = 'after'): ApiError {
