@@ -44,7 +44,7 @@ export async function inMemoryApi(options = {}) {
     async all(target) {
       const entries = [];
       for (let page = { has_more: true }; page.has_more; entries.push(...page.data)) {
-        page = await get(target + (entries.length > 0 ? `&after=${entries.at(-1).id}` : ''));
+        page = await get(target + (entries.length > 0 ? `&after=${encodeURIComponent(entries.at(-1).id)}` : ''));
       }
       return entries;
     },

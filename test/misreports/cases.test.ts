@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { inMemoryApi } from '../api/in-memory-api.ts';
 import { billed } from '../simulation/through-bill.ts';
-import { inMemorySystem } from '../support/in-memory.ts';
 import { assertRightOrFlagged } from '../support/truth.ts';
 
 const folder = join(import.meta.dirname, '../cases/misreports');
@@ -37,9 +37,22 @@ test.each(LOGS)('$misreport: `bill` gives what is owed, or less and says why', (
   assertRightOrFlagged(job, charges, flags, log);
 });
 
-test.each(LOGS)('$misreport: the queue gives what is owed, or less and asks for attention', async (log) => {
-  const system = inMemorySystem({ now: '2026-01-20T00:00:00Z' });
-  await system.send(log.events, 1);
+const WAYS = {
+  'the queue': (system, events) => system.send(events, 1),
+  async HTTP(system, events) {
+    for (const event of events) await system.post('/billing/events', event);
+  },
+  async "a job's key"(system, events) {
+    const { key } = await system.post('/billing/keys', { job_id: events[0].job_id });
+    for (const event of events)
+      await system.post('/billing/events', event, event.type === 'job.created' ? undefined : key);
+  },
+};
+const DELIVERIES = LOGS.flatMap((log) => Object.keys(WAYS).map((way) => ({ ...log, way })));
+
+test.each(DELIVERIES)('$misreport: $way gives what is owed, or less and asks for attention', async (log) => {
+  const system = await inMemoryApi({ now: '2026-01-20T00:00:00Z' });
+  await WAYS[log.way](system, log.events);
   await system.reconcile();
   const jobId = log.events[0].job_id;
   const charges = await system.charges(jobId);
