@@ -1,6 +1,5 @@
 import type { Command } from '../core/events/command.ts';
 import type { JobLog } from '../core/lineage/job-log.ts';
-import { withEarlierDecisionsTied } from '../core/settlement/earlier-rules.ts';
 import { settlementOf } from '../core/settlement/settlement.ts';
 import { billingStatusOf } from '../core/settlement/status.ts';
 import type { Terms } from '../core/settlement/terms.ts';
@@ -64,7 +63,7 @@ export async function assess(
       longPauseMs: longPauseSeconds * SECOND_MS,
     }),
   };
-  const settlement = withEarlierDecisionsTied(log, settlementOf(log, record.state, terms));
+  const settlement = settlementOf(log, record.state, terms);
   settlement.charges = await withCorrections(services.table, record, settlement.charges);
   const billing = billingStatusOf(log, settlement.state, settlement);
 

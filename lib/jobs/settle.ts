@@ -5,6 +5,7 @@ import type { Assessment, Occasion } from './assessment.ts';
 import { assess } from './assessment.ts';
 import type { Control } from './control.ts';
 import { control } from './control.ts';
+import { withDecisionsTied } from './earlier-decisions.ts';
 import { nextRecord } from './next-record.ts';
 import { drainOutbox } from './outbox.ts';
 import { readLog, saveSnapshot } from './read-log.ts';
@@ -66,7 +67,8 @@ export async function settleAlone(services: Services, jobId: string, request: Se
   let chargesMade = 0;
 
   for (let races = 0, passes = 0; races < MOST_RACES && passes < MOST_PASSES; passes++) {
-    const before = amend ? amend(stored.data) : stored.data;
+    const amended = amend ? amend(stored.data) : stored.data;
+    const before = await withDecisionsTied(services, amended, { ...request, work });
     await drainOutbox(services, before, request);
     const reading = await readLog(table, before);
     const assessed = await assess(services, before, reading.log, request);
@@ -85,7 +87,7 @@ export async function settleAlone(services: Services, jobId: string, request: Se
     const keepSnapshot = async (): Promise<void> => {
       if (!record.watch.scattered || request.by === 'reconcile') await saveSnapshot(table, before, reading);
     };
-    if (change === 'none' && !amend) {
+    if (change === 'none' && !amend && before === amended) {
       await keepSnapshot();
       return outcome(before);
     }

@@ -3,7 +3,6 @@
  * also try to lower its bill. Billing meets the same races and crashes as in `run.ts`.
  */
 import assert from 'node:assert/strict';
-import { least } from '../../lib/core/money/money.ts';
 import { createApiKey } from '../../lib/keys/api-keys.ts';
 import { CUSTOMER, someTariff } from '../support/platform/tariffs.ts';
 import { someTraits } from '../support/platform/traits.ts';
@@ -13,7 +12,6 @@ import { totalOf, unitsIn } from '../support/truth.ts';
 import { CHEATS } from './cheats.ts';
 import { assertAllAudited, assertJobRight, assertJobUnflagged, billOf } from './invariants.ts';
 import { reconcileUntilAtRest, setUp } from './set-up.ts';
-import { billed, termsOf } from './through-bill.ts';
 import { START_MS, weatherOf } from './weather.ts';
 
 const JOB_ID = 'job';
@@ -39,25 +37,13 @@ export async function simulateJobKey(seed) {
     api.post('/billing/customers', { id: CUSTOMER.id, name: 'Acme', project_ids: CUSTOMER.projectIds });
   await workers.drain();
 
-  const [fromThePlatform, tried] = [[], []];
   async function fromPlatform(events) {
-    fromThePlatform.push(...events);
     run.send([events]);
     await workers.drain();
   }
-  /**
-   * The third law: whatever a worker sends, its job's charges do not fall. The one exception is work that the platform
-   * itself has reported as lost, and that only the worker's own false pause had put on the bill.
-   */
+  /** The third law: whatever a worker sends, its job's charges do not fall. */
   async function fromWorker(events, what) {
-    const charged = await chargedAtRest(run);
-    const hasLostWork = fromThePlatform.some(
-      ({ type, from }, at) => type === 'attempt.failed' || (from !== undefined && at > 2),
-    );
-    const mayBeOvercharged = hasLostWork && tried.some((cheat) => cheat.startsWith('a pause'));
-    const before = mayBeOvercharged
-      ? least(charged, totalOf(billed(fromThePlatform, termsOf(tariff)).charges))
-      : charged;
+    const before = await chargedAtRest(run);
     api.post(
       '/billing/events',
       events.map((event) => ({ ...event, job_id: JOB_ID })),
@@ -71,6 +57,7 @@ export async function simulateJobKey(seed) {
 
   const [created, ...events] = job.events;
   const [isWorkerReporting, cheatChance] = [random.chance(0.5), random.pick([0, 0.5, 0.5])];
+  const tried = [];
   await fromPlatform([created]);
   for (let sent = 0; sent < events.length; ) {
     const next = events.slice(sent, sent + random.int(1, Math.min(Math.ceil(events.length / 3), 100)));

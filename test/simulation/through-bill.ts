@@ -28,7 +28,7 @@ export function billed(events, terms = {}) {
 
 const JOB = { jobId: 'job', projectId: 'proj-a' };
 
-export function termsOf(tariff) {
+function termsOf(tariff) {
   return { book: priceBookSchema.parse(bookOf(tariff)), customerId: payerOf(tariff, JOB.projectId) };
 }
 

@@ -191,7 +191,8 @@ test("running and paused jobs carry on to the right bills, and operators' decisi
     'time-written-off-paused': 'settled 100.00',
     // Five more minutes, and a thirteenth total of 130 runs at $1.
     'totals-as-reported-running': 'settled 1018.33',
-    'totals-written-off-running': 'settled 238.33',
+    // Of that total only 10 runs are new, and the write-off does not cover the 120 that it repeats.
+    'totals-written-off-running': 'held 118.33 running_totals',
     'left-out-as-reported-paused': 'settled 500.00',
     'left-out-written-off-paused': 'settled 200.00',
     'unpriced-written-off-running': 'settled 200.00',

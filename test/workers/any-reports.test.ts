@@ -44,12 +44,12 @@ function anyEvent(random) {
   return { type, job_id: 'job', time: Date.UTC(2026, 0, 5, 0, random.int(-60, 600)) / 1000, ...fields };
 }
 
-test("whatever a worker sends, nothing that the platform's reports were charged comes back, and the books add up", async () => {
+test('whatever a worker sends, nothing that has been charged comes back, and the books add up', async () => {
   for (let seed = 0; seed < 100; seed++) {
     const random = seeded(seed);
     const api = await withWorker(chargedJob(random));
-    const charged = Number((await api.billing()).charged);
     for (let count = 1; count <= 5; count++) {
+      const charged = Number((await api.billing()).charged);
       await api.workerSends(Array.from({ length: random.int(1, 3) }, () => anyEvent(random)));
       await api.reconcile();
       expect(Number((await api.billing()).charged), `seed ${seed}, request ${count}`).toBeGreaterThanOrEqual(charged);

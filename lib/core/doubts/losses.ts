@@ -3,6 +3,7 @@ import { describeEvent } from '../events/identity.ts';
 import { headAt, headOf } from '../lineage/head.ts';
 import { type Attempt, type JobLog, namedCheckpoints } from '../lineage/job-log.ts';
 import { pathTo, tipOf } from '../lineage/path.ts';
+import { isWithin } from '../lineage/position.ts';
 import { usageAdded, usageOfReport, usageOnClock } from '../lineage/run-usage.ts';
 import type { Run } from '../lineage/runs.ts';
 import { unconfirmedRuns } from '../lineage/unconfirmed.ts';
@@ -13,7 +14,7 @@ import { durationText } from '../wording.ts';
 import { aboutLostWork, type BillInDoubt, type Doubt } from './doubt.ts';
 
 const CONFIRM =
-  "If the work was lost, send the worker's attempt.failed, attempt.started or job.failed again, with a platform's key or on the queue.";
+  "If the work was lost, send the worker's attempt.failed, attempt.started or job.failed again, with a platform's key or on the queue. If the platform has sent it before, give it a higher revision.";
 
 /** `standing` is work that a job's key says was lost, and that stays on the bill because it had been charged. */
 export function chargedLoss(bill: BillInDoubt, standing: readonly Run[]): Doubt[] {
@@ -29,16 +30,22 @@ export function chargedLoss(bill: BillInDoubt, standing: readonly Run[]): Doubt[
 /** Crashes are ordinary. But a worker could train for free by saying that it lost its work, again and again. */
 export function unconfirmedLoss(bill: BillInDoubt, lost: readonly Run[]): Doubt[] {
   const { log, prices, runs } = bill;
-  const doubts = aboutLostWork(bill, unconfirmedRuns(log, lost, prices.lostWork), () => ({
+  const unconfirmed = unconfirmedRuns(log, lost, prices.lostWork);
+  if (unconfirmed.length === 0) return [];
+  const reached = log.final?.type === 'job.cancelled' && !log.final.byJobKey ? log.final.reached : undefined;
+  const wasReached = isWithin(reached ? pathTo(log, reached).stretches : []);
+  const isDenied = (some: readonly Run[]): boolean => some.some(({ attempt, last }) => wasReached(attempt, last));
+  const doubts = aboutLostWork(bill, unconfirmed, (some) => ({
     code: 'unconfirmed_loss',
-    reason:
-      "Only the job's key says that work was lost, and that is more work than the job has kept. It is free, and budgets count it.",
+    reason: isDenied(some)
+      ? "The platform's cancellation says that the job had reached some work which only the job's key says was lost. That work is free."
+      : "Only the job's key has reported some lost work, and it is more work than the job has kept. It is free, and budgets count it.",
     cure: `${CONFIRM} To bill it, send that event with "caused_by": "customer" and a higher revision.`,
   }));
-  return doubts.filter(({ usage }) => {
+  return doubts.filter(({ usage, runs: flagged = [] }) => {
     const kept = usageOnClock(log, runs);
     const exceedsKept = durationMsOf(usage) > durationMsOf(kept) || priceOf(usage, prices) > priceOf(kept, prices);
-    return durationMsOf(usage) > HOUR_MS && exceedsKept;
+    return isDenied(flagged) || (durationMsOf(usage) > HOUR_MS && exceedsKept);
   });
 }
 

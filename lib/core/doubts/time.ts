@@ -40,7 +40,11 @@ export function beyondTheClock({ log, runs, extent: { unfinished, position } }: 
 export function overlongUnfinishedStep({ log, extent: { unfinished, position } }: BillInDoubt): Doubt[] {
   if (!unfinished) return [];
   const { started, runs = [] } = log.attempts.get(unfinished.attempt) ?? {};
-  const { stepEnded = 0, lastEnded = 0, peakStep = NO_USAGE } = runs.findLast(({ last }) => last <= position.step)?.profile ?? {};
+  const {
+    stepEnded = 0,
+    lastEnded = 0,
+    peakStep = NO_USAGE,
+  } = runs.findLast(({ last }) => last <= position.step)?.profile ?? {};
   const roomMs = unfinished.time - ((lastEnded <= unfinished.time ? lastEnded : stepEnded) || (started?.time ?? 0));
   // A worker's clock that is plainly ahead tells nothing, and no clock can make a step twice as long as any other.
   if (roomMs < -CLOCK_ALLOWANCE_MS || unfinished.duration_ms <= 2 * durationMsOf(peakStep)) return [];

@@ -1,69 +1,117 @@
 /* Which lost work only a job's key has reported as lost. See "Workers" in docs/billing-rules.md. */
 import { MAX_STEP } from '../events/fields.ts';
-import { revisionOf } from '../events/identity.ts';
+import { keyOf, revisionOf } from '../events/identity.ts';
+import type { JobEvent } from '../events/schema.ts';
+import { groupBy } from '../group-by.ts';
 import type { LostWork } from '../pricing/price-book.ts';
+import { timeOnClockOf } from './fast-clocks.ts';
+import { TIME_TO_STOP_MS } from './head.ts';
 import { type Attempt, type JobLog, movesOf } from './job-log.ts';
 import { pathTo, tipOf } from './path.ts';
 import { BASE_MODEL, isWithin, type Position, type StepRange, withoutSteps } from './position.ts';
 import type { Run } from './runs.ts';
 
-/** Worked out once, since each of a job's pauses may ask for its own bill. */
-const knownConfirmations = new WeakMap<JobLog, (attempt: number, step: number) => boolean>();
+/** Some steps that one of the platform's events says are not kept. */
+interface Confirmation extends StepRange {
+  event: JobEvent;
+}
 
-/** Those of the `lost` runs whose loss neither the platform nor an operator has confirmed. */
-export function unconfirmedRuns(log: JobLog, lost: readonly Run[], lostWork: LostWork): Run[] {
-  if (lost.length === 0 || !movesOf(log).some(({ byJobKey }) => byJobKey)) return [];
-  const isConfirmed =
+/** Worked out once, since each of a job's pauses may ask for its own bill. */
+const knownConfirmations = new WeakMap<JobLog, Map<number, Confirmation[]>>();
+
+/**
+ * Those of the `lost` runs whose loss neither the platform nor an operator has confirmed. The events in `overruled` are
+ * not counted as confirmations.
+ */
+export function unconfirmedRuns(
+  log: JobLog,
+  lost: readonly Run[],
+  lostWork: LostWork,
+  overruled: readonly string[] = [],
+): Run[] {
+  if (lost.length === 0) return [];
+  const hasWorkerMoved = movesOf(log).some(({ byJobKey }) => byJobKey);
+  const isAccepted = isWithin(log.resolution?.lostSteps ?? []);
+  return lost.filter((run) => {
+    if (!(hasWorkerMoved || run.byJobKey) || isAccepted(run.attempt, run.last)) return false;
+    const events = eventsThatLose(log, run, lostWork);
+    const isConfirmed = events.some((event) => !outlives(log, run, event) && !overruled.includes(idOf(event)));
+    return !isConfirmed && (hasWorkerMoved || events.length > 0);
+  });
+}
+
+/** Names the platform's events which say that some of `runs` are lost. */
+export function confirmationsAgainst(log: JobLog, runs: readonly Run[], lostWork: LostWork): string[] {
+  return [...new Set(runs.flatMap((run) => eventsThatLose(log, run, lostWork)))].map(idOf);
+}
+
+function idOf(event: JobEvent): string {
+  return `${keyOf(event)} ${revisionOf(event)}`;
+}
+
+function eventsThatLose(log: JobLog, { attempt, last: step }: Run, lostWork: LostWork): JobEvent[] {
+  const byAttempt =
     knownConfirmations.get(log) ??
-    isWithin([
-      ...confirmedByFailures(log, lostWork),
-      ...confirmedByLastStop(log),
-      ...(log.resolution?.lostSteps ?? []),
-    ]);
-  knownConfirmations.set(log, isConfirmed);
-  return lost.filter(({ attempt, last }) => !isConfirmed(attempt, last));
+    groupBy([...confirmedByFailures(log, lostWork), ...confirmedByLastStop(log)], (steps) => steps.attempt);
+  knownConfirmations.set(log, byAttempt);
+  return (byAttempt.get(attempt) ?? []).flatMap(({ first, last, event }) =>
+    first <= step && step <= last ? event : [],
+  );
+}
+
+/** The platform cannot have confirmed the loss of what a replaced worker went on to report long after its end. */
+function outlives(log: JobLog, { attempt, byJobKey, lastBegan }: Run, event: JobEvent): boolean {
+  const own = log.attempts.get(attempt);
+  if (!byJobKey || !own || own === log.order.at(-1)) return false;
+  if (event.type !== 'attempt.failed' && event.type !== 'attempt.started') return false;
+  return lastBegan > timeOnClockOf(own, event, log) + TIME_TO_STOP_MS;
 }
 
 /**
  * A failure or a restart that the platform reports confirms the loss of what it leaves behind. It does not if the
  * customer would pay for that work, since the work is then free only because of something that a job's key said.
  */
-function confirmedByFailures(log: JobLog, lostWork: LostWork): StepRange[] {
+function confirmedByFailures(log: JobLog, lostWork: LostWork): Confirmation[] {
   const { order, final } = log;
   const moves = order.flatMap((attempt, index) => {
     const { started, failed } = attempt;
     return [
-      ...(started && lostWork === 'free' ? [{ ...started, left: order[index - 1], to: started.from }] : []),
-      ...(failed ? [{ ...failed, left: attempt, to: failed.checkpoint }] : []),
+      ...(started && lostWork === 'free' ? [{ event: started, left: order[index - 1], to: started.from }] : []),
+      ...(failed ? [{ event: failed, left: attempt, to: failed.checkpoint }] : []),
     ];
   });
-  const ending = final?.type === 'job.failed' ? [{ ...final, left: order.at(-1), to: final.checkpoint }] : [];
+  const ending = final?.type === 'job.failed' ? [{ event: final, left: order.at(-1), to: final.checkpoint }] : [];
+  const cancelledAt = final?.type === 'job.cancelled' ? final.time : Infinity;
   return [...moves, ...ending]
-    .filter(({ byJobKey, caused_by }) => !byJobKey && caused_by !== 'customer')
-    .flatMap(({ left, to }) => leftBehind(log, [left, to ? log.attempts.get(to.attempt) : undefined], to));
+    .filter(({ event }) => !event.byJobKey && event.caused_by !== 'customer' && event.time <= cancelledAt)
+    .flatMap(({ event, left, to }) =>
+      leftBehind(log, event, [left, to ? log.attempts.get(to.attempt) : undefined], to),
+    );
 }
 
 /**
  * The platform's latest pause, or its success or cancellation, confirms that the last worker's further steps were not
- * kept. A correction of such an event confirms every loss, so that the platform can always put a bill right.
+ * kept. A correction of such an event does so whichever attempt it names, so that the platform can put a bill right.
  */
-function confirmedByLastStop(log: JobLog): StepRange[] {
+function confirmedByLastStop(log: JobLog): Confirmation[] {
   const stop = log.final ?? log.pauses.at(-1);
-  if (!stop || stop.byJobKey) return [];
-  const position = stop.type === 'job.cancelled' ? stop.reached : stop.checkpoint;
-  if (revisionOf(stop) > 0) return [...log.attempts.keys()].map(allStepsOf);
   const latest = log.order.at(-1);
-  return latest && !latest.failed && position?.attempt === latest.number ? leftBehind(log, [latest], position) : [];
+  if (!stop || stop.byJobKey || !latest) return [];
+  const position = stop.type === 'job.cancelled' ? stop.reached : stop.checkpoint;
+  if (position === undefined) return [];
+  if (revisionOf(stop) > 0) return leftBehind(log, stop, [latest, log.attempts.get(position?.attempt ?? 0)], position);
+  return !latest.failed && position?.attempt === latest.number ? leftBehind(log, stop, [latest], position) : [];
 }
 
 /** All the work of some attempts, and the work that they started from, which is not on the path to a position. */
-function leftBehind(log: JobLog, attempts: readonly (Attempt | undefined)[], to: Position | null): StepRange[] {
+function leftBehind(
+  log: JobLog,
+  event: JobEvent,
+  attempts: readonly (Attempt | undefined)[],
+  to: Position | null,
+): Confirmation[] {
   const work = attempts.flatMap((each) =>
-    each ? [allStepsOf(each.number), ...pathTo(log, tipOf(each)).stretches] : [],
+    each ? [{ attempt: each.number, first: 1, last: MAX_STEP }, ...pathTo(log, tipOf(each)).stretches] : [],
   );
-  return withoutSteps(work, pathTo(log, to ?? BASE_MODEL).stretches);
-}
-
-function allStepsOf(attempt: number): StepRange {
-  return { attempt, first: 1, last: MAX_STEP };
+  return withoutSteps(work, pathTo(log, to ?? BASE_MODEL).stretches).map((steps) => ({ ...steps, event }));
 }

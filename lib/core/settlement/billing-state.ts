@@ -26,6 +26,8 @@ export interface BillingState {
   paidOffPath?: { promptly: StepRange[]; deferred: StepRange[] };
   /** The attempt whose unfinished step has been charged, and the revision of the cancellation that reported that step. */
   paidUnfinished?: { attempt: number; revision: number };
+  /** The platform's events that had called some work lost before a job's key had it charged. They do not give that charge back. */
+  overruled?: string[];
   chargeCount: number;
   /** The latest billing event that has settled. */
   settled: {

@@ -5,11 +5,12 @@ import { abandonedRuns } from '../lineage/abandoned.ts';
 import type { Extent } from '../lineage/fates.ts';
 import { extentOf } from '../lineage/fates.ts';
 import { billingEvents, headOf } from '../lineage/head.ts';
-import type { JobLog } from '../lineage/job-log.ts';
+import { hasJobKeyReports, type JobLog } from '../lineage/job-log.ts';
 import { pathTo } from '../lineage/path.ts';
 import type { Position, StepRange } from '../lineage/position.ts';
 import { BASE_MODEL, joinSteps } from '../lineage/position.ts';
 import type { Run } from '../lineage/runs.ts';
+import { confirmationsAgainst } from '../lineage/unconfirmed.ts';
 import type { MeterKey } from '../metering/usage.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { isOnLine, type Line, linesOf } from '../pricing/lines.ts';
@@ -113,11 +114,20 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
     return { ...charge, explanation: terms.explanation ?? explanationOf(charge, log, prices, isHeld) };
   });
   state.paidTo = paidTo;
+  if (charges.some(({ amount }) => !amount.startsWith('-'))) noteOverruled(job, billable);
   if (event && billable.unfinished)
     state.paidUnfinished = { attempt: billable.unfinished.attempt, revision: revisionOf(event) };
   if (state.paidOffPath || billable.abandoned.length > 0) state.paidOffPath = paidOffPath;
   state.settled = { turn, deferredBilled: earlier?.deferredBilled === true || (deferredOwed && !gradersDue), unbilled };
   return { billable, charges, gradersDue };
+}
+
+/** A worker can have lost work charged, by pausing at it. It must not get that charge back by dropping the work again. */
+function noteOverruled({ log, state, prices }: Settling, { event, runs }: Billable): void {
+  // A cancellation pays for whatever a worker says that it was training.
+  if (!event?.byJobKey && !(event?.type === 'job.cancelled' && hasJobKeyReports(log))) return;
+  const overruled = confirmationsAgainst(log, runs, prices.lostWork);
+  if (overruled.length > 0) state.overruled = [...new Set([...(state.overruled ?? []), ...overruled])];
 }
 
 /** Standing work keeps its place among the deferred steps only if its tokens had been charged. */

@@ -14,6 +14,7 @@ import {
 } from '../metering/usage.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { priceOf, secondsOf } from '../pricing/lines.ts';
+import type { Resolution } from '../remedies/remedied.ts';
 import { decisionKeyOf, undecided } from '../remedies/resolution.ts';
 import { SECOND_MS } from '../time.ts';
 import { moneyText } from '../wording.ts';
@@ -24,15 +25,12 @@ import type { BillingStatus } from './status.ts';
 
 /**
  * Format 2 decided on whole lines, which is more than today's rules withhold, and the rest of such a decision would cover
- * later misreports in silence. So the first settlement ties it to the occurrences that the job has, and drops the rest.
+ * later misreports in silence. So it is tied to the occurrences that the job has, and the rest is dropped.
  */
-export function withEarlierDecisionsTied(log: JobLog, settlement: Settlement): Settlement {
-  const { state, prices, paid } = settlement;
-  const resolution = state.remedied?.resolution;
-  if (!prices || !state.remedied || !resolution?.earlier) return settlement;
+export function withEarlierDecisionsTied(log: JobLog, { state, prices, paid }: Settlement): Resolution | undefined {
+  const { resolution } = log;
+  if (!prices || !resolution?.earlier) return resolution;
   const released = unpackUsage(resolution.earlier.released);
-  if (released.size === 0) return settlement;
-
   const decided = { ...resolution.decided };
   // A pause may be held for the job's age, which the bill so far is not compared with.
   for (const bill of [billableOf(log, extentOf(log, log.final), prices, state), ...(paid ? [paid] : [])]) {
@@ -46,8 +44,7 @@ export function withEarlierDecisionsTied(log: JobLog, settlement: Settlement): S
         decided[key] = { ...before, billed: packUsage(sumUsage([unpackUsage(before?.billed ?? {}), covered])) };
     }
   }
-  const tied = { ...resolution, decided, earlier: { ...resolution.earlier, released: {} } };
-  return { ...settlement, state: { ...state, remedied: { ...state.remedied, resolution: tied } } };
+  return { ...resolution, decided, earlier: { ...resolution.earlier, released: {} } };
 }
 
 /** A job that an earlier version settled keeps its bill. Where today's rules would give another, it is only flagged. */

@@ -39,7 +39,7 @@ export function offPathWork(
   const unpaid = lostRuns(log, paid);
   const lost = unpaid.filter(({ attempt, last }) => !isPaid(attempt, last));
   const billed = runsWithin(lost, billedSteps);
-  const unconfirmed = unconfirmedRuns(log, runsWithin(lost, billedSteps, false), lostWork);
+  const unconfirmed = unconfirmedRuns(log, runsWithin(lost, billedSteps, false), lostWork, state.overruled);
   if (unconfirmed.length === 0) return { abandoned: [...byRules, ...billed], standing: [], freeTokens: NO_USAGE };
 
   const [promptly, deferred] = [chargedSteps(log, state, false), chargedSteps(log, state, true)];
