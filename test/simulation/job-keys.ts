@@ -37,13 +37,15 @@ export async function simulateJobKey(seed) {
     api.post('/billing/customers', { id: CUSTOMER.id, name: 'Acme', project_ids: CUSTOMER.projectIds });
   await workers.drain();
 
+  const platformEvents = [];
   async function fromPlatform(events) {
+    platformEvents.push(...events);
     run.send([events]);
     await workers.drain();
   }
-  /** The third law: whatever a worker sends, its job's charges do not fall. */
+  /** The third law: a worker's report gives nothing back, unless the platform has said that the work was lost. */
   async function fromWorker(events, what) {
-    const before = await chargedAtRest(run);
+    const before = await chargesAtRest(run);
     api.post(
       '/billing/events',
       events.map((event) => ({ ...event, job_id: JOB_ID })),
@@ -51,8 +53,15 @@ export async function simulateJobKey(seed) {
       secret,
     );
     await workers.drain();
-    const after = await chargedAtRest(run);
-    assert.ok(after >= before, `With ${what}, a job's key took its charges from ${before} to ${after}`);
+    const after = await chargesAtRest(run);
+    if (totalOf(after) >= totalOf(before)) return;
+    const refunds = after.slice(before.length).filter(({ amount }) => amount.startsWith('-'));
+    assert.ok(
+      refunds.every(
+        ({ refunded_steps: steps }) => steps.length > 0 && steps.every((range) => isLostIn(platformEvents, range)),
+      ),
+      `With ${what}, a job's key took its charges from ${totalOf(before)} to ${totalOf(after)}`,
+    );
   }
 
   const [created, ...events] = job.events;
@@ -89,11 +98,22 @@ export async function simulateJobKey(seed) {
 }
 
 /** A charge that a crash has put off is made first, so that it is not taken for the doing of the next request. */
-async function chargedAtRest({ workers, api, observer, world }) {
+async function chargesAtRest({ workers, api, observer, world }) {
   world.table.catchUp();
   api.post(`/billing/jobs/${JOB_ID}/audit`, {}, () => {});
   await workers.drain();
-  return totalOf((await billOf(observer, JOB_ID)).charges);
+  return (await billOf(observer, JOB_ID)).charges;
+}
+
+/** Whether a failure or a restart that came after the attempt's start has left these steps of it behind. */
+function isLostIn(events, { attempt, first }) {
+  const startOf = (number) => events.find((event) => event.type === 'attempt.started' && event.attempt === number);
+  const keeps = (position) =>
+    position?.step > 0 &&
+    (position.attempt === attempt ? first <= position.step : keeps(startOf(position.attempt)?.from));
+  return events
+    .slice(events.indexOf(startOf(attempt)) + 1)
+    .some(({ type, from, checkpoint }) => /^attempt\.|failed/.test(type) && !keeps(from ?? checkpoint));
 }
 
 /** A worker's word frees work without a flag only up to an hour or as much as is kept, and the last of a slow stop. */

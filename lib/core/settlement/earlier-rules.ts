@@ -2,7 +2,7 @@ import { type Doubt, showDoubts } from '../doubts/doubt.ts';
 import { withheldFrom } from '../doubts/withheld.ts';
 import { extentOf } from '../lineage/fates.ts';
 import type { JobLog } from '../lineage/job-log.ts';
-import { isTime, MILLISECONDS } from '../metering/meters.ts';
+import { isTime, type MeterKey, MILLISECONDS } from '../metering/meters.ts';
 import {
   NO_USAGE,
   packUsage,
@@ -31,20 +31,23 @@ export function withEarlierDecisionsTied(log: JobLog, { state, prices, paid }: S
   const { resolution } = log;
   if (!prices || !resolution?.earlier) return resolution;
   const released = unpackUsage(resolution.earlier.released);
-  const decided = { ...resolution.decided };
+  const [decided, believed] = [{ ...resolution.decided }, new Set(resolution.believed)];
+  const wasBilledWhole = (meter: MeterKey): boolean =>
+    resolution.ceilings[meter]?.billed === resolution.ceilings[meter]?.reported;
   // A pause may be held for the job's age, which the bill so far is not compared with.
   for (const bill of [billableOf(log, extentOf(log, log.final), prices, state), ...(paid ? [paid] : [])]) {
     let left = released;
     for (const doubt of withheldFrom({ log, prices, extent: bill, runs: bill.runs }, bill.reported)) {
       const covered = doubt.isWithheld ? sharedUsage(doubt.usage, left) : NO_USAGE;
       left = withoutUsage(left, covered);
+      if (doubt.code === 'running_totals' && [...covered.keys()].some(wasBilledWhole)) believed.add(doubt.code);
       const key = decisionKeyOf(doubt);
       const before = resolution.decided[key];
       if (covered.size > 0 && decided[key] === before)
         decided[key] = { ...before, billed: packUsage(sumUsage([unpackUsage(before?.billed ?? {}), covered])) };
     }
   }
-  return { ...resolution, decided, earlier: { ...resolution.earlier, released: {} } };
+  return { ...resolution, decided, believed: [...believed], earlier: { ...resolution.earlier, released: {} } };
 }
 
 /** A job that an earlier version settled keeps its bill. Where today's rules would give another, it is only flagged. */
