@@ -6,7 +6,7 @@ import { type JobLog, replacementsIn } from './job-log.ts';
 import { pathTo, tipOf } from './path.ts';
 import type { Position, StepRange } from './position.ts';
 import { BASE_MODEL, isWithin, withoutSteps } from './position.ts';
-import { earliestOf, lastEndOf, type Run } from './runs.ts';
+import { earliestOf, type Run } from './runs.ts';
 
 /**
  * The work off a bill's path that is paid for all the same: what the customer's own doing took off the path or, on a
@@ -19,6 +19,8 @@ export function abandonedRuns(log: JobLog, extent: Extent, lostWork: LostWork): 
   const isOnPath = isWithin(extent.path.stretches);
   const { event, position, unfinished } = extent;
   const jobFailure = log.final?.type === 'job.failed' ? log.final : undefined;
+  // A pause leaves the work that ended after it to a later billing event.
+  const pausedAt = event?.type === 'job.paused' ? event.time : Infinity;
   const replacementOf = replacementsIn(log);
   // A validation before training is filed with step 1, but is no part of that step.
   const isBeforeTraining = ({ profile }: Run): boolean => profile.stepEnded === 0;
@@ -27,10 +29,8 @@ export function abandonedRuns(log: JobLog, extent: Extent, lostWork: LostWork): 
 
   return [...log.attempts.values()].flatMap((attempt) => {
     const { number, started, failed, runs } = attempt;
-    // A pause leaves an attempt that outlives it to a later billing event.
-    if (event?.type === 'job.paused' && lastEndOf(runs) > event.time) return [];
     const ends = [failed ?? (dropped && replacementOf(attempt)), jobFailure].filter((end) => end !== undefined);
-    const endedAt = Math.min(...ends.map((end) => timeOnClockOf(attempt, end, log)));
+    const endedAt = Math.min(pausedAt, ...ends.map((end) => timeOnClockOf(attempt, end, log)));
     const isHeld = (run: Run): boolean =>
       run.steps > 0 && run.profile.peakStep.size > 0 && run.last <= (started?.from?.step ?? 0);
     const candidates = runs.filter(

@@ -1,40 +1,42 @@
 const inCore = (check) => (file, cut, put) => ({ file: `lib/core/${file}.ts`, cut, put, check });
-const [misreported, honest, queue] = ['misreported', 'honest', 'queue'].map(inCore);
+const [misreported, honest, queue, workers] = ['misreported', 'honest', 'queue', 'workers'].map(inCore);
+const withheld = (rule) => misreported('doubts/withheld', `  ${rule},\n`, '');
+const flag = (call, check = misreported) => check('settlement/open-doubts', `...${call},`, '');
 
 /** What keeps a misreported job's bill right, or lower and flagged, and makes its cure work. */
 export const AGAINST_MISREPORTS = {
-  'the hold on overlapping reports': misreported(
-    'doubts/holds',
-    'overlappingReports(log, extent, paying)',
-    'undefined',
-  ),
-  'the hold on idle time': misreported('doubts/holds', 'idleTime(log, paying)', 'undefined'),
-  'the hold on running totals': misreported('doubts/holds', 'runningTotals(paying)', 'undefined'),
-  'the hold on a cycle of attempts': misreported('doubts/holds', 'cycleOfAttempts(log)', 'undefined'),
-  "the hold on more time than the job's age": misreported('doubts/holds', 'tooLong ? [tooLong] : []', '[]'),
-  'the hold on steps before their start': misreported('doubts/holds', '...stepsBeforeTheStart(log, prices),', ''),
+  "the bound of an attempt's clock": withheld('beyondTheClock'),
+  'the hold on an overlong unfinished step': withheld('overlongUnfinishedStep'),
+  "the hold on more time than the job's age": withheld('longerThanTheJob'),
+  'the hold on running totals': withheld('runningTotals'),
+  'the hold on steps before their start': withheld('stepsBeforeTheStart'),
+  'the hold on a cycle of attempts': withheld('cycleOfAttempts'),
   'the hold on a shared id': misreported('events/revisions', 'open.length === 0', 'true'),
-  'the flag on work left out': misreported('doubts/warnings', 'workLeftOut(log, prices, unexplained),', ''),
-  'the flag on a start from nothing': misreported('doubts/warnings', 'startFromNothing(log),', ''),
-  'the flag on a null checkpoint': misreported('doubts/warnings', 'nullCheckpoint(log),', ''),
-  'the flag on a failure just before a cancellation': misreported(
-    'doubts/warnings',
-    'failureBeforeCancellation(log),',
-    '',
-  ),
-  'the flag on short steps': misreported('doubts/warnings', 'shortSteps(log, prices, paid),', ''),
-  'the flag on an event dated ahead': queue('doubts/warnings', 'datedAhead(log),', ''),
-  "the cap of arrival on a charge's date": queue(
-    'settlement/charging',
-    'Math.min(date, terms.notAfter ?? Infinity)',
-    'Math.max(date, event?.time ?? 0)',
-  ),
-  'the test that concurrent steps end one after another': misreported(
-    'lineage/run-usage',
-    '!profile.hasBunchedSteps',
+  'the flag on work left out': flag('workLeftOut(bill, unexplained)'),
+  'the flag on a start from nothing': flag('startFromNothing(bill, lost)'),
+  'the flag on a null checkpoint': flag('nullCheckpoint(bill, lost)'),
+  'the flag on a failure just before a cancellation': flag('failureBeforeCancellation(bill, lost)'),
+  'the flag on short steps': flag('shortSteps(bill)'),
+  'the flag on an event dated ahead': flag('datedAhead(bill, priceOf(billable.usage, prices))', queue),
+  "the cap of arrival on a charge's date": queue('settlement/charging', 'dateOf(event) :', 'event.time :'),
+  'the correction of a time by a revision': misreported('events/revisions', 'bringsItsTime && !next.byJobKey', 'false'),
+};
+
+/** What keeps a worker from lowering its own bill. */
+export const AGAINST_WORKERS = {
+  "the charge that stands against a job's key": workers('settlement/off-path', 'unconfirmed.length === 0', 'true'),
+  "the line that a worker's doubt does not lower": workers(
+    'settlement/standing-lines',
+    '!hasJobKeyReports(log)',
     'true',
   ),
-  'the correction of a time by a revision': misreported('events/revisions', 'return bringsItsTime ?', 'return false ?'),
+  "the time that a worker's repeat does not change": {
+    file: 'lib/jobs/store/events.ts',
+    cut: 'second.byJobKey ? undefined : earliest',
+    put: 'earliest',
+    check: 'workers',
+  },
+  'the flag on an unconfirmed loss': flag('unconfirmedLoss(bill, lost)', workers),
 };
 
 /** What keeps an awkward but honest job exact, and off the attention list. */
@@ -49,5 +51,9 @@ export const AGAINST_FALSE_ALARMS = {
   'the allowance for a fast clock': honest('lineage/fast-clocks', 'isFast && fitsInTheJob', 'false'),
   'the allowance for a slow stop': honest('doubts/work-left-out', '!isSlowStop(log, own)', 'true'),
   'the allowance for a curriculum': honest('doubts/running-totals', '&& outgrowsClock', ''),
-  'the billing of concurrent steps by the clock': misreported('lineage/run-usage', 'beganInTime &&', 'false &&'),
+  'the billing of overlapping steps by the clock': honest(
+    'lineage/run-usage',
+    'if (attempt.started?.overlapping) usage',
+    'if (false) usage',
+  ),
 };

@@ -1,8 +1,14 @@
-import { AGAINST_FALSE_ALARMS, AGAINST_MISREPORTS } from './doubts.ts';
+import { AGAINST_FALSE_ALARMS, AGAINST_MISREPORTS, AGAINST_WORKERS } from './doubts.ts';
 import { AGAINST_FAULTS, AGAINST_OVERSPENDING } from './faults.ts';
 
 /**
  * Safeguards to take out, one at a time: in `file`, `cut` is replaced by `put`. A simulation that cannot notice their
  * absence proves nothing. `check` names the one of `CHECKS` that should, and is `queue` unless it says otherwise.
  */
-export const MUTATIONS = { ...AGAINST_FAULTS, ...AGAINST_OVERSPENDING, ...AGAINST_MISREPORTS, ...AGAINST_FALSE_ALARMS };
+export const MUTATIONS = {
+  ...AGAINST_FAULTS,
+  ...AGAINST_OVERSPENDING,
+  ...AGAINST_MISREPORTS,
+  ...AGAINST_WORKERS,
+  ...AGAINST_FALSE_ALARMS,
+};
