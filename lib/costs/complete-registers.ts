@@ -1,4 +1,3 @@
-import pMap from 'p-map';
 import { creditBalance } from '../credits/position.ts';
 import { amendRecord } from '../jobs/store/records.ts';
 import { amendCalendar, readCalendar } from '../ledger/calendar.ts';
@@ -6,6 +5,7 @@ import { payerIds, registerCredited } from '../ledger/registers.ts';
 import { includeFormat1 } from '../ledger/totals.ts';
 import type { Services } from '../platform/services.ts';
 import { openJobIds } from '../platform/table/indexes.ts';
+import { mapToTheirEnd } from '../platform/to-their-end.ts';
 
 const CUSTOMERS_AT_ONCE = 25;
 
@@ -22,6 +22,6 @@ export async function completeRegisters(services: Services): Promise<void> {
     const { goodwill, prepaid } = await creditBalance(table, customerId);
     if (goodwill + prepaid !== 0n) await registerCredited(table, customerId);
   }
-  await pMap(payerIds(table), register, { concurrency: CUSTOMERS_AT_ONCE });
+  await mapToTheirEnd(payerIds(table), register, { concurrency: CUSTOMERS_AT_ONCE });
   await amendCalendar(table, () => ({ hasRegisters: true }));
 }

@@ -1,4 +1,3 @@
-import pMap from 'p-map';
 import type { Cents } from '../core/money/money.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import type { Scope } from '../customers/scope.ts';
@@ -8,6 +7,7 @@ import { chargedIds } from '../ledger/registers.ts';
 import { type Tally, tallyOf } from '../ledger/tallies.ts';
 import { chargedIn } from '../ledger/totals.ts';
 import type { Services } from '../platform/services.ts';
+import { mapToTheirEnd } from '../platform/to-their-end.ts';
 import { completeRegisters } from './complete-registers.ts';
 import { isInProject, isUnchanged, mayBeOpen, READS_AT_ONCE, readOpenJobs } from './open-jobs.ts';
 
@@ -59,5 +59,5 @@ async function totalsOf(services: Services, scope: Scope, days: Days): Promise<M
   const talliesOf = async (id: string) =>
     [id, (await chargedIn(services, id, days)).filter((tally) => isInProject(scope, tally))] as const;
   const customerIds = scope.customerIds ?? (await chargedIds(services.table, days));
-  return new Map(await pMap(customerIds, talliesOf, { concurrency: READS_AT_ONCE }));
+  return new Map(await mapToTheirEnd(customerIds, talliesOf, { concurrency: READS_AT_ONCE }));
 }

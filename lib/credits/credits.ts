@@ -5,6 +5,7 @@ import { dayAt } from '../ledger/days.ts';
 import { enrolCustomer } from '../ledger/enrolment.ts';
 import { registerCredited } from '../ledger/registers.ts';
 import type { Services } from '../platform/services.ts';
+import { allToTheirEnd } from '../platform/to-their-end.ts';
 import { enter, type Grant, reserve } from './journal.ts';
 import type { Credit } from './schemas.ts';
 
@@ -16,7 +17,7 @@ export async function grantCredit(services: Services, grant: Grant): Promise<Gra
   const reservation = await reserve(table, grant);
   const { customerId } = reservation.grant;
   // Even on a conflict: the first request may have crashed after reserving the id.
-  await Promise.all([enrolCustomer(services, customerId), registerCredited(table, customerId)]);
+  await allToTheirEnd([enrolCustomer(services, customerId), registerCredited(table, customerId)]);
   await enter(table, reservation);
   return reservation.grant;
 }

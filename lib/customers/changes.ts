@@ -1,10 +1,12 @@
 /* Making and changing customers. The customer's item is written first and then each project's, and every step can be repeated. */
+
 import { isDeepStrictEqual } from 'node:util';
 import pMap from 'p-map';
 import { grouped } from '../core/wording.ts';
 import { ApiError, badParameter } from '../platform/http/errors.ts';
 import type { Services } from '../platform/services.ts';
 import type { Table } from '../platform/table/table.ts';
+import { mapToTheirEnd } from '../platform/to-their-end.ts';
 import { assign, readAssignment, release } from './assignments.ts';
 import { amendCustomer, type Customer, type CustomerDetails, findCustomer, implicitCustomer } from './customers.ts';
 import { projectIdsOf } from './payer.ts';
@@ -42,7 +44,7 @@ export async function changeCustomer(table: Table, known: Customer, change: Cust
     return isDeepStrictEqual(before, after) ? undefined : after;
   });
   await assignAll(table, id, added, move_from);
-  await pMap(removed, (projectId) => release(table, projectId, id), AT_ONCE);
+  await mapToTheirEnd(removed, (projectId) => release(table, projectId, id), AT_ONCE);
   return customer;
 }
 
@@ -80,7 +82,7 @@ async function checkFree(table: Table, id: string, projectIds: readonly string[]
 }
 
 async function assignAll(table: Table, id: string, projectIds: readonly string[], from?: string): Promise<void> {
-  const holders = await pMap(projectIds, (projectId) => assign(table, projectId, id, from), AT_ONCE);
+  const holders = await mapToTheirEnd(projectIds, (projectId) => assign(table, projectId, id, from), AT_ONCE);
   const lost = holders.findIndex((holder) => holder !== id);
   if (lost >= 0) throw taken(projectIds[lost], holders[lost], `Customer ${id} was saved without it.`);
 }

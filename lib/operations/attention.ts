@@ -1,4 +1,3 @@
-import pMap from 'p-map';
 import * as z from 'zod';
 import { dismissStoredItem, FOR_GOOD, readItem, type StoredItem } from '../attention/items.ts';
 import { idSchema } from '../core/events/fields.ts';
@@ -11,6 +10,7 @@ import type { Services } from '../platform/services.ts';
 import { attentionIds } from '../platform/table/indexes.ts';
 import { LAST } from '../platform/table/sort-keys.ts';
 import type { Table } from '../platform/table/table.ts';
+import { mapToTheirEnd } from '../platform/to-their-end.ts';
 
 export const attentionItemSchema = z.object({
   object: z.literal('billing.attention'),
@@ -173,7 +173,7 @@ export async function* attentionItems({ table, now }: Reader, listing: Listing =
         IDS_AT_ONCE,
       );
       // One that is moving from one list to the other may be on both for a moment.
-      const items = await pMap(new Set(owners), read, { concurrency: READS_AT_ONCE });
+      const items = await mapToTheirEnd(new Set(owners), read, { concurrency: READS_AT_ONCE });
       for (const item of items.flat()) if (item.id > after) yield itemObject(item, now());
       if (owners.length < IDS_AT_ONCE) break;
       from = `${owners.at(-1)}!`;

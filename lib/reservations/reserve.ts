@@ -6,6 +6,7 @@ import { MINUTE_MS } from '../core/time.ts';
 import type { Services } from '../platform/services.ts';
 import { MOST_RACES } from '../platform/table/documents.ts';
 import type { Table } from '../platform/table/table.ts';
+import { allToTheirEnd } from '../platform/to-their-end.ts';
 import { sendAlerts } from './alerts.ts';
 import type { SharedBudget } from './budgets.ts';
 import { budgetsOf, isOvercommitted } from './budgets.ts';
@@ -104,7 +105,7 @@ async function replaceEntries(
       Promise.all([...jobIds].map(async (jobId) => [jobId, await readEntry(table, id, jobId)] as const)),
     ]);
     const stored = new Map(read);
-    await Promise.all(
+    await allToTheirEnd(
       before.pending.map(async (entry) =>
         stored.set(entry.jobId, await storeEntry(table, id, entry, stored.get(entry.jobId))),
       ),
@@ -160,7 +161,7 @@ async function replaceEntries(
       checkFlagsAt: services.now() + LONGEST_FUNCTION_MS,
     };
     if (changed.size > 0 && !(await writePool(table, id, pool, version))) continue;
-    await Promise.all(pool.pending.map((entry) => storeEntry(table, id, entry, stored.get(entry.jobId))));
+    await allToTheirEnd(pool.pending.map((entry) => storeEntry(table, id, entry, stored.get(entry.jobId))));
     await sendAlerts(services, id, pool, budgets, allUsedUp);
     return keptHigher.map((isKeptHigher) => ({ isKeptHigher, isOvercommitted: isOvercommitted(budgets, totals) }));
   }

@@ -65,7 +65,9 @@ export function withReport(before: Profile, report: WorkEvent, usage: Usage, isO
   // An asynchronous trainer's validation can end after later steps have.
   const sinceMs = before.stepEnded > 0 ? time - (before.lastEnded <= time ? before.lastEnded : before.stepEnded) : 0;
   const isShort = duration_ms * SHORT_STEP_RATIO < sinceMs;
-  const clockMs = Math.max(Math.min(duration_ms, time - before.stepEnded), 0);
+  // Where steps overlap, their pace says more of their size than their durations do.
+  const isPaced = isOverlapping && before.stepEnded > 0;
+  const clockMs = Math.max(Math.min(isPaced ? Infinity : duration_ms, time - before.stepEnded), 0);
   return {
     stepBegan: time - duration_ms,
     stepEnded: time,

@@ -1,9 +1,10 @@
 /* Format 1 wrote no markers. Until reconciliation has given a job its own, every search reads it. */
-import pMap from 'p-map';
+
 import type { Services } from '../../platform/services.ts';
 import { JOB_LISTS } from '../../platform/table/indexes.ts';
 import { allShards, jobIdOf } from '../../platform/table/sort-keys.ts';
 import { firstItems, type Item, type Table } from '../../platform/table/table.ts';
+import { mapToTheirEnd } from '../../platform/to-their-end.ts';
 import { viewJob } from '../read.ts';
 import { readRecord, writeRecord } from '../store/records.ts';
 import { listedAs, writeMarkers } from './markers.ts';
@@ -33,5 +34,5 @@ export async function markShard(services: Services, shard: string): Promise<void
     await writeMarkers(table, stored.data, record, log);
     await writeRecord(table, record, stored.version);
   };
-  await pMap(await newestUnmarked(table, shard, JOBS_PER_SHARD_AND_RUN), mark, AT_ONCE);
+  await mapToTheirEnd(await newestUnmarked(table, shard, JOBS_PER_SHARD_AND_RUN), mark, AT_ONCE);
 }

@@ -2,6 +2,7 @@
  * Markers are written before the record that they describe and never removed, so they name every job that matches a
  * search, and perhaps some that no longer do.
  */
+
 import type { JobLog } from '../../core/lineage/job-log.ts';
 import type { Settlement } from '../../core/settlement/settlement.ts';
 import type { Status } from '../../core/settlement/status.ts';
@@ -9,6 +10,7 @@ import { documentItem } from '../../platform/table/documents.ts';
 import { type Listed, type Listing, listKey } from '../../platform/table/indexes.ts';
 import { shardOf } from '../../platform/table/sort-keys.ts';
 import type { Key, Table } from '../../platform/table/table.ts';
+import { allToTheirEnd } from '../../platform/to-their-end.ts';
 import { digestOf, ENDS, metadataTerms, term, wordsOf, wordTerms } from './terms.ts';
 
 export function listedAs({ created }: JobLog, { customerId, prices }: Settlement, status: Status): Listed {
@@ -41,5 +43,5 @@ export async function writeMarkers(table: Table, before: Listing, after: Listing
   if (listed.hasEnded && (isNew || listed.status !== before.listed?.status)) {
     lacking.push(inShard(term('status', listed.status)));
   }
-  await Promise.all(lacking.map((marker) => table.put(documentItem(marker, null), 'absent')));
+  await allToTheirEnd(lacking.map((marker) => table.put(documentItem(marker, null), 'absent')));
 }

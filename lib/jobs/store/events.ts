@@ -1,4 +1,3 @@
-import pMap from 'p-map';
 import type { EventKey } from '../../core/events/identity.ts';
 import { conflictBetween, revisionOf } from '../../core/events/identity.ts';
 import type { Current } from '../../core/events/notes.ts';
@@ -10,6 +9,7 @@ import { isAtOrBefore, placeOf } from '../../core/lineage/position.ts';
 import { MOST_RACES } from '../../platform/table/documents.ts';
 import { jobPartition, startingWith } from '../../platform/table/sort-keys.ts';
 import { FORMAT, type Item, itemsOf, type Key, type Table } from '../../platform/table/table.ts';
+import { mapToTheirEnd } from '../../platform/to-their-end.ts';
 import {
   attemptEvents,
   CHECKPOINTS,
@@ -45,7 +45,7 @@ export async function storeEvents<Report extends { event: LogEntry }>(
 ): Promise<(Report & Stored)[]> {
   const slotted = reports.map((report) => ({ report, ...slotOf(report.event, revisionOf(report.event)) }));
   const byItem = Map.groupBy(slotted, ({ sk }) => sk);
-  const results = await pMap(
+  const results = await mapToTheirEnd(
     byItem,
     async ([sk, entries]) => {
       const key = { pk: jobPartition(jobId), sk };
