@@ -3,7 +3,7 @@ import { EARLIEST_MS } from '../events/time-field.ts';
 import { SECOND_MS } from '../time.ts';
 import type { Attempt } from './job-log.ts';
 import { isSameModel, type Position } from './position.ts';
-import { lastEndOf } from './runs.ts';
+import { lastEndOf, stepsIn } from './runs.ts';
 
 /**
  * Puts attempts in the order in which they ran. A number only names an attempt, since it may come from a clock that is
@@ -50,9 +50,12 @@ function endedIn(attempts: readonly Attempt[], final: FinalEvent | undefined): r
   );
   // Only a worker that is still training has an unfinished step.
   const training = final.type === 'job.cancelled' && final.unfinished ? named.filter(({ failed }) => !failed) : [];
-  return (
-    [whereNumbersAreWrong(training, position, final), training, named].find(({ length }) => length > 0) ?? attempts
+  // An attempt that has trained nothing and is dated after a success may have come at any time, and so explains no loss.
+  const inTime = named.filter(
+    ({ started, runs }) => final.type !== 'job.succeeded' || stepsIn(runs) > 0 || (started?.time ?? 0) <= final.time,
   );
+  const choices = [whereNumbersAreWrong(training, position, final), training, inTime, named];
+  return choices.find(({ length }) => length > 0) ?? attempts;
 }
 
 /**

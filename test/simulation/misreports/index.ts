@@ -47,7 +47,9 @@ export function misreportedJob(random, kind, options) {
     if (!told) continue;
     const cure = told.isBeyondCure ? null : [...corrections(job.events, draft.events), ...(told.cure ?? [])];
     const { isPlausible, isFlaggedOnArrival } = told;
-    const truth = told.isBoundedByAge ? { ...job.truth, clockSeconds: (job.endMs - job.startMs) / 1000 } : job.truth;
+    // Workers that ran side by side have more time on their own clocks than the job is old.
+    const clockSeconds = Math.max(job.truth.clockSeconds, told.isBoundedByAge ? (job.endMs - job.startMs) / 1000 : 0);
+    const truth = { ...job.truth, clockSeconds };
     return { ...job, truth, misreport: kind, traits, isPlausible, isFlaggedOnArrival, events: draft.events, cure };
   }
   throw new Error(`No job of ${MOST_TRIES} gave room for: ${kind}`);
