@@ -4,7 +4,7 @@ import { idSchema } from '../core/events/fields.ts';
 import { differingFields, revisionOf } from '../core/events/identity.ts';
 import type { Current } from '../core/events/notes.ts';
 import type { JobEvent } from '../core/events/schema.ts';
-import { CLOCK_ALLOWANCE_MS } from '../core/lineage/clock.ts';
+import { CLOCK_ALLOWANCE_MS } from '../core/lineage/allowances.ts';
 import { monthAt } from '../core/months.ts';
 import { readEventKey } from '../input/event-key.ts';
 import type { Refusal } from '../input/message.ts';

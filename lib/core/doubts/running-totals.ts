@@ -4,6 +4,7 @@ import type { Rising } from '../lineage/rising.ts';
 import { runsByAttempt } from '../lineage/run-usage.ts';
 import { isTime, meterOf } from '../metering/meters.ts';
 import { describeMeter, type MeterKey, onAttempt, sumUsage, type Usage } from '../metering/usage.ts';
+import { linesOf } from '../pricing/lines.ts';
 import type { BillInDoubt, Doubt } from './doubt.ts';
 
 /** This many steps near 1, 2, 3… times the first look like totals. Steps that only keep rising must be twice as many. */
@@ -17,18 +18,22 @@ const LEAST_LEAD_OVER_CLOCK = 3n;
  */
 export function runningTotals({ log, prices, runs }: BillInDoubt): Doubt[] {
   const paying = runsByAttempt(log, runs);
-  const suspects = new Map<string, Set<MeterKey>>();
+  // One attempt may call a grader by its alias, and another by its dated name.
+  const kindOf = (meter: MeterKey): string =>
+    meter[0] === 'm' ? meter : `${meter[0]} ${linesOf(new Map([[meter, 1n]]), prices)[0]?.key}`;
+  const suspects = new Map<string, Set<string>>();
   for (const [attempt] of paying) {
     for (const [series, byMeter] of Object.entries(attempt.runs.at(-1)?.profile.rising ?? {})) {
       const rising = Object.entries(byMeter).filter(
-        (entry): entry is [MeterKey, Rising] => entry[1] !== null && !mayGrow(entry[0], prices.growingMeters),
+        (entry): entry is [MeterKey, Rising] =>
+          entry[1] !== null && !entry[1].startsFlat && !mayGrow(entry[0], prices.growingMeters),
       );
       if (!rising.some(([meter, each]) => looksLikeTotal(meter, each, attempt.started?.overlapping))) continue;
       // A sender of one total most likely sends others, so all that rose as often are held with it. Time is
       // only such a sign, since the clock bounds it.
       const alike = rising
         .filter(([meter, { highs }]) => highs >= LEAST_STEPS && !isTime(meter))
-        .map(([meter]) => meter);
+        .map(([meter]) => kindOf(meter));
       suspects.set(series, new Set([...(suspects.get(series) ?? []), ...alike]));
     }
   }
@@ -38,18 +43,19 @@ export function runningTotals({ log, prices, runs }: BillInDoubt): Doubt[] {
     const { rising } = own.reduce((a, b) => (b.last >= a.last ? b : a)).profile;
     const from = ownPosition(log, attempt.started?.from ?? BASE_MODEL);
     const loaded = log.attempts.get(from.attempt)?.runs.findLast(({ last }) => last <= from.step)?.profile.rising;
-    const held = [...suspects].flatMap(([series, meters]) =>
-      [...meters].flatMap((meter): Usage | [] => {
-        const total = rising[series]?.[meter];
+    const held = [...suspects].flatMap(([series, kinds]) =>
+      Object.entries(rising[series] ?? {}).flatMap(([meter, total]): Usage | [] => {
+        if (!total || !kinds.has(kindOf(meter))) return [];
         // An attempt that starts above the total at its checkpoint has carried that total on.
         const before = loaded?.[series]?.[meter]?.last ?? 0n;
-        return total ? new Map([[meter, total.sum - total.last + (total.first >= before ? before : 0n)]]) : [];
+        const carried = total.first >= before ? before : 0n;
+        return total.startsFlat && carried === 0n ? [] : new Map([[meter, total.sum - total.last + carried]]);
       }),
     );
     const usage = sumUsage(held);
     const [meter] = usage.keys();
     if (!meter) return [];
-    const reports = suspects.get('step')?.has(meter) ? 'steps' : 'validations';
+    const reports = suspects.get('step')?.has(kindOf(meter)) ? 'steps' : 'validations';
     return {
       code: 'running_totals',
       occurrence: attempt.number,
@@ -73,7 +79,8 @@ function looksLikeTotal(meter: MeterKey, rising: Rising, isOverlapping = false):
   const { first, last, highs, multiples, secondClockMs = Infinity, lastClockMs } = rising;
   // An asynchronous trainer's durations grow as its pipeline fills, and its first step has none before it to overlap.
   if (isOverlapping && isTime(meter)) return false;
-  const firstClockMs = isOverlapping ? Math.min(rising.firstClockMs, secondClockMs) : rising.firstClockMs;
+  // The second step's time stands in for it then, less a quarter, as that step is the larger of the two.
+  const firstClockMs = Math.min(rising.firstClockMs, isOverlapping ? Math.floor((3 * secondClockMs) / 4) : Infinity);
   const outgrowsClock = last * BigInt(firstClockMs) >= LEAST_LEAD_OVER_CLOCK * first * BigInt(lastClockMs);
   const keepsRising = highs >= 2 * LEAST_STEPS && last >= LEAST_RISE * first && 4n * last >= BigInt(highs) * first;
   return (multiples >= LEAST_STEPS || keepsRising) && outgrowsClock;

@@ -1,6 +1,8 @@
 /* Training time that no clock has room for. Only the excess is left off the bill. */
+
 import { describeEvent } from '../events/identity.ts';
-import { CLOCK_ALLOWANCE_MS, clockStartOf } from '../lineage/clock.ts';
+import { CLOCK_ALLOWANCE_MS } from '../lineage/allowances.ts';
+import { clockStartOf } from '../lineage/clock.ts';
 import type { Attempt, JobLog } from '../lineage/job-log.ts';
 import { isWithin } from '../lineage/position.ts';
 import { runsByAttempt, timeIn, usageAdded } from '../lineage/run-usage.ts';

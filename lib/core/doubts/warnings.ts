@@ -26,7 +26,9 @@ export function shortSteps({ log, prices, runs: paid }: BillInDoubt): Doubt[] {
     const { reportedMs } = timeIn(log, attempt, runs);
     const pausedMs = breaksIn(log, attempt).reduce((sum, { began, ended }) => sum + ended - began, 0);
     const sinceStartMs = lastEndOf(runs) - (started?.time ?? Infinity) - pausedMs;
-    const breaks = log.pauses.filter(({ checkpoint }) => checkpoint?.attempt === number).length;
+    const breaks = new Set(
+      log.pauses.flatMap(({ checkpoint }) => (checkpoint?.attempt === number ? checkpoint.step : [])),
+    ).size;
     const isShort =
       steps === 1 ? reportedMs * SHORT_RATIO_OF_ONE_STEP < sinceStartMs : 2 * (shortSteps - breaks) > steps - 1;
     // An asynchronous trainer's few long reports may cover the time between its short ones.

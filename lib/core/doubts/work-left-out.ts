@@ -1,5 +1,7 @@
 import { groupBy } from '../group-by.ts';
-import { headOf, TIME_TO_STOP_MS } from '../lineage/head.ts';
+import { TIME_TO_STOP_MS } from '../lineage/allowances.ts';
+import type { Extent } from '../lineage/fates.ts';
+import { headOf } from '../lineage/head.ts';
 import type { JobLog } from '../lineage/job-log.ts';
 import { countSteps, describeSteps, joinSteps, type StepRange } from '../lineage/position.ts';
 import { earliestOf, type Run, stepsIn } from '../lineage/runs.ts';
@@ -8,9 +10,9 @@ import { aboutLostWork, type BillInDoubt, type Doubt } from './doubt.ts';
 
 /** Lost work needs a reason, unless it is one step of an attempt or the worker was only slow to stop. */
 export function workLeftOut(bill: BillInDoubt, unexplained: readonly Run[]): Doubt[] {
-  const { log } = bill;
+  const { log, extent } = bill;
   const byAttempt = [...groupBy(unexplained, ({ attempt }) => attempt).values()];
-  const lost = byAttempt.filter((own) => stepsIn(own) > 1 && !isSlowStop(log, own)).flat();
+  const lost = byAttempt.filter((own) => stepsIn(own) > 1 && !isSlowStop(log, own, extent)).flat();
   return aboutLostWork(bill, lost, (runs) => {
     const [first, ...others] = joinSteps(runs);
     const more = others.length > 0 ? ` and ${counted(countSteps(others), 'more step')}` : '';
@@ -27,8 +29,11 @@ export function workLeftOut(bill: BillInDoubt, unexplained: readonly Run[]): Dou
  * The worker was stopped or given up for dead, and took a while to notice. Only its own clock is read, except that a
  * success stops nobody who had finished before it.
  */
-function isSlowStop({ order, pauses, final }: JobLog, runs: readonly Run[]): boolean {
+function isSlowStop({ order, pauses, resumes, final }: JobLog, runs: readonly Run[], { unfinished }: Extent): boolean {
   const firstEnded = earliestOf(runs, 'firstEnded');
+  // A resumed worker that was cut short in a step was training, though the dates say that it had yet to begin.
+  const wasCutShort = final?.type === 'job.cancelled' && final.unfinished && !unfinished && !order.at(-1)?.failed;
+  if (wasCutShort && resumes.length > 0 && earliestOf(runs, 'firstBegan') > final.time + TIME_TO_STOP_MS) return false;
   const wasStopped =
     order.at(-1)?.failed || pauses.length > 0 || (final && (final.type !== 'job.succeeded' || final.time < firstEnded));
   return Boolean(wasStopped) && runs.every(({ lastBegan }) => lastBegan - firstEnded <= TIME_TO_STOP_MS);

@@ -1,7 +1,8 @@
 import type { LostWork } from '../pricing/price-book.ts';
+import { TIME_TO_STOP_MS } from './allowances.ts';
 import { timeOnClockOf } from './fast-clocks.ts';
 import type { Extent } from './fates.ts';
-import { attemptHead, TIME_TO_STOP_MS } from './head.ts';
+import { attemptHead } from './head.ts';
 import { type JobLog, replacementsIn } from './job-log.ts';
 import { pathTo, tipOf } from './path.ts';
 import type { Position, StepRange } from './position.ts';

@@ -1,6 +1,7 @@
 import type { FinalEvent } from '../events/schema.ts';
 import { EARLIEST_MS } from '../events/time-field.ts';
-import { SECOND_MS } from '../time.ts';
+import { MINUTE_MS, SECOND_MS } from '../time.ts';
+import { CLOCK_ALLOWANCE_MS } from './allowances.ts';
 import type { Attempt } from './job-log.ts';
 import { isSameModel, type Position } from './position.ts';
 import { lastEndOf, stepsIn } from './runs.ts';
@@ -45,15 +46,16 @@ function endedIn(attempts: readonly Attempt[], final: FinalEvent | undefined): r
   const named = attempts.filter(
     (attempt) =>
       attempt.number === position.attempt ||
-      (position.step > 0 && isSameModel(attempt.started?.from, position)) ||
+      (position.step > 0 &&
+        [attempt.started?.from, attempt.failed?.checkpoint].some((had) => isSameModel(had, position))) ||
       isRetry(attempt),
   );
   // Only a worker that is still training has an unfinished step.
   const training = final.type === 'job.cancelled' && final.unfinished ? named.filter(({ failed }) => !failed) : [];
   // An attempt that has trained nothing and is dated after a success may have come at any time, and so explains no loss.
-  const inTime = named.filter(
-    ({ started, runs }) => final.type !== 'job.succeeded' || stepsIn(runs) > 0 || (started?.time ?? 0) <= final.time,
-  );
+  const isIdleAndLate = ({ started, runs }: Attempt): boolean =>
+    final.type === 'job.succeeded' && stepsIn(runs) === 0 && (started?.time ?? 0) > final.time + CLOCK_ALLOWANCE_MS;
+  const inTime = named.some(isIdleAndLate) ? named.filter((each) => !isIdleAndLate(each) && !each.failed) : [];
   const choices = [whereNumbersAreWrong(training, position, final), training, inTime, named];
   return choices.find(({ length }) => length > 0) ?? attempts;
 }
@@ -72,8 +74,13 @@ function whereNumbersAreWrong(training: readonly Attempt[], reached: Position, {
 function latestOf(attempts: readonly Attempt[]): Attempt {
   const highest = attempts.reduce((a, b) => (a.number > b.number ? a : b));
   if (!highest.failed) return highest;
+  // A failure that is reported with its attempt's start, which then outlives an older worker, was more likely that worker's.
+  const failedAtOnce = Math.abs(highest.failed.time - (highest.started?.time ?? 0)) <= MINUTE_MS;
+  const wasOutlived = (other: Attempt): boolean =>
+    failedAtOnce && (other.started?.time ?? 0) < aliveUntil(highest) && aliveUntil(other) < lastEndOf(highest.runs);
   return attempts.reduce(
-    (latest, other) => (!leftNothing(other) && aliveUntil(other) > aliveUntil(latest) ? other : latest),
+    (latest, other) =>
+      !leftNothing(other) && !wasOutlived(other) && aliveUntil(other) > aliveUntil(latest) ? other : latest,
     highest,
   );
 }

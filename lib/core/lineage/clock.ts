@@ -1,12 +1,8 @@
 /* An attempt's clock time, which bounds what its reports can be billed. See "Billed time" in docs/billing-rules.md. */
-import { MINUTE_MS } from '../time.ts';
-import { TIME_TO_STOP_MS } from './head.ts';
+import { TIME_TO_STOP_MS } from './allowances.ts';
 import type { Attempt, JobLog } from './job-log.ts';
 import { earliestOf, type Run } from './runs.ts';
 import { type Interval, overlapMs } from './spans.ts';
-
-/** What two machines' clocks may honestly differ by. */
-export const CLOCK_ALLOWANCE_MS = 10 * MINUTE_MS;
 
 /** From a pause to its resume. */
 export interface Break extends Interval {
@@ -57,7 +53,12 @@ export function breaksIn(log: JobLog, attempt: Attempt): Break[] {
   let before: Run | undefined;
   for (const run of attempt.runs.toSorted((a, b) => a.firstEnded - b.firstEnded)) {
     found.push(
-      ...breaksDuring({ began: reportedAt, ended: run.firstEnded }, breaks, run.steps > 0 ? before : undefined),
+      ...breaksDuring(
+        { began: reportedAt, ended: run.firstEnded },
+        breaks,
+        run.steps > 0 ? before : undefined,
+        attempt.started?.overlapping,
+      ),
     );
     reportedAt = Math.max(reportedAt, run.lastEnded);
     if (run.steps > 0) before = run;
@@ -71,15 +72,26 @@ export function breaksIn(log: JobLog, attempt: Attempt): Break[] {
  * clocks may be hours apart. So a long pause at that run's last step counts whatever its date, if the silence has room for
  * it and for a step. A short pause at any other step might be another attempt's.
  */
-function breaksDuring(silence: Interval, breaks: readonly Break[], before: Run | undefined): Break[] {
+function breaksDuring(
+  silence: Interval,
+  breaks: readonly Break[],
+  before: Run | undefined,
+  isOverlapping = false,
+): Break[] {
   const isAtThatStep = ({ checkpoint }: Break): boolean =>
     before !== undefined && checkpoint?.attempt === before.attempt && checkpoint.step === before.last;
   const lengthOf = ({ began, ended }: Interval): number => ended - began;
   const isLong = (each: Break): boolean => lengthOf(each) > TIME_TO_STOP_MS;
   const dated = breaks.filter(({ began, ended }) => silence.began <= began && ended <= silence.ended);
-  const roomMs = lengthOf(silence) - (before?.profile.stepClockMs ?? 0) / 2;
-  const named =
-    !dated.some(isAtThatStep) && breaks.find((each) => isAtThatStep(each) && isLong(each) && lengthOf(each) <= roomMs);
-  if (named) return [{ ...named, began: silence.began, ended: silence.began + lengthOf(named) }];
-  return dated.map((each) => ({ ...each, isUnsure: !isAtThatStep(each) && !isLong(each) }));
+  const fits = (each: Break, spareMs = 0): boolean => lengthOf(each) + spareMs <= lengthOf(silence);
+  const moved = (each: Break): Break => ({ ...each, began: silence.began, ended: silence.began + lengthOf(each) });
+  const named = dated.some(isAtThatStep) ? [] : breaks.filter((each) => isAtThatStep(each) && isLong(each));
+  const sure = named.find((each) => fits(each, (before?.profile.stepClockMs ?? 0) / 2));
+  if (sure) return [moved(sure)];
+  if (isOverlapping || dated.length > 0)
+    return dated.map((each) => ({ ...each, isUnsure: !isAtThatStep(each) && !isLong(each) }));
+  // One that fits less well, or lies only mostly within the silence, might be another attempt's too.
+  const nearby = breaks.filter((each) => 2 * overlapMs(silence, each) > lengthOf(each));
+  const likely = [...named, ...nearby].find((each) => fits(each));
+  return likely ? [{ ...moved(likely), isUnsure: true }] : [];
 }

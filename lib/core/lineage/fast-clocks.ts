@@ -1,6 +1,5 @@
 import type { EventOf } from '../events/schema.ts';
-import { CLOCK_ALLOWANCE_MS } from './clock.ts';
-import { TIME_TO_STOP_MS } from './head.ts';
+import { CLOCK_ALLOWANCE_MS, TIME_TO_STOP_MS } from './allowances.ts';
 import type { Attempt, JobLog } from './job-log.ts';
 import { earliestOf, lastEndOf } from './runs.ts';
 

@@ -1,10 +1,12 @@
 /* Which of a job's reported work a bill pays for, and which is lost. abandoned.ts adds what is paid for though dropped. */
+
 import type { Current } from '../events/notes.ts';
 import type { BillingEvent, EventOf } from '../events/schema.ts';
 import type { LostWork } from '../pricing/price-book.ts';
+import { TIME_TO_STOP_MS } from './allowances.ts';
 import { aliveUntil } from './attempt-order.ts';
 import { isDatedTooEarly, timeOnClockOf } from './fast-clocks.ts';
-import { attemptHead, headAt, headOf, TIME_TO_STOP_MS } from './head.ts';
+import { attemptHead, headAt, headOf } from './head.ts';
 import { type Attempt, allRuns, type JobLog } from './job-log.ts';
 import { type Path, pathTo, tipOf } from './path.ts';
 import { BASE_MODEL, isSameModel, isWithin, type Position } from './position.ts';

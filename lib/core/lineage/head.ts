@@ -1,6 +1,6 @@
 import type { Current } from '../events/notes.ts';
 import type { BillingEvent, EventOf } from '../events/schema.ts';
-import { MINUTE_MS } from '../time.ts';
+import { TIME_TO_STOP_MS } from './allowances.ts';
 import { orderAttempts } from './attempt-order.ts';
 import type { Attempt, JobLog } from './job-log.ts';
 import { ownPosition, pathTo, tipOf } from './path.ts';
@@ -12,9 +12,6 @@ export type Head =
   | { kind: 'paused'; position: Position; resumed: boolean }
   | { kind: 'crashed'; position: Position }
   | { kind: 'training'; position: Position; attempt: number };
-
-/** How long a worker may go on after it was stopped, or given up for dead, before anyone need ask why. */
-export const TIME_TO_STOP_MS = 20 * MINUTE_MS;
 
 export function headOf(log: JobLog): Head {
   return pausedHead(log) ?? attemptHead(log.order.at(-1));
@@ -112,10 +109,13 @@ function pausedHead(log: JobLog): Head | undefined {
   const startedAt = stretches.some(({ attempt }) => attempt === latest?.number) ? 0 : (latest?.started?.time ?? 0);
   // An attempt that is dated before the checkpoint which it loaded has a slow clock, so the resume is taken to be its own.
   const startedOnSlowClock = 0 < startedAt && startedAt < savedAt && isSameModel(latest?.started?.from, position);
+  const from = ownPosition(log, latest?.started?.from ?? BASE_MODEL);
+  const loaded =
+    log.attempts.get(from.attempt)?.runs.filter(({ last }) => last <= from.step && !isSaved(from.attempt, last)) ?? [];
   const trainingWentOn =
     startedAt > pausedAt ||
     (startedOnSlowClock && resumedAt < Infinity) ||
-    unsaved.some((run) => run.lastBegan > pausedAt && run.lastEnded > pausedAt + TIME_TO_STOP_MS) ||
+    [...loaded, ...unsaved].some((run) => run.lastBegan > pausedAt && run.lastEnded > pausedAt + TIME_TO_STOP_MS) ||
     Math.max(startedAt, lastEndOf(unsaved), latest?.failed?.time ?? 0) > resumedAt;
   return trainingWentOn ? undefined : { kind: 'paused', position, resumed: resumedAt < Infinity };
 }

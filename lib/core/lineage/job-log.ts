@@ -204,7 +204,7 @@ export function boundariesOf(log: JobLog): (attempt: Attempt) => Boundaries {
     ({ attempt }) => attempt,
   );
   const replacementOf = replacementsIn(log);
-  const pauseTimes = log.pauses.map(({ time }) => time);
+  const pauseTimes = [...log.pauses, ...log.resumes].map(({ time }) => time);
   return (attempt) => ({
     steps: new Set([
       attempt.started?.from?.step ?? 0,

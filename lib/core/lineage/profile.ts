@@ -77,7 +77,13 @@ export function withReport(before: Profile, report: WorkEvent, usage: Usage, isO
     peakValidation: before.peakValidation,
     latestValidations: before.latestValidations,
     // The shorter of two steps, since a pause or a slow save lengthens one of them.
-    rising: stillRising(before.rising, 'step', usage, Math.min(clockMs, before.stepClockMs || Infinity)),
+    rising: stillRising(
+      before.rising,
+      'step',
+      usage,
+      Math.min(clockMs, before.stepClockMs || Infinity),
+      step > 1 && before.stepEnded === 0,
+    ),
     shortSteps: before.shortSteps + Number(isShort),
     unreportedMs: before.unreportedMs + (isShort ? sinceMs - duration_ms : 0),
   };

@@ -1,8 +1,8 @@
 /* Follows the quantities in an attempt's reports that never fall, as running totals would not. */
-import { type MeterKey, MOST_METERS } from '../metering/meters.ts';
+import { isTime, type MeterKey, MOST_METERS } from '../metering/meters.ts';
 import type { Usage } from '../metering/usage.ts';
 
-/** A quantity that rose from the first report that had it to the second, and has not fallen since. */
+/** A quantity that has never fallen. It rose from its first report to its second, unless it `mayBeCarriedOn`. */
 export interface Rising {
   first: bigint;
   last: bigint;
@@ -15,6 +15,9 @@ export interface Rising {
   firstClockMs: number;
   secondClockMs?: number;
   lastClockMs: number;
+  /** It is in the first step of an attempt that loaded a checkpoint, so it may go on from an earlier attempt's total. */
+  mayBeCarriedOn?: true;
+  startsFlat?: true;
 }
 
 /** By series and meter. A series is an attempt's steps, or its validations of one name. Null is a quantity that has fallen. */
@@ -23,7 +26,13 @@ export type RisingSeries = Readonly<Record<string, Readonly<Record<MeterKey, Ris
 const NEAR_PERCENT = 15n;
 
 /** A running total may start late, be left out of a step, or stand still for one. It never falls. */
-export function stillRising(all: RisingSeries, series: string, usage: Usage, clockMs: number): RisingSeries {
+export function stillRising(
+  all: RisingSeries,
+  series: string,
+  usage: Usage,
+  clockMs: number,
+  isRestart = false,
+): RisingSeries {
   const known = all[series];
   if (!known && Object.keys(all).length >= MOST_METERS) return all;
   let changed: Record<MeterKey, Rising | null> | undefined;
@@ -31,7 +40,8 @@ export function stillRising(all: RisingSeries, series: string, usage: Usage, clo
     // Most quantities soon fall, and their reports then cost nothing here.
     if (known?.[meter] === null) continue;
     changed ??= { ...known };
-    changed[meter] = withQuantity(known?.[meter], quantity, clockMs);
+    const next = withQuantity(known?.[meter], quantity, clockMs);
+    changed[meter] = next && isRestart && !isTime(meter) ? { ...next, mayBeCarriedOn: true } : next;
   }
   return changed ? { ...all, [series]: changed } : all;
 }
@@ -39,8 +49,9 @@ export function stillRising(all: RisingSeries, series: string, usage: Usage, clo
 function withQuantity(before: Rising | null | undefined, quantity: bigint, clockMs: number): Rising | null {
   const latest = { last: quantity, lastClockMs: clockMs };
   if (!before) return { ...latest, first: quantity, sum: quantity, highs: 1, multiples: 1, firstClockMs: clockMs };
-  if (quantity < before.last || quantity === before.first) return null;
+  if (quantity < before.last) return null;
   const sum = before.sum + quantity;
+  if (quantity === before.first) return before.mayBeCarriedOn ? { ...before, sum, startsFlat: true } : null;
   if (quantity === before.last) return { ...before, sum };
   const multiple = before.first * BigInt(before.highs + 1);
   const distance = quantity > multiple ? quantity - multiple : multiple - quantity;

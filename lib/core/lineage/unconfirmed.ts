@@ -1,11 +1,12 @@
 /* Which lost work only a job's key has reported as lost. See "Workers" in docs/billing-rules.md. */
+
 import { MAX_STEP } from '../events/fields.ts';
 import { keyOf, revisionOf } from '../events/identity.ts';
 import type { JobEvent } from '../events/schema.ts';
 import { groupBy } from '../group-by.ts';
 import type { LostWork } from '../pricing/price-book.ts';
+import { TIME_TO_STOP_MS } from './allowances.ts';
 import { timeOnClockOf } from './fast-clocks.ts';
-import { TIME_TO_STOP_MS } from './head.ts';
 import { type Attempt, type JobLog, movesOf } from './job-log.ts';
 import { pathTo, tipOf } from './path.ts';
 import { BASE_MODEL, isWithin, type Position, type StepRange, withoutSteps } from './position.ts';

@@ -98,7 +98,7 @@ export function describeMeter(key: MeterKey): string {
   const { part, name, own } = meterOf(key);
   if (part === 'time') return 'duration_ms';
   const dimensions = dimensionsInWords(own);
-  return `${part === 'metered' ? 'quantity of meter' : `${part}_tokens of grader`} ${name}${dimensions && ` (${dimensions})`}`;
+  return `${part === 'metered' ? 'units of meter' : `${part}_tokens of grader`} ${name}${dimensions && ` (${dimensions})`}`;
 }
 
 /** Usage as JSON can hold it. */

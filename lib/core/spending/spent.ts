@@ -1,7 +1,8 @@
 /* What a budget counts of a job's reports, and in which month. */
+
 import { DOUBTS } from '../doubts/doubt.ts';
 import { dateOf } from '../events/notes.ts';
-import { CLOCK_ALLOWANCE_MS } from '../lineage/clock.ts';
+import { CLOCK_ALLOWANCE_MS } from '../lineage/allowances.ts';
 import type { JobLog } from '../lineage/job-log.ts';
 import { usageAdded, usageOnClock } from '../lineage/run-usage.ts';
 import { type Run, stepsIn } from '../lineage/runs.ts';

@@ -45,6 +45,11 @@ export const DELIVERY = {
     const copies = own.map((event) => log.insert(event, { ...event, attempt: number + 1 }));
     // A copy cannot be unsent, but it can be made to drop no work at the customer's cost.
     const cure = copies.flatMap((copy) => (copy.caused_by ? { ...copy, caused_by: undefined, revision: 1 } : []));
+    // The customer's next restart may seem to drop the copy's work, so the real attempt's is dropped by name.
+    const index = log.attempts.findIndex((attempt) => attempt.number === number);
+    const { time, from, caused_by } = (!log.attempts[index].failed && log.attempts[index + 1]?.started) || {};
+    if (caused_by === 'customer')
+      cure.push({ type: 'attempt.failed', job_id: started.job_id, attempt: number, time, checkpoint: from, caused_by });
     // Where dropped work is paid for, two workers may really have run. The job's age still bounds their time.
     return { cure, isPlausible: log.paysForDroppedWork, isBoundedByAge: true };
   },

@@ -49,7 +49,7 @@ export const AGAINST_FALSE_ALARMS = {
   'the order of attempts by where the job ends': honest('lineage/attempt-order', '!final || !position', 'true'),
   'the trust in `reached` after a resume': honest('lineage/head', 'return trainedOn ?', 'return false ?'),
   'the allowance for a fast clock': honest('lineage/fast-clocks', 'isFast && fitsInTheJob', 'false'),
-  'the allowance for a slow stop': honest('doubts/work-left-out', '!isSlowStop(log, own)', 'true'),
+  'the allowance for a slow stop': honest('doubts/work-left-out', '!isSlowStop(log, own, extent)', 'true'),
   'the allowance for a curriculum': honest('doubts/running-totals', '&& outgrowsClock', ''),
   'the billing of overlapping steps by the clock': honest(
     'lineage/run-usage',

@@ -1,0 +1,8 @@
+/* How far the times in honest reports may be from the truth. */
+import { MINUTE_MS } from '../time.ts';
+
+/** What two machines' clocks may honestly differ by. */
+export const CLOCK_ALLOWANCE_MS = 10 * MINUTE_MS;
+
+/** How long a worker may go on after it was stopped, or given up for dead, before anyone need ask why. */
+export const TIME_TO_STOP_MS = 20 * MINUTE_MS;
