@@ -66,7 +66,8 @@ export const METRIC_RULES: Record<Exclude<MetricName, 'ReconcileRuns'>, AlarmRul
   JobsHeld: {
     entry: 'Held jobs',
     isGauge: true,
-    meaning: 'A line has no price, or its time is impossible. It is not charged until someone mends that.',
+    meaning:
+      'Part of a job has no price, or its reports cannot be true. That part is not charged until someone mends it.',
   },
   JobsSilent: {
     entry: 'Silent jobs',
@@ -81,7 +82,8 @@ export const METRIC_RULES: Record<Exclude<MetricName, 'ReconcileRuns'>, AlarmRul
   JobsSuspect: {
     entry: 'Suspect jobs',
     isGauge: true,
-    meaning: "A job's reports are unlikely, and were billed as sent. If they are wrong, so is the bill.",
+    meaning:
+      "A job's reports are unlikely, or rest on its worker's word alone. Its flag gives the amount by which the bill may be wrong.",
   },
   CommandsIgnored: {
     entry: 'Commands ignored',

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createProgram } from '../../lib/cli/program.ts';
+import { DOUBTS } from '../../lib/core/doubts/doubt.ts';
 import { readPriceBook } from '../../lib/input/price-book.ts';
 import { block, example, fileOf, page, ROOT, run, runJson } from './command.ts';
 
@@ -82,4 +83,9 @@ test('the manual names no option that no command has', () => {
 
 test("the contributor's story is one of the tests", () => {
   expect(page('../test/core/work-that-counts.test.ts')).toContain(block('../CONTRIBUTING.md', 'ts'));
+});
+
+test('each kind of hold and flag has a row in the billing rules', () => {
+  const rules = readFileSync(new URL('../../docs/billing-rules.md', import.meta.url), 'utf8');
+  expect(Object.keys(DOUBTS).filter((code) => !rules.includes(`| \`${code}\``))).toEqual([]);
 });

@@ -7,6 +7,7 @@ import { readRecord } from '../../lib/jobs/store/records.ts';
 import { attentionItems } from '../../lib/operations/attention.ts';
 import { CUSTOMER, LIST } from '../support/platform/tariffs.ts';
 import { seeded } from '../support/random.ts';
+import { billOf } from './invariants.ts';
 import { reconcileUntilAtRest, setUp } from './set-up.ts';
 import { weatherOf } from './weather.ts';
 
@@ -64,6 +65,8 @@ export async function simulateBudgets(seed) {
   await reconcileUntilAtRest(run);
 
   assert.deepEqual(world.violations, []);
+  // This checks that all of a job's reports are accounted for.
+  for (const { id } of jobs) await billOf(observer, id);
   const passed = budgets.flatMap(({ kind, limit }) => {
     const spent = totalOver(jobs, kind, ({ price, steps }) => price * steps);
     assert.ok(isUnruly || spent <= limit, `$${spent} is spent under a ${kind} of $${limit}`);

@@ -32,7 +32,7 @@ function termsOf(tariff) {
   return { book: priceBookSchema.parse(bookOf(tariff)), customerId: payerOf(tariff, JOB.projectId) };
 }
 
-export function honestDraw(seed) {
+function honestDraw(seed) {
   const random = seeded(seed);
   const tariff = someTariff(random);
   const traits = someTraits(random, tariff);
@@ -41,7 +41,7 @@ export function honestDraw(seed) {
 }
 
 /** Seeds take the kinds of misreport in turn. */
-export function misreportedDraw(seed) {
+function misreportedDraw(seed) {
   const random = seeded(seed);
   const kind = KINDS[seed % KINDS.length];
   let tariff = someTariff(random);

@@ -62,10 +62,13 @@ function stepsBeforeTheStart(bill: BillInDoubt): Doubt[] {
     } as const;
     const isBehind = isWithin(firstStep > 1 ? pathTo(log, start).stretches : []);
     const repeated = paid.filter((run) => run.first >= firstStep && isBehind(run.attempt, run.last));
+    // Where it counts from 1 and has steps past its checkpoint, nobody can tell in whose count that checkpoint is named.
+    const own = paid.filter(({ attempt }) => attempt === number);
+    const isUnsure = firstStep === 1 && runs.some((run) => run.steps > 0 && run.first > (own.at(-1)?.last ?? Infinity));
     const unpaid = early.filter((run) => !paid.includes(run));
     return [
       ...aboutLostWork(bill, unpaid, () => words),
-      { ...words, occurrence: `behind ${number}`, usage: usageIn(log, repeated), isWithheld: true },
+      { ...words, occurrence: `behind ${number}`, usage: usageIn(log, isUnsure ? own : repeated), isWithheld: true },
     ];
   });
 }

@@ -52,10 +52,13 @@ function endedIn(attempts: readonly Attempt[], final: FinalEvent | undefined): r
   );
   // Only a worker that is still training has an unfinished step.
   const training = final.type === 'job.cancelled' && final.unfinished ? named.filter(({ failed }) => !failed) : [];
-  // An attempt that has trained nothing and is dated after a success may have come at any time, and so explains no loss.
+  // An attempt that has trained nothing and is dated after a success may have come at any time. One that
+  // trained until the success is then the latest.
   const isIdleAndLate = ({ started, runs }: Attempt): boolean =>
     final.type === 'job.succeeded' && stepsIn(runs) === 0 && (started?.time ?? 0) > final.time + CLOCK_ALLOWANCE_MS;
-  const inTime = named.some(isIdleAndLate) ? named.filter((each) => !isIdleAndLate(each) && !each.failed) : [];
+  const inTime = named.some(isIdleAndLate)
+    ? named.filter((each) => !each.failed && Math.abs(aliveUntil(each) - final.time) <= CLOCK_ALLOWANCE_MS)
+    : [];
   const choices = [whereNumbersAreWrong(training, position, final), training, inTime, named];
   return choices.find(({ length }) => length > 0) ?? attempts;
 }
