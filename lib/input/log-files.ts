@@ -22,9 +22,12 @@ const COMPILE_AT_EVENT = 2000;
 
 /**
  * Reads files of events into one log, in which the earlier line wins a conflict. Wherever an event may stand, so may
- * a queue message. `onTaken` is given each event that was taken, as it was written.
+ * a queue message. `onRead` is given each event that is right in itself, as it was written, and whether it lost a conflict.
  */
-export async function readLogFiles(files: readonly string[], onTaken?: (source: unknown) => void): Promise<LogReading> {
+export async function readLogFiles(
+  files: readonly string[],
+  onRead?: (source: unknown, isInConflict: boolean) => void,
+): Promise<LogReading> {
   const log: EventLog = new Map();
   const refused: RefusedLine[] = [];
   let schema: z.ZodType<JobEvent> = eventSchema;
@@ -42,7 +45,7 @@ export async function readLogFiles(files: readonly string[], onTaken?: (source: 
       const reading = broken ? { reason: broken } : readEvent(source, text.length, schema);
       const reason = reading.event ? admit(log, reading.event) : reading.reason;
       if (reason) refused.push({ file, line, reason });
-      else onTaken?.(source);
+      if (reading.event) onRead?.(source, reason !== undefined);
     }
   }
 

@@ -28,12 +28,20 @@ const TIME_TO_OBEY_MS = 15 * MINUTE_MS;
 /** Why a command makes no sense for the job as it is, if it makes none. */
 export function whyNotAllowed(
   command: Command['command'],
-  status: Status,
+  { log, billing: { status } }: Assessment,
   requested: Requested | undefined,
 ): string | undefined {
+  if (command === 'resume' && status === 'running' && isPausedButRestarted(requested, log)) return undefined;
   if (command === 'cancel' && requested?.state === 'standing') return undefined;
   if (!ALLOWED[command].in(status)) return `${ALLOWED[command].rule}, and this job's status is ${status}.`;
   return command !== 'cancel' && isPending(requested, 'cancel') ? 'This job is being cancelled.' : undefined;
+}
+
+/** A scheduler has restarted the worker of a paused job. That makes it a running job, though its platform still holds it paused. */
+function isPausedButRestarted(requested: Requested | undefined, { pauses, resumes }: JobLog): boolean {
+  const pausedAt = pauses.at(-1)?.time ?? Infinity;
+  const isAnswered = resumes.some(({ time, byJobKey }) => time >= pausedAt && !byJobKey);
+  return requested?.command === 'pause' && pauses.length > 0 && requested.pauses === pauses.length && !isAnswered;
 }
 
 export function isPending(requested: Requested | undefined, command = requested?.command): requested is Requested {

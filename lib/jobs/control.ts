@@ -49,7 +49,7 @@ export async function control(
   const stray = strayWork(job, occasion.work);
   const reported = asReported(record.requested, job);
   const before = reminderFor(job, reported, stray) ?? reported;
-  const notAllowed = occasion.command && whyNotAllowed(occasion.command, billing.status, before);
+  const notAllowed = occasion.command && whyNotAllowed(occasion.command, job, before);
   const command = notAllowed ? undefined : occasion.command;
   const asked = command ? withCustomersCommand(job, before, command) : before;
   const isResuming = command === 'resume' && asked !== before;

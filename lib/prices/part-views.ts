@@ -52,7 +52,7 @@ function placeOf({ kind, project_id, customer_id, model, meter, when }: Entry): 
 function overtaken(entry: Entry, others: readonly Entry[], now: number): string[] {
   const isCurrent = ({ from, until }: Entry): boolean => from <= now && now < (until ?? Infinity);
   const winner = others.findLast((other) => other.from > entry.from && isCurrent(other));
-  if (!winner || entry.kind === 'discount' || !isCurrent(entry)) return [];
+  if (!winner || winner.description === entry.description || entry.kind === 'discount' || !isCurrent(entry)) return [];
   const cause = `${winner.description} has a later "from". To replace that price, give its "from" or a later one`;
   return [`New jobs will not get ${entry.description} for "${entry.model ?? entry.meter}": ${cause}.`];
 }

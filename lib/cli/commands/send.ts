@@ -1,4 +1,7 @@
+import pMap from 'p-map';
+import { keyOf, revisionOf } from '../../core/events/identity.ts';
 import { counted } from '../../core/wording.ts';
+import { readEvent } from '../../input/event.ts';
 import { readLogFiles } from '../../input/log-files.ts';
 import { CommandError, type ExitCode, exitFor } from '../exit.ts';
 import { type BillingRefusal, postEvents } from '../post-events.ts';
@@ -9,22 +12,41 @@ import { oneLine, remark, show } from '../terminal.ts';
 
 type Deliver = (texts: readonly string[], onSent: (events: number) => void) => Promise<BillingRefusal[]>;
 
+const PAIRS_AT_ONCE = 4;
+
 /** Reads as `bill` does, so the earlier line wins a conflict in whatever order the events arrive. */
 export async function send(files: string[], options: TargetOptions): Promise<ExitCode> {
   const deliver = await deliveryTo(await targetOf(options));
-  const texts: string[] = [];
-  const { log, refused } = await readLogFiles(files, (source) => texts.push(JSON.stringify(source)));
+  const [texts, losers]: [string[], string[]] = [[], []];
+  const { log, refused } = await readLogFiles(files, (source, isInConflict) =>
+    (isInConflict ? losers : texts).push(JSON.stringify(source)),
+  );
   const read = { sent: texts.length, jobs: log.size, refused };
   log.clear();
 
   const conflicts = await withProgress('events', texts.length, (advance) => deliver(texts, advance));
+  await pMap(pairedWithWinners(losers, texts), (pair) => deliver(pair, () => {}), { concurrency: PAIRS_AT_ONCE });
   const result = conflicts.length > 0 ? { ...read, refused_by_billing: conflicts } : read;
   await show(options, result, () => `Sent ${counted(read.sent, 'event')} of ${counted(read.jobs, 'job')}.`);
   if (!options.json) {
-    reportRefused(refused, 'not sent');
+    reportRefused(refused, 'not billed');
     for (const { job_id, reason } of conflicts) remark(oneLine(`${job_id}: ${reason}`));
   }
   return exitFor(refused.length + conflicts.length);
+}
+
+/**
+ * Billing must hear of a conflict, to flag it or to hold the job. Each losing event goes in one message behind the event
+ * that it lost to, which keeps their order on a queue that has none.
+ */
+function pairedWithWinners(losers: readonly string[], texts: readonly string[]): string[][] {
+  if (losers.length === 0) return [];
+  const slotOf = (text: string): string => {
+    const { event } = readEvent(JSON.parse(text));
+    return event ? `${event.job_id} ${keyOf(event)} ${revisionOf(event)}` : '';
+  };
+  const winners = new Map(texts.map((text) => [slotOf(text), text]));
+  return losers.map((loser) => [winners.get(slotOf(loser)) as string, loser]);
 }
 
 /** By the queue where one is known, and else over HTTP, which needs no AWS credentials. */

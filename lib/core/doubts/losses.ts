@@ -4,15 +4,17 @@ import { headAt, headOf } from '../lineage/head.ts';
 import { type Attempt, type JobLog, namedCheckpoints } from '../lineage/job-log.ts';
 import { pathTo, tipOf } from '../lineage/path.ts';
 import { isWithin } from '../lineage/position.ts';
-import { usageAdded, usageOfReport, usageOnClock } from '../lineage/run-usage.ts';
-import type { Run } from '../lineage/runs.ts';
+import { usageAdded, usageIn, usageOfReport, usageOnClock } from '../lineage/run-usage.ts';
+import { type Run, stepsIn } from '../lineage/runs.ts';
 import { unconfirmedRuns } from '../lineage/unconfirmed.ts';
-import { durationMsOf, sumUsage } from '../metering/usage.ts';
-import { priceOf } from '../pricing/lines.ts';
+import { isTime } from '../metering/meters.ts';
+import { durationMsOf, sumUsage, timeUsage, type Usage, usageWhere } from '../metering/usage.ts';
+import { estimated, priceOf } from '../pricing/lines.ts';
 import { HOUR_MS, MINUTE_MS } from '../time.ts';
 import { durationText } from '../wording.ts';
 import { aboutLostWork, type BillInDoubt, type Doubt } from './doubt.ts';
 
+const STEPS_FOR_AN_HOUR = 20;
 const CONFIRM =
   "If the work was lost, send the worker's attempt.failed, attempt.started or job.failed again, with a platform's key or on the queue. If the platform has sent it before, give it a higher revision.";
 
@@ -42,11 +44,25 @@ export function unconfirmedLoss(bill: BillInDoubt, lost: readonly Run[]): Doubt[
       : "Only the job's key has reported some lost work, and it is more work than the job has kept. It is free, and budgets count it.",
     cure: `${CONFIRM} To bill it, send that event with "caused_by": "customer" and a higher revision.`,
   }));
-  return doubts.filter(({ usage, runs: flagged = [] }) => {
+  return doubts.flatMap((doubt) => {
+    const { runs: flagged = [] } = doubt;
+    // As it was reported, since the worker also dates its reports and could leave its clock no room for them.
+    const usage = usageAdded(log, runs, flagged, usageIn);
     const kept = usageOnClock(log, runs);
     const exceedsKept = durationMsOf(usage) > durationMsOf(kept) || priceOf(usage, prices) > priceOf(kept, prices);
-    return isDenied(flagged) || (durationMsOf(usage) > HOUR_MS && exceedsKept);
+    return isDenied(flagged) || (exceedsKept && isMoreThanAnHour(bill, flagged, usage)) ? { ...doubt, usage } : [];
   });
+}
+
+/** Or its tokens and meters cost more than an hour does. Where time is free, its steps are counted instead. */
+function isMoreThanAnHour({ log, prices }: BillInDoubt, runs: readonly Run[], usage: Usage): boolean {
+  if (durationMsOf(usage) > HOUR_MS) return true;
+  const hour = priceOf(timeUsage(HOUR_MS, log.attempts.get(runs.at(-1)?.attempt ?? 1)?.started), prices);
+  const others = priceOf(
+    usageWhere(usage, (key) => !isTime(key)),
+    estimated(prices),
+  );
+  return others > hour && (hour > 0n || stepsIn(runs) > STEPS_FOR_AN_HOUR);
 }
 
 /** Asked of the attempt that the latest one goes back to, since no other's start bears on the bill. */

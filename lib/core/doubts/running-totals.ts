@@ -11,6 +11,7 @@ import type { BillInDoubt, Doubt } from './doubt.ts';
 const LEAST_STEPS = 5;
 const LEAST_RISE = 5n;
 const LEAST_LEAD_OVER_CLOCK = 3n;
+const GROWS = ' A meter that does grow can have "grows": true in the price book.';
 
 /**
  * If reports are running totals, the last of them is what was used. So the rest of their sum is held, in every attempt
@@ -60,7 +61,7 @@ export function runningTotals({ log, prices, runs }: BillInDoubt): Doubt[] {
       code: 'running_totals',
       occurrence: attempt.number,
       reason: `In attempt ${attempt.number}, the ${reports} report ever more ${describeMeter(meter)}, as running totals would. Only the last value is billed.`,
-      cure: `If they are totals, send the ${reports} again, each with its own step's figures and a higher revision. A meter that does grow can have "grows": true in the price book.`,
+      cure: `If they are totals, send the ${reports} again, each with its own step's figures and a higher revision.${meter[0] === 'm' ? GROWS : ''}`,
       usage: onAttempt(usage, attempt.started),
       isWithheld: true,
     };
@@ -76,7 +77,9 @@ function mayGrow(key: MeterKey, growingMeters: readonly string[] = []): boolean 
  * clock, which no total can fake.
  */
 function looksLikeTotal(meter: MeterKey, rising: Rising, isOverlapping = false): boolean {
-  const { first, last, highs, multiples, secondClockMs = Infinity, lastClockMs } = rising;
+  const { first, last, highs, multiples, stillFor = 0, secondClockMs = Infinity, lastClockMs } = rising;
+  // What stays level for longer than it rose was a warm-up.
+  if (stillFor > highs) return false;
   // An asynchronous trainer's durations grow as its pipeline fills, and its first step has none before it to overlap.
   if (isOverlapping && isTime(meter)) return false;
   // The second step's time stands in for it then, less a quarter, as that step is the larger of the two.

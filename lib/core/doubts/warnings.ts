@@ -1,4 +1,4 @@
-/* Doubts that take nothing off a bill. */
+/* Doubts that withhold none of the work on a bill. */
 import { describeEvent, keyOf } from '../events/identity.ts';
 import { dateOf } from '../events/notes.ts';
 import { breaksIn, clockMsOf } from '../lineage/clock.ts';

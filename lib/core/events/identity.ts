@@ -1,4 +1,4 @@
-import { NOTES } from './notes.ts';
+import { NOTES, type Notes } from './notes.ts';
 import type { JobEvent } from './schema.ts';
 import { CACHE_COUNTS } from './work-fields.ts';
 
@@ -81,10 +81,10 @@ function canonical(value: unknown, field: string): string {
 }
 
 /** Why `second` cannot stand beside `first`, which has its key and revision. Undefined for a repeat. */
-export function conflictBetween(first: JobEvent, second: JobEvent): string | undefined {
+export function conflictBetween(first: JobEvent, second: JobEvent & Notes): string | undefined {
   const fields = differingFields(first, second);
   if (fields.length === 0) return undefined;
   const difference = fields.includes('type') ? `as ${first.type}` : `with another ${fields.join(' and ')}`;
-  const cure = `To correct it, send it with "revision": ${revisionOf(first) + 1}.`;
+  const cure = `To correct it, ${second.byJobKey ? 'have the platform ' : ''}send it with "revision": ${revisionOf(first) + 1}.`;
   return `Conflict: ${describeEvent(first)} was already reported ${difference}, and that report stands. ${cure}`;
 }

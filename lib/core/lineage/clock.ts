@@ -48,7 +48,10 @@ export function breaksIn(log: JobLog, attempt: Attempt): Break[] {
   const found: Break[] = [];
   // Once a worker has failed or been replaced, the job's pauses are another's.
   const replacedAt = log.order[log.order.indexOf(attempt) + 1]?.started?.time ?? Infinity;
-  const breaks = log.breaks.filter(({ began }) => began < (attempt.failed?.time ?? Infinity) && began < replacedAt);
+  const endedAt = Math.min(attempt.failed?.time ?? Infinity, replacedAt);
+  // A job's key cannot take time off the platform's steps by saying that the job was paused.
+  const hasPlatformSteps = attempt.runs.at(-1)?.profile.hasPlatformSteps;
+  const breaks = log.breaks.filter(({ began, byJobKey }) => began < endedAt && !(byJobKey && hasPlatformSteps));
   let reportedAt = Math.min(attempt.started?.time ?? Infinity, clockStartOf(attempt));
   let before: Run | undefined;
   for (const run of attempt.runs.toSorted((a, b) => a.firstEnded - b.firstEnded)) {

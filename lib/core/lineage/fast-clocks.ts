@@ -3,14 +3,15 @@ import { CLOCK_ALLOWANCE_MS, TIME_TO_STOP_MS } from './allowances.ts';
 import type { Attempt, JobLog } from './job-log.ts';
 import { earliestOf, lastEndOf } from './runs.ts';
 
-type Failure = EventOf<'attempt.failed' | 'job.failed' | 'attempt.started'>;
+/** What ends an attempt: a failure, or the start of the attempt that replaces it. */
+type Ending = EventOf<'attempt.failed' | 'job.failed' | 'attempt.started'>;
 
 /**
  * The time of a failure, or of the start that replaced an attempt, to compare with an attempt's own times. The orchestrator dates the failure and the worker its
  * steps. A failure that is dated before its own checkpoint shows that the worker's clock is fast, though not by how
  * much. It is then taken to have come after all that the attempt can have done in the job's life until then.
  */
-export function timeOnClockOf(attempt: Attempt, failure: Failure, log: JobLog): number {
+export function timeOnClockOf(attempt: Attempt, failure: Ending, log: JobLog): number {
   const { isFast, fitsInTheJob } = compareClocks(attempt, failure, log);
   return isFast && fitsInTheJob ? Infinity : failure.time;
 }
@@ -24,7 +25,7 @@ export function isDatedTooEarly(failure: EventOf<'job.failed'>, log: JobLog): bo
 
 function compareClocks(
   { number, started, runs }: Attempt,
-  failure: Failure,
+  failure: Ending,
   { created }: JobLog,
 ): { isFast: boolean; fitsInTheJob: boolean } {
   const startedAt = started?.time ?? earliestOf(runs, 'firstBegan');

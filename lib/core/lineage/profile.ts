@@ -1,3 +1,4 @@
+import type { Current } from '../events/notes.ts';
 import type { WorkEvent } from '../events/schema.ts';
 import { FURTHER_METERS, isTime, type MeterKey, MOST_METERS, soldAs } from '../metering/meters.ts';
 import { NO_USAGE, sumUsage, type Usage, usageOf } from '../metering/usage.ts';
@@ -21,6 +22,8 @@ export interface Profile {
   /** Steps that report far less than the clock time since the report before, and the time that they leave out. */
   shortSteps: number;
   unreportedMs: number;
+  /** Some step has come from the platform, and not only from a job's key. */
+  hasPlatformSteps: boolean;
 }
 
 export const NO_PROFILE: Profile = {
@@ -34,6 +37,7 @@ export const NO_PROFILE: Profile = {
   rising: {},
   shortSteps: 0,
   unreportedMs: 0,
+  hasPlatformSteps: false,
 };
 
 const MOST_NAMES_KEPT = 8;
@@ -42,7 +46,7 @@ const MOST_NAMES_KEPT = 8;
 export const SHORT_STEP_RATIO = 20;
 
 /** Reports come in the order of their steps. */
-export function withReport(before: Profile, report: WorkEvent, usage: Usage, isOverlapping: boolean): Profile {
+export function withReport(before: Profile, report: Current<WorkEvent>, usage: Usage, isOverlapping: boolean): Profile {
   const { time, duration_ms, step } = report;
   const lastEnded = Math.max(before.lastEnded, time);
   if (report.type === 'validation.completed') {
@@ -86,6 +90,7 @@ export function withReport(before: Profile, report: WorkEvent, usage: Usage, isO
     ),
     shortSteps: before.shortSteps + Number(isShort),
     unreportedMs: before.unreportedMs + (isShort ? sinceMs - duration_ms : 0),
+    hasPlatformSteps: before.hasPlatformSteps || !report.byJobKey,
   };
 }
 

@@ -17,7 +17,10 @@ export interface Rising {
   lastClockMs: number;
   /** It is in the first step of an attempt that loaded a checkpoint, so it may go on from an earlier attempt's total. */
   mayBeCarriedOn?: true;
+  /** Its second report equals its first. */
   startsFlat?: true;
+  /** How many of the latest reports equal the one before. */
+  stillFor?: number;
 }
 
 /** By series and meter. A series is an attempt's steps, or its validations of one name. Null is a quantity that has fallen. */
@@ -52,7 +55,7 @@ function withQuantity(before: Rising | null | undefined, quantity: bigint, clock
   if (quantity < before.last) return null;
   const sum = before.sum + quantity;
   if (quantity === before.first) return before.mayBeCarriedOn ? { ...before, sum, startsFlat: true } : null;
-  if (quantity === before.last) return { ...before, sum };
+  if (quantity === before.last) return { ...before, sum, stillFor: (before.stillFor ?? 0) + 1 };
   const multiple = before.first * BigInt(before.highs + 1);
   const distance = quantity > multiple ? quantity - multiple : multiple - quantity;
   const isNextMultiple = before.multiples === before.highs && 100n * distance <= NEAR_PERCENT * multiple;
@@ -61,6 +64,7 @@ function withQuantity(before: Rising | null | undefined, quantity: bigint, clock
     ...before,
     ...latest,
     sum,
+    stillFor: 0,
     highs: before.highs + 1,
     multiples: before.multiples + Number(isNextMultiple),
   };

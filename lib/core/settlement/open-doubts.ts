@@ -35,19 +35,23 @@ export function openDoubts(
   const spendOf = (other: JobLog): Cents =>
     priceOf(billableOf(other, extentOf(other, other.final), prices, state).payable, estimated(prices));
   const { unfinished, isUnfinishedStanding } = billable;
+  // Lost work is flagged once, so that the amounts add up. The flags that budgets count come first.
+  const leftOut = workLeftOut(bill, unexplained);
+  const unconfirmed = unconfirmedLoss(bill, unflagged(lost, leftOut));
+  const rest = unflagged(lost, [...leftOut, ...unconfirmed]);
   const others = [
     ...sharedId(bill),
     ...conflicts(bill, spendOf),
-    ...workLeftOut(bill, unexplained),
+    ...leftOut,
     ...chargedLoss(bill, billable.standing).map((doubt) => ({
       ...doubt,
       usage: withoutUsage(doubt.usage, billable.freeTokens),
     })),
     ...(unfinished && isUnfinishedStanding ? [chargedUnfinished(log, unfinished, billable.runs)] : []),
-    ...unconfirmedLoss(bill, lost),
-    ...startFromNothing(bill, lost),
-    ...nullCheckpoint(bill, lost),
-    ...failureBeforeCancellation(bill, lost),
+    ...unconfirmed,
+    ...startFromNothing(bill, rest),
+    ...nullCheckpoint(bill, rest),
+    ...failureBeforeCancellation(bill, rest),
     ...shortSteps(bill),
     ...datedAhead(bill, priceOf(billable.usage, prices)),
   ];
@@ -67,6 +71,11 @@ export function openDoubts(
       ({ isWithheld }) => isWithheld || priceOfDoubts(alike, billable, prices) > BigInt(earlier[code] ?? -1),
     ),
   );
+}
+
+function unflagged(runs: readonly Run[], doubts: readonly Doubt[]): Run[] {
+  const flagged = new Set(doubts.flatMap((doubt) => doubt.runs ?? []));
+  return runs.filter((run) => !flagged.has(run));
 }
 
 /** What doubts of one code would add to a bill, with the book's highest price for any grader that has none. */

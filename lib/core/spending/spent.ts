@@ -33,7 +33,9 @@ export function spentOf(
   const counted = sumUsage([withoutUsage(billable.usage, usageOf('time', 'unfinished')), usageOf('shared_id')]);
   const ofBill = spend + priceOf(counted, pricing) - priceOf(billable.usage, prices);
   const lost = lostButCounted(log, billing);
-  const all = ofBill + priceOf(usageAdded(log, billable.runs, lost), pricing);
+  // An unconfirmed loss counts as it was reported, whether or not its clock has room for it.
+  const ofLost = priceOf(usageAdded(log, billable.runs, lost), pricing);
+  const all = ofBill + ofLost + positive(priceOf(usageOf('unconfirmed_loss'), pricing) - ofLost);
 
   const runs = [...billable.runs, ...lost];
   const isEarlier = earlierWorkTest(log, monthStartMs);

@@ -111,7 +111,7 @@ export function encodeEvent(event: LogEntry): { text: string; shared?: Record<st
   return isPacked(event) ? packWork(event) : { text: JSON.stringify({ ...event, job_id: undefined }) };
 }
 
-/** The text that replaces a stored event's, when only its time or its sender has changed. */
+/** The text that replaces a stored event's, when its figures have not changed. */
 export function restamped(event: LogEntry, text: string): string {
   return isPacked(event) ? retimed(text, event.time) : encodeEvent(event).text;
 }

@@ -84,7 +84,8 @@ async function compare(table: Table, key: Key, found: Item, attribute: string, e
     if (result && 'outcome' in result) return result;
     const predatesUpgrade = revisionOf(event) > 0 && Number(found.format) < FORMAT;
     if (!result) return race === 0 ? { outcome: 'repeat', ...(predatesUpgrade && { predatesUpgrade }) } : NEW;
-    if (await table.compareAndSet(key, attribute, text, restamped(result, text))) return NEW;
+    const next = result === event ? encodeEvent(event).text : restamped(result, text);
+    if (await table.compareAndSet(key, attribute, text, next)) return NEW;
     item = await table.get(key);
   }
   throw new Error(`The time of ${key.pk} ${key.sk} changed ${MOST_RACES} times while it was being written.`);
@@ -96,7 +97,8 @@ function secondReport(first: LogEntry, second: LogEntry): LogEntry | Stored | un
   if (first.type === 'job.disputed' || second.type === 'job.disputed') return earliest;
   if (second.isRival) return undefined;
   // The platform's words and time replace a worker's. A start keeps the earlier time, so that its first step still fits.
-  if (first.byJobKey && !second.byJobKey && !('duration_ms' in first) && !mayBillDifferently(first, second))
+  // Its report of work replaces the figures too, or a worker could lower them by reporting first.
+  if (first.byJobKey && !second.byJobKey && ('duration_ms' in first || !mayBillDifferently(first, second)))
     return second.type === 'attempt.started' ? { ...second, time: Math.min(first.time, second.time) } : second;
   const reason = conflictBetween(first, second);
   if (reason) return { outcome: 'conflict', reason, note: noteOfConflict(first, second) };

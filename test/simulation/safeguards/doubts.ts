@@ -1,7 +1,7 @@
 const inCore = (check) => (file, cut, put) => ({ file: `lib/core/${file}.ts`, cut, put, check });
 const [misreported, honest, queue, workers] = ['misreported', 'honest', 'queue', 'workers'].map(inCore);
 const withheld = (rule) => misreported('doubts/withheld', `  ${rule},\n`, '');
-const flag = (call, check = misreported) => check('settlement/open-doubts', `...${call},`, '');
+const flag = (call, check = misreported) => check('settlement/open-doubts', `    ...${call},\n`, '');
 
 /** What keeps a misreported job's bill right, or lower and flagged, and makes its cure work. */
 export const AGAINST_MISREPORTS = {
@@ -12,10 +12,10 @@ export const AGAINST_MISREPORTS = {
   'the hold on steps before their start': withheld('stepsBeforeTheStart'),
   'the hold on a cycle of attempts': withheld('cycleOfAttempts'),
   'the hold on a shared id': misreported('events/revisions', 'open.length === 0', 'true'),
-  'the flag on work left out': flag('workLeftOut(bill, unexplained)'),
-  'the flag on a start from nothing': flag('startFromNothing(bill, lost)'),
-  'the flag on a null checkpoint': flag('nullCheckpoint(bill, lost)'),
-  'the flag on a failure just before a cancellation': flag('failureBeforeCancellation(bill, lost)'),
+  'the flag on work left out': flag('leftOut'),
+  'the flag on a start from nothing': flag('startFromNothing(bill, rest)'),
+  'the flag on a null checkpoint': flag('nullCheckpoint(bill, rest)'),
+  'the flag on a failure just before a cancellation': flag('failureBeforeCancellation(bill, rest)'),
   'the flag on short steps': flag('shortSteps(bill)'),
   'the flag on an event dated ahead': flag('datedAhead(bill, priceOf(billable.usage, prices))', queue),
   "the cap of arrival on a charge's date": queue('settlement/charging', 'dateOf(event) :', 'event.time :'),
@@ -36,7 +36,7 @@ export const AGAINST_WORKERS = {
     put: 'earliest',
     check: 'workers',
   },
-  'the flag on an unconfirmed loss': flag('unconfirmedLoss(bill, lost)', workers),
+  'the flag on an unconfirmed loss': flag('unconfirmed', workers),
 };
 
 /** What keeps an awkward but honest job exact, and off the attention list. */
