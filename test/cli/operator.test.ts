@@ -17,7 +17,16 @@ test('send takes what is right, names what is not, and lets the earlier line win
   const result = await operator.json('send', file);
   await system.idle();
   expect(result).toMatchObject({ code: 1, sent: 252, jobs: 1, refused: [{ line: 253 }, { line: 254 }] });
-  expect(await charged('sent')).toBe('250.00');
+  const { billing } = await system.get('/fine_tuning/jobs/sent');
+  expect(billing).toMatchObject({ charged: '250.00', warnings: [expect.stringContaining('twice')] });
+});
+
+test("send tells billing that a second project uses a job's id, so that its work is not billed to the first", async () => {
+  const [created, ...rest] = dollarSteps('shared', 3);
+  const other = { ...created, project_id: 'other', time: rest[1].time };
+  await operator.json('send', fileOf(jsonLines([created, other, ...rest])));
+  await system.idle();
+  expect((await system.get('/fine_tuning/jobs/shared')).billing).toMatchObject({ state: 'held', charged: '0.00' });
 });
 
 test('jobs lists a page and says that there is more, or lists them all', async () => {

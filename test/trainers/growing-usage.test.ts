@@ -21,6 +21,12 @@ test.each([
   expect(await billedEveryWay(growing('calls', 100, steps).succeeds(), PRICES)).toMatchObject({ charged, doubts });
 });
 
+test('a quantity that warms up and then stays level for longer is billed in full', async () => {
+  const job = growing('calls', 1, 5);
+  for (let step = 6; step <= 20; step++) job.trains(minutes(6), used('calls', 5));
+  expect(await billedEveryWay(job.succeeds(), PRICES)).toMatchObject({ charged: '290.00', doubts: [] });
+});
+
 test('storage that grows by 8 GB a step is billed in full where the price book says that it grows', async () => {
   const bill = await billedEveryWay(growing('storage', 8, 20).succeeds(), { ...PRICES, meters });
   expect(bill).toMatchObject({ state: 'settled', charged: '1880.00', doubts: [] });

@@ -1,7 +1,7 @@
 /* The platform's word that some work was lost does not cover whatever the worker goes on to say. */
 import { expect, test } from 'vitest';
 import { aJob, at, days, hours, minutes } from '../support/story.ts';
-import { trains, withWorker } from './worker.ts';
+import { PRICES, trains, withWorker } from './worker.ts';
 
 const event = (job, type, fields) => job.reports(type, fields).withholds();
 
@@ -63,4 +63,41 @@ test.each([
 
   await api.platformSends([{ ...loss, caused_by: 'customer', revision: 1 }]);
   expect([await api.doubts(), (await api.billing()).charged]).toEqual([[], '900.00']);
+});
+
+test("an old start of the platform's confirms nothing when a worker's new attempt puts it last", async () => {
+  const job = aJob().starts({ attempt: 50 }).waits(minutes(1)).starts({ attempt: 60 });
+  for (let step = 1; step <= 9; step++)
+    job.waits(hours(1)).reports('step.completed', { ...at(60, step), duration_ms: hours(1) });
+  const api = await withWorker(job.pauses(at(60, 9)));
+  await api.workerSends(
+    job
+      .resumes()
+      .starts({ attempt: 2, from: at(60, 9) })
+      .fails(null)
+      .news(),
+  );
+  expect((await api.billing()).charged).toBe('900.00');
+});
+
+const calls = { usage: [{ meter: 'calls', quantity: 10 }] };
+test.each([
+  ['steps that are short and dear', {}, (job) => job.trains(15_000, calls)],
+  ['a model whose time is free', { model: 'metered' }, (job) => job.trains(0, calls)],
+  ['steps that are all dated at the start', {}, (job) => job.waits(-minutes(6)).trains(minutes(6))],
+])('a worker that drops its work again and again is flagged and paused, with %s', async (_, created, step) => {
+  const job = step(aJob('job', created).starts());
+  const training = { ...PRICES.training, metered: [{ from: '2025-01-01', per_hour: '0' }] };
+  const api = await withWorker(job, { balance: '120.00', prices: { training } });
+  let steps = 0;
+  const next = () => step(steps++ % 7 === 0 ? job.restartsFrom(at(1, 1)) : job).news();
+  expect(await api.trainsUntilTold(next)).toBeLessThan(25);
+  expect((await api.doubts()).map((doubt) => doubt.split(' ')[0])).toContain('unconfirmed_loss');
+});
+
+test('work that a worker does in a cancelled job is flagged once', async () => {
+  const job = trains(aJob().starts(), 3).isCancelled({ reached: at(1, 3) });
+  const api = await withWorker(job);
+  await api.workerSends(trains(job.restartsFrom(at(1, 3)), 70).news());
+  expect(await api.doubts()).toEqual(['work_left_out 700.00']);
 });

@@ -127,14 +127,32 @@ test('a worker cannot move charged work to cheaper hardware with a late start of
   expect(await api.billing()).toMatchObject({ charged: '100.00', accrued: '0.00' });
 });
 
-test("a worker that reports a step as nothing before the platform reports it is flagged with the step's price", async () => {
-  const job = aJob().starts();
+test.each([
+  ['as nothing', (step) => ({ ...step, duration_ms: 0 })],
+  ['at the moment of its start', (step) => ({ ...step, time: Date.UTC(2026, 0, 5, 0, 0, 1) / 1000 })],
+])("the platform's steps replace those that its worker has reported first, %s", async (_, lowered) => {
+  const job = aJob().starts({ overlapping: true });
   const api = await withWorker(job);
-  const [step, end] = job.trains(hours(1)).succeeds().news();
-  await api.workerSends([{ ...step, duration_ms: 0 }]);
-  await api.platformSends([step, end]);
-  expect(await api.doubts()).toContain('conflict 100.00');
-
-  await api.platformSends([{ ...step, revision: 1 }]);
+  const steps = trains(job, 10).news();
+  await api.workerSends(steps.map(lowered));
+  expect((await api.platformSends([...steps, ...job.succeeds().news()])).refused).toEqual([]);
   expect([await api.doubts(), (await api.billing()).charged]).toEqual([[], '100.00']);
+});
+
+test("pauses that a worker dates inside the platform's steps take no time off them, and its limit holds", async () => {
+  const job = aJob('job', { spend_limit: '300' }).starts();
+  const api = await withWorker(job);
+  let receipt = await api.platformSends(job.trains(hours(1)).news());
+  for (let step = 1; step < 10 && receipt.commands.length === 0; step++) {
+    const [pause, resume] = job
+      .pauses()
+      .waits(minutes(59))
+      .resumes()
+      .waits(-minutes(59) - 2000)
+      .news();
+    await api.workerSends([pause, resume]);
+    receipt = await api.platformSends(job.trains(hours(1)).news());
+  }
+  await api.platformSends(job.succeeds().news());
+  expect([await api.doubts(), (await api.billing()).charged]).toEqual([[], '200.00']);
 });

@@ -164,3 +164,16 @@ test.each([
   await api.workerSends(misleads(job).news());
   expect(await api.trainsUntilTold()).toBeLessThan(30);
 });
+
+test('a customer can resume its own pause after a scheduler has restarted the worker', async () => {
+  const job = trains(aJob().starts(), 3);
+  const api = await withWorker(job);
+  await api.post('/fine_tuning/jobs/job/pause');
+  await api.platformSends(job.pauses().news());
+  expect(commandsIn(await api.workerSends(job.waits(minutes(1)).restartsFrom(at(1, 3)).news()))).toEqual(['pause']);
+  queued(api);
+
+  await api.post('/fine_tuning/jobs/job/resume');
+  expect(queued(api)).toEqual(['resume']);
+  expect(commandsIn(await api.workerSends(trains(job.restartsFrom(at(1, 3)), 1).news()))).toEqual([]);
+});

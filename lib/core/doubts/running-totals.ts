@@ -77,14 +77,27 @@ function mayGrow(key: MeterKey, growingMeters: readonly string[] = []): boolean 
  * clock, which no total can fake.
  */
 function looksLikeTotal(meter: MeterKey, rising: Rising, isOverlapping = false): boolean {
-  const { first, last, highs, multiples, stillFor = 0, secondClockMs = Infinity, lastClockMs } = rising;
+  const {
+    first,
+    last,
+    highs,
+    multiples,
+    stillFor = 0,
+    firstClockMs,
+    second = first,
+    secondClockMs = 0,
+    lastClockMs,
+  } = rising;
   // What stays level for longer than it rose was a warm-up.
   if (stillFor > highs) return false;
-  // An asynchronous trainer's durations grow as its pipeline fills, and its first step has none before it to overlap.
+  // An asynchronous trainer's durations grow as its pipeline fills. Its first step has none before it to overlap, so the
+  // second is compared too.
   if (isOverlapping && isTime(meter)) return false;
-  // The second step's time stands in for it then, less a quarter, as that step is the larger of the two.
-  const firstClockMs = Math.min(rising.firstClockMs, isOverlapping ? Math.floor((3 * secondClockMs) / 4) : Infinity);
-  const outgrowsClock = last * BigInt(firstClockMs) >= LEAST_LEAD_OVER_CLOCK * first * BigInt(lastClockMs);
+  const leads = (lead: bigint, earlier: bigint, clockMs: number): boolean =>
+    last * BigInt(clockMs) >= lead * earlier * BigInt(lastClockMs);
+  const outgrowsClock =
+    leads(LEAST_LEAD_OVER_CLOCK, first, firstClockMs) &&
+    (!isOverlapping || leads(LEAST_LEAD_OVER_CLOCK - 1n, second, secondClockMs));
   const keepsRising = highs >= 2 * LEAST_STEPS && last >= LEAST_RISE * first && 4n * last >= BigInt(highs) * first;
   return (multiples >= LEAST_STEPS || keepsRising) && outgrowsClock;
 }

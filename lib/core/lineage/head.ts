@@ -112,10 +112,12 @@ function pausedHead(log: JobLog): Head | undefined {
   const from = ownPosition(log, latest?.started?.from ?? BASE_MODEL);
   const loaded =
     log.attempts.get(from.attempt)?.runs.filter(({ last }) => last <= from.step && !isSaved(from.attempt, last)) ?? [];
+  // A step of an asynchronous trainer may report only the end of its time, and so seem to have begun after the pause.
+  const beganAfter = pausedAt + (latest?.started?.overlapping ? TIME_TO_STOP_MS : 0);
   const trainingWentOn =
     startedAt > pausedAt ||
     (startedOnSlowClock && resumedAt < Infinity) ||
-    [...loaded, ...unsaved].some((run) => run.lastBegan > pausedAt && run.lastEnded > pausedAt + TIME_TO_STOP_MS) ||
+    [...loaded, ...unsaved].some((run) => run.lastBegan > beganAfter && run.lastEnded > pausedAt + TIME_TO_STOP_MS) ||
     Math.max(startedAt, lastEndOf(unsaved), latest?.failed?.time ?? 0) > resumedAt;
   return trainingWentOn ? undefined : { kind: 'paused', position, resumed: resumedAt < Infinity };
 }

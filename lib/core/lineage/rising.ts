@@ -13,6 +13,7 @@ export interface Rising {
   multiples: number;
   /** The time on the clock of the first report, and of the second and the latest to set a new high. */
   firstClockMs: number;
+  second?: bigint;
   secondClockMs?: number;
   lastClockMs: number;
   /** It is in the first step of an attempt that loaded a checkpoint, so it may go on from an earlier attempt's total. */
@@ -60,6 +61,7 @@ function withQuantity(before: Rising | null | undefined, quantity: bigint, clock
   const distance = quantity > multiple ? quantity - multiple : multiple - quantity;
   const isNextMultiple = before.multiples === before.highs && 100n * distance <= NEAR_PERCENT * multiple;
   return {
+    second: quantity,
     secondClockMs: clockMs,
     ...before,
     ...latest,

@@ -65,6 +65,8 @@ function outlives(log: JobLog, { attempt, byJobKey, lastBegan }: Run, event: Job
   const own = log.attempts.get(attempt);
   if (!byJobKey || !own || own === log.order.at(-1)) return false;
   if (event.type !== 'attempt.failed' && event.type !== 'attempt.started') return false;
+  // Once the platform has ended the job, no budget is at stake and it has had its say on all the work.
+  if (log.final && !log.final.byJobKey) return false;
   return lastBegan > timeOnClockOf(own, event, log) + TIME_TO_STOP_MS;
 }
 
@@ -86,8 +88,16 @@ function confirmedByFailures(log: JobLog, lostWork: LostWork): Confirmation[] {
   return [...moves, ...ending]
     .filter(({ event }) => !event.byJobKey && event.caused_by !== 'customer' && event.time <= cancelledAt)
     .flatMap(({ event, left, to }) =>
-      leftBehind(log, event, [left, to ? log.attempts.get(to.attempt) : undefined], to),
+      leftBehind(log, event, [left, to ? log.attempts.get(to.attempt) : undefined], to).filter(
+        ({ attempt }) => attempt === to?.attempt || !cameAfter(log.attempts.get(attempt), event),
+      ),
     );
+}
+
+/** A worker can add attempts that put an older one last. That one's start then says nothing of those that came after it. */
+function cameAfter(attempt: Attempt | undefined, event: JobEvent): boolean {
+  const { started } = attempt ?? {};
+  return event.type === 'attempt.started' && !!started && started.attempt > event.attempt && started.time > event.time;
 }
 
 /**
