@@ -27,6 +27,7 @@ test("send tells billing that a second project uses a job's id, so that its work
   await operator.json('send', fileOf(jsonLines([created, other, ...rest])));
   await system.idle();
   expect((await system.get('/fine_tuning/jobs/shared')).billing).toMatchObject({ state: 'held', charged: '0.00' });
+  await system.post('/billing/jobs/shared/resolve', { id: 'ticket', action: 'write_off', note: 'Sent twice' });
 });
 
 test('jobs lists a page and says that there is more, or lists them all', async () => {
