@@ -10,26 +10,27 @@ export const attentionSummarySchema = z.object({
   count: z.int(),
   by_kind: z.record(z.string(), z.int()),
   currency: z.string(),
-  amount: z
-    .string()
-    .describe("At stake, either way. Of a job's holds, which may cover the same work, only the largest"),
+  amount: z.string().describe("At stake, either way. Work that two of a job's holds cover counts once"),
   has_more: z.boolean().describe('Only the first 1,000 items were counted'),
 });
 export type AttentionSummary = z.output<typeof attentionSummarySchema>;
 
 export async function summaryOf(items: AsyncIterable<AttentionObject>, currency: Currency): Promise<AttentionSummary> {
   const by_kind: Record<string, number> = {};
-  const stakes = new Map<string, Cents>();
+  const [stakes, wholeJobs] = [new Map<string, Cents>(), new Map<string, Cents>()];
   let [count, has_more] = [0, false];
-  for await (const { id, kind, job_id, amount } of items) {
+  for await (const { id, kind, code, job_id, amount } of items) {
     has_more = count === MOST_COUNTED;
     if (has_more) break;
     count++;
     by_kind[kind] = (by_kind[kind] ?? 0) + 1;
-    const stake = kind === 'held' ? `${job_id}` : id;
     const cents = toCents(amount?.replace('-', '') ?? '0', currency);
-    if (cents > (stakes.get(stake) ?? 0n)) stakes.set(stake, cents);
+    const key = kind === 'held' ? `${job_id}` : id;
+    // A job with no customer is held whole. Its other holds each take a part of their own.
+    const sums = code === 'customer' ? wholeJobs : stakes;
+    sums.set(key, (sums.get(key) ?? 0n) + cents);
   }
+  for (const [key, cents] of wholeJobs) if (cents > (stakes.get(key) ?? 0n)) stakes.set(key, cents);
   const total = [...stakes.values()].reduce((sum, cents) => sum + cents, 0n);
   return {
     object: 'billing.attention_summary',

@@ -4,7 +4,7 @@ import { BASE_MODEL } from '../core/lineage/position.ts';
 import { usageOfUnfinished } from '../core/lineage/run-usage.ts';
 import type { Run } from '../core/lineage/runs.ts';
 import { earliestOf, lastEndOf } from '../core/lineage/runs.ts';
-import type { Usage } from '../core/metering/usage.ts';
+import { type Usage, withoutUsage } from '../core/metering/usage.ts';
 import type { History } from '../jobs/history.ts';
 import { checkpointTest } from './checkpoints.ts';
 import type { PaidLine, Piece } from './paid-work.ts';
@@ -54,6 +54,12 @@ export function stretchesOf(history: History, kept: ReadonlySet<Piece>, lines: r
   const usageOf = usageOfParts(log, [...groups.values()], billing.billable.runs);
   const onClock = attemptsOnClock(log, billing.billable.runs);
   const standing = new Set(billing.billable.standing);
+  // The tokens of standing work are free where they had not been charged, which is at its end.
+  let { freeTokens } = billing.billable;
+  for (const [runs, usage] of [...usageOf].toReversed().filter(([runs]) => standing.has(runs[0] as Run))) {
+    usageOf.set(runs, withoutUsage(usage, freeTokens));
+    freeTokens = withoutUsage(freeTokens, usage);
+  }
   const stretches = [...groups.values()].map((runs): WorkStretch => {
     const sample = runs[0] as Run;
     const checkpointed = kept.has(sample) && isCheckpointed(sample.attempt, sample.last);

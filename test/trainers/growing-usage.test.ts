@@ -85,3 +85,11 @@ test('time that the clock has no room for does not count towards a limit', async
   const api = await withWorker(job);
   expect(await api.trainsUntilTold(() => job.trains(minutes(6), { duration_ms: minutes(60) }).news())).toBe(19);
 });
+
+test("the attention list's total adds up a job's holds, since each holds a part of its own", async () => {
+  const job = growing('calls', 100, 9);
+  const cutShort = { reached: at(1, 9), unfinished: { duration_ms: minutes(66) } };
+  const api = await withWorker(job.waits(minutes(6)).isCancelled(cutShort));
+  expect((await api.doubts()).sort()).toEqual(['running_totals 3600.00', 'unfinished 100.00']);
+  expect((await api.get('/billing/attention/summary')).amount).toBe('3700.00');
+});

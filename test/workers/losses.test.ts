@@ -27,6 +27,17 @@ test("charged work is not given back on a worker's word, and the job is flagged 
   expect((await statementOf(api)).totals).toMatchObject({ billed: { amount: '1000.00' }, lost: { amount: '0.00' } });
 });
 
+test("a statement shows no tokens for standing work whose tokens were never charged, and nor does the graders' charge", async () => {
+  const { api, job } = await chargedAtAPause(tokens('judge', 1e6));
+  await api.workerSends(job.restartsFrom(at(1, 5)).fails(at(1, 5)).news());
+  const { timeline } = await statementOf(api);
+  expect(timeline.filter(({ amount }) => Number(amount) !== 0).map(({ amount }) => amount)).toEqual([
+    '510.00',
+    '500.00',
+  ]);
+  expect((await api.charges('job')).at(-1)).toMatchObject({ amount: '10.00', steps: [{ first: 1, last: 5 }] });
+});
+
 test.each([
   ['the platform sends the start with its own key', ({ api, start }) => api.platformSends([start]), '500.00'],
   ['the platform sends the start on the queue', ({ api, start }) => api.send([start]), '500.00'],

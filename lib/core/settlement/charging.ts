@@ -93,8 +93,9 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
     // A line's first charge pays for all its steps, unless it is for particular ones that came late.
     const changesSteps = wasBilled && (terms.changedSteps?.length || state.lines.some((each) => each.key === key));
     const from = state.paidTo[key] ?? (changesSteps ? extent.position : BASE_MODEL);
-    const before = terms.isRebill ? [] : stepsTo(from, wasBilled || key in state.paidTo ? abandonedBefore : []);
-    const after = line ? stepsTo(extent.position, paidOffPath.promptly) : [];
+    const offPathBefore = (isDeferred && state.paidOffPath?.deferred) || abandonedBefore;
+    const before = terms.isRebill ? [] : stepsTo(from, wasBilled || key in state.paidTo ? offPathBefore : []);
+    const after = line ? stepsTo(extent.position, paidOffPath[isDeferred ? 'deferred' : 'promptly']) : [];
     const isOwn = ({ attempt }: StepRange): boolean => isOnLine({ meters }, log.attempts.get(attempt)?.started);
     state.lines = addCharge(state.lines, difference);
     state.createdRevision ??= revisionOf(job.created);

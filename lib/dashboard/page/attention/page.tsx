@@ -52,7 +52,7 @@ export function AttentionPage({ scope, query: { kind = '', dismissed } }: PagePr
         <LoadedFigure name="At stake" resource={summary}>
           {({ amount, has_more }) => [
             `${has_more ? 'At least ' : ''}${money(amount)}`,
-            "A job's holds count once. Work with no price is not counted.",
+            'Work with no price is not counted.',
           ]}
         </LoadedFigure>
       </Figures>
