@@ -106,13 +106,14 @@ export function unexplainedRuns(log: JobLog, kept: readonly Run[], lostWork: Los
   });
 }
 
-/** Attempts that may be the latest in its place: nothing starts from them, they never failed, and they outlived it. */
+/** Attempts that may be the latest in its place: they never failed, and they outlived it or the cancellation names them. */
 function rivalsOf({ order, final }: JobLog, latest: Attempt): number[] {
   if (final && final.type !== 'job.cancelled') return [];
   const followed = new Set(order.map(({ started }) => started?.from?.attempt));
-  const outlivesIt = (other: Attempt): boolean =>
-    final?.reached ? final.reached.attempt === other.number : aliveUntil(other) > aliveUntil(latest) + TIME_TO_STOP_MS;
-  return order
-    .filter((other) => other !== latest && !other.failed && !followed.has(other.number) && outlivesIt(other))
-    .map(({ number }) => number);
+  const outlivesIt = (other: Attempt): boolean => aliveUntil(other) > aliveUntil(latest) + TIME_TO_STOP_MS;
+  const isRival = (other: Attempt): boolean =>
+    final?.reached
+      ? final.reached.attempt === other.number && (!followed.has(other.number) || outlivesIt(other))
+      : !followed.has(other.number) && outlivesIt(other);
+  return order.filter((other) => other !== latest && !other.failed && isRival(other)).map(({ number }) => number);
 }

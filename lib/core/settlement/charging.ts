@@ -20,7 +20,6 @@ import { addCharge, type Charge, differencesOf } from './charge.ts';
 import { nextHeading, type Payer } from './charge-heading.ts';
 import { stepsToKeep } from './charge-steps.ts';
 import { explanationOf } from './explanation.ts';
-import { chargedSteps, runsWithin } from './off-path.ts';
 import { standingLines } from './standing-lines.ts';
 import type { Terms } from './terms.ts';
 
@@ -72,7 +71,7 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
     ...lines.filter((line) => line.isPriced && isDue(line)).map(({ key }) => [key, extent.position]),
   ]);
 
-  const paidOffPath = nextPaidOffPath(job, billable, isDue({ isDeferred: true }));
+  const { paidOffPath, paidValidations } = nextPaidOffPath(job, billable, isDue({ isDeferred: true }));
   const abandonedBefore = abandonedAtLastSettling(job);
   const stepsTo = (position: Position, abandoned: readonly StepRange[]): StepRange[] => [
     ...pathTo(log, position).stretches,
@@ -119,6 +118,7 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
   if (event && billable.unfinished)
     state.paidUnfinished = { attempt: billable.unfinished.attempt, revision: revisionOf(event) };
   if (state.paidOffPath || billable.abandoned.length > 0) state.paidOffPath = paidOffPath;
+  if (state.paidValidations || paidValidations.promptly.length > 0) state.paidValidations = paidValidations;
   state.settled = { turn, deferredBilled: earlier?.deferredBilled === true || (deferredOwed && !gradersDue), unbilled };
   return { billable, charges, gradersDue };
 }
@@ -133,15 +133,22 @@ function noteOverruled({ log, state, prices }: Settling, { event, runs }: Billab
 
 /** Standing work keeps its place among the deferred steps only if its tokens had been charged. */
 function nextPaidOffPath(
-  { log, state }: Settling,
-  { abandoned, standing }: Billable,
+  { state }: Settling,
+  { abandoned, withFreeTokens }: Billable,
   billsDeferred: boolean,
-): NonNullable<BillingState['paidOffPath']> {
-  const free = new Set(standing.length > 0 ? runsWithin(standing, chargedSteps(log, state, true), false) : []);
-  const deferred = billsDeferred
-    ? stepsOf(abandoned.filter((run) => !free.has(run)))
-    : (state.paidOffPath?.deferred ?? []);
-  return { promptly: stepsOf(abandoned), deferred };
+): Required<Pick<BillingState, 'paidOffPath' | 'paidValidations'>> {
+  const isFree = new Set(withFreeTokens);
+  const next = (rangesOf: (runs: readonly Run[]) => StepRange[], before: StepRange[] = []) => ({
+    promptly: rangesOf(abandoned),
+    deferred: billsDeferred ? rangesOf(abandoned.filter((run) => !isFree.has(run))) : before,
+  });
+  return {
+    paidOffPath: next(stepsOf, state.paidOffPath?.deferred),
+    paidValidations: next(
+      (runs) => joinSteps(runs.filter(({ steps }) => steps === 0)),
+      state.paidValidations?.deferred,
+    ),
+  };
 }
 
 /** The steps off the path that earlier charges paid for. An earlier format did not keep them, so then they are worked out. */

@@ -17,9 +17,12 @@ export interface OffPath {
   abandoned: Run[];
   /** Work that was charged and that only a job's key says was lost. Its charge stands until the loss is confirmed. */
   standing: Run[];
-  /** The grader tokens of that work, where they had not been charged. They are lost, and free. */
+  /** The part of that work whose grader tokens had not been charged, and those tokens. They are lost, and free. */
+  withFreeTokens: Run[];
   freeTokens: Usage;
 }
+
+const NOTHING_STANDS = { standing: [], withFreeTokens: [], freeTokens: NO_USAGE };
 
 export function offPathWork(
   log: JobLog,
@@ -30,8 +33,7 @@ export function offPathWork(
 ): OffPath {
   const byRules = abandonedRuns(log, extent, lostWork);
   const billedSteps = log.resolution?.billedSteps ?? [];
-  if (state.lines.length === 0 && billedSteps.length === 0)
-    return { abandoned: byRules, standing: [], freeTokens: NO_USAGE };
+  if (state.lines.length === 0 && billedSteps.length === 0) return { ...NOTHING_STANDS, abandoned: byRules };
 
   // A validation that is left out beside a step that is paid for has a reason of its own to be free.
   const paid = [...kept, ...byRules];
@@ -40,27 +42,29 @@ export function offPathWork(
   const lost = unpaid.filter(({ attempt, last }) => !isPaid(attempt, last));
   const billed = runsWithin(lost, billedSteps);
   const unconfirmed = unconfirmedRuns(log, runsWithin(lost, billedSteps, false), lostWork, state.overruled);
-  if (unconfirmed.length === 0) return { abandoned: [...byRules, ...billed], standing: [], freeTokens: NO_USAGE };
+  const lone = unpaid.filter(({ steps }) => steps === 0);
+  const validations = unconfirmedRuns(
+    log,
+    runsWithin(lone, Object.values(state.paidValidations ?? {}).flat()),
+    lostWork,
+    state.overruled,
+  );
+  if (unconfirmed.length + validations.length === 0) return { ...NOTHING_STANDS, abandoned: [...byRules, ...billed] };
 
   const [promptly, deferred] = [chargedSteps(log, state, false), chargedSteps(log, state, true)];
   const standingSteps = runsWithin(unconfirmed, [...promptly, ...deferred]);
   // A validation that was charged on the way to a step stands with that step.
   const isStanding = isWithin(standingSteps);
   const onTheWay = unpaid.filter(({ attempt, last }) => isPaid(attempt, last) && isStanding(attempt, last + 1));
-  const standing = [...onTheWay, ...standingSteps];
-  const freeTokens = usageWhere(
-    usageIn(log, runsWithin(standing, deferred, false)),
-    (key) => sectionOf(key) === 'graders',
-  );
-  return { abandoned: [...byRules, ...billed, ...standing], standing, freeTokens };
+  const standing = [...new Set([...onTheWay, ...standingSteps, ...validations])].filter((run) => !billed.includes(run));
+  const withTokens = new Set(runsWithin(validations, state.paidValidations?.deferred ?? []));
+  const withFreeTokens = runsWithin(standing, deferred, false).filter((run) => !withTokens.has(run));
+  const freeTokens = usageWhere(usageIn(log, withFreeTokens), (key) => sectionOf(key) === 'graders');
+  return { abandoned: [...byRules, ...billed, ...standing], standing, withFreeTokens, freeTokens };
 }
 
 /** The steps whose graders' tokens have been charged, or those whose other lines have. */
-export function chargedSteps(
-  log: JobLog,
-  { lines, paidTo, paidOffPath }: BillingState,
-  isDeferred: boolean,
-): StepRange[] {
+function chargedSteps(log: JobLog, { lines, paidTo, paidOffPath }: BillingState, isDeferred: boolean): StepRange[] {
   const positions = lines.flatMap((line) => (line.isDeferred === isDeferred && paidTo[line.key]) || []);
   const distinct = new Map(positions.map((position) => [`${position.attempt} ${position.step}`, position]));
   return [

@@ -24,7 +24,11 @@ export const AGAINST_MISREPORTS = {
 
 /** What keeps a worker from lowering its own bill. */
 export const AGAINST_WORKERS = {
-  "the charge that stands against a job's key": workers('settlement/off-path', 'unconfirmed.length === 0', 'true'),
+  "the charge that stands against a job's key": workers(
+    'settlement/off-path',
+    'unconfirmed.length + validations.length === 0',
+    'true',
+  ),
   "the line that a worker's doubt does not lower": workers(
     'settlement/standing-lines',
     '!hasJobKeyReports(log)',
