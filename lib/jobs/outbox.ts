@@ -6,20 +6,34 @@ import { allToTheirEnd, mapToTheirEnd } from '../platform/to-their-end.ts';
 import type { Occasion } from './assessment.ts';
 import { billsGraders } from './assessment.ts';
 import { storeCharge } from './store/charges.ts';
-import type { JobRecord, OutboxMessage } from './store/job-record.ts';
+import type { OutboxMessage, StoredRecord } from './store/job-record.ts';
 import { outboxCharges } from './store/job-record.ts';
+import { writeRecord } from './store/records.ts';
 
 const MESSAGES_AT_ONCE = 8;
 
-/** Carries out what a record's last commit named. Each message has a fixed id, so doing it twice does no harm. */
-export async function drainOutbox(services: Services, record: JobRecord, { by }: Occasion): Promise<void> {
+/**
+ * Carries out what a record's last commit named. Each message has a fixed id, so doing it twice does no harm. If a long
+ * outbox fails part of the way, what was delivered leaves the stored record. Otherwise it might never get through a table that is throttled.
+ */
+export async function drainOutbox(services: Services, stored: StoredRecord, { by }: Occasion): Promise<void> {
+  const record = stored.data;
   const { customerId, check, state, outbox } = record;
   // A job's project is settled by its first charge, and can change with any commit before that.
   const mayBeNew = outboxCharges(record).some(({ sequence }) => sequence === 1);
   if (customerId !== null && (mayBeNew || (check === 'pending' && state.chargeCount === 0)))
     await enrolCustomer(services, customerId);
   const others = outbox.filter(({ kind }) => kind !== 'bill_graders');
-  await mapToTheirEnd(others, (message) => deliver(services, message), { concurrency: MESSAGES_AT_ONCE });
+  const left = new Set(outbox);
+  const send = (message: OutboxMessage): Promise<boolean> =>
+    deliver(services, message).then(() => left.delete(message));
+  try {
+    await mapToTheirEnd(others, send, { concurrency: MESSAGES_AT_ONCE });
+  } catch (error) {
+    if (outbox.length > MESSAGES_AT_ONCE && left.size < outbox.length)
+      await writeRecord(services.table, { ...record, outbox: [...left] }, stored.version);
+    throw error;
+  }
   // Last, and never by whoever will bill them anyway: while another message keeps failing, each retry would send one more.
   if (others.length < outbox.length && !billsGraders(by))
     await services.queues.send('graders', { job_id: record.jobId });

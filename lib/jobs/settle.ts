@@ -69,7 +69,7 @@ export async function settleAlone(services: Services, jobId: string, request: Se
   for (let races = 0, passes = 0; races < MOST_RACES && passes < MOST_PASSES; passes++) {
     const amended = amend ? amend(stored.data) : stored.data;
     const before = await withDecisionsTied(services, amended, { ...request, work });
-    await drainOutbox(services, before, request);
+    await drainOutbox(services, stored, request);
     const reading = await readLog(table, before);
     const assessed = await assess(services, before, reading.log, request);
     const job = remedy ? await remedy(assessed) : assessed;

@@ -8,12 +8,12 @@ export const AGAINST_FAULTS = {
   'the repeat in settle': {
     file: 'lib/jobs/settle.ts',
     cut: 'if (!mustLookAgain) return',
-    put: "await drainOutbox(services, record, request); await writeRecord(table, { ...record, outbox: [], check: 'done' }, stored.version + 1); return",
+    put: "await drainOutbox(services, { data: record, version: stored.version + 1 }, request); await writeRecord(table, { ...record, outbox: [], check: 'done' }, stored.version + 1); return",
   },
   "the retry of an outbox's messages": {
     file: 'lib/jobs/settle.ts',
-    cut: 'await drainOutbox(services, before, request);',
-    put: 'if (passes > 0) await drainOutbox(services, before, request);',
+    cut: 'await drainOutbox(services, stored, request);',
+    put: 'if (passes > 0) await drainOutbox(services, stored, request);',
   },
   'the rewind for a report behind the watermark': {
     file: 'lib/jobs/watermark.ts',
@@ -32,8 +32,8 @@ export const AGAINST_FAULTS = {
   },
   'the rule that a failed outbox waits for the next delivery': {
     file: 'lib/jobs/outbox.ts',
-    cut: '(message) => deliver(services, message)',
-    put: '(message) => Array(40).fill().reduce((last) => last.catch(() => deliver(services, message)), deliver(services, message))',
+    cut: 'deliver(services, message).then(',
+    put: 'Array(40).fill().reduce((last) => last.catch(() => deliver(services, message)), deliver(services, message)).then(',
   },
   'the rule that bill-graders does not feed its own queue': {
     file: 'lib/jobs/outbox.ts',
