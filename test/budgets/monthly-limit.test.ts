@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { closeItem } from '../../lib/attention/items.ts';
 import { inMemoryApi } from '../api/in-memory-api.ts';
 import { capacityMeter, metered } from '../support/capacity.ts';
 import { sqsEvent } from '../support/in-memory.ts';
@@ -113,6 +114,20 @@ test('a limit that is already passed pauses at once and is flagged; removing it 
   await api.send(aJob('second').trains(hours(1)).events);
   expect((await api.job('first')).billing.pending_command).toBe(null);
   expect([paused(api), await api.attention()]).toEqual([['first'], []]);
+});
+
+test("reconciliation writes a passed limit's flag again, as a race may have left it other than its pool noted", async () => {
+  const api = await inMemoryApi();
+  await api.post(LIMIT, { amount: '50' });
+  await api.send(aJob('first').trains(hours(1)).pauses().events);
+  for (const _sweep of [1, 2]) await api.reconcile();
+  const [{ id }] = await api.attention();
+  await closeItem(api.services.table, id, 'mended');
+  expect(await api.attention()).toEqual([]);
+
+  api.wait(hours(1));
+  await api.reconcile();
+  expect(await api.attention()).toMatchObject([{ kind: 'over_budget', amount: '50.00' }]);
 });
 
 test('a model with no price is paused', async () => {

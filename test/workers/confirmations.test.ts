@@ -101,3 +101,10 @@ test('work that a worker does in a cancelled job is flagged once', async () => {
   await api.workerSends(trains(job.restartsFrom(at(1, 3)), 70).news());
   expect(await api.doubts()).toEqual(['work_left_out 700.00']);
 });
+
+test('a validation that a pause has charged stands against a cancellation that its worker dates before it', async () => {
+  const job = aJob().starts().trains(hours(1)).pauses().validates(hours(1));
+  const api = await withWorker(job);
+  await api.workerSends(job.waits(-minutes(30)).isCancelled().news());
+  expect([await api.doubts(), (await api.billing()).charged]).toEqual([['charged_loss 100.00'], '200.00']);
+});

@@ -24,7 +24,7 @@ export interface BillingState {
   paidTo: Record<string, Position>;
   /** The steps that are paid for though the model does not keep them: on the lines that are charged at each pause, and on graders'. */
   paidOffPath?: { promptly: StepRange[]; deferred: StepRange[] };
-  /** The same, for validations that are paid for apart from any step. */
+  /** The same for validations that are paid for apart from any step, and for those that ended after the pause which paid for them. */
   paidValidations?: { promptly: StepRange[]; deferred: StepRange[] };
   /** The attempt whose unfinished step has been charged, and the revision of the cancellation that reported that step. */
   paidUnfinished?: { attempt: number; revision: number };

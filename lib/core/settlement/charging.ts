@@ -134,18 +134,21 @@ function noteOverruled({ log, state, prices }: Settling, { event, runs }: Billab
 /** Standing work keeps its place among the deferred steps only if its tokens had been charged. */
 function nextPaidOffPath(
   { state }: Settling,
-  { abandoned, withFreeTokens }: Billable,
+  { runs, abandoned, withFreeTokens, event, position }: Billable,
   billsDeferred: boolean,
 ): Required<Pick<BillingState, 'paidOffPath' | 'paidValidations'>> {
   const isFree = new Set(withFreeTokens);
-  const next = (rangesOf: (runs: readonly Run[]) => StepRange[], before: StepRange[] = []) => ({
-    promptly: rangesOf(abandoned),
-    deferred: billsDeferred ? rangesOf(abandoned.filter((run) => !isFree.has(run))) : before,
+  // A cancellation leaves out a validation of its last step that ended after it, and a job's key can date one as it likes.
+  const atPause = event?.type === 'job.paused' ? runs.filter(({ last }) => last === position.step) : [];
+  const next = (paid: Run[], rangesOf: (runs: readonly Run[]) => StepRange[], before: StepRange[] = []) => ({
+    promptly: rangesOf(paid),
+    deferred: billsDeferred ? rangesOf(paid.filter((run) => !isFree.has(run))) : before,
   });
   return {
-    paidOffPath: next(stepsOf, state.paidOffPath?.deferred),
+    paidOffPath: next(abandoned, stepsOf, state.paidOffPath?.deferred),
     paidValidations: next(
-      (runs) => joinSteps(runs.filter(({ steps }) => steps === 0)),
+      [...abandoned, ...atPause],
+      (some) => joinSteps(some.filter(({ steps }) => steps === 0)),
       state.paidValidations?.deferred,
     ),
   };

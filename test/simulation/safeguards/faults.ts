@@ -61,5 +61,4 @@ export const AGAINST_OVERSPENDING = {
     'entry.data.poolVersion > version',
     'false',
   ),
-  "the last check of a pool's flags": ofBudgets('budgets/review', 'trustsNotes: false', 'trustsNotes: true'),
 };
