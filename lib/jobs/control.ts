@@ -1,3 +1,4 @@
+import { lastReportAt } from '../core/lineage/job-log.ts';
 import { toPicodollars } from '../core/money/money.ts';
 import type { BudgetRefusal } from '../core/spending/grant.ts';
 import { amountOf, limitOf, thresholdsOf, thresholdsReached } from '../core/spending/limits.ts';
@@ -117,7 +118,9 @@ function intentOf(
   if (isStanding) return { intent: 'stopping', stepsLeft: 1 };
   if (!isPending(requested) || reconsiders) return { intent: 'run', stepsLeft: 2 };
   // Once the step that was under way has been reported, there should be no other. After one more, there may be any number.
-  return { intent: 'stopping', stepsLeft: stepsSince(requested, log) === 1 ? 0 : 1 };
+  // A step that had ended before the pause was asked for was not that step: its report was only on its way.
+  const hasFinishedItsStep = stepsSince(requested, log) === 1 && lastReportAt(log) > requested.askedAt;
+  return { intent: 'stopping', stepsLeft: hasFinishedItsStep ? 0 : 1 };
 }
 
 function ownerOf({ log, settlement }: Assessment): Alert['owner'] {
