@@ -44,7 +44,6 @@ export const AGAINST_WORKERS = {
     put: 'earliest',
     check: 'workers',
   },
-  'the flag on an unconfirmed loss': flag('unconfirmed', workers),
 };
 
 /** What keeps an awkward but honest job exact, and off the attention list. */
