@@ -111,6 +111,7 @@ function intentOf(
 ): Pick<Ask, 'intent' | 'stepsLeft'> {
   if (isResuming) return { intent: 'resume', stepsLeft: 2 };
   const isStanding = requested?.state === 'standing';
+  const askedAt = requested?.askedAt ?? 0;
   const isToldToStop = requested?.state === 'pending' || (isStanding && requested.pausedBy === 'customer');
   if (isPending(requested, 'resume')) return { intent: 'run', stepsLeft: 2 };
   if (!log.final && stray.length > 0 && !isToldToStop) return { intent: 'stray', stepsLeft: 0 };
@@ -119,7 +120,7 @@ function intentOf(
   if (!isPending(requested) || reconsiders) return { intent: 'run', stepsLeft: 2 };
   // Once the step that was under way has been reported, there should be no other. After one more, there may be any number.
   // A step that had ended before the pause was asked for was not that step: its report was only on its way.
-  const hasFinishedItsStep = stepsSince(requested, log) === 1 && lastReportAt(log) > requested.askedAt;
+  const hasFinishedItsStep = stepsSince(requested, log) === 1 && lastReportAt(log) > askedAt;
   return { intent: 'stopping', stepsLeft: hasFinishedItsStep ? 0 : 1 };
 }
 

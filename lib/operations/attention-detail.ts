@@ -48,7 +48,8 @@ async function differencesOf(table: Table, message: string): Promise<AttentionDe
   const sent = readMessage(message).events[0]?.event;
   const stored = sent && (await readRevisions(table, sent)).find((event) => revisionOf(event) === revisionOf(sent));
   if (!sent || !stored) return [];
-  return differingFields(stored, sent).map((field) => ({
+  const fields = [...differingFields(stored, sent), ...(stored.time === sent.time ? [] : ['time'])];
+  return fields.map((field) => ({
     field,
     stored: Reflect.get(stored, field) ?? null,
     sent: Reflect.get(sent, field) ?? null,

@@ -63,8 +63,19 @@ function indented(text: string): string {
 
 export function ChooseReport({ item }: { item: AttentionDetail }): JSX.Element {
   const { message, revision, differences } = item;
+  // Either report is sent again as a correction, since only that also ends the flag on its job.
+  const wasCancelled = differences.some(({ stored }) => stored === 'job.cancelled');
+  const mayBeNull = (field: string): boolean => field === 'from' || (field === 'checkpoint' && !wasCancelled);
+  const asStored = Object.fromEntries(
+    differences.map(({ field, stored }) => [
+      field,
+      field === 'time' ? Number(stored) / 1000 : (stored ?? (mayBeNull(field) ? null : undefined)),
+    ]),
+  );
   const submit = ({ side }: Values): Promise<unknown> =>
-    side === 'first' ? dismiss(item) : send(JSON.stringify({ ...JSON.parse(message ?? ''), revision }));
+    revision === null
+      ? dismiss(item)
+      : send(JSON.stringify({ ...JSON.parse(message ?? ''), ...(side === 'first' && asStored), revision }));
   return (
     <FormDialog
       title="Which report is right?"
