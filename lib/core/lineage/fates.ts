@@ -113,7 +113,8 @@ function rivalsOf({ order, final }: JobLog, latest: Attempt): number[] {
   const outlivesIt = (other: Attempt): boolean => aliveUntil(other) > aliveUntil(latest) + TIME_TO_STOP_MS;
   const isRival = (other: Attempt): boolean =>
     final?.reached
-      ? final.reached.attempt === other.number && (!followed.has(other.number) || outlivesIt(other))
+      ? final.reached.attempt === other.number &&
+        (!followed.has(other.number) || (outlivesIt(other) && !isSameModel(latest.started?.from, final.reached)))
       : !followed.has(other.number) && outlivesIt(other);
   return order.filter((other) => other !== latest && !other.failed && isRival(other)).map(({ number }) => number);
 }
