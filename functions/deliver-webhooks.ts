@@ -1,5 +1,5 @@
-import { deliveryMessageSchema } from '../lib/integrations/deliveries.ts';
-import { deliverWebhook } from '../lib/integrations/webhooks/deliver.ts';
+import { deliveryMessageSchema } from '../lib/notifications/deliveries.ts';
+import { deliverWebhook } from '../lib/notifications/webhooks/deliver.ts';
 import { onLambda } from '../lib/platform/lambda/entry-point.ts';
 import { eachMessage, type QueueHandler, queueHandler } from '../lib/platform/queues/queue-handler.ts';
 import type { Services } from '../lib/platform/services.ts';

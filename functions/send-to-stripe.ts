@@ -1,10 +1,10 @@
 import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import * as z from 'zod';
-import { deliveryMessageSchema } from '../lib/integrations/deliveries.ts';
-import { keyCheckMessageSchema } from '../lib/integrations/stripe/account.ts';
-import { checkKey } from '../lib/integrations/stripe/check-key.ts';
-import { type ConnectToStripe, stripeConnector } from '../lib/integrations/stripe/client.ts';
-import { sendToStripe } from '../lib/integrations/stripe/send.ts';
+import { keyCheckMessageSchema } from '../lib/accounts/stripe/account.ts';
+import { checkKey } from '../lib/accounts/stripe/check-key.ts';
+import { type ConnectToStripe, stripeConnector } from '../lib/accounts/stripe/client.ts';
+import { sendToStripe } from '../lib/accounts/stripe/send.ts';
+import { deliveryMessageSchema } from '../lib/notifications/deliveries.ts';
 import { AWS_CLIENT_OPTIONS } from '../lib/platform/environment.ts';
 import { onLambda } from '../lib/platform/lambda/entry-point.ts';
 import { eachMessage, type QueueHandler, queueHandler } from '../lib/platform/queues/queue-handler.ts';

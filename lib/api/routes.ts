@@ -1,27 +1,27 @@
-import { auditLogRoutes } from '../audit-log/routes.ts';
-import { balanceRoutes, reviewingBalances } from '../budgets/balance-routes.ts';
-import { commandRoutes } from '../budgets/command-routes.ts';
-import { limitRoutes } from '../budgets/routes.ts';
-import { costRoutes } from '../costs/routes.ts';
+import { costRoutes } from '../accounts/costs/routes.ts';
+import { creditRoutes } from '../accounts/credit/routes.ts';
+import { invoiceRoutes } from '../accounts/invoices/routes.ts';
+import { sellerRoutes } from '../accounts/invoices/seller-routes.ts';
+import { monthRoutes } from '../accounts/month-end/routes.ts';
+import { paymentRoutes } from '../accounts/payments/routes.ts';
+import { stripeRoutes } from '../accounts/stripe/routes.ts';
 import { customerRoutes } from '../customers/routes.ts';
-import { forecastRoutes } from '../forecasts/routes.ts';
-import { stripeRoutes } from '../integrations/stripe/routes.ts';
-import { webhookRoutes } from '../integrations/webhooks/routes.ts';
-import { creditRoutes } from '../invoices/routes/credits.ts';
-import { invoiceRoutes } from '../invoices/routes/invoices.ts';
-import { monthRoutes } from '../invoices/routes/months.ts';
-import { paymentRoutes } from '../invoices/routes/payments.ts';
-import { sellerRoutes } from '../invoices/routes/seller.ts';
+import { balanceRoutes, reviewingBalances } from '../jobs/budgets/balance-routes.ts';
+import { limitRoutes } from '../jobs/budgets/routes.ts';
+import { explanationRoutes } from '../jobs/explanations/routes.ts';
+import { forecastRoutes } from '../jobs/forecasts/routes.ts';
+import { remedyRoutes } from '../jobs/remedies/routes.ts';
+import { commandRoutes } from '../jobs/routes/commands.ts';
 import { jobRoutes } from '../jobs/routes/jobs.ts';
 import { postEventsRoute } from '../jobs/routes/post-events.ts';
 import { callerRoute } from '../keys/me.ts';
 import { keyRoutes } from '../keys/routes.ts';
+import { webhookRoutes } from '../notifications/webhooks/routes.ts';
+import { auditLogRoutes } from '../operations/audit-log/routes.ts';
 import { healthRoute } from '../operations/health.ts';
 import { operationRoutes } from '../operations/routes.ts';
 import type { Route } from '../platform/http/route.ts';
 import { priceRoutes } from '../prices/routes.ts';
-import { remedyRoutes } from '../remedies/routes.ts';
-import { statementRoutes } from '../statements/routes.ts';
 import { openApiRoute } from './openapi.ts';
 
 /** Every route under `/v1`. */
@@ -30,7 +30,7 @@ export const ROUTES: readonly Route[] = [
   postEventsRoute,
   ...commandRoutes,
   ...remedyRoutes,
-  ...statementRoutes,
+  ...explanationRoutes,
   ...forecastRoutes,
   ...priceRoutes,
   ...limitRoutes,

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import type { Invoice } from '../accounts/invoices/schemas.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import type { Job } from '../core/settlement/job.ts';
 import { HOUR_MS } from '../core/time.ts';
 import { readLogFiles } from '../input/log-files.ts';
-import type { Invoice } from '../invoices/schemas.ts';
 import { CAPPED, CREDITS, CUSTOMERS, history, MONTHLY_LIMITS, SELLER } from '../local/demo/history.ts';
 import { startDemoPlatform } from '../local/demo/index.ts';
 import type { LocalSystem } from '../local/system.ts';

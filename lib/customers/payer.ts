@@ -33,7 +33,7 @@ export async function readPayer(table: Table, projectId: string): Promise<string
  * The same, for whoever is about to put money on that customer. A new project is stored as its own customer first,
  * so that no other customer can take its id and its bills.
  */
-export async function payerOf(table: Table, projectId: string, now: number): Promise<string | null> {
+export async function claimPayer(table: Table, projectId: string, now: number): Promise<string | null> {
   const [assignment, stored] = await Promise.all([readAssignment(table, projectId), storedCustomer(table, projectId)]);
   if (assignment?.customerId) return assignment.customerId;
   const takeId = (): Promise<Customer> =>

@@ -1,14 +1,14 @@
+import { mayBeTraining } from '../core/budgets/spent.ts';
 import type { Command } from '../core/events/command.ts';
 import type { JobLog } from '../core/lineage/job-log.ts';
 import { settlementOf } from '../core/settlement/settlement.ts';
 import { billingStatusOf } from '../core/settlement/status.ts';
 import type { Terms } from '../core/settlement/terms.ts';
-import { mayBeTraining } from '../core/spending/spent.ts';
 import { SECOND_MS } from '../core/time.ts';
-import { payerOf } from '../customers/payer.ts';
+import { claimPayer } from '../customers/payer.ts';
 import type { Services } from '../platform/services.ts';
 import { currentBook } from '../prices/current-book.ts';
-import type { PoolId } from '../reservations/pools.ts';
+import type { PoolId } from './budgets/pools.ts';
 import { withCorrections } from './charges.ts';
 import { lastHeardAt, silence } from './findings.ts';
 import type { JobView } from './read.ts';
@@ -55,7 +55,7 @@ export async function assess(
   const [book, customerId] = await Promise.all([currentBook(services), customerOf(services, record, log)]);
   const terms: Terms = {
     ...ordinaryTerms(services, book, customerId),
-    changedSteps: record.changedSteps,
+    changedSteps: record.noted.changedSteps,
     mostCharges: MOST_CHARGES_A_COMMIT,
     billsGraders: billsGraders(by),
     ...(by === 'reconcile' && {
@@ -77,5 +77,5 @@ export async function assess(
 /** A job stays with the customer that its project had when `job.created` arrived. */
 async function customerOf({ table, now }: Services, record: JobRecord, { created }: JobLog): Promise<string | null> {
   if (!created) return null;
-  return (created.project_id === record.projectId && record.customerId) || payerOf(table, created.project_id, now());
+  return (created.project_id === record.projectId && record.customerId) || claimPayer(table, created.project_id, now());
 }

@@ -1,4 +1,6 @@
 import { createHash } from 'node:crypto';
+import type { PausedBy } from '../core/budgets/grant.ts';
+import { mayBeTraining } from '../core/budgets/spent.ts';
 import type { Command } from '../core/events/command.ts';
 import type { JobLog } from '../core/lineage/job-log.ts';
 import { allRuns } from '../core/lineage/job-log.ts';
@@ -6,12 +8,10 @@ import { tipOf } from '../core/lineage/path.ts';
 import { durationMsOf } from '../core/metering/usage.ts';
 import type { Status } from '../core/settlement/status.ts';
 import { isActive } from '../core/settlement/status.ts';
-import type { PausedBy } from '../core/spending/grant.ts';
-import { mayBeTraining } from '../core/spending/spent.ts';
 import { MINUTE_MS } from '../core/time.ts';
 import type { Assessment } from './assessment.ts';
 import type { Finding } from './findings.ts';
-import type { JobRecord, Requested } from './store/job-record.ts';
+import type { Requested, Told } from './store/job-record.ts';
 
 const ALLOWED: Record<Command['command'], { in(status: Status): boolean; rule: string }> = {
   pause: { in: isActive, rule: 'Only a job that is running, or about to, can be paused' },
@@ -49,7 +49,13 @@ export function isPending(requested: Requested | undefined, command = requested?
 }
 
 /** What the platform or a worker is to be told now: the pending command, or one that stands after the job has stopped. */
-export function commandToGive({ jobId, requested }: Pick<JobRecord, 'jobId' | 'requested'>): Command | null {
+export function commandToGive({
+  jobId,
+  told: { requested },
+}: {
+  jobId: string;
+  told: Pick<Told, 'requested'>;
+}): Command | null {
   if (requested?.state !== 'pending' && requested?.state !== 'standing') return null;
   const { id, command, pausedBy } = requested;
   return {
@@ -105,7 +111,7 @@ export function asReported(
 }
 
 function commandId({ record, terms }: Assessment, sends: number): string {
-  const occasion = JSON.stringify([record.jobId, record.requested?.id, sends, terms.now]);
+  const occasion = JSON.stringify([record.jobId, record.told.requested?.id, sends, terms.now]);
   return `cmd-${createHash('sha256').update(occasion).digest('hex').slice(0, 24)}`;
 }
 

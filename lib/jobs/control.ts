@@ -1,13 +1,15 @@
+import type { BudgetRefusal } from '../core/budgets/grant.ts';
+import { amountOf, limitOf, thresholdsOf, thresholdsReached } from '../core/budgets/limits.ts';
+import { mayBeTraining } from '../core/budgets/spent.ts';
 import { lastReportAt } from '../core/lineage/job-log.ts';
 import { toPicodollars } from '../core/money/money.ts';
-import type { BudgetRefusal } from '../core/spending/grant.ts';
-import { amountOf, limitOf, thresholdsOf, thresholdsReached } from '../core/spending/limits.ts';
-import { mayBeTraining } from '../core/spending/spent.ts';
-import type { Webhook } from '../integrations/webhooks/notify.ts';
+import type { Webhook } from '../notifications/webhooks/notify.ts';
 import type { Services } from '../platform/services.ts';
-import type { Alert } from '../reservations/alerts.ts';
-import { alertWebhook, passedBudget } from '../reservations/alerts.ts';
 import type { Assessment, Occasion } from './assessment.ts';
+import type { Alert } from './budgets/alerts.ts';
+import { alertWebhook, passedBudget } from './budgets/alerts.ts';
+import type { Ask, BudgetGrant } from './budgets/reservation.ts';
+import { askBudgets, jobLimitsOf } from './budgets/reservation.ts';
 import {
   asReported,
   commandToGive,
@@ -20,8 +22,6 @@ import {
   whyNotAllowed,
 } from './commands.ts';
 import type { Finding } from './findings.ts';
-import type { Ask, BudgetGrant } from './reservation.ts';
-import { askBudgets, jobLimitsOf } from './reservation.ts';
 import type { OutboxMessage, Requested } from './store/job-record.ts';
 import { type ReportedWork, reminderFor, standingRequest, strayWork } from './stray-workers.ts';
 
@@ -48,7 +48,7 @@ export async function control(
 ): Promise<Control> {
   const { record, log, billing } = job;
   const stray = strayWork(job, occasion.work);
-  const reported = asReported(record.requested, job);
+  const reported = asReported(record.told.requested, job);
   const before = reminderFor(job, reported, stray) ?? reported;
   const notAllowed = occasion.command && whyNotAllowed(occasion.command, job, before);
   const command = notAllowed ? undefined : occasion.command;
@@ -75,8 +75,9 @@ export async function control(
   } else if (reconsiders)
     requested = refusal ? { ...asked, pausedBy: refusal.pausedBy } : { ...asked, state: 'withdrawn' };
 
-  if (isPending(requested) && requested.id === record.requested?.id) requested = resentIfDue(requested, job);
-  const toSend = requested?.id === record.requested?.id ? null : commandToGive({ jobId: record.jobId, requested });
+  if (isPending(requested) && requested.id === record.told.requested?.id) requested = resentIfDue(requested, job);
+  const toSend =
+    requested?.id === record.told.requested?.id ? null : commandToGive({ jobId: record.jobId, told: { requested } });
   if (toSend) outbox.unshift({ kind: 'command', command: toSend });
   const ignored = isPending(requested) ? ignoredCommand(requested, job) : undefined;
   const own = ownLimitNews(job, grant);
@@ -149,14 +150,14 @@ function ownLimitNews(
   } = job;
   const limits = jobLimitsOf(record, log);
   const amount = limitOf(limits);
-  if (amount === null || !grant) return { alerted: record.alerted, outbox: [], findings: [] };
+  if (amount === null || !grant) return { alerted: record.told.alerted, outbox: [], findings: [] };
   const [limit, { spent }] = [toPicodollars(amount), grant.need];
   const isUsedUp = grant.refusal?.pausedBy === 'job_limit';
   const due = thresholdsReached(thresholdsOf(limit, limits.alertPercents), spent, limit, isUsedUp).filter(
-    ({ key }) => !record.alerted.includes(key),
+    ({ key }) => !record.told.alerted.includes(key),
   );
   return {
-    alerted: [...record.alerted, ...due.map(({ key }) => key)].slice(-MOST_ALERTS_KEPT),
+    alerted: [...record.told.alerted, ...due.map(({ key }) => key)].slice(-MOST_ALERTS_KEPT),
     outbox: due.map((threshold) => ({
       kind: 'webhook',
       ...alertWebhook({ kind: 'job_limit', owner: ownerOf(job), threshold, limit, spent }, currency),

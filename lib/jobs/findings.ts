@@ -58,7 +58,7 @@ export function billingFindings({ state, waiting, paid }: Settlement, billing: B
 }
 
 /** By the platform's clocks, and never later than the event arrived where that is known. */
-export function lastHeardAt({ lastPhaseAt, createdAt }: JobRecord, log: JobLog): number {
+export function lastHeardAt({ noted: { lastPhaseAt }, createdAt }: JobRecord, log: JobLog): number {
   const own = [log.created, log.pauses.at(-1)].map((event) => (event ? dateOf(event) : 0));
   return Math.max(...own, lastPhaseAt, log.resumes.at(-1)?.time ?? 0, lastReportAt(log)) || createdAt;
 }

@@ -3,11 +3,11 @@ import { earlierCheckpoint } from '../core/lineage/job-log.ts';
 import { isAtOrBefore, joinSteps, placeOf } from '../core/lineage/position.ts';
 import { spanning } from '../core/settlement/missing.ts';
 import type { Services } from '../platform/services.ts';
-import { MOST_RACES } from '../platform/table/documents.ts';
+import { RACED, untilWritten } from '../platform/table/races.ts';
 import type { Arrival } from './reaction.ts';
 import { reactionTo } from './reaction.ts';
 import { settle } from './settle.ts';
-import type { JobRecord } from './store/job-record.ts';
+import { type JobRecord, withPart } from './store/job-record.ts';
 import { readRecord, writeRecord } from './store/records.ts';
 import type { ReportedWork } from './stray-workers.ts';
 import { rewound } from './watermark.ts';
@@ -18,13 +18,13 @@ const MOST_CHANGED_RANGES = 20;
 export async function followUp(services: Services, jobId: string, arrivals: readonly Arrival[]): Promise<JobRecord> {
   const amend = (record: JobRecord): JobRecord => arrivals.reduce(noting, record);
 
-  for (let race = 0; race < MOST_RACES; race++) {
+  return untilWritten(services.table, `Job ${jobId}`, async () => {
     const stored = await readRecord(services.table, jobId);
     if (!stored) return (await settle(services, jobId, { by: 'ingest', amend })).record;
     const record = stored.data;
     const reactions = new Set(arrivals.map((arrival) => reactionTo(record, arrival)));
     // Another delivery may have crashed after its commit, and before it emptied the outbox.
-    const isUnfinished = record.check === 'pending' && arrivals.some(({ isRedelivered }) => isRedelivered);
+    const isUnfinished = record.schedule.check === 'pending' && arrivals.some(({ isRedelivered }) => isRedelivered);
 
     if (reactions.has('settle') || isUnfinished) {
       const mustWrite = amend(record) !== record;
@@ -37,10 +37,9 @@ export async function followUp(services: Services, jobId: string, arrivals: read
       return (await settle(services, jobId, request)).record;
     }
     if (!reactions.has('recheck')) return record;
-    const stale: JobRecord = { ...amend(record), check: 'stale', dueAt: 0 };
-    if (await writeRecord(services.table, stale, stored.version)) return stale;
-  }
-  throw new Error(`Job ${jobId} kept changing while its events were being taken in.`);
+    const stale = withPart(amend(record), 'schedule', { check: 'stale', dueAt: 0 });
+    return (await writeRecord(services.table, stale, stored.version)) ? stale : RACED;
+  });
 }
 
 /** The starts and steps among `arrivals`. Any of them may show that a worker is at work in a job that has stopped. */
@@ -62,26 +61,26 @@ function workIn(arrivals: readonly Arrival[], { listed }: JobRecord): ReportedWo
 /** The record with what it must remember of an event. The same record where that is nothing. */
 function noting(before: JobRecord, { event, wasStored, isRedelivered, predatesUpgrade }: Arrival): JobRecord {
   if (event.type === 'phase.started')
-    return event.time > before.lastPhaseAt ? { ...before, lastPhaseAt: event.time } : before;
+    return event.time > before.noted.lastPhaseAt ? withPart(before, 'noted', { lastPhaseAt: event.time }) : before;
   if (event.type === 'checkpoint.saved') {
     const { attempt, step, time } = event;
-    const firstCheckpoint = earlierCheckpoint(before.firstCheckpoint, { attempt, step, time });
-    return firstCheckpoint === before.firstCheckpoint ? before : { ...before, firstCheckpoint };
+    const firstCheckpoint = earlierCheckpoint(before.noted.firstCheckpoint, { attempt, step, time });
+    return firstCheckpoint === before.noted.firstCheckpoint ? before : withPart(before, 'noted', { firstCheckpoint });
   }
   let record = 'attempt' in event ? rewound(before, placeOf(event)) : before;
   if (wasStored && !isRedelivered) return record;
 
   const isCorrection = revisionOf(event) > 0;
-  if (record.audited && (isCorrection || record !== before)) record = { ...record, audited: false };
+  if (record.schedule.audited && (isCorrection || record !== before))
+    record = withPart(record, 'schedule', { audited: false });
   const isPlatforms = event.type === 'job.disputed' || !(event.byJobKey || event.isRival);
   if (record.state.keepsItsBill && isPlatforms && !predatesUpgrade && (isCorrection || !wasStored))
-    record = { ...record, state: { ...record.state, keepsItsBill: undefined } };
-  if (!('step' in event) || event.isRival || !isAtOrBefore(placeOf(event), record.watch.paidUpTo)) return record;
+    record = withPart(record, 'state', { keepsItsBill: undefined });
+  if (!('step' in event) || event.isRival || !isAtOrBefore(placeOf(event), record.intake.watch.paidUpTo)) return record;
   const { attempt, step } = placeOf(event);
-  const changedSteps = joinSteps([...record.changedSteps, { attempt, first: step, last: step }]);
-  return {
-    ...record,
+  const changedSteps = joinSteps([...record.noted.changedSteps, { attempt, first: step, last: step }]);
+  return withPart(record, 'noted', {
     changedSteps:
       changedSteps.length > MOST_CHANGED_RANGES ? spanning(changedSteps).slice(0, MOST_CHANGED_RANGES) : changedSteps,
-  };
+  });
 }

@@ -1,5 +1,4 @@
 import type { SQSRecord } from 'aws-lambda';
-import { rejectEvent } from '../attention/items.ts';
 import { idSchema } from '../core/events/fields.ts';
 import { differingFields, revisionOf } from '../core/events/identity.ts';
 import type { Current } from '../core/events/notes.ts';
@@ -9,6 +8,7 @@ import { monthAt } from '../core/months.ts';
 import { readEventKey } from '../input/event-key.ts';
 import type { Refusal } from '../input/message.ts';
 import { readMessage } from '../input/message.ts';
+import { rejectEvent } from '../notifications/attention/items.ts';
 import type { Task } from '../platform/queues/queue-handler.ts';
 import { timesReceived } from '../platform/queues/queue-handler.ts';
 import type { Services } from '../platform/services.ts';

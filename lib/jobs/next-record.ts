@@ -29,7 +29,8 @@ export interface Decision {
 export function nextRecord(services: Services, job: Assessment, control: Control, occasion: Occasion): Decision {
   const { record, log, settlement, billing, terms, heardAt, silentAt, isSilent } = job;
   const { grant, requested, alerted } = control;
-  const view = { ...job, record: { ...record, requested } };
+  const told = { ...record.told, ...(requested !== record.told.requested && { requested }), alerted };
+  const view = { ...job, record: { ...record, told } };
   const missing = missingFrom(log, billing.billable);
   const findings = [
     ...billingFindings(settlement, billing, log),
@@ -45,46 +46,55 @@ export function nextRecord(services: Services, job: Assessment, control: Control
     state: settlement.state,
     open: billing.state !== 'settled',
     listed: listedAs(log, settlement, billing.status),
-    gradersDue: settlement.gradersDue,
-    ...(requested !== record.requested && { requested }),
-    alerted,
+    told,
     attention: asItems(findings, record.attention, terms.now),
-    watch: nextWatch(view, missing, services.random),
   } satisfies Partial<JobRecord>;
+  const watch = nextWatch(view, missing, services.random);
+  const { gradersDue } = settlement;
   const isMaterial =
-    record.check === 'stale' || grant?.mustLookAgain === true || !isDeepStrictEqual({ ...record, ...material }, record);
+    record.schedule.check === 'stale' ||
+    grant?.mustLookAgain === true ||
+    gradersDue !== record.schedule.gradersDue ||
+    !isDeepStrictEqual([{ ...record, ...material }, watch], [record, record.intake.watch]);
 
   const outbox: OutboxMessage[] = [
     ...settlement.charges.map((charge): OutboxMessage => ({ kind: 'charge', charge })),
     ...control.outbox,
   ];
-  if (settlement.gradersDue && !record.gradersDue) outbox.push({ kind: 'bill_graders' });
+  if (settlement.gradersDue && !record.schedule.gradersDue) outbox.push({ kind: 'bill_graders' });
 
   const started = log.order.at(-1)?.started;
   const next: JobRecord = {
     ...record,
     ...material,
-    ...nextQuiet(view, material.watch, grant),
-    hardware: started && { gpus: started.gpus, dimensions: started.dimensions },
+    intake: {
+      watch,
+      ...nextQuiet(view, watch, grant),
+      hardware: started && { gpus: started.gpus, dimensions: started.dimensions },
+    },
+    noted: { ...record.noted, ...(!gradersDue && settlement.waiting.length === 0 && { changedSteps: [] }) },
+    guard: { ...record.guard, watermark: nextWatermark(record.guard, log, missing.steps) },
+    schedule: {
+      ...record.schedule,
+      check: isMaterial ? 'pending' : 'done',
+      gradersDue,
+      audited: record.schedule.audited && !isMaterial,
+    },
     outbox,
-    check: isMaterial ? 'pending' : 'done',
-    changedSteps: settlement.gradersDue || settlement.waiting.length > 0 ? record.changedSteps : [],
-    watermark: nextWatermark(record, log, missing.steps),
-    audited: record.audited && !isMaterial,
   };
   const lookAt = Math.min(
     isSilent ? Infinity : silentAt,
     longPauseAt(services, log, settlement),
     isPending(requested) ? resendAt(requested) : Infinity,
   );
-  next.dueAt = isOutstanding(next, view) ? 0 : laterLook(record.dueAt, lookAt, occasion);
+  next.schedule.dueAt = isOutstanding(next, view) ? 0 : laterLook(record.schedule.dueAt, lookAt, occasion);
 
   const mustWrite =
-    record.check !== 'done' ||
+    record.schedule.check !== 'done' ||
     record.outbox.length > 0 ||
-    next.dueAt !== record.dueAt ||
-    !isDeepStrictEqual(next.quiet, record.quiet) ||
-    (countReports(log) >= 2 * STRIDE_STEPS && hasMovedOn(record.watermark, next.watermark));
+    next.schedule.dueAt !== record.schedule.dueAt ||
+    !isDeepStrictEqual(next.intake.quiet, record.intake.quiet) ||
+    (countReports(log) >= 2 * STRIDE_STEPS && hasMovedOn(record.guard.watermark, next.guard.watermark));
   return { record: next, change: isMaterial ? 'material' : mustWrite ? 'bookkeeping' : 'none' };
 }
 
@@ -99,11 +109,11 @@ function isOutstanding(next: JobRecord, { log, settlement, billing: { holds } }:
   const awaitsPrice =
     holds.some(({ code }) => code === 'price' || code === 'customer') ||
     (lacksPrice && Boolean(next.state.settled?.unbilled.length));
-  return next.check !== 'done' || next.gradersDue || awaitsAudit(next) || mayGiveUp || awaitsPrice;
+  return next.schedule.check !== 'done' || next.schedule.gradersDue || awaitsAudit(next) || mayGiveUp || awaitsPrice;
 }
 
 /** A job is audited when it has ended, and again after any change; one with a mismatch, also before its end. */
-export function awaitsAudit({ audited, state, attention }: JobRecord): boolean {
+export function awaitsAudit({ schedule: { audited }, state, attention }: JobRecord): boolean {
   return !audited && (state.settled?.turn === FINAL_TURN || attention.some(({ kind }) => kind === 'mismatch'));
 }
 

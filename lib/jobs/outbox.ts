@@ -1,6 +1,6 @@
-import { notify } from '../integrations/webhooks/notify.ts';
-import { enrolCustomer } from '../ledger/enrolment.ts';
-import { postForInvoicing } from '../ledger/post.ts';
+import { enrolCustomer } from '../accounts/ledger/enrolment.ts';
+import { postForInvoicing } from '../accounts/ledger/post.ts';
+import { notify } from '../notifications/webhooks/notify.ts';
 import type { Services } from '../platform/services.ts';
 import { allToTheirEnd, mapToTheirEnd } from '../platform/to-their-end.ts';
 import type { Occasion } from './assessment.ts';
@@ -18,10 +18,10 @@ const MESSAGES_AT_ONCE = 8;
  */
 export async function drainOutbox(services: Services, stored: StoredRecord, { by }: Occasion): Promise<void> {
   const record = stored.data;
-  const { customerId, check, state, outbox } = record;
+  const { customerId, schedule, state, outbox } = record;
   // A job's project is settled by its first charge, and can change with any commit before that.
   const mayBeNew = outboxCharges(record).some(({ sequence }) => sequence === 1);
-  if (customerId !== null && (mayBeNew || (check === 'pending' && state.chargeCount === 0)))
+  if (customerId !== null && (mayBeNew || (schedule.check === 'pending' && state.chargeCount === 0)))
     await enrolCustomer(services, customerId);
   const others = outbox.filter(({ kind }) => kind !== 'bill_graders');
   const left = new Set(outbox);

@@ -31,11 +31,12 @@ export async function viewOutline(
   checkpoints?: readonly Position[],
 ): Promise<JobView> {
   const { table } = services;
-  const { jobId, watermark, rewinds } = record;
+  const { jobId, guard } = record;
+  const { watermark, rewinds } = guard;
   const stored = watermark ? await readSnapshot<Outline>(table, jobId, 'outline') : undefined;
   const lastSaved = new Map((checkpoints ?? stored?.data.saved ?? []).map(({ attempt, step }) => [attempt, step]));
   // The record says how far back a rewind went only for the billing snapshot, so any rewind undoes an outline.
-  const trusted = stored && trustedPart(stored.data, { ...record, rewoundTo: null });
+  const trusted = stored && trustedPart(stored.data, { ...guard, rewoundTo: null });
   const across = trusted?.runs.find(({ attempt, first, last }) => {
     const saved = lastSaved.get(attempt) ?? 0;
     return first <= saved && saved < last;
@@ -53,7 +54,7 @@ export async function viewOutline(
   if (!watermark) return view;
 
   condenseReports(log, view.billing.billable.runs);
-  const next = snapshotOf(log, record);
+  const next = snapshotOf(log, record.guard);
   const spared = stepsIn(next?.runs ?? []) - stepsIn(used?.runs ?? []);
   if (next && spared >= LEAST_STEPS_SPARED && rewinds >= (stored?.data.rewinds ?? 0)) {
     const saved = [...lastSaved].map(([attempt, step]) => ({ attempt, step }));

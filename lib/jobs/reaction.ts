@@ -22,7 +22,7 @@ export type Reaction = 'nothing' | 'recheck' | 'settle';
 
 /** The least that must be done about an event for the record to stay true. For an ordinary step, that is nothing. */
 export function reactionTo(record: JobRecord, { event, wasStored, isRedelivered }: Arrival): Reaction {
-  const { watch, firstCheckpoint, check } = record;
+  const [{ watch }, { firstCheckpoint }, { check }] = [record.intake, record.noted, record.schedule];
   if (event.type === 'checkpoint.saved') {
     return !firstCheckpoint
       ? 'settle'
@@ -30,14 +30,14 @@ export function reactionTo(record: JobRecord, { event, wasStored, isRedelivered 
         ? 'nothing'
         : 'recheck';
   }
-  if (event.type === 'phase.started') return event.time > record.lastPhaseAt ? 'settle' : 'nothing';
+  if (event.type === 'phase.started') return event.time > record.noted.lastPhaseAt ? 'settle' : 'nothing';
   if (!('attempt' in event)) return 'settle';
   const isAwaited = event.type === 'attempt.started' || event.type === 'step.completed';
   const step = 'step' in event ? event.step : undefined;
   if (isAwaited && watch.awaits.some((each) => each.attempt === event.attempt && each.step === step)) return 'settle';
 
   const place = placeOf(event);
-  const isBehind = isAtOrBefore(place, record.watermark);
+  const isBehind = isAtOrBefore(place, record.guard.watermark);
   const isRoutine =
     revisionOf(event) === 0 &&
     !event.isRival &&
@@ -51,11 +51,11 @@ export function reactionTo(record: JobRecord, { event, wasStored, isRedelivered 
   // Whoever stored a repeat first may have crashed before this point, so it is never ignored. But a whole log that is
   // sent again must not have the job added up for each batch.
   if (wasStored && !isRedelivered && (check === 'stale' || isBehind || bearsOnCharge)) return putOff;
-  const isLate = isAtOrBefore(place, record.lateUpTo) && (step !== undefined || watch.scattered);
+  const isLate = isAtOrBefore(place, record.intake.lateUpTo) && (step !== undefined || watch.scattered);
   return isRoutine && !bearsOnCharge && isLate ? putOff : 'settle';
 }
 
-function isQuiet({ quiet, state: { prices }, hardware }: JobRecord, event: LogEntry): boolean {
+function isQuiet({ intake: { quiet, hardware }, state: { prices } }: JobRecord, event: LogEntry): boolean {
   if (!('duration_ms' in event) || quiet?.attempt !== event.attempt) return false;
   const { step } = placeOf(event);
   if (step <= quiet.after || step >= quiet.before) return false;
@@ -69,7 +69,7 @@ function isQuiet({ quiet, state: { prices }, hardware }: JobRecord, event: LogEn
 }
 
 /** Its price is fixed, or found lacking, the first time that a job uses it. */
-function bringsNewMeter({ state: { prices }, hardware }: JobRecord, event: LogEntry): boolean {
+function bringsNewMeter({ intake: { hardware }, state: { prices } }: JobRecord, event: LogEntry): boolean {
   return (
     prices !== null &&
     'duration_ms' in event &&

@@ -9,7 +9,7 @@ import { readEvents } from './store/events.ts';
 import type { JobRecord } from './store/job-record.ts';
 import type { Snapshot } from './store/snapshots.ts';
 import { readSnapshot, writeSnapshot } from './store/snapshots.ts';
-import type { Watermark } from './watermark.ts';
+import type { SnapshotGuard } from './watermark.ts';
 import { cutBack, trustedPart } from './watermark.ts';
 
 /** A job's log, and the stored snapshot, of which it may have used all, some or nothing. */
@@ -25,7 +25,7 @@ const LEAST_REPORTS_SPARED = 64;
 
 /** The log of `entries`, with what the record keeps in place of other events. */
 export function logOf(
-  { jobId, state, firstCheckpoint }: JobRecord,
+  { jobId, state, noted: { firstCheckpoint } }: JobRecord,
   entries: readonly LogEntry[],
   reading: Reading = {},
 ): JobLog {
@@ -44,13 +44,14 @@ export function logOf(
 
 /** Reads as little as will do: the job's snapshot, and the events after it. */
 export async function readLog(table: Table, record: JobRecord): Promise<LogReading> {
-  const { jobId, watermark } = record;
+  const { jobId, guard } = record;
+  const { watermark } = guard;
   const stored = watermark ? await readSnapshot(table, jobId, 'snapshot') : undefined;
   const endsRun = (attempt: number, step: number): boolean =>
     attempt === watermark?.attempt &&
     (step === watermark.step ||
       LANDMARK_SPACINGS.some((spacing) => step % spacing === 0 && watermark.step - step < 2 * spacing));
-  const { log } = await readLogAfter(table, record, stored && trustedPart(stored.data, record), () => endsRun);
+  const { log } = await readLogAfter(table, record, stored && trustedPart(stored.data, guard), () => endsRun);
   return { log, stored };
 }
 
@@ -84,7 +85,7 @@ function usablePart(snapshot: Snapshot, log: JobLog): Snapshot | undefined {
 }
 
 /** A log up to the watermark of the record that it was read by. */
-export function snapshotOf(log: JobLog, { watermark, rewinds }: Watermark): Snapshot | undefined {
+export function snapshotOf(log: JobLog, { watermark, rewinds }: SnapshotGuard): Snapshot | undefined {
   if (!watermark) return undefined;
   const events = [...log.attempts.values()].flatMap(({ started, failed }) => [started ?? [], failed ?? []].flat());
   const all: Snapshot = { upTo: { attempt: Infinity, step: 0 }, rewinds, runs: allRuns(log), events };
@@ -93,9 +94,9 @@ export function snapshotOf(log: JobLog, { watermark, rewinds }: Watermark): Snap
 }
 
 /** Call it with the record that the log was read by, once that record's watermark and rewinds are committed. */
-export async function saveSnapshot(table: Table, record: Watermark, { log, stored }: LogReading): Promise<void> {
-  if (stored && stored.data.rewinds > record.rewinds) return;
-  const snapshot = snapshotOf(log, record);
+export async function saveSnapshot(table: Table, record: JobRecord, { log, stored }: LogReading): Promise<void> {
+  if (stored && stored.data.rewinds > record.guard.rewinds) return;
+  const snapshot = snapshotOf(log, record.guard);
   const spared = snapshot?.runs.reduce((count, { reports }) => count + reports.length, 0) ?? 0;
   if (!snapshot || spared < LEAST_REPORTS_SPARED + snapshot.runs.length) return;
   const runs = snapshot.runs.map((run) => ({ ...run, reports: [] }));

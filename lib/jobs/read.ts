@@ -1,3 +1,4 @@
+import { limitOf } from '../core/budgets/limits.ts';
 import type { JobLog } from '../core/lineage/job-log.ts';
 import type { PriceBook } from '../core/pricing/price-book.ts';
 import type { Job } from '../core/settlement/job.ts';
@@ -7,12 +8,11 @@ import { settlementOf } from '../core/settlement/settlement.ts';
 import type { BillingStatus } from '../core/settlement/status.ts';
 import { billingStatusOf } from '../core/settlement/status.ts';
 import type { Terms } from '../core/settlement/terms.ts';
-import { limitOf } from '../core/spending/limits.ts';
 import type { Services } from '../platform/services.ts';
 import { currentBook } from '../prices/current-book.ts';
+import { jobLimitsOf } from './budgets/reservation.ts';
 import { commandToGive, isPending, pausedByOf } from './commands.ts';
 import { logOf, readLog } from './read-log.ts';
-import { jobLimitsOf } from './reservation.ts';
 import { readEvents } from './store/events.ts';
 import type { JobRecord } from './store/job-record.ts';
 import { outboxCharges } from './store/job-record.ts';
@@ -45,11 +45,12 @@ export async function viewOf(services: Services, record: JobRecord, log: JobLog)
   const billing = billingStatusOf(log, record.state, settlement);
   // Whoever sees "settled" must find every charge in the ledger.
   if (billing.state === 'settled' && outboxCharges(record).length > 0) billing.state = 'open';
-  const { requested, operatorLimit, attention } = record;
+  const { told, limit, attention } = record;
+  const { requested } = told;
   const pending = isPending(requested) ? commandToGive(record) : null;
   const job = jobObject(log, billing, settlement.prices, {
     spendLimit: limitOf(jobLimitsOf(record, log)),
-    operatorLimit: operatorLimit ?? null,
+    operatorLimit: limit.operatorAmount ?? null,
     pendingCommand: pending && { id: pending.id, command: pending.command, reason: pending.reason },
     pausedBy: pausedByOf(requested, log, billing.status),
     warnings: attention.filter(({ kind }) => kind === 'command' || kind === 'over_budget').map(({ reason }) => reason),

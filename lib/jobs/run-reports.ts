@@ -25,7 +25,7 @@ export function reportReader(
 
   return async function* (run, from = run.first) {
     // A job that is short, or whose id is disputed, is read with no snapshot.
-    if (!record.watermark || log.disputedAt !== undefined) return yield* run.reports;
+    if (!record.guard.watermark || log.disputedAt !== undefined) return yield* run.reports;
     const lone = log.attempts.get(run.attempt)?.runs.filter(({ steps }) => steps === 0) ?? [];
     const start = Math.max(from, run.first);
     for (let first = start - ((start - 1) % STEPS_PER_BLOCK); first <= run.last; first += STEPS_PER_BLOCK) {

@@ -1,15 +1,15 @@
 import type { Services } from '../platform/services.ts';
-import { MOST_RACES } from '../platform/table/documents.ts';
-import type { PoolId } from '../reservations/pools.ts';
+import { RACED, untilWritten } from '../platform/table/races.ts';
+import { withDecisionsTied } from '../upgrade/earlier-decisions.ts';
 import type { Assessment, Occasion } from './assessment.ts';
 import { assess } from './assessment.ts';
+import type { PoolId } from './budgets/pools.ts';
+import { rebalance } from './budgets/rebalance.ts';
 import type { Control } from './control.ts';
 import { control } from './control.ts';
-import { withDecisionsTied } from './earlier-decisions.ts';
 import { nextRecord } from './next-record.ts';
 import { drainOutbox } from './outbox.ts';
 import { readLog, saveSnapshot } from './read-log.ts';
-import { rebalance } from './rebalance.ts';
 import { writeMarkers } from './search/markers.ts';
 import type { JobRecord, StoredRecord } from './store/job-record.ts';
 import { newRecord, outboxCharges } from './store/job-record.ts';
@@ -63,10 +63,12 @@ export async function settleAlone(services: Services, jobId: string, request: Se
   let { amend, command, remedy, work } = request;
   let declined: Settled['declined'];
   let isNewlyPaused = false;
-  let stored = request.stored ?? (await load());
   let chargesMade = 0;
+  let passes = 0;
 
-  for (let races = 0, passes = 0; races < MOST_RACES && passes < MOST_PASSES; passes++) {
+  /** Gives the outcome, or the record that it has committed if that must be looked at again. */
+  async function pass(stored: StoredRecord): Promise<Settled | StoredRecord | typeof RACED> {
+    if (++passes > MOST_PASSES) throw new Error(`Job ${jobId} kept changing while it was being settled.`);
     const amended = amend ? amend(stored.data) : stored.data;
     const before = await withDecisionsTied(services, amended, { ...request, work });
     await drainOutbox(services, stored, request);
@@ -85,7 +87,7 @@ export async function settleAlone(services: Services, jobId: string, request: Se
     if (command) declined = controlled.declined;
     // While much is on its way, the next late report would undo a snapshot. Reconciliation makes one for a job that is stuck.
     const keepSnapshot = async (): Promise<void> => {
-      if (!record.watch.scattered || request.by === 'reconcile') await saveSnapshot(table, before, reading);
+      if (!record.intake.watch.scattered || request.by === 'reconcile') await saveSnapshot(table, before, reading);
     };
     if (change === 'none' && !amend && before === amended) {
       await keepSnapshot();
@@ -93,26 +95,27 @@ export async function settleAlone(services: Services, jobId: string, request: Se
     }
 
     // Once the stored snapshot has seen every rewind, none of them matters.
-    if (reading.stored?.data.rewinds === record.rewinds) record.rewoundTo = null;
+    if (reading.stored?.data.rewinds === record.guard.rewinds) record.guard = { ...record.guard, rewoundTo: null };
     await writeMarkers(table, stored.data, record, job.log);
-    if (await writeRecord(table, record, stored.version)) {
-      chargesMade += report(services, before, record);
-      isNewlyPaused ||= record.outbox.some(
-        (message) => message.kind === 'webhook' && message.type === 'spend_limit.reached',
-      );
-      await keepSnapshot();
-      // After a long read, a second pass can make a snapshot up to the watermark that this one committed.
-      const wasLong = passes === 0 && !record.watch.scattered && countReports(reading.log) > LONG_READ_REPORTS;
-      const mustLookAgain = change === 'material' || wasLong;
-      if (!mustLookAgain) return outcome(record);
-      stored = { data: record, version: stored.version + 1 };
-      [amend, command, remedy, work] = [undefined, undefined, undefined, undefined];
-    } else {
-      races++;
-      stored = await load();
-    }
+    if (!(await writeRecord(table, record, stored.version))) return RACED;
+    chargesMade += report(services, before, record);
+    isNewlyPaused ||= record.outbox.some(
+      (message) => message.kind === 'webhook' && message.type === 'spend_limit.reached',
+    );
+    await keepSnapshot();
+    // After a long read, a second pass can make a snapshot up to the watermark that this one committed.
+    const wasLong = passes === 1 && !record.intake.watch.scattered && countReports(reading.log) > LONG_READ_REPORTS;
+    const mustLookAgain = change === 'material' || wasLong;
+    if (!mustLookAgain) return outcome(record);
+    [amend, command, remedy, work] = [undefined, undefined, undefined, undefined];
+    return { data: record, version: stored.version + 1 };
   }
-  throw new Error(`Job ${jobId} kept changing while it was being settled.`);
+
+  return untilWritten(table, `Job ${jobId}`, async (races) => {
+    let result = await pass((races === 0 && request.stored) || (await load()));
+    while (result !== RACED && 'version' in result) result = await pass(result);
+    return result;
+  });
 }
 
 const MOST_PASSES = 200;

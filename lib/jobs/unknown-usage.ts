@@ -1,8 +1,9 @@
 /* Tells the operator, once for the whole deployment, of each count that a provider has added to its usage objects. */
-import { attentionItemId, raiseItem } from '../attention/items.ts';
+
 import type { JobEvent } from '../core/events/schema.ts';
+import { attentionItemId, raiseItem } from '../notifications/attention/items.ts';
 import type { Services } from '../platform/services.ts';
-import type { JobRecord } from './store/job-record.ts';
+import { type JobRecord, withPart } from './store/job-record.ts';
 import { amendRecord } from './store/records.ts';
 
 /** So that no one job can flood the attention list. */
@@ -26,15 +27,15 @@ export async function noticeUnknownCounts(
       ),
     );
   if (reasons.length === 0) return;
-  const { unknownCounts: raised = [] } = record;
+  const { unknownCounts: raised = [] } = record.noted;
   const items = [...new Set(reasons)]
     .map((reason) => ({ id: attentionItemId('unknown_usage', reason), reason }))
     .filter(({ id }) => !raised.includes(id))
     .slice(0, Math.max(MOST_FOR_ONE_JOB - raised.length, 0));
   if (items.length === 0) return;
   for (const item of items) await raiseItem(table, { ...item, kind: 'unknown_usage', jobId: null, since: now() });
-  await amendRecord(table, record.jobId, (latest) => ({
-    ...latest,
-    unknownCounts: [...new Set([...(latest.unknownCounts ?? []), ...items.map(({ id }) => id)])],
-  }));
+  await amendRecord(table, record.jobId, (latest) => {
+    const unknownCounts = [...new Set([...(latest.noted.unknownCounts ?? []), ...items.map(({ id }) => id)])];
+    return withPart(latest, 'noted', { unknownCounts });
+  });
 }

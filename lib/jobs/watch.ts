@@ -7,10 +7,10 @@ import { countSteps, isWithin, joinSteps, placeOf } from '../core/lineage/positi
 import { FINAL_TURN } from '../core/settlement/billing-state.ts';
 import type { Missing } from '../core/settlement/missing.ts';
 import { missingFrom } from '../core/settlement/missing.ts';
+import type { BudgetGrant } from './budgets/reservation.ts';
 import { isPending } from './commands.ts';
 import type { JobView } from './read.ts';
-import type { BudgetGrant } from './reservation.ts';
-import type { JobRecord, Quiet, Watch } from './store/job-record.ts';
+import type { Intake, Quiet, Watch } from './store/job-record.ts';
 import { countReports, STRIDE_STEPS } from './watermark.ts';
 
 const MANY_MISSING_STEPS = 64;
@@ -25,7 +25,7 @@ export function nextWatch(
 ): Watch {
   const { waiting, paid, state } = settlement;
   // A short job is cheap to add up, whatever it lacks.
-  const isLong = record.watermark !== null || countReports(log) >= STRIDE_STEPS;
+  const isLong = record.guard.watermark !== null || countReports(log) >= STRIDE_STEPS;
   const lacksMuch = missing.starts.length > 0 || countSteps(missing.steps) > MANY_MISSING_STEPS;
   const scattered = isLong && (lacksMuch || waiting.length > 0);
   // The first that can settle next, and the last, which decides the job's state.
@@ -38,7 +38,7 @@ export function nextWatch(
   for (const { steps } of lacks.filter((lack) => lack.steps.length > 0)) {
     const isMissing = isWithin(steps);
     const isAmong = ({ attempt, step = 0 }: Watch['awaits'][number]): boolean => isMissing(attempt, step);
-    if (!awaits.some(isAmong)) awaits.push(record.watch.awaits.find(isAmong) ?? oneOf(steps, random));
+    if (!awaits.some(isAmong)) awaits.push(record.intake.watch.awaits.find(isAmong) ?? oneOf(steps, random));
   }
   const paidSteps = joinSteps(paid?.path.stretches ?? []).at(-1);
   const paidUpTo =
@@ -54,7 +54,7 @@ function isEachStepNews({ record, log, settlement, billing }: Omit<JobView, 'job
   if (log.final) return billing.state !== 'waiting';
   const hasUnpriced = Object.values(settlement.prices?.byMeter ?? {}).some(({ rates }) => !rates);
   const mayBecomeHeld = hasUnpriced && !billing.holds.some(({ code }) => code === 'price');
-  return isPending(record.requested) || headOf(log).kind === 'paused' || mayBecomeHeld;
+  return isPending(record.told.requested) || headOf(log).kind === 'paused' || mayBecomeHeld;
 }
 
 /** At random: in whatever order n missing steps arrive, about log n of them are then waited for. */
@@ -72,7 +72,7 @@ export function nextQuiet(
   { record, log, settlement }: Omit<JobView, 'job'>,
   watch: Watch,
   grant: BudgetGrant | undefined,
-): Pick<JobRecord, 'quiet' | 'lateUpTo'> {
+): Pick<Intake, 'quiet' | 'lateUpTo'> {
   const latest = log.order.at(-1);
   const front = allRuns(log).at(-1);
   const isTraining = !watch.eachStep && !log.final && !latest?.failed;
@@ -87,8 +87,8 @@ export function nextQuiet(
   const step = latest.runs.at(-1)?.last ?? latest.started?.from?.step ?? 0;
   const paidStep = settlement.paid?.path.stretches.find((stretch) => stretch.attempt === attempt)?.last;
   const before =
-    record.quiet?.attempt === attempt && !record.quiet.ceilings && step < record.quiet.before
-      ? record.quiet.before
+    record.intake.quiet?.attempt === attempt && !record.intake.quiet.ceilings && step < record.intake.quiet.before
+      ? record.intake.quiet.before
       : step + STRIDE_STEPS;
   return { quiet: { attempt, after: paidStep ?? 0, before }, lateUpTo };
 }

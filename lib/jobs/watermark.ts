@@ -13,7 +13,7 @@ import type { Snapshot } from './store/snapshots.ts';
  */
 
 /** The part of a job's record that guards its snapshot. */
-export interface Watermark {
+export interface SnapshotGuard {
   watermark: Position | null;
   rewinds: number;
   /** How far a snapshot from before the latest rewind can be trusted. */
@@ -33,16 +33,17 @@ const REWIND_STEPS = 512;
 export const BEFORE_ALL: Position = { attempt: 0, step: 1 };
 
 /** Rule 1, for an event at `place`. The watermark goes back too, so that the next late report costs no write. */
-export function rewound<Record extends Watermark>(record: Record, place: Position): Record {
-  if (!isAtOrBefore(place, record.watermark)) return record;
+export function rewound<Record extends { guard: SnapshotGuard }>(record: Record, place: Position): Record {
+  const { guard } = record;
+  if (!isAtOrBefore(place, guard.watermark)) return record;
   const before = place.step - 1;
-  const watermark = { attempt: place.attempt, step: record.rewoundTo ? before - (before % REWIND_STEPS) : before };
-  const rewoundTo = record.rewoundTo && isAtOrBefore(record.rewoundTo, watermark) ? record.rewoundTo : watermark;
-  return { ...record, watermark, rewinds: record.rewinds + 1, rewoundTo };
+  const watermark = { attempt: place.attempt, step: guard.rewoundTo ? before - (before % REWIND_STEPS) : before };
+  const rewoundTo = guard.rewoundTo && isAtOrBefore(guard.rewoundTo, watermark) ? guard.rewoundTo : watermark;
+  return { ...record, guard: { watermark, rewinds: guard.rewinds + 1, rewoundTo } };
 }
 
 /** Rule 3. Undefined where none of it can be trusted. */
-export function trustedPart(snapshot: Snapshot, { rewinds, rewoundTo }: Watermark): Snapshot | undefined {
+export function trustedPart(snapshot: Snapshot, { rewinds, rewoundTo }: SnapshotGuard): Snapshot | undefined {
   return snapshot.rewinds >= rewinds ? snapshot : rewoundTo ? cutBack(snapshot, rewoundTo) : undefined;
 }
 
@@ -60,7 +61,7 @@ export function cutBack(snapshot: Snapshot, { attempt, step }: Position): Snapsh
 }
 
 /** A little behind the latest attempt's last step, at the end of a page of steps. A short job has none. */
-export function nextWatermark({ watermark }: Watermark, log: JobLog, gaps: readonly StepRange[]): Position | null {
+export function nextWatermark({ watermark }: SnapshotGuard, log: JobLog, gaps: readonly StepRange[]): Position | null {
   const latest = log.order.at(-1);
   if (!latest || (!watermark && countReports(log) < STRIDE_STEPS)) return watermark;
   const front = latest.runs.at(-1)?.last ?? 0;

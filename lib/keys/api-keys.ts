@@ -4,6 +4,7 @@ import { amendDocument, readDocument } from '../platform/table/documents.ts';
 import { mergedItems } from '../platform/table/merged-queries.ts';
 import { allShards, LAST, shardOf } from '../platform/table/sort-keys.ts';
 import { inIndex, type Key, type Query, type Table } from '../platform/table/table.ts';
+import { upgradeFormat1Key } from '../upgrade/keys.ts';
 
 /** Whom a key is for. Its role says which one of these it has, if any. */
 interface Holder {
@@ -30,10 +31,6 @@ const UNSET = { projectId: null, customerId: null, jobId: null, name: null, made
 const KEYS = 'keys';
 /** There may be one for every job, so they are listed apart, and in shards. */
 const JOB_KEYS = 'job-keys';
-
-function fromFormat1(key: Pick<ApiKey, 'id' | 'projectId' | 'name' | 'sha256' | 'createdAt' | 'revokedAt'>): ApiKey {
-  return { ...UNSET, ...key, role: key.projectId === null ? 'operator' : 'project', readOnly: false };
-}
 
 /** A key is 256 random bits, so a plain hash is as hard to reverse as the key is to guess. */
 function identify(secret: string): Pick<ApiKey, 'id' | 'sha256'> {
@@ -62,7 +59,7 @@ function amendKey(
       ...(holder && inIndex('project', holder, id)),
     };
   };
-  return amendDocument(table, keyOf(id), change, indexesOf, { 1: fromFormat1 });
+  return amendDocument(table, keyOf(id), change, indexesOf, { 1: upgradeFormat1Key });
 }
 
 export async function createApiKey(
@@ -76,7 +73,7 @@ export async function createApiKey(
 }
 
 export async function readApiKey(table: Table, id: string): Promise<ApiKey | undefined> {
-  return (await readDocument(table, keyOf(id), { 1: fromFormat1 }))?.data;
+  return (await readDocument(table, keyOf(id), { 1: upgradeFormat1Key }))?.data;
 }
 
 /** The key that `secret` is, unless it is unknown or revoked. */

@@ -25,6 +25,7 @@ export function confined(name: FunctionName, services: Services): Services {
     compareAndSet: (key, ...change) => refusal('UpdateItem', key.pk) ?? services.table.compareAndSet(key, ...change),
     query: (query, after) =>
       refusal('Query', query.index ? INDEX_KEYS : query.partition) ?? services.table.query(query, after),
+    backOff: services.table.backOff,
   };
   const queues: Services['queues'] = {
     send: (queue, message) =>

@@ -1,11 +1,11 @@
 /* What it takes to cure an item: the event to mend, the two sides of a conflict, or the prices to add. */
 import * as z from 'zod';
-import { readItem, readRejectedText } from '../attention/items.ts';
 import { differingFields, revisionOf } from '../core/events/identity.ts';
 import { wholeSeconds } from '../core/time.ts';
 import { readMessage } from '../input/message.ts';
 import { findJob } from '../jobs/read.ts';
 import { readRevisions } from '../jobs/store/events.ts';
+import { readItem, readRejectedText } from '../notifications/attention/items.ts';
 import type { Services } from '../platform/services.ts';
 import type { Table } from '../platform/table/table.ts';
 import { type AttentionObject, attentionItemSchema } from './attention.ts';

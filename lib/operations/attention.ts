@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { dismissStoredItem, FOR_GOOD, readItem, type StoredItem } from '../attention/items.ts';
 import { idSchema } from '../core/events/fields.ts';
 import { revisionOf } from '../core/events/identity.ts';
 import { DAY_MS, wholeSeconds } from '../core/time.ts';
 import { readRevisions } from '../jobs/store/events.ts';
 import type { JobItem } from '../jobs/store/job-record.ts';
 import { amendRecord, readRecord } from '../jobs/store/records.ts';
+import { dismissStoredItem, FOR_GOOD, readItem, type StoredItem } from '../notifications/attention/items.ts';
 import type { Services } from '../platform/services.ts';
 import { attentionIds } from '../platform/table/indexes.ts';
 import { LAST } from '../platform/table/sort-keys.ts';

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import pMap from 'p-map';
+import { postedCharge } from '../accounts/ledger/ledger.ts';
 import { earlierCheckpoint } from '../core/lineage/job-log.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import type { Mismatch } from '../core/settlement/mismatches.ts';
@@ -9,11 +10,11 @@ import { type JobView, viewJob, viewWholeJob } from '../jobs/read.ts';
 import { settle } from '../jobs/settle.ts';
 import { storedCharges } from '../jobs/store/charges.ts';
 import { readCheckpoints } from '../jobs/store/events.ts';
-import type { JobRecord } from '../jobs/store/job-record.ts';
+import { type JobRecord, type Noted, withPart } from '../jobs/store/job-record.ts';
 import { readRecord, writeRecord } from '../jobs/store/records.ts';
 import { BEFORE_ALL, rewound } from '../jobs/watermark.ts';
-import { postedCharge } from '../ledger/ledger.ts';
 import type { Services } from '../platform/services.ts';
+import { RACED, untilWritten } from '../platform/table/races.ts';
 import type { Table } from '../platform/table/table.ts';
 
 export interface Audit {
@@ -22,18 +23,17 @@ export interface Audit {
 }
 
 const LEDGER_READS_AT_ONCE = 8;
-const MOST_TRIES = 5;
 
 /** Recomputes a job from its stored events alone, compares, and puts what it finds on the job's record. */
 export async function auditJob(services: Services, jobId: string): Promise<Audit> {
   const { table, metrics, log } = services;
   let chargesMade = 0;
   let disputed: Mismatch[] | undefined;
-  for (let tries = 0; tries < MOST_TRIES; tries++) {
+  return untilWritten(table, `Job ${jobId}`, async () => {
     const stored = await readRecord(table, jobId);
     if (!stored) throw new Error(`There is no job ${jobId} to audit.`);
-    const record = { ...stored.data, firstCheckpoint: await firstCheckpointOf(table, jobId) };
-    const whole = record.check === 'done' ? await viewWholeJob(services, record) : undefined;
+    const record = withPart(stored.data, 'noted', { firstCheckpoint: await firstCheckpointOf(table, jobId) });
+    const whole = record.schedule.check === 'done' ? await viewWholeJob(services, record) : undefined;
     const mismatches = whole && (await mismatchesIn(table, whole));
 
     // An event that is still being taken in, or whose message was lost half way, looks like a mismatch. Settling
@@ -42,7 +42,7 @@ export async function auditJob(services: Services, jobId: string): Promise<Audit
       disputed = mismatches;
       const amend = (current: JobRecord): JobRecord => rewound(current, BEFORE_ALL);
       chargesMade += (await settle(services, jobId, { by: 'reconcile', amend })).chargesMade;
-      continue;
+      return RACED;
     }
 
     const warnings = billingFindings(whole.settlement, whole.billing, whole.log).filter(
@@ -50,24 +50,25 @@ export async function auditJob(services: Services, jobId: string): Promise<Audit
     );
     const others = record.attention.filter(({ kind }) => kind !== 'mismatch' && kind !== 'suspect');
     const attention = asItems([...others, ...warnings, ...mismatches], record.attention, services.now());
-    const snapshotAgrees = !record.watermark || isDeepStrictEqual((await viewJob(services, record)).job, whole.job);
-    const audited = { ...(snapshotAgrees ? record : rewound(record, BEFORE_ALL)), attention, audited: true };
-    if (!(await writeRecord(table, audited, stored.version))) continue;
+    const snapshotAgrees =
+      !record.guard.watermark || isDeepStrictEqual((await viewJob(services, record)).job, whole.job);
+    const checked = { ...(snapshotAgrees ? record : rewound(record, BEFORE_ALL)), attention };
+    const audited = withPart(checked, 'schedule', { audited: true });
+    if (!(await writeRecord(table, audited, stored.version))) return RACED;
     if (mismatches.length > 0) {
       log.error('The audit found a mismatch', { job_id: jobId, mismatches });
       metrics.count('AuditMismatches');
     }
     // Works out whether reconciliation need look again.
-    if (record.dueAt === 0) chargesMade += (await settle(services, jobId, { by: 'reconcile' })).chargesMade;
+    if (record.schedule.dueAt === 0) chargesMade += (await settle(services, jobId, { by: 'reconcile' })).chargesMade;
     const suspects = warnings.map(({ code, reason }) => ({ kind: 'suspect' as const, code, reason }));
     return { findings: [...mismatches, ...suspects], chargesMade };
-  }
-  throw new Error(`Job ${jobId} kept changing while it was being audited.`);
+  });
 }
 
-async function firstCheckpointOf(table: Table, jobId: string): Promise<JobRecord['firstCheckpoint']> {
+async function firstCheckpointOf(table: Table, jobId: string): Promise<Noted['firstCheckpoint']> {
   const saved = (await readCheckpoints(table, jobId)).map(({ attempt, step, time }) => ({ attempt, step, time }));
-  return saved.reduce<JobRecord['firstCheckpoint']>(earlierCheckpoint, undefined);
+  return saved.reduce<Noted['firstCheckpoint']>(earlierCheckpoint, undefined);
 }
 
 async function mismatchesIn(table: Table, { record, settlement }: JobView): Promise<Mismatch[]> {

@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { reviewPool } from '../budgets/review.ts';
+import { closeMonths } from '../accounts/month-end/close-months.ts';
 import { idSchema } from '../core/events/fields.ts';
-import { closeMonths } from '../invoices/close-months.ts';
-import { markShard, unmarkedShards } from '../jobs/search/backfill.ts';
+import { reviewPool } from '../jobs/budgets/review.ts';
 import type { Services } from '../platform/services.ts';
 import { DUE_SHARDS, dueQueries } from '../platform/table/indexes.ts';
 import { itemsOf } from '../platform/table/table.ts';
+import { markShard, unmarkedShards } from '../upgrade/search-markers.ts';
 import { recheckJob } from './recheck-job.ts';
 
 /** In the order in which one run takes them, so that a month closes with the charges that the run has made. */
@@ -24,8 +24,8 @@ export interface Outcome {
 
 const WORK: Record<Due['kind'], (services: Services, id: string) => Promise<Outcome>> = {
   job: recheckJob,
-  limit: (services, id) => reviewPool(services, { kind: 'limit', id }, { by: 'reconcile' }),
-  budget: (services, id) => reviewPool(services, { kind: 'budget', id }, { by: 'reconcile' }),
+  limit: (services, id) => reviewPool(services, { kind: 'project', id }, { by: 'reconcile' }),
+  budget: (services, id) => reviewPool(services, { kind: 'customer', id }, { by: 'reconcile' }),
   books: closeMonths,
   search: (services, shard) => markShard(services, shard).then(() => ({})),
 };

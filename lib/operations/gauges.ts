@@ -1,6 +1,6 @@
-import { alarmingKinds, alarmsText } from '../attention/alarms.ts';
-import { attentionItemId, closeItem } from '../attention/items.ts';
 import { readRecord } from '../jobs/store/records.ts';
+import { alarmingKinds, alarmsText } from '../notifications/attention/alarms.ts';
+import { attentionItemId, closeItem } from '../notifications/attention/items.ts';
 import type { MetricName } from '../platform/metrics.ts';
 import type { Services } from '../platform/services.ts';
 import { flaggedJobs } from '../platform/table/indexes.ts';

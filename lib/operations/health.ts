@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { keyCheckSchema, lastKeyCheck } from '../accounts/stripe/account.ts';
 import { wholeSeconds } from '../core/time.ts';
-import { keyCheckSchema, lastKeyCheck } from '../integrations/stripe/account.ts';
 import { type Route, route } from '../platform/http/route.ts';
 import { lastRunAt } from './last-run.ts';
 

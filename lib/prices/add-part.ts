@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { PriceBook, PriceBookInput } from '../core/pricing/price-book.ts';
 import { ApiError } from '../platform/http/errors.ts';
 import type { Services } from '../platform/services.ts';
-import { MOST_RACES } from '../platform/table/documents.ts';
+import { RACED, untilWritten } from '../platform/table/races.ts';
 import { checkedPart } from './checked-part.ts';
 import { bookAndParts, withParts } from './current-book.ts';
 import { type StoredPart, storePart } from './stored-parts.ts';
@@ -19,7 +19,7 @@ export interface NewPart {
 export async function addPart(services: Services, asked: NewPart): Promise<{ part: StoredPart; before: PriceBook }> {
   const { id, note, keyId, prices } = asked;
   const fingerprint = fingerprintOf({ note, prices });
-  for (let race = 0; race < MOST_RACES; race++) {
+  return untilWritten(services.table, 'The price book', async () => {
     const { book, file, parts } = await bookAndParts(services);
     const earlier = parts.find((part) => part.id === id);
     if (earlier && earlier.fingerprint !== fingerprint) {
@@ -29,9 +29,8 @@ export async function addPart(services: Services, asked: NewPart): Promise<{ par
     if (earlier) return { part: earlier, before: withParts(file, parts.slice(0, earlier.number - 1)) };
     const number = parts.length + 1;
     const part = { number, id, note, keyId, createdAt: services.now(), prices: checkedPart(prices, book), fingerprint };
-    if (asked.isDryRun || (await storePart(services.table, part))) return { part, before: book };
-  }
-  throw new Error(`${MOST_RACES} other parts were added while part ${id} was being written.`);
+    return asked.isDryRun || (await storePart(services.table, part)) ? { part, before: book } : RACED;
+  });
 }
 
 /** The same for fields in any order. */

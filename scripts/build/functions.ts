@@ -43,7 +43,7 @@ export async function buildFunctions(): Promise<void> {
     metafile: true,
   });
   for (const { path, contents } of outputFiles) await replaceFile(path, contents);
-  const fonts = packageFile('lib/invoices/pdf/fonts');
+  const fonts = packageFile('lib/accounts/invoices/pdf/fonts');
   for (const name of await readdir(fonts))
     await replaceFile(packageFile(`dist/functions/api/fonts/${name}`), await readFile(`${fonts}/${name}`));
   await replaceFile(packageFile('dist/THIRD-PARTY-LICENSES.txt'), licencesOf(metafile));

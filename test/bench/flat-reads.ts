@@ -1,5 +1,5 @@
+import { creditPosition } from '../../lib/accounts/journal/position.ts';
 import { DAY_MS } from '../../lib/core/time.ts';
-import { creditPosition } from '../../lib/credits/position.ts';
 import { aCharge, openOffice } from '../invoices/office.ts';
 import { capacityMeter, metered } from '../support/capacity.ts';
 import { memoryTable } from '../support/memory-table.ts';

@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { postForInvoicing } from '../../lib/ledger/post.ts';
+import { postForInvoicing } from '../../lib/accounts/ledger/post.ts';
 import { aCharge } from '../invoices/office.ts';
 
 const MINUTE_MS = 60_000;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { closeItem } from '../../lib/attention/items.ts';
+import { closeItem } from '../../lib/notifications/attention/items.ts';
 import { inMemoryApi } from '../api/in-memory-api.ts';
 import { capacityMeter, metered } from '../support/capacity.ts';
 import { sqsEvent } from '../support/in-memory.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { checkTotals } from '../../lib/ledger/check-totals.ts';
-import { chargedIn } from '../../lib/ledger/totals.ts';
+import { checkTotals } from '../../lib/accounts/ledger/check-totals.ts';
+import { chargedIn } from '../../lib/accounts/ledger/totals.ts';
 import { flatReads } from '../bench/flat-reads.ts';
 import { aCharge, openOffice } from '../invoices/office.ts';
 import { formatCents, sumCents } from '../support/dollars.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { creditPosition } from '../../lib/credits/position.ts';
-import { creditEntrySchema } from '../../lib/credits/schemas.ts';
+import { creditEntrySchema } from '../../lib/accounts/credit/schemas.ts';
+import { creditPosition } from '../../lib/accounts/journal/position.ts';
 import { aCharge, aJob, openOffice } from '../invoices/office.ts';
 
 const balanceOf = async (office) => (await office.get('/billing/credits?project_id=proj-1')).balance;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { payerOf } from '../../lib/customers/payer.ts';
+import { claimPayer } from '../../lib/customers/payer.ts';
 import { shardOf } from '../../lib/platform/table/sort-keys.ts';
 import { inMemoryApi } from '../api/in-memory-api.ts';
 import { memoryTable } from '../support/memory-table.ts';
@@ -13,7 +13,7 @@ async function office(options) {
     make: (id, project_ids, more) => post('', { id, name: id, project_ids, ...more }),
     change: (id, body) => post(`/${id}`, body),
     projects: async (id) => (await api.get(`/billing/customers/${id}`)).project_ids,
-    payer: (projectId) => payerOf(api.services.table, projectId, 0),
+    payer: (projectId) => claimPayer(api.services.table, projectId, 0),
   };
 }
 const refusal = (status, code) => ({ status, body: { error: { code } } });

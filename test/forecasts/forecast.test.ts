@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { forecastSchema } from '../../lib/forecasts/forecast-schema.ts';
+import { forecastSchema } from '../../lib/jobs/forecasts/forecast-schema.ts';
 import { inMemoryApi } from '../api/in-memory-api.ts';
 import { formatCents, sumCents } from '../support/dollars.ts';
 import { simulateJob } from '../support/platform.ts';

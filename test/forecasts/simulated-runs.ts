@@ -1,8 +1,8 @@
 import { builtInPriceBook } from '../../lib/core/pricing/price-book.ts';
 import { billLog } from '../../lib/core/settlement/bill.ts';
-import { forecastOf } from '../../lib/forecasts/forecast.ts';
-import { progressOf } from '../../lib/forecasts/progress.ts';
 import { readEvent } from '../../lib/input/event.ts';
+import { forecastOf } from '../../lib/jobs/forecasts/forecast.ts';
+import { progressOf } from '../../lib/jobs/forecasts/progress.ts';
 import { toCents } from '../support/dollars.ts';
 import { seeded } from '../support/random.ts';
 import { aJob } from '../support/story.ts';

@@ -1,6 +1,6 @@
 import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import { stripeConnector } from '../../lib/accounts/stripe/client.ts';
 import { DAY_MS } from '../../lib/core/time.ts';
-import { stripeConnector } from '../../lib/integrations/stripe/client.ts';
 import { localClientOptions } from '../../lib/local/loopback.ts';
 import { serveJson } from './loopback-server.ts';
 import { refusal, stripeAccount } from './stripe-invoices.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { invoiceSchema } from '../../lib/accounts/invoices/schemas.ts';
 import { addMonths } from '../../lib/core/months.ts';
-import { invoiceSchema } from '../../lib/invoices/schemas.ts';
 import { findDue } from '../../lib/operations/due-work.ts';
 import { memoryTable } from '../support/memory-table.ts';
 import { aCharge, aJob, openOffice } from './office.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { text } from '../../lib/invoices/csv/cells.ts';
+import { text } from '../../lib/accounts/csv/cells.ts';
 import { fetchParts, gatewayOf, realisticCharges } from '../bench/month.ts';
 import { formatCents, sumCents } from '../support/dollars.ts';
 import { aCharge, openOffice } from './office.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { closeMonths } from '../../lib/invoices/close-months.ts';
+import { closeMonths } from '../../lib/accounts/month-end/close-months.ts';
 import { aCharge, openOffice } from './office.ts';
 
 /** Closes the due months, and has `intrude` run just before the closer's call of this number. False if it made fewer. */

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { invoicePreviewSchema } from '../../lib/accounts/invoices/schemas.ts';
 import { priceBookSchema } from '../../lib/core/pricing/price-book.ts';
-import { invoicePreviewSchema } from '../../lib/invoices/schemas.ts';
 import { formatCents, sumCents } from '../support/dollars.ts';
 import { seeded } from '../support/random.ts';
 import { aCharge, aJob, openOffice } from './office.ts';

@@ -1,7 +1,7 @@
+import { postForInvoicing } from '../../lib/accounts/ledger/post.ts';
 import { chargeId } from '../../lib/core/settlement/charge.ts';
 import { storeCharge } from '../../lib/jobs/store/charges.ts';
 import { createApiKey } from '../../lib/keys/api-keys.ts';
-import { postForInvoicing } from '../../lib/ledger/post.ts';
 import { inMemorySystem } from '../support/in-memory.ts';
 
 const MODEL = 'o4-mini-2025-04-16';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { readInvoice } from '../../lib/ledger/closed-invoices.ts';
-import { recordPayment } from '../../lib/ledger/payments.ts';
+import { readInvoice } from '../../lib/accounts/ledger/closed-invoices.ts';
+import { recordPayment } from '../../lib/accounts/ledger/payments.ts';
 import { aCharge, openOffice } from './office.ts';
 
 const ID = 'inv-proj-1-0001';

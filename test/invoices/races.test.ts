@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
+import { grantCredit } from '../../lib/accounts/credit/credits.ts';
+import { readInvoice } from '../../lib/accounts/ledger/closed-invoices.ts';
+import { recordPayment } from '../../lib/accounts/ledger/payments.ts';
+import { postForInvoicing } from '../../lib/accounts/ledger/post.ts';
+import { chargedIn } from '../../lib/accounts/ledger/totals.ts';
+import { closeMonths } from '../../lib/accounts/month-end/close-months.ts';
 import { addMonths, monthAt } from '../../lib/core/months.ts';
 import { DAY_MS } from '../../lib/core/time.ts';
-import { grantCredit } from '../../lib/credits/credits.ts';
-import { closeMonths } from '../../lib/invoices/close-months.ts';
-import { readInvoice } from '../../lib/ledger/closed-invoices.ts';
-import { recordPayment } from '../../lib/ledger/payments.ts';
-import { postForInvoicing } from '../../lib/ledger/post.ts';
-import { chargedIn } from '../../lib/ledger/totals.ts';
 import { formatCents, sumCents, toCents } from '../support/dollars.ts';
 import { memoryTable } from '../support/memory-table.ts';
 import { seeded } from '../support/random.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readRejectedText } from '../../lib/attention/items.ts';
+import { readRejectedText } from '../../lib/notifications/attention/items.ts';
 import { inMemorySystem, sqsEvent } from '../support/in-memory.ts';
 import { memoryTable } from '../support/memory-table.ts';
 import { aJob, at, days, hours, minutes, tokens } from '../support/story.ts';

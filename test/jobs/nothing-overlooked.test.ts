@@ -32,7 +32,7 @@ test('whatever ingest skips, settling in full would charge, pause and flag nothi
       const record = (await readRecord(services.table, 'job')).data;
       const whole = await viewWholeJob(services, record);
       expect((await viewJob(services, record)).job, `seed ${seed}`).toEqual(whole.job);
-      if (record.check === 'stale') continue;
+      if (record.schedule.check === 'stale') continue;
 
       const decide = async (from) => {
         const job = await assess(services, from, whole.log, { by: 'ingest' });
@@ -40,7 +40,8 @@ test('whatever ingest skips, settling in full would charge, pause and flag nothi
       };
       const inFull = await decide(record);
       // A doubt that a step in the quiet window raises is found when the window ends, or by reconciliation.
-      const mayLag = ({ cure, code }) => record.quiet && record.dueAt !== null && cure && code !== 'price';
+      const mayLag = ({ cure, code }) =>
+        record.intake.quiet && record.schedule.dueAt !== null && cure && code !== 'price';
       const outcome = ({ outbox, attention, dueAt, open }) => ({
         outbox,
         open,
@@ -49,7 +50,11 @@ test('whatever ingest skips, settling in full would charge, pause and flag nothi
       });
       // A write that would change only what is awaited leaves the record due until it is confirmed.
       const confirmed = await decide(inFull);
-      const expected = { ...outcome(confirmed), outbox: inFull.outbox, ...(record.dueAt === 0 && { isDue: true }) };
+      const expected = {
+        ...outcome(confirmed),
+        outbox: inFull.outbox,
+        ...(record.schedule.dueAt === 0 && { isDue: true }),
+      };
       expect(outcome(record), `seed ${seed}, after ${JSON.stringify(event)}`).toEqual(expected);
     }
   }

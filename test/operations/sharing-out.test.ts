@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { postForInvoicing } from '../../lib/ledger/post.ts';
+import { postForInvoicing } from '../../lib/accounts/ledger/post.ts';
 import { reconcileNow } from '../../lib/operations/reconcile.ts';
 import { aCharge } from '../invoices/office.ts';
 import { inMemorySystem, sqsEvent } from '../support/in-memory.ts';

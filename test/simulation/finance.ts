@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { creditBalance } from '../../lib/credits/position.ts';
-import { setStripeCustomer } from '../../lib/integrations/stripe/customers.ts';
-import { addEndpoint, EVENT_TYPES } from '../../lib/integrations/webhooks/endpoints.ts';
-import { customerInvoices, invoiceId, readLines } from '../../lib/ledger/closed-invoices.ts';
+import { creditBalance } from '../../lib/accounts/journal/position.ts';
+import { customerInvoices, invoiceId, readLines } from '../../lib/accounts/ledger/closed-invoices.ts';
+import { setStripeCustomer } from '../../lib/accounts/stripe/customers.ts';
+import { addEndpoint, EVENT_TYPES } from '../../lib/notifications/webhooks/endpoints.ts';
 import { assertRollsForward, assertTiesOut, closedMonth } from '../invoices/statements.ts';
 import { CUSTOMER, decimal, payerOf } from '../support/platform/tariffs.ts';
 import { totalOf, unitsIn } from '../support/truth.ts';

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
+import { ledgerCharges } from '../../lib/accounts/ledger/ledger.ts';
 import { isActive } from '../../lib/core/settlement/status.ts';
 import { viewJob } from '../../lib/jobs/read.ts';
 import { storedCharges } from '../../lib/jobs/store/charges.ts';
 import { readEvents } from '../../lib/jobs/store/events.ts';
 import { readRecord } from '../../lib/jobs/store/records.ts';
-import { ledgerCharges } from '../../lib/ledger/ledger.ts';
 import { attentionItems } from '../../lib/operations/attention.ts';
 import { payerOf } from '../support/platform/tariffs.ts';
 import { assertBilledRight, assertUnflagged, flagsOf, unitsIn } from '../support/truth.ts';
@@ -64,7 +64,7 @@ export async function assertJobUnflagged(services, { jobId, truth }) {
 
 /** True where the record itself asks to be settled again by reconciliation, after a write that was retried or repeated. */
 export async function awaitsRecheck({ table }, jobId) {
-  const { check, dueAt } = (await readRecord(table, jobId)).data;
+  const { check, dueAt } = (await readRecord(table, jobId)).data.schedule;
   return check === 'stale' && dueAt === 0;
 }
 
@@ -89,7 +89,8 @@ export async function assertAllAudited({ table, now }, jobs) {
   const mismatches = (await Array.fromAsync(attentionItems({ table, now }))).filter(({ kind }) => kind === 'mismatch');
   assert.deepEqual(mismatches, []);
   for (const { jobId, truth, misreport, cure } of jobs) {
-    const { audited, outbox, dueAt } = (await readRecord(table, jobId)).data;
+    const { schedule, outbox } = (await readRecord(table, jobId)).data;
+    const { audited, dueAt } = schedule;
     assert.deepEqual(outbox, [], `${jobId} has messages left in its outbox`);
     if (truth.isFinal && (!misreport || cure))
       assert.deepEqual({ audited, dueAt }, { audited: true, dueAt: null }, `${jobId} is not audited and at rest`);

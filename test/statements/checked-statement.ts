@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { statementSchema } from '../../lib/statements/schemas.ts';
+import { jobStatementSchema } from '../../lib/jobs/explanations/schemas.ts';
 import { formatCents, sumCents, toCents } from '../support/dollars.ts';
 
 export const total = (rows, figure) => formatCents(rows.reduce((sum, row) => sum + toCents(row[figure]), 0n));
@@ -7,7 +7,7 @@ const seconds = (rows, figure) => rows.reduce((sum, row) => sum + row[figure], 0
 
 /** The statement, once it has been checked against the job and its charges. */
 export async function statementOf(api, id = 'job') {
-  const statement = statementSchema.parse(await api.get(`/billing/jobs/${id}/statement`));
+  const statement = jobStatementSchema.parse(await api.get(`/billing/jobs/${id}/statement`));
   const { billing, usage_metrics } = await api.job(id);
   const { timeline, totals, series, charges } = statement;
   const spend = formatCents(toCents(billing.charged) + toCents(billing.accrued));

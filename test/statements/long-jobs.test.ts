@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { forecastOf } from '../../lib/forecasts/forecast.ts';
-import { progressOf } from '../../lib/forecasts/progress.ts';
+import { forecastOf } from '../../lib/jobs/forecasts/forecast.ts';
+import { progressOf } from '../../lib/jobs/forecasts/progress.ts';
 import { viewWholeJob } from '../../lib/jobs/read.ts';
 import { readRecord } from '../../lib/jobs/store/records.ts';
 import { inMemoryApi } from '../api/in-memory-api.ts';

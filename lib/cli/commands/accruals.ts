@@ -1,6 +1,6 @@
+import type { Accrual } from '../../accounts/invoices/schemas.ts';
 import { formatCents, toCents } from '../../core/money/money.ts';
 import { grouped, moneyText } from '../../core/wording.ts';
-import type { Accrual } from '../../invoices/schemas.ts';
 import type { ExitCode } from '../exit.ts';
 import { table } from '../format.ts';
 import { showList } from '../listing.ts';

@@ -1,4 +1,4 @@
-import type { AuditEntry } from '../../audit-log/schemas.ts';
+import type { AuditEntry } from '../../operations/audit-log/schemas.ts';
 import type { ExitCode } from '../exit.ts';
 import { moment, table } from '../format.ts';
 import { type ListOptions, mostOf, showList } from '../listing.ts';

@@ -1,6 +1,6 @@
-import type { Authorization, Balance, CustomerLimitStatus, ProjectLimitStatus } from '../../budgets/schemas.ts';
 import type { Job } from '../../core/settlement/job.ts';
 import { moneyText } from '../../core/wording.ts';
+import type { Authorization, Balance, CustomerLimitStatus, ProjectLimitStatus } from '../../jobs/budgets/schemas.ts';
 import { at } from '../api-client.ts';
 import { doubtProject } from '../doubts.ts';
 import { CommandError, type ExitCode, exitFor } from '../exit.ts';

@@ -1,5 +1,5 @@
+import type { CreditEntry, CreditList, CreditResult } from '../../accounts/credit/schemas.ts';
 import { moneyText } from '../../core/wording.ts';
-import type { CreditEntry, CreditList, CreditResult } from '../../credits/schemas.ts';
 import { at } from '../api-client.ts';
 import { confirm } from '../confirm.ts';
 import { doubtPayer } from '../doubts.ts';

@@ -1,6 +1,6 @@
 import type { Job } from '../../core/settlement/job.ts';
 import { moneyText } from '../../core/wording.ts';
-import type { Statement, Stretch } from '../../statements/schemas.ts';
+import type { JobStatement, Stretch } from '../../jobs/explanations/schemas.ts';
 import { type Api, at } from '../api-client.ts';
 import { billText } from '../bill-text.ts';
 import type { ExitCode } from '../exit.ts';
@@ -17,11 +17,11 @@ export async function explain(jobId: string, options: TargetOptions): Promise<Ex
   return show(options, { job, statement }, () => statementText(job, statement));
 }
 
-async function wholeStatement(api: Api, jobId: string): Promise<Statement> {
+async function wholeStatement(api: Api, jobId: string): Promise<JobStatement> {
   const path = at`/billing/jobs/${jobId}/statement`;
-  const whole = await api.get<Statement>(path);
+  const whole = await api.get<JobStatement>(path);
   while (whole.has_more_timeline || whole.has_more_charges) {
-    const page = await api.get<Statement>(path, {
+    const page = await api.get<JobStatement>(path, {
       after: whole.timeline.at(-1)?.id,
       after_charge: whole.charges.at(-1)?.id,
     });
@@ -33,7 +33,7 @@ async function wholeStatement(api: Api, jobId: string): Promise<Statement> {
   return whole;
 }
 
-function statementText(job: Job, { timeline, charges, currency }: Statement): string {
+function statementText(job: Job, { timeline, charges, currency }: JobStatement): string {
   const behind = charges.map(({ id, amount, description }) => [id, moneyText(amount, currency), description]);
   const sections = [
     table('lrlrl', [

@@ -1,6 +1,6 @@
+import type { Invoice, InvoiceLine, InvoicePreview } from '../../accounts/invoices/schemas.ts';
 import { toCents } from '../../core/money/money.ts';
 import { grouped, moneyText } from '../../core/wording.ts';
-import type { Invoice, InvoiceLine, InvoicePreview } from '../../invoices/schemas.ts';
 import { at } from '../api-client.ts';
 import { chargeRows } from '../bill-text.ts';
 import { doubtPayer } from '../doubts.ts';

@@ -1,7 +1,7 @@
+import type { Closing } from '../../accounts/invoices/schemas.ts';
+import type { MonthStatement } from '../../accounts/month-end/schemas.ts';
 import { toCents } from '../../core/money/money.ts';
 import { counted, moneyText } from '../../core/wording.ts';
-import type { MonthStatement } from '../../invoices/months/schemas.ts';
-import type { Closing } from '../../invoices/schemas.ts';
 import type { ExitCode } from '../exit.ts';
 import { indented, moment, table } from '../format.ts';
 import { type PayerOptions, payerQuery } from '../payer.ts';

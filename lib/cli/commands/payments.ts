@@ -1,5 +1,5 @@
+import type { Aging, Invoice, MarkedInvoice, Receivable, ReceivableList } from '../../accounts/invoices/schemas.ts';
 import { moneyText } from '../../core/wording.ts';
-import type { Aging, Invoice, MarkedInvoice, Receivable, ReceivableList } from '../../invoices/schemas.ts';
 import { at } from '../api-client.ts';
 import { confirm } from '../confirm.ts';
 import { doubtPayer } from '../doubts.ts';

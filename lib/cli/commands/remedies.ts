@@ -1,7 +1,7 @@
 import { sumCents } from '../../core/money/money.ts';
 import { lineName } from '../../core/settlement/charge-words.ts';
 import { moneyText } from '../../core/wording.ts';
-import type { RemedyOutcome } from '../../remedies/routes.ts';
+import type { RemedyOutcome } from '../../jobs/remedies/routes.ts';
 import { at } from '../api-client.ts';
 import { confirm } from '../confirm.ts';
 import type { ExitCode } from '../exit.ts';

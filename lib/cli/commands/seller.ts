@@ -1,4 +1,4 @@
-import type { SellerObject } from '../../invoices/schemas.ts';
+import type { SellerObject } from '../../accounts/invoices/schemas.ts';
 import type { ExitCode } from '../exit.ts';
 import { table } from '../format.ts';
 import { connect, type TargetOptions } from '../target.ts';

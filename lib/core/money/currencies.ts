@@ -1,8 +1,8 @@
 /** An ISO 4217 code, in lower case. */
 export type Currency = string;
 
-/** That of a price book which names none, and of all that was stored in format 1. */
-export const FORMAT_1_CURRENCY: Currency = 'usd';
+/** That of a price book which names none. */
+export const DEFAULT_CURRENCY: Currency = 'usd';
 
 /** ISO 4217's codes by their decimal places. `Intl` gives the places in daily use, which differ for some twenty. */
 const CODES = {
@@ -27,9 +27,4 @@ export function placesOf(currency: Currency): number {
   const places = PLACES.get(currency);
   if (places === undefined) throw new Error(`${currency} is not a currency.`);
   return places;
-}
-
-/** Upgrades an invoice or a credit from format 1, which did not store its currency. */
-export function withCurrency<Stored extends { currency: Currency }>(stored: Stored): Stored {
-  return { ...stored, currency: FORMAT_1_CURRENCY };
 }

@@ -6,12 +6,11 @@ import {
   type MeterKey,
   MILLISECONDS,
   MOST_METERS,
-  meterKey,
   meterOf,
   priceKeyOf,
   soldAs,
 } from '../metering/meters.ts';
-import { type Currency, FORMAT_1_CURRENCY } from '../money/currencies.ts';
+import type { Currency } from '../money/currencies.ts';
 import { costsNothing } from './free-model.ts';
 import { highestGraderRates } from './highest-grader-rates.ts';
 import { type JobPrice, lineKeyFor, lookUp, type Purchase, sectionOf } from './job-price.ts';
@@ -56,7 +55,7 @@ const TOO_MANY = {
   cure: 'Send its reports again with a higher revision, and with fewer meters, graders or dimensions.',
 };
 
-function termsOf({ project_id, customer_id = project_id, model, dimensions }: PriceTerms): string[] {
+export function termsOf({ project_id, customer_id = project_id, model, dimensions }: PriceTerms): string[] {
   return [project_id, customer_id ?? '', model, whenKey(dimensions)];
 }
 
@@ -182,19 +181,4 @@ export function worthKeeping(prices: JobPrices): JobPrices {
 /** False where the job must be settled, so that this meter's price is fixed or found lacking. */
 export function knowsMeter(prices: JobPrices, key: MeterKey): boolean {
   return prices.hasMoreUnpriced === true || priceIn(prices, key) !== undefined;
-}
-
-type Format1Price = Pick<JobPrice, 'rates'> & { name: string; model: string };
-export interface Format1Prices {
-  projectId: string;
-  asOf: number;
-  compute: Format1Price;
-  graders: Format1Price[];
-}
-
-export function upgradePrices({ projectId, asOf, compute, graders }: Format1Prices): JobPrices {
-  const byMeter: JobPrices['byMeter'] = { [MILLISECONDS]: { name: compute.model, rates: compute.rates } };
-  for (const { name, model, rates } of graders) byMeter[meterKey('p', name)] = { name: model, rates };
-  const terms = termsOf({ project_id: projectId, model: compute.name, time: asOf });
-  return { terms, asOf, model: compute.model, currency: FORMAT_1_CURRENCY, lostWork: 'free', byMeter };
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { idSchema, nameSchema, optional } from '../events/fields.ts';
 import { meterIdSchema } from '../metering/dimensions.ts';
-import { type Currency, FORMAT_1_CURRENCY } from '../money/currencies.ts';
+import { type Currency, DEFAULT_CURRENCY } from '../money/currencies.ts';
 import { currencySchema } from '../money/fields.ts';
 import listPrices from './list-prices.json' with { type: 'json' };
 import { discountsSchema, graderPricesSchema, meterSchema, trainingPricesSchema } from './price-entries.ts';
@@ -87,7 +87,7 @@ export const bookPartSchema = bookFieldsSchema.transform(({ $schema: _, ...writt
 });
 
 export const priceBookSchema = bookPartSchema.transform(
-  ({ currency = FORMAT_1_CURRENCY, lost_work = 'free', ...lists }): PriceBook => ({ currency, lost_work, ...lists }),
+  ({ currency = DEFAULT_CURRENCY, lost_work = 'free', ...lists }): PriceBook => ({ currency, lost_work, ...lists }),
 );
 
 /** A price book as it is written. */

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { groupBy } from '../group-by.ts';
 import type { Usage } from '../metering/usage.ts';
-import { FORMAT_1_CURRENCY } from '../money/currencies.ts';
+import { DEFAULT_CURRENCY } from '../money/currencies.ts';
 import { meterFields, tokenFields } from './line-schema.ts';
 import { linesOf, type Pricing, secondsOf } from './lines.ts';
 import { combined, type Quantities } from './quantities.ts';
@@ -16,7 +16,7 @@ export const usageMetricsSchema = z.object({
 
 /** Until `job.created` brings prices, graders and meters go by the names that were reported. */
 export function usageMetricsOf(usage: Usage, prices: Pricing | null): z.output<typeof usageMetricsSchema> {
-  const lines = linesOf(usage, prices ?? { byMeter: {}, currency: FORMAT_1_CURRENCY, model: '' });
+  const lines = linesOf(usage, prices ?? { byMeter: {}, currency: DEFAULT_CURRENCY, model: '' });
   const byModel = groupBy(
     lines.filter(({ kind }) => kind === 'grader_tokens'),
     ({ model }) => model,

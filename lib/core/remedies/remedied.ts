@@ -34,8 +34,8 @@ export interface Resolution {
   believed: string[];
   /** Of a meter that was written off: how much of it had been reported, and the most of that which is billed. */
   ceilings: Record<MeterKey, { reported: string; billed: string }>;
-  /** Decisions that format 2 kept by meter and by code, and not by occurrence. */
-  earlier?: {
+  /** Blanket decisions name a meter or a code, and no occurrence. `resolve` makes none, but a job may have been given them. */
+  blanket?: {
     /** The cents that were in doubt under each code. */
     cents: Record<string, string>;
     /** How much held usage was decided on. The job's first settlement moves it to `decided`. */

@@ -18,13 +18,13 @@ export function undecided(
 ): { doubts: Doubt[]; unbilled: Usage } {
   if (!resolution) return { doubts: [...doubts], unbilled: NO_USAGE };
   const unbilled: Usage[] = [];
-  let releasedEarlier = unpackUsage(resolution.earlier?.released ?? {});
+  let releasedInAll = unpackUsage(resolution.blanket?.released ?? {});
   const open = doubts.flatMap((doubt) => {
     // Decisions on lost work are kept as steps, which the rules have left out already.
     if (doubt.runs) return doubt;
     const decision = resolution.decided[decisionKeyOf(doubt)];
-    const released = doubt.isWithheld ? sharedUsage(doubt.usage, releasedEarlier) : NO_USAGE;
-    releasedEarlier = withoutUsage(releasedEarlier, released);
+    const released = doubt.isWithheld ? sharedUsage(doubt.usage, releasedInAll) : NO_USAGE;
+    releasedInAll = withoutUsage(releasedInAll, released);
     const notBilled = withoutUsage(doubt.usage, sumUsage([released, unpackUsage(decision?.billed ?? {})]));
     const writtenOff = sharedUsage(notBilled, unpackUsage(decision?.unbilled ?? {}));
     if (doubt.isWithheld) unbilled.push(writtenOff);
@@ -43,11 +43,11 @@ export function underCeilings(usage: Usage, { ceilings }: Resolution): Usage {
   });
 }
 
-/** Left-out work that format 2 billed by quantity. Once a correction puts it on the path it is not `lost`, and so is not billed twice. */
-export function addedEarlier({ earlier }: Resolution, lost: () => Usage): Usage {
-  if (!earlier) return NO_USAGE;
+/** Left-out work that a blanket decision bills. Once a correction puts it on the path it is not `lost`, and so is not billed twice. */
+export function addedByQuantity({ blanket }: Resolution, lost: () => Usage): Usage {
+  if (!blanket) return NO_USAGE;
   return mapUsage(lost(), (quantity, meter) => {
-    const added = earlier.added[meter];
+    const added = blanket.added[meter];
     return added ? least(BigInt(added.quantity), positive(quantity - BigInt(added.otherLost))) : 0n;
   });
 }

@@ -7,7 +7,7 @@ import { usageIn, usageOfUnfinished } from '../lineage/run-usage.ts';
 import type { Run } from '../lineage/runs.ts';
 import { sumUsage, type Usage, withoutUsage } from '../metering/usage.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
-import { addedEarlier, undecided, underCeilings } from '../remedies/resolution.ts';
+import { addedByQuantity, undecided, underCeilings } from '../remedies/resolution.ts';
 import type { BillingState } from './billing-state.ts';
 import { type OffPath, offPathWork } from './off-path.ts';
 import { standingUnfinished } from './standing-unfinished.ts';
@@ -40,7 +40,7 @@ export function billableOf(log: JobLog, asReported: Extent, prices: JobPrices | 
   const runs = [...kept, ...offPath.abandoned];
   const more = [
     ...(extent.unfinished ? [usageOfUnfinished(log, extent.unfinished, runs)] : []),
-    ...(resolution ? [addedEarlier(resolution, () => usageIn(log, lostRuns(log, runs)))] : []),
+    ...(resolution ? [addedByQuantity(resolution, () => usageIn(log, lostRuns(log, runs)))] : []),
   ];
   const ofRuns = withoutUsage(usageIn(log, runs), offPath.freeTokens);
   const reported = more.length > 0 ? sumUsage([ofRuns, ...more]) : ofRuns;

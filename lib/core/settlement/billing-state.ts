@@ -20,7 +20,7 @@ export interface BillingState {
   createdRevision: number | null;
   /** What its work has been charged. Refunds are in `remedied`. */
   lines: ChargedLine[];
-  /** By line: the model that it is paid up to. A line that was last charged in format 1 may lack this. */
+  /** By line: the model that it is paid up to. It is not known for every line. */
   paidTo: Record<string, Position>;
   /** The steps that are paid for though the model does not keep them: on the lines that are charged at each pause, and on graders'. */
   paidOffPath?: { promptly: StepRange[]; deferred: StepRange[] };

@@ -2,11 +2,11 @@ import * as z from 'zod';
 import { formatCents, sumCents, toCents } from '../money/money.ts';
 import { lineSchemaWith, type ShownLine, showLine } from '../pricing/line-schema.ts';
 import { centsOf, emptyLinesOf, type Line, lineKeyOf, type Pricing } from '../pricing/lines.ts';
-import { combined, type Quantities } from '../pricing/quantities.ts';
+import { combined } from '../pricing/quantities.ts';
 
 const stepRanges = z.array(z.object({ attempt: z.int(), first: z.int(), last: z.int() }));
 
-/** A charge from format 1 lacks these, and so does one with very many. The job's statement always gives them. */
+/** A charge may lack these, as one with very many steps does. The job's statement always gives them. */
 export const stepFields = {
   steps: stepRanges.describe('What this charge pays for'),
   refunded_steps: stepRanges.describe('What an earlier charge paid for and this one takes back'),
@@ -19,7 +19,7 @@ const common = {
   id: z.string(),
   job_id: z.string(),
   project_id: z.string(),
-  /** Who pays. A charge from format 1 lacks it, and its project pays. */
+  /** Who pays. Where a charge names no customer, its project pays. */
   customer_id: z.string().optional(),
   created_at: z.int(),
   /** Counts the job's charges from 1, in the order in which they were made. */
@@ -27,7 +27,7 @@ const common = {
   reason: z.enum(['succeeded', 'paused', 'cancelled', 'failed', 'long_pause', 'adjustment', 'refund', 'rebill']),
   /** The end of the path that the line is paid up to with this charge. */
   paid_to: z.object({ attempt: z.int(), step: z.int() }),
-  explanation: z.string().optional().describe('Why it was made. A charge from format 1 lacks it'),
+  explanation: z.string().optional().describe('Why it was made. An old charge may lack it'),
   corrects: z.array(z.string()).optional().describe('The earlier charges that paid for what this one changes'),
   ...z.object(stepFields).partial().shape,
 };
@@ -84,12 +84,4 @@ export function addCharge(charged: readonly ChargedLine[], charge: Difference): 
 export function isMispriced({ key, quantities, amount }: ChargedLine, prices: Pricing | null): boolean {
   const line = prices && emptyLinesOf(prices).find((each) => each.key === key);
   return !line || !prices || centsOf(quantities, line, prices) !== toCents(amount, prices.currency);
-}
-
-export type Format1Line = Pick<Line, 'kind' | 'model'> & Quantities & { amount: string };
-
-export function upgradeLines(lines: readonly Format1Line[]): ChargedLine[] {
-  return lines.map(({ kind, model, amount, ...quantities }) => {
-    return { key: lineKeyOf({ kind, model }), isDeferred: kind === 'grader_tokens', quantities, amount };
-  });
 }

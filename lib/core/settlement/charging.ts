@@ -154,7 +154,7 @@ function nextPaidOffPath(
   };
 }
 
-/** The steps off the path that earlier charges paid for. An earlier format did not keep them, so then they are worked out. */
+/** The steps off the path that earlier charges paid for. Where the state does not list them, they are worked out. */
 function abandonedAtLastSettling({ log, state, prices }: Settling): StepRange[] {
   if (state.paidOffPath) return state.paidOffPath.promptly;
   const event = state.settled && billingEvents(log).find((each) => turnOf(each) === state.settled?.turn);

@@ -1,54 +1,14 @@
 import { type Doubt, showDoubts } from '../doubts/doubt.ts';
-import { withheldFrom } from '../doubts/withheld.ts';
-import { extentOf } from '../lineage/fates.ts';
 import type { JobLog } from '../lineage/job-log.ts';
-import { isTime, type MeterKey, MILLISECONDS } from '../metering/meters.ts';
-import {
-  NO_USAGE,
-  packUsage,
-  sharedUsage,
-  sumUsage,
-  unpackUsage,
-  usageWhere,
-  withoutUsage,
-} from '../metering/usage.ts';
+import { isTime, MILLISECONDS } from '../metering/meters.ts';
+import { NO_USAGE, usageWhere } from '../metering/usage.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { priceOf, secondsOf } from '../pricing/lines.ts';
-import type { Resolution } from '../remedies/remedied.ts';
-import { decisionKeyOf, undecided } from '../remedies/resolution.ts';
+import { undecided } from '../remedies/resolution.ts';
 import { SECOND_MS } from '../time.ts';
 import { moneyText } from '../wording.ts';
-import { billableOf } from './billable.ts';
 import type { BillingState } from './billing-state.ts';
-import type { Settlement } from './settlement.ts';
 import type { BillingStatus } from './status.ts';
-
-/**
- * Format 2 decided on whole lines, which is more than today's rules withhold, and the rest of such a decision would cover
- * later misreports in silence. So it is tied to the occurrences that the job has, and the rest is dropped.
- */
-export function withEarlierDecisionsTied(log: JobLog, { state, prices, paid }: Settlement): Resolution | undefined {
-  const { resolution } = log;
-  if (!prices || !resolution?.earlier) return resolution;
-  const released = unpackUsage(resolution.earlier.released);
-  const [decided, believed] = [{ ...resolution.decided }, new Set(resolution.believed)];
-  const wasBilledWhole = (meter: MeterKey): boolean =>
-    resolution.ceilings[meter]?.billed === resolution.ceilings[meter]?.reported;
-  // A pause may be held for the job's age, which the bill so far is not compared with.
-  for (const bill of [billableOf(log, extentOf(log, log.final), prices, state), ...(paid ? [paid] : [])]) {
-    let left = released;
-    for (const doubt of withheldFrom({ log, prices, extent: bill, runs: bill.runs }, bill.reported)) {
-      const covered = doubt.isWithheld ? sharedUsage(doubt.usage, left) : NO_USAGE;
-      left = withoutUsage(left, covered);
-      if (doubt.code === 'running_totals' && [...covered.keys()].some(wasBilledWhole)) believed.add(doubt.code);
-      const key = decisionKeyOf(doubt);
-      const before = resolution.decided[key];
-      if (covered.size > 0 && decided[key] === before)
-        decided[key] = { ...before, billed: packUsage(sumUsage([unpackUsage(before?.billed ?? {}), covered])) };
-    }
-  }
-  return { ...resolution, decided, believed: [...believed], earlier: { ...resolution.earlier, released: {} } };
-}
 
 /** A job that an earlier version settled keeps its bill. Where today's rules would give another, it is only flagged. */
 export function asBilledEarlier(
@@ -71,8 +31,8 @@ export function asBilledEarlier(
     usage: NO_USAGE,
   };
   const { doubts } = undecided(today === charged ? [] : [differs], log.resolution);
-  // Format 2 priced flags otherwise, or not at all, so today's price does not show that more is in doubt than was resolved.
-  const resolved = log.resolution?.earlier?.cents ?? {};
+  // Those rules priced flags otherwise, or not at all, so today's price does not show that more is in doubt than was resolved.
+  const resolved = log.resolution?.blanket?.cents ?? {};
   const others = [...status.holds, ...status.warnings].filter(
     ({ code }) => !(code in resolved) && !withheld.some((doubt) => doubt.code === code),
   );

@@ -83,7 +83,7 @@ export function withCorrected(charge: Charge, earlier: readonly Charge[]): Charg
   const paidForThem = ofLine.filter(({ steps = [] }) =>
     steps.some((a) => changed.some((b) => a.attempt === b.attempt && a.first <= b.last && b.first <= a.last)),
   );
-  // A charge from format 1 kept no steps, but says how far it paid.
+  // A charge that lists no steps still says how far it paid.
   const reachedThem = ofLine.find(({ paid_to }) => changed.every(({ first }) => first <= paid_to.step));
   const corrected = paidForThem.length > 0 ? paidForThem : changed.length > 0 && reachedThem ? [reachedThem] : ofLine;
   const corrects = corrected.slice(0, MOST_CORRECTED).map(({ id }) => id);

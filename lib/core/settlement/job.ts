@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import type { PausedBy } from '../budgets/grant.ts';
+import { PAUSED_BY } from '../budgets/grant.ts';
 import { describeDoubt } from '../doubts/doubt.ts';
 import { commandSchema } from '../events/command.ts';
 import { dateOf } from '../events/notes.ts';
@@ -8,8 +10,6 @@ import { durationMsOf } from '../metering/usage.ts';
 import { formatCents, toCents } from '../money/money.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
 import { usageMetricsOf, usageMetricsSchema } from '../pricing/usage-metrics.ts';
-import type { PausedBy } from '../spending/grant.ts';
-import { PAUSED_BY } from '../spending/grant.ts';
 import { wholeSeconds } from '../time.ts';
 import type { BillingStatus } from './status.ts';
 import { BILLING_STATES, STATUSES } from './status.ts';

@@ -64,12 +64,12 @@ export function openDoubts(
     ...missingPrices(billable, prices),
     ...(customerId === null ? missingCustomer(log, billable) : []),
   ];
-  const earlier = log.resolution?.earlier?.cents;
-  if (!earlier) return all;
+  const accepted = log.resolution?.blanket?.cents;
+  if (!accepted) return all;
   return [...groupBy(all, ({ code }) => code)].flatMap(([code, alike]) =>
-    alike.filter(
-      ({ isWithheld }) => isWithheld || priceOfDoubts(alike, billable, prices) > BigInt(earlier[code] ?? -1),
-    ),
+    priceOfDoubts(alike, billable, prices) > BigInt(accepted[code] ?? -1)
+      ? alike
+      : alike.filter(({ isWithheld }) => isWithheld),
   );
 }
 

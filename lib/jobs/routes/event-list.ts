@@ -39,7 +39,7 @@ export async function listEvents(
   const ownEvents = current([]);
 
   async function* events(): AsyncGenerator<JobEvent> {
-    const blocks = record.watermark ? blocksOf(log) : [];
+    const blocks = record.guard.watermark ? blocksOf(log) : [];
     if (blocks.length === 0) return yield* current(await readAttemptEvents(table, jobId));
     const landmarks = [
       ...[...log.attempts.values()].flatMap(({ started }) => (started ? [{ ...started, step: 1 }] : [])),

@@ -6,7 +6,7 @@ import { mayBillDifferently, noteOfConflict } from '../../core/events/revisions.
 import type { EventOf, JobEvent, WorkEvent } from '../../core/events/schema.ts';
 import type { Position, StepRange } from '../../core/lineage/position.ts';
 import { isAtOrBefore, placeOf } from '../../core/lineage/position.ts';
-import { MOST_RACES } from '../../platform/table/documents.ts';
+import { RACED, untilWritten } from '../../platform/table/races.ts';
 import { jobPartition, startingWith } from '../../platform/table/sort-keys.ts';
 import { FORMAT, type Item, itemsOf, type Key, type Table } from '../../platform/table/table.ts';
 import { mapToTheirEnd } from '../../platform/to-their-end.ts';
@@ -74,21 +74,19 @@ export async function storeEvents<Report extends { event: LogEntry }>(
 
 const NEW: Stored = { outcome: 'new' };
 
-async function compare(table: Table, key: Key, found: Item, attribute: string, event: LogEntry): Promise<Stored> {
-  let item: Item | undefined = found;
-  for (let race = 0; race < MOST_RACES; race++) {
+function compare(table: Table, key: Key, found: Item, attribute: string, event: LogEntry): Promise<Stored> {
+  return untilWritten<Stored>(table, `The time of ${key.pk} ${key.sk}`, async (races) => {
+    const item = races === 0 ? found : await table.get(key);
     const first = item && decodeEvents(item).get(attribute);
     const text = item?.[attribute];
     if (!first || !text) throw new Error(`${key.pk} ${key.sk} has lost its ${event.type}.`);
     const result = secondReport(first, event);
     if (result && 'outcome' in result) return result;
     const predatesUpgrade = revisionOf(event) > 0 && Number(found.format) < FORMAT;
-    if (!result) return race === 0 ? { outcome: 'repeat', ...(predatesUpgrade && { predatesUpgrade }) } : NEW;
+    if (!result) return races === 0 ? { outcome: 'repeat', ...(predatesUpgrade && { predatesUpgrade }) } : NEW;
     const next = result === event ? encodeEvent(event).text : restamped(result, text);
-    if (await table.compareAndSet(key, attribute, text, next)) return NEW;
-    item = await table.get(key);
-  }
-  throw new Error(`The time of ${key.pk} ${key.sk} changed ${MOST_RACES} times while it was being written.`);
+    return (await table.compareAndSet(key, attribute, text, next)) ? NEW : RACED;
+  });
 }
 
 /** What is to be stored in place of `first` once `second` has come for its slot, if anything is. Or else their conflict. */

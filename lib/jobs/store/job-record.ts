@@ -1,15 +1,16 @@
-import type { AttentionItem } from '../../attention/items.ts';
+import type { PausedBy } from '../../core/budgets/grant.ts';
+import type { Limits } from '../../core/budgets/limits.ts';
 import type { Command } from '../../core/events/command.ts';
 import type { Position, StepRange } from '../../core/lineage/position.ts';
 import type { Hardware } from '../../core/metering/meters.ts';
 import type { BillingState } from '../../core/settlement/billing-state.ts';
 import { NEW_BILLING_STATE } from '../../core/settlement/billing-state.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
-import type { PausedBy } from '../../core/spending/grant.ts';
-import type { Webhook } from '../../integrations/webhooks/notify.ts';
+import type { AttentionItem } from '../../notifications/attention/items.ts';
+import type { Webhook } from '../../notifications/webhooks/notify.ts';
 import type { Versioned } from '../../platform/table/documents.ts';
-import type { Listed } from '../../platform/table/indexes.ts';
-import type { Watermark } from '../watermark.ts';
+import type { Listing } from '../../platform/table/indexes.ts';
+import type { SnapshotGuard } from '../watermark.ts';
 
 /** What must follow a commit. It is named in that commit, and cleared only once it is done. */
 export type OutboxMessage =
@@ -68,52 +69,66 @@ export interface Quiet {
   ceilings?: { step: string; validation: string; every?: number | undefined; names?: string[] };
 }
 
-/** All that is kept of a job besides its events, its charges and its snapshot. An ordinary step does not write it. */
-export interface JobRecord extends Watermark {
-  jobId: string;
-  projectId: string | null;
-  /** Its project's customer when `job.created` arrived. Null until then, and while the project has none. */
-  customerId: string | null;
-  /** `job.created`'s date or, until that arrives, when the job was first heard of. */
-  createdAt: number;
-  state: BillingState;
-  /** False once all is billed. */
-  open: boolean;
-  /** What a search finds it by. */
-  listed?: Listed;
-  /** The grader function has been asked to run, and has not. */
-  gradersDue: boolean;
-  /** Set through the API, and then it replaces `job.created`'s. Null is no limit. */
-  spendLimit?: string | null;
-  operatorLimit?: string | null | undefined;
-  alertPercents?: number[] | undefined;
-  /** The warnings that its limit has given. */
-  alerted: string[];
+/** The job's own limit, as far as it was set through the API. `budgets/routes.ts` writes it. */
+interface OwnLimit extends Partial<Limits> {
+  /** It replaces the limit in `job.created`. Null means that the job has no limit. */
+  amount?: string | null;
+}
+
+/** What the platform and the job's owner have been told. `control.ts` writes it. */
+export interface Told {
   requested?: Requested | undefined;
-  attention: JobItem[];
-  outbox: OutboxMessage[];
-  /**
-   * `pending`: written, and not yet compared with events read after the write. `stale`: an event may have been stored
-   * that bears on it, and reconciliation will look.
-   */
-  check: 'done' | 'pending' | 'stale';
+  /** The warnings that the job's own limit has given. */
+  alerted: string[];
+}
+
+/** What ingest needs to decide whether a new report calls for settling. `watch.ts` writes it. */
+export interface Intake {
   watch: Watch;
   /** The quiet window: the reports of this attempt that lie between these two steps need nothing done. */
   quiet: Quiet | null;
-  /** What the latest attempt runs on, which bears on the price of its reports. */
-  hardware?: Hardware | undefined;
   /** Other steps up to this position have come late, and may be left to reconciliation. */
   lateUpTo: Position | null;
+  /** What the latest attempt runs on, which bears on the price of its reports. */
+  hardware?: Hardware | undefined;
+}
+
+/** What is remembered of events as they arrive, because settling cannot read it from the log. `follow-up.ts` writes it. */
+export interface Noted {
   /** Steps that were corrected or came late since the last charge, for the adjustment to name. */
   changedSteps: StepRange[];
   /** Phases and checkpoints are not read with the other events, so what the rules need of them is kept here. */
   lastPhaseAt: number;
   firstCheckpoint?: (Position & { time: number }) | undefined;
-  /** The attention items that it has raised about counts in providers' usage objects. */
+  /** The attention items that the job has raised about counts in providers' usage objects. */
   unknownCounts?: string[];
+}
+
+/** What is left to do for the job, and when reconciliation should do it. `next-record.ts` writes it. */
+export interface Schedule {
+  /**
+   * `pending`: written, and not yet compared with events read after the write. `stale`: an event may have been stored
+   * that bears on it, and reconciliation will look.
+   */
+  check: 'done' | 'pending' | 'stale';
+  /** The grader function has been asked to run, and has not. */
+  gradersDue: boolean;
   audited: boolean;
   /** When reconciliation should next look. 0 is at once, and null never. */
   dueAt: number | null;
+}
+
+/** All that is kept of a job besides its events, its charges and its snapshot. An ordinary step does not write it. */
+export interface JobRecord extends Listing {
+  state: BillingState;
+  limit: OwnLimit;
+  told: Told;
+  intake: Intake;
+  noted: Noted;
+  guard: SnapshotGuard;
+  schedule: Schedule;
+  attention: JobItem[];
+  outbox: OutboxMessage[];
 }
 
 export type StoredRecord = Versioned<JobRecord>;
@@ -124,24 +139,26 @@ export function newRecord(jobId: string, now: number): JobRecord {
     projectId: null,
     customerId: null,
     createdAt: now,
-    state: NEW_BILLING_STATE,
     open: true,
-    gradersDue: false,
-    alerted: [],
+    state: NEW_BILLING_STATE,
+    limit: {},
+    told: { alerted: [] },
+    intake: { watch: { awaits: [], paidUpTo: null, scattered: false, eachStep: false }, quiet: null, lateUpTo: null },
+    noted: { changedSteps: [], lastPhaseAt: 0 },
+    guard: { watermark: null, rewinds: 0, rewoundTo: null },
+    schedule: { check: 'stale', gradersDue: false, audited: false, dueAt: null },
     attention: [],
     outbox: [],
-    check: 'stale',
-    watch: { awaits: [], paidUpTo: null, scattered: false, eachStep: false },
-    quiet: null,
-    lateUpTo: null,
-    changedSteps: [],
-    watermark: null,
-    rewinds: 0,
-    rewoundTo: null,
-    lastPhaseAt: 0,
-    audited: false,
-    dueAt: null,
   };
+}
+
+/** The record with some fields of one of its parts replaced. */
+export function withPart<Name extends 'state' | 'limit' | 'told' | 'noted' | 'guard' | 'schedule'>(
+  record: JobRecord,
+  name: Name,
+  fields: Partial<JobRecord[Name]>,
+): JobRecord {
+  return { ...record, [name]: { ...record[name], ...fields } };
 }
 
 /** The charges that a record has committed, and that may not be stored or in the ledger yet. */

@@ -1,11 +1,11 @@
-import { alarmsText } from '../../attention/alarms.ts';
-import { mayComeBack } from '../../attention/items.ts';
+import { alarmsText } from '../../notifications/attention/alarms.ts';
+import { mayComeBack } from '../../notifications/attention/items.ts';
 import { amendDocument, documentItem, readDocument, writeDocument } from '../../platform/table/documents.ts';
 import { attentionIndex, dueIndex, jobListIndexes, NEVER_DUE } from '../../platform/table/indexes.ts';
 import { jobPartition } from '../../platform/table/sort-keys.ts';
 import type { Key, Table } from '../../platform/table/table.ts';
-import { upgradeFormat1Record } from './format-1.ts';
-import { upgradeFormat2Record } from './format-2.ts';
+import { upgradeFormat1Record } from '../../upgrade/job-format-1.ts';
+import { upgradeFormat2Record } from '../../upgrade/job-format-2.ts';
 import type { JobRecord, StoredRecord } from './job-record.ts';
 
 const UPGRADES = { 1: upgradeFormat1Record, 2: upgradeFormat2Record };
@@ -18,7 +18,7 @@ function indexesOf(record: JobRecord): Record<string, string> {
   return {
     ...jobListIndexes(record),
     // An open job is always in this index, if only as due at the end of time, so that all of them can be listed.
-    ...((record.dueAt !== null || record.open) && dueIndex(record.jobId, record.dueAt ?? NEVER_DUE)),
+    ...((record.schedule.dueAt !== null || record.open) && dueIndex(record.jobId, record.schedule.dueAt ?? NEVER_DUE)),
     ...(record.attention.length > 0 &&
       attentionIndex(
         record.jobId,

@@ -1,4 +1,5 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { RACED, untilWritten } from './races.ts';
 import { FORMAT, type Item, type Key, type Table } from './table.ts';
 
 /** A JSON document that changes, and the version to change it on. */
@@ -6,9 +7,6 @@ export interface Versioned<Data> {
   data: Data;
   version: number;
 }
-
-/** How often a writer tries again when others keep changing a document under it. */
-export const MOST_RACES = 30;
 
 /** An item holds 400 KB, and a character can take three bytes. A longer document is stored deflated. */
 const LONGEST_PLAIN_TEXT = 130_000;
@@ -64,18 +62,18 @@ export function writeDocument(table: Table, item: Item, version: number): Promis
  * Applies `change` to the latest version, again if another writer gets in first. It may be applied to its own result,
  * after a write whose answer was lost. Where it gives undefined, nothing is written.
  */
-export async function amendDocument<Data>(
+export function amendDocument<Data>(
   table: Table,
   key: Key,
   change: (data: Data | undefined) => Data | undefined,
   attributesOf: (data: Data) => Record<string, string> = () => ({}),
   upgrade?: Upgrade<Data>,
 ): Promise<Data | undefined> {
-  for (let race = 0; race < MOST_RACES; race++) {
+  return untilWritten(table, `${key.pk} ${key.sk}`, async () => {
     const stored = await readDocument(table, key, upgrade);
     const data = change(stored?.data);
     if (data === undefined) return stored?.data;
-    if (await writeDocument(table, documentItem(key, data, attributesOf(data)), stored?.version ?? 0)) return data;
-  }
-  throw new Error(`${key.pk} ${key.sk} changed ${MOST_RACES} times while it was being written.`);
+    const item = documentItem(key, data, attributesOf(data));
+    return (await writeDocument(table, item, stored?.version ?? 0)) ? data : RACED;
+  });
 }

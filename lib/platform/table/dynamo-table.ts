@@ -15,11 +15,15 @@ type Attributes = Record<string, AttributeValue>;
 const FIRST_PAUSE_MS = 25;
 const LONGEST_PAUSE_MS = 500;
 
+/** The pause is drawn at random, so that writers who collided do not all come back at the same moment. */
+function backOff(retries: number): Promise<void> {
+  return setTimeout(Math.min(FIRST_PAUSE_MS * 2 ** (retries - 1), LONGEST_PAUSE_MS) * (1 + Math.random()));
+}
+
 export function dynamoTable(client: DynamoDBClient, TableName: string): Table {
   return withBatchedReads(otherCalls(client, TableName), async (keys, retries) => {
     // The SDK does not retry unprocessed keys, which mean that the table is throttling.
-    if (retries > 0)
-      await setTimeout(Math.min(FIRST_PAUSE_MS * 2 ** (retries - 1), LONGEST_PAUSE_MS) * (1 + Math.random()));
+    if (retries > 0) await backOff(retries);
     const RequestItems = { [TableName]: { Keys: keys.map(toAttributes), ConsistentRead: true } };
     const { Responses, UnprocessedKeys } = await client.send(new BatchGetItemCommand({ RequestItems }));
     return {
@@ -31,6 +35,8 @@ export function dynamoTable(client: DynamoDBClient, TableName: string): Table {
 
 function otherCalls(client: DynamoDBClient, TableName: string): Omit<Table, 'get'> {
   return {
+    backOff,
+
     put(item, condition) {
       const guard =
         condition === 'absent'

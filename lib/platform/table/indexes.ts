@@ -7,10 +7,13 @@ import { firstItems, type IndexName, indexAttributes, inIndex, itemsOf, type Que
 export interface Listing {
   jobId: string;
   projectId: string | null;
+  /** Its project's customer when `job.created` arrived. Null until then, and while the project has none. */
   customerId: string | null;
+  /** `job.created`'s date or, until that arrives, when the job was first heard of. */
   createdAt: number;
+  /** False once all is billed. */
   open: boolean;
-  /** Missing until the job has its search markers (lib/jobs/search), which format 1 did not write. */
+  /** What a search finds the job by. It is missing until the job has its search markers (lib/jobs/search). */
   listed?: Listed;
 }
 

@@ -1,5 +1,5 @@
 /* Stored amounts are only right in the currency that they were stored in, so a table has one for good. */
-import { type Currency, FORMAT_1_CURRENCY } from '../../core/money/currencies.ts';
+import { type Currency, DEFAULT_CURRENCY } from '../../core/money/currencies.ts';
 import { ApiError } from '../http/errors.ts';
 import { documentItem, readDocument, writeDocument } from './documents.ts';
 import { DUE_SHARDS } from './indexes.ts';
@@ -22,7 +22,7 @@ export async function adoptCurrency(table: Table, currency: Currency): Promise<s
   for (;;) {
     // Read again after looking for money, which a rival that has just adopted this currency may have stored.
     const stored = await readDocument<{ currency: Currency }>(table, KEY);
-    const own = stored?.data.currency ?? FORMAT_1_CURRENCY;
+    const own = stored?.data.currency ?? DEFAULT_CURRENCY;
     if (own === currency) return undefined;
     if (holdsMoney) {
       const cure = `Go back to a book in ${own}, and bill ${currency} from a deployment of its own`;
@@ -54,5 +54,6 @@ export function inCurrency(table: Table, currency: Currency): Table {
     setIfAbsent: guarded(table.setIfAbsent),
     compareAndSet: guarded(table.compareAndSet),
     query: guarded(table.query),
+    backOff: table.backOff,
   };
 }

@@ -57,6 +57,8 @@ export interface Table {
   /** Changes one attribute, if it still has the value `from`. */
   compareAndSet(key: Key, attribute: string, from: string, to: string): Promise<boolean>;
   query(query: Query, after?: Item): Promise<Page>;
+  /** Waits before a retry, for longer as `retries` grows from 1. A table that has no real time in it needs none. */
+  backOff?: ((retries: number) => Promise<void>) | undefined;
 }
 
 export async function* itemsOf(table: Table, query: Query): AsyncGenerator<Item> {

@@ -8,16 +8,16 @@ export const AGAINST_FAULTS = {
   'the repeat in settle': {
     file: 'lib/jobs/settle.ts',
     cut: 'if (!mustLookAgain) return',
-    put: "await drainOutbox(services, { data: record, version: stored.version + 1 }, request); await writeRecord(table, { ...record, outbox: [], check: 'done' }, stored.version + 1); return",
+    put: "await drainOutbox(services, { data: record, version: stored.version + 1 }, request); await writeRecord(table, { ...record, outbox: [], schedule: { ...record.schedule, check: 'done' } }, stored.version + 1); return",
   },
   "the retry of an outbox's messages": {
     file: 'lib/jobs/settle.ts',
     cut: 'await drainOutbox(services, stored, request);',
-    put: 'if (passes > 0) await drainOutbox(services, stored, request);',
+    put: 'if (passes > 1) await drainOutbox(services, stored, request);',
   },
   'the rewind for a report behind the watermark': {
     file: 'lib/jobs/watermark.ts',
-    cut: '!isAtOrBefore(place, record.watermark)',
+    cut: '!isAtOrBefore(place, guard.watermark)',
     put: 'true',
   },
   'the follow-up of a repeated event': {
@@ -26,7 +26,7 @@ export const AGAINST_FAULTS = {
     put: "outcome === 'new')",
   },
   'the check that no rival closed the month first': {
-    file: 'lib/invoices/close-months.ts',
+    file: 'lib/accounts/month-end/close-months.ts',
     cut: 'state.closedThrough === seen.closedThrough',
     put: 'true',
   },
@@ -47,17 +47,17 @@ const ofBudgets = (file, cut, put) => ({ file: `lib/${file}.ts`, cut, put, check
 /** What keeps jobs under the budgets that they share. */
 export const AGAINST_OVERSPENDING = {
   "the reserve for other jobs' steps": ofBudgets(
-    'core/spending/grant',
+    'core/budgets/grant',
     'spent + reserved + (isResuming',
     'spent + (isResuming',
   ),
   'the recall of quiet windows': ofBudgets(
-    'jobs/rebalance',
+    'jobs/budgets/rebalance',
     'makeRoom(services, id, recall, hasTime);',
     'Promise.resolve();',
   ),
   'the check that an entry is no newer than its pool': ofBudgets(
-    'reservations/reserve',
+    'jobs/budgets/reserve',
     'entry.data.poolVersion > version',
     'false',
   ),

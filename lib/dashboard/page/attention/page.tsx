@@ -13,7 +13,7 @@ import { PagedTable, TwoLines } from '../parts/table.tsx';
 import { changeFilters, withQuery } from '../state/address.ts';
 import { usePages } from '../state/pages.ts';
 import { useResource } from '../state/resource.ts';
-import { type PageProps, payerOf } from '../state/scope.ts';
+import { type PageProps, payerQuery } from '../state/scope.ts';
 import { readable, sentence, withoutCommands } from '../words.ts';
 import { Cures } from './cures.tsx';
 import { KINDS, reasonInWords } from './kinds.ts';
@@ -28,11 +28,11 @@ const CURED_HERE = ['refused', 'conflict', 'price'];
 
 export function AttentionPage({ scope, query: { kind = '', dismissed } }: PageProps): JSX.Element {
   const pages = usePages<List<AttentionObject>>('Attention', '/billing/attention', {
-    ...payerOf(scope),
+    ...payerQuery(scope),
     kind,
     dismissed,
   });
-  const summary = useResource<AttentionSummary>(withQuery('/billing/attention/summary', payerOf(scope)));
+  const summary = useResource<AttentionSummary>(withQuery('/billing/attention/summary', payerQuery(scope)));
   const counts = dismissed ? undefined : summary.data?.by_kind;
   const kinds = Object.entries(KINDS).map(
     ([each, { name }]) => [each, counts?.[each] ? `${name} (${count(counts[each])})` : name] as const,

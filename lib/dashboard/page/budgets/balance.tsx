@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { Balance } from '../../../budgets/schemas.ts';
 import type { CustomerObject } from '../../../customers/schemas.ts';
+import type { Balance } from '../../../jobs/budgets/schemas.ts';
 import { GrantButton } from '../finance/credit-dialogs.tsx';
 import { Opener } from '../forms/dialog.tsx';
 import { Field } from '../forms/fields.tsx';

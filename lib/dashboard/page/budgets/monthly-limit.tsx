@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { BudgetJob, ProjectLimitStatus } from '../../../budgets/schemas.ts';
+import type { BudgetJob, ProjectLimitStatus } from '../../../jobs/budgets/schemas.ts';
 import type { List } from '../../../platform/http/lists.ts';
 import { monthName } from '../format.ts';
 import { Dialog, Opener } from '../forms/dialog.tsx';

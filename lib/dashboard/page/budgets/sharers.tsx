@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { Balance, BudgetJob } from '../../../budgets/schemas.ts';
 import { counted } from '../../../core/wording.ts';
+import type { Balance, BudgetJob } from '../../../jobs/budgets/schemas.ts';
 import { isZero, money } from '../money.ts';
 import { Badge } from '../parts/badge.tsx';
 import { JobLink } from '../parts/links.tsx';

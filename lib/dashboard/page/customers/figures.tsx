@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { Balance, CustomerLimitStatus } from '../../../budgets/schemas.ts';
-import type { ReceivableList } from '../../../invoices/schemas.ts';
+import type { ReceivableList } from '../../../accounts/invoices/schemas.ts';
+import type { Balance, CustomerLimitStatus } from '../../../jobs/budgets/schemas.ts';
 import { Headroom } from '../budgets/limit.tsx';
 import { monthName } from '../format.ts';
 import { isZero, less, money, sum } from '../money.ts';

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
+import type { StripeSettings } from '../../../accounts/stripe/routes.ts';
 import { counted } from '../../../core/wording.ts';
 import type { CustomerObject } from '../../../customers/schemas.ts';
-import type { StripeSettings } from '../../../integrations/stripe/routes.ts';
 import { Opener } from '../forms/dialog.tsx';
 import { Checkbox, Field } from '../forms/fields.tsx';
 import { FormDialog } from '../forms/form-dialog.tsx';

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { lineName } from '../../../core/settlement/charge-words.ts';
 import { counted } from '../../../core/wording.ts';
-import type { Estimate } from '../../../forecasts/estimate-schemas.ts';
+import type { Estimate } from '../../../jobs/forecasts/estimate-schemas.ts';
 import { Form } from '../forms/form.tsx';
 import { nested, type Values } from '../forms/typed.ts';
 import { money } from '../money.ts';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { CreditEntry, CreditResult } from '../../../credits/schemas.ts';
+import type { CreditEntry, CreditResult } from '../../../accounts/credit/schemas.ts';
 import type { CustomerObject } from '../../../customers/schemas.ts';
 import { date } from '../format.ts';
 import { Opener } from '../forms/dialog.tsx';

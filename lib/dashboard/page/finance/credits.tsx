@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { CreditEntry, CreditList } from '../../../credits/schemas.ts';
+import type { CreditEntry, CreditList } from '../../../accounts/credit/schemas.ts';
 import type { CustomerObject } from '../../../customers/schemas.ts';
 import { CustomerPicker } from '../customers/picker.tsx';
 import { money, signedMoney } from '../money.ts';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
+import type { Invoice, InvoiceLine, InvoicePreview } from '../../../accounts/invoices/schemas.ts';
 import { lineName } from '../../../core/settlement/charge-words.ts';
-import type { Invoice, InvoiceLine, InvoicePreview } from '../../../invoices/schemas.ts';
 import { count, date, label, monthName } from '../format.ts';
 import { money, sum } from '../money.ts';
 import { Quantity } from '../parts/quantity.tsx';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
-import type { Invoice, InvoicePreview } from '../../../invoices/schemas.ts';
+import type { Invoice, InvoicePreview } from '../../../accounts/invoices/schemas.ts';
 import type { List } from '../../../platform/http/lists.ts';
 import { monthName } from '../format.ts';
 import { Card, PageHead } from '../parts/layout.tsx';
@@ -8,7 +8,7 @@ import { Empty, Loaded } from '../parts/states.tsx';
 import { go, linkTo, withQuery } from '../state/address.ts';
 import { path } from '../state/api.ts';
 import { useResource } from '../state/resource.ts';
-import { type PageProps, payerOf } from '../state/scope.ts';
+import { type PageProps, payerQuery } from '../state/scope.ts';
 import { useSession } from '../state/session.ts';
 import { DownloadButton } from './download.tsx';
 import { type InvoiceWithPayment, PaymentBadge, PaymentButton, paymentInWords, StripeNotice } from './payment.tsx';
@@ -20,7 +20,7 @@ export const PREVIEW = 'preview';
 export function InvoicePage({ id, scope, query: { month } }: PageProps & { id: string }): JSX.Element {
   const target = path`/billing/invoices/${id}`;
   const resource = useResource<InvoiceWithPayment | InvoicePreview>(
-    withQuery(target, id === PREVIEW ? { ...payerOf(scope), month } : { payment: true }),
+    withQuery(target, id === PREVIEW ? { ...payerQuery(scope), month } : { payment: true }),
   );
   const invoice = resource.data?.object === 'billing.invoice' ? resource.data : undefined;
   const { may } = useSession();
@@ -59,7 +59,7 @@ export function InvoicePage({ id, scope, query: { month } }: PageProps & { id: s
 /** A preview's link outlives its month, and then leads to the invoice. */
 function SinceClosed({ month, scope }: { month: string; scope: PageProps['scope'] }): JSX.Element {
   const invoices = useResource<List<Invoice>>(
-    withQuery('/billing/invoices', { ...payerOf(scope), month, lines: 'false' }),
+    withQuery('/billing/invoices', { ...payerQuery(scope), month, lines: 'false' }),
   );
   const id = invoices.data?.data[0]?.id;
   useEffect(() => {

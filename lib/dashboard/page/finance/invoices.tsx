@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
+import type { Invoice, InvoicePreview } from '../../../accounts/invoices/schemas.ts';
 import { counted } from '../../../core/wording.ts';
-import type { Invoice, InvoicePreview } from '../../../invoices/schemas.ts';
 import type { List } from '../../../platform/http/lists.ts';
 import { date, monthName, startOf } from '../format.ts';
 import { isZero, money, negated } from '../money.ts';

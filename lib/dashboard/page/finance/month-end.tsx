@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
+import type { Accrual } from '../../../accounts/invoices/schemas.ts';
+import type { MonthStatement } from '../../../accounts/month-end/schemas.ts';
 import { addMonths } from '../../../core/months.ts';
-import type { MonthStatement } from '../../../invoices/months/schemas.ts';
-import type { Accrual } from '../../../invoices/schemas.ts';
 import type { List } from '../../../platform/http/lists.ts';
 import { dateTime, duration, label, monthName, monthOf } from '../format.ts';
 import { money } from '../money.ts';
@@ -14,7 +14,7 @@ import { PagedTable, TwoLines } from '../parts/table.tsx';
 import { type Query, withQuery } from '../state/address.ts';
 import { usePages } from '../state/pages.ts';
 import { refreshOfTotals, useResource } from '../state/resource.ts';
-import { type PageProps, payerOf } from '../state/scope.ts';
+import { type PageProps, payerQuery } from '../state/scope.ts';
 import { useSession } from '../state/session.ts';
 import { readable, sentence } from '../words.ts';
 import { DownloadButton } from './download.tsx';
@@ -25,7 +25,7 @@ const REPORTS = ['statement', 'work', 'charges', 'invoices', 'credits', 'payment
 export function MonthEndPage({ scope, query }: PageProps): JSX.Element {
   const now = useSession().now();
   const month = askedMonth(query.month, addMonths(monthOf(now), -1));
-  const asked = { month, ...payerOf(scope) };
+  const asked = { month, ...payerQuery(scope) };
   const statement = useResource<MonthStatement>(
     withQuery('/billing/statement', asked),
     refreshOfTotals(scope.customer?.id),

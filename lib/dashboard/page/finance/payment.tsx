@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { StripeStatus } from '../../../integrations/stripe/status.ts';
-import type { Invoice, InvoicePayment, MarkedInvoice } from '../../../invoices/schemas.ts';
+import type { Invoice, InvoicePayment, MarkedInvoice } from '../../../accounts/invoices/schemas.ts';
+import type { StripeStatus } from '../../../accounts/stripe/status.ts';
 import { date, label, startOf } from '../format.ts';
 import { Opener } from '../forms/dialog.tsx';
 import { Field, Radios } from '../forms/fields.tsx';

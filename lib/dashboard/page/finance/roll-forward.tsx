@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
+import type { MonthStatement } from '../../../accounts/month-end/schemas.ts';
 import { counted } from '../../../core/wording.ts';
-import type { MonthStatement } from '../../../invoices/months/schemas.ts';
 import { isZero, money, negated } from '../money.ts';
 import { Card, Pairs } from '../parts/layout.tsx';
 

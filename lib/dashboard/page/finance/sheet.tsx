@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
+import type { Invoice, InvoicePreview } from '../../../accounts/invoices/schemas.ts';
 import { addMonths } from '../../../core/months.ts';
-import type { Invoice, InvoicePreview } from '../../../invoices/schemas.ts';
 import { addressLines } from '../customers/details.tsx';
 import { date, monthName, startOf } from '../format.ts';
 import { currencyCode, isZero, money, negated } from '../money.ts';

@@ -1,4 +1,4 @@
-import type { Statement } from '../../../statements/schemas.ts';
+import type { JobStatement } from '../../../jobs/explanations/schemas.ts';
 
 /** Some platforms number attempts by the Unix time of their start. */
 const LONGEST_PLAIN_NUMBER = 9999;
@@ -10,7 +10,7 @@ export interface AttemptNames {
 }
 
 /** Where the platform's own numbers are too long to read, attempts are counted from 1. */
-export function attemptNames(statement: Pick<Statement, 'attempts'> | undefined): AttemptNames {
+export function attemptNames(statement: Pick<JobStatement, 'attempts'> | undefined): AttemptNames {
   const numbers = statement?.attempts.map(({ attempt }) => attempt) ?? [];
   const isCounted = numbers.some((attempt) => attempt > LONGEST_PLAIN_NUMBER);
   const of = (attempt: number): string => String((isCounted && numbers.indexOf(attempt) + 1) || attempt);

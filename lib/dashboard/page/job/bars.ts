@@ -1,4 +1,4 @@
-import type { Stretch } from '../../../statements/schemas.ts';
+import type { Stretch } from '../../../jobs/explanations/schemas.ts';
 import { duration, stepRange } from '../format.ts';
 import { money, sum } from '../money.ts';
 import { lengthOf, type Span } from './time-scale.ts';

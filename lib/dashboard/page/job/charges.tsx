@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { lineName } from '../../../core/settlement/charge-words.ts';
-import type { ExplainedCharge, Statement } from '../../../statements/schemas.ts';
+import type { ExplainedCharge, JobStatement } from '../../../jobs/explanations/schemas.ts';
 import { money } from '../money.ts';
 import { Card } from '../parts/layout.tsx';
 import { Quantity } from '../parts/quantity.tsx';
@@ -12,7 +12,7 @@ import { attemptNames } from './attempts.ts';
 import { StepsButton } from './steps.tsx';
 
 interface ChargesProps {
-  statement: Statement;
+  statement: JobStatement;
   /** The charge that an invoice's line led to. */
   markedId: string | undefined;
   isOver: boolean;

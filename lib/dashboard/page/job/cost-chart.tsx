@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useCallback, useMemo } from 'preact/hooks';
-import type { Forecast } from '../../../forecasts/forecast-schema.ts';
-import type { Statement } from '../../../statements/schemas.ts';
+import type { JobStatement } from '../../../jobs/explanations/schemas.ts';
+import type { Forecast } from '../../../jobs/forecasts/forecast-schema.ts';
 import { clock, count, DAY_SECONDS, dateTime, dayOfYear } from '../format.ts';
 import { isZero, money } from '../money.ts';
 import { Chart, LegendEntry, type Plot } from '../parts/chart.tsx';
@@ -13,7 +13,7 @@ type Point = { time: number; step: number } & Partial<Record<'spend' | 'lost' | 
 const FAR_LIMIT = 4;
 
 interface CostChartProps {
-  statement: Statement;
+  statement: JobStatement;
   forecast: Forecast | undefined;
   limit: string | null;
 }
@@ -86,7 +86,7 @@ export function CostChart({ statement: { series, totals, charges }, forecast, li
 }
 
 /** One for each moment, in order. A paused job's cost stays level until its forecast begins. */
-function pointsOf(series: Statement['series'], projection: Forecast['projection']): Point[] {
+function pointsOf(series: JobStatement['series'], projection: Forecast['projection']): Point[] {
   const byTime = new Map<number, Point>(series.map((point) => [point.time, point]));
   const [first] = projection;
   const last = series.at(-1);

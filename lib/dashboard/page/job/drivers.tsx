@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Forecast } from '../../../forecasts/forecast-schema.ts';
+import type { Forecast } from '../../../jobs/forecasts/forecast-schema.ts';
 import { label } from '../format.ts';
 import { money } from '../money.ts';
 import { Card, Meter } from '../parts/layout.tsx';

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { Job } from '../../../core/settlement/job.ts';
-import type { Forecast } from '../../../forecasts/forecast-schema.ts';
-import type { Statement } from '../../../statements/schemas.ts';
+import type { JobStatement } from '../../../jobs/explanations/schemas.ts';
+import type { Forecast } from '../../../jobs/forecasts/forecast-schema.ts';
 import { Headroom, LimitButtons } from '../budgets/limit.tsx';
 import { duration } from '../format.ts';
 import { isZero, less, money, negated, sum } from '../money.ts';
@@ -11,7 +11,7 @@ import { ForecastFigure } from './forecast.tsx';
 
 interface JobFiguresProps {
   job: Job;
-  statement: Resource<Statement>;
+  statement: Resource<JobStatement>;
   forecast: Resource<Forecast>;
 }
 

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { Job } from '../../../core/settlement/job.ts';
-import type { Forecast } from '../../../forecasts/forecast-schema.ts';
+import type { Forecast } from '../../../jobs/forecasts/forecast-schema.ts';
 import { count } from '../format.ts';
 import { Opener } from '../forms/dialog.tsx';
 import { Field } from '../forms/fields.tsx';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { ExplainedCharge, Stretch } from '../../../statements/schemas.ts';
+import type { ExplainedCharge, Stretch } from '../../../jobs/explanations/schemas.ts';
 import { clock, count, dateTime, dayOfYear, duration } from '../format.ts';
 import { money, sum } from '../money.ts';
 import type { Bar } from './bars.ts';

@@ -1,20 +1,20 @@
 import type { ComponentChildren, JSX, RefObject } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { counted } from '../../../core/wording.ts';
-import type { Statement } from '../../../statements/schemas.ts';
+import type { JobStatement } from '../../../jobs/explanations/schemas.ts';
 import { count } from '../format.ts';
 import { attemptNames } from './attempts.ts';
 import { freeBars, workBars } from './bars.ts';
 import { Bars, ChargeFlags, Marks, placed, Ticks } from './lane-parts.tsx';
 import { timeScale } from './time-scale.ts';
 
-type Attempt = Statement['attempts'][number];
+type Attempt = JobStatement['attempts'][number];
 
 /** With more attempts than this, they share one lane. */
 const MOST_LANES = 6;
 
 /** The job on a clock: what was free, each attempt with its checkpoints and lost work, and the charges. */
-export function Lanes({ statement }: { statement: Statement }): JSX.Element {
+export function Lanes({ statement }: { statement: JobStatement }): JSX.Element {
   const { timeline, attempts, checkpoints, charges } = statement;
   const names = attemptNames(statement);
   const named = timeline.map((stretch) => ({ ...stretch, description: names.within(stretch.description) }));
@@ -105,7 +105,7 @@ function MarkKey({ kind, children }: { kind: string; children: string }): JSX.El
   );
 }
 
-function savedText({ step, name }: Statement['checkpoints'][number]): string {
+function savedText({ step, name }: JobStatement['checkpoints'][number]): string {
   return `Checkpoint at step ${count(step)}${name ? `: ${name}` : ''}`;
 }
 
@@ -113,7 +113,7 @@ function crashText({ attempt, error }: Attempt): string {
   return `Attempt ${attempt} crashed${error ? `: ${error.message}` : ''}`;
 }
 
-function inWords({ attempts, checkpoint_count, charges }: Statement): string {
+function inWords({ attempts, checkpoint_count, charges }: JobStatement): string {
   const [tries, saved] = [counted(attempts.length, 'attempt'), counted(checkpoint_count, 'checkpoint')];
   return `${tries}, ${saved} and ${counted(charges.length, 'charge')} on a clock. The statement below has the same as a table.`;
 }

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { Job } from '../../../core/settlement/job.ts';
-import type { Statement } from '../../../statements/schemas.ts';
+import type { JobStatement } from '../../../jobs/explanations/schemas.ts';
 import { dateTime, label } from '../format.ts';
 import { silenceOf } from '../jobs/status.tsx';
 import { LongText, Notice } from '../parts/states.tsx';
@@ -72,7 +72,7 @@ export function StatusNotices({ job }: { job: Job }): JSX.Element {
 }
 
 /** What is in doubt about a job's bill. */
-export function BillingNotices({ job, statement }: { job: Job; statement: Statement | undefined }): JSX.Element {
+export function BillingNotices({ job, statement }: { job: Job; statement: JobStatement | undefined }): JSX.Element {
   const { held, warnings, missing, state } = job.billing;
   const { isOperator } = useSession();
   // An operator's cure may be to send an event, and then needs its type and the platform's own number for an attempt.

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Job } from '../../../core/settlement/job.ts';
-import type { Forecast } from '../../../forecasts/forecast-schema.ts';
-import type { Statement } from '../../../statements/schemas.ts';
+import type { JobStatement } from '../../../jobs/explanations/schemas.ts';
+import type { Forecast } from '../../../jobs/forecasts/forecast-schema.ts';
 import { count, dateTime } from '../format.ts';
 import { JobBadges } from '../jobs/status.tsx';
 import { jobName } from '../jobs/table.tsx';
@@ -106,8 +106,8 @@ function Bill({ job, query }: { job: Job; query: PageProps['query'] }): JSX.Elem
   );
 }
 
-async function wholeStatement(target: string): Promise<Statement> {
-  const statement = await get<Statement>(target);
+async function wholeStatement(target: string): Promise<JobStatement> {
+  const statement = await get<JobStatement>(target);
   for (let page = statement; page.has_more_timeline || page.has_more_charges; ) {
     page = await get(target, { after: statement.timeline.at(-1)?.id, after_charge: statement.charges.at(-1)?.id });
     statement.timeline.push(...page.timeline);

@@ -4,7 +4,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import type { Charge } from '../../../core/settlement/charge.ts';
 import { lineName } from '../../../core/settlement/charge-words.ts';
 import type { Job } from '../../../core/settlement/job.ts';
-import type { RemedyOutcome } from '../../../remedies/routes.ts';
+import type { RemedyOutcome } from '../../../jobs/remedies/routes.ts';
 import { Opener } from '../forms/dialog.tsx';
 import { Checkbox, Field, Radios } from '../forms/fields.tsx';
 import { FormDialog } from '../forms/form-dialog.tsx';

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
+import type { ExplainedCharge, JobStatement, Step } from '../../../jobs/explanations/schemas.ts';
 import type { List } from '../../../platform/http/lists.ts';
-import type { ExplainedCharge, Statement, Step } from '../../../statements/schemas.ts';
 import { count, dateTime, label, stepRange } from '../format.ts';
 import { Dialog, Opener } from '../forms/dialog.tsx';
 import { money } from '../money.ts';
@@ -16,7 +16,7 @@ const MOST_RANGES = 4;
 const REFRESH_MS = 5000;
 
 interface StepsProps {
-  statement: Statement;
+  statement: JobStatement;
   of: ExplainedCharge | Step['status'];
 }
 

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Statement, Stretch } from '../../../statements/schemas.ts';
+import type { JobStatement, Stretch } from '../../../jobs/explanations/schemas.ts';
 import { clock, dayOfYear, duration } from '../format.ts';
 import { isNegative, isZero, money, negated, sum } from '../money.ts';
 import { WorkBadge } from '../parts/badge.tsx';
@@ -10,7 +10,7 @@ import { readable } from '../words.ts';
 import { attemptNames } from './attempts.ts';
 import { lengthOf } from './time-scale.ts';
 
-export function Stretches({ statement }: { statement: Statement }): JSX.Element | null {
+export function Stretches({ statement }: { statement: JobStatement }): JSX.Element | null {
   const { timeline, totals } = statement;
   if (timeline.length === 0) return null;
   const { within } = attemptNames(statement);

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import type { Statement, Step, Stretch } from '../../../statements/schemas.ts';
+import type { JobStatement, Step, Stretch } from '../../../jobs/explanations/schemas.ts';
 import { duration, label } from '../format.ts';
 import { isZero, less, money, negated, sum } from '../money.ts';
 import { Empty } from '../parts/states.tsx';
@@ -7,7 +7,7 @@ import { Lanes } from './lanes.tsx';
 import { StepsButton } from './steps.tsx';
 
 /** The picture, over a key to its colours that is also the bill in four figures. */
-export function Timeline({ statement }: { statement: Statement }): JSX.Element {
+export function Timeline({ statement }: { statement: JobStatement }): JSX.Element {
   const { billed, not_yet_billed, refund_due, lost, free_seconds } = statement.totals;
   if (statement.timeline.every(({ kind }) => kind === 'created')) return <Empty title="The job has not started yet" />;
 
@@ -45,12 +45,12 @@ export function Timeline({ statement }: { statement: Statement }): JSX.Element {
   );
 }
 
-function billedInWords({ totals: { billed, refund_due } }: Statement): string {
+function billedInWords({ totals: { billed, refund_due } }: JobStatement): string {
   if (!isZero(refund_due.amount)) return `${money(negated(refund_due.amount))} will be refunded.`;
   return isZero(billed.amount) ? 'Nothing has been charged.' : 'The sum of the charges below.';
 }
 
-function unbilledInWords({ timeline, totals: { checkpointed, at_risk } }: Statement): string {
+function unbilledInWords({ timeline, totals: { checkpointed, at_risk } }: JobStatement): string {
   const billed = timeline.filter((stretch) => stretch.status === 'billed' && stretch.checkpointed);
   const tokens = sum(...billed.map(({ accrued }) => accrued));
   const parts = {

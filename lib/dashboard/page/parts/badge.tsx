@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Stretch } from '../../../statements/schemas.ts';
+import type { Stretch } from '../../../jobs/explanations/schemas.ts';
 import { label } from '../format.ts';
 
 export type Tone = 'plain' | 'good' | 'warn' | 'bad' | 'live' | 'info' | Stretch['status'];

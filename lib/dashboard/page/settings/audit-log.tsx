@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { AuditEntry } from '../../../audit-log/schemas.ts';
+import type { AuditEntry } from '../../../operations/audit-log/schemas.ts';
 import type { List } from '../../../platform/http/lists.ts';
 import { dateTime, label } from '../format.ts';
 import { Dialog, Opener } from '../forms/dialog.tsx';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
+import type { SellerObject } from '../../../accounts/invoices/schemas.ts';
 import { counted } from '../../../core/wording.ts';
-import type { SellerObject } from '../../../invoices/schemas.ts';
 import { AddressFields, addressLines } from '../customers/details.tsx';
 import { Opener } from '../forms/dialog.tsx';
 import { Field, LinesField } from '../forms/fields.tsx';

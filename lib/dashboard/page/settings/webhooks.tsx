@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { EventType } from '../../../integrations/webhooks/endpoints.ts';
-import type { WebhookEndpoint } from '../../../integrations/webhooks/routes.ts';
+import type { EventType } from '../../../notifications/webhooks/endpoints.ts';
+import type { WebhookEndpoint } from '../../../notifications/webhooks/routes.ts';
 import type { List } from '../../../platform/http/lists.ts';
 import { Opener } from '../forms/dialog.tsx';
 import { Checkbox, Field } from '../forms/fields.tsx';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Cost, Costs, Grouping } from '../../../costs/schemas.ts';
+import type { Cost, Costs, Grouping } from '../../../accounts/costs/schemas.ts';
 import { count, date, duration, label, startOf } from '../format.ts';
 import { money } from '../money.ts';
 import { Segments } from '../parts/filters.tsx';

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useCallback } from 'preact/hooks';
 import uPlot from 'uplot';
+import type { Cost } from '../../../accounts/costs/schemas.ts';
 import { addMonths } from '../../../core/months.ts';
-import type { Cost } from '../../../costs/schemas.ts';
 import { DAY_SECONDS, date, dayOf, dayOfYear, monthName, startOf } from '../format.ts';
 import { money, sum } from '../money.ts';
 import { Chart, LegendEntry, type Plot } from '../parts/chart.tsx';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
+import type { Costs } from '../../../accounts/costs/schemas.ts';
 import { addMonths } from '../../../core/months.ts';
-import type { Costs } from '../../../costs/schemas.ts';
 import { dayOf, monthName, monthOf, startOf } from '../format.ts';
 import { money } from '../money.ts';
 import { askedMonth, MonthFilter } from '../parts/filters.tsx';

@@ -1,5 +1,5 @@
+import type { Cost } from '../../../accounts/costs/schemas.ts';
 import { KIND_NAMES } from '../../../core/settlement/charge-words.ts';
-import type { Cost } from '../../../costs/schemas.ts';
 import { isZero } from '../money.ts';
 
 export interface Part {

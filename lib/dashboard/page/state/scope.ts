@@ -73,7 +73,7 @@ export function workOf({ customer, projectId }: Scope): Query {
 }
 
 /** For invoices and credit, which are a customer's whatever the project. */
-export function payerOf({ customer }: Scope): Query {
+export function payerQuery({ customer }: Scope): Query {
   return { customer_id: customer?.id };
 }
 

@@ -1,0 +1,118 @@
+/* Charges in groups. Every grouping adds the same whole cents, so they all agree. */
+import { createHash } from 'node:crypto';
+import pMap from 'p-map';
+import { type Currency, formatCents, sumCents } from '../../core/money/money.ts';
+import type { Charge } from '../../core/settlement/charge.ts';
+import { SECOND_MS } from '../../core/time.ts';
+import type { Scope } from '../../customers/scope.ts';
+import { isInProject, READS_AT_ONCE } from '../../jobs/spending/open-jobs.ts';
+import type { Spending } from '../../jobs/spending/spending.ts';
+import type { Services } from '../../platform/services.ts';
+import { invoiceId, readLines } from '../ledger/closed-invoices.ts';
+import { type Days, dayAt, secondsOf } from '../ledger/days.ts';
+import { invoicesIn, readInvoicingState } from '../ledger/invoicing-state.ts';
+import { ledgerCharges, payerOfCharge } from '../ledger/ledger.ts';
+import { centsOfKind, countsOf, type Tally, tallyOf } from '../ledger/tallies.ts';
+import { chargedByDay } from '../ledger/totals.ts';
+import type { Cost, Grouping } from './schemas.ts';
+
+/** What a request for costs is about. */
+export interface Selection extends Pick<Spending, 'charged' | 'unposted'> {
+  scope: Scope;
+  days: Days;
+}
+
+type Keyed = [key: string, tally: Tally];
+type Reader = (services: Services, selection: Selection, customerId: string, mostDays: number) => Promise<Keyed[]>;
+
+const NOT_INVOICED = 'not_invoiced';
+
+function fromTotals(keyOf: (tally: Tally, customerId: string) => string): Reader {
+  return async (_, { charged }, id) => (charged.get(id) ?? []).map((tally) => [keyOf(tally, id), tally]);
+}
+
+function unpostedIn({ unposted, days }: Selection, customerId: string): Charge[] {
+  return unposted.filter((charge) => payerOfCharge(charge) === customerId && charge.created_at >= secondsOf(days)[0]);
+}
+
+async function chargesIn({ table }: Services, selection: Selection, customerId: string): Promise<Charge[]> {
+  const charges = await Array.fromAsync(ledgerCharges(table, customerId, ...secondsOf(selection.days)));
+  const byId = new Map([...charges, ...unpostedIn(selection, customerId)].map((charge) => [charge.id, charge]));
+  return [...byId.values()].filter((charge) => isInProject(selection.scope, charge));
+}
+
+const READERS: Record<Grouping, Reader> = {
+  model: fromTotals(({ model }) => model),
+  project: fromTotals(({ project_id }) => project_id),
+  customer: fromTotals((_, customerId) => customerId),
+
+  async day(services, selection, customerId, mostDays) {
+    const { scope, days } = selection;
+    const found: Keyed[][] = [];
+    for await (const [day, tallies] of chargedByDay(services, customerId, days, Math.min(mostDays, 400))) {
+      const own = tallies.filter((tally) => isInProject(scope, tally));
+      if (own.length > 0 && found.push(own.map((tally) => [day, tally])) === mostDays) break;
+    }
+    const unposted = unpostedIn(selection, customerId).map(
+      (charge): Keyed => [dayAt(charge.created_at * SECOND_MS), tallyOf(charge)],
+    );
+    return [...found.flat(), ...unposted];
+  },
+
+  job: async (services, selection, customerId) =>
+    (await chargesIn(services, selection, customerId)).map((charge) => [charge.job_id, tallyOf(charge)]),
+
+  async invoice(services, selection, customerId) {
+    const { table } = services;
+    const [first, last] = [selection.days.from.slice(0, 7), selection.days.to.slice(0, 7)];
+    const invoiceOf = new Map<string, string>();
+    for await (const invoice of invoicesIn(table, await readInvoicingState(table, customerId))) {
+      if (invoice.month < first) break;
+      if (!invoice.chargeMonths.some((month) => month >= first && month <= last)) continue;
+      for (const { id } of await readLines(table, invoice)) invoiceOf.set(id, invoiceId(invoice));
+    }
+    const charges = await chargesIn(services, selection, customerId);
+    return charges.map((charge) => [invoiceOf.get(charge.id) ?? NOT_INVOICED, tallyOf(charge)]);
+  },
+};
+
+/** In the order of their keys. By day, only the first `mostDays` are sure to be whole. */
+export async function costsBy(
+  services: Services,
+  selection: Selection,
+  grouping: Grouping,
+  mostDays = Infinity,
+): Promise<Cost[]> {
+  const read = (id: string): Promise<Keyed[]> => READERS[grouping](services, selection, id, mostDays);
+  const keyed = (await pMap(chargedCustomers(selection), read, { concurrency: READS_AT_ONCE })).flat();
+  const groups = [...Map.groupBy(keyed, ([key]) => key)].sort(([a], [b]) => (a < b ? -1 : 1));
+  return groups.map(([key, group]) =>
+    costOf(
+      grouping,
+      key,
+      group.map(([, tally]) => tally),
+      services.book.currency,
+    ),
+  );
+}
+
+export function chargedCustomers({ charged }: Selection): string[] {
+  return [...charged].flatMap(([id, tallies]) => (tallies.length > 0 ? [id] : []));
+}
+
+export function costOf(grouping: Grouping, key: string, tallies: readonly Tally[], currency: Currency): Cost {
+  const ofKind = (kind: string): string => formatCents(centsOfKind(tallies, kind, currency), currency);
+  return {
+    object: 'billing.cost',
+    // A model's name may hold anything, and a cursor may not.
+    id: grouping === 'model' ? `model-${createHash('sha256').update(key).digest('hex').slice(0, 16)}` : key,
+    key,
+    amount: formatCents(sumCents(tallies, currency), currency),
+    compute: ofKind('compute'),
+    grader_tokens: ofKind('grader_tokens'),
+    metered: ofKind('metered'),
+    refunds: ofKind('refund'),
+    seconds: countsOf(tallies).seconds,
+    charge_count: countsOf(tallies).count,
+  };
+}

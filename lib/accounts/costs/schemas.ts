@@ -1,0 +1,35 @@
+import * as z from 'zod';
+import { money } from '../../platform/http/fields.ts';
+
+export const groupingSchema = z.enum(['day', 'job', 'model', 'project', 'customer', 'invoice']);
+export type Grouping = z.output<typeof groupingSchema>;
+
+const costSchema = z.object({
+  object: z.literal('billing.cost'),
+  id: z.string().describe('For `after`'),
+  key: z
+    .string()
+    .describe('The UTC day (2026-01-05), job, model, project, customer, or invoice (not_invoiced for the rest)'),
+  amount: money,
+  compute: money,
+  grader_tokens: money,
+  metered: money,
+  refunds: money.describe('Negative'),
+  seconds: z.int(),
+  charge_count: z.int(),
+});
+export type Cost = z.output<typeof costSchema>;
+
+export const costsSchema = z.object({
+  object: z.literal('list'),
+  data: z.array(costSchema).describe('A group without charges is left out'),
+  has_more: z.boolean(),
+  group_by: groupingSchema,
+  customer_id: z.string().nullable(),
+  project_id: z.string().nullable(),
+  currency: z.string(),
+  total: money.describe('Of every page'),
+  accrued: money.describe('Not yet charged, as of now, whatever the dates'),
+  credit_balance: money.nullable().describe("The customer's. Null for a key that may not see it"),
+});
+export type Costs = z.output<typeof costsSchema>;

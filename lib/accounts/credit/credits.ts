@@ -1,0 +1,67 @@
+import { formatCents, toCents } from '../../core/money/money.ts';
+import { wholeSeconds } from '../../core/time.ts';
+import { moneyText } from '../../core/wording.ts';
+import type { Services } from '../../platform/services.ts';
+import { allToTheirEnd } from '../../platform/to-their-end.ts';
+import { enter, type Grant, reserve } from '../journal/credits.ts';
+import { dayAt } from '../ledger/days.ts';
+import { enrolCustomer } from '../ledger/enrolment.ts';
+import { registerCredited } from '../ledger/registers.ts';
+import type { Credit } from './schemas.ts';
+
+const CONTENT = ['project_id', 'amount', 'kind', 'note', 'internal_note', 'job_id'] as const;
+
+/** Grants a credit once for its id. Returns the grant that has the id, which may be an earlier one. */
+export async function grantCredit(services: Services, grant: Grant): Promise<Grant> {
+  const { table } = services;
+  const reservation = await reserve(table, grant);
+  const { customerId } = reservation.grant;
+  // Even on a conflict: the first request may have crashed after reserving the id.
+  await allToTheirEnd([enrolCustomer(services, customerId), registerCredited(table, customerId)]);
+  await enter(table, reservation);
+  return reservation.grant;
+}
+
+/** The fields in which a request differs from the credit that has its id. A project may have moved since. */
+export function differencesOf(stored: Grant, asked: Grant): string[] {
+  const [had, wanted] = [creditObject(stored, true), creditObject(asked, true)];
+  const fields = asked.projectId === null ? (['customer_id', ...CONTENT.slice(1)] as const) : CONTENT;
+  return fields.filter((field) => had[field] !== wanted[field]);
+}
+
+/** No id that an operator chooses has a `!`. So a credit has one reversal, however often that is asked for. */
+export function reversalOf(
+  grant: Grant,
+  asked: { note?: string | undefined; internal_note?: string | undefined },
+  now: number,
+): Grant {
+  const { id, kind, amount, currency, createdAt } = grant;
+  const original = `the ${kind} credit of ${moneyText(amount, currency)} granted on ${dayAt(createdAt)} (${id})`;
+  return {
+    ...grant,
+    id: `${id}!reversal`,
+    amount: formatCents(-toCents(amount, currency), currency),
+    note: asked.note ?? `Takes back ${original}`,
+    internalNote: asked.internal_note ?? null,
+    reverses: id,
+    createdAt: now,
+  };
+}
+
+export function creditObject(grant: Grant, isForOperator: boolean): Credit {
+  const { id, kind, amount, currency, note, reverses } = grant;
+  return {
+    object: 'billing.credit',
+    id,
+    customer_id: grant.customerId,
+    project_id: grant.projectId,
+    kind,
+    amount,
+    currency,
+    note,
+    ...(isForOperator && { internal_note: grant.internalNote }),
+    job_id: grant.jobId,
+    reverses,
+    created_at: wholeSeconds(grant.createdAt),
+  };
+}

@@ -1,0 +1,151 @@
+import * as z from 'zod';
+import { idSchema, optional } from '../../core/events/fields.ts';
+import { signedAmountSchema } from '../../core/money/fields.ts';
+import { formatCents, toCents, toPicodollars } from '../../core/money/money.ts';
+import { moneyText } from '../../core/wording.ts';
+import { type UnknownName, unknownName } from '../../customers/known-names.ts';
+import { claimPayer } from '../../customers/payer.ts';
+import { requiredPayer, scopeFields } from '../../customers/scope.ts';
+import { readRecord } from '../../jobs/store/records.ts';
+import { ApiError, badParameter, notFound } from '../../platform/http/errors.ts';
+import { amountIn } from '../../platform/http/fields.ts';
+import { pageOf, paging } from '../../platform/http/lists.ts';
+import { type Route, route } from '../../platform/http/route.ts';
+import type { Services } from '../../platform/services.ts';
+import { type Grant, isEntered, readReservation } from '../journal/credits.ts';
+import { creditBalance } from '../journal/position.ts';
+import { payerOfJob } from '../ledger/ledger.ts';
+import { creditObject, differencesOf, grantCredit, reversalOf } from './credits.ts';
+import { creditHistory } from './history.ts';
+import { type CreditResult, creditKindSchema, creditListSchema, creditResultSchema } from './schemas.ts';
+
+const NOTE_RULE = 'must be text of up to 2,000 characters';
+const noteSchema = z.string(NOTE_RULE).max(2000, NOTE_RULE);
+
+const changeFields = {
+  internal_note: optional(noteSchema).describe('For operators only'),
+  dry_run: optional(z.boolean()).describe('Answer as the real request would, and change nothing'),
+};
+
+/** What granting a credit would do. Where its id is taken, that credit is the one that counts. */
+async function dryRun({ table }: Services, asked: Grant, unknown?: UnknownName): Promise<CreditResult> {
+  const reservation = await readReservation(table, asked.id);
+  const grant = reservation?.grant ?? asked;
+  const { customerId, currency } = grant;
+  const isCounted = reservation && (await isEntered(table, grant, reservation.countBefore));
+  const change = isCounted ? 0n : toCents(grant.amount, currency);
+  const { goodwill, prepaid } = await creditBalance(table, customerId);
+  const balance = goodwill + prepaid + change;
+  const shortfall = `This leaves ${customerId} with a credit of ${moneyText(balance, currency)}: more is taken back than is left. No invoice asks for that money; later credit and credit notes make it up first.`;
+  const warning = unknown?.message ?? (balance < 0n && change < 0n ? shortfall : null);
+  const dry_run = { balance: formatCents(balance, currency), warning, nearest_id: unknown?.nearest ?? null };
+  return { ...creditObject(grant, true), dry_run };
+}
+
+/** The customer reads a credit's `job_id`. A job that billing has not heard of is only a label. */
+async function refuseOthersJob({ table }: Services, { jobId, customerId }: Grant): Promise<void> {
+  const record = jobId === null ? undefined : (await readRecord(table, jobId))?.data;
+  if (record?.projectId && payerOfJob(record) !== customerId)
+    throw badParameter(
+      'job_id',
+      `job_id ("${jobId}") is not a job of ${customerId}'s, who would read it on the credit.`,
+    );
+}
+
+export const creditRoutes: Route[] = [
+  route({
+    method: 'POST',
+    path: '/billing/credits',
+    summary: 'Grant credit, or take it back with a negative amount. Once for each id',
+    access: 'operator',
+    body: z.strictObject({
+      id: idSchema,
+      ...scopeFields,
+      amount: signedAmountSchema.refine((amount) => toPicodollars(amount) !== 0n, 'must not be zero'),
+      note: noteSchema.describe('The customer can read it'),
+      kind: optional(creditKindSchema),
+      job_id: optional(idSchema),
+      ...changeFields,
+    }),
+    response: creditResultSchema,
+    async handle(request) {
+      const { services, body } = request;
+      const { table, book, now } = services;
+      const { id, project_id = null, note, kind = 'goodwill', dry_run = false } = body;
+      const grant: Grant = {
+        id,
+        customerId: await requiredPayer(request, body),
+        projectId: project_id,
+        kind,
+        amount: amountIn(body.amount, book.currency, 'amount'),
+        currency: book.currency,
+        note,
+        internalNote: body.internal_note ?? null,
+        jobId: body.job_id ?? null,
+        reverses: null,
+        createdAt: now(),
+      };
+      const unknown = dry_run || project_id === null ? await unknownName(table, body) : undefined;
+      // A new project may prepay, but a customer has to be made first.
+      if (unknown && project_id === null) throw new ApiError(404, 'not_found', unknown.message, unknown.param);
+      const reservation = await readReservation(table, id);
+      if (!reservation) {
+        await refuseOthersJob(services, grant);
+        if (project_id !== null && !dry_run && (await claimPayer(table, project_id, now())) !== grant.customerId)
+          throw new ApiError(
+            409,
+            'project_moved',
+            `Project ${project_id} has just changed customer. Ask again.`,
+            'project_id',
+          );
+      }
+      const stored = dry_run ? (reservation?.grant ?? grant) : await grantCredit(services, grant);
+      const differences = differencesOf(stored, grant);
+      if (differences.length === 0) return dry_run ? dryRun(services, grant, unknown) : creditObject(stored, true);
+      const message = `Credit ${id} exists with another ${differences.join(' and ')}. Use a new id, or reverse that credit.`;
+      throw new ApiError(409, 'credit_conflict', message, 'id');
+    },
+  }),
+
+  route({
+    method: 'POST',
+    path: '/billing/credits/{id}/reverse',
+    summary: 'Take a whole credit back. Asking again gives the same reversal',
+    access: 'operator',
+    body: z.strictObject({ note: optional(noteSchema).describe('The customer can read it'), ...changeFields }),
+    response: creditResultSchema,
+    async handle({ services, id, body }) {
+      const reservation = idSchema.safeParse(id).success && (await readReservation(services.table, id));
+      if (!reservation) throw notFound('credit', id);
+      const reversal = reversalOf(reservation.grant, body, services.now());
+      if (body.dry_run) return dryRun(services, reversal);
+      // Finishes the grant first, in case its request crashed after reserving the id.
+      await grantCredit(services, reservation.grant);
+      return creditObject(await grantCredit(services, reversal), true);
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/credits',
+    summary: "A customer's credit, goodwill and prepaid apart, and every change to it, newest first",
+    access: 'customer',
+    query: z.strictObject({ ...paging, ...scopeFields }),
+    response: creditListSchema,
+    async handle(request) {
+      const { table, book } = request.services;
+      const { currency } = book;
+      const customerId = await requiredPayer(request, request.query);
+      const entries = creditHistory(table, customerId, request.caller.role === 'operator');
+      const page = await pageOf({ entries, show: (entry) => entry }, request.query);
+      const { goodwill, prepaid } = await creditBalance(table, customerId);
+      return {
+        ...page,
+        currency,
+        balance: formatCents(goodwill + prepaid, currency),
+        goodwill: formatCents(goodwill, currency),
+        prepaid: formatCents(prepaid, currency),
+      };
+    },
+  }),
+];

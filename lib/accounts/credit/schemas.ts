@@ -1,0 +1,55 @@
+import * as z from 'zod';
+import { money } from '../../platform/http/fields.ts';
+import { listSchema } from '../../platform/http/lists.ts';
+
+export const creditKindSchema = z.enum(['prepaid', 'goodwill']);
+
+const creditSchema = z.object({
+  object: z.literal('billing.credit'),
+  id: z.string(),
+  customer_id: z.string(),
+  project_id: z.string().nullable().describe('Where the customer was named by a project'),
+  kind: creditKindSchema,
+  amount: money.describe('Negative where credit is taken back'),
+  currency: z.string(),
+  note: z.string(),
+  internal_note: z.string().nullable().optional().describe('Shown to operators only'),
+  job_id: z.string().nullable(),
+  reverses: z.string().nullable().describe('The id of the credit that this one takes back'),
+  created_at: z.int(),
+});
+export type Credit = z.output<typeof creditSchema>;
+
+/** The answer to a grant or a reversal. */
+export const creditResultSchema = creditSchema.extend({
+  dry_run: z
+    .object({
+      balance: money.describe("The customer's credit with this one counted"),
+      warning: z.string().nullable().describe('What a person should be asked about first'),
+      nearest_id: z.string().nullable().describe('Where no project has the id that was given: the one most like it'),
+    })
+    .optional()
+    .describe('Only on a dry run'),
+});
+export type CreditResult = z.output<typeof creditResultSchema>;
+
+/** One change to a customer's credit: a credit, with its id, or an invoice's doing. */
+export const creditEntrySchema = creditSchema.extend({
+  object: z.literal('billing.credit_entry'),
+  kind: z.enum([...creditKindSchema.options, 'applied', 'carried_forward']),
+  description: z.string(),
+  reversed_by: z.string().nullable(),
+  invoice_id: z.string().nullable(),
+  goodwill: money.describe('This part of `amount` is goodwill'),
+  prepaid: money.describe('The rest of it'),
+  balance: money.describe('After this entry'),
+});
+export type CreditEntry = z.output<typeof creditEntrySchema>;
+
+export const creditListSchema = listSchema(creditEntrySchema).extend({
+  currency: z.string(),
+  balance: money,
+  goodwill: money.describe('Drawn first'),
+  prepaid: money,
+});
+export type CreditList = z.output<typeof creditListSchema>;

@@ -1,0 +1,140 @@
+/* The columns of each file. A new one goes at the end, since programs may read them by position. */
+import { dimensionsInWords } from '../../core/metering/dimension-text.ts';
+import type { Currency } from '../../core/money/money.ts';
+import type { Month } from '../../core/months.ts';
+import { wholeSeconds } from '../../core/time.ts';
+import type { CreditEntry } from '../credit/schemas.ts';
+import { belongsTo, lineRemark } from '../invoices/lines.ts';
+import { type ClosedInvoice, invoiceId, type Line } from '../ledger/closed-invoices.ts';
+import { dayAt } from '../ledger/days.ts';
+import { FIGURE_NAMES, type Summary } from '../month-end/figures.ts';
+import type { PaymentRow } from '../month-end/journal-rows.ts';
+import type { WorkRow } from '../month-end/work-rows.ts';
+import { type Columns, dateTime, text } from './cells.ts';
+
+export type ChargeRow = { invoice: ClosedInvoice; line: Line };
+const compute = ({ line }: ChargeRow) => (line.kind === 'compute' ? line : undefined);
+const grader = ({ line }: ChargeRow) => (line.kind === 'grader_tokens' ? line : undefined);
+const metered = ({ line }: ChargeRow) => (line.kind === 'metered' ? line : undefined);
+
+export const CHARGE_COLUMNS: Columns<ChargeRow> = {
+  month: ({ invoice }) => invoice.month,
+  invoice_id: ({ invoice }) => invoiceId(invoice),
+  project_id: ({ line }) => text(line.project_id),
+  charge_id: ({ line }) => line.id,
+  job_id: ({ line }) => text(line.job_id),
+  created_at: ({ line }) => dateTime(line.created_at),
+  kind: ({ line }) => line.kind,
+  model: ({ line }) => text(line.model),
+  reason: ({ line }) => line.reason,
+  seconds: (row) => compute(row)?.seconds,
+  hours: (row) => compute(row)?.hours,
+  price_per_hour: ({ line }) => Reflect.get(line.unit_prices, 'per_hour'),
+  prompt_tokens: (row) => grader(row)?.prompt_tokens,
+  cached_tokens: (row) => grader(row)?.cached_tokens,
+  completion_tokens: (row) => grader(row)?.completion_tokens,
+  prompt_price_per_million: (row) => grader(row)?.unit_prices.prompt,
+  cached_price_per_million: (row) => grader(row)?.unit_prices.cached,
+  completion_price_per_million: (row) => grader(row)?.unit_prices.completion,
+  amount: ({ line }) => line.amount,
+  currency: ({ line }) => line.currency,
+  dimensions: ({ line }) => text(dimensionsInWords(line.dimensions)),
+  discount_percent: ({ line }) => line.discount_percent,
+  gpu_seconds: (row) => compute(row)?.gpu_seconds,
+  price_per_gpu_hour: ({ line }) => Reflect.get(line.unit_prices, 'per_gpu_hour'),
+  cache_write_tokens: (row) => grader(row)?.cache_write_tokens,
+  cache_write_price_per_million: (row) => grader(row)?.unit_prices.cache_write,
+  cache_write_1h_tokens: (row) => grader(row)?.cache_write_1h_tokens,
+  cache_write_1h_price_per_million: (row) => grader(row)?.unit_prices.cache_write_1h,
+  meter: (row) => text(metered(row)?.meter ?? null),
+  quantity: (row) => metered(row)?.quantity,
+  unit: (row) => text(metered(row)?.unit ?? null),
+  price: (row) => metered(row)?.unit_prices.price,
+  per: (row) => metered(row)?.per,
+  customer_id: ({ invoice }) => text(invoice.customerId),
+  belongs_to: ({ line }) => belongsTo(line),
+  remark: ({ invoice, line }) => text(lineRemark(line, invoice.month)),
+};
+
+export const INVOICE_COLUMNS: Columns<ClosedInvoice> = {
+  month: ({ month }) => month,
+  invoice_id: invoiceId,
+  project_id: ({ projectId }) => text(projectId),
+  closed_at: ({ closedAt }) => dateTime(wholeSeconds(closedAt)),
+  line_count: ({ lineCount }) => lineCount,
+  subtotal: ({ subtotal }) => subtotal,
+  credits_applied: ({ creditsApplied }) => creditsApplied,
+  carried_forward: ({ carriedForward }) => carriedForward,
+  total: ({ total }) => total,
+  currency: ({ currency }) => currency,
+  customer_id: ({ customerId }) => text(customerId),
+  customer_name: ({ customer }) => text(customer.name),
+  tax_id: ({ customer }) => text(customer.taxId),
+  purchase_order: ({ customer }) => text(customer.purchaseOrder),
+  due_date: ({ dueAt }) => dayAt(dueAt),
+};
+
+/** A row of a customer's statement. */
+export type Stated<Row> = { month: Month; customerId: string; currency: Currency; row: Row };
+
+const STATED: Columns<Stated<unknown>> = {
+  month: ({ month }) => month,
+  customer_id: ({ customerId }) => text(customerId),
+};
+const CURRENCY: Columns<Stated<unknown>> = { currency: ({ currency }) => currency };
+
+export const CREDIT_COLUMNS: Columns<Stated<CreditEntry>> = {
+  created_at: ({ row }) => dateTime(row.created_at),
+  id: ({ row }) => text(row.id),
+  project_id: ({ row }) => text(row.project_id),
+  kind: ({ row }) => row.kind,
+  invoice_id: ({ row }) => row.invoice_id ?? undefined,
+  job_id: ({ row }) => text(row.job_id),
+  note: ({ row }) => text(row.note),
+  amount: ({ row }) => row.amount,
+  balance: ({ row }) => row.balance,
+  ...CURRENCY,
+  ...STATED,
+  goodwill: ({ row }) => row.goodwill,
+  prepaid: ({ row }) => row.prepaid,
+  reverses: ({ row }) => text(row.reverses),
+};
+
+export const WORK_COLUMNS: Columns<Stated<WorkRow>> = {
+  ...STATED,
+  project_id: ({ row }) => text(row.project_id),
+  job_id: ({ row }) => text(row.job_id),
+  opening: ({ row }) => row.opening,
+  done: ({ row }) => row.done,
+  refunded: ({ row }) => row.refunded,
+  charged: ({ row }) => row.charged,
+  closing: ({ row }) => row.closing,
+  late: ({ row }) => row.late,
+  ...CURRENCY,
+  held: ({ row }) => text(row.held),
+};
+
+export const PAYMENT_COLUMNS: Columns<Stated<PaymentRow>> = {
+  ...STATED,
+  invoice_id: ({ row }) => row.invoice_id,
+  date: ({ row }) => dateTime(row.at),
+  belongs_to: ({ row }) => row.belongs_to,
+  status: ({ row }) => row.status,
+  source: ({ row }) => row.source,
+  paid: ({ row }) => row.paid,
+  voided: ({ row }) => row.voided,
+  ...CURRENCY,
+  note: ({ row }) => text(row.note),
+};
+
+export const STATEMENT_COLUMNS: Columns<Stated<Summary>> = {
+  ...STATED,
+  ...CURRENCY,
+  ...Object.fromEntries(
+    FIGURE_NAMES.map(([section, name]) => [
+      `${section}_${name}`,
+      ({ row }: Stated<Summary>) => Reflect.get(row.figures[section], name),
+    ]),
+  ),
+  held_jobs: ({ row }) => row.heldJobs,
+};

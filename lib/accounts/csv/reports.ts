@@ -1,0 +1,148 @@
+/* A closed month's files, each made in pieces of whole rows so that a long one can be fetched in parts. */
+import { pMapIterable } from 'p-map';
+import { formatCents, toCents } from '../../core/money/money.ts';
+import type { Month } from '../../core/months.ts';
+import type { Services } from '../../platform/services.ts';
+import type { Table } from '../../platform/table/table.ts';
+import { findInvoices, isFoundBy } from '../invoices/invoices.ts';
+import { lineKeyOf } from '../invoices/lines.ts';
+import { type ClosedInvoice, invoiceId, type Line, linePages, readInvoice } from '../ledger/closed-invoices.ts';
+import { payerIds } from '../ledger/registers.ts';
+import type { Rows } from '../month-end/roll-forward.ts';
+import { readStatement, type StoredStatement, statementRows } from '../month-end/stored.ts';
+import { type Columns, csvRows, headingRow, text } from './cells.ts';
+import {
+  CHARGE_COLUMNS,
+  CREDIT_COLUMNS,
+  INVOICE_COLUMNS,
+  PAYMENT_COLUMNS,
+  STATEMENT_COLUMNS,
+  type Stated,
+  WORK_COLUMNS,
+} from './columns.ts';
+
+interface Scope {
+  month: Month;
+  /** Undefined for every customer. */
+  customerId: string | undefined;
+}
+
+/** Given the cursor of a piece, its file begins again with that piece. */
+export interface Piece {
+  cursor: string;
+  csv: string;
+}
+
+export class BadCursor extends Error {}
+
+export interface Report<Subject = Scope> {
+  heading: string;
+  pieces(services: Services, subject: Subject, cursor: string | undefined): AsyncGenerator<Piece>;
+}
+
+const AT_ONCE = { concurrency: 16, backpressure: 32 };
+/** Up to this size an invoice's lines are read ahead, so that many small invoices do not wait on one another. */
+const SMALL_INVOICE_LINES = 1000;
+
+export const REPORTS = {
+  charges: { heading: headingRow(CHARGE_COLUMNS), pieces: chargePieces },
+  invoices: { heading: headingRow(INVOICE_COLUMNS), pieces: invoicePieces },
+  credits: rowReport('credits', CREDIT_COLUMNS),
+  work: rowReport('work', WORK_COLUMNS),
+  payments: rowReport('payments', PAYMENT_COLUMNS),
+  statement: statementReport(STATEMENT_COLUMNS, async function* (_, statement) {
+    yield [['0', statement]];
+  }),
+} satisfies Record<string, Report>;
+
+/** One invoice: its lines as in `charges`, and then the rows that lead from their sum to the amount due. */
+export const INVOICE_FILE: Report<ClosedInvoice> = {
+  heading: headingRow(CHARGE_COLUMNS),
+  async *pieces({ table }, invoice, cursor) {
+    const [id = invoiceId(invoice), firstLine] = lineCursor(cursor);
+    if (id !== invoiceId(invoice)) throw new BadCursor();
+    let last: Piece | undefined;
+    for await (const page of linePages(table, invoice, firstLine)) {
+      if (last) yield last;
+      last = linePiece(invoice, page);
+    }
+    if (!last) throw new BadCursor();
+    yield { ...last, csv: last.csv + totalRows(invoice) };
+  },
+};
+
+function totalRows(invoice: ClosedInvoice): string {
+  const { month, currency, subtotal, creditsApplied, carriedForward, total } = invoice;
+  const credits_applied = formatCents(-toCents(creditsApplied, currency), currency);
+  const shared = { month, invoice_id: invoiceId(invoice), customer_id: text(invoice.customerId), currency };
+  const amounts = { subtotal, credits_applied, carried_forward: carriedForward, amount_due: total };
+  const rows = Object.entries(amounts).map(([kind, amount]): Record<string, string> => ({ ...shared, kind, amount }));
+  const columns = Object.keys(CHARGE_COLUMNS).map((name) => [name, (row: Record<string, string>) => row[name]]);
+  return csvRows(Object.fromEntries(columns), rows);
+}
+
+async function* invoicesFrom(table: Table, scope: Scope, id: string | undefined): AsyncGenerator<ClosedInvoice> {
+  const from = id === undefined ? undefined : await readInvoice(table, id);
+  if (id !== undefined && !(from && isFoundBy(scope, from))) throw new BadCursor();
+  yield* findInvoices(table, { ...scope, from });
+}
+
+async function* invoicePieces({ table }: Services, scope: Scope, cursor: string | undefined): AsyncGenerator<Piece> {
+  for await (const invoice of invoicesFrom(table, scope, cursor))
+    yield { cursor: invoiceId(invoice), csv: csvRows(INVOICE_COLUMNS, [invoice]) };
+}
+
+function linePiece(invoice: ClosedInvoice, page: Line[]): Piece {
+  const rows = page.map((line) => ({ invoice, line }));
+  return { cursor: `${invoiceId(invoice)}~${page[0]?.id}`, csv: csvRows(CHARGE_COLUMNS, rows) };
+}
+
+/** The invoice's id and the line's key in the cursor of a piece of lines. */
+function lineCursor(cursor: string | undefined): [string?, string?] {
+  if (cursor === undefined) return [];
+  const [id = '', chargeId = ''] = cursor.split('~');
+  const firstLine = lineKeyOf(chargeId);
+  if (!firstLine) throw new BadCursor();
+  return [id, firstLine];
+}
+
+async function* chargePieces({ table }: Services, scope: Scope, cursor: string | undefined): AsyncGenerator<Piece> {
+  const [firstInvoice, firstLine] = lineCursor(cursor);
+  const open = async (invoice: ClosedInvoice) => {
+    const pages = linePages(table, invoice, invoiceId(invoice) === firstInvoice ? firstLine : undefined);
+    return { invoice, pages: invoice.lineCount > SMALL_INVOICE_LINES ? pages : await Array.fromAsync(pages) };
+  };
+  for await (const { invoice, pages } of pMapIterable(invoicesFrom(table, scope, firstInvoice), open, AT_ONCE))
+    for await (const page of pages) yield linePiece(invoice, page);
+}
+
+function rowReport<List extends keyof Rows>(list: List, columns: Columns<Stated<Rows[List][number]>>): Report {
+  return statementReport(columns, (table, statement, from) => statementRows(table, statement, list, from));
+}
+
+/** A file of what each customer's statement holds, by customer. */
+function statementReport<Row>(
+  columns: Columns<Stated<Row>>,
+  pagesOf: (table: Table, statement: StoredStatement, from?: string) => AsyncGenerator<[string, Row][]>,
+): Report {
+  async function* pieces({ table, book: { currency } }: Services, { month, customerId: only }: Scope, cursor?: string) {
+    const [first, firstKey] = cursor?.split('~') ?? [];
+    if (
+      cursor !== undefined &&
+      (!first || !firstKey || !/^[!-}]+$/.test(first + firstKey) || (only ?? first) !== first)
+    )
+      throw new BadCursor();
+    const open = async (customerId: string) => {
+      const statement = await readStatement(table, customerId, month);
+      const pages = statement ? pagesOf(table, statement, customerId === first ? firstKey : undefined) : [];
+      return { customerId, pages: await Array.fromAsync(pages) };
+    };
+    for await (const { customerId, pages } of pMapIterable(only ? [only] : payerIds(table, first), open, AT_ONCE)) {
+      for (const page of pages) {
+        const rows = page.map(([, row]) => ({ month, customerId, currency, row }));
+        yield { cursor: `${customerId}~${page[0]?.[0]}`, csv: csvRows(columns, rows) };
+      }
+    }
+  }
+  return { heading: headingRow(columns), pieces };
+}

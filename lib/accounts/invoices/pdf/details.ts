@@ -1,0 +1,98 @@
+/* The part of an invoice that says what was charged: each line, or for a long one, each job. */
+import { formatHours, sumCents } from '../../../core/money/money.ts';
+import type { Month } from '../../../core/months.ts';
+import { chargeParts, lineName } from '../../../core/settlement/charge-words.ts';
+import { SECOND_MS } from '../../../core/time.ts';
+import { counted, grouped, moneyText } from '../../../core/wording.ts';
+import type { ClosedInvoice, Line } from '../../ledger/closed-invoices.ts';
+import { dayAt } from '../../ledger/days.ts';
+import { countsOf, tallyOf } from '../../ledger/tallies.ts';
+import { lineRemark } from '../lines.ts';
+import { BODY, type Cell, FAINT, type Sheet, STRONG } from './sheet.ts';
+
+/** Past this, an invoice is summed by job. */
+const MOST_LINES = 500;
+/** Keeps the time and the size within one answer of Lambda's. Past this, the dearest jobs are listed and the rest summed. */
+const MOST_JOBS = 5000;
+
+const LINE_COLUMNS = [
+  { name: 'Job', share: 0.35 },
+  { name: 'Description', share: 0.49 },
+  { name: 'Amount', share: 0.16, side: 'right' },
+] as const;
+
+const JOB_COLUMNS = [
+  { name: 'Job', share: 0.58 },
+  { name: 'Charges', share: 0.1, side: 'right' },
+  { name: 'Hours', share: 0.14, side: 'right' },
+  { name: 'Amount', share: 0.18, side: 'right' },
+] as const;
+
+export function byProject(lines: readonly Line[]): [string, Line[]][] {
+  return [...Map.groupBy(lines, ({ project_id }) => project_id)].sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+export function drawDetails(sheet: Sheet, invoice: ClosedInvoice, lines: readonly Line[]): void {
+  const { month, currency } = invoice;
+  const table: Sheet['table'] = (...given) => {
+    sheet.gap();
+    sheet.table(...given);
+  };
+  if (lines.length <= MOST_LINES) {
+    for (const [project, own] of byProject(lines)) table(`Project ${project}`, LINE_COLUMNS, lineRows(own, month));
+    return;
+  }
+
+  const marked = lines.filter((line) => lineRemark(line, month));
+  if (marked.length > 0) {
+    const count = marked.length > MOST_LINES ? `the first ${MOST_LINES} of ${grouped(marked.length)}, ` : '';
+    table(
+      `Corrections and late charges (${count}included in the jobs below)`,
+      LINE_COLUMNS,
+      lineRows(marked.slice(0, MOST_LINES), month),
+    );
+  }
+  const jobs = [...Map.groupBy(lines, ({ job_id }) => job_id)].map(([id, own]) => ({
+    id,
+    cents: sumCents(own, currency),
+  }));
+  const dearest = jobs.sort((a, b) => Number(b.cents - a.cents)).slice(0, MOST_JOBS);
+  const listed = new Set(dearest.map(({ id }) => id));
+  for (const [project, own] of byProject(lines)) {
+    const all = [...Map.groupBy(own, ({ job_id }) => job_id)];
+    const [shown, others] = [all.filter(([id]) => listed.has(id)), all.filter(([id]) => !listed.has(id))];
+    if (others.length > 0)
+      shown.push([
+        `${counted(others.length, 'smaller job')}: the invoice's CSV lists every charge`,
+        others.flatMap(([, each]) => each),
+      ]);
+    table(
+      `Project ${project}, by job`,
+      JOB_COLUMNS,
+      shown.map(([name, each]): Cell[] => {
+        const hours = grouped(formatHours(countsOf(each.map(tallyOf)).seconds));
+        return [name, grouped(each.length), hours, moneyText(sumCents(each, currency), currency)].map((text) => [
+          [text, BODY],
+        ]);
+      }),
+    );
+  }
+}
+
+function lineRows(lines: readonly Line[], month: Month): Cell[][] {
+  return lines.map((line) => {
+    const parts = chargeParts(line).map(({ quantity, price }) => `${quantity} at ${price}`);
+    const when = `${dayAt(line.created_at * SECOND_MS)}, ${line.reason.replace('_', ' ')}, ${line.id}`;
+    const remarks = [lineRemark(line, month)].filter(Boolean);
+    return [
+      [[line.job_id, BODY]],
+      [
+        [lineName(line), BODY],
+        ...parts.map((part): Cell[0] => [part, BODY]),
+        ...remarks.map((remark): Cell[0] => [remark, STRONG]),
+        [when, FAINT],
+      ],
+      [[moneyText(line.amount, line.currency), BODY]],
+    ];
+  });
+}

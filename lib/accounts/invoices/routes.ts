@@ -1,0 +1,134 @@
+import { pMapIterable } from 'p-map';
+import * as z from 'zod';
+import { payerFilter, requiredPayer, scopeFields } from '../../customers/scope.ts';
+import { ApiError } from '../../platform/http/errors.ts';
+import { badCursor, listOf, listSchema, pageOf, paging } from '../../platform/http/lists.ts';
+import { type Route, route } from '../../platform/http/route.ts';
+import { BinaryResponse, csvAnswer, partSchema } from '../csv/answer.ts';
+import { INVOICE_FILE } from '../csv/reports.ts';
+import { type ClosedInvoice, invoiceId, readInvoice, readLines } from '../ledger/closed-invoices.ts';
+import { readSellers } from '../ledger/parties.ts';
+import { ownInvoice } from './access.ts';
+import { findInvoices, invoiceObject, isFoundBy } from './invoices.ts';
+import { lineKeyOf, lineObject } from './lines.ts';
+import { previewInvoice } from './preview.ts';
+import { type Invoice, invoiceLineSchema, invoicePreviewSchema, invoiceSchema, monthSchema } from './schemas.ts';
+
+const READS_AT_ONCE = 8;
+
+const paymentField = z.enum(['true', 'false']).default('false').describe('Add the payment status');
+
+export const invoiceRoutes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/billing/invoices',
+    summary: 'List closed invoices, newest month first. A page of long invoices holds fewer than limit',
+    access: 'customer',
+    query: z.strictObject({
+      ...paging,
+      ...scopeFields,
+      month: monthSchema.optional(),
+      lines: z.enum(['true', 'false']).default('true'),
+      payment: paymentField,
+    }),
+    response: listSchema(invoiceSchema),
+    async handle(request) {
+      const { services, query } = request;
+      const { after, limit, month, lines } = query;
+      const filter = { customerId: await payerFilter(request, query), month };
+      const from = after === undefined ? undefined : await readInvoice(services.table, after);
+      if (after !== undefined && !(from && isFoundBy(filter, from))) throw badCursor(after);
+      const found: ClosedInvoice[] = [];
+      for await (const invoice of findInvoices(services.table, { ...filter, from }))
+        if (invoiceId(invoice) !== after && found.push(invoice) > limit) break;
+      const read = (invoice: ClosedInvoice): Promise<Invoice> =>
+        invoiceObject(services, invoice, { lines: lines === 'true', payment: query.payment === 'true' });
+      return listOf(pMapIterable(found, read, { concurrency: lines === 'true' ? READS_AT_ONCE : limit + 1 }), limit);
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/invoices/preview',
+    summary: 'The invoice that an open month would get if nothing more were charged',
+    access: 'customer',
+    query: z.strictObject({ ...scopeFields, month: monthSchema.optional() }),
+    response: invoicePreviewSchema,
+    async handle(request) {
+      const { month } = request.query;
+      const preview = await previewInvoice(request.services, await requiredPayer(request, request.query), month);
+      if (preview) return preview;
+      throw new ApiError(
+        400,
+        'month_closed',
+        `month ("${month}") has closed. See /billing/invoices?month=${month}.`,
+        'month',
+      );
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/invoices/{id}',
+    summary: 'An invoice, with its first 1,000 lines',
+    access: 'customer',
+    query: z.strictObject({ payment: paymentField }),
+    response: invoiceSchema,
+    handle: async (request) =>
+      invoiceObject(request.services, await ownInvoice(request), {
+        lines: true,
+        payment: request.query.payment === 'true',
+      }),
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/invoices/{id}/lines',
+    summary: "All of an invoice's lines, by job and then in the order in which they were charged",
+    access: 'customer',
+    query: z.strictObject(paging),
+    response: listSchema(invoiceLineSchema),
+    async handle(request) {
+      const { after = '', limit } = request.query;
+      const invoice = await ownInvoice(request);
+      const lines = await readLines(request.services.table, invoice, limit + 2, lineKeyOf(after));
+      return pageOf({ entries: lines, show: (line) => lineObject(line, invoice.month) }, request.query);
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/invoices/{id}/pdf',
+    summary: 'An invoice as a PDF that can be sent. A long one is summed by job',
+    access: 'customer',
+    response: z.string(),
+    contentType: 'application/pdf',
+    howToNarrow: "Fetch the invoice's CSV, which comes in parts.",
+    async handle(request) {
+      const { table } = request.services;
+      const invoice = await ownInvoice(request);
+      // Loaded on first use, so that no other request waits for the library.
+      const [{ invoicePdf }, lines] = await Promise.all([import('./pdf/invoice-pdf.ts'), readLines(table, invoice)]);
+      const seller = invoice.seller ?? (await readSellers(table))?.first ?? null;
+      return new BinaryResponse((await invoicePdf({ ...invoice, seller }, lines)).toString('base64'), {
+        'content-type': 'application/pdf',
+        'content-disposition': `attachment; filename="${invoiceId(invoice)}.pdf"`,
+        ...(!seller && { 'x-warning': 'It names no seller. Once an operator has run "seller set", it will.' }),
+      });
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/invoices/{id}/csv',
+    summary: 'An invoice as CSV: its lines, and then its subtotal, credit and amount due. In parts if asked',
+    access: 'customer',
+    query: z.strictObject({ part: partSchema }),
+    response: z.string(),
+    contentType: 'text/csv',
+    async handle(request) {
+      const invoice = await ownInvoice(request);
+      return csvAnswer(request, INVOICE_FILE, invoice, invoiceId(invoice));
+    },
+  }),
+];

@@ -1,0 +1,56 @@
+import { wholeNumber } from '../../core/events/fields.ts';
+import { newCustomerSchema } from '../../customers/schemas.ts';
+import { ApiError, badParameter } from '../../platform/http/errors.ts';
+import { type Route, route } from '../../platform/http/route.ts';
+import { DAYS_UNTIL_DUE, readSellers, type Seller, setSeller } from '../ledger/parties.ts';
+import { sellerFields } from './invoices.ts';
+import { type SellerObject, sellerSchema, textSchema } from './schemas.ts';
+
+function sellerObject(seller: Seller): SellerObject {
+  return { object: 'billing.seller', ...sellerFields(seller), days_until_due: seller.daysUntilDue };
+}
+
+export const sellerRoutes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/billing/seller',
+    summary: 'Whom invoices are from, and how to pay them',
+    access: 'operator',
+    response: sellerSchema,
+    async handle({ services }) {
+      const sellers = await readSellers(services.table);
+      if (sellers) return sellerObject(sellers.current);
+      throw new ApiError(
+        404,
+        'not_found',
+        'No seller has been set, so invoices name none. Set one: seller set --name NAME',
+      );
+    },
+  }),
+
+  route({
+    method: 'POST',
+    path: '/billing/seller',
+    summary: 'Set the seller for invoices that close from now on. A field that is left out keeps its value',
+    access: 'operator',
+    body: newCustomerSchema
+      .pick({ name: true, address: true, email: true, tax_id: true })
+      .extend({
+        payment_instructions: textSchema.nullable().describe('How to pay, such as a bank account'),
+        days_until_due: wholeNumber(0, 365).describe('For a customer with no terms of its own. 30 by default'),
+      })
+      .partial(),
+    response: sellerSchema,
+    async handle({ services: { table }, body }) {
+      const before = (await readSellers(table))?.current;
+      const unset = { address: null, email: null, tax_id: null, payment_instructions: null };
+      const given = { ...(before ? sellerObject(before) : unset), ...body };
+      const { name, address = null, email = null, tax_id = null, payment_instructions = null } = given;
+      if (name === undefined) throw badParameter('name', 'name is missing. A seller needs one.');
+      const daysUntilDue = given.days_until_due ?? DAYS_UNTIL_DUE;
+      const seller = { name, address, email, taxId: tax_id, paymentInstructions: payment_instructions, daysUntilDue };
+      await setSeller(table, seller);
+      return sellerObject(seller);
+    },
+  }),
+];

@@ -1,0 +1,32 @@
+import { DAY_MS, wholeSeconds } from '../../core/time.ts';
+
+/** A UTC day, such as `2026-01-05`. Days sort as text, and begin with their year and month. */
+export type Day = string;
+
+/** Both ends are included. */
+export interface Days {
+  from: Day;
+  to: Day;
+}
+
+export const ALL_DAYS: Days = { from: '2000-01-01', to: '2100-12-31' };
+
+export function dayAt(ms: number): Day {
+  return new Date(ms).toISOString().slice(0, 10);
+}
+
+/** The days of a year (`2026`), a month (`2026-01`) or a day. */
+export function daysOf(period: string): Days {
+  const [year = 0, month = 12, day] = period.split('-').map(Number);
+  return { from: dayAt(Date.parse(period)), to: day ? period : dayAt(Date.UTC(year, month, 0)) };
+}
+
+/** The days that are in both. There are none where `from` is after `to`. */
+export function overlapOf(a: Days, b: Days): Days {
+  return { from: [a.from, b.from].sort()[1] as Day, to: [a.to, b.to].sort()[0] as Day };
+}
+
+/** In Unix seconds: the first of the days, and the first after them. */
+export function secondsOf({ from, to }: Days): [number, number] {
+  return [wholeSeconds(Date.parse(from)), wholeSeconds(Date.parse(to) + DAY_MS)];
+}

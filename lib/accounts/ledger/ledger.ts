@@ -1,0 +1,57 @@
+import type { Charge } from '../../core/settlement/charge.ts';
+import type { Owner } from '../../platform/http/access.ts';
+import { dataOf, documentItem } from '../../platform/table/documents.ts';
+import { LAST, padded } from '../../platform/table/sort-keys.ts';
+import { itemsOf, type Key, type Query, type Table } from '../../platform/table/table.ts';
+
+/** Past every charge's date. */
+export const END_OF_TIME_SECONDS = 10 ** 10 - 1;
+
+/** The customer that pays a charge. Before there were customers, each project paid for itself. */
+export function payerOfCharge(charge: Pick<Charge, 'project_id'> & { customer_id?: string | undefined }): string {
+  return charge.customer_id ?? charge.project_id;
+}
+
+/** The same for a job. Null until it is known. */
+export function payerOfJob({ projectId, customerId = projectId }: Owner): string | null {
+  return customerId;
+}
+
+function timeKey(seconds: number): string {
+  return `charge#${padded(seconds, 10)}`;
+}
+
+export function ledgerKey(charge: Charge): Key {
+  const sk = `${timeKey(charge.created_at)}#${charge.job_id}#${padded(charge.sequence, 9)}`;
+  return { pk: `ledger#${payerOfCharge(charge)}`, sk };
+}
+
+/** Enters a charge in its customer's ledger. Idempotent. */
+export async function postCharge(table: Table, charge: Charge): Promise<void> {
+  await table.put(documentItem(ledgerKey(charge), charge), 'absent');
+}
+
+/** The ledger's entry for a job's charge, if it has one. */
+export async function postedCharge(table: Table, charge: Charge): Promise<Charge | undefined> {
+  const item = await table.get(ledgerKey(charge));
+  return item && dataOf<Charge>(item);
+}
+
+/** Finds a customer's charges dated from `fromSeconds` up to, and not including, `beforeSeconds`; oldest first. */
+export function ledgerQuery(customerId: string, fromSeconds: number, beforeSeconds: number) {
+  return {
+    partition: `ledger#${customerId}`,
+    between: [timeKey(fromSeconds), timeKey(beforeSeconds - 1) + LAST],
+  } satisfies Query;
+}
+
+export async function* ledgerCharges(
+  table: Table,
+  customerId: string,
+  fromSeconds: number,
+  beforeSeconds: number,
+): AsyncGenerator<Charge> {
+  if (fromSeconds >= beforeSeconds) return;
+  for await (const item of itemsOf(table, ledgerQuery(customerId, fromSeconds, beforeSeconds)))
+    yield dataOf<Charge>(item);
+}

@@ -1,0 +1,58 @@
+/* Long lists that never change, such as an invoice's lines: sorted, and stored as compressed pages. */
+
+import { createHash } from 'node:crypto';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { dataOf, documentItem } from '../../platform/table/documents.ts';
+import { LAST } from '../../platform/table/sort-keys.ts';
+import { itemsOf, type Table } from '../../platform/table/table.ts';
+import { mapToTheirEnd } from '../../platform/to-their-end.ts';
+
+const ROWS_A_PAGE = 200;
+/** So that a page fits in an item even if it does not compress. */
+const BYTES_A_PAGE = 250_000;
+const PAGES_AT_ONCE = 8;
+
+/**
+ * Stores rows, given in the order of `keyOf`, and returns their partition. It is named by a hash of the content, so
+ * concurrent writers never overwrite each other's pages.
+ */
+export async function storeRows<Row>(table: Table, rows: readonly Row[], keyOf: (row: Row) => string): Promise<string> {
+  const hash = createHash('sha256');
+  const pages: { lastKey: string; bytes: number; texts: string[] }[] = [];
+  for (const row of rows) {
+    const text = JSON.stringify(row);
+    const bytes = Buffer.byteLength(text);
+    let page = pages.at(-1);
+    if (!page || page.texts.length === ROWS_A_PAGE || page.bytes + bytes > BYTES_A_PAGE) {
+      page = { lastKey: '', bytes: 0, texts: [] };
+      pages.push(page);
+    }
+    page.lastKey = keyOf(row);
+    page.bytes += bytes;
+    page.texts.push(text);
+    hash.update(text);
+  }
+  const pk = `lines#${hash.digest('hex')}`;
+  await mapToTheirEnd(
+    pages,
+    ({ lastKey, texts }) =>
+      table.put(documentItem({ pk, sk: lastKey }, gzipSync(`[${texts}]`).toString('base64')), 'absent'),
+    { concurrency: PAGES_AT_ONCE },
+  );
+  return pk;
+}
+
+/** Stored rows, a page at a time, from the key `from` on. `wanted` says about how many will be read. */
+export async function* rowPages<Row>(
+  table: Table,
+  partition: string,
+  keyOf: (row: Row) => string,
+  from = '!',
+  wanted?: number,
+): AsyncGenerator<Row[]> {
+  const size = wanted && wanted < Infinity && { pageSize: Math.ceil(wanted / ROWS_A_PAGE) + 1 };
+  for await (const item of itemsOf(table, { partition, between: [from, LAST], ...size })) {
+    const page: Row[] = JSON.parse(gunzipSync(Buffer.from(dataOf<string>(item), 'base64')).toString());
+    yield page.filter((row) => keyOf(row) >= from);
+  }
+}

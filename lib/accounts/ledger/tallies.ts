@@ -1,0 +1,37 @@
+import { type Cents, type Currency, formatCents, sumCents } from '../../core/money/money.ts';
+import type { Charge } from '../../core/settlement/charge.ts';
+
+/** The sum of the charges that share a project, a model and a kind. */
+export interface Tally extends Pick<Charge, 'project_id' | 'model' | 'kind' | 'amount'> {
+  seconds: number;
+  count: number;
+}
+
+export function tallyOf(charge: Charge): Tally {
+  const { project_id, model, kind, amount } = charge;
+  return { project_id, model, kind, amount, seconds: charge.kind === 'compute' ? charge.seconds : 0, count: 1 };
+}
+
+/** One tally for each project, model and kind, in a fixed order. */
+export function merged(tallies: readonly Tally[], currency: Currency): Tally[] {
+  const groups = Map.groupBy(tallies, ({ project_id, model, kind }) => `${project_id} ${kind} ${model}`);
+  return [...groups]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([, group]) => ({
+      ...(group[0] as Tally),
+      amount: formatCents(sumCents(group, currency), currency),
+      ...countsOf(group),
+    }));
+}
+
+export function countsOf(tallies: readonly Tally[]): Pick<Tally, 'seconds' | 'count'> {
+  return {
+    seconds: tallies.reduce((sum, { seconds }) => sum + seconds, 0),
+    count: tallies.reduce((sum, { count }) => sum + count, 0),
+  };
+}
+
+export function centsOfKind(tallies: readonly Tally[], kind: string, currency: Currency): Cents {
+  const ofKind = tallies.filter((tally) => tally.kind === kind);
+  return sumCents(ofKind, currency);
+}

@@ -1,0 +1,94 @@
+import { addMonths, type Month, nextToClose } from '../../core/months.ts';
+import type { Services } from '../../platform/services.ts';
+import { documentItem, readDocument } from '../../platform/table/documents.ts';
+import { mapToTheirEnd } from '../../platform/to-their-end.ts';
+import { readCalendar } from '../ledger/calendar.ts';
+import { checkTotals } from '../ledger/check-totals.ts';
+import { type ClosedInvoice, fileInvoice, readLines } from '../ledger/closed-invoices.ts';
+import { enrolCustomer } from '../ledger/enrolment.ts';
+import { amendInvoicingState, type InvoicingState, invoicesIn, readInvoicingState } from '../ledger/invoicing-state.ts';
+import { isPayer, payerIds } from '../ledger/registers.ts';
+import { type Candidate, candidatesFrom } from './accruals.ts';
+import { type Summary, sumSummaries } from './figures.ts';
+import { rollForward } from './roll-forward.ts';
+import { endOf, readStatement, storeStatement } from './stored.ts';
+
+export const CUSTOMERS_AT_ONCE = 25;
+
+/**
+ * Stores the statement of each month that has closed and has none, oldest first. Each starts from the stored one before
+ * it, so they roll forward whoever writes them. Months that closed in format 1 get theirs in the same way.
+ */
+export async function storeStatements(services: Services, customerId: string): Promise<InvoicingState> {
+  const { table, settings, book } = services;
+  const state = await readInvoicingState(table, customerId);
+  const { closedThrough, statedThrough, knownSince } = state;
+  if (closedThrough === null || statedThrough === closedThrough) return state;
+
+  const invoices = new Map<Month, ClosedInvoice>();
+  for await (const invoice of invoicesIn(table, state)) {
+    if (invoice.month <= (statedThrough ?? '')) break;
+    invoices.set(invoice.month, invoice);
+  }
+  const firstKnown = knownSince === null ? [] : [nextToClose(knownSince, settings.closeAfterSeconds)];
+  const [first = closedThrough] = statedThrough
+    ? [addMonths(statedThrough, 1)]
+    : [...firstKnown, ...invoices.keys()].sort();
+  let candidates: Candidate[] | undefined;
+  for (let month = first; month <= closedThrough; month = addMonths(month, 1)) {
+    if (await readStatement(table, customerId, month)) continue;
+    candidates ??= await candidatesFrom(table, customerId, month);
+    const invoice = invoices.get(month);
+    const lines = invoice ? await readLines(table, invoice) : [];
+    for (const dated of invoice?.chargeMonths ?? []) await auditTotals(services, customerId, dated);
+    const before = await endOf(table, customerId, addMonths(month, -1), book.currency);
+    const statement = await rollForward(services, before, { customerId, month, invoice, lines, candidates });
+    await storeStatement(table, customerId, month, statement);
+  }
+  return amendInvoicingState(services, customerId, (current) =>
+    (current.statedThrough ?? '') < closedThrough ? { ...current, statedThrough: closedThrough } : undefined,
+  );
+}
+
+async function auditTotals(services: Services, customerId: string, month: Month): Promise<void> {
+  const periods = await checkTotals(services, customerId, month);
+  if (periods.length === 0) return;
+  services.log.error('Totals differed from the ledger, and will be summed again', { customer_id: customerId, periods });
+  services.metrics.count('AuditMismatches');
+}
+
+/** Whether a month has closed for a customer. If so, its statement is stored, unless it is from before the customer's first. */
+export async function hasClosedFor(services: Services, customerId: string, month: Month): Promise<boolean> {
+  const { table } = services;
+  let state = await readInvoicingState(table, customerId);
+  if (state.closedThrough === null && month <= ((await readCalendar(table)).closedThrough ?? '')) {
+    // Whoever is not registered yet will find the month closed, and reading must not make it a customer.
+    if (!(await isPayer(table, customerId))) return true;
+    state = await enrolCustomer(services, customerId);
+  }
+  if (month > (state.closedThrough ?? '')) return false;
+  // The closing may have stopped before it filed its invoice, and the month's files would then lack it.
+  if (state.unfiled && state.latest) await fileInvoice(table, state.latest);
+  if (month > (state.statedThrough ?? '')) await storeStatements(services, customerId);
+  return true;
+}
+
+/** The sum of all customers' statements, once the month has closed for every one. Its first reader stores it. */
+export async function closedForAll(services: Services, month: Month): Promise<Summary | undefined> {
+  const { table, book } = services;
+  const key = { pk: 'statements', sk: month };
+  const [stored, { closedThrough }] = await Promise.all([readDocument<Summary>(table, key), readCalendar(table)]);
+  if (stored || month > (closedThrough ?? '')) return stored?.data;
+  const summariesOf = async (customerId: string): Promise<Summary[] | undefined> =>
+    (await hasClosedFor(services, customerId, month))
+      ? [(await readStatement(table, customerId, month)) ?? []].flat()
+      : undefined;
+  const summaries = await mapToTheirEnd(payerIds(table), summariesOf, { concurrency: CUSTOMERS_AT_ONCE });
+  if (summaries.includes(undefined)) return undefined;
+  const summary = sumSummaries(
+    summaries.flatMap((each) => each ?? []),
+    book.currency,
+  );
+  await table.put(documentItem(key, summary), 'absent');
+  return summary;
+}

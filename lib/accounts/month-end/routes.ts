@@ -1,0 +1,130 @@
+import * as z from 'zod';
+import { wholeNumber } from '../../core/events/fields.ts';
+import { type Month, monthAt } from '../../core/months.ts';
+import { SECOND_MS, wholeSeconds } from '../../core/time.ts';
+import { refuseUnknownName } from '../../customers/known-names.ts';
+import { payerFilter, scopeFields, scopeOf } from '../../customers/scope.ts';
+import { findOwnRecord } from '../../jobs/routes/access.ts';
+import { ApiError, badParameter } from '../../platform/http/errors.ts';
+import { listOf, listSchema, pageOf, paging } from '../../platform/http/lists.ts';
+import { type Route, route } from '../../platform/http/route.ts';
+import type { Services } from '../../platform/services.ts';
+import { csvAnswer, partSchema } from '../csv/answer.ts';
+import { dateTime } from '../csv/cells.ts';
+import { REPORTS } from '../csv/reports.ts';
+import { accrualSchema, type Closing, closingSchema, monthSchema } from '../invoices/schemas.ts';
+import { amendCalendar, type Calendar, readCalendar } from '../ledger/calendar.ts';
+import { payerOfJob } from '../ledger/ledger.ts';
+import { accrualList } from './accrual-list.ts';
+import { closedForAll, hasClosedFor } from './closed.ts';
+import { monthStatementSchema } from './schemas.ts';
+import { closesAt, monthStatement } from './statements.ts';
+
+const LONGEST_HOLD_SECONDS = 30 * 86_400;
+const ONE_CUSTOMER =
+  'Ask again, as what was worked out for closed months is kept; or ask for one customer with customer_id or project_id.';
+
+async function monthOpen(services: Services, month: Month): Promise<ApiError> {
+  const at = await closesAt(services, month);
+  const when =
+    at > services.now()
+      ? `It closes at ${dateTime(wholeSeconds(at))} UTC`
+      : 'It closes at the next reconciliation, if there is anything to close';
+  const message = `${month} is still open, so it has no files yet. ${when}. Until then, see its statement or an invoice's preview.`;
+  return new ApiError(409, 'month_open', message, 'month');
+}
+
+function closingObject({ closedThrough, heldUntil }: Calendar, now: number): Closing {
+  const held_until = heldUntil > now ? wholeSeconds(heldUntil) : null;
+  return { object: 'billing.closing', closed_through: closedThrough, held_until };
+}
+
+export const monthRoutes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/billing/statement',
+    summary: 'A month from opening to closing figures: work, charges, invoices, credit and what is owed',
+    access: 'customer',
+    query: z.strictObject({ month: monthSchema, ...scopeFields }),
+    response: monthStatementSchema,
+    howToNarrow: ONE_CUSTOMER,
+    async handle(request) {
+      const { services, query } = request;
+      const customerId = await payerFilter(request, query);
+      await refuseUnknownName(request, query);
+      if (query.month > monthAt(services.now())) throw badParameter('month', `month ("${query.month}") has not begun.`);
+      return monthStatement(services, customerId, query.month);
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/accruals',
+    summary: "Work accrued and not yet charged at a month's end, by customer and job. Fixed once the month closes",
+    access: 'project',
+    query: z.strictObject({ ...paging, month: monthSchema, ...scopeFields }),
+    response: listSchema(accrualSchema),
+    howToNarrow: ONE_CUSTOMER,
+    async handle(request) {
+      const { after, limit, month } = request.query;
+      const scope = await scopeOf(request, request.query);
+      await refuseUnknownName(request, request.query);
+      if (after === undefined) return listOf(accrualList(request.services, month, scope), limit);
+      const record = await findOwnRecord(request, after);
+      // A job that has been rebilled may be listed under a customer that it no longer has, so it is searched for.
+      const customerId = record && !record.state.remedied?.billedFrom && payerOfJob(record);
+      if (!customerId)
+        return pageOf({ entries: accrualList(request.services, month, scope), show: (each) => each }, request.query);
+      return listOf(accrualList(request.services, month, scope, { customerId, jobId: after }), limit);
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/export',
+    summary: "One of a closed month's files, as CSV: whole, or in parts if asked",
+    access: 'customer',
+    query: z.strictObject({
+      month: monthSchema,
+      ...scopeFields,
+      report: z.enum(Object.keys(REPORTS) as (keyof typeof REPORTS)[]).default('charges'),
+      part: partSchema,
+    }),
+    response: z.string(),
+    contentType: 'text/csv',
+    howToNarrow: ONE_CUSTOMER,
+    async handle(request) {
+      const { services, query } = request;
+      const { month, report } = query;
+      const customerId = await payerFilter(request, query);
+      await refuseUnknownName(request, query);
+      const isClosed = await (customerId === undefined
+        ? closedForAll(services, month)
+        : hasClosedFor(services, customerId, month));
+      if (!isClosed) throw await monthOpen(services, month);
+      return csvAnswer(request, REPORTS[report], { month, customerId }, `${report}-${month}`);
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/closing',
+    summary: 'The last month that has closed, and whether closing is held',
+    access: 'operator',
+    response: closingSchema,
+    handle: async ({ services: { table, now } }) => closingObject(await readCalendar(table), now()),
+  }),
+
+  route({
+    method: 'POST',
+    path: '/billing/closing',
+    summary: 'Let no further month close for a while, as when history is being loaded. 0 ends the hold',
+    access: 'operator',
+    body: z.strictObject({ hold_seconds: wholeNumber(0, LONGEST_HOLD_SECONDS) }),
+    response: closingSchema,
+    async handle({ services: { table, now }, body: { hold_seconds } }) {
+      const heldUntil = hold_seconds && now() + hold_seconds * SECOND_MS;
+      return closingObject(await amendCalendar(table, () => ({ heldUntil })), now());
+    },
+  }),
+];

@@ -1,0 +1,75 @@
+/* A closed month's statement and its rows, as they are stored. They are written once. */
+
+import type { Currency } from '../../core/money/money.ts';
+import type { Month } from '../../core/months.ts';
+import { documentItem, readDocument } from '../../platform/table/documents.ts';
+import { padded } from '../../platform/table/sort-keys.ts';
+import type { Key, Table } from '../../platform/table/table.ts';
+import { allToTheirEnd } from '../../platform/to-their-end.ts';
+import { invoicingPartition } from '../ledger/closed-invoices.ts';
+import { rowPages, storeRows } from '../ledger/rows.ts';
+import { beforeFirstMonth, type MonthEnd, type Rows } from './roll-forward.ts';
+
+export interface StoredStatement extends Omit<MonthEnd, 'rows'> {
+  /** The partition of each list of rows that is not empty. */
+  runs: Partial<Record<keyof Rows, string>>;
+}
+
+/** A row under the key that it is found by: its job's id, or its place in the list. */
+export type Keyed<List extends keyof Rows> = [key: string, row: Rows[List][number]];
+
+function keyOf(customerId: string, month: Month): Key {
+  return { pk: invoicingPartition(customerId), sk: `statement#${month}` };
+}
+
+/** Undefined while the month is open, and for one before the customer's first. */
+export async function readStatement(
+  table: Table,
+  customerId: string,
+  month: Month,
+): Promise<StoredStatement | undefined> {
+  return (await readDocument<StoredStatement>(table, keyOf(customerId, month)))?.data;
+}
+
+/** Of concurrent writers, the first wins. */
+export async function storeStatement(
+  table: Table,
+  customerId: string,
+  month: Month,
+  { rows, ...statement }: MonthEnd & { rows: Rows },
+): Promise<void> {
+  const byJob = ({ job_id }: { job_id: string }): string => job_id;
+  const byPlace = (_: unknown, index: number): string => padded(index, 9);
+  const runs: StoredStatement['runs'] = {};
+  async function store<Row>(list: keyof Rows, each: Row[], key: (row: Row, index: number) => string): Promise<void> {
+    const keyed = each.map((row, index) => [key(row, index), row] as const);
+    if (keyed.length > 0) runs[list] = await storeRows(table, keyed, ([first]) => first);
+  }
+  await allToTheirEnd([
+    store('accruals', rows.accruals, byJob),
+    store('work', rows.work, byJob),
+    store('credits', rows.credits, byPlace),
+    store('payments', rows.payments, byPlace),
+  ]);
+  await table.put(documentItem(keyOf(customerId, month), { ...statement, runs }), 'absent');
+}
+
+/** One of a statement's lists, a page at a time, from the key `from` on. */
+export async function* statementRows<List extends keyof Rows>(
+  table: Table,
+  statement: StoredStatement | undefined,
+  list: List,
+  from?: string,
+  wanted?: number,
+): AsyncGenerator<Keyed<List>[]> {
+  const run = statement?.runs[list];
+  if (run) yield* rowPages<Keyed<List>>(table, run, ([key]) => key, from, wanted);
+}
+
+/** What the month after a closed one starts from. */
+export async function endOf(table: Table, customerId: string, month: Month, currency: Currency): Promise<MonthEnd> {
+  const statement = await readStatement(table, customerId, month);
+  if (!statement) return beforeFirstMonth(currency);
+  const pages = await Array.fromAsync(statementRows(table, statement, 'accruals'));
+  return { ...statement, rows: { accruals: pages.flat().map(([, accrual]) => accrual) } };
+}

@@ -1,0 +1,78 @@
+import { type Cents, type Currency, formatCents, sumCents, toCents } from '../../core/money/money.ts';
+import { boundsOf, type Month } from '../../core/months.ts';
+import type { Charge } from '../../core/settlement/charge.ts';
+import type { Services } from '../../platform/services.ts';
+import { belongsTo } from '../invoices/lines.ts';
+import type { Accrual } from '../invoices/schemas.ts';
+import type { Line } from '../ledger/closed-invoices.ts';
+import { accrualsOf, type Candidate, isRefund, jobIdsAt, paidForWork } from './accruals.ts';
+
+/** One job's work through a month: opening + done − refunded − charged = closing. */
+export interface WorkRow extends Record<'opening' | 'done' | 'refunded' | 'charged' | 'late' | 'closing', string> {
+  job_id: string;
+  project_id: string;
+  held: string;
+}
+
+interface MonthOfWork {
+  customerId: string;
+  month: Month;
+  /** The accruals of the month before. */
+  opening: readonly Accrual[];
+  /** The charges that count in this month: those on its invoice, or bound for it. */
+  lines: readonly Line[];
+  candidates: readonly Candidate[];
+}
+
+/** A month's closing accruals, and a row for each job that has an accrual at either end or a charge. Both go by job. */
+export async function workOf(
+  services: Services,
+  given: MonthOfWork,
+): Promise<{ accruals: Accrual[]; work: WorkRow[] }> {
+  const { customerId, month, candidates } = given;
+  const { currency } = services.book;
+  const opening = new Map(given.opening.map((accrual) => [accrual.job_id, accrual]));
+  const linesOf = Map.groupBy(given.lines, ({ job_id }) => job_id);
+
+  // Going by invoices and not by dates, a charge that just missed this one stays accrued until its own.
+  const chargedOf = (jobId: string, charges: Charge[]): Cents => {
+    const lines = linesOf.get(jobId) ?? [];
+    const listed = new Set(lines.map(({ id }) => id));
+    const earlier = charges.filter(({ id, created_at }) => created_at < boundsOf(month)[0] && !listed.has(id));
+    const before = opening.get(jobId);
+    return (before ? toCents(before.charged, currency) : paidForWork(earlier, currency)) + paidForWork(lines, currency);
+  };
+  const jobIds = [...new Set([...jobIdsAt(candidates, month), ...opening.keys()])].sort();
+  const accruals = await Array.fromAsync(accrualsOf(services, { customerId, month, jobIds }, chargedOf));
+
+  const closing = new Map(accruals.map((accrual) => [accrual.job_id, accrual]));
+  const everyJob = [...new Set([...opening.keys(), ...linesOf.keys(), ...closing.keys()])].sort();
+  const work = everyJob.map((id) =>
+    workRow(id, opening.get(id), linesOf.get(id) ?? [], closing.get(id), month, currency),
+  );
+  return { accruals, work };
+}
+
+function workRow(
+  job_id: string,
+  before: Accrual | undefined,
+  lines: Line[],
+  after: Accrual | undefined,
+  month: Month,
+  currency: Currency,
+): WorkRow {
+  const [opening, closing] = [toCents(before?.accrued ?? '0', currency), toCents(after?.accrued ?? '0', currency)];
+  const late = lines.filter((line) => belongsTo(line) < month);
+  const text = (cents: Cents): string => formatCents(cents, currency);
+  return {
+    job_id,
+    project_id: (after ?? lines.at(-1) ?? before)?.project_id ?? '',
+    opening: text(opening),
+    done: text(closing - opening + paidForWork(lines, currency)),
+    refunded: text(-sumCents(lines.filter(isRefund), currency)),
+    charged: text(sumCents(lines, currency)),
+    late: text(sumCents(late, currency)),
+    closing: text(closing),
+    held: after?.held.join(' ') ?? '',
+  };
+}

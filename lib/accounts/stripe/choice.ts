@@ -1,0 +1,53 @@
+/*
+ * Which Stripe invoice is an invoice's one and only. Idempotency keys cannot promise that: Stripe may forget one after a
+ * day, and replays a 500 under it. So each try fills a draft of its own, a conditional write chooses one draft, and only
+ * that one is ever finalized. Another is chosen only once the first is known to collect nothing.
+ */
+import type Stripe from 'stripe';
+import { amendDelivery, readDelivery } from '../../notifications/deliveries.ts';
+import { accountInWords, isSameAccount } from './account.ts';
+import { makeDraft, type Sending } from './drafts.ts';
+import { StripeProblem, unlessMissing } from './problems.ts';
+import { messageFor, type StripeWork } from './work.ts';
+
+/** The chosen invoice as Stripe has it now. Undefined if none is chosen, or if it was gone and has been given up. */
+export async function findChosen(sending: Sending): Promise<Stripe.Invoice | undefined> {
+  const { table, stripe, account, invoice } = sending;
+  const work = (await readDelivery<StripeWork>(table, messageFor(invoice)))?.work;
+  if (!work?.chosen) return undefined;
+  const theirs = await unlessMissing(stripe.invoices.retrieve(work.chosen));
+  if (theirs) {
+    if (!work.account || work.abandoned) await choose(sending, work.chosen, { account, abandoned: undefined });
+    return theirs;
+  }
+  checkIsGone(sending, work);
+  await choose(sending, work.chosen, { chosen: null, account: undefined, outcome: undefined });
+  return undefined;
+}
+
+/** A 404 means "deleted" only in the mode and account where the invoice was made. */
+function checkIsGone({ account, invoice }: Sending, { chosen, account: madeIn, abandoned }: StripeWork): void {
+  if (madeIn && (!madeIn.livemode || isSameAccount(madeIn, account))) return;
+  if (abandoned === chosen && account.livemode) return;
+  const cause = madeIn
+    ? `It was made in ${accountInWords(madeIn)}. Put that account's key back in the secret, or void it there`
+    : 'It was made before modes were recorded, perhaps with a test key. Look it up in Stripe. If it is live, put its key in the secret. If not, set a live key';
+  throw new StripeProblem(
+    `The key, which is for ${accountInWords(account)}, does not find ${chosen}. ${cause} and POST /v1/billing/invoices/${messageFor(invoice).id}/stripe/resend.`,
+  );
+}
+
+/** Makes a draft and chooses it, unless another invocation chooses its own first. */
+export async function chooseNewDraft(sending: Sending): Promise<void> {
+  const own = await makeDraft(sending);
+  const work = await choose(sending, null, { chosen: own, account: sending.account });
+  if (work?.chosen !== own) await unlessMissing(sending.stripe.invoices.del(own));
+}
+
+/** Compare-and-set on the chosen invoice. Returns the work as it is stored afterwards. */
+async function choose({ table, invoice }: Sending, from: string | null, change: Partial<StripeWork>) {
+  const after = await amendDelivery<StripeWork>(table, messageFor(invoice), ({ work }) =>
+    work.chosen === from ? { work: { ...work, ...change } } : undefined,
+  );
+  return after?.work;
+}

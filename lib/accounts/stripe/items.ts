@@ -1,0 +1,80 @@
+import { type Currency, type Picodollars, toPicodollars } from '../../core/money/money.ts';
+import type { Charge } from '../../core/settlement/charge.ts';
+import { KIND_NAMES, lineName, quantityText, termsOfCharge } from '../../core/settlement/charge-words.ts';
+import type { Table } from '../../platform/table/table.ts';
+import { type ClosedInvoice, linePages } from '../ledger/closed-invoices.ts';
+import { stripeMoneyText, toStripe } from './amounts.ts';
+
+export interface StripeItem {
+  description: string;
+  /** In Stripe's unit. */
+  amount: number;
+}
+
+interface Group {
+  amount: Picodollars;
+  /** By unit. A grader's tokens are left out, as they have several prices. */
+  quantities: Map<string, bigint>;
+}
+
+/** Stripe takes 250 items on an invoice, and credit needs one. */
+const MOST_GROUPS = 249;
+
+/** From the most telling to the least. The last always fits. */
+const GROUPINGS: ((charge: Charge) => string)[] = [
+  (charge) => `${lineName(charge)}, job ${charge.job_id}`,
+  lineName,
+  ({ kind }) => KIND_NAMES[kind],
+];
+
+/** Items that add up to the invoice's total, in as much detail as Stripe has room for. */
+export async function stripeItems(table: Table, invoice: ClosedInvoice): Promise<StripeItem[]> {
+  const groupings = GROUPINGS.map((nameOf) => ({ nameOf, groups: new Map<string, Group>() }));
+  for await (const page of linePages(table, invoice)) {
+    for (const { nameOf, groups } of groupings) for (const charge of page) addTo(groups, nameOf(charge), charge);
+  }
+  const groups = groupings.find(({ groups }) => groups.size <= MOST_GROUPS)?.groups ?? [];
+  const usage = [...groups].map(([name, { amount, quantities }]) => ({
+    description: [name, quantitiesText(quantities)].filter(Boolean).join(': '),
+    amount,
+  }));
+  const credit = [
+    { description: 'Credit applied', amount: -toPicodollars(invoice.creditsApplied) },
+    { description: 'Carried forward as credit', amount: toPicodollars(invoice.carriedForward) },
+  ].filter(({ amount }) => amount !== 0n);
+
+  // Rounded on the running total, so that the items add up where Stripe's unit is coarser than the currency's.
+  let total = 0n;
+  return [...usage, ...credit].map(({ description, amount }) => {
+    const before = toStripe(total, invoice.currency);
+    total += amount;
+    return { description, amount: toStripe(total, invoice.currency) - before };
+  });
+}
+
+/** Empty unless all are of one unit. */
+function quantitiesText(quantities: Group['quantities']): string {
+  const [[unit, quantity] = ['', 0n]] = quantities.size === 1 ? quantities : [];
+  return quantity === 0n ? '' : quantityText(quantity, unit);
+}
+
+function addTo(groups: Map<string, Group>, name: string, charge: Charge): void {
+  const { amount, quantities } = groups.get(name) ?? { amount: 0n, quantities: new Map<string, bigint>() };
+  for (const { unit, quantity } of charge.kind === 'grader_tokens' ? [] : termsOfCharge(charge))
+    quantities.set(unit, quantity + (quantities.get(unit) ?? 0n));
+  groups.set(name, { amount: amount + toPicodollars(charge.amount), quantities });
+}
+
+/** The same total with no negative item, which automatic tax refuses: each is taken off the others, first to last. */
+export function withoutNegatives(items: readonly StripeItem[], currency: Currency): StripeItem[] {
+  let left = items.reduce((sum, { amount }) => sum - Math.min(amount, 0), 0);
+  return items
+    .filter(({ amount }) => amount >= 0)
+    .map(({ description, amount }) => {
+      const taken = Math.min(left, amount);
+      left -= taken;
+      const [whole, part] = [amount, taken].map((each) => stripeMoneyText(each, currency));
+      const note = taken > 0 ? ` (${whole}, less ${part} of credit and corrections)` : '';
+      return { description: description + note, amount: amount - taken };
+    });
+}

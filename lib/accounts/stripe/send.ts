@@ -1,0 +1,92 @@
+import type Stripe from 'stripe';
+import { DAY_MS, HOUR_MS } from '../../core/time.ts';
+import { moneyText } from '../../core/wording.ts';
+import { readCustomer } from '../../customers/customers.ts';
+import { closeItem, raiseItem, readItem } from '../../notifications/attention/items.ts';
+import { amendDelivery, type DeliveryMessage, DONE, readDelivery } from '../../notifications/deliveries.ts';
+import type { Services } from '../../platform/services.ts';
+import { readInvoice } from '../ledger/closed-invoices.ts';
+import { chooseNewDraft, findChosen } from './choice.ts';
+import type { ConnectToStripe } from './client.ts';
+import { discardDraft, finalizeDraft, isOutdated, type Sending, sweepDrafts } from './drafts.ts';
+import { isSettledHere, readPaymentBack } from './payments.ts';
+import { problemIn, StripeProblem } from './problems.ts';
+import { checkIsPayable, checkTotal } from './totals.ts';
+import { type Progress, problemId, type StripeWork } from './work.ts';
+
+/** Bounds the loop in `advance`. Replacing a draft takes four turns of it. */
+const MOST_TURNS = 20;
+
+/** Takes an invoice as far as it can go now: to exactly one live Stripe invoice, and then to its payment. */
+export async function sendToStripe(
+  services: Services,
+  connect: ConnectToStripe,
+  message: DeliveryMessage,
+): Promise<void> {
+  const { table, settings, now } = services;
+  const [delivery, invoice] = await Promise.all([
+    readDelivery<StripeWork>(table, message),
+    readInvoice(table, message.id),
+  ]);
+  if (!delivery || !invoice) return;
+  const id = problemId(message, delivery.work);
+  // Whoever dismissed it may have collected the money in another way.
+  if ((await readItem(table, id))?.closed === 'dismissed')
+    return void (await amendDelivery(table, message, () => ({ dueAt: null })));
+  try {
+    if (!settings.stripeSecretId) throw new StripeProblem('Stripe has been turned off since the invoice closed.');
+    const sending = { table, invoice, now: now(), ...(await connect(settings.stripeSecretId)) };
+    const progress = await advance(services, sending, delivery.done);
+    // Closed first, as a finished delivery is never retried, and again below in case another try raises it meanwhile.
+    await closeItem(table, id, 'mended');
+    const waitMs = progress.work.outcome === 'held' ? HOUR_MS : waitAtAge(now() - invoice.closedAt);
+    await amendDelivery<StripeWork>(table, message, ({ work }) =>
+      work.chosen === progress.work.chosen
+        ? { work: { ...work, ...progress.work }, ...(progress.isDone ? DONE : { dueAt: now() + waitMs }) }
+        : undefined,
+    );
+  } catch (error) {
+    const problem = problemIn(error);
+    if (!problem) throw error;
+    if (delivery.done) return;
+    const reason = `Invoice ${message.id} (${moneyText(invoice.total, invoice.currency)}) is not in order in Stripe. ${problem} Dismissing this stops the tries.`;
+    await raiseItem(table, { id, kind: 'stripe', jobId: null, projectId: message.project_id, reason, since: now() });
+    const after = await amendDelivery<StripeWork>(table, message, () => ({ dueAt: now() + HOUR_MS }));
+    const isOvertaken = after?.done || (after?.work.outcome === 'sent' && delivery.work.outcome !== 'sent');
+    if (!isOvertaken) return;
+  }
+  await closeItem(table, id, 'mended');
+}
+
+/** Most invoices are paid at once, so a new one is looked at hourly and an old one daily. */
+function waitAtAge(ageMs: number): number {
+  return Math.min(Math.max(Math.round(ageMs / 4), HOUR_MS), DAY_MS);
+}
+
+async function advance(services: Services, sending: Sending, isDone: boolean): Promise<Progress> {
+  const { table, stripe, invoice } = sending;
+  let finalized: Stripe.Invoice | undefined;
+  for (let turn = 0; turn < MOST_TURNS; turn++) {
+    const theirs = finalized ?? (await findChosen(sending));
+    if (theirs && theirs.status !== 'draft') {
+      await sweepDrafts(sending, theirs);
+      checkTotal(invoice, theirs);
+      return readPaymentBack(services, invoice, theirs);
+    }
+    const isWanted = !isDone && !(await isSettledHere(services, invoice));
+    if (theirs && (!isWanted || (await isOutdated(sending, theirs)))) {
+      finalized = await discardDraft(sending, theirs);
+    } else if (!isWanted) {
+      return { work: { chosen: null, outcome: 'skipped' }, isDone: true };
+    } else if ((await readCustomer(table, invoice.customerId)).holdInvoices) {
+      return { work: { chosen: theirs?.id ?? null, outcome: 'held' }, isDone: false };
+    } else if (theirs) {
+      checkTotal(invoice, theirs);
+      checkIsPayable(invoice, theirs);
+      finalized = await finalizeDraft(stripe, theirs);
+    } else {
+      await chooseNewDraft(sending);
+    }
+  }
+  throw new Error(`The Stripe draft of invoice ${invoice.number} of ${invoice.customerId} kept changing.`);
+}

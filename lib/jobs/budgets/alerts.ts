@@ -1,0 +1,152 @@
+import { createHash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import type { BudgetKind } from '../../core/budgets/grant.ts';
+import type { Threshold } from '../../core/budgets/limits.ts';
+import { amountOf, thresholdsReached } from '../../core/budgets/limits.ts';
+import type { Currency } from '../../core/money/currencies.ts';
+import type { Picodollars } from '../../core/money/money.ts';
+import type { Month } from '../../core/months.ts';
+import { moneyText } from '../../core/wording.ts';
+import { projectView, readPayer } from '../../customers/payer.ts';
+import type { AttentionItem } from '../../notifications/attention/items.ts';
+import { attentionItemId, closeItem, raiseItem } from '../../notifications/attention/items.ts';
+import type { Webhook } from '../../notifications/webhooks/notify.ts';
+import { notify } from '../../notifications/webhooks/notify.ts';
+import type { Services } from '../../platform/services.ts';
+import type { Table } from '../../platform/table/table.ts';
+import type { Pool, PoolId } from './pools.ts';
+import { amendPool } from './pools.ts';
+import type { SharedBudget } from './shared-budgets.ts';
+import { mayCountTwice, spentUnder } from './shared-budgets.ts';
+
+const MOST_ALERTS_KEPT = 30;
+
+export const BUDGET_NAMES: Record<BudgetKind, string> = {
+  job_limit: "the job's spend limit",
+  project_limit: "the project's monthly limit",
+  customer_limit: "the customer's monthly limit",
+  balance: 'the prepaid balance',
+};
+
+export interface Alert {
+  kind: BudgetKind;
+  owner: { job_id?: string; project_id: string | null; customer_id: string | null };
+  threshold: Threshold;
+  limit: Picodollars;
+  spent: Picodollars;
+}
+
+/** The webhook that warns a budget's owner. Its id is the same however often it is sent. */
+export function alertWebhook({ kind, owner, threshold, limit, spent }: Alert, currency: Currency): Webhook {
+  const id = `alert-${createHash('sha256')
+    .update(JSON.stringify([kind, owner.job_id ?? owner.project_id ?? owner.customer_id, threshold.key]))
+    .digest('hex')
+    .slice(0, 24)}`;
+  const about = { id, ...owner, currency };
+  if (kind === 'balance') {
+    const figures = {
+      threshold: amountOf(limit - threshold.at, currency),
+      available: amountOf(limit - spent, currency),
+    };
+    return { type: 'balance.low', data: { object: 'billing.balance_alert', ...about, ...figures } };
+  }
+  const figures = {
+    budget: kind,
+    percent: threshold.percent,
+    limit: amountOf(limit, currency),
+    spend: amountOf(spent, currency),
+  };
+  return { type: 'budget.threshold_reached', data: { object: 'billing.budget_alert', ...about, ...figures } };
+}
+
+/** The attention item for a budget that was passed. */
+export function passedBudget(
+  kind: BudgetKind,
+  limit: Picodollars,
+  spent: Picodollars,
+  currency: Currency,
+): Omit<AttentionItem, 'since'> {
+  const amount = amountOf(spent - limit, currency);
+  const name = BUDGET_NAMES[kind].replace('t', 'T');
+  return {
+    reason: `${name}, of ${moneyText(amountOf(limit, currency), currency)}, has been passed by ${moneyText(amount, currency)}.`,
+    amount,
+  };
+}
+
+/**
+ * Gives each warning that is due, and flags a budget that was passed. The pool notes them afterwards, so a crash loses none.
+ * `usedUp` are the budgets that have just had no room for a job. A race or a crash can leave a flag that differs from the
+ * pool's note of it, so reconciliation passes `trustsNotes: false`, which writes each flag again.
+ */
+export async function sendAlerts(
+  services: Services,
+  id: PoolId,
+  pool: Pool,
+  budgets: readonly SharedBudget[],
+  usedUp: readonly BudgetKind[],
+  { trustsNotes = true } = {},
+): Promise<void> {
+  const {
+    table,
+    book: { currency },
+    now,
+  } = services;
+  const alerted: string[] = [];
+  const passedBy: Pool['passedBy'] = {};
+  for (const budget of budgets) {
+    const { kind, limit } = budget;
+    const most = spentUnder(budget, pool.totals);
+    const spent = most - mayCountTwice(budget, pool.totals);
+    for (const threshold of thresholdsReached(budget.thresholds, spent, limit, usedUp.includes(kind))) {
+      if (pool.alerted.includes(threshold.key)) continue;
+      const { type, data } = alertWebhook({ kind, owner: await ownerOf(table, id), threshold, limit, spent }, currency);
+      await notify(services, type, data);
+      alerted.push(threshold.key);
+    }
+    if (most <= limit) continue;
+    if (spent < most) {
+      // The amount is not known until the charges under way are posted, so any flag stays as it is.
+      if (pool.passedBy[kind]) passedBy[kind] = pool.passedBy[kind];
+      continue;
+    }
+    const item = passedBudget(kind, limit, spent, currency);
+    passedBy[kind] = item.amount;
+    if (trustsNotes && pool.passedBy[kind] === item.amount) continue;
+    const { project_id, customer_id } = await ownerOf(table, id);
+    const owner = { projectId: project_id ?? undefined, customerId: customer_id ?? undefined };
+    await raiseItem(table, {
+      ...item,
+      ...owner,
+      id: passedItemId(id, kind, pool.month),
+      kind: 'over_budget',
+      jobId: null,
+      since: now(),
+    });
+  }
+  const mayBeFlagged = [
+    ...(Object.keys(pool.passedBy) as BudgetKind[]),
+    ...(trustsNotes ? [] : budgets.map(({ kind }) => kind)),
+  ];
+  for (const kind of new Set(mayBeFlagged)) {
+    if (!passedBy[kind]) await closeItem(table, passedItemId(id, kind, pool.month), 'mended');
+  }
+  if (alerted.length === 0 && isDeepStrictEqual(passedBy, pool.passedBy)) return;
+  await amendPool(table, id, (latest) => ({
+    ...latest,
+    passedBy,
+    alerted: [...new Set([...latest.alerted, ...alerted])].slice(-MOST_ALERTS_KEPT),
+  }));
+}
+
+/** A monthly limit that was passed stays flagged when its month is over. */
+function passedItemId({ id }: PoolId, kind: BudgetKind, month: Month): string {
+  return attentionItemId('over_budget', [kind, id, kind === 'balance' ? '' : month].join(' '));
+}
+
+/** A customer's warnings name a project only where that project is the customer, and so may hear of them. */
+async function ownerOf(table: Table, { kind, id }: PoolId): Promise<Alert['owner']> {
+  return kind === 'project'
+    ? { project_id: id, customer_id: await readPayer(table, id) }
+    : { project_id: (await projectView(table, id)).isOwnCustomer ? id : null, customer_id: id };
+}

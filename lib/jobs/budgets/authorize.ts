@@ -1,0 +1,116 @@
+import { amountOf } from '../../core/budgets/limits.ts';
+import type { Dimensions } from '../../core/metering/dimensions.ts';
+import type { Currency } from '../../core/money/currencies.ts';
+import { toPicodollars } from '../../core/money/money.ts';
+import { costsNothing } from '../../core/pricing/free-model.ts';
+import type { PriceBook } from '../../core/pricing/price-book.ts';
+import type { Buyer } from '../../core/pricing/select-price.ts';
+import { selectPrice } from '../../core/pricing/select-price.ts';
+import { moneyText } from '../../core/wording.ts';
+import { readPayer } from '../../customers/payer.ts';
+import type { Services } from '../../platform/services.ts';
+import { currentBook } from '../../prices/current-book.ts';
+import type { JobView } from '../read.ts';
+import { findJob } from '../read.ts';
+import { BUDGET_NAMES } from './alerts.ts';
+import type { PoolId } from './pools.ts';
+import { addFigures, NO_FIGURES } from './pools.ts';
+import type { Authorization } from './schemas.ts';
+import type { Left } from './set-aside.ts';
+import { setAside } from './set-aside.ts';
+import { poolsOf, spentUnder } from './shared-budgets.ts';
+import { currentShare, usageOfPool } from './usage.ts';
+
+interface Proposal {
+  project_id: string;
+  job_id?: string | undefined;
+  model: string;
+  estimated_amount?: string | undefined;
+  dimensions?: Dimensions | undefined;
+}
+
+/** Whether a project may start a job now. Given the job's id and an estimate, a yes sets the estimate aside. */
+export async function authorize(services: Services, proposal: Proposal): Promise<Authorization> {
+  const { table } = services;
+  const { currency } = services.book;
+  const { project_id, job_id, model, estimated_amount, dimensions } = proposal;
+  const [payerId, book, found] = await Promise.all([
+    readPayer(table, project_id),
+    currentBook(services),
+    job_id === undefined ? undefined : findJob(services, job_id),
+  ]);
+  const job = found?.record.projectId ? found : undefined;
+  // A job stays with the customer that its project had when the job was created.
+  const customerId = (job?.record.projectId === project_id && job.record.customerId) || payerId;
+  const pools = await poolsOf(table, project_id, customerId);
+  const leastLeft = (): Promise<Left | undefined> => leastLeftIn(services, pools, job_id);
+  const answer = (reason: string | null, least: Left | undefined): Authorization => {
+    const available = least ? amountOf(least.amount, currency) : null;
+    return { object: 'billing.authorization', allowed: reason === null, reason, available, currency };
+  };
+
+  if (customerId === null)
+    return answer(`Project ${project_id} has no customer. An operator must assign it to one.`, await leastLeft());
+  const buyer = { projectId: project_id, customerId, asOf: services.now() };
+  const obstacle = hasPrice(book, buyer, proposal)
+    ? job && whyNotThisJob(job, project_id)
+    : `The price book has no price for training ${model}.`;
+  if (obstacle) return answer(obstacle, await leastLeft());
+
+  const amount = toPicodollars(estimated_amount ?? '0');
+  const needs = amount || (costsNothing(book, buyer, model, dimensions) ? 0n : 1n);
+  if (job_id === undefined || estimated_amount === undefined) {
+    const least = await leastLeft();
+    return answer(
+      least && needs > 0n && least.amount < needs ? tooLittle(least, estimated_amount, currency) : null,
+      least,
+    );
+  }
+  const refusedBy = await setAside(services, pools, { jobId: job_id, job, amount, needs });
+  const least = await leastLeft();
+  if (!refusedBy) return answer(null, least);
+  // The pool that refused may not have known of other jobs' latest steps, and money may have been freed since.
+  const lower = least && least.amount < refusedBy.amount ? least : refusedBy;
+  return answer(tooLittle(lower, estimated_amount, currency), lower);
+}
+
+/** The budget that has least left. A job that is named may spend its own share, and not the reserves of the others. */
+async function leastLeftIn(
+  services: Services,
+  pools: readonly PoolId[],
+  jobId: string | undefined,
+): Promise<Left | undefined> {
+  async function leftIn(id: PoolId): Promise<Left[]> {
+    const { budgets, totals, month } = await usageOfPool(services, id);
+    const own = jobId === undefined ? undefined : await currentShare(services, id, jobId, month);
+    const others = addFigures(totals, -1n, own?.share.figures ?? NO_FIGURES);
+    const taken = others.setAside + (jobId === undefined ? 0n : others.reserved);
+    return budgets.map((budget) => ({ kind: budget.kind, amount: budget.limit - spentUnder(budget, totals) - taken }));
+  }
+  const left = (await Promise.all(pools.map(leftIn))).flat();
+  return left.sort((a, b) => Number(a.amount - b.amount))[0];
+}
+
+function whyNotThisJob({ record, log }: JobView, projectId: string): string | undefined {
+  if (record.projectId !== projectId) return `Job ${record.jobId} was not created in project ${projectId}.`;
+  return log.final && `Job ${record.jobId} has ended.`;
+}
+
+function tooLittle({ kind, amount }: Left, estimate: string | undefined, currency: Currency): string {
+  if (amount <= 0n) return `Nothing is left of ${BUDGET_NAMES[kind]}.`;
+  return `The estimate of ${moneyText(estimate ?? '0', currency)} is more than the ${moneyText(amountOf(amount, currency), currency)} that is left of ${BUDGET_NAMES[kind]}.`;
+}
+
+/** The hardware is often chosen after this is asked. Without dimensions, a price on any will do. */
+function hasPrice(book: PriceBook, buyer: Buyer, { model, dimensions }: Proposal): boolean {
+  const name = book.aliases.get(model) ?? model;
+  const lists = [book, book.projects.get(buyer.projectId), book.customers.get(buyer.customerId)];
+  const choices = dimensions
+    ? [dimensions]
+    : lists.flatMap((list) => list?.training.get(name)?.map(({ when }) => when) ?? []);
+  return choices.some(
+    (inherited) =>
+      selectPrice(book, buyer, { section: 'training', name, inherited: { ...inherited, model: name } }).outcome ===
+      'priced',
+  );
+}

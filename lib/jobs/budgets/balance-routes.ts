@@ -1,0 +1,103 @@
+import * as z from 'zod';
+import { idSchema, nameSchema, optional } from '../../core/events/fields.ts';
+import { dimensionsSchema } from '../../core/metering/dimensions.ts';
+import { amountSchema } from '../../core/money/fields.ts';
+import { readCustomer } from '../../customers/customers.ts';
+import { ownCustomer, payerFilter } from '../../customers/scope.ts';
+import type { Caller } from '../../platform/http/caller.ts';
+import { ApiError } from '../../platform/http/errors.ts';
+import { amountIn } from '../../platform/http/fields.ts';
+import type { Route } from '../../platform/http/route.ts';
+import { route } from '../../platform/http/route.ts';
+import { authorize } from './authorize.ts';
+import { balanceObject } from './objects.ts';
+import type { PoolId } from './pools.ts';
+import { readPool, SWEEPS } from './pools.ts';
+import { changeBudget } from './review.ts';
+import { authorizationSchema, balanceSchema } from './schemas.ts';
+
+export const balanceRoutes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/billing/customers/{id}/balance',
+    summary: "A customer's credit, less its charges that are not yet invoiced and what its jobs have accrued",
+    access: 'customer',
+    response: balanceSchema,
+    handle: async (request) => balanceObject(request.services, await ownCustomer(request)),
+  }),
+
+  route({
+    method: 'POST',
+    path: '/billing/customers/{id}/balance',
+    summary: "Set the amount at which a webhook warns that a prepaid customer's balance runs low",
+    access: 'customer',
+    body: z.strictObject({ low_balance: amountSchema.nullable().describe('Null for a fifth of the credit') }),
+    response: balanceSchema,
+    async handle(request) {
+      const { services, body, remainingMs } = request;
+      const id = await ownCustomer(request);
+      const lowBalance = body.low_balance && amountIn(body.low_balance, services.book.currency, 'low_balance');
+      await changeBudget(services, { kind: 'customer', id }, { lowBalance }, remainingMs);
+      return balanceObject(services, id);
+    },
+  }),
+
+  route({
+    method: 'POST',
+    path: '/billing/authorize',
+    summary:
+      'Whether a job may start: its model has a price, and its budgets have enough left. With `job_id`, the estimate is set aside',
+    access: ['platform', 'customer'],
+    effect: 'none',
+    body: z.strictObject({
+      project_id: idSchema,
+      model: nameSchema,
+      estimated_amount: optional(amountSchema),
+      job_id: optional(idSchema).describe(
+        "Sets `estimated_amount` aside for this job. Needs a platform's or an operator's key",
+      ),
+      dimensions: optional(dimensionsSchema).describe(
+        "The job's and its attempt's, where the model's price depends on them",
+      ),
+    }),
+    response: authorizationSchema,
+    async handle(request) {
+      if (request.body.job_id !== undefined) checkMaySetAside(request.caller);
+      if (request.caller.role !== 'platform') await payerFilter(request, request.body);
+      return authorize(request.services, request.body);
+    },
+  }),
+];
+
+/** Money that is set aside can pause other jobs, so only whoever starts jobs may ask for that. */
+function checkMaySetAside({ role, readOnly }: Caller): void {
+  if (role !== 'platform' && role !== 'operator')
+    throw new ApiError(403, 'not_allowed', "Only a platform's or an operator's key may give job_id. Ask without it.");
+  if (readOnly)
+    throw new ApiError(403, 'read_only_key', 'This key may only read, and job_id sets money aside. Ask without it.');
+}
+
+/**
+ * Wraps the routes that can make a customer prepaid or change its credit, so that its jobs feel the change at once.
+ * Their own folders may not import this one. The customer is the one that the answer names.
+ */
+export function reviewingBalances(routes: readonly Route[]): Route[] {
+  return routes.map((each) => ({
+    ...each,
+    async handle(request) {
+      const answer = await each.handle(request);
+      const { object, id, customer_id } = Object(answer);
+      const isCustomer = object === 'billing.customer';
+      const customerId = isCustomer ? id : customer_id;
+      const mayHaveChanged = each.method === 'POST' && typeof customerId === 'string' && !Object(request.body).dry_run;
+      if (!mayHaveChanged) return answer;
+      const pool: PoolId = { kind: 'customer', id: customerId };
+      const { table } = request.services;
+      const isPrepaid = (await readCustomer(table, customerId)).payment === 'prepaid';
+      if (isPrepaid || (isCustomer && (await readPool(table, pool)))) {
+        await changeBudget(request.services, pool, isCustomer ? { sweeps: SWEEPS } : {}, request.remainingMs);
+      }
+      return answer;
+    },
+  }));
+}

@@ -1,0 +1,94 @@
+import { creditPosition } from '../../accounts/journal/position.ts';
+import { daysOf } from '../../accounts/ledger/days.ts';
+import type { BudgetKind } from '../../core/budgets/grant.ts';
+import { ALERT_PERCENTS, amountOf, limitOf } from '../../core/budgets/limits.ts';
+import type { Currency } from '../../core/money/currencies.ts';
+import { formatCents, picodollarsPerCent, sumCents, toPicodollars } from '../../core/money/money.ts';
+import { readCustomer } from '../../customers/customers.ts';
+import type { Scope } from '../../customers/scope.ts';
+import type { Services } from '../../platform/services.ts';
+import { readSpending } from '../spending/spending.ts';
+import type { PoolId } from './pools.ts';
+import type { Balance, BudgetJob, ProjectLimitStatus } from './schemas.ts';
+import type { JobShare, PoolUsage } from './usage.ts';
+import { usageOfPool } from './usage.ts';
+
+const MOST_JOBS_SHOWN = 1000;
+
+export function budgetJobObject({ jobId, pausedBy, figures }: JobShare, currency: Currency): BudgetJob {
+  const [spend, held, accrued] = [
+    amountOf(figures.spent, currency),
+    amountOf(figures.held, currency),
+    amountOf(figures.accrued, currency),
+  ];
+  return { object: 'billing.budget_job', id: jobId, spend, held, accrued, paused_by: pausedBy };
+}
+
+/** The jobs behind a budget's spend. */
+function sharersOf({ totals, entries }: PoolUsage, kind: BudgetKind, currency: Currency) {
+  const open = entries.filter(({ isOpen }) => isOpen).sort((a, b) => Number(b.figures.spent - a.figures.spent));
+  return {
+    currency,
+    held: amountOf(totals.held, currency),
+    reserved: amountOf(totals.reserved, currency),
+    set_aside: amountOf(totals.setAside, currency),
+    jobs: open.slice(0, MOST_JOBS_SHOWN).map((share) => budgetJobObject(share, currency)),
+    paused_job_ids: open
+      .filter(({ pausedBy }) => pausedBy === kind)
+      .map(({ jobId }) => jobId)
+      .sort(),
+  };
+}
+
+/** A project's or a customer's monthly limit. `scope` is what the caller may see of its charges. */
+export async function monthlyLimitFields(
+  services: Services,
+  id: PoolId,
+  scope: Scope,
+): Promise<Omit<ProjectLimitStatus, 'object' | 'project_id'>> {
+  const { currency } = services.book;
+  const usage = await usageOfPool(services, id);
+  const { pool, month, totals } = usage;
+  const { charged, accrued } = await readSpending(services, scope, daysOf(month));
+  const sharers = sharersOf(usage, id.kind === 'project' ? 'project_limit' : 'customer_limit', currency);
+  const limit = limitOf(pool);
+  return {
+    month,
+    amount: pool.amount,
+    operator_amount: pool.operatorAmount ?? null,
+    limit,
+    alert_percents: pool.alertPercents ?? ALERT_PERCENTS,
+    spend: amountOf(totals.spent, currency),
+    finished_jobs_spend: amountOf(
+      sharers.jobs.reduce((rest, { spend }) => rest - toPicodollars(spend), totals.spent),
+      currency,
+    ),
+    charged: formatCents(sumCents([...charged.values()].flat(), currency), currency),
+    accrued: formatCents(accrued, currency),
+    reached: limit !== null && (totals.spent >= toPicodollars(limit) || sharers.paused_job_ids.length > 0),
+    ...sharers,
+  };
+}
+
+export async function balanceObject(services: Services, customerId: string): Promise<Balance> {
+  const { currency } = services.book;
+  const perCent = picodollarsPerCent(currency);
+  const usage = await usageOfPool(services, { kind: 'customer', id: customerId }, 'open');
+  const [{ payment }, { goodwill, prepaid, uninvoiced }] = await Promise.all([
+    readCustomer(services.table, customerId),
+    creditPosition(services, customerId),
+  ]);
+  return {
+    object: 'billing.balance',
+    customer_id: customerId,
+    payment,
+    available: amountOf((goodwill + prepaid - uninvoiced) * perCent - usage.totals.accrued, currency),
+    credit: formatCents(goodwill + prepaid, currency),
+    goodwill: formatCents(goodwill, currency),
+    prepaid: formatCents(prepaid, currency),
+    uninvoiced: formatCents(uninvoiced, currency),
+    accrued: amountOf(usage.totals.accrued, currency),
+    low_balance: usage.pool.lowBalance ?? null,
+    ...sharersOf(usage, 'balance', currency),
+  };
+}

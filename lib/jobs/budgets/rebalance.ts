@@ -1,0 +1,76 @@
+import { monthAt } from '../../core/months.ts';
+import type { Services } from '../../platform/services.ts';
+import type { Table } from '../../platform/table/table.ts';
+import type { Figures, PoolEntry, PoolId } from './pools.ts';
+import { figuresIn, hasSlack, hasUncoveredJobs, jobIdsIn, readEntry, readPool } from './pools.ts';
+import { budgetsOf, isOvercommitted } from './shared-budgets.ts';
+
+/** Settles a job, and takes back its quiet window. */
+export type Recall = (jobId: string) => Promise<unknown>;
+
+const RECALLED_AT_ONCE = 25;
+const underWay = new WeakMap<Table, Map<string, Promise<void>>>();
+
+/**
+ * Makes room in a pool that has promised more than it has. Jobs with a quiet window or a charge under way are settled
+ * first, which shows what they have really spent.
+ * Only if that is not enough are running jobs asked again, and each then pauses until it is. Jobs that are spending what
+ * was set aside for them come last.
+ */
+export function rebalance(
+  services: Services,
+  id: PoolId,
+  recall: Recall,
+  hasTime = (): boolean => true,
+): Promise<void> {
+  const byPool = underWay.get(services.table) ?? new Map<string, Promise<void>>();
+  underWay.set(services.table, byPool);
+  const name = `${id.kind}#${id.id}`;
+  // One at a time in a process: the next usually finds nothing left to do.
+  const run = (): Promise<void> => makeRoom(services, id, recall, hasTime);
+  const done = (byPool.get(name) ?? Promise.resolve())
+    .then(run, run)
+    .finally(() => byPool.get(name) === done && byPool.delete(name));
+  byPool.set(name, done);
+  return done;
+}
+
+async function makeRoom(services: Services, id: PoolId, recall: Recall, hasTime: () => boolean): Promise<void> {
+  async function recallEach(isChosen: (figures: Figures) => boolean): Promise<void> {
+    const mayHelp = async (): Promise<boolean> => {
+      const pool = hasTime() ? (await readPool(services.table, id))?.data : undefined;
+      if (!pool || !isChosen(pool.totals)) return false;
+      const month = monthAt(services.now());
+      return isOvercommitted(await budgetsOf(services, id, pool, month), figuresIn(month, pool.month, pool.totals));
+    };
+    if (await mayHelp()) await eachOpenEntry(services.table, id, ({ figures }) => isChosen(figures), recall, mayHelp);
+  }
+  await recallEach(hasSlack)
+    .finally(() => recallEach(hasUncoveredJobs))
+    .finally(() => recallEach(({ covered }) => covered > 0n));
+}
+
+/**
+ * Does `work` for the open jobs of a pool that `isChosen`, some at a time, for as long as `goesOn`.
+ * A job that fails must not leave the others training, so its error is thrown only at the end.
+ */
+export async function eachOpenEntry(
+  table: Table,
+  id: PoolId,
+  isChosen: (entry: PoolEntry) => boolean,
+  work: Recall,
+  goesOn: () => Promise<boolean> | boolean = () => true,
+): Promise<void> {
+  const jobIds: string[] = [];
+  for await (const jobId of jobIdsIn(table, id)) jobIds.push(jobId);
+  const errors: unknown[] = [];
+  for (let i = 0; i < jobIds.length; i += RECALLED_AT_ONCE) {
+    const entries = await Promise.all(
+      jobIds.slice(i, i + RECALLED_AT_ONCE).map((jobId) => readEntry(table, id, jobId)),
+    );
+    const chosen = entries.flatMap((entry) => (entry && isChosen(entry.data) ? [entry.data.jobId] : []));
+    await Promise.all(chosen.map((jobId) => work(jobId).catch((error) => errors.push(error))));
+    if (chosen.length > 0 && !(await goesOn())) break;
+  }
+  if (errors.length > 0) throw errors[0];
+}

@@ -1,0 +1,131 @@
+import pMap from 'p-map';
+import { ledgerCharges } from '../../accounts/ledger/ledger.ts';
+import type { Month } from '../../core/months.ts';
+import { boundsOf, monthAt } from '../../core/months.ts';
+import { readAssignment } from '../../customers/assignments.ts';
+import type { Services } from '../../platform/services.ts';
+import { openJobIds } from '../../platform/table/indexes.ts';
+import type { Table } from '../../platform/table/table.ts';
+import type { Occasion } from '../assessment.ts';
+import { isPending } from '../commands.ts';
+import { settleAlone } from '../settle.ts';
+import type { JobRecord } from '../store/job-record.ts';
+import { readRecord } from '../store/records.ts';
+import { sendAlerts } from './alerts.ts';
+import { freeLapsedEarmarks } from './lapsed-earmarks.ts';
+import type { Pool, PoolId } from './pools.ts';
+import { amendPool, figuresIn, jobIdsIn, mayHaveQuietSteps, POOL_PREFIXES, readPool, SWEEPS } from './pools.ts';
+import { eachOpenEntry, rebalance } from './rebalance.ts';
+import type { SharedBudget } from './shared-budgets.ts';
+import { budgetsOf, poolsOf, spentUnder } from './shared-budgets.ts';
+
+const SETTLED_AT_ONCE = 25;
+
+export interface Review extends Pick<Occasion, 'by' | 'reconsiders'> {
+  hasTime?: () => boolean;
+}
+
+/** The jobs that can have done work under a pool in a month: those that are open, and then those with a charge dated in it. */
+export async function jobsOfMonth(table: Table, id: PoolId, month: Month | undefined): Promise<JobRecord[]> {
+  const assignment = id.kind === 'project' ? await readAssignment(table, id.id) : undefined;
+  const payerIds = [...new Set([id.id, ...(assignment?.everCustomerIds ?? [])])];
+  const jobIds = new Set<string>();
+  for (const payerId of payerIds) for await (const jobId of openJobIds(table, payerId)) jobIds.add(jobId);
+  for (const payerId of month ? payerIds : []) {
+    for await (const { job_id, project_id } of ledgerCharges(table, payerId, ...boundsOf(month ?? ''))) {
+      if (id.kind === 'customer' || project_id === id.id) jobIds.add(job_id);
+    }
+  }
+  const records = await pMap(jobIds, async (jobId) => (await readRecord(table, jobId))?.data, { concurrency: 100 });
+  return records.flatMap((record) =>
+    record && (id.kind === 'project' ? record.projectId : record.customerId) === id.id ? [record] : [],
+  );
+}
+
+/**
+ * Brings a pool up to date after a change of its budgets, and at each reconciliation. In steady running that is a few
+ * reads: jobs are settled only for a new budget, or where a warning may be due or too much has been promised.
+ */
+export async function reviewPool(
+  services: Services,
+  id: PoolId,
+  { by, reconsiders, hasTime = () => true }: Review,
+): Promise<{ jobsPaused: number }> {
+  const { table } = services;
+  const startedAt = services.now();
+  const month = monthAt(startedAt);
+  const pool = (await readPool(table, id))?.data;
+  if (!pool) return { jobsPaused: 0 };
+  const budgets = await budgetsOf(services, id, pool, month);
+  let jobsPaused = 0;
+  const settleJob = async (jobId: string, recalledBy?: PoolId): Promise<void> => {
+    const { isNewlyPaused } = await settleAlone(services, jobId, { by, reconsiders, recalledBy });
+    jobsPaused += Number(isNewlyPaused);
+  };
+  const recall = (jobId: string): Promise<void> => settleJob(jobId, id);
+
+  // With no budget left, each job withdraws any pause for it and leaves the pool.
+  if (budgets.length === 0) await eachOpenEntry(table, id, () => true, recall, hasTime);
+  else if (pool.sweeps > 0) {
+    // A new budget's totals lack the month's jobs, and may hold entries that an earlier budget left. Each job is brought in.
+    const jobIds = new Set((await jobsOfMonth(table, id, month)).map(({ jobId }) => jobId));
+    for await (const jobId of jobIdsIn(table, id)) jobIds.add(jobId);
+    await pMap(jobIds, (jobId) => (hasTime() ? recall(jobId) : undefined), {
+      concurrency: SETTLED_AT_ONCE,
+      stopOnError: false,
+    });
+  } else {
+    const totals = figuresIn(month, pool.month, pool.totals);
+    const mayHaveReached = (budget: SharedBudget): boolean =>
+      budget.thresholds.some(
+        ({ key, at }) =>
+          !pool.alerted.includes(key) &&
+          spentUnder(budget, totals) + totals.allowed + (totals.covered > 0n ? totals.setAside : 0n) >= at,
+      );
+    if (budgets.some(mayHaveReached))
+      await eachOpenEntry(table, id, ({ figures }) => mayHaveQuietSteps(figures), settleJob, hasTime);
+  }
+  // A job that cannot be settled must not keep the others from being paused.
+  await freeLapsedEarmarks(services, id, pool, recall, hasTime).finally(() => rebalance(services, id, recall, hasTime));
+  const reconsiderPause = async (jobId: string): Promise<void> => {
+    if (isPending((await readRecord(table, jobId))?.data.told.requested, 'pause')) await recall(jobId);
+  };
+  if (reconsiders) await eachOpenEntry(table, id, ({ pausedBy }) => pausedBy !== null, reconsiderPause, hasTime);
+  if (pool.sweeps > 0 && hasTime())
+    await amendPool(table, id, (latest) => ({ ...latest, sweeps: Math.max(latest.sweeps - 1, 0) }));
+
+  const latest = (await readPool(table, id))?.data ?? pool;
+  await sendAlerts(
+    services,
+    id,
+    { ...latest, month, totals: figuresIn(month, latest.month, latest.totals) },
+    budgets,
+    [],
+    { trustsNotes: false },
+  );
+  const { checkFlagsAt } = latest;
+  if (checkFlagsAt !== undefined && checkFlagsAt <= startedAt)
+    await amendPool(table, id, (now) =>
+      now.checkFlagsAt === checkFlagsAt ? { ...now, checkFlagsAt: undefined } : now,
+    );
+  return { jobsPaused };
+}
+
+/** Changes a pool's budgets and acts on that at once. A pool that had none starts again from the month's jobs. */
+export async function changeBudget(
+  services: Services,
+  id: PoolId,
+  change: Partial<Pool>,
+  remainingMs: () => number,
+): Promise<void> {
+  const isNew =
+    (await poolsOf(services.table, id.kind === 'project' ? id.id : null, id.kind === 'customer' ? id.id : null))
+      .length === 0;
+  await amendPool(services.table, id, (pool) => ({ ...pool, ...(isNew && { sweeps: SWEEPS }), ...change }));
+  const hasTime = (): boolean => remainingMs() > TIME_TO_ANSWER_MS;
+  await reviewPool(services, id, { by: 'api', reconsiders: true, hasTime });
+  // What the request had no time for cannot wait for the next reconciliation: jobs may be training past the new limit.
+  if (!hasTime()) await services.queues.send('rechecks', { due: [{ ...id, kind: POOL_PREFIXES[id.kind] }] });
+}
+
+const TIME_TO_ANSWER_MS = 10_000;

@@ -1,0 +1,128 @@
+import * as z from 'zod';
+import type { Limits } from '../../core/budgets/limits.ts';
+import { jobSchema } from '../../core/settlement/job.ts';
+import { ownCustomer, ownProject, scopeOf } from '../../customers/scope.ts';
+import { wrongKey } from '../../platform/http/access.ts';
+import { amountIn } from '../../platform/http/fields.ts';
+import { badCursor, listOf, listSchema, paging } from '../../platform/http/lists.ts';
+import type { ApiRequest, Route } from '../../platform/http/route.ts';
+import { route } from '../../platform/http/route.ts';
+import { viewJob } from '../read.ts';
+import { findOwnRecord, ownRecord } from '../routes/access.ts';
+import { settle } from '../settle.ts';
+import { withPart } from '../store/job-record.ts';
+import { budgetJobObject, monthlyLimitFields } from './objects.ts';
+import type { PoolId } from './pools.ts';
+import { changeBudget } from './review.ts';
+import type { Balance, BudgetJob, CustomerLimitStatus, ProjectLimitStatus } from './schemas.ts';
+import { budgetJobSchema, customerLimitSchema, limitBodySchema, projectLimitSchema } from './schemas.ts';
+import { sharesOfMonth } from './usage.ts';
+
+type LimitRequest = ApiRequest<unknown, z.output<typeof limitBodySchema>>;
+
+/** The change that a request makes: to its owner's limit, or to the operator's. */
+function limitChange({ services, caller, body }: LimitRequest): Partial<Limits> {
+  const amount = body.amount && amountIn(body.amount, services.book.currency, 'amount');
+  if (body.owner === 'operator' && caller.role !== 'operator') throw wrongKey({ access: 'operator' });
+  return {
+    [body.owner === 'operator' ? 'operatorAmount' : 'amount']: amount,
+    ...(body.alert_percents && { alertPercents: [...new Set(body.alert_percents)] }),
+  };
+}
+
+/** A limit's routes, which are the same for a project and for a customer. */
+function monthlyLimitRoutes(noun: 'project' | 'customer'): Route[] {
+  const poolOf = async (request: ApiRequest): Promise<PoolId> => ({
+    kind: noun,
+    id: await (noun === 'project' ? ownProject(request) : ownCustomer(request)),
+  });
+  async function statusOf(request: ApiRequest): Promise<ProjectLimitStatus | CustomerLimitStatus> {
+    const pool = await poolOf(request);
+    const named = noun === 'project' ? { project_id: pool.id } : { customer_id: pool.id };
+    const fields = await monthlyLimitFields(request.services, pool, await scopeOf(request, named));
+    const visible = await onlyOwnJobs(request, fields);
+    return named.project_id
+      ? { object: 'billing.project_limit', project_id: pool.id, ...visible }
+      : { object: 'billing.customer_limit', customer_id: pool.id, ...visible };
+  }
+  const common = {
+    path: `/billing/${noun}s/{id}/spend_limit`,
+    access: noun,
+    response: noun === 'project' ? projectLimitSchema : customerLimitSchema,
+  };
+
+  return [
+    route({
+      ...common,
+      method: 'GET',
+      summary: `A ${noun}'s monthly limit, its spend in this month, and the jobs that are using it`,
+      handle: statusOf,
+    }),
+    route({
+      ...common,
+      method: 'POST',
+      summary: `Set or remove a ${noun}'s monthly limit`,
+      body: limitBodySchema,
+      async handle(request) {
+        await changeBudget(request.services, await poolOf(request), limitChange(request), request.remainingMs);
+        return statusOf(request);
+      },
+    }),
+    route({
+      method: 'GET',
+      path: `${common.path}/jobs`,
+      summary: `Every job behind a ${noun}'s spend in this month, by id`,
+      access: noun,
+      query: z.strictObject(paging),
+      response: listSchema(budgetJobSchema),
+      async handle(request) {
+        const { services, query } = request;
+        const shares = sharesOfMonth(services, await poolOf(request), query.after);
+        if (query.after !== undefined && !(await findOwnRecord(request, query.after))) throw badCursor(query.after);
+        async function* own(): AsyncGenerator<BudgetJob> {
+          for await (const share of shares)
+            if (await findOwnRecord(request, share.jobId)) yield budgetJobObject(share, services.book.currency);
+        }
+        return listOf(own(), query.limit);
+      },
+    }),
+  ];
+}
+
+/** A project that has moved may still have jobs open that another customer pays for. They count, and are not named. */
+async function onlyOwnJobs<Fields extends Pick<Balance, 'jobs' | 'paused_job_ids'>>(
+  request: ApiRequest,
+  fields: Fields,
+): Promise<Fields> {
+  if (request.caller.role === 'operator') return fields;
+  const records = await Promise.all(fields.jobs.map(({ id }) => findOwnRecord(request, id)));
+  const own = new Set(records.map((record) => record?.jobId));
+  return {
+    ...fields,
+    jobs: fields.jobs.filter(({ id }) => own.has(id)),
+    paused_job_ids: fields.paused_job_ids.filter((id) => own.has(id)),
+  };
+}
+
+export const limitRoutes: Route[] = [
+  route({
+    method: 'POST',
+    path: '/billing/jobs/{id}/spend_limit',
+    summary: "Set or remove a job's spend limit",
+    access: 'project',
+    body: limitBodySchema,
+    response: jobSchema,
+    async handle(request) {
+      const { jobId } = await ownRecord(request);
+      const change = limitChange(request);
+      const { record } = await settle(request.services, jobId, {
+        by: 'api',
+        reconsiders: true,
+        amend: (before) => withPart(before, 'limit', change),
+      });
+      return (await viewJob(request.services, record)).job;
+    },
+  }),
+  ...monthlyLimitRoutes('project'),
+  ...monthlyLimitRoutes('customer'),
+];

@@ -1,0 +1,93 @@
+import * as z from 'zod';
+import { PAUSED_BY } from '../../core/budgets/grant.ts';
+import { optional, wholeNumber } from '../../core/events/fields.ts';
+import { amountSchema } from '../../core/money/fields.ts';
+import { money } from '../../platform/http/fields.ts';
+
+export const budgetJobSchema = z.object({
+  object: z.literal('billing.budget_job'),
+  id: z.string().describe("The job's"),
+  spend: money.describe('Its work in this month'),
+  held: money,
+  accrued: money,
+  paused_by: z.enum(PAUSED_BY).nullable(),
+});
+export type BudgetJob = z.output<typeof budgetJobSchema>;
+
+const sharers = {
+  currency: z.string(),
+  held: money.describe('The part of the spend that is held, and so in doubt'),
+  reserved: money.describe('Kept for the steps that running jobs have under way, beyond what is set aside for them'),
+  set_aside: money.describe('What authorized jobs have yet to spend of their estimates'),
+  jobs: z.array(budgetJobSchema).describe('Those that are not fully billed, dearest first: 1,000 at most'),
+  paused_job_ids: z.array(z.string()).describe('Those that this budget has paused, or is pausing'),
+};
+
+const monthly = {
+  month: z.string(),
+  amount: money.nullable().describe('The monthly limit that its owner has set'),
+  operator_amount: money.nullable().describe('The one that only an operator can change'),
+  limit: money.nullable().describe('The lower of the two, which holds'),
+  alert_percents: z.array(z.int()),
+  spend: money.describe('The work done in this month, whenever it is charged'),
+  finished_jobs_spend: money.describe('The part of it by jobs that are not in `jobs`'),
+  charged: money.describe('In this month, for work of any month'),
+  accrued: money.describe('Not yet charged, for work of any month'),
+  reached: z.boolean().describe('Nothing is left, or it has paused a job'),
+  ...sharers,
+};
+
+export const projectLimitSchema = z.object({
+  object: z.literal('billing.project_limit'),
+  project_id: z.string(),
+  ...monthly,
+});
+export type ProjectLimitStatus = z.output<typeof projectLimitSchema>;
+
+export const customerLimitSchema = z.object({
+  object: z.literal('billing.customer_limit'),
+  customer_id: z.string(),
+  ...monthly,
+});
+export type CustomerLimitStatus = z.output<typeof customerLimitSchema>;
+
+export const balanceSchema = z.object({
+  object: z.literal('billing.balance'),
+  customer_id: z.string(),
+  payment: z.enum(['postpaid', 'prepaid']).describe("Only a prepaid customer's jobs stop before the balance does"),
+  available: money.describe('`credit` − `uninvoiced` − `accrued`'),
+  credit: money,
+  goodwill: money.describe('The part of `credit` that is drawn first'),
+  prepaid: money,
+  uninvoiced: money,
+  accrued: money,
+  low_balance: money.nullable().describe('A webhook warns when no more is available. Null is a fifth of the credit'),
+  ...sharers,
+});
+export type Balance = z.output<typeof balanceSchema>;
+
+export const authorizationSchema = z.object({
+  object: z.literal('billing.authorization'),
+  allowed: z.boolean(),
+  reason: z.string().nullable().describe('Why not'),
+  available: money
+    .nullable()
+    .describe(
+      "The least that any of its budgets has left, less what is set aside for other jobs. With `job_id`, also less what is reserved for other jobs' steps. Null where it has no budget",
+    ),
+  currency: z.string(),
+});
+export type Authorization = z.output<typeof authorizationSchema>;
+
+const PERCENT_RULE = 'must be a list of up to 10 whole percentages';
+
+/** `amount` cannot be left out: an empty body must not take a limit away. */
+export const limitBodySchema = z.strictObject({
+  amount: amountSchema.nullable().describe('Null for no limit'),
+  owner: optional(z.enum(['customer', 'operator'])).describe(
+    '`operator` sets a second limit, which only an operator can change',
+  ),
+  alert_percents: optional(z.array(wholeNumber(1, 1000), PERCENT_RULE).max(10, PERCENT_RULE)).describe(
+    'A webhook warns once at each. At first 50, 80 and 100',
+  ),
+});

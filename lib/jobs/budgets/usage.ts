@@ -1,0 +1,129 @@
+import pMap from 'p-map';
+import { picodollarsPerCent, positive, sumCents } from '../../core/money/money.ts';
+import type { Month } from '../../core/months.ts';
+import { monthAt } from '../../core/months.ts';
+import type { Services } from '../../platform/services.ts';
+import { viewJob } from '../read.ts';
+import type { JobRecord } from '../store/job-record.ts';
+import { readRecord } from '../store/records.ts';
+import type { Pool, PoolEntry, PoolId } from './pools.ts';
+import {
+  addFigures,
+  type Figures,
+  figuresIn,
+  jobIdsIn,
+  mayHaveQuietSteps,
+  NO_FIGURES,
+  newPool,
+  readEntry,
+  readPool,
+  SWEEPS,
+} from './pools.ts';
+import { needIn, spentFigures } from './reservation.ts';
+import { jobsOfMonth } from './review.ts';
+import type { SharedBudget } from './shared-budgets.ts';
+import { budgetsOf } from './shared-budgets.ts';
+
+/** What a pool's jobs have spent, as of now. */
+export interface PoolUsage {
+  pool: Pool;
+  budgets: SharedBudget[];
+  month: Month;
+  totals: Figures;
+  /** Its open jobs or, for a pool with no budget, all of the month's. */
+  entries: JobShare[];
+}
+
+export type JobShare = Pick<PoolEntry, 'jobId' | 'isOpen' | 'pausedBy' | 'figures'>;
+
+const LOOKUPS_AT_ONCE = 25;
+
+/** A job's share as its reports now have it. One that began and was settled within the month needs only its record. */
+async function shareNow(services: Services, record: JobRecord, month: Month): Promise<JobShare> {
+  const { jobId, open: isOpen, createdAt, state, attention } = record;
+  const { currency } = services.book;
+  if (!isOpen && attention.length === 0 && monthAt(createdAt) === month) {
+    const spent = sumCents(state.lines, currency) * picodollarsPerCent(currency);
+    return { jobId, isOpen, pausedBy: null, figures: { ...NO_FIGURES, spent } };
+  }
+  const view = await viewJob(services, record);
+  const need = needIn(view, month);
+  return { jobId, isOpen, pausedBy: view.job.billing.paused_by, figures: need ? spentFigures(view, need) : NO_FIGURES };
+}
+
+/** An entry is exact, but for the steps that its job has taken in a quiet window. */
+export async function currentShare(
+  services: Services,
+  id: PoolId,
+  jobId: string,
+  month: Month,
+): Promise<{ share: JobShare; stored: Figures } | undefined> {
+  const entry = (await readEntry(services.table, id, jobId))?.data;
+  if (!entry) return undefined;
+  const stored = figuresIn(month, entry.month, entry.figures);
+  const record =
+    entry.isOpen && mayHaveQuietSteps(stored) ? (await readRecord(services.table, jobId))?.data : undefined;
+  const { spent, held, accrued } = record ? (await shareNow(services, record, month)).figures : stored;
+  const setAside = positive(stored.setAside - positive(accrued - stored.accrued));
+  return { share: { ...entry, figures: { ...stored, spent, held, accrued, setAside } }, stored };
+}
+
+/** A pool with a budget keeps totals, so this reads only its open jobs. Any other is added up from the month's jobs, or the open ones. */
+export async function usageOfPool(
+  services: Services,
+  id: PoolId,
+  among: 'month' | 'open' = 'month',
+): Promise<PoolUsage> {
+  const { table } = services;
+  const month = monthAt(services.now());
+  const pool = (await readPool(table, id))?.data ?? newPool();
+  const budgets = await budgetsOf(services, id, pool, month);
+  const at = { concurrency: LOOKUPS_AT_ONCE };
+  if (!isKeptUp(pool, budgets)) {
+    const entries = await pMap(
+      await jobsOfMonth(table, id, among === 'month' ? month : undefined),
+      (record) => shareNow(services, record, month),
+      at,
+    );
+    const { reserved, setAside } = budgets.length > 0 ? pool.totals : NO_FIGURES;
+    return {
+      pool,
+      budgets,
+      month,
+      entries,
+      totals: entries.reduce((sum, { figures }) => addFigures(sum, 1n, figures), { ...NO_FIGURES, reserved, setAside }),
+    };
+  }
+  const open = (await pMap(jobIdsIn(table, id), (jobId) => currentShare(services, id, jobId, month), at)).flatMap(
+    (each) => each ?? [],
+  );
+  const totals = open.reduce(
+    (sum, { share, stored }) => addFigures(addFigures(sum, -1n, stored), 1n, share.figures),
+    figuresIn(month, pool.month, pool.totals),
+  );
+  return { pool, budgets, month, totals, entries: open.map(({ share }) => share) };
+}
+
+/** Every job that has done work under a pool in this month, by id, from just after `after`. */
+export async function* sharesOfMonth(services: Services, id: PoolId, after = ''): AsyncGenerator<JobShare> {
+  const { table } = services;
+  const month = monthAt(services.now());
+  const pool = (await readPool(table, id))?.data ?? newPool();
+  if (isKeptUp(pool, await budgetsOf(services, id, pool, month))) {
+    for await (const jobId of jobIdsIn(table, id, month, after)) {
+      const share = (await currentShare(services, id, jobId, month))?.share;
+      if (share?.figures.spent) yield share;
+    }
+    return;
+  }
+  const records = (await jobsOfMonth(table, id, month)).filter(({ jobId }) => jobId > after);
+  for (const record of records.sort((a, b) => (a.jobId < b.jobId ? -1 : 1))) {
+    const share = await shareNow(services, record, month);
+    if (share.figures.spent) yield share;
+  }
+}
+
+/** Whether the pool's totals can be trusted: it has a budget, and the month's jobs have been brought in at least once. */
+function isKeptUp({ sweeps }: Pool, budgets: readonly SharedBudget[]): boolean {
+  return budgets.length > 0 && sweeps < SWEEPS;
+}

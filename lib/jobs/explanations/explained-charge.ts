@@ -1,0 +1,39 @@
+import { pathTo } from '../../core/lineage/path.ts';
+import { BASE_MODEL, countSteps } from '../../core/lineage/position.ts';
+import { lineKeyOf } from '../../core/pricing/lines.ts';
+import type { Charge } from '../../core/settlement/charge.ts';
+import { stepsBetween } from '../../core/settlement/charge-steps.ts';
+import { lineName } from '../../core/settlement/charge-words.ts';
+import { OCCASIONS } from '../../core/settlement/explanation.ts';
+import { counted } from '../../core/wording.ts';
+import type { History } from '../history.ts';
+import type { ExplainedCharge } from './schemas.ts';
+
+/** A charge with its steps. One that lists none has them worked out from the line's charge before. */
+export function explainedCharge(
+  { log, charges, billing }: Omit<History, 'phases' | 'checkpoints'>,
+  charge: Charge,
+): ExplainedCharge {
+  const isEarlier = (other: Charge): boolean =>
+    other.sequence < charge.sequence && lineKeyOf(other) === lineKeyOf(charge);
+  const from = charges.findLast(isEarlier)?.paid_to ?? BASE_MODEL;
+  const { steps, refunded_steps, missing_steps, corrected_steps } = {
+    ...stepsBetween(log, pathTo(log, from).stretches, pathTo(log, charge.paid_to).stretches),
+    ...charge,
+  };
+  const paidFor = [
+    ...(steps.length > 0 ? [counted(countSteps(steps), 'step')] : []),
+    ...(charge.reason === 'cancelled' && billing.billable.unfinished ? ['the part of a step that was cut short'] : []),
+  ];
+  const subject = charge.kind === 'compute' && !charge.dimensions ? 'Training time' : lineName(charge);
+  const isOwnWords = charge.explanation && ['refund', 'rebill', 'adjustment'].includes(charge.reason);
+  const description = isOwnWords
+    ? `${subject}: ${charge.explanation}`
+    : [
+        paidFor.length > 0 ? `${subject} for ${paidFor.join(' and ')}` : subject,
+        ...(refunded_steps.length > 0 ? [`less ${counted(countSteps(refunded_steps), 'step')} rolled back`] : []),
+        ...(missing_steps.length > 0 ? [`with ${counted(countSteps(missing_steps), 'unreported step')} free`] : []),
+        OCCASIONS[charge.reason],
+      ].join(', ');
+  return { ...charge, description, steps, refunded_steps, missing_steps, corrected_steps };
+}

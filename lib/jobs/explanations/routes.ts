@@ -1,0 +1,73 @@
+import * as z from 'zod';
+import type { Charge } from '../../core/settlement/charge.ts';
+import { maySee } from '../../platform/http/access.ts';
+import type { Caller } from '../../platform/http/caller.ts';
+import { badCursor, listSchema, pageOf, paging } from '../../platform/http/lists.ts';
+import { type Route, route } from '../../platform/http/route.ts';
+import { chargesOf } from '../charges.ts';
+import { readHistory } from '../history.ts';
+import { viewJob } from '../read.ts';
+import { ownRecord } from '../routes/access.ts';
+import { chargeSequence } from '../routes/jobs.ts';
+import { jobStatementOf } from './job-statement.ts';
+import { jobStatementSchema, stepSchema } from './schemas.ts';
+import { stepsOf } from './steps.ts';
+
+/** Without those from while the job was another project's or another customer's. */
+function seenBy(caller: Caller, charges: readonly Charge[]): Charge[] {
+  return charges.filter((charge) => maySee(caller, { projectId: charge.project_id, customerId: charge.customer_id }));
+}
+
+export const explanationRoutes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/billing/jobs/{id}/statement',
+    summary: "A job's timeline (free, billed, not yet billed, lost) and the steps behind each charge",
+    access: 'project',
+    query: z.strictObject({
+      after: paging.after.describe('The id of a stretch, to go on with the timeline'),
+      after_charge: paging.after.describe('The id of a charge, to go on with the charges'),
+    }),
+    response: jobStatementSchema,
+    async handle(request) {
+      const { services, query } = request;
+      const record = await ownRecord(request);
+      const afterSequence = chargeSequence(record, query.after_charge, 'after_charge');
+      const history = await readHistory(services, record);
+      const statement = jobStatementOf(
+        { ...history, charges: seenBy(request.caller, history.charges) },
+        services.now(),
+        {
+          afterStretch: query.after,
+          afterSequence,
+        },
+      );
+      if (!statement) throw badCursor(query.after ?? '');
+      return statement;
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/jobs/{id}/steps',
+    summary: "A job's steps and validations one by one, by attempt and step",
+    access: 'project',
+    query: z.strictObject({
+      ...paging,
+      status: stepSchema.shape.status.optional(),
+      charge_id: paging.after.describe('Only those behind this charge, as they were when it was made'),
+    }),
+    response: listSchema(stepSchema),
+    async handle(request) {
+      const { services, query } = request;
+      const record = await ownRecord(request);
+      const sequence = chargeSequence(record, query.charge_id, 'charge_id');
+      const { table } = services;
+      const [view, all] = await Promise.all([viewJob(services, record), sequence > 0 ? chargesOf(table, record) : []]);
+      const charges = seenBy(request.caller, all);
+      const charge = charges.find((each) => each.sequence === sequence);
+      if (query.charge_id !== undefined && !charge) throw badCursor(query.charge_id, 'charge_id');
+      return pageOf(stepsOf(table, { ...view, charges }, { ...query, charge }), query);
+    },
+  }),
+];

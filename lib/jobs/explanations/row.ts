@@ -1,0 +1,48 @@
+import type { Cents } from '../../core/money/money.ts';
+import type { Stretch } from './schemas.ts';
+
+/** A stretch of the timeline, before it is put in order and written out. */
+export interface Row
+  extends Pick<Stretch, 'id' | 'kind' | 'status' | 'description' | 'attempt' | 'checkpointed' | 'abandoned'> {
+  startMs: number;
+  /** Null where it lasts until whatever comes next. */
+  endMs: number | null;
+  firstStep: number | null;
+  lastStep: number | null;
+  workSeconds: number;
+  billedSeconds: number;
+  accruedSeconds: number;
+  amount: Cents;
+  charged: Cents;
+  accrued: Cents;
+}
+
+export function freeRow(kind: Row['kind'], key: string | number, startMs: number, description: string): Row {
+  return {
+    id: `${kind}-${key}`,
+    kind,
+    status: 'free',
+    description,
+    attempt: null,
+    checkpointed: false,
+    abandoned: false,
+    startMs,
+    endMs: null,
+    firstStep: null,
+    lastStep: null,
+    workSeconds: 0,
+    billedSeconds: 0,
+    accruedSeconds: 0,
+    amount: 0n,
+    charged: 0n,
+    accrued: 0n,
+  };
+}
+
+export function totalCents(rows: readonly Row[], figure: 'amount' | 'charged' | 'accrued'): Cents {
+  return rows.reduce((sum, row) => sum + row[figure], 0n);
+}
+
+export function totalSeconds(rows: readonly Row[], figure: Extract<keyof Row, `${string}Seconds`>): number {
+  return rows.reduce((sum, row) => sum + row[figure], 0);
+}

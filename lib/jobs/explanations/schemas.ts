@@ -1,0 +1,110 @@
+import * as z from 'zod';
+import { tokenFields } from '../../core/pricing/line-schema.ts';
+import { chargeSchema, stepFields } from '../../core/settlement/charge.ts';
+import { money, position } from '../../platform/http/fields.ts';
+
+const workStatus = z.enum(['billed', 'not_yet_billed', 'lost']);
+const portion = z.object({ seconds: z.int(), amount: money });
+
+const stretchSchema = z.object({
+  object: z.literal('billing.stretch'),
+  id: z.string(),
+  kind: z.enum([
+    'created',
+    'phase',
+    'start',
+    'training',
+    'validation',
+    'unfinished',
+    'crash',
+    'pause',
+    'resume',
+    'end',
+    'correction',
+  ]),
+  status: z.enum(['free', ...workStatus.options]).describe('Of its time. Grader tokens may be billed later'),
+  description: z.string(),
+  started_at: z.int(),
+  ended_at: z.int(),
+  attempt: z.int().nullable(),
+  first_step: z.int().nullable(),
+  last_step: z.int().nullable(),
+  work_seconds: z.int().describe('Time in the training loop'),
+  billed_seconds: z.int(),
+  total_billed_seconds: z.int().describe('Of this stretch and all before it'),
+  amount: money.describe('The price of its time and tokens. For lost work, what it would have cost'),
+  charged: money,
+  accrued: money.describe('Negative for charged work that was rolled back, until the refund is made'),
+  checkpointed: z.boolean().describe('Whether a checkpoint holds this work'),
+  abandoned: z.boolean().describe('Whether it is paid for though the model does not keep it'),
+});
+export type Stretch = z.output<typeof stretchSchema>;
+
+const behind = { description: z.string(), ...stepFields };
+const [computeCharge, graderCharge, meteredCharge, refundCharge] = chargeSchema.options;
+const explainedChargeSchema = z.discriminatedUnion('kind', [
+  computeCharge.extend(behind),
+  graderCharge.extend(behind),
+  meteredCharge.extend(behind),
+  refundCharge.extend(behind),
+]);
+export type ExplainedCharge = z.output<typeof explainedChargeSchema>;
+
+export const jobStatementSchema = z.object({
+  object: z.literal('billing.statement'),
+  job_id: z.string(),
+  currency: z.string(),
+  as_of: z.int(),
+  totals: z.object({
+    clock_seconds: z.int(),
+    free_seconds: z.int().describe('Clock time outside the training loop'),
+    billed: portion.describe("The amount is the job's billing.charged"),
+    not_yet_billed: portion.describe("The amount is the job's billing.accrued: checkpointed + at_risk + refund_due"),
+    checkpointed: portion.describe('Not yet billed, and held by a checkpoint: billed whatever happens next'),
+    at_risk: portion.describe('Not yet billed, and after the latest checkpoint: free if the worker crashes now'),
+    refund_due: portion.describe('Charged and since rolled back or corrected, as a negative amount'),
+    lost: portion.describe('The amount is what it would have cost'),
+  }),
+  timeline: z.array(stretchSchema).describe('Oldest first, 1,000 at most. Go on with `after`'),
+  has_more_timeline: z.boolean(),
+  charges: z.array(explainedChargeSchema).describe('Oldest first, 1,000 at most. Go on with `after_charge`'),
+  has_more_charges: z.boolean(),
+  attempts: z
+    .array(
+      z.object({
+        attempt: z.int(),
+        from: position.nullable(),
+        started_at: z.int(),
+        ended_at: z.int().describe('Its failure or its latest report'),
+        last_step: z.int().nullable(),
+        failed: z.boolean(),
+        error: z.object({ code: z.string(), message: z.string() }).nullable(),
+      }),
+    )
+    .describe('Oldest first: the latest 1,000'),
+  checkpoints: z
+    .array(position.extend({ created_at: z.int(), name: z.string().nullable(), kept: z.boolean() }))
+    .describe('Oldest first, thinned evenly to 200, always with the latest'),
+  checkpoint_count: z.int(),
+  series: z
+    .array(z.object({ time: z.int(), step: z.int(), spend: money, lost: money }))
+    .describe('Running totals of kept and of lost work, thinned to 300 points. The last spend is charged + accrued'),
+});
+export type JobStatement = z.output<typeof jobStatementSchema>;
+
+export const stepSchema = z.object({
+  object: z.literal('billing.step'),
+  id: z.string(),
+  kind: z.enum(['step', 'validation', 'unfinished']),
+  name: z.string().nullable().describe('Of a validation that has one'),
+  ...position.shape,
+  completed_at: z.int(),
+  duration_ms: z.int(),
+  graders: z.array(z.looseObject({ model: z.string(), name: z.string().nullable(), ...tokenFields })),
+  usage: z.array(z.object({ meter: z.string(), quantity: z.int(), dimensions: z.record(z.string(), z.string()) })),
+  status: workStatus,
+  revision: z.int(),
+  corrected_by: z.array(z.string()).describe('With `charge_id`: the later charges that correct this step'),
+  amount: money.describe('Rounded for this report alone. A charge is rounded once, for its whole line'),
+});
+export type Step = z.output<typeof stepSchema>;

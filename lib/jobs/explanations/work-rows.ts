@@ -1,0 +1,153 @@
+import { stepsIn } from '../../core/lineage/runs.ts';
+import { durationMsOf, type Usage } from '../../core/metering/usage.ts';
+import { linesOf, secondsOf } from '../../core/pricing/lines.ts';
+import { wholeSeconds } from '../../core/time.ts';
+import { counted } from '../../core/wording.ts';
+import type { History } from '../history.ts';
+import type { Piece } from './paid-work.ts';
+import { paidLines, paidTimeOf, piecesOf, statusReader } from './paid-work.ts';
+import { freeRow, type Row, totalCents, totalSeconds } from './row.ts';
+import { increments } from './running-totals.ts';
+import type { WorkStretch } from './stretches.ts';
+import { stretchesOf } from './stretches.ts';
+
+/** A stretch's part of one figure: of the usage so far or of the lost work, and of what has been charged. */
+interface Part {
+  worth: bigint;
+  charged: bigint;
+  accrued: bigint;
+}
+
+/** The rows of the training loop. Their `charged` and `accrued` add up to the job's. */
+export function workRows(history: History, now: number): Row[] {
+  const kept = piecesOf(history.billing.billable);
+  const lines = paidLines(history);
+  const stretches = stretchesOf(history, kept, lines);
+  const statusOf = statusReader(kept, lines);
+  const { prices } = history.settlement;
+  const secondsIn = (usage: Usage): number =>
+    prices ? secondsOf(linesOf(usage, prices)) : wholeSeconds(durationMsOf(usage));
+  const time = divide(stretches, kept, paidTimeOf(lines), (usage) => BigInt(secondsIn(usage)));
+  const money = lines.map((line) => divide(stretches, kept, line.paid, line.centsOf));
+
+  const rows = stretches.map((stretch): Row => {
+    const seconds = time(stretch);
+    const cents = (figure: keyof Part): bigint => money.reduce((sum, line) => sum + line(stretch)[figure], 0n);
+    const row: Row = {
+      ...identify(stretch, history),
+      status: statusOf(stretch.sample),
+      workSeconds: Number(seconds.worth),
+      billedSeconds: Number(seconds.charged),
+      accruedSeconds: Number(seconds.accrued),
+      amount: cents('worth'),
+      charged: cents('charged'),
+      accrued: cents('accrued'),
+    };
+    return {
+      ...row,
+      description: row.description + (stretch.isOnClock ? ', by the clock' : '') + fateOf(row, stretch),
+    };
+  });
+  const resolved = resolution(history, rows, now);
+  return [...rows, ...resolved, ...pendingCorrection(history, [...rows, ...resolved], now), ...refund(history, now)];
+}
+
+/** What is both kept and paid for is counted first on either side, so that none of it shows as accrued. */
+function divide(
+  stretches: readonly WorkStretch[],
+  kept: ReadonlySet<Piece>,
+  paid: ReadonlySet<Piece>,
+  measure: (usage: Usage) => bigint,
+): (stretch: WorkStretch) => Part {
+  const those = (isKept: boolean, isPaid: boolean): WorkStretch[] =>
+    stretches.filter(({ sample }) => kept.has(sample) === isKept && paid.has(sample) === isPaid);
+  const ofKept = increments([...those(true, true), ...those(true, false)], measure);
+  const ofPaid = increments([...those(true, true), ...those(false, true)], measure);
+  const ofLost = increments([...those(false, true), ...those(false, false)], measure);
+  return (stretch) => {
+    const charged = ofPaid.get(stretch) ?? 0n;
+    return {
+      worth: ofKept.get(stretch) ?? ofLost.get(stretch) ?? 0n,
+      charged,
+      accrued: (ofKept.get(stretch) ?? 0n) - charged,
+    };
+  };
+}
+
+function identify({ runs, startMs, endMs, checkpointed, abandoned }: WorkStretch, { log }: History): Row {
+  const steps = stepsIn(runs);
+  const shown = steps > 0 ? runs.filter((run) => run.steps > 0) : runs;
+  const attempt = shown[0]?.attempt ?? null;
+  // A validation before training is filed with step 1.
+  const isBaseline = steps === 0 && runs.at(-1)?.reports.at(-1)?.step === 0;
+  const [firstStep, lastStep] = isBaseline ? [0, 0] : [shown[0]?.first ?? null, shown.at(-1)?.last ?? null];
+  const where = { attempt, endMs, firstStep, lastStep, checkpointed, abandoned };
+  if (attempt === null || firstStep === null || lastStep === null) {
+    return { ...freeRow('unfinished', endMs, startMs, 'The part of a step that the cancellation cut short'), ...where };
+  }
+
+  const range = firstStep === lastStep ? `step ${firstStep}` : `steps ${firstStep} to ${lastStep}`;
+  const unreported = lastStep - firstStep + 1 - steps;
+  const gaps = unreported > 0 ? `, without ${counted(unreported, 'unreported step')}` : '';
+  const validation = lastStep === 0 ? 'Validation before training' : `Validation at ${range}`;
+  // A worker's clock may put its first step's beginning before its own start.
+  const from = Math.min(Math.max(startMs, log.attempts.get(attempt)?.started?.time ?? 0), endMs);
+  return {
+    ...(steps > 0
+      ? freeRow('training', `${attempt}-${firstStep}`, from, `Training, ${range}${gaps}`)
+      : freeRow('validation', `${attempt}-${firstStep}`, from, validation)),
+    ...where,
+  };
+}
+
+function fateOf({ kind, status, accrued, checkpointed, abandoned }: Row, { isStanding }: WorkStretch): string {
+  if (isStanding) return '. Its worker says that it was lost. The charge stands until the platform confirms that';
+  if (abandoned && kind !== 'unfinished') return '. Abandoned: paid for, though the model does not keep it';
+  if (status === 'lost') return accrued < 0n ? '. Rolled back: its charge will be refunded' : '. Not kept, and so free';
+  if (status === 'billed') return accrued > 0n ? '. Its grader tokens are not yet billed' : '';
+  return checkpointed ? '. Held by a checkpoint' : '';
+}
+
+/** Reports changed after they were charged, and the adjustment is waiting, held or on its way. */
+function pendingCorrection({ billing, record: { state } }: History, rows: readonly Row[], now: number): Row[] {
+  const chargedSeconds = secondsOf(state.lines);
+  const billedSeconds = chargedSeconds - totalSeconds(rows, 'billedSeconds');
+  const charged = billing.charged - totalCents(rows, 'charged');
+  if (billedSeconds === 0 && charged === 0n) return [];
+  const row = freeRow(
+    'correction',
+    'pending',
+    now,
+    billing.holds.length > 0
+      ? 'Some of this work is held, and not charged'
+      : 'Reports changed after they were charged. An adjustment is to come',
+  );
+  const figures = { billedSeconds, accruedSeconds: 0 - billedSeconds, charged, accrued: -charged };
+  return [{ ...row, ...figures, status: 'not_yet_billed', endMs: now, checkpointed: true }];
+}
+
+/** What the job's doubts, or an operator's decision on them, have added to the price of its stretches or taken off. */
+function resolution({ log, billing, record: { state } }: History, rows: readonly Row[], now: number): Row[] {
+  if (!log.resolution && billing.spend === totalCents(rows, 'charged') + totalCents(rows, 'accrued')) return [];
+  const [chargedSeconds, spentSeconds] = [secondsOf(state.lines), secondsOf(billing.lines)];
+  const kept = rows.filter(({ status }) => status !== 'lost');
+  const figures = {
+    amount: billing.spend - totalCents(kept, 'amount'),
+    charged: billing.charged - totalCents(rows, 'charged'),
+    accrued: billing.spend - billing.charged - totalCents(rows, 'accrued'),
+    billedSeconds: chargedSeconds - totalSeconds(rows, 'billedSeconds'),
+    accruedSeconds: spentSeconds - chargedSeconds - totalSeconds(rows, 'accruedSeconds'),
+  };
+  const description = log.resolution
+    ? 'Reports that were in doubt, as an operator resolved them'
+    : 'Reports that are in doubt, and are billed as they were before';
+  const row = freeRow('correction', 'resolved', now, description);
+  return Object.values(figures).some(Boolean)
+    ? [{ ...row, ...figures, status: 'billed', endMs: now, checkpointed: true }]
+    : [];
+}
+
+function refund({ billing: { refunded } }: History, now: number): Row[] {
+  const row = freeRow('correction', 'refunded', now, 'Refunded');
+  return refunded > 0n ? [{ ...row, charged: -refunded, status: 'billed', endMs: now, checkpointed: true }] : [];
+}

@@ -1,0 +1,113 @@
+import { mapUsage, onAttempt, sumUsage, type Usage, usageOf, type Work } from '../../core/metering/usage.ts';
+import { formatCents, roundHalfUp } from '../../core/money/money.ts';
+import { showLine } from '../../core/pricing/line-schema.ts';
+import { linesOf, whyUnpriced } from '../../core/pricing/lines.ts';
+import { SECOND_MS } from '../../core/time.ts';
+import { counted } from '../../core/wording.ts';
+import { type Buyer, pricesNow } from '../../prices/price-list.ts';
+import type { Estimate, EstimateRequest } from './estimate-schemas.ts';
+import { type Progress, usageIn } from './progress.ts';
+import { projectionOf } from './projection.ts';
+import { addRanges, pricedRange, rangeOf, UNKNOWN_RANGE, type UsageRange } from './range.ts';
+
+/** The work that a run is expected to do and why, or the reason why that is unknown. */
+type Basis = { kind: 'like_job' | 'assumptions'; description: string; usage: UsageRange } | string;
+
+/** An assumption, not a measurement: one past job cannot show how much two runs differ. */
+const RUN_TO_RUN_PERCENT = 10;
+
+/** What a run that has not started would cost at today's prices. `past` is the job that `like_job` names. */
+export function estimateOf(request: EstimateRequest, past: Progress | undefined, buyer: Buyer): Estimate {
+  const basis = past ? likeJob(past, request.steps) : fromAssumptions(request);
+  const meters = typeof basis === 'string' ? [] : basis.usage.high.keys();
+  const prices = pricesNow(buyer, request.model ?? past?.job.model ?? '', meters, past?.dimensions);
+  const { model, currency } = prices;
+  const job_id = past?.job.id ?? null;
+  const heading = { object: 'billing.estimate', model, steps: request.steps, currency } as const;
+  const unknown = (description: string): Estimate => ({
+    ...heading,
+    ...UNKNOWN_RANGE,
+    basis: { kind: 'unknown', description, job_id },
+    lines: [],
+  });
+  if (typeof basis === 'string') return unknown(basis);
+
+  const lines = linesOf(basis.usage.total, prices);
+  const [unpriced] = whyUnpriced(lines);
+  if (unpriced) return unknown(unpriced);
+  const pastModel = past?.job.model ?? model;
+  const caveat = pastModel === model ? '' : ` That job trained ${pastModel}, whose steps may take another time.`;
+  return {
+    ...heading,
+    ...pricedRange(basis.usage, prices),
+    basis: { kind: basis.kind, description: basis.description + caveat, job_id },
+    lines: lines.map((line) =>
+      showLine(line, line.quantities, { amount: formatCents(line.cents, currency), currency }),
+    ),
+  };
+}
+
+/** That job's own steps as far as it went, and its trend from there. */
+function likeJob(past: Progress, steps: number): Basis {
+  const { id: jobId, billing, current_step } = past.job;
+  const projection = projectionOf(past);
+  if (!projection) return `Job ${jobId} has no kept step to go by.`;
+  if (!past.prices || past.missingStart)
+    return `Job ${jobId} is waiting for ${billing.missing[0] ?? 'the start of an attempt'}.`;
+  // A lack of prices says nothing against its steps.
+  if (billing.held.length > whyUnpriced(linesOf(past.usage, past.prices)).length)
+    return `The reports of job ${jobId} are in doubt.`;
+
+  const reached = Math.min(current_step, steps);
+  const reported = usageIn(
+    past,
+    past.reports.filter(({ step }) => step <= reached),
+  );
+  const known = [
+    rangeOf(() => reported),
+    projection.unreportedUpTo(reached),
+    projection.between(reached, steps),
+  ].reduce(addRanges);
+  const further = steps > reached ? `, and ${counted(steps - reached, 'more step')} on their trend` : '';
+  const range = `The range is the trend's own, and ${RUN_TO_RUN_PERCENT}% more either way for the difference between runs.`;
+  return {
+    kind: 'like_job',
+    description: `The first ${counted(reached, 'step')} of job ${jobId}${further}, at today's prices. ${range}`,
+    usage: widened(known, RUN_TO_RUN_PERCENT),
+  };
+}
+
+function fromAssumptions(request: EstimateRequest): Basis {
+  const { steps, step_seconds, eval_interval, validation_seconds = 0, margin_percent = 0 } = request;
+  if (step_seconds === undefined) return 'There is nothing to go by. Give like_job, or step_seconds.';
+  const repeated = (count: number, seconds: number, work: Omit<Work, 'duration_ms'>): Usage =>
+    mapUsage(usageOf({ duration_ms: Math.round(seconds * SECOND_MS), ...work }), (each) => each * BigInt(count));
+  const validations = eval_interval ? Math.floor(steps / eval_interval) : 0;
+  const usage = sumUsage([
+    repeated(steps, step_seconds, { graders: request.graders, usage: request.usage }),
+    repeated(validations, validation_seconds, { graders: request.validation_graders, usage: request.validation_usage }),
+  ]);
+  const parts = [
+    `${counted(steps, 'step')} of ${step_seconds} s`,
+    ...(eval_interval ? [`${counted(validations, 'validation')} of ${validation_seconds} s`] : []),
+    request.graders?.length || request.validation_graders?.length ? 'the stated grader tokens' : 'no grader tokens',
+    ...(request.usage?.length || request.validation_usage?.length ? ['the stated usage'] : []),
+  ];
+  const range = margin_percent
+    ? `The range allows ${margin_percent}% either way.`
+    : 'It is as sure as the assumptions, which have no margin.';
+  return {
+    kind: 'assumptions',
+    description: `${new Intl.ListFormat('en-GB').format(parts)}, at today's prices. ${range}`,
+    usage: widened(
+      rangeOf(() => onAttempt(usage, request)),
+      margin_percent,
+    ),
+  };
+}
+
+function widened(range: UsageRange, percent: number): UsageRange {
+  return rangeOf((end, side) =>
+    mapUsage(range[end], (quantity) => roundHalfUp(quantity * BigInt(100 + side * percent), 100n)),
+  );
+}

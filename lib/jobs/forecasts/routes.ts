@@ -1,0 +1,85 @@
+import * as z from 'zod';
+import { MAX_STEP, wholeNumber } from '../../core/events/fields.ts';
+import { pricedFor } from '../../customers/scope.ts';
+import { notFound } from '../../platform/http/errors.ts';
+import { type Route, route } from '../../platform/http/route.ts';
+import type { Services } from '../../platform/services.ts';
+import { currentBook } from '../../prices/current-book.ts';
+import type { Buyer } from '../../prices/price-list.ts';
+import { viewOutline } from '../outline.ts';
+import { viewWholeJob } from '../read.ts';
+import { findOwnRecord, ownRecord } from '../routes/access.ts';
+import type { JobRecord } from '../store/job-record.ts';
+import { estimateOf } from './estimate.ts';
+import { estimateRequestSchema, estimateSchema } from './estimate-schemas.ts';
+import { forecastOf } from './forecast.ts';
+import { forecastSchema } from './forecast-schema.ts';
+import { type Progress, progressOf } from './progress.ts';
+
+type Payer = Pick<Buyer, 'projectId' | 'customerId'>;
+
+async function buyerOf(services: Services, payer: Payer): Promise<Buyer> {
+  return { ...payer, book: await currentBook(services), now: services.now() };
+}
+
+/** The job's own customer, whoever has its project now. */
+function payerOfJob({
+  projectId,
+  customerId = projectId,
+}: {
+  projectId: string | null;
+  customerId?: string | null;
+}): Payer {
+  return { projectId: projectId ?? undefined, customerId: customerId ?? '' };
+}
+
+/** An estimate for fewer steps than the job ran adds up exactly those, which an outline cannot. */
+async function pastRun(services: Services, record: JobRecord, steps: number): Promise<Progress> {
+  const outline = await viewOutline(services, record);
+  return progressOf(
+    record.guard.watermark && steps < outline.job.current_step ? await viewWholeJob(services, record) : outline,
+  );
+}
+
+export const forecastRoutes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/billing/jobs/{id}/forecast',
+    summary: 'What a job will come to, what drives its cost, and how the next could cost less',
+    access: 'project',
+    query: z.strictObject({
+      steps: z
+        .string()
+        .transform(Number)
+        .pipe(wholeNumber(1, MAX_STEP))
+        .optional()
+        .describe("In place of the job's planned_steps"),
+    }),
+    response: forecastSchema,
+    async handle(request) {
+      const { services, query } = request;
+      const record = await ownRecord(request);
+      const buyer = await buyerOf(services, payerOfJob(record));
+      return forecastOf(progressOf(await viewOutline(services, record)), buyer, query.steps);
+    },
+  }),
+
+  route({
+    method: 'POST',
+    path: '/billing/estimates',
+    summary: 'What a run would cost, from a past job or from stated step time and usage',
+    access: 'project',
+    effect: 'none',
+    body: estimateRequestSchema,
+    response: estimateSchema,
+    async handle(request) {
+      const { services, body } = request;
+      const asked = await pricedFor(request, body);
+      const record = body.like_job === undefined ? undefined : await findOwnRecord(request, body.like_job);
+      if (body.like_job !== undefined && !record) throw notFound('job', body.like_job, 'like_job');
+      const past = record && (await pastRun(services, record, body.steps));
+      const isNamed = asked.projectId !== undefined || body.customer_id !== undefined;
+      return estimateOf(body, past, await buyerOf(services, record && !isNamed ? payerOfJob(record) : asked));
+    },
+  }),
+];

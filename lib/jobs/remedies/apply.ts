@@ -1,0 +1,78 @@
+import { createHash } from 'node:crypto';
+import type { Charge } from '../../core/settlement/charge.ts';
+import { settlementOf } from '../../core/settlement/settlement.ts';
+import { billingStatusOf } from '../../core/settlement/status.ts';
+import { ApiError } from '../../platform/http/errors.ts';
+import type { Services } from '../../platform/services.ts';
+import { type Assessment, assess } from '../assessment.ts';
+import { chargesOf, withCorrections } from '../charges.ts';
+import { readLog } from '../read-log.ts';
+import { settle } from '../settle.ts';
+import type { JobRecord } from '../store/job-record.ts';
+import { type Decide, type Remedy, requirePayer } from './decision.ts';
+
+/** Each is kept in the job's record, so that a repeat is known. */
+const MOST_REMEDIES = 100;
+
+/** Carries out a remedy once for each id, in one commit with its charges, and gives those. A dry run only gives them. */
+export async function applyRemedy(services: Services, record: JobRecord, remedy: Remedy): Promise<Charge[]> {
+  const { table } = services;
+  let charges: Charge[] = [];
+  const fingerprint = createHash('sha256').update(JSON.stringify(remedy.asked)).digest('base64url').slice(0, 16);
+
+  async function remedied(assessed: Assessment): Promise<Assessment> {
+    const { done = [] } = assessed.record.state.remedied ?? {};
+    const earlier = done.find(({ id }) => id === remedy.id);
+    if (earlier && earlier.fingerprint !== fingerprint) {
+      const message = `${remedy.id} was used for another request on this job. Use a new id.`;
+      throw new ApiError(409, 'remedy_conflict', message, 'id');
+    }
+    if (earlier) {
+      charges = await chargesOf(table, assessed.record, earlier.first - 1, earlier.last - earlier.first + 1);
+      return assessed;
+    }
+    if (done.length >= MOST_REMEDIES)
+      throw new ApiError(
+        409,
+        'too_many_remedies',
+        `This job has had ${MOST_REMEDIES} remedies. Grant a credit instead.`,
+      );
+
+    const job = withGradersBilled(assessed);
+    const first = job.settlement.state.chargeCount + 1;
+    const after = await decided(services, job, remedy.decide);
+    const { state } = after.settlement;
+    const all = await withCorrections(table, job.record, [...job.settlement.charges, ...after.settlement.charges]);
+    charges = all.filter(({ sequence }) => sequence >= first);
+    const entry = { id: remedy.id, fingerprint, first, last: state.chargeCount };
+    const settlement = {
+      ...after.settlement,
+      charges: all,
+      state: { ...state, remedied: { ...state.remedied, done: [...done, entry] } },
+    };
+    return { ...after, settlement };
+  }
+
+  if (!remedy.isDryRun) await settle(services, record.jobId, { by: 'api', remedy: remedied });
+  else await remedied(await assess(services, record, (await readLog(table, record)).log, { by: 'api' }));
+  return charges;
+}
+
+/** A remedy is about all that a job owes, so it does not leave grader tokens to their own function. */
+function withGradersBilled(job: Assessment): Assessment {
+  const terms = { ...job.terms, billsGraders: true };
+  const settlement = settlementOf(job.log, job.record.state, terms);
+  return { ...job, terms, settlement, billing: billingStatusOf(job.log, settlement.state, settlement) };
+}
+
+/** The job settled again under an operator's decision. Its charges are those that the decision brings about. */
+async function decided(services: Services, job: Assessment, decide: Decide): Promise<Assessment> {
+  const state = { remedied: { done: [] }, ...job.settlement.state };
+  const decision = await decide({ ...job, state, payer: requirePayer(job) });
+  const terms = { ...job.terms, ...decision.terms };
+  const { log } = await readLog(services.table, { ...job.record, state });
+  const settled = settlementOf(log, state, terms);
+  decision.afterwards?.(settled.state);
+  const settlement = { ...settled, charges: [...(decision.charges ?? []), ...settled.charges] };
+  return { ...job, log, terms, settlement, billing: billingStatusOf(log, settlement.state, settlement) };
+}

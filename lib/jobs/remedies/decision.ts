@@ -1,0 +1,39 @@
+import type { Remedied } from '../../core/remedies/remedied.ts';
+import type { BillingState } from '../../core/settlement/billing-state.ts';
+import type { Charge } from '../../core/settlement/charge.ts';
+import type { Payer } from '../../core/settlement/charge-heading.ts';
+import type { Terms } from '../../core/settlement/terms.ts';
+import { ApiError } from '../../platform/http/errors.ts';
+import type { Assessment } from '../assessment.ts';
+
+/** A job with all that it owes charged. A remedy changes `state` in place. */
+export interface JobToRemedy extends Assessment {
+  state: BillingState & { remedied: Remedied };
+  payer: Payer;
+}
+
+export interface Decision {
+  /** Those that the remedy makes itself. Settling again makes the rest. */
+  charges?: Charge[];
+  terms?: Partial<Terms>;
+  afterwards?(settled: BillingState): void;
+}
+
+export type Decide = (job: JobToRemedy) => Decision | Promise<Decision>;
+
+export interface Remedy {
+  id: string;
+  /** All that makes it this request, and not another under the same id. */
+  asked: unknown;
+  isDryRun: boolean;
+  decide: Decide;
+}
+
+export function requirePayer({ log, settlement: { prices, customerId, currency }, terms, billing }: Assessment): Payer {
+  if (!log.created || !prices || customerId === null) {
+    const cause = log.created ? billing.holds.at(-1)?.reason : 'Its job.created has not arrived.';
+    throw new ApiError(409, 'no_payer', `Nobody pays for job ${log.jobId} yet. ${cause}`);
+  }
+  const projectId = log.created.project_id;
+  return { jobId: log.jobId, projectId, customerId, model: prices.model, currency, date: terms.now };
+}

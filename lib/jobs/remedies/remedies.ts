@@ -1,0 +1,104 @@
+/* The four ways to put a bill right. */
+
+import type { Action } from '../../core/doubts/doubt.ts';
+import { countSteps } from '../../core/lineage/position.ts';
+import { formatCents, positive, sumCents, toCents } from '../../core/money/money.ts';
+import { endOf } from '../../core/remedies/end.ts';
+import { pricesAfterMove, reverseCharges } from '../../core/remedies/rebill.ts';
+import { chargeRefund, reductionSinceRefund, refundedOf } from '../../core/remedies/refund.ts';
+import { resolutionFor } from '../../core/remedies/resolve.ts';
+import { moneyText } from '../../core/wording.ts';
+import { claimPayer, readPayer } from '../../customers/payer.ts';
+import { ApiError, badParameter } from '../../platform/http/errors.ts';
+import { amountIn } from '../../platform/http/fields.ts';
+import type { Services } from '../../platform/services.ts';
+import { currentCheckpoints } from '../history.ts';
+import type { Decision, JobToRemedy } from './decision.ts';
+
+export function refund({ state, payer, billing }: JobToRemedy, amount: string | undefined): Decision {
+  const { currency } = payer;
+  const [work, given] = [sumCents(state.lines, currency), refundedOf(state, currency)];
+  const cents = amount === undefined ? work - given : toCents(amountIn(amount, currency, 'amount'), currency);
+  if (work === given) throw badParameter('amount', 'Nothing that this job has been charged is left to refund.');
+  if (cents === 0n || cents > work - given) {
+    throw badParameter(
+      'amount',
+      `amount must be above zero, and at most the ${moneyText(work - given, currency)} that is left.`,
+    );
+  }
+  const text = (value: bigint): string => formatCents(value, currency);
+  // What a hold has taken back of earlier refunds applies again once it ends.
+  const held = billing.doubts.some(({ isWithheld }) => isWithheld)
+    ? toCents(state.remedied.refund?.granted ?? '0', currency) - given
+    : 0n;
+  const granted = { granted: text(given + held + cents), workCharged: text(work + held), given: text(given) };
+  state.remedied = { ...state.remedied, refund: granted };
+  return { charges: chargeRefund(state, payer, `Refund of ${moneyText(cents, currency)} of the job's charges`) };
+}
+
+export async function rebill(
+  { table, now }: Services,
+  { state, payer, log: { created }, settlement: { prices }, terms }: JobToRemedy,
+  asked: { project_id?: string | undefined; reprice: boolean; dry_run: boolean },
+): Promise<Decision> {
+  const { project_id: projectId = payer.projectId, reprice } = asked;
+  const findPayer = () => (asked.dry_run ? readPayer(table, projectId) : claimPayer(table, projectId, now()));
+  const customerId = asked.project_id === undefined ? payer.customerId : await findPayer();
+  if (customerId === null)
+    throw badParameter(
+      'project_id',
+      `Project ${projectId} has no customer, and its id is another customer's. Assign it to one first.`,
+    );
+  if (!created || !prices || (projectId === payer.projectId && customerId === payer.customerId && !reprice))
+    throw badParameter('project_id', 'Nothing would change. Give another project_id, or "reprice": true.');
+
+  const { currency } = payer;
+  const reduction = reductionSinceRefund(state, currency);
+  const charges = reverseCharges(state, prices, payer);
+  const next = { ...payer, projectId, customerId };
+  state.prices = reprice ? null : pricesAfterMove(terms.book, created, state.prices ?? prices, [payer, next]);
+  // A new price uses up none of the refund. What reductions had used up stays so, and is back if they are undone.
+  const { refund } = state.remedied;
+  const unused = positive(toCents(refund?.granted ?? '0', currency) - reduction);
+  const meanwhile = refund && { ...refund, granted: formatCents(unused, currency), workCharged: '0' };
+  state.remedied = { ...state.remedied, projectId, billedFrom: state.chargeCount + 1, refund: meanwhile };
+  return {
+    charges,
+    terms: { customerId, isRebill: true },
+    afterwards({ remedied, lines }) {
+      if (!refund || !remedied?.refund) return;
+      const workCharged = formatCents(sumCents(lines, currency) + reduction, currency);
+      remedied.refund = { ...remedied.refund, granted: refund.granted, workCharged };
+    },
+  };
+}
+
+export function resolve({ state, log, billing }: JobToRemedy, action: Action): Decision {
+  const resolution = resolutionFor(action, billing, log.resolution);
+  if (!resolution) {
+    const doubts = [...billing.holds, ...billing.warnings].map(({ reason, cure }) => `${reason} ${cure}`);
+    const message =
+      doubts.length > 0 ? `${action} cannot end this. ${doubts.join(' ')}` : 'The job has no hold and no flag.';
+    throw new ApiError(409, 'nothing_to_resolve', message, 'action');
+  }
+  // Where an earlier version's bill differs from today's, billing as reported takes the higher and a write-off the lower.
+  const difference = billing.warnings.find(({ code }) => code === 'earlier_rules')?.cents;
+  const takesTodays = difference !== undefined && difference > 0n === (action === 'bill_as_reported');
+  const billsMoreSteps = countSteps(resolution.billedSteps) > countSteps(log.resolution?.billedSteps ?? []);
+  if (takesTodays || billsMoreSteps) state.keepsItsBill = undefined;
+  state.remedied = { ...state.remedied, resolution };
+  return { terms: { explanation: RESOLVED[action] } };
+}
+
+const RESOLVED: Record<Action, string> = {
+  bill_as_reported: 'Work that was in doubt, settled as it was reported',
+  bill_clock_time: 'Time that was in doubt, billed by the clock',
+  write_off: 'Work that was in doubt has been written off',
+};
+
+export async function end({ table }: Services, { state, log, payer, billing }: JobToRemedy): Promise<Decision> {
+  if (log.final) throw new ApiError(409, 'job_ended', `Job ${log.jobId} has ended already: it is ${billing.status}.`);
+  const saved = await currentCheckpoints(table, log.jobId, log.disputedAt);
+  state.remedied = { ...state.remedied, end: endOf(log, saved, payer.date) };
+  return {};
+}

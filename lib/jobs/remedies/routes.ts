@@ -1,0 +1,93 @@
+import * as z from 'zod';
+import { RESOLUTIONS } from '../../core/doubts/doubt.ts';
+import { idSchema } from '../../core/events/fields.ts';
+import { amountSchema } from '../../core/money/fields.ts';
+import { chargeSchema } from '../../core/settlement/charge.ts';
+import { unknownName } from '../../customers/known-names.ts';
+import { type Route, route } from '../../platform/http/route.ts';
+import type { Services } from '../../platform/services.ts';
+import { ownRecord } from '../routes/access.ts';
+import { applyRemedy } from './apply.ts';
+import type { Decision, JobToRemedy } from './decision.ts';
+import { doubtAboutCrediting } from './given-up.ts';
+import { end, rebill, refund, resolve } from './remedies.ts';
+
+const NOTE_RULE = 'must be text of 1 to 1,000 characters';
+const commonSchema = z.strictObject({
+  id: idSchema.describe('Makes the request safe to repeat'),
+  note: z
+    .string(NOTE_RULE)
+    .trim()
+    .min(1, NOTE_RULE)
+    .max(1000, NOTE_RULE)
+    .describe('For the audit log. No customer sees it'),
+  dry_run: z.boolean().default(false).describe('Only give the charges that it would make'),
+});
+
+const outcomeSchema = z.object({
+  charges: z.array(chargeSchema),
+  warning: z.string().optional().describe('On a dry run: what a person should be asked about first'),
+});
+export type RemedyOutcome = z.output<typeof outcomeSchema>;
+
+function remedyRoute<Body extends z.output<typeof commonSchema> & { project_id?: string | undefined }>(
+  name: string,
+  summary: string,
+  body: z.ZodType<Body>,
+  decide: (job: JobToRemedy, body: Body, services: Services) => Decision | Promise<Decision>,
+): Route {
+  return route({
+    method: 'POST',
+    path: `/billing/jobs/{id}/${name}`,
+    summary,
+    access: 'operator',
+    body,
+    response: outcomeSchema,
+    async handle(request) {
+      const { services, body } = request;
+      const { id, dry_run, note: _, ...asked } = body;
+      const remedy = {
+        id,
+        asked: [name, asked],
+        isDryRun: dry_run,
+        decide: (job: JobToRemedy) => decide(job, body, services),
+      };
+      const record = await ownRecord(request);
+      const charges = await applyRemedy(services, record, remedy);
+      if (!dry_run) return { charges };
+      const doubts = [
+        (await unknownName(services.table, body))?.message,
+        await doubtAboutCrediting(services, record, charges),
+      ];
+      const warning = doubts.filter(Boolean).join(' ');
+      return { charges, ...(warning && { warning }) };
+    },
+  });
+}
+
+export const remedyRoutes: Route[] = [
+  remedyRoute(
+    'refund',
+    "Give back some or all of a job's charges",
+    commonSchema.extend({ amount: amountSchema.optional().describe('By default, all that is left') }),
+    (job, { amount }) => refund(job, amount),
+  ),
+  remedyRoute(
+    'rebill',
+    "Reverse a job's charges and bill it again, to another project or by the price book as it is now",
+    commonSchema.extend({ project_id: idSchema.optional(), reprice: z.boolean().default(false) }),
+    (job, body, services) => rebill(services, job, body),
+  ),
+  remedyRoute(
+    'resolve',
+    "End a job's holds and flags, for the reports so far",
+    commonSchema.extend({ action: z.enum(RESOLUTIONS) }),
+    (job, { action }) => resolve(job, action),
+  ),
+  remedyRoute(
+    'end',
+    'End a job whose platform has not, as a failure at its latest checkpoint',
+    commonSchema,
+    (job, _, services) => end(services, job),
+  ),
+];

@@ -1,0 +1,63 @@
+/* The jobs whose spend is not all in the ledger's totals yet. */
+import pMap from 'p-map';
+import { dayAt } from '../../accounts/ledger/days.ts';
+import { payerOfCharge, payerOfJob, postedCharge } from '../../accounts/ledger/ledger.ts';
+import { invalidateTotals } from '../../accounts/ledger/totals.ts';
+import type { Charge } from '../../core/settlement/charge.ts';
+import { SECOND_MS } from '../../core/time.ts';
+import type { Scope } from '../../customers/scope.ts';
+import type { Services } from '../../platform/services.ts';
+import { DUE_SHARDS, openJobIds } from '../../platform/table/indexes.ts';
+import { jobIdOf } from '../../platform/table/sort-keys.ts';
+import { itemsOf, type Table } from '../../platform/table/table.ts';
+import { type JobView, viewJob } from '../read.ts';
+import { outboxCharges } from '../store/job-record.ts';
+import { readRecord } from '../store/records.ts';
+
+export interface OpenJob {
+  view: JobView;
+  /** Committed, and not in the ledger. */
+  unposted: Charge[];
+}
+
+export const READS_AT_ONCE = 25;
+
+export function isInProject({ projectId }: Scope, { project_id }: { project_id: string }): boolean {
+  return (projectId ?? project_id) === project_id;
+}
+
+/** Every open job is in the due index, so everyone's are found without opening each customer. */
+export async function mayBeOpen(table: Table, { customerIds }: Scope): Promise<string[]> {
+  const dueJobs = (partition: string) =>
+    Array.fromAsync(itemsOf(table, { index: 'due', partition }), ({ pk }) => jobIdOf(pk) ?? []);
+  const lists = customerIds?.map((id) => Array.fromAsync(openJobIds(table, id))) ?? DUE_SHARDS.map(dueJobs);
+  return [...new Set((await Promise.all(lists)).flat(2))];
+}
+
+/** Those of the jobs that are open and in the scope. Their other charges are all in the totals when it returns. */
+export async function readOpenJobs(services: Services, scope: Scope, jobIds: readonly string[]): Promise<OpenJob[]> {
+  const { table } = services;
+  async function read(jobId: string): Promise<OpenJob[]> {
+    const record = (await readRecord(table, jobId))?.data;
+    const payer = record && payerOfJob(record);
+    // An index may be behind a change of the job's project or customer.
+    if (!record?.projectId || !payer || !isInProject(scope, { project_id: record.projectId })) return [];
+    if (!(scope.customerIds?.includes(payer) ?? true) || !(record.open || record.outbox.length > 0)) return [];
+    const unposted: Charge[] = [];
+    for (const charge of outboxCharges(record)) {
+      if (!(await postedCharge(table, charge))) unposted.push(charge);
+      else await invalidateTotals(table, payerOfCharge(charge), dayAt(charge.created_at * SECOND_MS));
+    }
+    return [{ view: await viewJob(services, record), unposted }];
+  }
+  return (await pMap(jobIds, read, { concurrency: READS_AT_ONCE })).flat();
+}
+
+/** Whether no charge of the job has been made or posted since it was read. */
+export async function isUnchanged(table: Table, { view: { record }, unposted }: OpenJob): Promise<boolean> {
+  const [stored, ...posted] = await Promise.all([
+    readRecord(table, record.jobId),
+    ...unposted.map((charge) => postedCharge(table, charge)),
+  ]);
+  return stored?.data.state.chargeCount === record.state.chargeCount && !posted.some(Boolean);
+}

@@ -1,0 +1,113 @@
+import { createHash } from 'node:crypto';
+import type { EventKey } from '../../core/events/identity.ts';
+import { amendDocument, dataOf, documentItem, readDocument, writeDocument } from '../../platform/table/documents.ts';
+import { attentionIndex } from '../../platform/table/indexes.ts';
+import { padded, startingWith } from '../../platform/table/sort-keys.ts';
+import { itemsOf, type Key, type Table } from '../../platform/table/table.ts';
+
+/** Something that an operator should see. A job's own are in its record, and each of the others is an item of the table. */
+export interface AttentionItem {
+  reason: string;
+  /** What to do about it, where its kind does not say. */
+  cure?: string;
+  /** The money at stake, where it is known. */
+  amount?: string;
+  since: number;
+  /** It is off the list until this time. */
+  dismissedUntil?: number;
+}
+
+export const FOR_GOOD = Number.MAX_SAFE_INTEGER;
+
+/** False for an item that no list need look at again. */
+export function mayComeBack({ dismissedUntil }: AttentionItem): boolean {
+  return dismissedUntil !== FOR_GOOD;
+}
+
+/** An item that is no part of a job's record, such as a rejected event. */
+export interface StoredItem extends AttentionItem {
+  id: string;
+  kind: 'refused' | 'conflict' | 'stripe' | 'over_budget' | 'unknown_usage';
+  jobId: string | null;
+  projectId?: string;
+  customerId?: string;
+  /** It is mended once this event is stored at this revision or a higher one. */
+  mendedBy?: { event: EventKey; revision: number } | undefined;
+  /** It is off the list for good, and still kept. */
+  closed?: 'dismissed' | 'mended';
+}
+
+/** However its characters are escaped, a part of this length fits in an item. */
+const PART_LENGTH = 60_000;
+const PARTITION = 'aside#';
+
+function itemKey(id: string): Key {
+  return { pk: PARTITION + id, sk: 'aside' };
+}
+
+function indexesOf(item: StoredItem): Record<string, string> {
+  return item.closed === 'mended' ? {} : attentionIndex(item.id, item.closed ?? 'attention');
+}
+
+/** From its content, so that a message that comes twice is kept once. No job's id can start like it. */
+export function attentionItemId(kind: StoredItem['kind'], text: string): string {
+  return `@${kind}-${createHash('sha256').update(text).digest('hex').slice(0, 24)}`;
+}
+
+/** Keeps `text` whole, then lists it for attention. */
+export async function rejectEvent(table: Table, item: Omit<StoredItem, 'id'>, text: string): Promise<void> {
+  const listed: StoredItem = { id: attentionItemId(item.kind, text), ...item };
+  const key = itemKey(listed.id);
+  for (let part = 0; part * PART_LENGTH < text.length; part++) {
+    const slice = text.slice(part * PART_LENGTH, (part + 1) * PART_LENGTH);
+    await table.put(documentItem({ pk: key.pk, sk: `text#${padded(part, 3)}` }, slice), 'absent');
+  }
+  await writeDocument(table, documentItem(key, listed, indexesOf(listed)), 0);
+}
+
+/** Lists a problem that can come back or change its cause. One that was dismissed stays so. */
+export async function raiseItem(table: Table, item: StoredItem): Promise<void> {
+  const change = (stored: StoredItem | undefined): StoredItem | undefined => {
+    if (!stored || stored.closed === 'mended') return item;
+    return stored.closed || stored.reason === item.reason
+      ? undefined
+      : { ...stored, reason: item.reason, amount: item.amount };
+  };
+  await amendDocument(table, itemKey(item.id), change, indexesOf);
+}
+
+export async function readItem(table: Table, id: string): Promise<StoredItem | undefined> {
+  return (await readDocument<StoredItem>(table, itemKey(id)))?.data;
+}
+
+export async function readRejectedText(table: Table, id: string): Promise<string> {
+  let text = '';
+  for await (const item of itemsOf(table, { partition: PARTITION + id, between: startingWith('text#') }))
+    text += dataOf<string>(item);
+  return text;
+}
+
+/** Gives the item as it now is, or undefined if there is none. */
+export function closeItem(
+  table: Table,
+  id: string,
+  closed: NonNullable<StoredItem['closed']>,
+): Promise<StoredItem | undefined> {
+  return amendDocument<StoredItem>(
+    table,
+    itemKey(id),
+    (item) => (item && !item.closed ? { ...item, closed } : undefined),
+    indexesOf,
+  );
+}
+
+export async function dismissStoredItem(table: Table, id: string, until: number): Promise<void> {
+  if (until === FOR_GOOD) await closeItem(table, id, 'dismissed');
+  else
+    await amendDocument<StoredItem>(
+      table,
+      itemKey(id),
+      (item) => item && { ...item, dismissedUntil: until },
+      indexesOf,
+    );
+}

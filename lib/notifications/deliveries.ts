@@ -1,0 +1,165 @@
+import * as z from 'zod';
+import { idSchema } from '../core/events/fields.ts';
+import { HOUR_MS } from '../core/time.ts';
+import type { Services } from '../platform/services.ts';
+import { amendDocument, dataOf, readDocument } from '../platform/table/documents.ts';
+import { dueIndex } from '../platform/table/indexes.ts';
+import { LAST, padded, startingWith } from '../platform/table/sort-keys.ts';
+import { firstItems, type Item, inIndex, itemsOf, type Key, type Table } from '../platform/table/table.ts';
+import { mapToTheirEnd } from '../platform/to-their-end.ts';
+import { inFormat1Partition } from '../upgrade/deliveries.ts';
+
+/** What goes on the queue. It only names the stored delivery, which says what is left to do. */
+export const deliveryMessageSchema = z.object({
+  kind: z.enum(['webhook', 'stripe']),
+  /** The customer that it is stored under. Messages that are already queued give it this name. */
+  project_id: idSchema,
+  id: z.string(),
+});
+export type DeliveryMessage = z.output<typeof deliveryMessageSchema>;
+type Kind = DeliveryMessage['kind'];
+
+/** Something that another system must be told. It is stored before it is queued, so a lost message loses nothing. */
+export interface Delivery<Work = unknown> {
+  message: DeliveryMessage;
+  work: Work;
+  /** When reconciliation should queue it again. Null once that is never. */
+  dueAt: number | null;
+  done: boolean;
+  /** How often reconciliation has queued it. */
+  rounds: number;
+}
+
+/** The wait before a delivery is queued again: longer than the queue's own retries take, and doubled each round. */
+const FIRST_ROUND_MS = 2 * HOUR_MS;
+const MOST_DOUBLINGS = 4;
+export const DONE = { done: true, dueAt: null };
+const SENT_AT_ONCE = 10;
+const RECENT_INVOICES = 24;
+const QUEUE_OF = { webhook: 'webhooks', stripe: 'stripe' } as const;
+
+/** Apart from the invoices, so that the functions which call other hosts need no right to write those. */
+function keyOf({ kind, project_id, id }: DeliveryMessage): Key {
+  return { pk: `deliveries#${project_id}`, sk: `handoff#${kind}#${id}` };
+}
+
+function format1KeyOf(message: DeliveryMessage): Key {
+  return inFormat1Partition(keyOf(message), message.project_id);
+}
+
+function unfinishedPartition(customerId: string, kind: Kind): string {
+  return `handoffs#${kind}#${customerId}`;
+}
+
+/** An unfinished delivery is in the due index, for reconciliation, and in its customer's list of unfinished ones. */
+function indexesOf({ message, dueAt }: Delivery): Record<string, string> {
+  if (dueAt === null) return {};
+  const partition = unfinishedPartition(message.project_id, message.kind);
+  return { ...dueIndex(message.id, dueAt), ...inIndex('open', partition, padded(dueAt, 13)) };
+}
+
+export async function readDelivery<Work>(table: Table, message: DeliveryMessage): Promise<Delivery<Work> | undefined> {
+  const [current, earlier] = await Promise.all(
+    [keyOf, format1KeyOf].map((place) => readDocument<Delivery<Work>>(table, place(message))),
+  );
+  return (current ?? earlier)?.data;
+}
+
+/** Gives the delivery as it is now stored. Where `change` gives undefined, nothing is written. */
+async function amend<Work>(
+  table: Table,
+  message: DeliveryMessage,
+  change: (stored: Delivery<Work> | undefined) => Delivery<Work> | undefined,
+): Promise<Delivery<Work> | undefined> {
+  const earlier = (await readDocument<Delivery<Work>>(table, format1KeyOf(message)))?.data;
+  const changed = (stored = earlier): Delivery<Work> | undefined => change(stored);
+  return (await amendDocument(table, keyOf(message), changed, indexesOf)) ?? earlier;
+}
+
+/** Changes a delivery unless it is done, and returns it as it is now stored. */
+export function amendDelivery<Work>(
+  table: Table,
+  message: DeliveryMessage,
+  change: (delivery: Delivery<Work>) => Partial<Delivery<Work>> | undefined,
+): Promise<Delivery<Work> | undefined> {
+  const changed = (stored: Delivery<Work> | undefined): Delivery<Work> | undefined => {
+    const changes = stored && !stored.done ? change(stored) : undefined;
+    return stored && changes && { ...stored, ...changes };
+  };
+  return amend(table, message, changed);
+}
+
+/** Idempotent: a delivery that exists keeps its progress. */
+export async function beginDelivery<Work>(services: Services, message: DeliveryMessage, work: Work): Promise<void> {
+  const begun: Delivery<Work> = { message, work, dueAt: services.now() + FIRST_ROUND_MS, done: false, rounds: 0 };
+  const unlessStored = (stored: Delivery | undefined): Delivery | undefined => (stored ? undefined : begun);
+  const delivery = await amend(services.table, message, unlessStored);
+  if (delivery?.dueAt) await services.queues.send(QUEUE_OF[message.kind], message);
+}
+
+/** Changes a delivery even if it is done, and queues it. */
+export async function reopenDelivery<Work>(
+  { table, queues, now }: Services,
+  message: DeliveryMessage,
+  change: (work: Work) => Work,
+): Promise<void> {
+  const reopen = (stored: Delivery<Work> | undefined): Delivery<Work> | undefined =>
+    stored && { ...stored, work: change(stored.work), dueAt: now() + FIRST_ROUND_MS, done: false };
+  await amend(table, message, reopen);
+  await queues.send(QUEUE_OF[message.kind], message);
+}
+
+/** The deliveries of a customer's last two years of invoices. */
+export async function recentStripeDeliveries<Work>(table: Table, customerId: string): Promise<Delivery<Work>[]> {
+  const recentAt = ({ pk: partition, sk }: Key): Promise<Item[]> =>
+    firstItems(table, { partition, between: startingWith(sk), descending: true }, RECENT_INVOICES);
+  const prefix = { kind: 'stripe', project_id: customerId, id: '' } as const;
+  const [current, earlier] = await Promise.all([recentAt(keyOf(prefix)), recentAt(format1KeyOf(prefix))]);
+  const unmoved = earlier.filter((item) => !current.some(({ sk }) => sk === item.sk));
+  return [...current, ...unmoved]
+    .sort((a, b) => (a.sk < b.sk ? 1 : -1))
+    .slice(0, RECENT_INVOICES)
+    .map((item) => dataOf<Delivery<Work>>(item));
+}
+
+interface Unfinished {
+  message: DeliveryMessage;
+  isFormat1: boolean;
+}
+
+async function* unfinished(table: Table, customerId: string, kind: Kind, dueBy: string): AsyncGenerator<Unfinished> {
+  const partition = unfinishedPartition(customerId, kind);
+  for await (const { pk, sk } of itemsOf(table, { index: 'open', partition, between: ['0', dueBy] })) {
+    const message = { kind, project_id: customerId, id: sk.slice(sk.lastIndexOf('#') + 1) };
+    yield { message, isFormat1: pk === format1KeyOf(message).pk };
+  }
+}
+
+/** Copies a delivery unless a change has, and then takes the original out of the indexes. */
+async function moveFromFormat1(table: Table, message: DeliveryMessage): Promise<void> {
+  await amend(table, message, (stored) => stored);
+  await amendDocument(table, format1KeyOf(message), (original) => original);
+}
+
+/** Queues again whatever should have been finished by now: its message was lost, or is among the dead letters. */
+export async function resendOverdue({ table, queues, now }: Services, customerId: string): Promise<void> {
+  const resend = async ({ message, isFormat1 }: Unfinished): Promise<void> => {
+    if (isFormat1) await moveFromFormat1(table, message);
+    // Put off before it is sent, so that of two racing reconciliations only one sends it.
+    let isOverdue = false;
+    await amendDelivery(table, message, ({ dueAt, rounds }) => {
+      isOverdue = dueAt !== null && dueAt <= now();
+      const waitMs = FIRST_ROUND_MS * 2 ** Math.min(rounds + 1, MOST_DOUBLINGS);
+      return isOverdue ? { dueAt: now() + waitMs, rounds: rounds + 1 } : undefined;
+    });
+    if (isOverdue) await queues.send(QUEUE_OF[message.kind], message);
+  };
+  for (const kind of deliveryMessageSchema.shape.kind.options)
+    await mapToTheirEnd(unfinished(table, customerId, kind, padded(now(), 13)), resend, { concurrency: SENT_AT_ONCE });
+}
+
+/** Queues a customer's unfinished Stripe work at once, as when its Stripe customer has been set. */
+export async function resendToStripe({ table, queues }: Services, customerId: string): Promise<void> {
+  for await (const { message } of unfinished(table, customerId, 'stripe', LAST))
+    await queues.send(QUEUE_OF[message.kind], message);
+}

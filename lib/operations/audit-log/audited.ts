@@ -1,0 +1,72 @@
+import { wholeSeconds } from '../../core/time.ts';
+import { ApiError } from '../../platform/http/errors.ts';
+import type { ApiRequest, Route } from '../../platform/http/route.ts';
+import type { Services } from '../../platform/services.ts';
+import { type LoggedRequest, logOutcome, logRequest, newEntryId, type Outcome } from './entries.ts';
+import { loggableBody, withoutSecrets } from './redaction.ts';
+
+/**
+ * Handles a request, and logs it if it changes anything. Its first write or message waits until the entry is stored,
+ * so a function that dies leaves no change unlogged, and a refusal or a dry run leaves no entry.
+ */
+export async function audited(route: Route, request: Parameters<Route['handle']>[0], sent: unknown): Promise<unknown> {
+  const { table, log, now } = request.services;
+  let entry: Promise<LoggedRequest> | undefined;
+  const store = async (): Promise<LoggedRequest> => {
+    const logged = loggedRequest(route, request, sent, now());
+    await logRequest(table, logged);
+    return logged;
+  };
+  // The caller gets its answer even if this fails: the change has been made, and a new key is shown only once.
+  const finish = async (outcome: Outcome): Promise<void> => {
+    await entry
+      ?.then((logged) => logOutcome(table, logged, outcome))
+      .catch((error) => log.error("A request's outcome is not in the audit log", { path: route.path, error }));
+  };
+
+  try {
+    const result = await route.handle({
+      ...request,
+      services: beforeChanges(request.services, () => (entry ??= store())),
+    });
+    await finish({ status: 200, error_code: null, object_id: idOf(result) });
+    return result;
+  } catch (error) {
+    const { status, code } = error instanceof ApiError ? error : { status: 500, code: 'internal_error' };
+    await finish({ status, error_code: code, object_id: null });
+    throw error;
+  }
+}
+
+function loggedRequest({ method, path }: Route, { caller, id }: ApiRequest, sent: unknown, now: number): LoggedRequest {
+  return {
+    id: newEntryId(now),
+    created_at: wholeSeconds(now),
+    key_id: caller.keyId,
+    key_role: caller.role,
+    key_name: caller.keyName && withoutSecrets(caller.keyName),
+    method,
+    path: withoutSecrets(`/v1${path.replace('{id}', () => id)}`),
+    body: loggableBody(sent),
+    object_id: idOf(id ? { id } : sent),
+  };
+}
+
+function idOf(object: unknown): string | null {
+  const { id } = Object(object);
+  return typeof id === 'string' ? withoutSecrets(id) : null;
+}
+
+function beforeChanges(services: Services, first: () => Promise<unknown>): Services {
+  const after =
+    <Given extends unknown[], Result>(change: (...given: Given) => Promise<Result>) =>
+    (...given: Given): Promise<Result> =>
+      first().then(() => change(...given));
+  const { table, queues } = services;
+  const { put, setIfAbsent, compareAndSet } = table;
+  return {
+    ...services,
+    table: { ...table, put: after(put), setIfAbsent: after(setIfAbsent), compareAndSet: after(compareAndSet) },
+    queues: { ...queues, send: after(queues.send) },
+  };
+}

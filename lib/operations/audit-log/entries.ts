@@ -1,0 +1,81 @@
+/* An entry is two items, each written once and never again: the request, and then its outcome. */
+import { randomBytes } from 'node:crypto';
+import { idSchema } from '../../core/events/fields.ts';
+import { documentItem, readDocument } from '../../platform/table/documents.ts';
+import { mergedItems } from '../../platform/table/merged-queries.ts';
+import { allShards, padded, shardOf } from '../../platform/table/sort-keys.ts';
+import { inIndex, type Key, type Query, type Table } from '../../platform/table/table.ts';
+import type { AuditEntry } from './schemas.ts';
+
+export type Outcome = Pick<AuditEntry, 'status' | 'error_code' | 'object_id'>;
+export type LoggedRequest = Omit<AuditEntry, 'object' | 'outcome' | 'status' | 'error_code'>;
+
+const REQUESTS = 'audit';
+let entriesMade = 0;
+
+/** Sorts after the id of every entry made before `ms`, and before all others. */
+export function idBound(ms: number): string {
+  return `log-${padded(ms, 13)}`;
+}
+
+/** Ids sort by time, and those of one process within a millisecond by their order. */
+export function newEntryId(now: number): string {
+  return `${idBound(now)}-${padded(entriesMade++ % 1e6, 6)}${randomBytes(5).toString('hex')}`;
+}
+
+function keyOf(kind: string, id: string): Key {
+  return { pk: shardOf(kind, id), sk: id };
+}
+
+const byKey = (keyId: string): string => `${REQUESTS}#key#${keyId}`;
+const byObject = (objectId: string): string => `${REQUESTS}#object#${objectId}`;
+
+function objectIndex(id: string, objectId: string | null): Record<string, string> {
+  return objectId !== null && idSchema.safeParse(objectId).success ? inIndex('project', byObject(objectId), id) : {};
+}
+
+export async function logRequest(table: Table, request: LoggedRequest): Promise<void> {
+  const { id, key_id, object_id } = request;
+  const indexes = { ...inIndex('list', shardOf(byKey(key_id), id), id), ...objectIndex(id, object_id) };
+  await table.put(documentItem(keyOf(REQUESTS, id), request, indexes), 'absent');
+}
+
+export async function logOutcome(table: Table, { id, object_id }: LoggedRequest, outcome: Outcome): Promise<void> {
+  const index = object_id === null ? objectIndex(id, outcome.object_id) : {};
+  await table.put(documentItem(keyOf('audit-outcome', id), outcome, index), 'absent');
+}
+
+export async function readEntry(table: Table, id: string): Promise<AuditEntry | undefined> {
+  const [request, outcome] = await Promise.all([
+    readDocument<LoggedRequest>(table, keyOf(REQUESTS, id)),
+    readDocument<Outcome>(table, keyOf('audit-outcome', id)),
+  ]);
+  if (!request) return undefined;
+  const { status = null, error_code = null, object_id = null } = outcome?.data ?? {};
+  return {
+    object: 'billing.audit_log_entry',
+    ...request.data,
+    outcome: status === null ? 'unknown' : status < 400 ? 'succeeded' : status < 500 ? 'refused' : 'failed',
+    status,
+    error_code,
+    object_id: request.data.object_id ?? object_id,
+  };
+}
+
+/** Ids between two bounds, newest first: those about one object, or else one key's, or else all. */
+export async function* entryIds(
+  table: Table,
+  between: [string, string],
+  { keyId, objectId }: { keyId: string | undefined; objectId: string | undefined },
+): AsyncGenerator<string> {
+  if (between[0] > between[1]) return;
+  const range = { between, descending: true, pageSize: 10 };
+  const queries: Query[] = objectId
+    ? [{ ...range, index: 'project', partition: byObject(objectId) }]
+    : allShards(keyId ? byKey(keyId) : REQUESTS).map((partition) => ({
+        ...range,
+        partition,
+        ...(keyId && { index: 'list' }),
+      }));
+  for await (const [id] of mergedItems(table, queries)) yield id;
+}

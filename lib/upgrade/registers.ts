@@ -1,0 +1,27 @@
+import { creditBalance } from '../accounts/journal/position.ts';
+import { amendCalendar, readCalendar } from '../accounts/ledger/calendar.ts';
+import { payerIds, registerCredited } from '../accounts/ledger/registers.ts';
+import { includeFormat1 } from '../accounts/ledger/totals.ts';
+import { amendRecord } from '../jobs/store/records.ts';
+import type { Services } from '../platform/services.ts';
+import { openJobIds } from '../platform/table/indexes.ts';
+import { mapToTheirEnd } from '../platform/to-their-end.ts';
+
+const CUSTOMERS_AT_ONCE = 25;
+
+/** Call it before reading everyone's costs. It works once, after an upgrade from format 1, which kept no registers of
+ * charged and credited customers. What it has done stays done if it runs out of time. */
+export async function completeRegisters(services: Services): Promise<void> {
+  const { table } = services;
+  if ((await readCalendar(table)).hasRegisters) return;
+  async function register(customerId: string): Promise<void> {
+    await includeFormat1(services, customerId);
+    // Format 1 left an idle job out of the due index. Writing its record unchanged puts it there.
+    for await (const jobId of openJobIds(table, customerId))
+      await amendRecord(table, jobId, (record) => (record.schedule.dueAt ? undefined : record));
+    const { goodwill, prepaid } = await creditBalance(table, customerId);
+    if (goodwill + prepaid !== 0n) await registerCredited(table, customerId);
+  }
+  await mapToTheirEnd(payerIds(table), register, { concurrency: CUSTOMERS_AT_ONCE });
+  await amendCalendar(table, () => ({ hasRegisters: true }));
+}

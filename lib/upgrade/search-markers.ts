@@ -1,0 +1,38 @@
+/* Format 1 wrote no markers. Until reconciliation has given a job its own, every search reads it. */
+
+import { viewJob } from '../jobs/read.ts';
+import { listedAs, writeMarkers } from '../jobs/search/markers.ts';
+import { readRecord, writeRecord } from '../jobs/store/records.ts';
+import type { Services } from '../platform/services.ts';
+import { JOB_LISTS } from '../platform/table/indexes.ts';
+import { allShards, jobIdOf } from '../platform/table/sort-keys.ts';
+import { firstItems, type Item, type Table } from '../platform/table/table.ts';
+import { mapToTheirEnd } from '../platform/to-their-end.ts';
+
+const JOBS_PER_SHARD_AND_RUN = 250;
+const AT_ONCE = { concurrency: 10, stopOnError: false };
+
+function newestUnmarked(table: Table, shard: string, count: number): Promise<Item[]> {
+  return firstItems(table, { index: 'list', partition: `${JOB_LISTS.unmarked}#${shard}`, descending: true }, count);
+}
+
+/** The numbers of the shards that still hold such jobs. */
+export async function unmarkedShards(table: Table): Promise<string[]> {
+  const shards = allShards(JOB_LISTS.unmarked).map((_, shard) => String(shard));
+  const found = await Promise.all(shards.map((shard) => newestUnmarked(table, shard, 1)));
+  return shards.filter((_, index) => found[index]?.length);
+}
+
+/** It settles nothing. A job whose record changes meanwhile is marked by that change, or by the next run. */
+export async function markShard(services: Services, shard: string): Promise<void> {
+  const { table } = services;
+  const mark = async ({ pk }: Item): Promise<void> => {
+    const stored = await readRecord(table, jobIdOf(pk) ?? '');
+    if (!stored || stored.data.listed) return;
+    const { log, settlement, billing } = await viewJob(services, stored.data);
+    const record = { ...stored.data, listed: listedAs(log, settlement, billing.status) };
+    await writeMarkers(table, stored.data, record, log);
+    await writeRecord(table, record, stored.version);
+  };
+  await mapToTheirEnd(await newestUnmarked(table, shard, JOBS_PER_SHARD_AND_RUN), mark, AT_ONCE);
+}
