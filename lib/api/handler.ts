@@ -53,10 +53,13 @@ async function respond(services: Services, route: Route, event: HttpEvent, conte
   const remainingMs = (): number => context.getRemainingTimeInMillis();
   const bodyText = textOf(event, route.mostBodyBytes);
   const sent = parsed(bodyText);
+  const inPath = Object.entries(event.pathParameters ?? {});
+  const params = Object.fromEntries(inPath.map(([name, segment = '']) => [name, decoded(name, segment)]));
   const request = {
     services: route.howToNarrow ? withDeadline(services, remainingMs, route.howToNarrow) : services,
     caller,
-    id: decoded(event.pathParameters?.id ?? ''),
+    id: params.id ?? '',
+    params,
     query: checked(route.query ?? NOTHING, queryOf(event), 'The query'),
     body: checked(route.body ?? NOTHING, sent, 'The body'),
     bodyText,
@@ -69,11 +72,11 @@ async function respond(services: Services, route: Route, event: HttpEvent, conte
   return json(200, result);
 }
 
-function decoded(segment: string): string {
+function decoded(name: string, segment: string): string {
   try {
     return decodeURIComponent(segment);
   } catch {
-    throw badParameter('id', 'id is not properly percent-encoded.');
+    throw badParameter(name, `${name} is not properly percent-encoded.`);
   }
 }
 

@@ -45,13 +45,18 @@ function openApiDocument(routes: readonly Route[]) {
 
 function operationOf({ method, path, summary, access, query, body, response, contentType }: Route, named: Components) {
   const answer = withReferences(jsonSchema(response, 'output'), named);
-  const idParameter = { name: 'id', in: 'path', required: true, schema: { type: 'string' } };
+  const inPath = [...path.matchAll(/{(\w+)}/g)].map(([, name]) => ({
+    name,
+    in: 'path',
+    required: true,
+    schema: { type: 'string' },
+  }));
   return {
     operationId: [method.toLowerCase(), ...(path.match(/[a-z]+/g) ?? [])].join('_'),
     summary,
     description: `Takes ${keysFor({ access })}.`,
     tags: [access === 'operator' ? 'operator' : path.startsWith('/fine_tuning') ? 'fine_tuning' : 'billing'],
-    parameters: [...(path.includes('{id}') ? [idParameter] : []), ...(query ? queryParameters(query) : [])],
+    parameters: [...inPath, ...(query ? queryParameters(query) : [])],
     ...(body && {
       requestBody: { required: true, content: { 'application/json': { schema: jsonSchema(body, 'input') } } },
     }),

@@ -1,8 +1,11 @@
 import { costRoutes } from '../accounts/costs/routes.ts';
 import { creditRoutes } from '../accounts/credit/routes.ts';
+import { reissueRoute } from '../accounts/invoices/reissue-route.ts';
 import { invoiceRoutes } from '../accounts/invoices/routes.ts';
 import { sellerRoutes } from '../accounts/invoices/seller-routes.ts';
+import { journalRoute } from '../accounts/month-end/journal-route.ts';
 import { monthRoutes } from '../accounts/month-end/routes.ts';
+import { customerPaymentRoutes } from '../accounts/payments/customer-routes.ts';
 import { paymentRoutes } from '../accounts/payments/routes.ts';
 import { stripeRoutes } from '../accounts/stripe/routes.ts';
 import { customerRoutes } from '../customers/routes.ts';
@@ -38,7 +41,9 @@ export const ROUTES: readonly Route[] = [
   ...costRoutes,
   ...invoiceRoutes,
   ...reviewingBalances(creditRoutes),
-  ...paymentRoutes,
+  ...reviewingBalances([...paymentRoutes, ...customerPaymentRoutes]),
+  reissueRoute,
+  journalRoute,
   ...sellerRoutes,
   ...monthRoutes,
   ...stripeRoutes,

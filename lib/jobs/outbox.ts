@@ -6,7 +6,7 @@ import { allToTheirEnd, mapToTheirEnd } from '../platform/to-their-end.ts';
 import type { Occasion } from './assessment.ts';
 import { billsGraders } from './assessment.ts';
 import { storeCharge } from './store/charges.ts';
-import type { OutboxMessage, StoredRecord } from './store/job-record.ts';
+import type { JobRecord, OutboxMessage, StoredRecord } from './store/job-record.ts';
 import { outboxCharges } from './store/job-record.ts';
 import { writeRecord } from './store/records.ts';
 
@@ -26,7 +26,7 @@ export async function drainOutbox(services: Services, stored: StoredRecord, { by
   const others = outbox.filter(({ kind }) => kind !== 'bill_graders');
   const left = new Set(outbox);
   const send = (message: OutboxMessage): Promise<boolean> =>
-    deliver(services, message).then(() => left.delete(message));
+    deliver(services, message, record).then(() => left.delete(message));
   try {
     await mapToTheirEnd(others, send, { concurrency: MESSAGES_AT_ONCE });
   } catch (error) {
@@ -39,11 +39,14 @@ export async function drainOutbox(services: Services, stored: StoredRecord, { by
     await services.queues.send('graders', { job_id: record.jobId });
 }
 
-async function deliver(services: Services, message: OutboxMessage): Promise<void> {
+async function deliver(services: Services, message: OutboxMessage, record: JobRecord): Promise<void> {
   const { queues } = services;
   switch (message.kind) {
     case 'charge':
-      await allToTheirEnd([storeCharge(services.table, message.charge), postForInvoicing(services, message.charge)]);
+      await allToTheirEnd([
+        storeCharge(services.table, message.charge),
+        postForInvoicing(services, message.charge, outboxCharges(record)),
+      ]);
       return notify(services, 'charge.created', message.charge);
     case 'command':
       return queues.send('commands', message.command);

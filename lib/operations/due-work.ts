@@ -30,8 +30,8 @@ const WORK: Record<Due['kind'], (services: Services, id: string) => Promise<Outc
   search: (services, shard) => markShard(services, shard).then(() => ({})),
 };
 
-/** A customer's deliveries and payments are attended to in the same run as its invoices. */
-const DONE_WITH_INVOICING = /^(deliveries|payments)#/;
+/** A customer's deliveries and journal are attended to in the same run as its invoices. So are the payments that format 2 kept. */
+const DONE_WITH_INVOICING = /^(deliveries|journal|payments)#/;
 
 /** Reads keys only, so one invocation can list far more than it could do. */
 export async function findDue({ table, now }: Services): Promise<Due[]> {

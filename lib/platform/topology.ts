@@ -55,7 +55,9 @@ const SETTLES = {
     'project#*', // Each project's customer
     'prices*', // Parts added to the price book
     'invoices#*', // The last month that format 1 closed
-    'credits#*', // A prepaid customer's balance
+    'journal#*', // A prepaid customer's balance
+    'credits#*', // The same, until its journal has been opened
+    'payments#*',
     'webhooks', // The endpoints
   ],
   sendsTo: ['graders', 'commands', 'webhooks'],
@@ -96,8 +98,8 @@ export const FUNCTIONS = {
     ...SETTLES,
     trigger: { queue: 'rechecks', batchSize: 1, windowSeconds: 0, maxConcurrency: 50 },
     timeoutSeconds: 600,
-    writes: [...SETTLES.writes, 'reconciliation#*', 'lines#*', 'invoices#*', 'payments#*'],
-    reads: [...SETTLES.reads, 'credits#*', 'seller'],
+    writes: [...SETTLES.writes, 'reconciliation#*', 'lines#*', 'invoices#*', 'journal#*', 'credits#*', 'payments#*'],
+    reads: [...SETTLES.reads, 'seller'],
     sendsTo: ['commands', 'webhooks', 'stripe'],
   },
   'deliver-webhooks': {
@@ -115,9 +117,9 @@ export const FUNCTIONS = {
     timeoutSeconds: 300,
     memoryMb: 1024,
     tableActions: READS_AND_PUTS,
-    writes: ['deliveries#*', 'payments#*', 'aside#*', 'stripe'],
+    writes: ['deliveries#*', 'journal#*', 'active#*', 'aside#*', 'stripe'],
     reads: ['books#*', 'lines#*', 'customer#*'],
-    sendsTo: [],
+    sendsTo: ['rechecks'],
   },
   api: {
     ...SETTLES,

@@ -1,11 +1,11 @@
-import { creditBalance } from '../accounts/journal/position.ts';
+import { readBooks } from '../accounts/journal/journal.ts';
 import { amendCalendar, readCalendar } from '../accounts/ledger/calendar.ts';
 import { payerIds, registerCredited } from '../accounts/ledger/registers.ts';
-import { includeFormat1 } from '../accounts/ledger/totals.ts';
 import { amendRecord } from '../jobs/store/records.ts';
 import type { Services } from '../platform/services.ts';
 import { openJobIds } from '../platform/table/indexes.ts';
 import { mapToTheirEnd } from '../platform/to-their-end.ts';
+import { includeFormat1 } from './totals.ts';
 
 const CUSTOMERS_AT_ONCE = 25;
 
@@ -19,8 +19,7 @@ export async function completeRegisters(services: Services): Promise<void> {
     // Format 1 left an idle job out of the due index. Writing its record unchanged puts it there.
     for await (const jobId of openJobIds(table, customerId))
       await amendRecord(table, jobId, (record) => (record.schedule.dueAt ? undefined : record));
-    const { goodwill, prepaid } = await creditBalance(table, customerId);
-    if (goodwill + prepaid !== 0n) await registerCredited(table, customerId);
+    if ((await readBooks(services, customerId)).grants.length > 0) await registerCredited(table, customerId);
   }
   await mapToTheirEnd(payerIds(table), register, { concurrency: CUSTOMERS_AT_ONCE });
   await amendCalendar(table, () => ({ hasRegisters: true }));

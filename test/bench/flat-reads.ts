@@ -1,4 +1,4 @@
-import { creditPosition } from '../../lib/accounts/journal/position.ts';
+import { readPosition } from '../../lib/accounts/journal/position.ts';
 import { DAY_MS } from '../../lib/core/time.ts';
 import { aCharge, openOffice } from '../invoices/office.ts';
 import { capacityMeter, metered } from '../support/capacity.ts';
@@ -27,11 +27,11 @@ async function readUnitsAt(days, projects) {
     'costs by job, a late page': costs(`${OWN}&group_by=job&after=job-40`),
     'costs by model': costs(`${OWN}&group_by=model`),
     "everyone's costs, an empty day": costs(`from=${yesterday}&to=${yesterday}`),
-    balance: () => creditPosition(office.services, 'proj-1'),
+    balance: () => readPosition(office.services, 'proj-1'),
     'balance, after a new charge': async () => {
       await office.book(aCharge('today', dayAgo(0), '1.00'));
       meter.takePer(1);
-      await creditPosition(office.services, 'proj-1');
+      await readPosition(office.services, 'proj-1');
     },
   };
   const units = {};

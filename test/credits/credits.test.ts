@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { creditEntrySchema } from '../../lib/accounts/credit/schemas.ts';
-import { creditPosition } from '../../lib/accounts/journal/position.ts';
+import { readPosition } from '../../lib/accounts/journal/position.ts';
 import { aCharge, aJob, openOffice } from '../invoices/office.ts';
 
 const balanceOf = async (office) => (await office.get('/billing/credits?project_id=proj-1')).balance;
@@ -105,14 +105,14 @@ test('goodwill is drawn before prepaid credit, and each is shown', async () => {
   await office.credit('paid', '100.00', { kind: 'prepaid' });
   await office.credit('sorry', '30.00');
   await office.book(aCharge('a', '2026-01-10', '50.00'), aCharge('b', '2026-02-01', '4.00'));
-  expect(await creditPosition(office.services, 'proj-1')).toEqual({
+  expect(await readPosition(office.services, 'proj-1')).toEqual({
     goodwill: 3000n,
     prepaid: 10_000n,
     uninvoiced: 5400n,
   });
   await office.reconcileAt('2026-02-03');
   await office.credit('sorry-again', '5.00');
-  expect(await creditPosition(office.services, 'proj-1')).toEqual({ goodwill: 500n, prepaid: 8000n, uninvoiced: 400n });
+  expect(await readPosition(office.services, 'proj-1')).toEqual({ goodwill: 500n, prepaid: 8000n, uninvoiced: 400n });
   expect(await office.get('/billing/credits?project_id=proj-1&limit=2')).toMatchObject({
     goodwill: '5.00',
     prepaid: '80.00',

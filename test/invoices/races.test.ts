@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { grantCredit } from '../../lib/accounts/credit/credits.ts';
-import { readInvoice } from '../../lib/accounts/ledger/closed-invoices.ts';
+import { readInvoice } from '../../lib/accounts/journal/closed-invoices.ts';
 import { recordPayment } from '../../lib/accounts/ledger/payments.ts';
 import { postForInvoicing } from '../../lib/accounts/ledger/post.ts';
 import { chargedIn } from '../../lib/accounts/ledger/totals.ts';

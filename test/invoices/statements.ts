@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { parse } from 'csv-parse/sync';
 import { toCents } from '../support/dollars.ts';
 
-const REPORTS = ['charges', 'invoices', 'credits', 'work', 'payments', 'statement'];
+const REPORTS = ['charges', 'invoices', 'credits', 'work', 'payments', 'statement', 'journal'];
 
 export const rowsOf = (csv) => parse(csv, { bom: true, columns: true });
 
@@ -28,9 +28,9 @@ export function assertRollsForward(statement, before) {
   ].map(of);
   const equal = (a, b, what) => assert.equal(a, b, `${statement.month}: ${what}`);
   equal(work('opening') + work('done') - work('refunded') - work('charged'), work('closing'), 'work');
-  equal(charges('opening') + work('charged') - invoices('subtotal'), charges('closing'), 'charges');
+  equal(charges('opening') + charges('charged') - invoices('subtotal'), charges('closing'), 'charges');
   equal(
-    invoices('subtotal') - goodwill('applied') - prepaid('applied') + prepaid('carried_forward'),
+    invoices('subtotal') - invoices('credits_applied') + invoices('carried_forward'),
     invoices('total'),
     'invoices',
   );
@@ -40,7 +40,7 @@ export function assertRollsForward(statement, before) {
     prepaid('closing'),
     'prepaid',
   );
-  equal(owed('opening') + invoices('total') - owed('paid') - owed('voided'), owed('closing'), 'owed');
+  equal(owed('opening') + owed('invoiced') - owed('paid') - owed('voided'), owed('closing'), 'owed');
   for (const section of ['work', 'charges', 'goodwill', 'prepaid', 'owed'])
     equal(statement[section].opening, before?.[section].closing ?? '0.00', `${section} opens as it closed`);
 }
@@ -59,4 +59,16 @@ export function assertTiesOut({ statement, files }) {
   equal(sum('payments', 'paid'), owed.paid, 'paid');
   equal(sum('payments', 'voided'), owed.voided, 'voided');
   equal(sum('statement', 'owed_closing'), owed.closing, 'the statement as a file');
+
+  const postings = rowsOf(files.journal);
+  const netOf = (rows) =>
+    rows.reduce((cents, { debit, credit }) => cents + toCents(debit || '0') - toCents(credit || '0'), 0n);
+  const moved = (account) => netOf(postings.filter((row) => row.account === account));
+  for (const [id, own] of Map.groupBy(postings, ({ entry_id }) => entry_id)) equal(netOf(own), '0', `${id} balances`);
+  equal(toCents(charges.opening) + moved('unbilled'), charges.closing, 'unbilled in the journal');
+  equal(toCents(owed.opening) + moved('receivable'), owed.closing, 'receivable in the journal');
+  equal(toCents(goodwill.opening) - moved('goodwill_credit'), goodwill.closing, 'goodwill in the journal');
+  equal(toCents(prepaid.opening) - moved('prepaid_credit'), prepaid.closing, 'prepaid credit in the journal');
+  equal(-moved('revenue'), work.charged, 'revenue in the journal');
+  equal(moved('written_off'), owed.voided, 'write-offs in the journal');
 }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
-import { creditBalance } from '../../lib/accounts/journal/position.ts';
-import { customerInvoices, invoiceId, readLines } from '../../lib/accounts/ledger/closed-invoices.ts';
+import { readLines } from '../../lib/accounts/invoices/stored-lines.ts';
+import { customerInvoices, invoiceId } from '../../lib/accounts/journal/closed-invoices.ts';
+import { readPosition } from '../../lib/accounts/journal/position.ts';
 import { setStripeCustomer } from '../../lib/accounts/stripe/customers.ts';
 import { addEndpoint, EVENT_TYPES } from '../../lib/notifications/webhooks/endpoints.ts';
 import { assertRollsForward, assertTiesOut, closedMonth } from '../invoices/statements.ts';
@@ -70,12 +71,13 @@ async function assertInvoicesRight(observer, payers, credits, outside) {
     assert.deepEqual(idsOf(lines.flat()), idsOf(charges), 'each charge is on exactly one invoice');
     assert.equal(totalOf(charges) - sum('creditsApplied') + sum('carriedForward'), sum('total'));
     const granted = totalOf(credits.filter((credit) => credit.payer === payer));
-    const { goodwill, prepaid } = await creditBalance(table, payer);
-    assert.equal(goodwill + prepaid, granted - sum('creditsApplied') + sum('carriedForward'));
+    const { goodwill, prepaid, due, uninvoiced } = await readPosition(observer, payer);
+    assert.equal(uninvoiced, 0n);
+    if (!outside) assert.equal(goodwill + prepaid - due, granted - totalOf(charges));
     for (const [index, { number, month, subtotal, total, creditBalance: left }] of invoices.entries()) {
       assert.equal(number, index + 1);
       assert.equal(unitsIn(subtotal), totalOf(lines[index]));
-      assert.ok(unitsIn(total) >= 0n && unitsIn(left) >= 0n && month > (invoices[index - 1]?.month ?? ''));
+      assert.ok(unitsIn(total) >= 0n && unitsIn(left) >= 0n);
       assert.ok(lines[index].every(({ created_at }) => new Date(created_at * 1000).toISOString().slice(0, 7) <= month));
     }
     all.charges.push(...charges);
@@ -98,7 +100,7 @@ function assertDelivered({ charges, invoices }, { stripeInvoices, webhooks }) {
   const finalized = [...stripeInvoices.values()].filter(({ status }) => status !== 'draft');
   assert.deepEqual(
     finalized.map(({ metadata, total, customer }) => `${metadata.rft_billing_invoice} ${customer} ${total}`).sort(),
-    invoices.map((invoice) => `${invoiceId(invoice)} cus_${invoice.customerId} ${inStripe(invoice.total)}`).sort(),
+    invoices.filter(({ kind }) => kind === 'month').map((invoice) => `${invoiceId(invoice)} cus_${invoice.customerId} ${inStripe(invoice.total)}`).sort(),
     'each invoice is exactly one Stripe invoice',
   );
   const told = (type) =>

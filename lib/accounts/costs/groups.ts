@@ -8,9 +8,10 @@ import type { Scope } from '../../customers/scope.ts';
 import { isInProject, READS_AT_ONCE } from '../../jobs/spending/open-jobs.ts';
 import type { Spending } from '../../jobs/spending/spending.ts';
 import type { Services } from '../../platform/services.ts';
-import { invoiceId, readLines } from '../ledger/closed-invoices.ts';
+import { readLines } from '../invoices/stored-lines.ts';
+import { invoiceId, invoicesSince } from '../journal/closed-invoices.ts';
+import { readHead } from '../journal/journal.ts';
 import { type Days, dayAt, secondsOf } from '../ledger/days.ts';
-import { invoicesIn, readInvoicingState } from '../ledger/invoicing-state.ts';
 import { ledgerCharges, payerOfCharge } from '../ledger/ledger.ts';
 import { centsOfKind, countsOf, type Tally, tallyOf } from '../ledger/tallies.ts';
 import { chargedByDay } from '../ledger/totals.ts';
@@ -66,8 +67,7 @@ const READERS: Record<Grouping, Reader> = {
     const { table } = services;
     const [first, last] = [selection.days.from.slice(0, 7), selection.days.to.slice(0, 7)];
     const invoiceOf = new Map<string, string>();
-    for await (const invoice of invoicesIn(table, await readInvoicingState(table, customerId))) {
-      if (invoice.month < first) break;
+    for (const invoice of await invoicesSince(table, customerId, await readHead(services, customerId), first)) {
       if (!invoice.chargeMonths.some((month) => month >= first && month <= last)) continue;
       for (const { id } of await readLines(table, invoice)) invoiceOf.set(id, invoiceId(invoice));
     }

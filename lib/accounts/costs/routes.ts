@@ -11,7 +11,8 @@ import { daySchema } from '../../platform/http/days.ts';
 import { badCursor, type List, listOf, pageOf, paging } from '../../platform/http/lists.ts';
 import { type ApiRequest, type Route, route } from '../../platform/http/route.ts';
 import type { Services } from '../../platform/services.ts';
-import { creditBalance } from '../journal/position.ts';
+import { creditOf } from '../journal/books.ts';
+import { readBooks } from '../journal/journal.ts';
 import { ALL_DAYS, dayAt, overlapOf } from '../ledger/days.ts';
 import { creditedIds } from '../ledger/registers.ts';
 import { costsByJob } from './by-job.ts';
@@ -52,7 +53,7 @@ async function pageOfCosts(
 }
 
 /** A project's credit is its present customer's. Null for a key that may not see that. */
-async function creditOf(
+async function creditBalanceOf(
   { services, caller }: ApiRequest,
   scope: Scope,
   customerId: string | undefined,
@@ -62,9 +63,9 @@ async function creditOf(
     customerId ?? (scope.projectId === undefined ? scope.customerIds?.[0] : await readPayer(table, scope.projectId));
   if (payer === null || (payer !== undefined && !maySeePayer(caller, payer))) return null;
   const ids = payer === undefined ? await creditedIds(table) : [payer];
-  const balances = await pMap(ids, (id) => creditBalance(table, id), { concurrency: READS_AT_ONCE });
+  const balances = await pMap(ids, (id) => readBooks(services, id), { concurrency: READS_AT_ONCE });
   return formatCents(
-    balances.reduce((sum, { goodwill, prepaid }) => sum + goodwill + prepaid, 0n),
+    balances.reduce((sum, books) => sum + creditOf(books).total, 0n),
     book.currency,
   );
 }
@@ -96,7 +97,7 @@ export const costRoutes: Route[] = [
         currency,
         total: formatCents(sumCents([...charged.values()].flat(), currency), currency),
         accrued: formatCents(accrued, currency),
-        credit_balance: await creditOf(request, scope, query.customer_id),
+        credit_balance: await creditBalanceOf(request, scope, query.customer_id),
       };
     },
   }),

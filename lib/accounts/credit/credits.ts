@@ -2,28 +2,33 @@ import { formatCents, toCents } from '../../core/money/money.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import { moneyText } from '../../core/wording.ts';
 import type { Services } from '../../platform/services.ts';
-import { allToTheirEnd } from '../../platform/to-their-end.ts';
-import { enter, type Grant, reserve } from '../journal/credits.ts';
+import { monthFor } from '../journal/books.ts';
+import type { Draft } from '../journal/draft.ts';
+import type { Credit } from '../journal/entries.ts';
+import { append } from '../journal/journal.ts';
+import { enterCredit } from '../journal/rules/credit.ts';
 import { dayAt } from '../ledger/days.ts';
 import { enrolCustomer } from '../ledger/enrolment.ts';
-import { registerCredited } from '../ledger/registers.ts';
-import type { Credit } from './schemas.ts';
+import { reserve } from './reservations.ts';
+import type { CreditObject } from './schemas.ts';
 
 const CONTENT = ['project_id', 'amount', 'kind', 'note', 'internal_note', 'job_id'] as const;
 
-/** Grants a credit once for its id. Returns the grant that has the id, which may be an earlier one. */
-export async function grantCredit(services: Services, grant: Grant): Promise<Grant> {
-  const { table } = services;
-  const reservation = await reserve(table, grant);
-  const { customerId } = reservation.grant;
+export function postCredit(draft: Draft, credit: Credit): Promise<void> {
+  return enterCredit(draft, credit, monthFor(draft.books, credit.createdAt));
+}
+
+/** Grants a credit once for its id. Returns the credit that has the id, which may be an earlier one. */
+export async function grantCredit(services: Services, asked: Credit): Promise<Credit> {
+  const credit = await reserve(services.table, asked);
   // Even on a conflict: the first request may have crashed after reserving the id.
-  await allToTheirEnd([enrolCustomer(services, customerId), registerCredited(table, customerId)]);
-  await enter(table, reservation);
-  return reservation.grant;
+  await enrolCustomer(services, credit.customerId);
+  await append(services, credit.customerId, (draft) => postCredit(draft, credit));
+  return credit;
 }
 
 /** The fields in which a request differs from the credit that has its id. A project may have moved since. */
-export function differencesOf(stored: Grant, asked: Grant): string[] {
+export function differencesOf(stored: Credit, asked: Credit): string[] {
   const [had, wanted] = [creditObject(stored, true), creditObject(asked, true)];
   const fields = asked.projectId === null ? (['customer_id', ...CONTENT.slice(1)] as const) : CONTENT;
   return fields.filter((field) => had[field] !== wanted[field]);
@@ -31,10 +36,10 @@ export function differencesOf(stored: Grant, asked: Grant): string[] {
 
 /** No id that an operator chooses has a `!`. So a credit has one reversal, however often that is asked for. */
 export function reversalOf(
-  grant: Grant,
+  grant: Credit,
   asked: { note?: string | undefined; internal_note?: string | undefined },
   now: number,
-): Grant {
+): Credit {
   const { id, kind, amount, currency, createdAt } = grant;
   const original = `the ${kind} credit of ${moneyText(amount, currency)} granted on ${dayAt(createdAt)} (${id})`;
   return {
@@ -48,7 +53,7 @@ export function reversalOf(
   };
 }
 
-export function creditObject(grant: Grant, isForOperator: boolean): Credit {
+export function creditObject(grant: Credit, isForOperator: boolean): CreditObject {
   const { id, kind, amount, currency, note, reverses } = grant;
   return {
     object: 'billing.credit',

@@ -1,87 +1,71 @@
-import { type Cents, formatCents, toCents } from '../../core/money/money.ts';
+/* The changes to a customer's credit, as a view of its journal. */
+import { type Cents, type Currency, formatCents } from '../../core/money/money.ts';
 import { wholeSeconds } from '../../core/time.ts';
-import { moneyText } from '../../core/wording.ts';
-import type { Table } from '../../platform/table/table.ts';
-import { type Grant, goodwillIn, journalOf } from '../journal/credits.ts';
-import { runningTotalsOf } from '../journal/position.ts';
-import { type ClosedInvoice, invoiceId } from '../ledger/closed-invoices.ts';
+import type { Services } from '../../platform/services.ts';
+import { invoiceId } from '../journal/closed-invoices.ts';
+import { type Commit, type Credit, creditAdded, type Entry } from '../journal/entries.ts';
+import { CREDIT_CHANGES, type CreditChange } from '../journal/next-commit.ts';
+import { recordsUnder } from '../journal/store.ts';
 import { dayAt } from '../ledger/days.ts';
-import { invoicesIn, readInvoicingState } from '../ledger/invoicing-state.ts';
 import { creditObject } from './credits.ts';
 import type { CreditEntry } from './schemas.ts';
 
-/** Every change to a customer's credit, newest first. The order is that in which invoices saw credits, not the clock's. */
+/** Newest first. */
 export async function* creditHistory(
-  table: Table,
+  { table, book: { currency } }: Services,
   customerId: string,
+  head: Commit,
   isForOperator: boolean,
 ): AsyncGenerator<CreditEntry> {
-  const invoices = invoicesIn(table, await readInvoicingState(table, customerId));
-  let invoice: ClosedInvoice | undefined = (await invoices.next()).value;
-  async function* invoicesSince(creditCount: number): AsyncGenerator<CreditEntry> {
-    for (; invoice && invoice.creditCount >= creditCount; invoice = (await invoices.next()).value)
-      yield* await invoiceEntries(table, invoice);
+  const reversals = new Map<string | null, Credit>();
+  for await (const { entry, balance } of recordsUnder<CreditChange>(table, customerId, head, CREDIT_CHANGES)) {
+    const shown = creditEntry(entry, balance, { customerId, currency, isForOperator });
+    const reversal = entry.credit && reversals.get(entry.credit.id);
+    if (entry.credit) reversals.set(entry.credit.reverses, entry.credit);
+    if (!reversal) yield shown;
+    else {
+      const description = `${shown.description}. Reversed on ${dayAt(reversal.createdAt)} by ${reversal.id}`;
+      yield { ...shown, description, reversed_by: reversal.id };
+    }
   }
-  const reversals = new Map<string | null, Grant>();
-  for await (const entry of journalOf(table, customerId)) {
-    yield* invoicesSince(entry.after.count);
-    const balance = toCents(entry.after.total, entry.currency) - toCents(invoice?.creditUsed ?? '0', entry.currency);
-    reversals.set(entry.reverses, entry);
-    yield grantEntry(entry, balance, isForOperator, reversals.get(entry.id));
-  }
-  yield* invoicesSince(0);
 }
 
-function describe({ kind, amount, currency, reverses }: Grant, reversal: Grant | undefined): string {
-  const cents = toCents(amount, currency);
-  const credit = `${kind} credit of ${moneyText(cents < 0n ? -cents : cents, currency)}`;
-  if (reverses) return `Reverses ${reverses}, which ${cents < 0n ? 'granted' : 'took back'} a ${credit}`;
-  const done = `${cents < 0n ? 'Takes back' : 'Grants'} a ${credit}`;
-  return reversal ? `${done}. Reversed on ${dayAt(reversal.createdAt)} by ${reversal.id}` : done;
+/** The figure of a month's statement that an entry's change of credit counts under. */
+export function movementOf({ type }: Entry): 'granted' | 'applied' | 'carried_forward' {
+  if (type === 'credit_note') return 'carried_forward';
+  return type === 'invoice' || type === 'credit_applied' || type === 'credit_unapplied' ? 'applied' : 'granted';
 }
 
-export function grantEntry(grant: Grant, balance: Cents, isForOperator: boolean, reversal?: Grant): CreditEntry {
-  const { amount, currency } = grant;
-  const goodwill = goodwillIn([grant], currency);
+export function creditEntry(
+  entry: Entry,
+  balance: Cents,
+  { customerId, currency, isForOperator }: { customerId: string; currency: Currency; isForOperator: boolean },
+): CreditEntry {
+  const { type, credit, invoice, month } = entry;
+  const [goodwill, prepaid] = [creditAdded([entry], 'goodwill'), creditAdded([entry], 'prepaid')];
+  const invoice_id = invoice ? invoiceId({ ...invoice, customerId }) : null;
+  const isIssue = type === 'invoice' || type === 'credit_note';
+  const issued = `${type === 'invoice' ? 'Applied to' : 'Carried forward from'} the invoice for ${month}`;
+  const description = isIssue ? issued : entry.description;
+  const movement = movementOf(entry);
   return {
-    ...creditObject(grant, isForOperator),
+    id: isIssue ? `${invoice_id}!credit` : entry.id,
+    customer_id: customerId,
+    project_id: invoice?.projectId ?? null,
+    kind: movement !== 'granted' ? movement : goodwill === 0n ? 'prepaid' : 'goodwill',
+    amount: formatCents(goodwill + prepaid, currency),
+    currency,
+    note: type === 'payout' && entry.note ? `${description}: ${entry.note}` : description,
+    job_id: null,
+    reverses: null,
+    created_at: wholeSeconds(isIssue ? entry.createdAt : entry.at),
+    ...(credit && creditObject(credit, isForOperator)),
     object: 'billing.credit_entry',
-    description: describe(grant, reversal),
-    reversed_by: reversal?.id ?? null,
-    invoice_id: null,
+    description,
+    reversed_by: null,
+    invoice_id,
     goodwill: formatCents(goodwill, currency),
-    prepaid: formatCents(toCents(amount, currency) - goodwill, currency),
+    prepaid: formatCents(prepaid, currency),
     balance: formatCents(balance, currency),
   };
-}
-
-/** What an invoice did to its customer's credit: one entry, or none. */
-export async function invoiceEntries(table: Table, invoice: ClosedInvoice): Promise<CreditEntry[]> {
-  const { currency } = invoice;
-  const cents = toCents(invoice.carriedForward, currency) - toCents(invoice.creditsApplied, currency);
-  if (cents === 0n) return [];
-  const goodwill = -toCents((await runningTotalsOf(table, invoice)).goodwillApplied, currency);
-  const id = invoiceId(invoice);
-  const note = `${cents < 0n ? 'Applied to' : 'Carried forward from'} the invoice for ${invoice.month}`;
-  return [
-    {
-      object: 'billing.credit_entry',
-      id: `${id}!credit`,
-      customer_id: invoice.customerId,
-      project_id: invoice.projectId,
-      kind: cents < 0n ? 'applied' : 'carried_forward',
-      amount: formatCents(cents, currency),
-      currency,
-      note,
-      job_id: null,
-      reverses: null,
-      created_at: wholeSeconds(invoice.closedAt),
-      description: note,
-      reversed_by: null,
-      invoice_id: id,
-      goodwill: formatCents(goodwill, currency),
-      prepaid: formatCents(cents - goodwill, currency),
-      balance: invoice.creditBalance,
-    },
-  ];
 }

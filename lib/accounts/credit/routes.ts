@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { idSchema, optional } from '../../core/events/fields.ts';
 import { signedAmountSchema } from '../../core/money/fields.ts';
-import { formatCents, toCents, toPicodollars } from '../../core/money/money.ts';
+import { formatCents, toPicodollars } from '../../core/money/money.ts';
 import { moneyText } from '../../core/wording.ts';
 import { type UnknownName, unknownName } from '../../customers/known-names.ts';
 import { claimPayer } from '../../customers/payer.ts';
@@ -12,11 +12,15 @@ import { amountIn } from '../../platform/http/fields.ts';
 import { pageOf, paging } from '../../platform/http/lists.ts';
 import { type Route, route } from '../../platform/http/route.ts';
 import type { Services } from '../../platform/services.ts';
-import { type Grant, isEntered, readReservation } from '../journal/credits.ts';
-import { creditBalance } from '../journal/position.ts';
+import { creditOf } from '../journal/books.ts';
+import type { Draft } from '../journal/draft.ts';
+import { type Credit, sumOfPostings } from '../journal/entries.ts';
+import { append, readHead } from '../journal/journal.ts';
 import { payerOfJob } from '../ledger/ledger.ts';
-import { creditObject, differencesOf, grantCredit, reversalOf } from './credits.ts';
+import { followNewNotices } from '../payments/follow-journal.ts';
+import { creditObject, differencesOf, grantCredit, postCredit, reversalOf } from './credits.ts';
 import { creditHistory } from './history.ts';
+import { reservedCredit } from './reservations.ts';
 import { type CreditResult, creditKindSchema, creditListSchema, creditResultSchema } from './schemas.ts';
 
 const NOTE_RULE = 'must be text of up to 2,000 characters';
@@ -28,22 +32,24 @@ const changeFields = {
 };
 
 /** What granting a credit would do. Where its id is taken, that credit is the one that counts. */
-async function dryRun({ table }: Services, asked: Grant, unknown?: UnknownName): Promise<CreditResult> {
-  const reservation = await readReservation(table, asked.id);
-  const grant = reservation?.grant ?? asked;
-  const { customerId, currency } = grant;
-  const isCounted = reservation && (await isEntered(table, grant, reservation.countBefore));
-  const change = isCounted ? 0n : toCents(grant.amount, currency);
-  const { goodwill, prepaid } = await creditBalance(table, customerId);
-  const balance = goodwill + prepaid + change;
-  const shortfall = `This leaves ${customerId} with a credit of ${moneyText(balance, currency)}: more is taken back than is left. No invoice asks for that money; later credit and credit notes make it up first.`;
-  const warning = unknown?.message ?? (balance < 0n && change < 0n ? shortfall : null);
-  const dry_run = { balance: formatCents(balance, currency), warning, nearest_id: unknown?.nearest ?? null };
-  return { ...creditObject(grant, true), dry_run };
+async function dryRun(services: Services, asked: Credit, unknown?: UnknownName): Promise<CreditResult> {
+  const credit = (await reservedCredit(services.table, asked.id)) ?? asked;
+  const { customerId, currency } = credit;
+  const rule = (draft: Draft): Promise<Draft> => postCredit(draft, credit).then(() => draft);
+  const { books, entries } = await append(services, customerId, rule, { isDryRun: true });
+  const used = sumOfPostings(entries, ({ account }) => account === 'unbilled');
+  const invoiced = `${customerId} does not have ${moneyText(used, currency)} of this ${credit.kind} credit left, so its next invoice will ask for that.`;
+  const warning = unknown?.message ?? (used > 0n ? invoiced : null);
+  const dry_run = {
+    balance: formatCents(creditOf(books).total, currency),
+    warning,
+    nearest_id: unknown?.nearest ?? null,
+  };
+  return { ...creditObject(credit, true), dry_run };
 }
 
 /** The customer reads a credit's `job_id`. A job that billing has not heard of is only a label. */
-async function refuseOthersJob({ table }: Services, { jobId, customerId }: Grant): Promise<void> {
+async function refuseOthersJob({ table }: Services, { jobId, customerId }: Credit): Promise<void> {
   const record = jobId === null ? undefined : (await readRecord(table, jobId))?.data;
   if (record?.projectId && payerOfJob(record) !== customerId)
     throw badParameter(
@@ -72,7 +78,7 @@ export const creditRoutes: Route[] = [
       const { services, body } = request;
       const { table, book, now } = services;
       const { id, project_id = null, note, kind = 'goodwill', dry_run = false } = body;
-      const grant: Grant = {
+      const grant: Credit = {
         id,
         customerId: await requiredPayer(request, body),
         projectId: project_id,
@@ -88,8 +94,8 @@ export const creditRoutes: Route[] = [
       const unknown = dry_run || project_id === null ? await unknownName(table, body) : undefined;
       // A new project may prepay, but a customer has to be made first.
       if (unknown && project_id === null) throw new ApiError(404, 'not_found', unknown.message, unknown.param);
-      const reservation = await readReservation(table, id);
-      if (!reservation) {
+      const reserved = await reservedCredit(table, id);
+      if (!reserved) {
         await refuseOthersJob(services, grant);
         if (project_id !== null && !dry_run && (await claimPayer(table, project_id, now())) !== grant.customerId)
           throw new ApiError(
@@ -99,7 +105,8 @@ export const creditRoutes: Route[] = [
             'project_id',
           );
       }
-      const stored = dry_run ? (reservation?.grant ?? grant) : await grantCredit(services, grant);
+      const stored = dry_run ? (reserved ?? grant) : await grantCredit(services, grant);
+      if (!dry_run) await followNewNotices(services, stored.customerId);
       const differences = differencesOf(stored, grant);
       if (differences.length === 0) return dry_run ? dryRun(services, grant, unknown) : creditObject(stored, true);
       const message = `Credit ${id} exists with another ${differences.join(' and ')}. Use a new id, or reverse that credit.`;
@@ -115,13 +122,15 @@ export const creditRoutes: Route[] = [
     body: z.strictObject({ note: optional(noteSchema).describe('The customer can read it'), ...changeFields }),
     response: creditResultSchema,
     async handle({ services, id, body }) {
-      const reservation = idSchema.safeParse(id).success && (await readReservation(services.table, id));
-      if (!reservation) throw notFound('credit', id);
-      const reversal = reversalOf(reservation.grant, body, services.now());
+      const reserved = idSchema.safeParse(id).success && (await reservedCredit(services.table, id));
+      if (!reserved) throw notFound('credit', id);
+      const reversal = reversalOf(reserved, body, services.now());
       if (body.dry_run) return dryRun(services, reversal);
       // Finishes the grant first, in case its request crashed after reserving the id.
-      await grantCredit(services, reservation.grant);
-      return creditObject(await grantCredit(services, reversal), true);
+      await grantCredit(services, reserved);
+      const stored = await grantCredit(services, reversal);
+      await followNewNotices(services, stored.customerId);
+      return creditObject(stored, true);
     },
   }),
 
@@ -133,12 +142,13 @@ export const creditRoutes: Route[] = [
     query: z.strictObject({ ...paging, ...scopeFields }),
     response: creditListSchema,
     async handle(request) {
-      const { table, book } = request.services;
-      const { currency } = book;
+      const { services } = request;
+      const { currency } = services.book;
       const customerId = await requiredPayer(request, request.query);
-      const entries = creditHistory(table, customerId, request.caller.role === 'operator');
+      const head = await readHead(services, customerId);
+      const entries = creditHistory(services, customerId, head, request.caller.role === 'operator');
       const page = await pageOf({ entries, show: (entry) => entry }, request.query);
-      const { goodwill, prepaid } = await creditBalance(table, customerId);
+      const { goodwill, prepaid } = creditOf(head.books);
       return {
         ...page,
         currency,

@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { money } from '../../platform/http/fields.ts';
 import { listSchema } from '../../platform/http/lists.ts';
+import { CREDIT_KINDS } from '../journal/books.ts';
 
-export const creditKindSchema = z.enum(['prepaid', 'goodwill']);
+export const creditKindSchema = z.enum(CREDIT_KINDS);
 
 const creditSchema = z.object({
   object: z.literal('billing.credit'),
@@ -18,7 +19,7 @@ const creditSchema = z.object({
   reverses: z.string().nullable().describe('The id of the credit that this one takes back'),
   created_at: z.int(),
 });
-export type Credit = z.output<typeof creditSchema>;
+export type CreditObject = z.output<typeof creditSchema>;
 
 /** The answer to a grant or a reversal. */
 export const creditResultSchema = creditSchema.extend({
@@ -33,7 +34,7 @@ export const creditResultSchema = creditSchema.extend({
 });
 export type CreditResult = z.output<typeof creditResultSchema>;
 
-/** One change to a customer's credit: a credit, with its id, or an invoice's doing. */
+/** One change to a customer's credit: a credit, with its id, or the doing of an invoice, a payment or a payout. */
 export const creditEntrySchema = creditSchema.extend({
   object: z.literal('billing.credit_entry'),
   kind: z.enum([...creditKindSchema.options, 'applied', 'carried_forward']),

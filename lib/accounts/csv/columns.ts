@@ -5,14 +5,17 @@ import type { Month } from '../../core/months.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import type { CreditEntry } from '../credit/schemas.ts';
 import { belongsTo, lineRemark } from '../invoices/lines.ts';
-import { type ClosedInvoice, invoiceId, type Line } from '../ledger/closed-invoices.ts';
+import { isCharge, type Line } from '../invoices/stored-lines.ts';
+import { type ClosedInvoice, invoiceId } from '../journal/closed-invoices.ts';
 import { dayAt } from '../ledger/days.ts';
 import { FIGURE_NAMES, type Summary } from '../month-end/figures.ts';
 import type { PaymentRow } from '../month-end/journal-rows.ts';
+import type { JournalEntry } from '../month-end/schemas.ts';
 import type { WorkRow } from '../month-end/work-rows.ts';
 import { type Columns, dateTime, text } from './cells.ts';
 
 export type ChargeRow = { invoice: ClosedInvoice; line: Line };
+const charge = ({ line }: ChargeRow) => (isCharge(line) ? line : undefined);
 const compute = ({ line }: ChargeRow) => (line.kind === 'compute' ? line : undefined);
 const grader = ({ line }: ChargeRow) => (line.kind === 'grader_tokens' ? line : undefined);
 const metered = ({ line }: ChargeRow) => (line.kind === 'metered' ? line : undefined);
@@ -21,15 +24,15 @@ export const CHARGE_COLUMNS: Columns<ChargeRow> = {
   month: ({ invoice }) => invoice.month,
   invoice_id: ({ invoice }) => invoiceId(invoice),
   project_id: ({ line }) => text(line.project_id),
-  charge_id: ({ line }) => line.id,
+  charge_id: (row) => charge(row)?.id,
   job_id: ({ line }) => text(line.job_id),
   created_at: ({ line }) => dateTime(line.created_at),
   kind: ({ line }) => line.kind,
-  model: ({ line }) => text(line.model),
-  reason: ({ line }) => line.reason,
+  model: (row) => text(charge(row)?.model ?? null),
+  reason: (row) => charge(row)?.reason,
   seconds: (row) => compute(row)?.seconds,
   hours: (row) => compute(row)?.hours,
-  price_per_hour: ({ line }) => Reflect.get(line.unit_prices, 'per_hour'),
+  price_per_hour: (row) => Reflect.get(compute(row)?.unit_prices ?? {}, 'per_hour'),
   prompt_tokens: (row) => grader(row)?.prompt_tokens,
   cached_tokens: (row) => grader(row)?.cached_tokens,
   completion_tokens: (row) => grader(row)?.completion_tokens,
@@ -38,10 +41,10 @@ export const CHARGE_COLUMNS: Columns<ChargeRow> = {
   completion_price_per_million: (row) => grader(row)?.unit_prices.completion,
   amount: ({ line }) => line.amount,
   currency: ({ line }) => line.currency,
-  dimensions: ({ line }) => text(dimensionsInWords(line.dimensions)),
-  discount_percent: ({ line }) => line.discount_percent,
+  dimensions: (row) => text(dimensionsInWords(charge(row)?.dimensions)),
+  discount_percent: (row) => charge(row)?.discount_percent,
   gpu_seconds: (row) => compute(row)?.gpu_seconds,
-  price_per_gpu_hour: ({ line }) => Reflect.get(line.unit_prices, 'per_gpu_hour'),
+  price_per_gpu_hour: (row) => Reflect.get(compute(row)?.unit_prices ?? {}, 'per_gpu_hour'),
   cache_write_tokens: (row) => grader(row)?.cache_write_tokens,
   cache_write_price_per_million: (row) => grader(row)?.unit_prices.cache_write,
   cache_write_1h_tokens: (row) => grader(row)?.cache_write_1h_tokens,
@@ -120,7 +123,7 @@ export const PAYMENT_COLUMNS: Columns<Stated<PaymentRow>> = {
   date: ({ row }) => dateTime(row.at),
   belongs_to: ({ row }) => row.belongs_to,
   status: ({ row }) => row.status,
-  source: ({ row }) => row.source,
+  source: ({ row }) => row.source ?? undefined,
   paid: ({ row }) => row.paid,
   voided: ({ row }) => row.voided,
   ...CURRENCY,
@@ -137,4 +140,21 @@ export const STATEMENT_COLUMNS: Columns<Stated<Summary>> = {
     ]),
   ),
   held_jobs: ({ row }) => row.heldJobs,
+};
+
+export type PostingRow = { entry: JournalEntry; posting: JournalEntry['postings'][number] };
+
+export const JOURNAL_COLUMNS: Columns<Stated<PostingRow>> = {
+  ...STATED,
+  entry_id: ({ row }) => row.entry.id,
+  date: ({ row }) => row.entry.date,
+  type: ({ row }) => row.entry.type,
+  account: ({ row }) => row.posting.account,
+  debit: ({ row: { posting } }) => (posting.amount.startsWith('-') ? undefined : posting.amount),
+  credit: ({ row: { posting } }) => (posting.amount.startsWith('-') ? posting.amount.slice(1) : undefined),
+  ...CURRENCY,
+  invoice_id: ({ row }) => row.posting.invoice_id ?? row.entry.invoice_id ?? undefined,
+  credit_id: ({ row }) => text(row.posting.credit_id ?? null),
+  description: ({ row }) => text(row.entry.description),
+  note: ({ row }) => text(row.entry.note),
 };

@@ -3,11 +3,16 @@ import { pMapIterable } from 'p-map';
 import { formatCents, toCents } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
 import type { Services } from '../../platform/services.ts';
+import { padded } from '../../platform/table/sort-keys.ts';
 import type { Table } from '../../platform/table/table.ts';
 import { findInvoices, isFoundBy } from '../invoices/invoices.ts';
 import { lineKeyOf } from '../invoices/lines.ts';
-import { type ClosedInvoice, invoiceId, type Line, linePages, readInvoice } from '../ledger/closed-invoices.ts';
+import { type Line, linePages } from '../invoices/stored-lines.ts';
+import { type ClosedInvoice, invoiceId, readInvoice } from '../journal/closed-invoices.ts';
+import { readHead } from '../journal/journal.ts';
+import { commitsFrom } from '../journal/store.ts';
 import { payerIds } from '../ledger/registers.ts';
+import { entryObject } from '../month-end/journal-route.ts';
 import type { Rows } from '../month-end/roll-forward.ts';
 import { readStatement, type StoredStatement, statementRows } from '../month-end/stored.ts';
 import { type Columns, csvRows, headingRow, text } from './cells.ts';
@@ -15,7 +20,9 @@ import {
   CHARGE_COLUMNS,
   CREDIT_COLUMNS,
   INVOICE_COLUMNS,
+  JOURNAL_COLUMNS,
   PAYMENT_COLUMNS,
+  type PostingRow,
   STATEMENT_COLUMNS,
   type Stated,
   WORK_COLUMNS,
@@ -50,9 +57,10 @@ export const REPORTS = {
   credits: rowReport('credits', CREDIT_COLUMNS),
   work: rowReport('work', WORK_COLUMNS),
   payments: rowReport('payments', PAYMENT_COLUMNS),
-  statement: statementReport(STATEMENT_COLUMNS, async function* (_, statement) {
+  statement: statementReport(STATEMENT_COLUMNS, async function* (_, { statement }) {
     yield [['0', statement]];
   }),
+  journal: statementReport(JOURNAL_COLUMNS, postingPages),
 } satisfies Record<string, Report>;
 
 /** One invoice: its lines as in `charges`, and then the rows that lead from their sum to the amount due. */
@@ -117,15 +125,42 @@ async function* chargePieces({ table }: Services, scope: Scope, cursor: string |
 }
 
 function rowReport<List extends keyof Rows>(list: List, columns: Columns<Stated<Rows[List][number]>>): Report {
-  return statementReport(columns, (table, statement, from) => statementRows(table, statement, list, from));
+  return statementReport(columns, ({ table }, { statement }, from) => statementRows(table, statement, list, from));
+}
+
+interface MonthOfCustomer {
+  customerId: string;
+  month: Month;
+  statement: StoredStatement;
+}
+
+/** A page for each commit, up to the one that closed the month. */
+async function* postingPages(
+  services: Services,
+  { customerId, month, statement }: MonthOfCustomer,
+  from?: string,
+): AsyncGenerator<[string, PostingRow][]> {
+  const { table, book } = services;
+  const first = Number(from ?? statement.commits?.first ?? 1);
+  if (!Number.isSafeInteger(first)) throw new BadCursor();
+  const head = await readHead(services, customerId);
+  for await (const { number, entries, books } of commitsFrom(table, customerId, first, head)) {
+    const own = entries
+      .filter((entry) => entry.month === month)
+      .map((entry) => entryObject(entry, customerId, book.currency));
+    const rows = own.flatMap((entry) => entry.postings.map((posting) => ({ entry, posting })));
+    if (rows.length > 0) yield rows.map((row) => [padded(number, 9), row]);
+    if ((books.closedThrough ?? '') >= month) return;
+  }
 }
 
 /** A file of what each customer's statement holds, by customer. */
 function statementReport<Row>(
   columns: Columns<Stated<Row>>,
-  pagesOf: (table: Table, statement: StoredStatement, from?: string) => AsyncGenerator<[string, Row][]>,
+  pagesOf: (services: Services, given: MonthOfCustomer, from?: string) => AsyncGenerator<[string, Row][]>,
 ): Report {
-  async function* pieces({ table, book: { currency } }: Services, { month, customerId: only }: Scope, cursor?: string) {
+  async function* pieces(services: Services, { month, customerId: only }: Scope, cursor?: string) {
+    const [{ table }, { currency }] = [services, services.book];
     const [first, firstKey] = cursor?.split('~') ?? [];
     if (
       cursor !== undefined &&
@@ -134,7 +169,9 @@ function statementReport<Row>(
       throw new BadCursor();
     const open = async (customerId: string) => {
       const statement = await readStatement(table, customerId, month);
-      const pages = statement ? pagesOf(table, statement, customerId === first ? firstKey : undefined) : [];
+      const pages = statement
+        ? pagesOf(services, { customerId, month, statement }, customerId === first ? firstKey : undefined)
+        : [];
       return { customerId, pages: await Array.fromAsync(pages) };
     };
     for await (const { customerId, pages } of pMapIterable(only ? [only] : payerIds(table, first), open, AT_ONCE)) {

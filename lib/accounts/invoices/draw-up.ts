@@ -1,52 +1,85 @@
-import { formatCents, sumCents, toCents } from '../../core/money/money.ts';
-import { type Month, monthAt } from '../../core/months.ts';
-import type { Charge } from '../../core/settlement/charge.ts';
-import { SECOND_MS } from '../../core/time.ts';
-import { readCustomer } from '../../customers/customers.ts';
-import type { Services } from '../../platform/services.ts';
-import { creditAfter, runningAfter } from '../journal/position.ts';
-import { type ClosedInvoice, lineKey } from '../ledger/closed-invoices.ts';
-import type { InvoicingState } from '../ledger/invoicing-state.ts';
-import { DAYS_UNTIL_DUE, dueAtOf, readSellers } from '../ledger/parties.ts';
-import { registerCredited } from '../ledger/registers.ts';
-import { storeRows } from '../ledger/rows.ts';
-import { linesOf } from './lines.ts';
-import { totalsOf } from './totals.ts';
+/* Making the document of an invoice or a credit note, within the journal's commit that issues it. */
 
-/** Makes a month's invoice. It stores the lines, which nothing refers to until the invoicing state names the invoice. */
-export async function drawUp(
-  { table, now, book: { currency } }: Services,
-  customerId: string,
-  state: InvoicingState,
-  month: Month,
-  charges: readonly Charge[],
-): Promise<ClosedInvoice> {
-  const run = await storeRows(table, await linesOf(table, state, charges), lineKey);
-  const [{ goodwill, prepaid, granted, running }, customer, sellers] = await Promise.all([
-    creditAfter(table, customerId, state),
-    readCustomer(table, customerId),
-    readSellers(table),
-  ]);
-  const subtotal = sumCents(charges, currency);
-  if (subtotal < 0n) await registerCredited(table, customerId);
-  const totals = totalsOf(subtotal, goodwill + prepaid, currency);
-  const { name, address, email, taxId, purchaseOrder, daysUntilDue } = customer;
-  const closedAt = now();
+import { type Cents, formatCents, positive, sumCents } from '../../core/money/money.ts';
+import { laterMonth } from '../../core/months.ts';
+import { readCustomer } from '../../customers/customers.ts';
+import { storeRows } from '../../platform/table/rows.ts';
+import type { Table } from '../../platform/table/table.ts';
+import { creditOf } from '../journal/books.ts';
+import { type ClosedInvoice, fileInvoice, LATEST_INVOICE } from '../journal/closed-invoices.ts';
+import type { Draft } from '../journal/draft.ts';
+import { type Buyer, DAYS_UNTIL_DUE, dueAtOf, readSellers, type Seller } from '../journal/parties.ts';
+import type { Issued } from '../journal/rules/invoices.ts';
+import { isCharge, type Line, lineKey, monthOf } from './stored-lines.ts';
+
+export type Totals = Pick<
+  ClosedInvoice,
+  'currency' | 'subtotal' | 'creditsApplied' | 'carriedForward' | 'total' | 'creditBalance'
+>;
+
+/** A negative subtotal is carried to earlier invoices or to credit, so a total is never below zero. */
+export function totalsOf(subtotal: Cents, applied: Cents, creditLeft: Cents, currency: string): Totals {
   return {
-    customerId,
-    projectId: charges.every(({ project_id }) => project_id === customerId) ? customerId : null,
-    number: (state.latest?.number ?? 0) + 1,
-    month,
-    closedAt,
-    dueAt: dueAtOf(closedAt, daysUntilDue ?? sellers?.current.daysUntilDue ?? DAYS_UNTIL_DUE),
+    currency,
+    subtotal: formatCents(subtotal, currency),
+    creditsApplied: formatCents(applied, currency),
+    carriedForward: formatCents(positive(-subtotal), currency),
+    total: formatCents(positive(subtotal) - applied, currency),
+    creditBalance: formatCents(creditLeft, currency),
+  };
+}
+
+/** The seller and the customer as they stand now, and the days that the customer has to pay. */
+export async function presentParties(
+  table: Table,
+  customerId: string,
+): Promise<{ seller: Seller | null; customer: Buyer; daysUntilDue: number }> {
+  const [known, sellers] = await Promise.all([readCustomer(table, customerId), readSellers(table)]);
+  const { name, address, email, taxId, purchaseOrder } = known;
+  return {
     seller: sellers?.current ?? null,
     customer: { name, address, email, taxId, purchaseOrder },
-    run,
-    lineCount: charges.length,
-    chargeMonths: [...new Set(charges.map(({ created_at }) => monthAt(created_at * SECOND_MS)))].sort(),
-    ...totals,
-    creditCount: granted.count,
-    creditUsed: formatCents(granted.total - toCents(totals.creditBalance, currency), currency),
-    running: runningAfter(running, totals, granted.goodwill),
+    daysUntilDue: known.daysUntilDue ?? sellers?.current.daysUntilDue ?? DAYS_UNTIL_DUE,
   };
+}
+
+export function projectOf(customerId: string, lines: readonly Line[]): string | null {
+  return lines.filter(isCharge).every(({ project_id }) => project_id === customerId) ? customerId : null;
+}
+
+/**
+ * `issue` posts the entry, and gives the invoice's number and the credit that it drew. The lines are stored at once, but
+ * nothing refers to them until the draft is committed.
+ */
+export async function drawUp(
+  table: Table,
+  draft: Draft,
+  { kind, month, lines }: Pick<ClosedInvoice, 'kind' | 'month'> & { lines: readonly Line[] },
+  issue: (issued: Issued) => Promise<Pick<ClosedInvoice, 'number' | 'setAgainst'> & { applied: Cents }>,
+): Promise<ClosedInvoice> {
+  const { customerId, currency, now } = draft;
+  const before = await draft.read<ClosedInvoice>(LATEST_INVOICE);
+  if (before) await fileInvoice(table, before);
+  const linesAt = await storeRows(table, lines, lineKey);
+  const { daysUntilDue, ...parties } = await presentParties(table, customerId);
+  const charges = lines.filter(isCharge);
+  const jobIds = charges.map(({ job_id }) => job_id).sort();
+  const heading = { month, dueAt: dueAtOf(now, daysUntilDue), projectId: projectOf(customerId, lines) };
+  const { applied, ...issued } = await issue({ ...heading, charges: sumCents(charges, currency) });
+  const invoice: ClosedInvoice = {
+    kind,
+    customerId,
+    ...issued,
+    ...heading,
+    latestMonth: laterMonth(before?.latestMonth, month),
+    closedAt: now,
+    ...parties,
+    linesAt,
+    lineCount: lines.length,
+    chargeMonths: [...new Set(charges.map(monthOf))].sort(),
+    jobRange: [jobIds[0] ?? '', jobIds.at(-1) ?? ''],
+    ...totalsOf(sumCents(lines, currency), applied, creditOf(draft.books).total, currency),
+  };
+  draft.write(LATEST_INVOICE, invoice);
+  return invoice;
 }

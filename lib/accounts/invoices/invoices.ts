@@ -1,4 +1,4 @@
-import { toCents } from '../../core/money/money.ts';
+import { type Cents, formatCents, toCents } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import type { Services } from '../../platform/services.ts';
@@ -7,17 +7,21 @@ import type { Table } from '../../platform/table/table.ts';
 import {
   type ClosedInvoice,
   customerInvoices,
+  documentId,
   invoiceId,
-  readLines,
   registeredInvoices,
   registerKey,
-} from '../ledger/closed-invoices.ts';
+  registerKeyOfMonth,
+} from '../journal/closed-invoices.ts';
+import { readStanding } from '../journal/journal.ts';
+import type { Party, Seller } from '../journal/parties.ts';
+import { amountPaid, isOverdue, type Standing, statusOf } from '../journal/standing.ts';
 import { dayAt } from '../ledger/days.ts';
-import type { Party, Seller } from '../ledger/parties.ts';
-import { type Payment, paymentOf } from '../ledger/payments.ts';
+import type { Totals } from './draw-up.ts';
 import { lineObject } from './lines.ts';
 import type { Invoice, InvoiceHeading, InvoicePayment } from './schemas.ts';
-import type { Totals } from './totals.ts';
+import { setAgainstFields } from './set-against.ts';
+import { readLines } from './stored-lines.ts';
 
 export const LINES_SHOWN = 1000;
 
@@ -41,9 +45,10 @@ export function sellerFields(seller: Seller) {
 }
 
 export function invoiceHeading(invoice: ClosedInvoice): InvoiceHeading {
+  const { reissue, setAgainst } = invoice;
   return {
     object: 'billing.invoice',
-    id: invoiceId(invoice),
+    id: documentId(invoice),
     number: invoice.number,
     customer_id: invoice.customerId,
     project_id: invoice.projectId,
@@ -57,30 +62,57 @@ export function invoiceHeading(invoice: ClosedInvoice): InvoiceHeading {
     purchase_order: invoice.customer.purchaseOrder,
     line_count: invoice.lineCount,
     ...totalFields(invoice),
+    ...(setAgainst && { set_against: setAgainstFields(invoice) }),
+    ...(reissue && { reissue: { of: invoiceId(invoice), date: dayAt(reissue.at), note: reissue.note } }),
   };
 }
 
-export function paymentFields({ status, change }: Payment): InvoicePayment {
+export function paymentFields(
+  { customerId, currency }: ClosedInvoice,
+  standing: Standing,
+  now: number,
+): InvoicePayment {
+  const { lastChange, creditNotes, number } = standing;
+  const text = (cents: Cents): string => formatCents(cents, currency);
   return {
-    status,
-    changed_on: change ? dayAt(change.at) : null,
-    source: change?.source ?? null,
-    note: change?.note ?? null,
+    status: isOverdue(standing, now) ? 'overdue' : statusOf(standing),
+    changed_on: lastChange && dayAt(lastChange.at),
+    source: lastChange?.source ?? null,
+    note: lastChange?.note ?? null,
+    amount_due: text(standing.due),
+    amount_paid: text(amountPaid(standing)),
+    amount_from_credit: text(standing.paidFromCredit),
+    amount_credited: text(creditNotes.reduce((sum, { cancelled }) => sum + cancelled, 0n)),
+    amount_written_off: text(standing.writtenOff),
+    payments: standing.payments.map(({ id, cents, at, source, note, reversed, reversedAt }) => ({
+      id,
+      amount: text(cents),
+      date: dayAt(at),
+      source,
+      note,
+      amount_reversed: text(reversed),
+      reversed_on: reversedAt === null ? null : dayAt(reversedAt),
+    })),
+    credit_notes: creditNotes.map((note) => ({ id: invoiceId({ ...note, customerId }), amount: text(note.cents) })),
+    reissues: standing.reissues.map(({ at }, index) => ({
+      id: `${invoiceId({ customerId, number })}-r${index + 1}`,
+      date: dayAt(at),
+    })),
   };
 }
 
 export async function invoiceObject(
-  { table, now }: Services,
+  services: Services,
   invoice: ClosedInvoice,
   wanted: { lines: boolean; payment: boolean },
 ): Promise<Invoice> {
-  const [payment, lines] = await Promise.all([
-    wanted.payment && paymentOf(table, invoice, now()),
-    wanted.lines ? readLines(table, invoice, LINES_SHOWN) : [],
+  const [standing, lines] = await Promise.all([
+    wanted.payment && readStanding(services, invoice.customerId, invoice.number),
+    wanted.lines ? readLines(services.table, invoice, LINES_SHOWN) : [],
   ]);
   return {
     ...invoiceHeading(invoice),
-    ...(payment && { payment: paymentFields(payment) }),
+    ...(standing && { payment: paymentFields(invoice, standing, services.now()) }),
     lines: lines.map((line) => lineObject(line, invoice.month)),
     has_more_lines: invoice.lineCount > lines.length,
   };
@@ -93,16 +125,16 @@ export interface InvoiceFilter {
   from?: ClosedInvoice | undefined;
 }
 
-/** The newest month first, and within a month by customer. */
+/** One customer's go from the highest number down. Everyone's go from the newest month, and within a month by customer. */
 export async function* findInvoices(table: Table, filter: InvoiceFilter): AsyncGenerator<ClosedInvoice> {
   const { customerId, month, from } = filter;
   if (customerId === undefined) {
-    const monthStart = month && registerKey({ month, customerId: '' });
+    const monthStart = month && registerKeyOfMonth(month);
     yield* registeredInvoices(table, from ? registerKey(from) : monthStart, monthStart && monthStart + LAST);
     return;
   }
   for await (const invoice of customerInvoices(table, customerId, from?.number)) {
-    if (month && invoice.month < month) return;
+    if (month && invoice.latestMonth < month) return;
     if (!month || invoice.month === month) yield invoice;
   }
 }

@@ -1,31 +1,32 @@
 /* Charges as an invoice's lines: in order, and marked with the month and the invoices that they go back to. */
 import pMap from 'p-map';
-import { type Month, monthAt } from '../../core/months.ts';
+import type { Month } from '../../core/months.ts';
 import { type Charge, chargeId } from '../../core/settlement/charge.ts';
 import { describeCharge } from '../../core/settlement/charge-words.ts';
-import { SECOND_MS } from '../../core/time.ts';
 import { storedCharges } from '../../jobs/store/charges.ts';
 import type { Table } from '../../platform/table/table.ts';
-import { type ClosedInvoice, invoiceId, type Line, lineKey, readLines } from '../ledger/closed-invoices.ts';
-import { type InvoicingState, invoicesIn } from '../ledger/invoicing-state.ts';
+import { invoiceId, invoicesSince } from '../journal/closed-invoices.ts';
+import type { Commit } from '../journal/entries.ts';
 import { payerOfCharge } from '../ledger/ledger.ts';
 import type { InvoiceLine } from './schemas.ts';
+import { billedOn, type ChargeLine, isCharge, type Line, lineKey, monthOf } from './stored-lines.ts';
 
 const JOBS_AT_ONCE = 16;
 /** The reasons for a charge that its reader would not expect. */
 const EXPLAINED: Charge['reason'][] = ['adjustment', 'refund', 'rebill'];
 
-function monthOf({ created_at }: Charge): Month {
-  return monthAt(created_at * SECOND_MS);
-}
-
 /** The month whose work a line is for: that of the first charge that it corrects, or else of its own date. */
 export function belongsTo(line: Line): Month {
-  return line.origin?.month ?? monthOf(line);
+  return (isCharge(line) && line.origin?.month) || monthOf(line);
 }
 
-/** `state` has the invoices that came before these charges' own. */
-export async function linesOf(table: Table, state: InvoicingState, charges: readonly Charge[]): Promise<Line[]> {
+/** `head` has the invoices that came before these charges' own. */
+export async function linesOf(
+  table: Table,
+  customerId: string,
+  head: Commit,
+  charges: readonly Charge[],
+): Promise<ChargeLine[]> {
   const corrections = charges.filter(({ corrects, reason }) => corrects?.length || reason === 'rebill');
   const jobIds = new Set(corrections.map(({ job_id }) => job_id));
   const stored = await pMap(jobIds, (id) => Array.fromAsync(storedCharges(table, id)), { concurrency: JOBS_AT_ONCE });
@@ -45,7 +46,7 @@ export async function linesOf(table: Table, state: InvoicingState, charges: read
 
   const unbilled = new Set(charges.map(({ id }) => id));
   const billed = new Set(corrections.flatMap(correctedBy).filter(({ id }) => !unbilled.has(id)));
-  const invoiceIds = await invoiceIdsOf(table, state, [...billed]);
+  const invoiceIds = await invoiceIdsOf(table, customerId, head, [...billed]);
   const keyed = charges.map((charge) => {
     const corrected = correctedBy(charge);
     const ids = [...new Set(corrected.flatMap(({ id }) => invoiceIds.get(id) ?? []))].sort();
@@ -58,28 +59,26 @@ export async function linesOf(table: Table, state: InvoicingState, charges: read
   return keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ line }) => line);
 }
 
-/** The invoice that each charge is on, by the charge's id. It reads lines only where two invoices share a month. */
-async function invoiceIdsOf(table: Table, state: InvoicingState, charges: Charge[]): Promise<Map<string, string>> {
+/** The invoice that each of these charges is on, by the charge's id. */
+async function invoiceIdsOf(
+  table: Table,
+  customerId: string,
+  head: Commit,
+  charges: Charge[],
+): Promise<Map<string, string>> {
   const [oldest] = charges.map(monthOf).sort();
-  const ids = new Map<string, string>();
-  if (!oldest) return ids;
-  const invoices: ClosedInvoice[] = [];
-  for await (const invoice of invoicesIn(table, state)) {
-    if (invoice.month < oldest) break;
-    invoices.push(invoice);
-  }
-  for (const [month, dated] of Map.groupBy(charges, monthOf)) {
-    const candidates = invoices.filter(({ chargeMonths }) => chargeMonths.includes(month));
-    for (const invoice of candidates) {
-      const listed = candidates.length === 1 ? dated : await readLines(table, invoice);
-      for (const { id } of listed) ids.set(id, invoiceId(invoice));
-    }
-  }
-  return ids;
+  const invoices = oldest ? await invoicesSince(table, customerId, head, oldest) : [];
+  const billed = await pMap(
+    Map.groupBy(charges, ({ job_id }) => job_id),
+    ([jobId, own]) => billedOn(table, invoices, jobId, own.map(monthOf)),
+    { concurrency: JOBS_AT_ONCE },
+  );
+  return new Map(billed.flat().flatMap(({ invoice, lines }) => lines.map(({ id }) => [id, invoiceId(invoice)])));
 }
 
 /** Why a line is on the invoice for `month`, where that needs saying. */
 export function lineRemark(line: Line, month: Month): string {
+  if (!isCharge(line)) return `${line.explanation}.`;
   const invoices = line.origin?.invoiceIds ?? [];
   return [
     (line.corrects?.length || EXPLAINED.includes(line.reason)) && line.explanation?.replace(/\.?$/, '.'),
@@ -91,21 +90,33 @@ export function lineRemark(line: Line, month: Month): string {
 }
 
 export function lineObject(line: Line, month: Month): InvoiceLine {
+  const shared = {
+    object: 'billing.invoice_line',
+    belongs_to: belongsTo(line),
+    late: belongsTo(line) < month,
+  } as const;
+  if (!isCharge(line))
+    return {
+      ...line,
+      ...shared,
+      charge_id: null,
+      description: line.explanation,
+      corrects_invoices: [],
+      statement_url: null,
+    };
   const { origin, ...charge } = line;
   return {
     ...charge,
-    object: 'billing.invoice_line',
+    ...shared,
     charge_id: line.id,
     description: [describeCharge(line), lineRemark(line, month)].filter(Boolean).join('. '),
-    belongs_to: belongsTo(line),
-    late: belongsTo(line) < month,
     corrects_invoices: origin?.invoiceIds ?? [],
     statement_url: `/v1/billing/jobs/${line.job_id}/statement`,
   };
 }
 
-/** The place among an invoice's lines of the charge with this id. Undefined for what is no charge's id. */
+/** The place among an invoice's lines of the line with this id. Undefined for what is no line's id. */
 export function lineKeyOf(id: string): string | undefined {
-  const [, job_id, sequence] = /^ch-([\w.:-]{1,128})-(\d{1,9})$/.exec(id) ?? [];
-  return job_id && lineKey({ job_id, sequence: Number(sequence) });
+  const [, kind, owner, sequence] = /^(ch|tb)-([\w.:-]{1,128})-(\d{1,9})$/.exec(id) ?? [];
+  return owner && lineKey({ job_id: kind === 'ch' ? owner : null, sequence: Number(sequence) });
 }

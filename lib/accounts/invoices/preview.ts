@@ -1,49 +1,66 @@
-import { sumCents, toCents } from '../../core/money/money.ts';
-import { addMonths, closingTimeMs, type Month, monthAt } from '../../core/months.ts';
+import { least, positive, sumCents } from '../../core/money/money.ts';
+import { closingTimeMs, type Month, monthAt } from '../../core/months.ts';
+import type { Charge } from '../../core/settlement/charge.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import type { Services } from '../../platform/services.ts';
-import { creditAfter } from '../journal/position.ts';
+import { creditOf, openMonthFrom } from '../journal/books.ts';
+import type { Draft } from '../journal/draft.ts';
+import { append } from '../journal/journal.ts';
+import { takeBacksIn } from '../journal/rules/credit.ts';
 import { readInvoicingState } from '../ledger/invoicing-state.ts';
+import { projectOf, totalsOf } from './draw-up.ts';
 import { LINES_SHOWN, totalFields } from './invoices.ts';
 import { lineObject, linesOf } from './lines.ts';
 import type { InvoicePreview } from './schemas.ts';
-import { totalsOf } from './totals.ts';
-import { upcomingCharges } from './unbilled.ts';
+import { listedAndLeft, takeBacksToInvoice, upcomingCharges } from './unbilled.ts';
 
 /** The invoice that a month would get if nothing more happened: by default, this month. Undefined for a closed one. */
-export async function previewInvoice(
-  { table, settings, now, book: { currency } }: Services,
+export function previewInvoice(
+  services: Services,
   customerId: string,
   asked: Month | undefined,
 ): Promise<InvoicePreview | undefined> {
-  const state = await readInvoicingState(table, customerId);
-  const firstOpen = state.closedThrough ? addMonths(state.closedThrough, 1) : '';
-  let month = asked ?? monthAt(now());
-  if (month < firstOpen) {
-    if (asked) return undefined;
-    month = firstOpen;
-  }
-  const [upcoming, { goodwill, prepaid }] = await Promise.all([
-    upcomingCharges(table, customerId, state),
-    creditAfter(table, customerId, state),
-  ]);
+  return append(services, customerId, (draft) => previewIn(services, draft, asked), { isDryRun: true });
+}
+
+async function previewIn(
+  { table, settings }: Services,
+  draft: Draft,
+  asked: Month | undefined,
+): Promise<InvoicePreview | undefined> {
+  const { customerId, currency, books, head, now } = draft;
+  const month = openMonthFrom(books, asked ?? monthAt(now));
+  if (asked && asked !== month) return undefined;
+  const upcoming = await upcomingCharges(table, customerId, await readInvoicingState(table, customerId), head);
+  const takenIn = (await takeBacksIn(draft)).filter(({ invoice, cents }) => invoice === null && cents > 0n);
+  const open_months = [...new Set([...upcoming.keys(), ...takenIn.map((taken) => taken.month)])].sort();
 
   // Months that close sooner have first call on the credit.
-  let balance = goodwill + prepaid;
-  for (const [each, charges] of upcoming)
-    if (each < month)
-      balance = toCents(totalsOf(sumCents(charges, currency), balance, currency).creditBalance, currency);
+  let credit = creditOf(books).total;
+  let left: Charge[] = [];
+  async function closing(each: Month) {
+    const split = listedAndLeft([...left, ...(upcoming.get(each) ?? [])]);
+    const takeBacks = await takeBacksToInvoice(draft, each);
+    for (const { taken } of takeBacks) taken.invoice = 0;
+    const others = takeBacks.map(({ line }) => line);
+    const subtotal = sumCents([...others, ...split.listed], currency);
+    const applied = least(subtotal, positive(credit));
+    [left, credit] = [split.left, credit - applied];
+    return { charges: split.listed, others, totals: totalsOf(subtotal, applied, credit, currency) };
+  }
+  for (const each of open_months) if (each < month) await closing(each);
+  const { charges, others, totals } = await closing(month);
 
-  const lines = await linesOf(table, state, upcoming.get(month) ?? []);
+  const lines = [...others, ...(await linesOf(table, customerId, head, charges))];
   return {
     object: 'billing.invoice_preview',
     customer_id: customerId,
-    project_id: lines.every(({ project_id }) => project_id === customerId) ? customerId : null,
+    project_id: projectOf(customerId, lines),
     month,
     closes_at: wholeSeconds(closingTimeMs(month, settings.closeAfterSeconds)),
-    open_months: [...upcoming.keys()],
+    open_months,
     line_count: lines.length,
-    ...totalFields(totalsOf(sumCents(lines, currency), balance, currency)),
+    ...totalFields(totals),
     lines: lines.slice(0, LINES_SHOWN).map((line) => lineObject(line, month)),
     has_more_lines: lines.length > LINES_SHOWN,
   };

@@ -6,13 +6,14 @@ import { badCursor, listOf, listSchema, pageOf, paging } from '../../platform/ht
 import { type Route, route } from '../../platform/http/route.ts';
 import { BinaryResponse, csvAnswer, partSchema } from '../csv/answer.ts';
 import { INVOICE_FILE } from '../csv/reports.ts';
-import { type ClosedInvoice, invoiceId, readInvoice, readLines } from '../ledger/closed-invoices.ts';
-import { readSellers } from '../ledger/parties.ts';
+import { type ClosedInvoice, documentId, invoiceId, readInvoice } from '../journal/closed-invoices.ts';
+import { readSellers } from '../journal/parties.ts';
 import { ownInvoice } from './access.ts';
 import { findInvoices, invoiceObject, isFoundBy } from './invoices.ts';
 import { lineKeyOf, lineObject } from './lines.ts';
 import { previewInvoice } from './preview.ts';
 import { type Invoice, invoiceLineSchema, invoicePreviewSchema, invoiceSchema, monthSchema } from './schemas.ts';
+import { readLines } from './stored-lines.ts';
 
 const READS_AT_ONCE = 8;
 
@@ -112,7 +113,7 @@ export const invoiceRoutes: Route[] = [
       const seller = invoice.seller ?? (await readSellers(table))?.first ?? null;
       return new BinaryResponse((await invoicePdf({ ...invoice, seller }, lines)).toString('base64'), {
         'content-type': 'application/pdf',
-        'content-disposition': `attachment; filename="${invoiceId(invoice)}.pdf"`,
+        'content-disposition': `attachment; filename="${documentId(invoice)}.pdf"`,
         ...(!seller && { 'x-warning': 'It names no seller. Once an operator has run "seller set", it will.' }),
       });
     },

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { chargeSchema } from '../../core/settlement/charge.ts';
 import { customerSchema } from '../../customers/schemas.ts';
 import { money } from '../../platform/http/fields.ts';
-import { listSchema } from '../../platform/http/lists.ts';
+import { CREDIT_NOTE_PARTS } from '../journal/closed-invoices.ts';
 
 const MONTH_RULE = 'must be a month from 2000 to 2100, written like 2026-01';
 export const monthSchema = z.string(MONTH_RULE).regex(/^(20\d\d|2100)-(0[1-9]|1[0-2])$/, MONTH_RULE);
@@ -29,6 +29,22 @@ export const invoiceLineSchema = z.discriminatedUnion('kind', [
   graderCharge.extend(lineFields),
   meteredCharge.extend(lineFields),
   refundCharge.extend(lineFields),
+  z
+    .object({
+      ...lineFields,
+      kind: z.literal('credit_taken_back'),
+      id: z.string(),
+      charge_id: z.null(),
+      job_id: z.null(),
+      project_id: z.null(),
+      statement_url: z.null(),
+      sequence: z.int(),
+      created_at: z.int(),
+      explanation: z.string(),
+      amount: money,
+      currency: z.string(),
+    })
+    .describe('Credit that was taken back after it had been used'),
 ]);
 export type InvoiceLine = z.output<typeof invoiceLineSchema>;
 
@@ -43,7 +59,7 @@ const invoiceBody = {
   line_count: z.int(),
   subtotal: z.string(),
   credits_applied: z.string(),
-  /** What a negative subtotal added to the credit balance. */
+  /** A negative subtotal, as a positive amount. `set_against` says where it went. */
   carried_forward: z.string(),
   /** `subtotal` − `credits_applied` + `carried_forward`. */
   total: z.string(),
@@ -60,11 +76,37 @@ export const sellerSchema = invoiceSellerSchema.extend({
 });
 export type SellerObject = z.output<typeof sellerSchema>;
 
+const source = z.enum(['operator', 'stripe']).nullable();
+
 const paymentSchema = z.object({
-  status: z.enum(['open', 'paid', 'overdue', 'void']).describe('An invoice with nothing to pay is paid'),
-  changed_on: z.string().nullable().describe('The UTC day on which it was paid, voided or opened again'),
-  source: z.enum(['operator', 'stripe']).nullable(),
+  status: z
+    .enum(['open', 'paid', 'overdue', 'void', 'credited'])
+    .describe(
+      'An invoice that never had anything to pay is paid. It is credited if all of it was cancelled and nothing was paid',
+    ),
+  changed_on: z.string().nullable().describe('The UTC day of its last payment, write-off, credit note or reversal'),
+  source,
   note: z.string().nullable(),
+  amount_due: money,
+  amount_paid: money.describe('Its payments less their reversals, with any part that has become prepaid credit'),
+  amount_from_credit: money.describe('What prepaid credit has paid since the invoice was issued'),
+  amount_credited: money.describe('What credit notes have taken off the amount that was due or written off'),
+  amount_written_off: money,
+  payments: z.array(
+    z.object({
+      id: z.string(),
+      amount: money,
+      date: z.string(),
+      source,
+      note: z.string().nullable(),
+      amount_reversed: money,
+      reversed_on: z.string().nullable(),
+    }),
+  ),
+  credit_notes: z.array(
+    z.object({ id: z.string(), amount: money.describe('The part that was set against this invoice') }),
+  ),
+  reissues: z.array(z.object({ id: z.string(), date: z.string() })).describe('Its corrected copies, oldest first'),
 });
 export type InvoicePayment = z.output<typeof paymentSchema>;
 
@@ -81,6 +123,22 @@ export const invoiceSchema = z.object({
   customer: partySchema.describe('As at closing'),
   purchase_order: z.string().nullable(),
   payment: paymentSchema.optional().describe('Only with payment=true, since it changes and the rest never does'),
+  set_against: z
+    .array(
+      z.object({
+        invoice_id: z.string().nullable(),
+        part: z.enum(CREDIT_NOTE_PARTS).describe('What it came off on that invoice'),
+        credit_id: z.string().nullable().describe('The credit that it went to'),
+        amount: money,
+        description: z.string(),
+      }),
+    )
+    .optional()
+    .describe('On a credit note: where its amount went. Without this, all of it became prepaid credit'),
+  reissue: z
+    .object({ of: z.string().describe("The original's id"), date: z.string(), note: z.string() })
+    .optional()
+    .describe('Only on a corrected copy'),
   ...invoiceBody,
 });
 export type Invoice = z.output<typeof invoiceSchema>;
@@ -96,65 +154,6 @@ export const invoicePreviewSchema = z.object({
 export type InvoicePreview = z.output<typeof invoicePreviewSchema>;
 
 export const markedInvoiceSchema = invoiceSchema.extend({
-  warning: z.string().optional().describe('On a dry run: what a person should be asked about first'),
+  warning: z.string().optional().describe('Why the request changes nothing, where a person might expect it to'),
 });
 export type MarkedInvoice = z.output<typeof markedInvoiceSchema>;
-
-export const accrualSchema = z.object({
-  object: z.literal('billing.accrual'),
-  /** The job's, with a suffix for a customer that it has been rebilled away from. */
-  id: z.string(),
-  job_id: z.string(),
-  customer_id: z.string(),
-  project_id: z.string(),
-  month: z.string(),
-  model: z.string(),
-  /** Of the training that was done by the month's end and has not been lost. */
-  seconds: z.int(),
-  hours: z.string(),
-  /** The price of that training and all its usage. */
-  earned: z.string(),
-  /** The job's charges up to the month's end, refunds left out. */
-  charged: z.string(),
-  /** `earned` − `charged`. */
-  accrued: z.string(),
-  currency: z.string(),
-  /** Why the figure is in doubt: the job is held for these reasons. */
-  held: z.array(z.string()),
-});
-export type Accrual = z.output<typeof accrualSchema>;
-
-const aging = {
-  owed: money,
-  not_due: money,
-  overdue_1_30: money,
-  overdue_31_60: money,
-  overdue_61_90: money,
-  overdue_over_90: money,
-};
-export type Aging = Record<keyof typeof aging, string>;
-
-const receivableSchema = z.object({
-  object: z.literal('billing.receivable'),
-  id: z.string().describe("The customer's"),
-  name: z.string(),
-  on_hold: z.boolean().describe('Its invoices are not sent for collection'),
-  ...aging,
-  invoices: z
-    .array(z.object({ id: z.string(), month: z.string(), total: money, due_date: z.string(), days_overdue: z.int() }))
-    .describe('Unpaid, oldest first'),
-});
-export type Receivable = z.output<typeof receivableSchema>;
-
-export const receivablesSchema = listSchema(receivableSchema).extend({
-  currency: z.string(),
-  totals: z.object(aging).describe('Of every page'),
-});
-export type ReceivableList = z.output<typeof receivablesSchema>;
-
-export const closingSchema = z.object({
-  object: z.literal('billing.closing'),
-  closed_through: z.string().nullable().describe('The last month that has closed, or is closing, for every customer'),
-  held_until: z.int().nullable().describe('No further month closes before this time'),
-});
-export type Closing = z.output<typeof closingSchema>;

@@ -2,7 +2,7 @@ import { wholeNumber } from '../../core/events/fields.ts';
 import { newCustomerSchema } from '../../customers/schemas.ts';
 import { ApiError, badParameter } from '../../platform/http/errors.ts';
 import { type Route, route } from '../../platform/http/route.ts';
-import { DAYS_UNTIL_DUE, readSellers, type Seller, setSeller } from '../ledger/parties.ts';
+import { DAYS_UNTIL_DUE, readSellers, type Seller, setSeller } from '../journal/parties.ts';
 import { sellerFields } from './invoices.ts';
 import { type SellerObject, sellerSchema, textSchema } from './schemas.ts';
 

@@ -1,27 +1,22 @@
+/* What is still to be invoiced, and which invoice it is bound for. */
+import { formatCents, sumCents } from '../../core/money/money.ts';
 import { boundsOf, type Month } from '../../core/months.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
+import { wholeSeconds } from '../../core/time.ts';
 import type { Table } from '../../platform/table/table.ts';
-import { linePages } from '../ledger/closed-invoices.ts';
-import { type InvoicingState, invoicesIn, monthsToInvoice } from '../ledger/invoicing-state.ts';
+import { openMonthFrom } from '../journal/books.ts';
+import { invoicesSince } from '../journal/closed-invoices.ts';
+import type { Draft } from '../journal/draft.ts';
+import type { Commit } from '../journal/entries.ts';
+import { type TakeBack, takeBacksIn } from '../journal/rules/credit.ts';
+import type { InvoicingState } from '../ledger/invoicing-state.ts';
 import { ledgerCharges } from '../ledger/ledger.ts';
+import { linePages, type TakeBackLine } from './stored-lines.ts';
 
-/** The months of the ledger whose unbilled charges belong on the invoice for `month`: its own, and late ones. */
-export function monthsDrawnOn({ unbilled }: InvoicingState, month: Month): Month[] {
-  return Object.keys(unbilled)
-    .filter((each) => each <= month)
-    .sort();
-}
-
-/** The charges dated in `month` that none of the invoices in `state` lists. It reads no other month of the ledger. */
-export async function unbilledCharges(
-  table: Table,
-  customerId: string,
-  state: InvoicingState,
-  month: Month,
-): Promise<Charge[]> {
+/** The charges dated in `month` that no invoice lists as of `head`. It reads no other month of the ledger. */
+async function unbilledCharges(table: Table, customerId: string, head: Commit, month: Month): Promise<Charge[]> {
   const invoiced = new Set<string>();
-  for await (const invoice of invoicesIn(table, state)) {
-    if (invoice.month < month) break;
+  for (const invoice of await invoicesSince(table, customerId, head, month)) {
     if (!invoice.chargeMonths.includes(month)) continue;
     for await (const page of linePages(table, invoice)) for (const { id } of page) invoiced.add(id);
   }
@@ -31,18 +26,55 @@ export async function unbilledCharges(
   return charges;
 }
 
-/** The charges that no invoice lists, by the month of the invoice that they are bound for, oldest first. */
+/** The charges that no invoice lists, by the open month that they are bound for, oldest first. `last` leaves later months out. */
 export async function upcomingCharges(
   table: Table,
   customerId: string,
-  state: InvoicingState,
+  { unbilled }: InvoicingState,
+  head: Commit,
+  last?: Month,
 ): Promise<Map<Month, Charge[]>> {
   const upcoming = new Map<Month, Charge[]>();
-  const invoiceMonths = monthsToInvoice(state);
-  for (const drawnOn of monthsDrawnOn(state, invoiceMonths.at(-1) ?? '')) {
-    const on = invoiceMonths.find((each) => each >= drawnOn) ?? drawnOn;
-    const charges = await unbilledCharges(table, customerId, state, drawnOn);
-    if (charges.length > 0) upcoming.set(on, [...(upcoming.get(on) ?? []), ...charges]);
+  for (const dated of Object.keys(unbilled).sort()) {
+    if (last && dated > last) break;
+    const month = openMonthFrom(head.books, dated);
+    const charges = await unbilledCharges(table, customerId, head, dated);
+    if (charges.length > 0) upcoming.set(month, [...(upcoming.get(month) ?? []), ...charges]);
   }
   return upcoming;
+}
+
+/**
+ * A month's invoice never lists a job whose charges on it would add up to less than zero. Those charges are left for a
+ * credit note or, where the job's later charges outweigh them, for the invoice that lists those.
+ */
+export function listedAndLeft(charges: readonly Charge[]): { listed: Charge[]; left: Charge[] } {
+  const jobs = [...Map.groupBy(charges, ({ job_id }) => job_id).values()];
+  const { listed = [], left = [] } = Object.groupBy(jobs, (own) =>
+    sumCents(own, (own[0] as Charge).currency) < 0n ? 'left' : 'listed',
+  );
+  return { listed: listed.flat(), left: left.flat() };
+}
+
+/** The used credit that was taken back by the end of `month` and that no invoice asks for yet, each with its line. */
+export async function takeBacksToInvoice(
+  draft: Draft,
+  month: Month,
+): Promise<{ taken: TakeBack; line: TakeBackLine }[]> {
+  const { customerId, currency } = draft;
+  return (await takeBacksIn(draft)).flatMap((taken, index) => {
+    if (taken.invoice !== null || taken.cents === 0n || taken.month > month) return [];
+    const line: TakeBackLine = {
+      kind: 'credit_taken_back',
+      id: `tb-${customerId}-${index + 1}`,
+      job_id: null,
+      project_id: null,
+      sequence: index + 1,
+      created_at: wholeSeconds(taken.at),
+      explanation: taken.description,
+      amount: formatCents(taken.cents, currency),
+      currency,
+    };
+    return { taken, line };
+  });
 }

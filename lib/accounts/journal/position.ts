@@ -1,83 +1,33 @@
-/* How much credit a customer has, of each kind. Every figure is a running total, so a read does not grow with history. */
-import { type Cents, formatCents, sumCents, toCents } from '../../core/money/money.ts';
+/* What a customer's balance is made of. Every figure is a running total, so a read does not grow with history. */
+import { type Cents, least, sumCents } from '../../core/money/money.ts';
 import type { Services } from '../../platform/services.ts';
-import type { Table } from '../../platform/table/table.ts';
-import { type ClosedInvoice, customerInvoices, type RunningTotals } from '../ledger/closed-invoices.ts';
-import { type InvoicingState, readInvoicingState } from '../ledger/invoicing-state.ts';
+import { unexaminedReductions } from '../ledger/reductions.ts';
 import { chargedIn } from '../ledger/totals.ts';
-import { entriesAfter, type Granted, goodwillIn, grantedSoFar } from './credits.ts';
+import { creditOf, type Unpaid } from './books.ts';
+import { readBooks } from './journal.ts';
 
-/** Either is below zero where credit was taken back after it had been used. */
-export interface CreditBalance {
+export interface Position {
   goodwill: Cents;
-  /** With what credit notes carried forward. */
   prepaid: Cents;
+  /** The charges that no invoice lists yet, and the used credit that has been taken back since the last invoice. */
+  uninvoiced: Cents;
+  /** What is due on invoices. */
+  due: Cents;
+  /** How many grants and payments have come in. */
+  inflowCount: number;
 }
 
-/** How much of `wanted` a balance pays. One below zero pays nothing. */
-export function drawnFrom(balance: Cents, wanted: Cents): Cents {
-  if (balance <= 0n || wanted <= 0n) return 0n;
-  if (balance < wanted) return balance;
-  return wanted;
-}
-
-type Drawn = Pick<ClosedInvoice, 'subtotal' | 'creditsApplied' | 'currency'>;
-
-/** The running totals after an invoice. Goodwill is drawn before prepaid credit. */
-export function runningAfter(before: RunningTotals | undefined, invoice: Drawn, goodwillGranted: Cents): RunningTotals {
-  const { currency } = invoice;
-  const used = toCents(before?.goodwillUsed ?? '0', currency);
-  const [applied, left] = [toCents(invoice.creditsApplied, currency), goodwillGranted - used];
-  const drawn = drawnFrom(left, applied);
-  return {
-    goodwillApplied: formatCents(drawn, currency),
-    goodwillUsed: formatCents(used + drawn, currency),
-    invoiced: formatCents(toCents(before?.invoiced ?? '0', currency) + toCents(invoice.subtotal, currency), currency),
-  };
-}
-
-/** For an invoice of format 1, this replays the customer's invoices up to it. */
-export async function runningTotalsOf(table: Table, invoice: ClosedInvoice): Promise<RunningTotals> {
-  if (invoice.running) return invoice.running;
-  const { customerId, number, currency } = invoice;
-  const [grants, earlier] = await Promise.all([
-    Array.fromAsync(entriesAfter(table, customerId, 0)),
-    Array.fromAsync(customerInvoices(table, customerId, number - 1, 100)),
-  ]);
-  const next = (before: RunningTotals | undefined, each: ClosedInvoice): RunningTotals =>
-    runningAfter(before, each, goodwillIn(grants.slice(0, each.creditCount), currency));
-  return next(earlier.reduceRight<RunningTotals | undefined>(next, undefined), invoice);
-}
-
-/** Takes a state that was read beforehand, so that the grants include all the credit that its invoices used. */
-export async function creditAfter(
-  table: Table,
-  customerId: string,
-  { latest }: InvoicingState,
-): Promise<CreditBalance & { granted: Granted; running: RunningTotals | undefined }> {
-  const granted = await grantedSoFar(table, customerId);
-  const running = latest ? await runningTotalsOf(table, latest) : undefined;
-  const cents = (amount = '0'): Cents => (latest ? toCents(amount, latest.currency) : 0n);
-  const goodwill = granted.goodwill - cents(running?.goodwillUsed);
-  return { goodwill, prepaid: granted.total - cents(latest?.creditUsed) - goodwill, granted, running };
-}
-
-export async function creditBalance(table: Table, customerId: string): Promise<CreditBalance> {
-  const { goodwill, prepaid } = await creditAfter(table, customerId, await readInvoicingState(table, customerId));
-  return { goodwill, prepaid };
-}
-
-/** A customer's credit and its charges not yet invoiced, as of the same invoice: a closing cannot come between them. */
-export async function creditPosition(
-  services: Services,
-  customerId: string,
-): Promise<CreditBalance & { uninvoiced: Cents }> {
+export async function readPosition(services: Services, customerId: string): Promise<Position> {
   const { table, book } = services;
-  const state = await readInvoicingState(table, customerId);
-  const [{ goodwill, prepaid, running }, charged] = await Promise.all([
-    creditAfter(table, customerId, state),
-    chargedIn(services, customerId),
-  ]);
-  const uninvoiced = sumCents(charged, book.currency) - toCents(running?.invoiced ?? '0', book.currency);
-  return { goodwill, prepaid, uninvoiced };
+  const [books, charged] = await Promise.all([readBooks(services, customerId), chargedIn(services, customerId)]);
+  const { accounts, unpaid, chargesPosted, inflowCount } = books;
+  const { goodwill, prepaid } = creditOf(books);
+  const dueOn = (invoices: Unpaid[]): Cents => invoices.reduce((sum, { due }) => sum + due, 0n);
+  const due = dueOn(unpaid.filter(({ predatesJournal }) => !predatesJournal));
+  // A reduction of charges that were never paid for frees no money. Until its credit note shows which invoice it
+  // concerns, it is left out of the balance as far as the customer has such charges.
+  const neverPaid = accounts.written_off + accounts.receivable - due;
+  const inDoubt = neverPaid > 0n ? least(neverPaid, await unexaminedReductions(table, customerId, book.currency)) : 0n;
+  const uninvoiced = accounts.unbilled + sumCents(charged, book.currency) - chargesPosted + inDoubt;
+  return { goodwill, prepaid, uninvoiced, due, inflowCount };
 }

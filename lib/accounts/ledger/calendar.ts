@@ -3,7 +3,7 @@ import { addMonths, type Month } from '../../core/months.ts';
 import { amendDocument, readDocument } from '../../platform/table/documents.ts';
 import { LAST } from '../../platform/table/sort-keys.ts';
 import type { Table } from '../../platform/table/table.ts';
-import { registeredInvoices } from './closed-invoices.ts';
+import { registeredInvoices } from '../journal/closed-invoices.ts';
 import { payerIds } from './registers.ts';
 
 export interface Calendar {

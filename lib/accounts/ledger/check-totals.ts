@@ -5,8 +5,9 @@ import { SECOND_MS } from '../../core/time.ts';
 import type { Services } from '../../platform/services.ts';
 import { dayAt, daysOf, secondsOf } from './days.ts';
 import { ledgerCharges } from './ledger.ts';
+import { invalidateTotals } from './stale-totals.ts';
 import { countsOf, merged, type Tally, tallyOf } from './tallies.ts';
-import { chargedByDay, chargedIn, invalidateTotals } from './totals.ts';
+import { chargedByDay, chargedIn } from './totals.ts';
 
 /**
  * The audit of a month's totals and its days': compares each with the ledger, and has any that differs summed again.

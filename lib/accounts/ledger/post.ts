@@ -1,17 +1,22 @@
-import { monthAt, nextToClose } from '../../core/months.ts';
+import { monthAt } from '../../core/months.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { SECOND_MS } from '../../core/time.ts';
 import type { Services } from '../../platform/services.ts';
 import { allToTheirEnd } from '../../platform/to-their-end.ts';
 import { dayAt } from './days.ts';
 import { enrolCustomer } from './enrolment.ts';
-import { amendInvoicingState, type InvoicingState, invoiceMonth } from './invoicing-state.ts';
+import { amendInvoicingState, type InvoicingState } from './invoicing-state.ts';
 import { payerOfCharge, postCharge } from './ledger.ts';
-import { invalidateTotals } from './totals.ts';
+import { markReduction } from './reductions.ts';
+import { invalidateTotals } from './stale-totals.ts';
 
-/** Enters a charge in its customer's ledger, and then sees that the totals and an invoice will include it. Idempotent. */
-export async function postForInvoicing(services: Services, charge: Charge): Promise<void> {
+/**
+ * Enters a charge in its customer's ledger, and then sees that the totals and an invoice will include it. `madeWith` are
+ * all the charges that its job made in the same commit. Idempotent.
+ */
+export async function postForInvoicing(services: Services, charge: Charge, madeWith = [charge]): Promise<void> {
   const [customerId, datedAt] = [payerOfCharge(charge), charge.created_at * SECOND_MS];
+  if (charge.amount.startsWith('-')) await markReduction(services.table, charge, madeWith);
   await postCharge(services.table, charge);
   await allToTheirEnd([
     markUnbilled(services, customerId, datedAt),
@@ -25,11 +30,7 @@ export async function postForInvoicing(services: Services, charge: Charge): Prom
  */
 async function markUnbilled(services: Services, customerId: string, datedAt: number): Promise<void> {
   const month = monthAt(datedAt);
-  const marked = (state: InvoicingState): InvoicingState | undefined => {
-    const mark = state.unbilled[month];
-    if (mark?.generation === null) return undefined;
-    const by = mark?.by ?? invoiceMonth(state, month, nextToClose(services.now(), services.settings.closeAfterSeconds));
-    return { ...state, unbilled: { ...state.unbilled, [month]: { by, generation: null } } };
-  };
+  const marked = (state: InvoicingState): InvoicingState | undefined =>
+    state.unbilled[month] === null ? undefined : { ...state, unbilled: { ...state.unbilled, [month]: null } };
   if (marked(await enrolCustomer(services, customerId))) await amendInvoicingState(services, customerId, marked);
 }

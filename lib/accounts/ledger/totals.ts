@@ -3,56 +3,28 @@
  * cache, and is never added to. Posting a charge marks its three totals stale; a reader marks a stale one as counting,
  * sums what is under it, and saves that only if no charge has marked it stale again.
  */
-/// <reference lib="esnext.array" />
-
-import type { Charge } from '../../core/settlement/charge.ts';
-import { SECOND_MS } from '../../core/time.ts';
 import type { Services } from '../../platform/services.ts';
-import { amendDocument, dataOf, documentItem, writeDocument } from '../../platform/table/documents.ts';
-import { dueIndex } from '../../platform/table/indexes.ts';
-import { firstItems, type Item, itemsOf, type Key, type Table } from '../../platform/table/table.ts';
+import { dataOf, documentItem, writeDocument } from '../../platform/table/documents.ts';
+import { type Item, itemsOf, type Table } from '../../platform/table/table.ts';
 import { mapToTheirEnd } from '../../platform/to-their-end.ts';
-import { invoicingPartition } from './closed-invoices.ts';
-import { ALL_DAYS, type Day, type Days, dayAt, daysOf, overlapOf, secondsOf } from './days.ts';
-import { amendInvoicingState, readInvoicingState } from './invoicing-state.ts';
-import { END_OF_TIME_SECONDS, ledgerCharges, ledgerQuery } from './ledger.ts';
-import { periodKey, registerCharged } from './registers.ts';
+import { includeFormat1 } from '../../upgrade/totals.ts';
+import { ALL_DAYS, type Day, type Days, daysOf, overlapOf, secondsOf } from './days.ts';
+import { ledgerCharges } from './ledger.ts';
+import { DAY, dueIndexOf, type Total, totalKey, YEAR } from './stale-totals.ts';
 import { merged, type Tally, tallyOf } from './tallies.ts';
 
-type Total = 'stale' | 'counting' | Tally[];
-
-/** The lengths of `2026`, `2026-01` and `2026-01-05`. */
-const [YEAR, MONTH, DAY] = [4, 7, 10];
 const LARGEST_TOTAL_BYTES = 350_000;
 const AT_ONCE = { concurrency: 4 };
-
-function keyOf(customerId: string, period: string): Key {
-  return { pk: invoicingPartition(customerId), sk: `total#${periodKey(period)}` };
-}
 
 function periodOf({ sk }: Item): string {
   return sk.slice(sk.lastIndexOf('#') + 1);
 }
 
-/** Reconciliation sums a day once it is over, which leaves readers with today's charges at most. */
-function dueIndexOf(customerId: string, period: string): Record<string, string> {
-  return period.length === DAY ? dueIndex(customerId, secondsOf(daysOf(period))[1] * SECOND_MS) : {};
-}
-
-/** Call it after posting a charge. The day goes first, so that a reader who sums the month again finds the day stale. */
-export async function invalidateTotals(table: Table, customerId: string, day: Day): Promise<void> {
-  for (const period of [day, day.slice(0, MONTH), day.slice(0, YEAR)]) {
-    const key = keyOf(customerId, period);
-    const item = await table.get(key);
-    if (!item) await registerCharged(table, customerId, period);
-    else if (dataOf<Total>(item) === 'stale') continue;
-    const stale = (total?: Total): Total | undefined => (total === 'stale' ? undefined : 'stale');
-    await amendDocument(table, key, stale, () => dueIndexOf(customerId, period));
-  }
-}
-
 function totalsIn(table: Table, customerId: string, length: number, days: Days, pageSize = 100): AsyncGenerator<Item> {
-  const [first, last] = [keyOf(customerId, days.from.slice(0, length)), keyOf(customerId, days.to.slice(0, length))];
+  const [first, last] = [
+    totalKey(customerId, days.from.slice(0, length)),
+    totalKey(customerId, days.to.slice(0, length)),
+  ];
   return itemsOf(table, { partition: first.pk, between: [first.sk, last.sk], pageSize });
 }
 
@@ -65,7 +37,7 @@ async function talliesOf(services: Services, customerId: string, item: Item): Pr
   const total = dataOf<Total>(item);
   if (Array.isArray(total)) return total;
   const period = periodOf(item);
-  const key = keyOf(customerId, period);
+  const key = totalKey(customerId, period);
   const version = Number(item.version);
   const isCounting =
     total === 'counting' ||
@@ -89,22 +61,6 @@ async function sumOf(services: Services, customerId: string, length: number, day
   };
   const parts = await mapToTheirEnd(totalsIn(services.table, customerId, length, days), partOf, AT_ONCE);
   return merged(parts.flat(), services.book.currency);
-}
-
-/** Format 1 kept no totals. This gives a stale one to each day that has a charge. */
-export async function includeFormat1(services: Services, customerId: string): Promise<void> {
-  const { table } = services;
-  if ((await readInvoicingState(table, customerId)).hasTotals) return;
-  for (let fromSeconds = 0; ; ) {
-    const [next] = await firstItems(table, ledgerQuery(customerId, fromSeconds, END_OF_TIME_SECONDS), 1);
-    if (!next) break;
-    const day = dayAt(dataOf<Charge>(next).created_at * SECOND_MS);
-    await invalidateTotals(table, customerId, day);
-    fromSeconds = secondsOf(daysOf(day))[1];
-  }
-  await amendInvoicingState(services, customerId, (state) =>
-    state.hasTotals ? undefined : { ...state, hasTotals: true },
-  );
 }
 
 /** A customer's charges on these days. It includes each one whose `postForInvoicing` has returned. */

@@ -7,10 +7,10 @@ import type { Services } from '../../platform/services.ts';
 import { padded } from '../../platform/table/sort-keys.ts';
 import { firstItems, type Table } from '../../platform/table/table.ts';
 import { streamToTheirEnd } from '../../platform/to-their-end.ts';
-import type { Accrual } from '../invoices/schemas.ts';
 import { payerIds } from '../ledger/registers.ts';
 import { accrualsOf, candidatesFrom, jobIdsAt, paidForWork } from './accruals.ts';
 import { CUSTOMERS_AT_ONCE, hasClosedFor } from './closed.ts';
+import type { Accrual } from './schemas.ts';
 import { readStatement, statementRows } from './stored.ts';
 
 /** False where all a customer's jobs are known to be later, which spares reading its whole ledger. */

@@ -14,8 +14,8 @@ import { readRecord } from '../../jobs/store/records.ts';
 import type { Services } from '../../platform/services.ts';
 import { openJobIds } from '../../platform/table/indexes.ts';
 import type { Table } from '../../platform/table/table.ts';
-import type { Accrual } from '../invoices/schemas.ts';
 import { END_OF_TIME_SECONDS, ledgerCharges, payerOfCharge, payerOfJob } from '../ledger/ledger.ts';
+import type { Accrual } from './schemas.ts';
 
 const AT_ONCE = { concurrency: 16, backpressure: 32 };
 const RECORDS_AT_ONCE = 100;

@@ -1,52 +1,57 @@
-import { addMonths, type Month, nextToClose } from '../../core/months.ts';
+import { addMonths, laterMonth, type Month, nextToClose } from '../../core/months.ts';
 import type { Services } from '../../platform/services.ts';
 import { documentItem, readDocument } from '../../platform/table/documents.ts';
 import { mapToTheirEnd } from '../../platform/to-their-end.ts';
+import { fileLatestInvoice } from '../journal/closed-invoices.ts';
+import { readHead } from '../journal/journal.ts';
 import { readCalendar } from '../ledger/calendar.ts';
 import { checkTotals } from '../ledger/check-totals.ts';
-import { type ClosedInvoice, fileInvoice, readLines } from '../ledger/closed-invoices.ts';
 import { enrolCustomer } from '../ledger/enrolment.ts';
-import { amendInvoicingState, type InvoicingState, invoicesIn, readInvoicingState } from '../ledger/invoicing-state.ts';
+import { amendInvoicingState, type InvoicingState, readInvoicingState } from '../ledger/invoicing-state.ts';
 import { isPayer, payerIds } from '../ledger/registers.ts';
 import { type Candidate, candidatesFrom } from './accruals.ts';
 import { type Summary, sumSummaries } from './figures.ts';
 import { rollForward } from './roll-forward.ts';
 import { endOf, readStatement, storeStatement } from './stored.ts';
+import { readUnstated } from './unstated.ts';
 
 export const CUSTOMERS_AT_ONCE = 25;
 
 /**
  * Stores the statement of each month that has closed and has none, oldest first. Each starts from the stored one before
- * it, so they roll forward whoever writes them. Months that closed in format 1 get theirs in the same way.
+ * it, so they roll forward whoever writes them. The state that it gives has the journal's last closed month.
  */
 export async function storeStatements(services: Services, customerId: string): Promise<InvoicingState> {
   const { table, settings, book } = services;
   const state = await readInvoicingState(table, customerId);
-  const { closedThrough, statedThrough, knownSince } = state;
+  const { statedThrough, knownSince } = state;
+  const head = await readHead(services, customerId);
+  const { closedThrough } = head.books;
   if (closedThrough === null || statedThrough === closedThrough) return state;
 
-  const invoices = new Map<Month, ClosedInvoice>();
-  for await (const invoice of invoicesIn(table, state)) {
-    if (invoice.month <= (statedThrough ?? '')) break;
-    invoices.set(invoice.month, invoice);
-  }
+  // The closing may have stopped before it filed its invoice, and the month's files would then lack it.
+  await fileLatestInvoice(table, customerId, head);
+  const unstated = await readUnstated(services, customerId, head, statedThrough);
   const firstKnown = knownSince === null ? [] : [nextToClose(knownSince, settings.closeAfterSeconds)];
   const [first = closedThrough] = statedThrough
     ? [addMonths(statedThrough, 1)]
-    : [...firstKnown, ...invoices.keys()].sort();
+    : [firstKnown, unstated.firstMonth ?? []].flat().sort();
   let candidates: Candidate[] | undefined;
   for (let month = first; month <= closedThrough; month = addMonths(month, 1)) {
     if (await readStatement(table, customerId, month)) continue;
     candidates ??= await candidatesFrom(table, customerId, month);
-    const invoice = invoices.get(month);
-    const lines = invoice ? await readLines(table, invoice) : [];
-    for (const dated of invoice?.chargeMonths ?? []) await auditTotals(services, customerId, dated);
+    const own = await unstated.of(month);
+    for (const dated of new Set(own.invoices.flatMap(({ chargeMonths }) => chargeMonths)))
+      await auditTotals(services, customerId, dated);
     const before = await endOf(table, customerId, addMonths(month, -1), book.currency);
-    const statement = await rollForward(services, before, { customerId, month, invoice, lines, candidates });
-    await storeStatement(table, customerId, month, statement);
+    const statement = await rollForward(services, before, { customerId, month, ...own, candidates });
+    const commits = { first: unstated.firstCommitFrom(month), next: unstated.firstCommitFrom(addMonths(month, 1)) };
+    await storeStatement(table, customerId, month, { ...statement, commits });
   }
   return amendInvoicingState(services, customerId, (current) =>
-    (current.statedThrough ?? '') < closedThrough ? { ...current, statedThrough: closedThrough } : undefined,
+    (current.statedThrough ?? '') < closedThrough
+      ? { ...current, closedThrough: laterMonth(current.closedThrough, closedThrough), statedThrough: closedThrough }
+      : undefined,
   );
 }
 
@@ -67,8 +72,6 @@ export async function hasClosedFor(services: Services, customerId: string, month
     state = await enrolCustomer(services, customerId);
   }
   if (month > (state.closedThrough ?? '')) return false;
-  // The closing may have stopped before it filed its invoice, and the month's files would then lack it.
-  if (state.unfiled && state.latest) await fileInvoice(table, state.latest);
   if (month > (state.statedThrough ?? '')) await storeStatements(services, customerId);
   return true;
 }

@@ -2,12 +2,16 @@
 import { type Cents, type Currency, toCents } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
 import type { Services } from '../../platform/services.ts';
+import { movementOf } from '../credit/history.ts';
 import type { CreditEntry } from '../credit/schemas.ts';
-import type { Accrual } from '../invoices/schemas.ts';
-import type { ClosedInvoice, Line } from '../ledger/closed-invoices.ts';
+import type { ChargeLine } from '../invoices/stored-lines.ts';
+import type { CreditKind } from '../journal/books.ts';
+import type { ClosedInvoice } from '../journal/closed-invoices.ts';
+import { creditAdded, type Entry, sumOfPostings } from '../journal/entries.ts';
 import type { Candidate } from './accruals.ts';
 import { formatFigures, type Summary, sumSummaries } from './figures.ts';
-import { creditRows, NONE_TAKEN, type PaymentRow, paymentRows, type Taken } from './journal-rows.ts';
+import { creditRows, type PaymentRow, paidIn, paymentRows, voidedIn } from './journal-rows.ts';
+import type { Accrual } from './schemas.ts';
 import { type WorkRow, workOf } from './work-rows.ts';
 
 export interface Rows {
@@ -19,88 +23,90 @@ export interface Rows {
 
 /** What the next month starts from. */
 export interface MonthEnd extends Summary {
-  taken: { credits: Taken; payments: Taken };
   rows: Pick<Rows, 'accruals'>;
 }
 
 export interface MonthOfCustomer {
   customerId: string;
   month: Month;
-  /** None while the month is open, or if it had no charge. */
-  invoice: ClosedInvoice | undefined;
-  /** The invoice's, or those bound for it. */
-  lines: readonly Line[];
+  /** The month's entries in the journal, and the invoices and credit notes that it has so far. */
+  entries: readonly Entry[];
+  invoices: readonly ClosedInvoice[];
+  /** The charges on those, and any that are bound for the month's invoice. */
+  lines: readonly ChargeLine[];
   candidates: readonly Candidate[];
 }
 
 export function beforeFirstMonth(currency: Currency): MonthEnd {
-  return {
-    ...sumSummaries([], currency),
-    taken: { credits: NONE_TAKEN, payments: NONE_TAKEN },
-    rows: { accruals: [] },
-  };
+  return { ...sumSummaries([], currency), rows: { accruals: [] } };
 }
 
+/** Work comes from the jobs, and every figure of credit and of what is owed from the journal. */
 export async function rollForward(
   services: Services,
   before: MonthEnd,
   given: MonthOfCustomer,
 ): Promise<MonthEnd & { rows: Rows }> {
   const { currency } = services.book;
-  const { invoice } = given;
-  const cents = (amount = '0'): Cents => toCents(amount, currency);
-  const sum = <Field extends string>(rows: Record<Field, string>[], field: Field): Cents =>
+  const { customerId, entries, invoices } = given;
+  const cents = (amount: string): Cents => toCents(amount, currency);
+  const sum = <Field extends string>(rows: readonly Record<Field, string>[], field: Field): Cents =>
     rows.reduce((total, row) => total + cents(row[field]), 0n);
-
   const was = before.figures;
-  const credit = { goodwill: cents(was.goodwill.closing), prepaid: cents(was.prepaid.closing) };
-  const [{ accruals, work }, credits, payments] = await Promise.all([
-    workOf(services, { ...given, opening: before.rows.accruals }),
-    creditRows(services, given, credit, before.taken.credits),
-    paymentRows(services, given, before.taken.payments),
-  ]);
+  const { accruals, work } = await workOf(services, { ...given, opening: before.rows.accruals });
 
-  const [charged, invoiced, total] = [sum(work, 'charged'), cents(invoice?.subtotal), cents(invoice?.total)];
-  const carried_forward = cents(invoice?.carriedForward);
-  const [paid, voided] = [sum(payments.rows, 'paid'), sum(payments.rows, 'voided')];
-  const [uninvoiced, owed] = [cents(was.charges.closing), cents(was.owed.closing)];
-  const creditOf = (kind: 'goodwill' | 'prepaid') => ({
-    opening: credit[kind],
-    granted: sum(
-      credits.rows.filter((row) => row.kind === kind),
-      kind,
-    ),
-    applied: -sum(
-      credits.rows.filter((row) => row.kind === 'applied'),
-      kind,
-    ),
-    closing: credit[kind] + sum(credits.rows, kind),
+  const takenBack = sumOfPostings(entries, ({ account, creditId }) => account === 'unbilled' && creditId !== undefined);
+  const [uninvoiced, charged, subtotal] = [
+    cents(was.charges.closing),
+    sum(work, 'charged') + takenBack,
+    sum(invoices, 'subtotal'),
+  ];
+  const [owed, paid, voided] = [cents(was.owed.closing), paidIn(entries), voidedIn(entries)];
+  const owedMore = sumOfPostings(entries, ({ account }) => account === 'receivable');
+  const moved = Object.groupBy(entries, movementOf);
+  const creditOf = (kind: CreditKind) => ({
+    opening: cents(was[kind].closing),
+    granted: creditAdded(moved.granted ?? [], kind),
+    carried_forward: creditAdded(moved.carried_forward ?? [], kind),
+    applied: -creditAdded(moved.applied ?? [], kind),
+    closing: cents(was[kind].closing) + creditAdded(entries, kind),
   });
+  const [goodwill, prepaid] = [creditOf('goodwill'), creditOf('prepaid')];
   const figures = {
     work: {
       opening: sum(work, 'opening'),
       done: sum(work, 'done'),
       refunded: sum(work, 'refunded'),
-      charged,
+      charged: sum(work, 'charged'),
       closing: sum(work, 'closing'),
     },
     charges: {
       opening: uninvoiced,
       charged,
       late: sum(work, 'late'),
-      invoiced,
-      closing: uninvoiced + charged - invoiced,
+      invoiced: subtotal,
+      closing: uninvoiced + charged - subtotal,
     },
-    invoices: { subtotal: invoiced, credits_applied: cents(invoice?.creditsApplied), carried_forward, total },
-    goodwill: creditOf('goodwill'),
-    prepaid: { ...creditOf('prepaid'), carried_forward },
-    owed: { opening: owed, invoiced: total, paid, voided, closing: owed + total - paid - voided },
+    invoices: {
+      subtotal,
+      credits_applied: sum(invoices, 'creditsApplied'),
+      carried_forward: sum(invoices, 'carriedForward'),
+      total: sum(invoices, 'total'),
+    },
+    goodwill: { ...goodwill, applied: goodwill.applied - goodwill.carried_forward },
+    prepaid,
+    owed: { opening: owed, invoiced: owedMore + paid + voided, paid, voided, closing: owed + owedMore },
   };
+  const whose = { customerId, currency };
   return {
     figures: formatFigures(figures, currency),
-    invoiceCount: invoice ? 1 : 0,
+    invoiceCount: invoices.length,
     heldJobs: accruals.filter(({ held }) => held.length > 0).length,
-    taken: { credits: credits.taken, payments: payments.taken },
-    rows: { accruals, work, credits: credits.rows, payments: payments.rows },
+    rows: {
+      accruals,
+      work,
+      credits: creditRows(entries, goodwill.opening + prepaid.opening, whose),
+      payments: paymentRows(entries, whose),
+    },
   };
 }

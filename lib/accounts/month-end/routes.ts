@@ -12,12 +12,12 @@ import type { Services } from '../../platform/services.ts';
 import { csvAnswer, partSchema } from '../csv/answer.ts';
 import { dateTime } from '../csv/cells.ts';
 import { REPORTS } from '../csv/reports.ts';
-import { accrualSchema, type Closing, closingSchema, monthSchema } from '../invoices/schemas.ts';
+import { monthSchema } from '../invoices/schemas.ts';
 import { amendCalendar, type Calendar, readCalendar } from '../ledger/calendar.ts';
 import { payerOfJob } from '../ledger/ledger.ts';
 import { accrualList } from './accrual-list.ts';
 import { closedForAll, hasClosedFor } from './closed.ts';
-import { monthStatementSchema } from './schemas.ts';
+import { accrualSchema, type Closing, closingSchema, monthStatementSchema } from './schemas.ts';
 import { closesAt, monthStatement } from './statements.ts';
 
 const LONGEST_HOLD_SECONDS = 30 * 86_400;

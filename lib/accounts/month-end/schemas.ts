@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import { money } from '../../platform/http/fields.ts';
+import { ACCOUNTS } from '../journal/books.ts';
+import { ENTRY_TYPES } from '../journal/entries.ts';
 
 const [opening, closing] = [money, money];
 
@@ -10,7 +12,7 @@ export const figuresSchema = z.object({
   charges: z
     .object({
       opening,
-      charged: money,
+      charged: money.describe('With any used credit that was taken back'),
       late: money.describe('The part of charged that belongs to earlier months'),
       invoiced: money,
       closing,
@@ -21,13 +23,17 @@ export const figuresSchema = z.object({
     .describe("The month's: subtotal − credits_applied + carried_forward"),
   goodwill: z
     .object({ opening, granted: money, applied: money, closing })
-    .describe('Credit: opening + granted − applied'),
+    .describe(
+      'Credit: opening + granted − applied. What was taken back lowers granted, and what was given back lowers applied',
+    ),
   prepaid: z
     .object({ opening, granted: money, carried_forward: money, applied: money, closing })
-    .describe('Credit: opening + granted + carried_forward − applied'),
+    .describe(
+      'Credit: opening + granted + carried_forward − applied. Overpayments and payouts are in granted, and credit notes in carried_forward',
+    ),
   owed: z
     .object({ opening, invoiced: money, paid: money, voided: money, closing })
-    .describe('On invoices: opening + invoiced − paid − voided'),
+    .describe('On invoices: opening + invoiced − paid − voided. What credit notes cancelled lowers invoiced'),
 });
 export type Figures = z.output<typeof figuresSchema>;
 
@@ -43,3 +49,60 @@ export const monthStatementSchema = z.object({
   ...figuresSchema.shape,
 });
 export type MonthStatement = z.output<typeof monthStatementSchema>;
+
+export const accrualSchema = z.object({
+  object: z.literal('billing.accrual'),
+  /** The job's, with a suffix for a customer that it has been rebilled away from. */
+  id: z.string(),
+  job_id: z.string(),
+  customer_id: z.string(),
+  project_id: z.string(),
+  month: z.string(),
+  model: z.string(),
+  /** Of the training that was done by the month's end and has not been lost. */
+  seconds: z.int(),
+  hours: z.string(),
+  /** The price of that training and all its usage. */
+  earned: z.string(),
+  /** The job's charges up to the month's end, refunds left out. */
+  charged: z.string(),
+  /** `earned` − `charged`. */
+  accrued: z.string(),
+  currency: z.string(),
+  /** Why the figure is in doubt: the job is held for these reasons. */
+  held: z.array(z.string()),
+});
+export type Accrual = z.output<typeof accrualSchema>;
+
+export const closingSchema = z.object({
+  object: z.literal('billing.closing'),
+  closed_through: z.string().nullable().describe('The last month that has closed, or is closing, for every customer'),
+  held_until: z.int().nullable().describe('No further month closes before this time'),
+});
+export type Closing = z.output<typeof closingSchema>;
+
+export const journalEntrySchema = z.object({
+  object: z.literal('billing.journal_entry'),
+  id: z.string(),
+  customer_id: z.string(),
+  type: z.enum(ENTRY_TYPES),
+  month: z.string().describe('The month in which it is booked: the first open month on or after its date'),
+  date: z.string().describe('The UTC day on which it happened'),
+  created_at: z.int(),
+  description: z.string(),
+  invoice_id: z.string().nullable().describe('The invoice or credit note that it issues or changes'),
+  source: z.enum(['operator', 'stripe']).nullable().describe('Null where billing made it by itself'),
+  note: z.string().nullable(),
+  currency: z.string(),
+  postings: z
+    .array(
+      z.object({
+        account: z.enum(ACCOUNTS),
+        amount: money.describe('A debit is positive'),
+        invoice_id: z.string().optional(),
+        credit_id: z.string().optional(),
+      }),
+    )
+    .describe('They add up to zero'),
+});
+export type JournalEntry = z.output<typeof journalEntrySchema>;

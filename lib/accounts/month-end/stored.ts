@@ -3,16 +3,19 @@
 import type { Currency } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
 import { documentItem, readDocument } from '../../platform/table/documents.ts';
+import { rowPages, storeRows } from '../../platform/table/rows.ts';
 import { padded } from '../../platform/table/sort-keys.ts';
 import type { Key, Table } from '../../platform/table/table.ts';
 import { allToTheirEnd } from '../../platform/to-their-end.ts';
-import { invoicingPartition } from '../ledger/closed-invoices.ts';
-import { rowPages, storeRows } from '../ledger/rows.ts';
+import { STATEMENT_UPGRADES } from '../../upgrade/statements.ts';
+import { invoicingPartition } from '../ledger/invoicing-state.ts';
 import { beforeFirstMonth, type MonthEnd, type Rows } from './roll-forward.ts';
 
 export interface StoredStatement extends Omit<MonthEnd, 'rows'> {
   /** The partition of each list of rows that is not empty. */
-  runs: Partial<Record<keyof Rows, string>>;
+  rowsAt: Partial<Record<keyof Rows, string>>;
+  /** The first of the journal's commits that can hold this month's entries, and the next month's. Without this, any can. */
+  commits?: { first: number; next: number };
 }
 
 /** A row under the key that it is found by: its job's id, or its place in the list. */
@@ -28,7 +31,7 @@ export async function readStatement(
   customerId: string,
   month: Month,
 ): Promise<StoredStatement | undefined> {
-  return (await readDocument<StoredStatement>(table, keyOf(customerId, month)))?.data;
+  return (await readDocument<StoredStatement>(table, keyOf(customerId, month), STATEMENT_UPGRADES))?.data;
 }
 
 /** Of concurrent writers, the first wins. */
@@ -36,14 +39,14 @@ export async function storeStatement(
   table: Table,
   customerId: string,
   month: Month,
-  { rows, ...statement }: MonthEnd & { rows: Rows },
+  { rows, ...statement }: MonthEnd & Pick<StoredStatement, 'commits'> & { rows: Rows },
 ): Promise<void> {
   const byJob = ({ job_id }: { job_id: string }): string => job_id;
   const byPlace = (_: unknown, index: number): string => padded(index, 9);
-  const runs: StoredStatement['runs'] = {};
+  const rowsAt: StoredStatement['rowsAt'] = {};
   async function store<Row>(list: keyof Rows, each: Row[], key: (row: Row, index: number) => string): Promise<void> {
     const keyed = each.map((row, index) => [key(row, index), row] as const);
-    if (keyed.length > 0) runs[list] = await storeRows(table, keyed, ([first]) => first);
+    if (keyed.length > 0) rowsAt[list] = await storeRows(table, keyed, ([first]) => first);
   }
   await allToTheirEnd([
     store('accruals', rows.accruals, byJob),
@@ -51,7 +54,7 @@ export async function storeStatement(
     store('credits', rows.credits, byPlace),
     store('payments', rows.payments, byPlace),
   ]);
-  await table.put(documentItem(keyOf(customerId, month), { ...statement, runs }), 'absent');
+  await table.put(documentItem(keyOf(customerId, month), { ...statement, rowsAt }), 'absent');
 }
 
 /** One of a statement's lists, a page at a time, from the key `from` on. */
@@ -62,8 +65,8 @@ export async function* statementRows<List extends keyof Rows>(
   from?: string,
   wanted?: number,
 ): AsyncGenerator<Keyed<List>[]> {
-  const run = statement?.runs[list];
-  if (run) yield* rowPages<Keyed<List>>(table, run, ([key]) => key, from, wanted);
+  const partition = statement?.rowsAt[list];
+  if (partition) yield* rowPages<Keyed<List>>(table, partition, ([key]) => key, from, wanted);
 }
 
 /** What the month after a closed one starts from. */

@@ -3,9 +3,9 @@ import { boundsOf, type Month } from '../../core/months.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import type { Services } from '../../platform/services.ts';
 import { belongsTo } from '../invoices/lines.ts';
-import type { Accrual } from '../invoices/schemas.ts';
-import type { Line } from '../ledger/closed-invoices.ts';
+import type { ChargeLine } from '../invoices/stored-lines.ts';
 import { accrualsOf, type Candidate, isRefund, jobIdsAt, paidForWork } from './accruals.ts';
+import type { Accrual } from './schemas.ts';
 
 /** One job's work through a month: opening + done − refunded − charged = closing. */
 export interface WorkRow extends Record<'opening' | 'done' | 'refunded' | 'charged' | 'late' | 'closing', string> {
@@ -20,7 +20,7 @@ interface MonthOfWork {
   /** The accruals of the month before. */
   opening: readonly Accrual[];
   /** The charges that count in this month: those on its invoice, or bound for it. */
-  lines: readonly Line[];
+  lines: readonly ChargeLine[];
   candidates: readonly Candidate[];
 }
 
@@ -56,7 +56,7 @@ export async function workOf(
 function workRow(
   job_id: string,
   before: Accrual | undefined,
-  lines: Line[],
+  lines: ChargeLine[],
   after: Accrual | undefined,
   month: Month,
   currency: Currency,

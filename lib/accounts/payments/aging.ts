@@ -1,14 +1,14 @@
 import pMap from 'p-map';
-import { type Currency, formatCents, sumCents } from '../../core/money/money.ts';
+import { type Currency, formatCents } from '../../core/money/money.ts';
 import { DAY_MS } from '../../core/time.ts';
 import { readCustomer } from '../../customers/customers.ts';
 import type { Services } from '../../platform/services.ts';
-import type { Table } from '../../platform/table/table.ts';
-import type { Aging, Receivable } from '../invoices/schemas.ts';
-import { invoiceId } from '../ledger/closed-invoices.ts';
+import type { Unpaid } from '../journal/books.ts';
+import { invoiceId } from '../journal/closed-invoices.ts';
+import { readBooks } from '../journal/journal.ts';
 import { dayAt } from '../ledger/days.ts';
-import { readReceivables, type Unpaid } from '../ledger/receivables.ts';
 import { payerIds } from '../ledger/registers.ts';
+import type { Aging, Receivable } from './schemas.ts';
 
 const READS_AT_ONCE = 50;
 
@@ -18,9 +18,9 @@ export interface Debtor {
 }
 
 /** The customers with an unpaid invoice, by id: of one, or of all. */
-export async function debtors(table: Table, customerId: string | undefined): Promise<Debtor[]> {
-  const read = async (id: string): Promise<Debtor> => ({ id, unpaid: (await readReceivables(table, id)).unpaid });
-  const all = await pMap(customerId === undefined ? payerIds(table) : [customerId], read, {
+export async function debtors(services: Services, customerId: string | undefined): Promise<Debtor[]> {
+  const read = async (id: string): Promise<Debtor> => ({ id, unpaid: (await readBooks(services, id)).unpaid });
+  const all = await pMap(customerId === undefined ? payerIds(services.table) : [customerId], read, {
     concurrency: READS_AT_ONCE,
   });
   return all.filter(({ unpaid }) => unpaid.length > 0);
@@ -34,10 +34,7 @@ export function agingOf(unpaid: readonly Unpaid[], now: number, currency: Curren
   const overdueBy = (least: number, most: number): string => {
     const within = unpaid.filter((invoice) => daysOverdue(invoice, now) >= least && daysOverdue(invoice, now) <= most);
     return formatCents(
-      sumCents(
-        within.map(({ total }) => ({ amount: total })),
-        currency,
-      ),
+      within.reduce((sum, { due }) => sum + due, 0n),
       currency,
     );
   };
@@ -62,7 +59,8 @@ export async function receivableOf({ table, now, book }: Services, { id, unpaid 
     invoices: unpaid.map((invoice) => ({
       id: invoiceId({ customerId: id, number: invoice.number }),
       month: invoice.month,
-      total: invoice.total,
+      total: formatCents(invoice.total, book.currency),
+      amount_due: formatCents(invoice.due, book.currency),
       due_date: dayAt(invoice.dueAt),
       days_overdue: daysOverdue(invoice, now()),
     })),

@@ -1,80 +1,98 @@
-import pMap from 'p-map';
 import * as z from 'zod';
-import { optional } from '../../core/events/fields.ts';
-import { findCustomer } from '../../customers/customers.ts';
-import { payerFilter, scopeFields } from '../../customers/scope.ts';
-import { doubtAboutVoiding } from '../../jobs/remedies/given-up.ts';
+import { idSchema, optional } from '../../core/events/fields.ts';
+import { toCents } from '../../core/money/money.ts';
 import { daySchema } from '../../platform/http/days.ts';
 import { badParameter } from '../../platform/http/errors.ts';
-import { badCursor, listOf, paging } from '../../platform/http/lists.ts';
-import { type Route, route } from '../../platform/http/route.ts';
+import { amountIn } from '../../platform/http/fields.ts';
+import { type ApiRequest, type Route, route } from '../../platform/http/route.ts';
 import { ownInvoice } from '../invoices/access.ts';
 import { invoiceObject } from '../invoices/invoices.ts';
-import { markedInvoiceSchema, receivablesSchema, textSchema } from '../invoices/schemas.ts';
-import { dayAt, daysOf } from '../ledger/days.ts';
-import { recordPayment } from '../ledger/payments.ts';
-import { isPayable } from '../ledger/receivables.ts';
-import { agingOf, debtors, receivableOf } from './aging.ts';
-import { announcePayments } from './announce-payments.ts';
+import { invoiceSchema, type MarkedInvoice, markedInvoiceSchema, textSchema } from '../invoices/schemas.ts';
+import type { ClosedInvoice } from '../journal/closed-invoices.ts';
+import { type Draft, standingIn } from '../journal/draft.ts';
+import { append } from '../journal/journal.ts';
+import type { Standing } from '../journal/standing.ts';
+import { followNewNotices } from './follow-journal.ts';
+import { mark, recordPayment, reverseRecorded } from './requests.ts';
+import { paidAmountSchema } from './schemas.ts';
+
+const occasionFields = {
+  date: optional(daySchema).describe('The UTC day on which it happened. Today by default'),
+  note: optional(textSchema).describe('The customer can read it'),
+};
+
+/** Runs a rule on the invoice that the path names, and answers with that invoice. The rule may give a warning. */
+async function changeInvoice(
+  request: ApiRequest,
+  rule: (draft: Draft, standing: Standing, invoice: ClosedInvoice) => Promise<unknown>,
+  isDryRun = false,
+): Promise<MarkedInvoice> {
+  const { services } = request;
+  const invoice = await ownInvoice(request);
+  const { customerId, number } = invoice;
+  const warning = await append(
+    services,
+    customerId,
+    async (draft) => rule(draft, await standingIn(draft, number), invoice),
+    { isDryRun },
+  );
+  if (!isDryRun) await followNewNotices(services, customerId);
+  const shown = await invoiceObject(services, invoice, { lines: false, payment: true });
+  return { ...shown, ...(typeof warning === 'string' && { warning }) };
+}
 
 export const paymentRoutes: Route[] = [
   route({
     method: 'POST',
-    path: '/billing/invoices/{id}/payment',
-    summary: 'Mark an invoice paid or void, or open it again. Asking again changes nothing',
+    path: '/billing/invoices/{id}/payments',
+    summary: 'Record a payment, whole or in part. More than is due becomes prepaid credit. Once for each id',
     access: 'operator',
-    body: z.strictObject({
-      status: z.enum(['open', 'paid', 'void']).describe('An open invoice is overdue by itself, after its due date'),
-      date: optional(daySchema).describe('The UTC day on which it happened. Today by default'),
-      note: optional(textSchema).describe('The customer can read it'),
-      dry_run: optional(z.boolean()).describe('Change nothing, and give the invoice as it is with any warning'),
-    }),
-    response: markedInvoiceSchema,
-    async handle(request) {
-      const { services, body, id } = request;
-      const { status, date, note = null } = body;
-      const [invoice, now] = [await ownInvoice(request), services.now()];
-      if (!isPayable(invoice) && status !== 'paid')
-        throw badParameter('status', `Invoice ${id} has nothing to pay, so it is always paid.`);
-      if (date && date > dayAt(now)) throw badParameter('date', `date ("${date}") is in the future.`);
-      if (date && date <= daysOf(invoice.month).to)
-        throw badParameter('date', `date ("${date}") must be after the invoice's month, ${invoice.month}.`);
-      const shown = () => invoiceObject(services, invoice, { lines: false, payment: true });
-      if (body.dry_run) {
-        const warning = status === 'void' && (await doubtAboutVoiding(services, invoice));
-        return { ...(await shown()), ...(warning && { warning }) };
-      }
-      await recordPayment(
-        services.table,
-        invoice,
-        { status, source: 'operator', at: date ? Date.parse(date) : now, note },
-        now,
-      );
-      await announcePayments(services, invoice.customerId);
-      return shown();
-    },
+    body: z.strictObject({ id: idSchema, amount: paidAmountSchema, ...occasionFields }),
+    response: invoiceSchema,
+    handle: (request) =>
+      changeInvoice(request, async (draft, standing, { subtotal, currency }) => {
+        const { body, id } = request;
+        if (toCents(subtotal, currency) < 0n)
+          throw badParameter('id', `${id} is a credit note. Record the payment on the invoice that it pays.`);
+        recordPayment(draft, standing, {
+          ...body,
+          cents: toCents(amountIn(body.amount, currency, 'amount'), currency),
+        });
+      }),
   }),
 
   route({
-    method: 'GET',
-    path: '/billing/receivables',
-    summary: 'Who owes what, and for how long, by customer',
-    access: 'customer',
-    query: z.strictObject({ ...paging, ...scopeFields }),
-    response: receivablesSchema,
-    async handle(request) {
-      const { services, query } = request;
-      const { currency } = services.book;
-      const customerId = await payerFilter(request, query);
-      // The cursor's customer may have paid since, so it need not be on the list.
-      const { after } = query;
-      if (after !== undefined && !((customerId ?? after) === after && (await findCustomer(services.table, after))))
-        throw badCursor(after);
-      const all = await debtors(services.table, customerId);
-      const shown = all.filter(({ id }) => id > (after ?? '')).slice(0, query.limit + 1);
-      const page = await listOf(await pMap(shown, (debtor) => receivableOf(services, debtor)), query.limit);
-      const unpaid = all.flatMap((debtor) => debtor.unpaid);
-      return { ...page, currency, totals: agingOf(unpaid, services.now(), currency) };
+    method: 'POST',
+    path: '/billing/invoices/{id}/payments/{payment_id}/reverse',
+    summary: 'Take a payment back, after a mistake or a chargeback. Asking again changes nothing',
+    access: 'operator',
+    body: z.strictObject(occasionFields),
+    response: invoiceSchema,
+    handle: (request) =>
+      changeInvoice(request, (draft, standing) =>
+        reverseRecorded(draft, standing, request.params.payment_id ?? '', request.body),
+      ),
+  }),
+
+  route({
+    method: 'POST',
+    path: '/billing/invoices/{id}/payment',
+    summary: 'Pay all that is due, write it off, or undo the payments and the write-off. Asking again changes nothing',
+    access: 'operator',
+    body: z.strictObject({
+      status: z.enum(['open', 'paid', 'void']).describe('An open invoice is overdue by itself, after its due date'),
+      ...occasionFields,
+      dry_run: optional(z.boolean()).describe('Change nothing, and give the invoice as it is with any warning'),
+    }),
+    response: markedInvoiceSchema,
+    handle(request) {
+      const { body, id } = request;
+      const rule = (draft: Draft, standing: Standing): Promise<string | undefined> => {
+        if (standing.total === 0n && standing.payments.length === 0 && body.status !== 'paid')
+          throw badParameter('status', `Invoice ${id} has nothing to pay, so it is always paid.`);
+        return mark(draft, standing, body);
+      };
+      return changeInvoice(request, rule, body.dry_run);
     },
   }),
 ];

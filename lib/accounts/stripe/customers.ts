@@ -1,6 +1,6 @@
 import { amendDocument, readDocument } from '../../platform/table/documents.ts';
 import type { Key, Table } from '../../platform/table/table.ts';
-import { invoicingPartition } from '../ledger/closed-invoices.ts';
+import { invoicingPartition } from '../ledger/invoicing-state.ts';
 
 /** Whom Stripe collects a customer's invoices from, and how. */
 export interface StripeCustomer {

@@ -2,7 +2,7 @@ import type Stripe from 'stripe';
 import { HOUR_MS, wholeSeconds } from '../../core/time.ts';
 import { readCustomer } from '../../customers/customers.ts';
 import type { Table } from '../../platform/table/table.ts';
-import { type ClosedInvoice, invoiceId } from '../ledger/closed-invoices.ts';
+import { type ClosedInvoice, invoiceId } from '../journal/closed-invoices.ts';
 import type { StripeAccount } from './account.ts';
 import { readStripeCustomer, type StripeCustomer } from './customers.ts';
 import { stripeItems, withoutNegatives } from './items.ts';

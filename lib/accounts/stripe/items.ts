@@ -2,7 +2,8 @@ import { type Currency, type Picodollars, toPicodollars } from '../../core/money
 import type { Charge } from '../../core/settlement/charge.ts';
 import { KIND_NAMES, lineName, quantityText, termsOfCharge } from '../../core/settlement/charge-words.ts';
 import type { Table } from '../../platform/table/table.ts';
-import { type ClosedInvoice, linePages } from '../ledger/closed-invoices.ts';
+import { isCharge, linePages } from '../invoices/stored-lines.ts';
+import type { ClosedInvoice } from '../journal/closed-invoices.ts';
 import { stripeMoneyText, toStripe } from './amounts.ts';
 
 export interface StripeItem {
@@ -17,8 +18,8 @@ interface Group {
   quantities: Map<string, bigint>;
 }
 
-/** Stripe takes 250 items on an invoice, and credit needs one. */
-const MOST_GROUPS = 249;
+/** Stripe takes 250 items on an invoice, and credit needs two. */
+const MOST_GROUPS = 248;
 
 /** From the most telling to the least. The last always fits. */
 const GROUPINGS: ((charge: Charge) => string)[] = [
@@ -30,8 +31,11 @@ const GROUPINGS: ((charge: Charge) => string)[] = [
 /** Items that add up to the invoice's total, in as much detail as Stripe has room for. */
 export async function stripeItems(table: Table, invoice: ClosedInvoice): Promise<StripeItem[]> {
   const groupings = GROUPINGS.map((nameOf) => ({ nameOf, groups: new Map<string, Group>() }));
+  let takenBack = 0n;
   for await (const page of linePages(table, invoice)) {
-    for (const { nameOf, groups } of groupings) for (const charge of page) addTo(groups, nameOf(charge), charge);
+    const charges = page.filter(isCharge);
+    for (const { nameOf, groups } of groupings) for (const charge of charges) addTo(groups, nameOf(charge), charge);
+    for (const line of page) if (!isCharge(line)) takenBack += toPicodollars(line.amount);
   }
   const groups = groupings.find(({ groups }) => groups.size <= MOST_GROUPS)?.groups ?? [];
   const usage = [...groups].map(([name, { amount, quantities }]) => ({
@@ -39,6 +43,7 @@ export async function stripeItems(table: Table, invoice: ClosedInvoice): Promise
     amount,
   }));
   const credit = [
+    { description: 'Used credit that was taken back', amount: takenBack },
     { description: 'Credit applied', amount: -toPicodollars(invoice.creditsApplied) },
     { description: 'Carried forward as credit', amount: toPicodollars(invoice.carriedForward) },
   ].filter(({ amount }) => amount !== 0n);

@@ -2,16 +2,19 @@ import type Stripe from 'stripe';
 import { SECOND_MS } from '../../core/time.ts';
 import { recentStripeDeliveries } from '../../notifications/deliveries.ts';
 import type { Services } from '../../platform/services.ts';
-import { type ClosedInvoice, readInvoice } from '../ledger/closed-invoices.ts';
-import { paymentOf, recordPayment } from '../ledger/payments.ts';
-import { isPayable } from '../ledger/receivables.ts';
+import { monthFor } from '../journal/books.ts';
+import { type ClosedInvoice, readInvoice } from '../journal/closed-invoices.ts';
+import { standingIn } from '../journal/draft.ts';
+import { append, readStanding } from '../journal/journal.ts';
+import { markInvoice } from '../journal/rules/payments.ts';
 import { StripeProblem } from './problems.ts';
 import { isDeferred } from './totals.ts';
 import type { Progress, StripeWork } from './work.ts';
 
 /** Whether it has been marked paid or void, so that Stripe must not collect it. */
-export async function isSettledHere({ table, now }: Services, invoice: ClosedInvoice): Promise<boolean> {
-  return isPayable(invoice) && ['paid', 'void'].includes((await paymentOf(table, invoice, now())).status);
+export async function isSettledHere(services: Services, invoice: ClosedInvoice): Promise<boolean> {
+  const { total, due } = await readStanding(services, invoice.customerId, invoice.number);
+  return total > 0n && due === 0n;
 }
 
 /** Records what has become of a finalized invoice. One that Stripe has written off as uncollectible stays open here. */
@@ -49,7 +52,19 @@ async function deferredInto({ table }: Services, invoice: ClosedInvoice, theirs:
   return invoices.filter((each) => each !== undefined);
 }
 
-function record({ table, now }: Services, invoice: ClosedInvoice, status: 'paid' | 'void', atSeconds: number | null) {
-  const at = atSeconds === null ? now() : atSeconds * SECOND_MS;
-  return recordPayment(table, invoice, { status, source: 'stripe', at, note: null }, now());
+/** Stripe is heard once for each status, so that reading it again does not undo an operator's change. */
+async function record(
+  services: Services,
+  invoice: ClosedInvoice,
+  status: 'paid' | 'void',
+  atSeconds: number | null,
+): Promise<void> {
+  await append(services, invoice.customerId, async (draft) => {
+    const key = `stripe#${invoice.number}#${status}`;
+    if (await draft.read(key)) return;
+    draft.write(key, true);
+    const at = Math.min(atSeconds === null ? Infinity : atSeconds * SECOND_MS, draft.now);
+    const occasion = { at, month: monthFor(draft.books, at), source: 'stripe', note: null } as const;
+    await markInvoice(draft, await standingIn(draft, invoice.number), status, occasion);
+  });
 }

@@ -5,7 +5,8 @@ import { readCustomer } from '../../customers/customers.ts';
 import { closeItem, raiseItem, readItem } from '../../notifications/attention/items.ts';
 import { amendDelivery, type DeliveryMessage, DONE, readDelivery } from '../../notifications/deliveries.ts';
 import type { Services } from '../../platform/services.ts';
-import { readInvoice } from '../ledger/closed-invoices.ts';
+import { readInvoice } from '../journal/closed-invoices.ts';
+import { headIfOpen } from '../journal/journal.ts';
 import { chooseNewDraft, findChosen } from './choice.ts';
 import type { ConnectToStripe } from './client.ts';
 import { discardDraft, finalizeDraft, isOutdated, type Sending, sweepDrafts } from './drafts.ts';
@@ -29,6 +30,9 @@ export async function sendToStripe(
     readInvoice(table, message.id),
   ]);
   if (!delivery || !invoice) return;
+  // This function may not open a journal. Reconciliation does, and then queues the delivery again.
+  if (!(await headIfOpen(table, invoice.customerId)))
+    return services.queues.send('rechecks', { due: [{ kind: 'books', id: invoice.customerId }] });
   const id = problemId(message, delivery.work);
   // Whoever dismissed it may have collected the money in another way.
   if ((await readItem(table, id))?.closed === 'dismissed')

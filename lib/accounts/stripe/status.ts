@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { readItem } from '../../notifications/attention/items.ts';
 import { readDelivery } from '../../notifications/deliveries.ts';
 import type { Table } from '../../platform/table/table.ts';
-import type { ClosedInvoice } from '../ledger/closed-invoices.ts';
+import type { ClosedInvoice } from '../journal/closed-invoices.ts';
 import { messageFor, problemId, type StripeWork } from './work.ts';
 
 export const stripeStatusSchema = z.object({

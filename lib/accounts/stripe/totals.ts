@@ -1,6 +1,6 @@
 import type Stripe from 'stripe';
 import { toPicodollars } from '../../core/money/money.ts';
-import type { ClosedInvoice } from '../ledger/closed-invoices.ts';
+import type { ClosedInvoice } from '../journal/closed-invoices.ts';
 import { largestPayment, stripeMoneyText, toStripe } from './amounts.ts';
 import { StripeProblem } from './problems.ts';
 

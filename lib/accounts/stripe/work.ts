@@ -7,7 +7,8 @@ import {
   reopenDelivery,
 } from '../../notifications/deliveries.ts';
 import type { Services } from '../../platform/services.ts';
-import { type ClosedInvoice, invoiceId } from '../ledger/closed-invoices.ts';
+import { type ClosedInvoice, invoiceId } from '../journal/closed-invoices.ts';
+import type { Standing } from '../journal/standing.ts';
 import type { StripeAccount } from './account.ts';
 
 /** One invoice on its way through Stripe. Its delivery is done once there is no payment left to wait for. */
@@ -41,7 +42,7 @@ export function problemId({ id }: DeliveryMessage, { resends }: StripeWork): str
 }
 
 export async function beginStripeDelivery(services: Services, invoice: ClosedInvoice): Promise<void> {
-  if (!services.settings.stripeSecretId) return;
+  if (!services.settings.stripeSecretId || invoice.kind === 'credit_note') return;
   await beginDelivery<StripeWork>(services, messageFor(invoice), { chosen: null });
   await reopenUnverified(services, invoice.customerId);
 }
@@ -61,4 +62,15 @@ export async function resendInvoice(services: Services, invoice: ClosedInvoice):
   const { chosen: abandoned, resends = 0 } = delivery.work;
   await closeItem(services.table, problemId(message, delivery.work), 'mended');
   await reopenDelivery<StripeWork>(services, message, (work) => ({ ...work, abandoned, resends: resends + 1 }));
+}
+
+/** Has an invoice that is on its way through Stripe looked at again, because what is due on it has changed here. */
+export async function tellStripeOfChange(
+  services: Services,
+  invoice: ClosedInvoice,
+  { lastChange }: Standing,
+): Promise<void> {
+  if (!services.settings.stripeSecretId || lastChange?.source === 'stripe') return;
+  const delivery = await readDelivery(services.table, messageFor(invoice));
+  if (delivery && !delivery.done) await services.queues.send('stripe', delivery.message);
 }

@@ -1,4 +1,4 @@
-import type { Accrual } from '../../accounts/invoices/schemas.ts';
+import type { Accrual } from '../../accounts/month-end/schemas.ts';
 import { formatCents, toCents } from '../../core/money/money.ts';
 import { grouped, moneyText } from '../../core/wording.ts';
 import type { ExitCode } from '../exit.ts';

@@ -76,7 +76,11 @@ function invoiceText(heading: string, invoice: Invoice | InvoicePreview): string
   const sum = (label: string, amount: string): string[] => [label, '', '', '', moneyText(amount, currency)];
   const rows = [
     ['Job', 'Line', 'Quantity', 'Unit price', 'Amount'],
-    ...lines.flatMap((line) => chargeRows(`${line.job_id} (${line.reason.replace('_', ' ')})`, line)),
+    ...lines.flatMap((line) =>
+      line.job_id === null
+        ? [['', line.description, '', '', moneyText(line.amount, currency)]]
+        : chargeRows(`${line.job_id} (${line.reason.replace('_', ' ')})`, line),
+    ),
     ...(line_count > lines.length ? [[`and ${grouped(line_count - lines.length)} more`, '', '', '', '']] : []),
     sum('Subtotal', invoice.subtotal),
     sum('Paid from credit', invoice.credits_applied),
@@ -84,7 +88,8 @@ function invoiceText(heading: string, invoice: Invoice | InvoicePreview): string
     sum('Total', invoice.total),
   ];
   const marked = lines.filter(
-    ({ late, corrects, reason }) => late || corrects || ['adjustment', 'refund', 'rebill'].includes(reason),
+    (line) =>
+      line.job_id !== null && (line.late || line.corrects || ['adjustment', 'refund', 'rebill'].includes(line.reason)),
   );
   const notes = marked.map(({ id, description }) => oneLine(`${id}: ${description}`)).join('\n');
   const parts = [table('llrrr', rows), notes, `Credit left: ${moneyText(invoice.credit_balance, currency)}`];

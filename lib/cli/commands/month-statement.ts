@@ -1,5 +1,4 @@
-import type { Closing } from '../../accounts/invoices/schemas.ts';
-import type { MonthStatement } from '../../accounts/month-end/schemas.ts';
+import type { Closing, MonthStatement } from '../../accounts/month-end/schemas.ts';
 import { toCents } from '../../core/money/money.ts';
 import { counted, moneyText } from '../../core/wording.ts';
 import type { ExitCode } from '../exit.ts';

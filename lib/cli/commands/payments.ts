@@ -1,4 +1,5 @@
-import type { Aging, Invoice, MarkedInvoice, Receivable, ReceivableList } from '../../accounts/invoices/schemas.ts';
+import type { Invoice, MarkedInvoice } from '../../accounts/invoices/schemas.ts';
+import type { Aging, Receivable, ReceivableList } from '../../accounts/payments/schemas.ts';
 import { moneyText } from '../../core/wording.ts';
 import { at } from '../api-client.ts';
 import { confirm } from '../confirm.ts';

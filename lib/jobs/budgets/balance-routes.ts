@@ -20,7 +20,8 @@ export const balanceRoutes: Route[] = [
   route({
     method: 'GET',
     path: '/billing/customers/{id}/balance',
-    summary: "A customer's credit, less its charges that are not yet invoiced and what its jobs have accrued",
+    summary:
+      "A customer's credit, less what is due on its invoices, what is not yet invoiced, and what its jobs have accrued",
     access: 'customer',
     response: balanceSchema,
     handle: async (request) => balanceObject(request.services, await ownCustomer(request)),
@@ -78,7 +79,7 @@ function checkMaySetAside({ role, readOnly }: Caller): void {
 }
 
 /**
- * Wraps the routes that can make a customer prepaid or change its credit, so that its jobs feel the change at once.
+ * Wraps the routes that can make a customer prepaid or change its credit or what it owes, so that its jobs feel the change at once.
  * Their own folders may not import this one. The customer is the one that the answer names.
  */
 export function reviewingBalances(routes: readonly Route[]): Route[] {

@@ -1,4 +1,4 @@
-import { creditPosition } from '../../accounts/journal/position.ts';
+import { readPosition } from '../../accounts/journal/position.ts';
 import { daysOf } from '../../accounts/ledger/days.ts';
 import type { BudgetKind } from '../../core/budgets/grant.ts';
 import { ALERT_PERCENTS, amountOf, limitOf } from '../../core/budgets/limits.ts';
@@ -74,19 +74,20 @@ export async function balanceObject(services: Services, customerId: string): Pro
   const { currency } = services.book;
   const perCent = picodollarsPerCent(currency);
   const usage = await usageOfPool(services, { kind: 'customer', id: customerId }, 'open');
-  const [{ payment }, { goodwill, prepaid, uninvoiced }] = await Promise.all([
+  const [{ payment }, { goodwill, prepaid, uninvoiced, due }] = await Promise.all([
     readCustomer(services.table, customerId),
-    creditPosition(services, customerId),
+    readPosition(services, customerId),
   ]);
   return {
     object: 'billing.balance',
     customer_id: customerId,
     payment,
-    available: amountOf((goodwill + prepaid - uninvoiced) * perCent - usage.totals.accrued, currency),
+    available: amountOf((goodwill + prepaid - uninvoiced - due) * perCent - usage.totals.accrued, currency),
     credit: formatCents(goodwill + prepaid, currency),
     goodwill: formatCents(goodwill, currency),
     prepaid: formatCents(prepaid, currency),
     uninvoiced: formatCents(uninvoiced, currency),
+    due: formatCents(due, currency),
     accrued: amountOf(usage.totals.accrued, currency),
     low_balance: usage.pool.lowBalance ?? null,
     ...sharersOf(usage, 'balance', currency),

@@ -1,5 +1,4 @@
-import { grantedSoFar } from '../../accounts/journal/credits.ts';
-import { creditPosition } from '../../accounts/journal/position.ts';
+import { readPosition } from '../../accounts/journal/position.ts';
 import type { BudgetKind, Room } from '../../core/budgets/grant.ts';
 import type { Threshold } from '../../core/budgets/limits.ts';
 import { limitOf, thresholdsOf } from '../../core/budgets/limits.ts';
@@ -24,7 +23,7 @@ export interface SharedBudget {
 
 const LOW_BALANCE_DIVISOR = 5n;
 
-/** A prepaid customer's credit is the limit, and its charges not yet invoiced are spent already. Read it after the pool. */
+/** A prepaid customer's credit is the limit, and what it owes, invoiced or not, is spent already. Read it after the pool. */
 export async function budgetsOf(services: Services, id: PoolId, pool: Pool, month: Month): Promise<SharedBudget[]> {
   const { table, book } = services;
   const perCent = picodollarsPerCent(book.currency);
@@ -45,23 +44,20 @@ export async function budgetsOf(services: Services, id: PoolId, pool: Pool, mont
     });
   }
   if (id.kind === 'customer' && (await readCustomer(table, id.id)).payment === 'prepaid') {
-    const [{ goodwill, prepaid, uninvoiced }, granted] = await Promise.all([
-      creditPosition(services, id.id),
-      grantedSoFar(table, id.id),
-    ]);
+    const { goodwill, prepaid, uninvoiced, due, inflowCount } = await readPosition(services, id.id);
     const limit = (goodwill + prepaid) * perCent;
     const low = pool.lowBalance ? toPicodollars(pool.lowBalance) : limit / LOW_BALANCE_DIVISOR;
-    // Each credit that is granted makes both warnings new.
+    // Each credit or payment that comes in makes both warnings new.
     const thresholds = [
-      { key: `${pool.lowBalance ?? 'low'} after credit ${granted.count}`, at: limit - low },
-      { key: `used up after credit ${granted.count}`, at: limit },
+      { key: `${pool.lowBalance ?? 'low'} after credit ${inflowCount}`, at: limit - low },
+      { key: `used up after credit ${inflowCount}`, at: limit },
     ];
     budgets.push({
       kind: 'balance',
       limit,
       figure: 'accrued',
-      base: uninvoiced * perCent,
-      thresholds: granted.count > 0 ? thresholds : [],
+      base: (uninvoiced + due) * perCent,
+      thresholds: inflowCount > 0 ? thresholds : [],
     });
   }
   return budgets;

@@ -9,7 +9,6 @@ import type { Services } from '../../platform/services.ts';
 import { ownRecord } from '../routes/access.ts';
 import { applyRemedy } from './apply.ts';
 import type { Decision, JobToRemedy } from './decision.ts';
-import { doubtAboutCrediting } from './given-up.ts';
 import { end, rebill, refund, resolve } from './remedies.ts';
 
 const NOTE_RULE = 'must be text of 1 to 1,000 characters';
@@ -55,11 +54,7 @@ function remedyRoute<Body extends z.output<typeof commonSchema> & { project_id?:
       const record = await ownRecord(request);
       const charges = await applyRemedy(services, record, remedy);
       if (!dry_run) return { charges };
-      const doubts = [
-        (await unknownName(services.table, body))?.message,
-        await doubtAboutCrediting(services, record, charges),
-      ];
-      const warning = doubts.filter(Boolean).join(' ');
+      const warning = (await unknownName(services.table, body))?.message;
       return { charges, ...(warning && { warning }) };
     },
   });

@@ -2,7 +2,7 @@
 import pMap from 'p-map';
 import { dayAt } from '../../accounts/ledger/days.ts';
 import { payerOfCharge, payerOfJob, postedCharge } from '../../accounts/ledger/ledger.ts';
-import { invalidateTotals } from '../../accounts/ledger/totals.ts';
+import { invalidateTotals } from '../../accounts/ledger/stale-totals.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { SECOND_MS } from '../../core/time.ts';
 import type { Scope } from '../../customers/scope.ts';

@@ -38,7 +38,12 @@ export async function audited(route: Route, request: Parameters<Route['handle']>
   }
 }
 
-function loggedRequest({ method, path }: Route, { caller, id }: ApiRequest, sent: unknown, now: number): LoggedRequest {
+function loggedRequest(
+  { method, path }: Route,
+  { caller, id, params }: ApiRequest,
+  sent: unknown,
+  now: number,
+): LoggedRequest {
   return {
     id: newEntryId(now),
     created_at: wholeSeconds(now),
@@ -46,7 +51,7 @@ function loggedRequest({ method, path }: Route, { caller, id }: ApiRequest, sent
     key_role: caller.role,
     key_name: caller.keyName && withoutSecrets(caller.keyName),
     method,
-    path: withoutSecrets(`/v1${path.replace('{id}', () => id)}`),
+    path: withoutSecrets(`/v1${path.replace(/{(\w+)}/g, (_, name) => params[name] ?? '')}`),
     body: loggableBody(sent),
     object_id: idOf(id ? { id } : sent),
   };

@@ -7,6 +7,8 @@ export interface ApiRequest<Query = unknown, Body = unknown> {
   caller: Caller;
   /** The `{id}` in the route's path, decoded; empty where it has none. */
   id: string;
+  /** All the parameters in its path, decoded. */
+  params: Record<string, string>;
   query: Query;
   body: Body;
   /** The body as it was sent. */

@@ -32,8 +32,8 @@ export const AGAINST_FAULTS = {
   },
   'the rule that a failed outbox waits for the next delivery': {
     file: 'lib/jobs/outbox.ts',
-    cut: 'deliver(services, message).then(',
-    put: 'Array(40).fill().reduce((last) => last.catch(() => deliver(services, message)), deliver(services, message)).then(',
+    cut: 'deliver(services, message, record).then(',
+    put: 'Array(40).fill().reduce((last) => last.catch(() => deliver(services, message, record)), deliver(services, message, record)).then(',
   },
   'the rule that bill-graders does not feed its own queue': {
     file: 'lib/jobs/outbox.ts',

@@ -4,10 +4,11 @@ import type { Month } from '../../../core/months.ts';
 import { chargeParts, lineName } from '../../../core/settlement/charge-words.ts';
 import { SECOND_MS } from '../../../core/time.ts';
 import { counted, grouped, moneyText } from '../../../core/wording.ts';
-import type { ClosedInvoice, Line } from '../../ledger/closed-invoices.ts';
+import type { ClosedInvoice } from '../../journal/closed-invoices.ts';
 import { dayAt } from '../../ledger/days.ts';
 import { countsOf, tallyOf } from '../../ledger/tallies.ts';
 import { lineRemark } from '../lines.ts';
+import type { ChargeLine } from '../stored-lines.ts';
 import { BODY, type Cell, FAINT, type Sheet, STRONG } from './sheet.ts';
 
 /** Past this, an invoice is summed by job. */
@@ -28,11 +29,11 @@ const JOB_COLUMNS = [
   { name: 'Amount', share: 0.18, side: 'right' },
 ] as const;
 
-export function byProject(lines: readonly Line[]): [string, Line[]][] {
+export function byProject(lines: readonly ChargeLine[]): [string, ChargeLine[]][] {
   return [...Map.groupBy(lines, ({ project_id }) => project_id)].sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-export function drawDetails(sheet: Sheet, invoice: ClosedInvoice, lines: readonly Line[]): void {
+export function drawDetails(sheet: Sheet, invoice: ClosedInvoice, lines: readonly ChargeLine[]): void {
   const { month, currency } = invoice;
   const table: Sheet['table'] = (...given) => {
     sheet.gap();
@@ -79,7 +80,7 @@ export function drawDetails(sheet: Sheet, invoice: ClosedInvoice, lines: readonl
   }
 }
 
-function lineRows(lines: readonly Line[], month: Month): Cell[][] {
+function lineRows(lines: readonly ChargeLine[], month: Month): Cell[][] {
   return lines.map((line) => {
     const parts = chargeParts(line).map(({ quantity, price }) => `${quantity} at ${price}`);
     const when = `${dayAt(line.created_at * SECOND_MS)}, ${line.reason.replace('_', ' ')}, ${line.id}`;

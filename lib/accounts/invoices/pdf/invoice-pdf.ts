@@ -1,9 +1,9 @@
 import { sumCents, toCents } from '../../../core/money/money.ts';
 import { counted, grouped, moneyText } from '../../../core/wording.ts';
-import { type ClosedInvoice, invoiceId, type Line } from '../../ledger/closed-invoices.ts';
+import { type ClosedInvoice, invoiceId } from '../../journal/closed-invoices.ts';
+import type { Party } from '../../journal/parties.ts';
 import { dayAt, daysOf } from '../../ledger/days.ts';
-import type { Party } from '../../ledger/parties.ts';
-import { isPayable } from '../../ledger/receivables.ts';
+import { isCharge, type Line } from '../stored-lines.ts';
 import { byProject, drawDetails } from './details.ts';
 import { BODY, type Cell, FAINT, openSheet, type Sheet, STRONG } from './sheet.ts';
 
@@ -33,7 +33,7 @@ export function invoicePdf(invoice: ClosedInvoice, lines: readonly Line[]): Prom
   const fields = {
     Number: id,
     Issued: dayAt(invoice.closedAt),
-    Due: isPayable(invoice) && dayAt(invoice.dueAt),
+    Due: toCents(invoice.total, currency) > 0n && dayAt(invoice.dueAt),
     Period: `${from} to ${to} (UTC)`,
     'Purchase order': customer.purchaseOrder,
   };
@@ -43,7 +43,7 @@ export function invoicePdf(invoice: ClosedInvoice, lines: readonly Line[]): Prom
   sheet.row(HALVES, [...(seller ? [partyCell('From', seller)] : []), partyCell('To', customer)]);
   sheet.gap();
   drawSummary(sheet, invoice, lines);
-  if (seller?.paymentInstructions && isPayable(invoice)) {
+  if (seller?.paymentInstructions && toCents(invoice.total, currency) > 0n) {
     sheet.gap();
     sheet.row(
       [{ share: 1 }],
@@ -56,7 +56,7 @@ export function invoicePdf(invoice: ClosedInvoice, lines: readonly Line[]): Prom
       ],
     );
   }
-  drawDetails(sheet, invoice, lines);
+  drawDetails(sheet, invoice, lines.filter(isCharge));
   return sheet.finish(`${kind} ${id}`);
 }
 
@@ -70,7 +70,7 @@ function partyCell(heading: string, { name, address, email, taxId }: Party): Cel
 function drawSummary(sheet: Sheet, invoice: ClosedInvoice, lines: readonly Line[]): void {
   const { currency } = invoice;
   const [applied, carried] = [toCents(invoice.creditsApplied, currency), toCents(invoice.carriedForward, currency)];
-  const projects = byProject(lines).map(([project, own]): Cell[] => {
+  const projects = byProject(lines.filter(isCharge)).map(([project, own]): Cell[] => {
     const jobs = new Set(own.map(({ job_id }) => job_id)).size;
     return [project, grouped(jobs), grouped(own.length), moneyText(sumCents(own, currency), currency)].map((text) => [
       [text, BODY],

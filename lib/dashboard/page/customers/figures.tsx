@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { ReceivableList } from '../../../accounts/invoices/schemas.ts';
+import type { ReceivableList } from '../../../accounts/payments/schemas.ts';
 import type { Balance, CustomerLimitStatus } from '../../../jobs/budgets/schemas.ts';
 import { Headroom } from '../budgets/limit.tsx';
 import { monthName } from '../format.ts';

@@ -54,7 +54,11 @@ export function InvoiceLines({ invoice }: { invoice: Invoice | InvoicePreview })
             columns={[
               { head: 'Job', cell: jobCell, foot: invoice.has_more_lines ? 'These lines' : 'Subtotal' },
               { head: 'For', is: 'prose', cell: forCell },
-              { head: 'Quantity and price', is: 'prose', cell: (line) => <Quantity of={line} /> },
+              {
+                head: 'Quantity and price',
+                is: 'prose',
+                cell: (line) => line.job_id !== null && <Quantity of={line} />,
+              },
               {
                 head: 'Amount',
                 is: 'amount',
@@ -69,7 +73,8 @@ export function InvoiceLines({ invoice }: { invoice: Invoice | InvoicePreview })
   );
 }
 
-function jobCell({ job_id, project_id, charge_id }: InvoiceLine): JSX.Element {
+function jobCell({ job_id, project_id, charge_id }: InvoiceLine): JSX.Element | null {
+  if (job_id === null) return null;
   return (
     <TwoLines under={project_id}>
       <a href={linkTo('jobs', job_id, { charge: charge_id })}>{job_id}</a>
@@ -78,6 +83,7 @@ function jobCell({ job_id, project_id, charge_id }: InvoiceLine): JSX.Element {
 }
 
 function forCell(line: InvoiceLine): JSX.Element {
+  if (line.job_id === null) return <TwoLines under={date(line.created_at)}>{line.description}</TwoLines>;
   const { reason, created_at, late, belongs_to, corrects_invoices } = line;
   const notes = [
     `${label(reason)}, ${date(created_at)}`,

@@ -1,6 +1,5 @@
 import type { JSX } from 'preact';
-import type { Accrual } from '../../../accounts/invoices/schemas.ts';
-import type { MonthStatement } from '../../../accounts/month-end/schemas.ts';
+import type { Accrual, MonthStatement } from '../../../accounts/month-end/schemas.ts';
 import { addMonths } from '../../../core/months.ts';
 import type { List } from '../../../platform/http/lists.ts';
 import { dateTime, duration, label, monthName, monthOf } from '../format.ts';

@@ -16,7 +16,13 @@ import { readable, sentence } from '../words.ts';
 /** As the API gives it with `payment=true`. */
 export type InvoiceWithPayment = Invoice & { payment: InvoicePayment };
 
-const TONES: Record<InvoicePayment['status'], Tone> = { open: 'info', paid: 'good', overdue: 'bad', void: 'plain' };
+const TONES: Record<InvoicePayment['status'], Tone> = {
+  open: 'info',
+  paid: 'good',
+  overdue: 'bad',
+  void: 'plain',
+  credited: 'plain',
+};
 const CHANGES = [
   ['paid', 'Paid', 'The money has arrived.'],
   ['void', 'Void', 'It will not be collected. Its charges stand.'],
@@ -33,7 +39,9 @@ export function PaymentBadge({ payment: { status }, total }: InvoiceWithPayment)
 
 export function paymentInWords({ status, changed_on, source, note }: InvoicePayment): string | null {
   if (changed_on === null) return null;
-  const what = { paid: 'Paid', void: 'Voided', open: 'Opened again', overdue: 'Opened again' }[status];
+  const what = { paid: 'Paid', void: 'Voided', credited: 'Credited', open: 'Opened again', overdue: 'Opened again' }[
+    status
+  ];
   return `${what} on ${date(startOf(changed_on))}${source === 'stripe' ? ' in Stripe' : ''}. ${note ?? ''}`;
 }
 

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Aging, Receivable, ReceivableList } from '../../../accounts/invoices/schemas.ts';
+import type { Aging, Receivable, ReceivableList } from '../../../accounts/payments/schemas.ts';
 import { isZero, money } from '../money.ts';
 import { Badge } from '../parts/badge.tsx';
 import { Card } from '../parts/layout.tsx';

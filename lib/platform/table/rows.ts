@@ -2,10 +2,10 @@
 
 import { createHash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { dataOf, documentItem } from '../../platform/table/documents.ts';
-import { LAST } from '../../platform/table/sort-keys.ts';
-import { itemsOf, type Table } from '../../platform/table/table.ts';
-import { mapToTheirEnd } from '../../platform/to-their-end.ts';
+import { mapToTheirEnd } from '../to-their-end.ts';
+import { dataOf, documentItem } from './documents.ts';
+import { LAST } from './sort-keys.ts';
+import { itemsOf, type Table } from './table.ts';
 
 const ROWS_A_PAGE = 200;
 /** So that a page fits in an item even if it does not compress. */

@@ -1,0 +1,151 @@
+/* Finding the jobs whose uninvoiced charges add up to less than zero, and giving each its credit note. */
+import { type Cents, least, sumCents } from '../../core/money/money.ts';
+import type { Month } from '../../core/months.ts';
+import type { Charge } from '../../core/settlement/charge.ts';
+import { chargesOf } from '../../jobs/charges.ts';
+import { storeCharge, storedCharges } from '../../jobs/store/charges.ts';
+import { outboxCharges } from '../../jobs/store/job-record.ts';
+import { readRecord } from '../../jobs/store/records.ts';
+import type { Services } from '../../platform/services.ts';
+import { mapToTheirEnd } from '../../platform/to-their-end.ts';
+import { openMonthFrom } from '../journal/books.ts';
+import { invoicesSince } from '../journal/closed-invoices.ts';
+import type { Draft } from '../journal/draft.ts';
+import { append, readHead } from '../journal/journal.ts';
+import { issueCreditNote } from '../journal/rules/credit-notes.ts';
+import { payerOfCharge, postedCharge } from '../ledger/ledger.ts';
+import { postForInvoicing } from '../ledger/post.ts';
+import { markExamined, reductionsToExamine } from '../ledger/reductions.ts';
+import { drawUp } from './draw-up.ts';
+import { linesOf } from './lines.ts';
+import { postOpenCharges } from './post-charges.ts';
+import { type Billed, billedOn, monthOf } from './stored-lines.ts';
+
+/** When more jobs than this are reduced at once, as by a new price for a whole month, they share credit notes. */
+const MOST_SEPARATE_NOTES = 10;
+const JOBS_ON_A_SHARED_NOTE = 500;
+const AT_ONCE = { concurrency: 16 };
+
+interface ReducedJob {
+  jobId: string;
+  uninvoiced: Charge[];
+  /** Oldest first. */
+  billed: Billed[];
+}
+
+/** Issues the credit notes that are due, and gives their number. Where no job has been reduced, it only reads. */
+export async function issueCreditNotes(services: Services, customerId: string): Promise<number> {
+  const { table } = services;
+  const { books } = await readHead(services, customerId);
+  const marks = Map.groupBy(
+    await reductionsToExamine(table, customerId, books.closedThrough),
+    ({ data }) => data.jobId,
+  );
+  const jobIds = [...marks.keys()].sort();
+  const size = jobIds.length > MOST_SEPARATE_NOTES ? JOBS_ON_A_SHARED_NOTE : 1;
+  let count = 0;
+  for (let first = 0; first < jobIds.length; first += size) {
+    const some = jobIds.slice(first, first + size);
+    const { isIssued, outweighed, closedThrough } = await append(services, customerId, (draft) =>
+      creditJobs(services, draft, some),
+    );
+    count += Number(isIssued);
+    await mapToTheirEnd(
+      some.flatMap((jobId) => marks.get(jobId) ?? []),
+      (mark) => markExamined(table, customerId, mark, outweighed.has(mark.data.jobId) ? closedThrough : undefined),
+      AT_ONCE,
+    );
+  }
+  return count;
+}
+
+/** `outweighed` are the jobs that have a negative charge still to be invoiced, and more that is positive. */
+async function creditJobs(
+  services: Services,
+  draft: Draft,
+  jobIds: readonly string[],
+): Promise<{ isIssued: boolean; outweighed: Set<string>; closedThrough: Month }> {
+  const { table } = services;
+  const { customerId, currency, books, head } = draft;
+  const jobs = await reducedJobs(services, draft, jobIds);
+  const credited = jobs.filter(({ uninvoiced }) => sumCents(uninvoiced, currency) < 0n);
+  const charges = credited.flatMap(({ uninvoiced }) => uninvoiced);
+  const latest = charges.map(monthOf).sort().at(-1);
+  if (latest) {
+    const shares = new Map<number, Cents>();
+    for (const [number, cents] of credited.flatMap((job) => sharesOf(job, currency)).sort(([a], [b]) => b - a))
+      shares.set(number, cents + (shares.get(number) ?? 0n));
+    const [month, lines] = [openMonthFrom(books, latest), await linesOf(table, customerId, head, charges)];
+    await postOpenCharges(services, draft);
+    await drawUp(table, draft, { kind: 'credit_note', month, lines }, async (issued) => ({
+      ...(await issueCreditNote(draft, issued, shares)),
+      applied: 0n,
+    }));
+  }
+  const outweighed = jobs.filter(
+    (job) => !credited.includes(job) && job.uninvoiced.some(({ amount }) => amount.startsWith('-')),
+  );
+  const closedThrough = books.closedThrough ?? '';
+  return { isIssued: latest !== undefined, outweighed: new Set(outweighed.map(({ jobId }) => jobId)), closedThrough };
+}
+
+async function reducedJobs(services: Services, draft: Draft, jobIds: readonly string[]): Promise<ReducedJob[]> {
+  const { table } = services;
+  const { customerId, head } = draft;
+  const charged = async (jobId: string): Promise<{ jobId: string; charges: Charge[] }> => ({
+    jobId,
+    charges: (await committedCharges(services, jobId)).filter((charge) => payerOfCharge(charge) === customerId),
+  });
+  const jobs = await mapToTheirEnd(jobIds, charged, AT_ONCE);
+  const [oldest] = jobs.flatMap(({ charges }) => charges.map(monthOf)).sort();
+  const invoices = oldest ? (await invoicesSince(table, customerId, head, oldest)).reverse() : [];
+  return mapToTheirEnd(
+    jobs,
+    async ({ jobId, charges }) => {
+      const billed = await billedOn(table, invoices, jobId, charges.map(monthOf));
+      const invoiced = new Set(billed.flatMap(({ lines }) => lines.map(({ id }) => id)));
+      return { jobId, billed, uninvoiced: charges.filter(({ id }) => !invoiced.has(id)) };
+    },
+    AT_ONCE,
+  );
+}
+
+/**
+ * A job's charges reach the ledger one by one. Going by the ledger alone, the reversal of a job that is being priced
+ * anew could get a credit note before the new charge had arrived. So this takes the charges that the job has committed,
+ * and posts any that are still on their way.
+ */
+async function committedCharges(services: Services, jobId: string): Promise<Charge[]> {
+  const { table } = services;
+  const record = (await readRecord(table, jobId))?.data;
+  if (!record) return Array.fromAsync(storedCharges(table, jobId));
+  const unsent = outboxCharges(record);
+  for (const charge of unsent) {
+    await storeCharge(table, charge);
+    if (!(await postedCharge(table, charge))) await postForInvoicing(services, charge, unsent);
+  }
+  return chargesOf(table, record);
+}
+
+/**
+ * How much of a job's credit note is set against each of its earlier invoices, by number: the newest first, and each for
+ * no more than the job still has on it. The job's earlier credit notes were shared out in the same way.
+ */
+function sharesOf({ billed, uninvoiced }: ReducedJob, currency: string): [number, Cents][] {
+  const stillOn: { number: number; cents: Cents }[] = [];
+  function takeOff(wanted: Cents): [number, Cents][] {
+    let rest = wanted;
+    return stillOn.toReversed().map((invoice) => {
+      const cents = least(rest, invoice.cents);
+      invoice.cents -= cents;
+      rest -= cents;
+      return [invoice.number, cents];
+    });
+  }
+  for (const { invoice, lines } of billed) {
+    const cents = sumCents(lines, currency);
+    if (cents < 0n) takeOff(-cents);
+    else stillOn.push({ number: invoice.number, cents });
+  }
+  return takeOff(-sumCents(uninvoiced, currency)).filter(([, cents]) => cents > 0n);
+}

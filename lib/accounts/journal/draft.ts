@@ -1,0 +1,123 @@
+/*
+ * The next commit of a journal, while it is being worked out. A rule changes money only through `post`, which takes
+ * transfers from one account to another. So an entry that does not balance cannot be written.
+ */
+import type { Cents, Currency } from '../../core/money/money.ts';
+import { type Account, type Books, byDrawOrder, type Grant, monthFor } from './books.ts';
+import type { Commit, Entry, Notice, Posting } from './entries.ts';
+import { type Occasion, type Standing, standingKey, statusOf } from './standing.ts';
+
+export interface Draft {
+  customerId: string;
+  currency: Currency;
+  now: number;
+  /** The commit that it follows. */
+  head: Commit;
+  books: Books;
+  entries: Entry[];
+  notices: Notice[];
+  /**
+   * A record is a document that rules keep beside the books, such as an invoice's standing. A rule may change the
+   * object that it reads, and the change is committed with the entries.
+   */
+  read<Data>(key: string): Promise<Data | undefined>;
+  write(key: string, data: unknown): void;
+}
+
+/** One end of a transfer: an account, and the grant or the invoice that the amount concerns. */
+export interface Side {
+  account: Account;
+  grant?: Grant;
+  standing?: Standing;
+  creditId?: string;
+}
+
+export interface Transfer {
+  debit: Side;
+  credit: Side;
+  /** Never below zero. */
+  cents: Cents;
+}
+
+export function ofGrant(grant: Grant): Side {
+  return { account: `${grant.kind}_credit`, grant, creditId: grant.id };
+}
+
+export function ofInvoice(account: 'receivable' | 'written_off', standing: Standing): Side {
+  return { account, standing };
+}
+
+/** A transfer of an amount that may be negative, which then goes the other way. */
+export function signedTransfer(debit: Side, credit: Side, cents: Cents): Transfer {
+  return cents < 0n ? { debit: credit, credit: debit, cents: -cents } : { debit, credit, cents };
+}
+
+/** Something that billing does by itself, now. */
+export function occasionNow({ books, now }: Draft): Occasion {
+  return { at: now, month: monthFor(books, now), source: null, note: null };
+}
+
+export async function standingIn(draft: Draft, number: number): Promise<Standing> {
+  const standing = await draft.read<Standing>(standingKey(number));
+  if (!standing) throw new Error(`The journal of ${draft.customerId} has no invoice ${number}.`);
+  return standing;
+}
+
+type Heading = Occasion & Pick<Entry, 'type' | 'description' | 'credit'> & { about?: Standing };
+
+/** Adds an entry, and moves every balance that its transfers name. */
+export function post(draft: Draft, { about, ...heading }: Heading, transfers: readonly Transfer[]): void {
+  const { books, entries, customerId, head, now } = draft;
+  const { month, type } = heading;
+  if (month <= (books.closedThrough ?? '')) throw new Error(`${month} has closed for ${customerId}.`);
+  books.openMonths[month] ??= { posted: 0n, invoiced: 0n };
+  const postings = new Map<string, Posting>();
+  function add(side: Side, cents: Cents): void {
+    const { account, standing, creditId } = side;
+    const key = JSON.stringify([account, standing?.number, creditId]);
+    postings.set(key, {
+      account,
+      cents: cents + (postings.get(key)?.cents ?? 0n),
+      invoice: standing?.number,
+      creditId,
+    });
+    move(books, side, cents, month);
+  }
+  const made = transfers.filter(({ cents }) => cents !== 0n);
+  if (made.some(({ cents }) => cents < 0n)) throw new Error(`A ${type} of ${customerId} has a transfer below zero.`);
+  for (const { debit, cents } of made) add(debit, cents);
+  for (const { credit, cents } of made) add(credit, -cents);
+  books.grants = books.grants.filter(({ left }) => left !== 0n).sort(byDrawOrder);
+  entries.push({
+    ...heading,
+    id: `je-${customerId}-${head.number + 1}-${entries.length + 1}`,
+    createdAt: now,
+    postings: [...postings.values()].filter(({ cents }) => cents !== 0n),
+    invoice: about && { number: about.number, projectId: about.projectId, status: statusOf(about) },
+  });
+}
+
+function move(books: Books, { account, grant, standing }: Side, debit: Cents, month: string): void {
+  books.accounts[account] += debit;
+  if (grant) {
+    const live = books.grants.find((each) => each.grant.id === grant.id) ?? { grant, left: 0n, changes: {} };
+    if (!books.grants.includes(live)) books.grants.push(live);
+    live.left -= debit;
+    live.changes[month] = (live.changes[month] ?? 0n) - debit;
+  }
+  if (!standing) return;
+  standing[account === 'receivable' ? 'due' : 'writtenOff'] += debit;
+  const { number, total, due, dueAt, predatesJournal } = standing;
+  const others = books.unpaid.filter((each) => each.number !== number);
+  const own = due > 0n ? [{ number, month: standing.month, total, due, dueAt, predatesJournal }] : [];
+  books.unpaid = [...others, ...own].sort((a, b) => a.number - b.number);
+}
+
+/** Records that an invoice's payment has changed, so that webhooks and Stripe hear of it once for each commit. */
+export function noteChange({ notices }: Draft, standing: Standing, { at, month, source, note }: Occasion): void {
+  const { number } = standing;
+  standing.changeCount++;
+  standing.lastChange = { at, month, source, note };
+  if (!notices.some((notice) => notice.number === number && notice.change))
+    notices.push({ number, change: `entry ${standing.changeCount}` });
+}

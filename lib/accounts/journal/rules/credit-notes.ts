@@ -1,0 +1,100 @@
+/* Where a credit note's amount goes: back to wherever the money for the job's earlier invoices came from. */
+import { type Cents, formatCents, least } from '../../../core/money/money.ts';
+import type { Grant } from '../books.ts';
+import { invoiceId, type SetAgainst } from '../closed-invoices.ts';
+import { type Draft, noteChange, ofGrant, ofInvoice, post, type Side, standingIn, type Transfer } from '../draft.ts';
+import { amountPaid, type Standing } from '../standing.ts';
+import { newGrant, type TakeBack, takeBacksIn } from './credit.ts';
+import { type Issued, newStanding, occasionIn, UNBILLED } from './invoices.ts';
+import { overpaymentOf } from './payments.ts';
+
+/** One part of a credit note, and the account that it is credited to. */
+interface Part {
+  invoice: Standing | null;
+  part: SetAgainst['part'];
+  to: Side;
+  cents: Cents;
+}
+
+/**
+ * Issues a credit note for `-issued.charges`. `shares` says how much of that is set against each earlier invoice, by the
+ * invoice's number. Gives the credit note's number, and where each part of it went.
+ */
+export async function issueCreditNote(
+  draft: Draft,
+  issued: Issued,
+  shares: ReadonlyMap<number, Cents>,
+): Promise<{ number: number; setAgainst: SetAgainst[] }> {
+  const own = newStanding(draft, issued, 0n, []);
+  const id = invoiceId({ ...draft, ...own });
+  const parts: Part[] = [];
+  for (const [number, cents] of shares) await setAgainst(draft, await standingIn(draft, number), cents, parts);
+  // An invoice from before the journal may have netted this job against another job's refund. That refund was credit.
+  const rest = -issued.charges - sumOf(parts);
+  const carried: Grant = { ...newGrant(draft.books, `${id}!credit`, 'prepaid'), isUnpaid: true };
+  if (rest > 0n) parts.push({ invoice: null, part: 'paid', to: ofGrant(carried), cents: rest });
+
+  const occasion = occasionIn(draft, issued.month);
+  const transfers = parts.map(({ to, cents }): Transfer => ({ debit: UNBILLED, credit: to, cents }));
+  post(draft, { ...occasion, type: 'credit_note', description: `Credit note ${id}`, about: own }, transfers);
+  for (const [invoice, its] of Map.groupBy(parts, (part) => part.invoice)) {
+    if (!invoice) continue;
+    const cancelled = sumOf(its.filter(({ part }) => part === 'due' || part === 'written_off'));
+    invoice.creditNotes.push({ number: own.number, cents: sumOf(its), cancelled });
+    noteChange(draft, invoice, { ...occasion, at: draft.now, note: `Credit note ${id}` });
+  }
+  const shown = ({ invoice, part, to, cents }: Part): SetAgainst => ({
+    invoice: invoice?.number ?? null,
+    part,
+    creditId: to.creditId ?? null,
+    creditKind: to.grant?.kind ?? null,
+    amount: formatCents(cents, draft.currency),
+  });
+  return { number: own.number, setAgainst: parts.map(shown) };
+}
+
+function sumOf(parts: readonly Part[]): Cents {
+  return parts.reduce((sum, { cents }) => sum + cents, 0n);
+}
+
+/** Takes up to `wanted` off one invoice, and adds the parts to `parts`. Nothing is posted yet. */
+async function setAgainst(draft: Draft, invoice: Standing, wanted: Cents, parts: Part[]): Promise<void> {
+  let rest = wanted;
+  function take(part: Part['part'], to: Side, most: Cents): Cents {
+    const cents = least(rest, most);
+    if (cents > 0n) parts.push({ invoice, part, to, cents });
+    rest -= cents;
+    return cents;
+  }
+  const planned = (part: Part['part']): Cents =>
+    sumOf(parts.filter((each) => each.invoice === invoice && each.part === part));
+
+  take('due', ofInvoice('receivable', invoice), invoice.due - planned('due'));
+  take('written_off', ofInvoice('written_off', invoice), invoice.writtenOff - planned('written_off'));
+  invoice.overpaid += take('paid', ofGrant(overpaymentOf(draft, invoice)), amountPaid(invoice) - invoice.overpaid);
+  for (const draw of invoice.draws.toReversed()) {
+    // Credit that has been taken back since is not given back. The customer is no longer asked for it instead.
+    for (const taken of rest > 0n ? await takeBacksOf(draft, draw.grant, invoice) : []) {
+      const cents = least(least(rest, draw.cents), taken.cents);
+      if (cents === 0n) continue;
+      taken.cents -= cents;
+      draw.cents -= cents;
+      if (taken.invoice === null) take('taken_back', { ...UNBILLED, creditId: taken.id }, cents);
+      else {
+        rest -= cents;
+        await setAgainst(draft, await standingIn(draft, taken.invoice), cents, parts);
+      }
+    }
+    const cents = take('credit', ofGrant(draw.grant), draw.cents);
+    draw.cents -= cents;
+  }
+  invoice.draws = invoice.draws.filter(({ cents }) => cents > 0n);
+}
+
+/** The take-backs that ask for credit which this grant had paid towards this invoice. */
+async function takeBacksOf(draft: Draft, grant: Grant, { number }: Standing): Promise<TakeBack[]> {
+  return (await takeBacksIn(draft)).filter(
+    ({ kind, grantId, invoiceCount }) =>
+      number <= invoiceCount && (grantId === null ? kind === grant.kind : grantId === grant.id),
+  );
+}

@@ -1,0 +1,160 @@
+/* Granting credit, taking it back, and paying it out. */
+
+import { type Cents, least, toCents } from '../../../core/money/money.ts';
+import type { Month } from '../../../core/months.ts';
+import { laterMonth } from '../../../core/months.ts';
+import { moneyText } from '../../../core/wording.ts';
+import { type Books, type CreditKind, creditOf, type Grant, type LiveGrant, spendableCredit } from '../books.ts';
+import { type Draft, ofGrant, post, type Side, type Transfer } from '../draft.ts';
+import type { Credit } from '../entries.ts';
+import type { Draw, Occasion } from '../standing.ts';
+
+/** Where each kind of credit comes from. */
+export const SOURCE_OF: Record<CreditKind, Side> = {
+  goodwill: { account: 'goodwill_given' },
+  prepaid: { account: 'cash' },
+};
+
+/** Credit that was taken back after it had been used. The next invoice asks for it. */
+export interface TakeBack {
+  /** The id of the credit or the reversal that took it back. */
+  id: string;
+  kind: CreditKind;
+  /** The grant that was taken back. Null where a negative credit named none. */
+  grantId: string | null;
+  /** How many invoices had been issued by then. Only those can have used it. */
+  invoiceCount: number;
+  at: number;
+  month: Month;
+  description: string;
+  /** What is still asked for. A credit note lowers it when it gives the used credit back. */
+  cents: Cents;
+  /** The number of the invoice that asks for it, once there is one. */
+  invoice: number | null;
+}
+
+const TAKE_BACKS = 'take-backs';
+
+export async function takeBacksIn(draft: Draft): Promise<TakeBack[]> {
+  return (await draft.read<TakeBack[]>(TAKE_BACKS)) ?? [];
+}
+
+/** Up to `wanted` from these grants, in their order. */
+export function drawsFrom(grants: readonly LiveGrant[], wanted: Cents): Draw[] {
+  let rest = wanted;
+  return grants.flatMap(({ grant, left }) => {
+    const cents = least(left, rest);
+    if (cents <= 0n) return [];
+    rest -= cents;
+    return { grant, cents };
+  });
+}
+
+export function sumOfDraws(draws: readonly Draw[]): Cents {
+  return draws.reduce((sum, { cents }) => sum + cents, 0n);
+}
+
+export function transfersFrom(draws: readonly Draw[], to: Side): Transfer[] {
+  return draws.map(({ grant, cents }) => ({ debit: ofGrant(grant), credit: to, cents }));
+}
+
+export function newGrant({ inflowCount }: Books, id: string, kind: CreditKind): Grant {
+  return { id, kind, rank: inflowCount };
+}
+
+/** What is left of the grant `grantId` or, without one, of the grants of that kind that would be drawn last. */
+export function unusedCredit({ grants }: Books, kind: CreditKind, grantId: string | null, wanted: Cents): Draw[] {
+  const named = grants.filter(({ grant }) => grant.kind === kind && (grantId ?? grant.id) === grant.id);
+  return drawsFrom(named.reverse(), wanted);
+}
+
+/**
+ * Gives the draws that take `cents` of credit away. The part that has been used is first put back, and moved to the
+ * customer's next invoice.
+ */
+export async function takeBack(
+  draft: Draft,
+  occasion: Occasion,
+  asked: Pick<TakeBack, 'id' | 'kind' | 'grantId' | 'description'>,
+  cents: Cents,
+): Promise<Draw[]> {
+  const { books } = draft;
+  const { id, kind, grantId } = asked;
+  const unused = unusedCredit(books, kind, grantId, cents);
+  const used = cents - sumOfDraws(unused);
+  if (used === 0n) return unused;
+  const { at, month } = occasion;
+  const taken: TakeBack = { ...asked, invoiceCount: books.invoiceCount, at, month, cents: used, invoice: null };
+  draft.write(TAKE_BACKS, [...(await takeBacksIn(draft)), taken]);
+  const grant = newGrant(books, grantId ?? id, kind);
+  const description = `${moneyText(used, draft.currency)} of the credit that is taken back had been used, so it goes on the next invoice`;
+  post(draft, { ...occasion, type: 'credit_unapplied', description }, [
+    { debit: { account: 'unbilled', creditId: id }, credit: ofGrant(grant), cents: used },
+  ]);
+  return [...unused, { grant, cents: used }];
+}
+
+export function creditKey(id: string): string {
+  return `credit#${id}`;
+}
+
+export function describeCredit({ kind, amount, currency, reverses }: Credit): string {
+  const cents = toCents(amount, currency);
+  const credit = `${kind} credit of ${moneyText(cents < 0n ? -cents : cents, currency)}`;
+  if (reverses) return `Reverses ${reverses}, which ${cents < 0n ? 'granted' : 'took back'} a ${credit}`;
+  return `${cents < 0n ? 'Takes back' : 'Grants'} a ${credit}`;
+}
+
+/** Posts an operator's credit once for its id. `taken` gives the draws by which a negative one is taken back. */
+export async function enterCredit(
+  draft: Draft,
+  credit: Credit,
+  month: Month,
+  taken: typeof takeBack = takeBack,
+): Promise<void> {
+  const { id, kind, reverses, createdAt: at, note } = credit;
+  if (await draft.read(creditKey(id))) return;
+  draft.write(creditKey(id), true);
+  draft.books.inflowCount++;
+  const occasion: Occasion = { at, month, source: 'operator', note };
+  const heading = { ...occasion, type: 'credit', description: describeCredit(credit), credit } as const;
+  const cents = toCents(credit.amount, credit.currency);
+  if (cents < 0n) {
+    const description = `Used ${kind} credit that was taken back (${reverses ?? id})`;
+    const draws = await taken(draft, occasion, { id, kind, grantId: reverses, description }, -cents);
+    return post(draft, heading, transfersFrom(draws, SOURCE_OF[kind]));
+  }
+  const grant = newGrant(draft.books, id, kind);
+  post(draft, heading, [{ debit: SOURCE_OF[kind], credit: ofGrant(grant), cents }]);
+  if (reverses) await withdrawTakeBack(draft, occasion, reverses, grant);
+}
+
+/** Reversing a negative credit restores all that it took. What no invoice has asked for yet is then no longer asked for. */
+async function withdrawTakeBack(draft: Draft, occasion: Occasion, id: string, restored: Grant): Promise<void> {
+  const taken = (await takeBacksIn(draft)).find((each) => each.id === id);
+  if (!taken) return;
+  if (taken.invoice === null && taken.cents > 0n) {
+    const description = `The used credit that ${id} took back no longer goes on the next invoice`;
+    const month = laterMonth(taken.month, occasion.month);
+    post(draft, { ...occasion, month, type: 'credit_applied', description }, [
+      { debit: ofGrant(restored), credit: { account: 'unbilled', creditId: id }, cents: taken.cents },
+    ]);
+  }
+  taken.cents = 0n;
+}
+
+function paidForGrants({ grants }: Books): LiveGrant[] {
+  return grants.filter(({ grant, left }) => grant.kind === 'prepaid' && !grant.isUnpaid && left > 0n);
+}
+
+/** Only prepaid credit that has been paid for can be paid out. */
+export function mostToPayOut(books: Books): Cents {
+  return sumOfDraws(drawsFrom(paidForGrants(books), least(creditOf(books).prepaid, spendableCredit(books))));
+}
+
+/** `cents` must be no more than `mostToPayOut` gives. */
+export function payOut(draft: Draft, id: string, cents: Cents, occasion: Occasion): void {
+  const draws = drawsFrom(paidForGrants(draft.books).reverse(), cents);
+  const description = `Pays ${moneyText(cents, draft.currency)} of prepaid credit back (${id})`;
+  post(draft, { ...occasion, type: 'payout', description }, transfersFrom(draws, SOURCE_OF.prepaid));
+}

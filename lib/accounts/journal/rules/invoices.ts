@@ -1,0 +1,118 @@
+/* Posting charges, issuing the invoice that lists them, and closing a month. */
+import { type Cents, least, positive } from '../../../core/money/money.ts';
+import { boundsOf, type Month } from '../../../core/months.ts';
+import { SECOND_MS } from '../../../core/time.ts';
+import { type Books, spendableCredit } from '../books.ts';
+import { invoiceId } from '../closed-invoices.ts';
+import { type Draft, ofGrant, ofInvoice, post, type Side, signedTransfer } from '../draft.ts';
+import { type Draw, type Occasion, type Standing, standingKey } from '../standing.ts';
+import { drawsFrom, SOURCE_OF, sumOfDraws, transfersFrom } from './credit.ts';
+
+export const UNBILLED: Side = { account: 'unbilled' };
+
+/** Something that billing does for a month. Once the month is over, it is dated at the month's last second. */
+export function occasionIn({ now }: Draft, month: Month): Occasion {
+  return { at: Math.min(now, (boundsOf(month)[1] - 1) * SECOND_MS), month, source: null, note: null };
+}
+
+function figuresOf({ openMonths }: Books, month: Month): Books['openMonths'][Month] {
+  openMonths[month] ??= { posted: 0n, invoiced: 0n };
+  return openMonths[month];
+}
+
+/** Brings the charges that are posted in an open month to `total`. */
+export function postCharges(draft: Draft, month: Month, total: Cents): void {
+  const { books } = draft;
+  const cents = total - (books.openMonths[month]?.posted ?? 0n);
+  if (cents === 0n) return;
+  figuresOf(books, month).posted = total;
+  books.chargesPosted += cents;
+  post(draft, { ...occasionIn(draft, month), type: 'charges', description: `Charges of ${month}` }, [
+    signedTransfer(UNBILLED, { account: 'revenue' }, cents),
+  ]);
+}
+
+export interface Issued extends Pick<Standing, 'month' | 'dueAt' | 'projectId' | 'predatesJournal'> {
+  /** The sum of its lines that are charges. */
+  charges: Cents;
+}
+
+/** Gives the next number to an invoice or a credit note. Nothing is due on it until its entry is posted. */
+export function newStanding(draft: Draft, { charges, ...issued }: Issued, total: Cents, draws: Draw[]): Standing {
+  const { books } = draft;
+  const number = ++books.invoiceCount;
+  figuresOf(books, issued.month).invoiced += charges;
+  const standing: Standing = {
+    ...issued,
+    number,
+    total,
+    due: 0n,
+    writtenOff: 0n,
+    writtenOffIn: null,
+    isVoid: false,
+    payments: [],
+    overpaid: 0n,
+    draws,
+    paidFromCredit: 0n,
+    creditNotes: [],
+    changeCount: 0,
+    lastChange: null,
+    undoneIn: null,
+    reissues: [],
+  };
+  draft.write(standingKey(number), standing);
+  draft.notices.push({ number });
+  return standing;
+}
+
+/** The credit that pays an invoice of this subtotal. */
+export function drawsFor(books: Books, subtotal: Cents): Draw[] {
+  return drawsFrom(books.grants, least(subtotal, spendableCredit(books)));
+}
+
+/** Issues an invoice whose subtotal is not negative. What `draws` do not pay of it is due. */
+export function issueInvoice(draft: Draft, issued: Issued, subtotal: Cents, draws: Draw[]): Standing {
+  const total = subtotal - sumOfDraws(draws);
+  const standing = newStanding(draft, issued, total, draws);
+  const description = `Invoice ${invoiceId({ ...draft, ...standing })} for ${issued.month}`;
+  post(draft, { ...occasionIn(draft, issued.month), type: 'invoice', description, about: standing }, [
+    { debit: ofInvoice('receivable', standing), credit: UNBILLED, cents: total },
+    ...transfersFrom(draws, UNBILLED),
+  ]);
+  return standing;
+}
+
+/**
+ * A month's invoice may draw on credit that came after the month's end. The part that it draws is booked in that month
+ * and taken out of the later one, so that neither month shows credit that it did not have.
+ */
+export function advanceCredit(draft: Draft, month: Month, draws: readonly Draw[]): void {
+  for (const { grant, cents: drawn } of draws) {
+    const live = draft.books.grants.find((each) => each.grant.id === grant.id);
+    const later = Object.entries(live?.changes ?? {}).filter(([each]) => each > month);
+    let lacking = positive(drawn - later.reduce((left, [, added]) => left - added, live?.left ?? 0n));
+    for (const [from, added] of later.sort(([a], [b]) => (a < b ? -1 : 1))) {
+      const cents = least(lacking, positive(added));
+      if (cents === 0n) continue;
+      lacking -= cents;
+      const heading = {
+        type: 'credit_advanced',
+        description: `The part of ${grant.id} that came in ${from}, and that the invoice for ${month} drew`,
+      } as const;
+      const [source, credit] = [SOURCE_OF[grant.kind], ofGrant(grant)];
+      post(draft, { ...occasionIn(draft, month), ...heading }, [{ debit: source, credit, cents }]);
+      post(draft, { ...occasionIn(draft, from), ...heading }, [{ debit: credit, credit: source, cents }]);
+    }
+  }
+}
+
+/** A month's charges are in the end those that its invoices list. Any that missed them are posted in a later month. */
+export function closeBooks(draft: Draft, month: Month): void {
+  const { books } = draft;
+  postCharges(draft, month, books.openMonths[month]?.invoiced ?? 0n);
+  const stillOpen = <Figure>(byMonth: Record<Month, Figure>): Record<Month, Figure> =>
+    Object.fromEntries(Object.entries(byMonth).filter(([each]) => each > month));
+  books.closedThrough = month;
+  books.openMonths = stillOpen(books.openMonths);
+  for (const live of books.grants) live.changes = stillOpen(live.changes);
+}

@@ -1,0 +1,183 @@
+/* Paying an invoice, writing it off, and undoing either. */
+
+import { type Cents, least } from '../../../core/money/money.ts';
+import type { Month } from '../../../core/months.ts';
+import { laterMonth } from '../../../core/months.ts';
+import { moneyText } from '../../../core/wording.ts';
+import { type Books, creditOf, type Grant, spendableCredit } from '../books.ts';
+import { invoiceId } from '../closed-invoices.ts';
+import { type Draft, noteChange, occasionNow, ofGrant, ofInvoice, post, standingIn, type Transfer } from '../draft.ts';
+import type { EntryType } from '../entries.ts';
+import type { Draw, Occasion, Payment, Standing } from '../standing.ts';
+import { drawsFrom, newGrant, SOURCE_OF, sumOfDraws, takeBack, transfersFrom } from './credit.ts';
+
+const CASH = SOURCE_OF.prepaid;
+
+function idOf({ customerId }: Draft, { number }: Standing): string {
+  return invoiceId({ customerId, number });
+}
+
+function change(
+  draft: Draft,
+  about: Standing,
+  occasion: Occasion,
+  [type, description]: [EntryType, string],
+  transfers: Transfer[],
+): void {
+  post(draft, { ...occasion, type, description, about }, transfers);
+  noteChange(draft, about, occasion);
+}
+
+function bookedFrom(month: Month | null, occasion: Occasion): Occasion {
+  return { ...occasion, month: laterMonth(month, occasion.month) };
+}
+
+/**
+ * Something is never undone in a month before its own. If it is undone in a later month, whatever replaces it must be
+ * booked there too, or the months in between would show both.
+ */
+function undoing(standing: Standing, doneIn: Month | null, given: Occasion): Occasion {
+  const occasion = bookedFrom(doneIn, given);
+  if (occasion.month !== doneIn) standing.undoneIn = laterMonth(standing.undoneIn, occasion.month);
+  return occasion;
+}
+
+/** The prepaid credit that payments of this invoice have become. */
+export function overpaymentOf(draft: Draft, standing: Standing): Grant {
+  return newGrant(draft.books, `${idOf(draft, standing)}!paid`, 'prepaid');
+}
+
+/** Records a payment, whole or in part. More than is due becomes prepaid credit. */
+export function pay(draft: Draft, standing: Standing, id: string, cents: Cents, given: Occasion): void {
+  const occasion = bookedFrom(standing.undoneIn, given);
+  const applied = least(cents, standing.due);
+  draft.books.inflowCount++;
+  standing.payments.push({ ...occasion, id, cents, reversed: 0n, reversedAt: null });
+  standing.overpaid += cents - applied;
+  const description = `Payment of ${moneyText(cents, draft.currency)} on ${idOf(draft, standing)}`;
+  change(
+    draft,
+    standing,
+    occasion,
+    ['payment', description],
+    [
+      { debit: CASH, credit: ofInvoice('receivable', standing), cents: applied },
+      { debit: CASH, credit: ofGrant(overpaymentOf(draft, standing)), cents: cents - applied },
+    ],
+  );
+}
+
+/**
+ * Takes a payment back: by default, all that is left of it. Any prepaid credit that the invoice's payments have become
+ * goes first, since that credit has lost its source. The rest is due again.
+ */
+export async function reversePayment(
+  draft: Draft,
+  standing: Standing,
+  payment: Payment,
+  given: Occasion,
+  cents = payment.cents - payment.reversed,
+): Promise<void> {
+  if (cents === 0n) return;
+  const occasion = undoing(standing, payment.month, given);
+  const invoice = idOf(draft, standing);
+  const ofCredit = least(cents, standing.overpaid);
+  payment.reversed += cents;
+  payment.reversedAt = occasion.at;
+  standing.overpaid -= ofCredit;
+  const asked = {
+    id: `${invoice}!reversal-${standing.changeCount + 1}`,
+    kind: 'prepaid',
+    grantId: overpaymentOf(draft, standing).id,
+    description: `Used prepaid credit from a payment on ${invoice} that was reversed`,
+  } as const;
+  const draws = await takeBack(draft, occasion, asked, ofCredit);
+  const description = `Reverses ${moneyText(cents, draft.currency)} that was paid on ${invoice}`;
+  change(
+    draft,
+    standing,
+    occasion,
+    ['payment_reversal', description],
+    [
+      ...transfersFrom(draws, CASH),
+      { debit: ofInvoice('receivable', standing), credit: CASH, cents: cents - ofCredit },
+    ],
+  );
+}
+
+/** Writes off a part of what is due. */
+export function writeOff(draft: Draft, standing: Standing, cents: Cents, given: Occasion): void {
+  const occasion = bookedFrom(standing.undoneIn, given);
+  standing.writtenOffIn = laterMonth(standing.writtenOffIn, occasion.month);
+  const description = `Writes off ${moneyText(cents, draft.currency)} of ${idOf(draft, standing)}`;
+  change(
+    draft,
+    standing,
+    occasion,
+    ['write_off', description],
+    [{ debit: ofInvoice('written_off', standing), credit: ofInvoice('receivable', standing), cents }],
+  );
+}
+
+/** Writes off all that is due. An invoice on which nothing is due stays as it is. */
+export function voidInvoice(draft: Draft, standing: Standing, occasion: Occasion): void {
+  if (standing.due === 0n) return;
+  standing.isVoid = true;
+  writeOff(draft, standing, standing.due, occasion);
+}
+
+export function undoWriteOff(draft: Draft, standing: Standing, occasion: Occasion): void {
+  const cents = standing.writtenOff;
+  if (!standing.isVoid && cents === 0n) return;
+  standing.isVoid = false;
+  if (cents === 0n) {
+    // A credit note has cancelled what was written off, so no money moves.
+    noteChange(draft, standing, occasion);
+    return;
+  }
+  const description = `Undoes the write-off of ${moneyText(cents, draft.currency)} of ${idOf(draft, standing)}`;
+  change(
+    draft,
+    standing,
+    undoing(standing, standing.writtenOffIn, occasion),
+    ['write_off_reversal', description],
+    [{ debit: ofInvoice('receivable', standing), credit: ofInvoice('written_off', standing), cents }],
+  );
+}
+
+/** No id that an operator chooses has a `!`. */
+export const MARKED = 'marked!';
+
+/** `void` writes off what is due. `paid` undoes any write-off and pays all that is due. `open` undoes the write-off and the payments. */
+export async function markInvoice(
+  draft: Draft,
+  standing: Standing,
+  status: 'open' | 'paid' | 'void',
+  occasion: Occasion,
+): Promise<void> {
+  if (status === 'void') return voidInvoice(draft, standing, occasion);
+  undoWriteOff(draft, standing, occasion);
+  if (status === 'open')
+    for (const payment of standing.payments) await reversePayment(draft, standing, payment, occasion);
+  else if (standing.due > 0n) pay(draft, standing, MARKED + (standing.payments.length + 1), standing.due, occasion);
+}
+
+function prepaidDraws(books: Books, wanted: Cents): Draw[] {
+  const most = least(creditOf(books).prepaid, spendableCredit(books));
+  const prepaid = books.grants.filter(({ grant }) => grant.kind === 'prepaid');
+  return drawsFrom(prepaid, least(wanted, most));
+}
+
+/** Pays the customer's unpaid invoices from its prepaid credit, the oldest invoice first. */
+export async function payDueFromCredit(draft: Draft): Promise<void> {
+  for (const { number, due } of draft.books.unpaid.filter(({ predatesJournal }) => !predatesJournal)) {
+    const draws = prepaidDraws(draft.books, due);
+    if (draws.length === 0) return;
+    const standing = await standingIn(draft, number);
+    standing.draws.push(...draws);
+    standing.paidFromCredit += sumOfDraws(draws);
+    const description = `Prepaid credit pays ${moneyText(sumOfDraws(draws), draft.currency)} of ${idOf(draft, standing)}`;
+    const transfers = transfersFrom(draws, ofInvoice('receivable', standing));
+    change(draft, standing, occasionNow(draft), ['credit_applied', description], transfers);
+  }
+}

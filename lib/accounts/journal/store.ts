@@ -1,0 +1,106 @@
+/*
+ * A customer's journal in the table. Each commit is one item that never changes, and writing the next number if it is
+ * absent is the commit. A commit's records are then filed under their own keys, at the latest by whoever makes the next.
+ */
+import { amendDocument, dataOf, documentItem, readDocument } from '../../platform/table/documents.ts';
+import { LAST, padded } from '../../platform/table/sort-keys.ts';
+import { firstItems, type Item, itemsOf, type Key, type Table } from '../../platform/table/table.ts';
+import { mapToTheirEnd } from '../../platform/to-their-end.ts';
+import type { Commit } from './entries.ts';
+
+const COMMITS = 'commit#';
+const RECORDS = 'record#';
+const FILED_AT_ONCE = 16;
+
+/** A record as a commit left it. */
+export interface Filed<Data = unknown> {
+  commit: number;
+  data: Data;
+}
+
+export function journalKey(customerId: string, sk: string): Key {
+  return { pk: `journal#${customerId}`, sk };
+}
+
+function commitKey(customerId: string, number: number): Key {
+  return journalKey(customerId, COMMITS + padded(number, 9));
+}
+
+/** JSON has no big integers, so an amount is stored as `{"$cents": "1234"}`. */
+function packed(data: unknown): unknown {
+  return JSON.parse(
+    JSON.stringify(data, (_, value) => (typeof value === 'bigint' ? { $cents: String(value) } : value)),
+  );
+}
+
+function unpacked<Data>(data: unknown): Data {
+  return JSON.parse(JSON.stringify(data), (_, value) => (value?.$cents === undefined ? value : BigInt(value.$cents)));
+}
+
+function commitIn(item: Item): Commit {
+  return unpacked(dataOf(item));
+}
+
+export async function lastCommit(table: Table, customerId: string): Promise<Commit | undefined> {
+  const { pk: partition, sk } = commitKey(customerId, 1);
+  const [item] = await firstItems(table, { partition, between: [sk, COMMITS + LAST], descending: true }, 1);
+  return item && commitIn(item);
+}
+
+/** The commits from the one numbered `first` up to `head`, oldest first. */
+export async function* commitsFrom(
+  table: Table,
+  customerId: string,
+  first: number,
+  head: Commit,
+  pageSize = 100,
+): AsyncGenerator<Commit> {
+  const [from, to] = [commitKey(customerId, Math.max(first, 1)), commitKey(customerId, head.number - 1)];
+  if (first < head.number && head.number > 1)
+    for await (const item of itemsOf(table, { partition: from.pk, between: [from.sk, to.sk], pageSize }))
+      yield commitIn(item);
+  if (first <= head.number) yield head;
+}
+
+/** False if another commit has that number. The commit before it must have been filed. */
+export function storeCommit(table: Table, customerId: string, commit: Commit): Promise<boolean> {
+  return table.put(documentItem(commitKey(customerId, commit.number), packed(commit)), 'absent');
+}
+
+/** Copies a commit's records to their own items, unless a later commit's are there. Idempotent. */
+export async function fileRecords(table: Table, customerId: string, { number, records }: Commit): Promise<void> {
+  const file = ([key, data]: [string, unknown]): Promise<unknown> =>
+    amendDocument<Filed>(table, journalKey(customerId, RECORDS + key), (filed) =>
+      filed && filed.commit >= number ? undefined : { commit: number, data: packed(data) },
+    );
+  await mapToTheirEnd(Object.entries(records), file, { concurrency: FILED_AT_ONCE });
+}
+
+/** A record as of `head`, or as a later commit has left it. */
+export async function recordAt<Data>(
+  table: Table,
+  customerId: string,
+  head: Commit,
+  key: string,
+): Promise<Filed<Data> | undefined> {
+  if (key in head.records) return { commit: head.number, data: structuredClone(head.records[key]) as Data };
+  if (head.number === 0) return undefined;
+  const filed = await readDocument<Filed>(table, journalKey(customerId, RECORDS + key));
+  return filed && unpacked(filed.data);
+}
+
+/** The records whose keys begin with `prefix`, as of `head`, from the highest key down. They must be ones that never change. */
+export async function* recordsUnder<Data>(
+  table: Table,
+  customerId: string,
+  head: Commit,
+  prefix: string,
+): AsyncGenerator<Data> {
+  for (const key of Object.keys(head.records).sort().reverse())
+    if (key.startsWith(prefix)) yield head.records[key] as Data;
+  const { pk: partition, sk } = journalKey(customerId, RECORDS + prefix);
+  for await (const item of itemsOf(table, { partition, between: [sk, sk + LAST], descending: true, pageSize: 25 })) {
+    const { commit, data } = unpacked<Filed<Data>>(dataOf(item));
+    if (commit < head.number) yield data;
+  }
+}

@@ -1,0 +1,93 @@
+/* The routes about what a whole customer owes, or is paid back. */
+import pMap from 'p-map';
+import * as z from 'zod';
+import { idSchema } from '../../core/events/fields.ts';
+import { formatCents, toCents } from '../../core/money/money.ts';
+import { wholeSeconds } from '../../core/time.ts';
+import { moneyText } from '../../core/wording.ts';
+import { findCustomer } from '../../customers/customers.ts';
+import { ownCustomer, payerFilter, scopeFields } from '../../customers/scope.ts';
+import { ApiError, badParameter, notFound } from '../../platform/http/errors.ts';
+import { amountIn } from '../../platform/http/fields.ts';
+import { badCursor, listOf, paging } from '../../platform/http/lists.ts';
+import { type Route, route } from '../../platform/http/route.ts';
+import { textSchema } from '../invoices/schemas.ts';
+import { type Draft, occasionNow } from '../journal/draft.ts';
+import { append } from '../journal/journal.ts';
+import { mostToPayOut, payOut } from '../journal/rules/credit.ts';
+import { agingOf, debtors, receivableOf } from './aging.ts';
+import { type Payout, paidAmountSchema, payoutSchema, receivablesSchema } from './schemas.ts';
+
+/** Posts a payout once for its id, and gives it as it was first posted. */
+async function enterPayout(
+  draft: Draft,
+  { id, amount, note }: Pick<Payout, 'id' | 'amount' | 'note'>,
+): Promise<Payout> {
+  const { customerId, currency, books, now } = draft;
+  const earlier = await draft.read<Payout>(`payout#${id}`);
+  if (earlier && (earlier.amount !== amount || earlier.note !== note))
+    throw new ApiError(409, 'payout_conflict', `Payout ${id} exists with another amount or note. Use a new id.`, 'id');
+  if (earlier) return earlier;
+  const [cents, most] = [toCents(amount, currency), mostToPayOut(books)];
+  if (cents > most) {
+    const has = `${customerId} has ${moneyText(most, currency)} of prepaid credit that it has paid for, and only that can be paid out`;
+    throw badParameter('amount', `amount ("${formatCents(cents, currency)}") is too much. ${has}.`);
+  }
+  payOut(draft, id, cents, { ...occasionNow(draft), source: 'operator', note });
+  const payout: Payout = {
+    object: 'billing.payout',
+    id,
+    customer_id: customerId,
+    amount,
+    currency,
+    note,
+    created_at: wholeSeconds(now),
+  };
+  draft.write(`payout#${id}`, payout);
+  return payout;
+}
+
+export const customerPaymentRoutes: Route[] = [
+  route({
+    method: 'POST',
+    path: '/billing/customers/{id}/payouts',
+    summary: 'Record that prepaid credit was paid back in cash. Once for each id',
+    access: 'operator',
+    body: z.strictObject({
+      id: idSchema,
+      amount: paidAmountSchema,
+      note: textSchema.describe('The customer can read it'),
+    }),
+    response: payoutSchema,
+    async handle(request) {
+      const { services, body } = request;
+      const customerId = await ownCustomer(request);
+      if (!(await findCustomer(services.table, customerId))) throw notFound('customer', customerId);
+      const amount = amountIn(body.amount, services.book.currency, 'amount');
+      return append(services, customerId, (draft) => enterPayout(draft, { ...body, amount }));
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/receivables',
+    summary: 'Who owes what, and for how long, by customer',
+    access: 'customer',
+    query: z.strictObject({ ...paging, ...scopeFields }),
+    response: receivablesSchema,
+    async handle(request) {
+      const { services, query } = request;
+      const { currency } = services.book;
+      const customerId = await payerFilter(request, query);
+      // The cursor's customer may have paid since, so it need not be on the list.
+      const { after } = query;
+      if (after !== undefined && !((customerId ?? after) === after && (await findCustomer(services.table, after))))
+        throw badCursor(after);
+      const all = await debtors(services, customerId);
+      const shown = all.filter(({ id }) => id > (after ?? '')).slice(0, query.limit + 1);
+      const page = await listOf(await pMap(shown, (debtor) => receivableOf(services, debtor)), query.limit);
+      const unpaid = all.flatMap((debtor) => debtor.unpaid);
+      return { ...page, currency, totals: agingOf(unpaid, services.now(), currency) };
+    },
+  }),
+];

@@ -1,0 +1,90 @@
+/* An operator's requests about one invoice's payment. Each is carried out once, however often it is sent. */
+
+import type { Cents } from '../../core/money/money.ts';
+import { moneyText } from '../../core/wording.ts';
+import { ApiError, badParameter, notFound } from '../../platform/http/errors.ts';
+import { monthFor, openMonthFrom } from '../journal/books.ts';
+import type { Draft } from '../journal/draft.ts';
+import { MARKED, markInvoice, pay, reversePayment } from '../journal/rules/payments.ts';
+import { type Occasion, type Standing, statusOf } from '../journal/standing.ts';
+import { dayAt, daysOf } from '../ledger/days.ts';
+
+export interface Asked {
+  /** A UTC day. */
+  date?: string | undefined;
+  note?: string | undefined;
+}
+
+/** A date is stored as it was given, or refused. One in a closed month is booked in the first month that is open. */
+function occasionOf({ books, now }: Draft, { month }: Standing, { date, note }: Asked): Occasion {
+  if (date && date > dayAt(now)) throw badParameter('date', `date ("${date}") is in the future.`);
+  if (date && date <= daysOf(month).to)
+    throw badParameter('date', `date ("${date}") must be after the invoice's month, ${month}.`);
+  const at = date ? Date.parse(date) : now;
+  return { at, month: monthFor(books, at), source: 'operator', note: note ?? null };
+}
+
+export function recordPayment(draft: Draft, standing: Standing, asked: Asked & { id: string; cents: Cents }): void {
+  const { id, cents, date } = asked;
+  const occasion = occasionOf(draft, standing, asked);
+  const earlier = standing.payments.find((payment) => payment.id === id);
+  if (!earlier) pay(draft, standing, id, cents, occasion);
+  else if (earlier.cents !== cents || (date && date !== dayAt(earlier.at)) || earlier.note !== occasion.note) {
+    const had = `Payment ${id} was recorded as ${moneyText(earlier.cents, draft.currency)} on ${dayAt(earlier.at)}, and this request differs from it.`;
+    throw new ApiError(409, 'payment_conflict', `${had} To correct it, reverse it and record it under a new id.`, 'id');
+  }
+}
+
+export async function reverseRecorded(draft: Draft, standing: Standing, id: string, asked: Asked): Promise<void> {
+  const payment = standing.payments.find((each) => each.id === id);
+  if (!payment) throw notFound('payment', id);
+  const { date } = asked;
+  const occasion = occasionOf(draft, standing, asked);
+  if (date && date < dayAt(payment.at))
+    throw badParameter('date', `date ("${date}") is before the payment's own, ${dayAt(payment.at)}.`);
+  if (payment.reversed < payment.cents) return reversePayment(draft, standing, payment, occasion);
+  const day = dayAt(payment.reversedAt ?? 0);
+  if (date && date !== day) throw dateNotStored(date, `Payment ${id} was reversed on ${day} already.`);
+}
+
+/** Gives a warning where the invoice cannot be given that status. */
+export async function mark(
+  draft: Draft,
+  standing: Standing,
+  asked: Asked & { status: 'open' | 'paid' | 'void' },
+): Promise<string | undefined> {
+  const { status, date } = asked;
+  const occasion = occasionOf(draft, standing, asked);
+  const { changeCount, lastChange } = standing;
+  await markInvoice(draft, standing, status, occasion);
+  const isUnchanged = standing.changeCount === changeCount;
+  const known = [...standing.payments.filter(({ cents, reversed }) => reversed < cents), lastChange ?? []].flat();
+  if (isUnchanged && date && known.length > 0 && !known.some(({ at }) => dayAt(at) === date))
+    await correctDate(draft, standing, status, occasion);
+  const result = statusOf(standing);
+  if (result === status) return undefined;
+  const cure = status === 'void' && result === 'paid' ? ' To undo its payments, mark it open first.' : '';
+  return `Nothing is due on this invoice, so it is ${result}, and not ${status}.${cure}`;
+}
+
+/** Marking an invoice paid once more, with another date, moves the payment that the first marking made. */
+async function correctDate(draft: Draft, standing: Standing, status: string, occasion: Occasion): Promise<void> {
+  const [payment, ...others] = standing.payments.filter(({ cents, reversed }) => reversed < cents);
+  const isMovable = payment?.id.startsWith(MARKED) && payment.source === 'operator' && standing.overpaid === 0n;
+  if (status !== 'paid' || !payment || !isMovable || others.length > 0) {
+    const cure = status === 'open' ? '' : ' To give it another date, mark it open first.';
+    throw dateNotStored(dayAt(occasion.at), `The invoice is ${statusOf(standing)} already.${cure}`);
+  }
+  const undone = {
+    ...occasion,
+    at: payment.at,
+    month: openMonthFrom(draft.books, payment.month),
+    note: 'Its date was corrected',
+  };
+  await reversePayment(draft, standing, payment, undone);
+  await markInvoice(draft, standing, 'paid', { ...occasion, note: occasion.note ?? payment.note });
+}
+
+function dateNotStored(date: string, reason: string): ApiError {
+  return new ApiError(409, 'date_not_stored', `date ("${date}") cannot be stored. ${reason}`, 'date');
+}

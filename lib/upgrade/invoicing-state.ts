@@ -1,0 +1,46 @@
+import type { InvoicingState } from '../accounts/ledger/invoicing-state.ts';
+import type { Month } from '../core/months.ts';
+import { type EarlierInvoice, INVOICE_UPGRADES } from './invoices.ts';
+
+/** What an earlier format kept in a customer's invoicing state, and that its journal is opened with. */
+export interface BeforeJournal {
+  latest: EarlierInvoice | null;
+  /** `latest` has yet to be filed, and sent to Stripe and webhooks. */
+  unfiled: boolean;
+  /** The state has been stored in today's format, so the earlier version can no longer close a month. */
+  isSealed?: true;
+}
+
+interface Format1State extends Pick<InvoicingState, 'knownSince' | 'closedThrough'> {
+  looks: number;
+  unbilled: Record<Month, { look: number | null }>;
+  latest: Parameters<(typeof INVOICE_UPGRADES)[1]>[0] | null;
+  unfiled: boolean;
+}
+
+interface Format2State extends Omit<InvoicingState, 'unbilled'> {
+  unbilled: Record<Month, { generation: number | null }>;
+  latest: Parameters<(typeof INVOICE_UPGRADES)[2]>[0] | null;
+  unfiled: boolean;
+}
+
+function upgradeFormat1State({ looks, unbilled, latest, unfiled, ...state }: Format1State): InvoicingState {
+  return {
+    ...state,
+    statedThrough: null,
+    generation: looks,
+    unbilled: Object.fromEntries(Object.entries(unbilled).map(([month, { look }]) => [month, look])),
+    hasTotals: false,
+    beforeJournal: { latest: latest && INVOICE_UPGRADES[1](latest), unfiled },
+  };
+}
+
+function upgradeFormat2State({ unbilled, latest, unfiled, ...state }: Format2State): InvoicingState {
+  return {
+    ...state,
+    unbilled: Object.fromEntries(Object.entries(unbilled).map(([month, { generation }]) => [month, generation])),
+    beforeJournal: { latest: latest && INVOICE_UPGRADES[2](latest), unfiled },
+  };
+}
+
+export const STATE_UPGRADES = { 1: upgradeFormat1State, 2: upgradeFormat2State };

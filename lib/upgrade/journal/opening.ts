@@ -1,0 +1,97 @@
+/* Opens a customer's journal with what an earlier version stored. Any number of functions may do so at once. */
+import { type Books, EMPTY_BOOKS } from '../../accounts/journal/books.ts';
+import type { Draft } from '../../accounts/journal/draft.ts';
+import type { Commit } from '../../accounts/journal/entries.ts';
+import { amendFollowed } from '../../accounts/journal/followed.ts';
+import { beginDraft } from '../../accounts/journal/next-commit.ts';
+import { closeBooks } from '../../accounts/journal/rules/invoices.ts';
+import { fileRecords, lastCommit, storeCommit } from '../../accounts/journal/store.ts';
+import { amendInvoicingState, type InvoicingState } from '../../accounts/ledger/invoicing-state.ts';
+import type { Services } from '../../platform/services.ts';
+import type { BeforeJournal } from '../invoicing-state.ts';
+import { type Happening, historyOf } from './history.ts';
+import { readStoredMoney, type StoredMoney, sealStoredMoney } from './stored-money.ts';
+
+const HAPPENINGS_IN_A_COMMIT = 25;
+
+type Unopened = InvoicingState & { beforeJournal: BeforeJournal };
+
+/** Storing the state in today's format also makes reconciliation due, which then opens the journal. */
+async function sealedState(services: Services, customerId: string): Promise<Unopened | undefined> {
+  const state = await amendInvoicingState(services, customerId, ({ beforeJournal, ...rest }) =>
+    typeof beforeJournal === 'object' && !beforeJournal.isSealed
+      ? { ...rest, beforeJournal: { ...beforeJournal, isSealed: true } }
+      : undefined,
+  );
+  const { beforeJournal } = state;
+  return typeof beforeJournal === 'object' ? { ...state, beforeJournal } : undefined;
+}
+
+/** The same commits for whoever works them out, so an opening that stopped half way can be finished by another. */
+async function openingCommits(
+  { book: { currency } }: Services,
+  customerId: string,
+  { closedThrough, statedThrough, beforeJournal }: Unopened,
+  money: StoredMoney,
+): Promise<Commit[]> {
+  const commits: Commit[] = [];
+  const records = new Map<string, unknown>();
+  async function commit(work: (draft: Draft) => Promise<void> | void): Promise<Commit> {
+    const unchanged: Commit = { number: commits.length, entries: [], books: EMPTY_BOOKS, records: {}, notices: [] };
+    const head = commits.at(-1) ?? unchanged;
+    const { draft, finish } = beginDraft({ customerId, currency, now: 0 }, head, async (key) => records.get(key));
+    await work(draft);
+    const made = finish() ?? { ...unchanged, number: head.number + 1, books: head.books };
+    for (const [key, data] of Object.entries(made.records)) records.set(key, data);
+    commits.push(made);
+    return made;
+  }
+
+  // A webhook shows an invoice as its commit left it, so whatever has yet to be announced ends a commit.
+  const groups: Happening[][] = [];
+  for (const happening of historyOf(money, statedThrough, beforeJournal.unfiled)) {
+    const group = groups.at(-1);
+    if (group && group.length < HAPPENINGS_IN_A_COMMIT && !group.at(-1)?.isNews) group.push(happening);
+    else groups.push([happening]);
+  }
+  for (const group of groups) {
+    const made = await commit(async (draft) => {
+      for (const { at, isNews, enter } of group) {
+        draft.now = at;
+        await enter(draft);
+        if (!isNews) draft.notices = [];
+      }
+    });
+    made.isOpening = true;
+  }
+  await commit((draft) => {
+    if (closedThrough) closeBooks(draft, closedThrough);
+  });
+  return commits;
+}
+
+export async function openJournal(services: Services, customerId: string): Promise<void> {
+  const { table } = services;
+  const state = await sealedState(services, customerId);
+  if (!state) return;
+  await sealStoredMoney(table, customerId);
+  const money = await readStoredMoney(table, customerId, state.beforeJournal);
+  const stored = await lastCommit(table, customerId);
+  if (stored && !stored.isOpening) return;
+  const commits = await openingCommits(services, customerId, state, money);
+  const overdue = money.receivables.unpaid.flatMap(({ number, isKnownOverdue }) => (isKnownOverdue ? [number] : []));
+  await amendFollowed(table, customerId, (followed) =>
+    followed.awaited === 0 ? { ...followed, awaited: commits.length, overdue } : undefined,
+  );
+  for (const commit of commits.slice(Math.max((stored?.number ?? 0) - 1, 0))) {
+    await storeCommit(table, customerId, commit);
+    await fileRecords(table, customerId, commit);
+  }
+}
+
+/** The balances that the journal will open with. Undefined if it has been opened meanwhile. */
+export async function booksBeforeOpening(services: Services, customerId: string): Promise<Books | undefined> {
+  const state = await sealedState(services, customerId);
+  const money = state && (await readStoredMoney(services.table, customerId, state.beforeJournal));
+  return state && money && (await openingCommits(services, customerId, state, money)).at(-1)?.books;
+}

@@ -1,0 +1,108 @@
+/* The four places in which formats 1 and 2 kept a customer's money: credits, invoices, payments and statements. */
+import { customerInvoices } from '../../accounts/journal/closed-invoices.ts';
+import type { Credit } from '../../accounts/journal/entries.ts';
+import { invoicingPartition } from '../../accounts/ledger/invoicing-state.ts';
+import type { Month } from '../../core/months.ts';
+import { amendDocument, dataOf, documentItem, readDocument } from '../../platform/table/documents.ts';
+import { RACED, untilWritten } from '../../platform/table/races.ts';
+import { LAST, padded, startingWith } from '../../platform/table/sort-keys.ts';
+import { FORMAT, firstItems, type Item, itemsOf, type Table } from '../../platform/table/table.ts';
+import { upgradeFormat1Credit } from '../credits.ts';
+import type { EarlierInvoice } from '../invoices.ts';
+import type { BeforeJournal } from '../invoicing-state.ts';
+
+/** One change of an invoice's payment status. `count` is its place among the customer's, from 1. */
+export interface PaymentChange {
+  count: number;
+  number: number;
+  status: 'open' | 'paid' | 'void';
+  source: 'operator' | 'stripe';
+  at: number;
+  note: string | null;
+}
+
+interface Receivables {
+  unpaid: { number: number; isKnownOverdue?: true }[];
+  /** It was copied to an item of its own only when the next was made. */
+  latest: PaymentChange | null;
+  /** How many changes have had their webhook queued. */
+  announced: number;
+  isSealed?: true;
+}
+
+/** The credits or the payment changes that the statements up to a month took: the first `through`, less `except`. */
+interface Taken {
+  through: number;
+  except: number[];
+}
+
+export interface Stated {
+  month: Month;
+  taken: Record<'credits' | 'payments', Taken>;
+}
+
+/** Each list is in its own order, oldest first. */
+export interface StoredMoney {
+  credits: Credit[];
+  invoices: EarlierInvoice[];
+  changes: PaymentChange[];
+  receivables: Receivables;
+  statements: Stated[];
+}
+
+const NO_RECEIVABLES: Receivables = { unpaid: [], latest: null, announced: 0 };
+
+function isEarlier({ format }: Item): boolean {
+  return Number(format) < FORMAT;
+}
+
+/**
+ * A function of the earlier version may still be running. It refuses an item in today's format, so one such item after its
+ * last credit, and its receivables in today's format, keep it from adding anything that the journal would lack.
+ */
+export async function sealStoredMoney(table: Table, customerId: string): Promise<void> {
+  const partition = `credits#${customerId}`;
+  await untilWritten(table, `The credit of ${customerId}`, async () => {
+    const [last] = await firstItems(table, { partition, between: ['0', LAST], descending: true }, 1);
+    const seal = documentItem({ pk: partition, sk: padded(Number(last?.sk ?? 0) + 1, 9) }, null);
+    return (last && !isEarlier(last)) || (await table.put(seal, 'absent')) || RACED;
+  });
+  await amendDocument<Receivables>(table, { pk: `payments#${customerId}`, sk: 'receivables' }, (stored) =>
+    stored?.isSealed ? undefined : { ...(stored ?? NO_RECEIVABLES), isSealed: true },
+  );
+}
+
+export async function readStoredMoney(
+  table: Table,
+  customerId: string,
+  { latest }: BeforeJournal,
+): Promise<StoredMoney> {
+  const earlierItems = async (partition: string, prefix: string): Promise<Item[]> =>
+    (await Array.fromAsync(itemsOf(table, { partition, between: [`${prefix}0`, startingWith(prefix)[1]] }))).filter(
+      isEarlier,
+    );
+  const payments = `payments#${customerId}`;
+  const receivables =
+    (await readDocument<Receivables>(table, { pk: payments, sk: 'receivables' }))?.data ?? NO_RECEIVABLES;
+  const [credits, changes, statements, filed] = await Promise.all([
+    earlierItems(`credits#${customerId}`, ''),
+    earlierItems(payments, 'payment#'),
+    earlierItems(invoicingPartition(customerId), 'statement#'),
+    latest && latest.number > 1 ? Array.fromAsync(customerInvoices(table, customerId, latest.number - 1, 100)) : [],
+  ]);
+  const creditIn = (item: Item): Credit => {
+    const { after: _, ...credit } = dataOf<Credit & { after?: unknown }>(item, { 1: upgradeFormat1Credit });
+    return credit;
+  };
+  const last = receivables.latest;
+  return {
+    credits: credits.map(creditIn),
+    invoices: [...(filed as EarlierInvoice[]).reverse(), ...(latest ? [latest] : [])],
+    changes: last ? [...changes.slice(0, last.count - 1).map((item) => dataOf<PaymentChange>(item)), last] : [],
+    receivables,
+    statements: statements.map((item) => ({
+      month: item.sk.slice('statement#'.length),
+      taken: dataOf<Stated>(item).taken,
+    })),
+  };
+}
