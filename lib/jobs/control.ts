@@ -8,6 +8,7 @@ import type { Services } from '../platform/services.ts';
 import type { Assessment, Occasion } from './assessment.ts';
 import type { Alert } from './budgets/alerts.ts';
 import { alertWebhook, passedBudget } from './budgets/alerts.ts';
+import { isMoving } from './budgets/moves.ts';
 import type { Ask, BudgetGrant } from './budgets/reservation.ts';
 import { askBudgets, jobLimitsOf } from './budgets/reservation.ts';
 import {
@@ -57,7 +58,9 @@ export async function control(
 
   const isBudgetsPause = isPending(asked, 'pause') && asked.pausedBy !== 'customer';
   // A price can be added at any time, and no budget hears of that.
-  const reconsiders = isBudgetsPause && (occasion.reconsiders === true || asked.pausedBy === 'no_price');
+  const mayBeLifted = isBudgetsPause && (occasion.reconsiders === true || asked.pausedBy === 'no_price');
+  // A job that is moving has not asked its new budgets yet.
+  const reconsiders = mayBeLifted && !isMoving(job);
   const ask = {
     ...intentOf(job, asked, { isResuming, reconsiders, stray }),
     pausedBy: pausedByOf(asked, log, billing.status),

@@ -10,6 +10,7 @@ import type { Settlement } from '../core/settlement/settlement.ts';
 import { SECOND_MS } from '../core/time.ts';
 import type { Services } from '../platform/services.ts';
 import type { Assessment, Occasion } from './assessment.ts';
+import { isMoving } from './budgets/moves.ts';
 import { isPending, resendAt } from './commands.ts';
 import type { Control } from './control.ts';
 import { asItems, billingFindings, silence } from './findings.ts';
@@ -64,12 +65,15 @@ export function nextRecord(services: Services, job: Assessment, control: Control
   if (settlement.gradersDue && !record.schedule.gradersDue) outbox.push({ kind: 'bill_graders' });
 
   const started = log.order.at(-1)?.started;
+  const { hasJustMoved: _, ...rest } = record;
   const next: JobRecord = {
-    ...record,
+    ...rest,
     ...material,
+    ...(isMoving(job) && { hasJustMoved: true }),
     intake: {
       watch,
-      ...nextQuiet(view, watch, grant),
+      // Until the job has joined its new pools, no budget has reserved anything for its next steps.
+      ...(isMoving(job) ? { quiet: null, lateUpTo: null } : nextQuiet(view, watch, grant)),
       hardware: started && { gpus: started.gpus, dimensions: started.dimensions },
     },
     noted: { ...record.noted, ...(!gradersDue && settlement.waiting.length === 0 && { changedSteps: [] }) },

@@ -3,6 +3,7 @@ import { RACED, untilWritten } from '../platform/table/races.ts';
 import { withDecisionsTied } from '../upgrade/earlier-decisions.ts';
 import type { Assessment, Occasion } from './assessment.ts';
 import { assess } from './assessment.ts';
+import { isMoving } from './budgets/moves.ts';
 import type { PoolId } from './budgets/pools.ts';
 import { rebalance } from './budgets/rebalance.ts';
 import type { Control } from './control.ts';
@@ -75,7 +76,9 @@ export async function settleAlone(services: Services, jobId: string, request: Se
     const reading = await readLog(table, before);
     const assessed = await assess(services, before, reading.log, request);
     const job = remedy ? await remedy(assessed) : assessed;
-    const controlled = await control(services, job, stored.version, { ...request, command, work });
+    // The answer to a command or to a stray worker depends on the job's budgets. So it waits until a move is committed.
+    const toAnswer = isMoving(job) ? { command: undefined, work: undefined } : { command, work };
+    const controlled = await control(services, job, stored.version, { ...request, ...toAnswer });
     const { record, change } = nextRecord(services, job, controlled, request);
     const outcome = (last: JobRecord): Settled => ({
       record: last,
@@ -84,7 +87,7 @@ export async function settleAlone(services: Services, jobId: string, request: Se
       isNewlyPaused,
       overcommitted: controlled.grant?.overcommitted ?? [],
     });
-    if (command) declined = controlled.declined;
+    if (toAnswer.command) declined = controlled.declined;
     // While much is on its way, the next late report would undo a snapshot. Reconciliation makes one for a job that is stuck.
     const keepSnapshot = async (): Promise<void> => {
       if (!record.intake.watch.scattered || request.by === 'reconcile') await saveSnapshot(table, before, reading);
@@ -107,7 +110,8 @@ export async function settleAlone(services: Services, jobId: string, request: Se
     const wasLong = passes === 1 && !record.intake.watch.scattered && countReports(reading.log) > LONG_READ_REPORTS;
     const mustLookAgain = change === 'material' || wasLong;
     if (!mustLookAgain) return outcome(record);
-    [amend, command, remedy, work] = [undefined, undefined, undefined, undefined];
+    [amend, remedy] = [undefined, undefined];
+    if (!isMoving(job)) [command, work] = [undefined, undefined];
     return { data: record, version: stored.version + 1 };
   }
 

@@ -5,6 +5,9 @@ import { earlierCheckpoint } from '../core/lineage/job-log.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import type { Mismatch } from '../core/settlement/mismatches.ts';
 import { mismatchesOf } from '../core/settlement/mismatches.ts';
+import { budgetMismatches, type WrongEntry, wrongEntriesOf } from '../jobs/budgets/entry-audit.ts';
+import { isMoving } from '../jobs/budgets/moves.ts';
+import { recountTotals } from '../jobs/budgets/pool-check.ts';
 import { asItems, billingFindings } from '../jobs/findings.ts';
 import { type JobView, viewJob, viewWholeJob } from '../jobs/read.ts';
 import { settle } from '../jobs/settle.ts';
@@ -22,29 +25,34 @@ export interface Audit {
   chargesMade: number;
 }
 
+interface Comparison {
+  mismatches: Mismatch[];
+  wrongEntries: WrongEntry[];
+}
+
 const LEDGER_READS_AT_ONCE = 8;
 
 /** Recomputes a job from its stored events alone, compares, and puts what it finds on the job's record. */
 export async function auditJob(services: Services, jobId: string): Promise<Audit> {
   const { table, metrics, log } = services;
   let chargesMade = 0;
-  let disputed: Mismatch[] | undefined;
+  let disputed: Comparison | undefined;
   return untilWritten(table, `Job ${jobId}`, async () => {
     const stored = await readRecord(table, jobId);
     if (!stored) throw new Error(`There is no job ${jobId} to audit.`);
     const record = withPart(stored.data, 'noted', { firstCheckpoint: await firstCheckpointOf(table, jobId) });
     const whole = record.schedule.check === 'done' ? await viewWholeJob(services, record) : undefined;
-    const mismatches = whole && (await mismatchesIn(table, whole));
+    const found = whole && !isMoving(whole) ? await compare(services, whole) : undefined;
 
     // An event that is still being taken in, or whose message was lost half way, looks like a mismatch. Settling
     // afresh from all the events mends those; only what is still wrong after that is one.
-    if (!whole || !mismatches || (mismatches.length > 0 && !isDeepStrictEqual(mismatches, disputed))) {
-      disputed = mismatches;
-      const amend = (current: JobRecord): JobRecord => rewound(current, BEFORE_ALL);
-      chargesMade += (await settle(services, jobId, { by: 'reconcile', amend })).chargesMade;
+    if (!whole || !found || (found.mismatches.length > 0 && !isDeepStrictEqual(found, disputed))) {
+      disputed = found;
+      chargesMade += await settleAfresh(services, jobId, found?.wrongEntries ?? []);
       return RACED;
     }
 
+    const { mismatches } = found;
     const warnings = billingFindings(whole.settlement, whole.billing, whole.log).filter(
       ({ kind }) => kind === 'suspect',
     );
@@ -66,14 +74,29 @@ export async function auditJob(services: Services, jobId: string): Promise<Audit
   });
 }
 
+/** Settles a job from all its events, which also writes its entries in pools again. Gives the number of charges that it made. */
+async function settleAfresh(services: Services, jobId: string, wrongEntries: readonly WrongEntry[]): Promise<number> {
+  // Replacing an entry takes its stored figures out of the pool's totals. If the entry was damaged, the totals never held those.
+  for (const { pool } of wrongEntries) await recountTotals(services, pool);
+  const amend = (current: JobRecord): JobRecord => rewound(current, BEFORE_ALL);
+  let { chargesMade } = await settle(services, jobId, { by: 'reconcile', amend });
+  for (const { pool } of wrongEntries.filter(({ isMisplaced }) => isMisplaced))
+    chargesMade += (await settle(services, jobId, { by: 'reconcile', recalledBy: pool })).chargesMade;
+  return chargesMade;
+}
+
 async function firstCheckpointOf(table: Table, jobId: string): Promise<Noted['firstCheckpoint']> {
   const saved = (await readCheckpoints(table, jobId)).map(({ attempt, step, time }) => ({ attempt, step, time }));
   return saved.reduce<Noted['firstCheckpoint']>(earlierCheckpoint, undefined);
 }
 
-async function mismatchesIn(table: Table, { record, settlement }: JobView): Promise<Mismatch[]> {
+async function compare(services: Services, job: JobView): Promise<Comparison> {
+  const { table } = services;
+  const { record, settlement } = job;
   const charges: Charge[] = [];
   for await (const charge of storedCharges(table, record.jobId)) charges.push(charge);
   const ledger = await pMap(charges, (charge) => postedCharge(table, charge), { concurrency: LEDGER_READS_AT_ONCE });
-  return mismatchesOf(record.state, settlement, charges, ledger);
+  const wrongEntries = await wrongEntriesOf(services, job, charges);
+  const mismatches = [...mismatchesOf(record.state, settlement, charges, ledger), ...budgetMismatches(wrongEntries)];
+  return { mismatches, wrongEntries };
 }

@@ -19,7 +19,7 @@ export const operationRoutes: Route[] = [
   route({
     method: 'POST',
     path: '/billing/jobs/{id}/audit',
-    summary: 'Recompute a job from its events, and compare with its record, its charges and the ledger',
+    summary: 'Recompute a job from its events, and compare with its record, its charges, the ledger and its budgets',
     access: 'operator',
     response: auditSchema,
     async handle(request) {

@@ -8,6 +8,7 @@ import { attentionItems } from '../../lib/operations/attention.ts';
 import { CUSTOMER, LIST } from '../support/platform/tariffs.ts';
 import { seeded } from '../support/random.ts';
 import { billOf } from './invariants.ts';
+import { moveJobsUnderBudgets } from './moves.ts';
 import { reconcileUntilAtRest, setUp } from './set-up.ts';
 import { weatherOf } from './weather.ts';
 
@@ -80,7 +81,8 @@ export async function simulateBudgets(seed) {
   );
   await checkAllIsFreed(run);
   const jobsAuthorized = jobs.filter(({ authorizedUpTo }) => authorizedUpTo > 0).length;
-  return { figures: { budgets: budgets.length, budgetsPassed: passed.length, jobsAuthorized } };
+  const jobsMoved = await moveJobsUnderBudgets(run);
+  return { figures: { budgets: budgets.length, budgetsPassed: passed.length, jobsAuthorized, jobsMoved } };
 }
 
 /** Asks for an amount for a job, beside whatever else is under way. A refusal leaves the job's earlier amount. */

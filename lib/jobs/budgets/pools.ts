@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { BudgetKind, PausedBy } from '../../core/budgets/grant.ts';
 import type { Limits } from '../../core/budgets/limits.ts';
 import type { Month } from '../../core/months.ts';
 import type { Versioned } from '../../platform/table/documents.ts';
-import { documentItem, readDocument, writeDocument } from '../../platform/table/documents.ts';
-import { dueIndex } from '../../platform/table/indexes.ts';
+import { dataOf, documentItem, readDocument, writeDocument } from '../../platform/table/documents.ts';
+import { dueIndex, type Listing } from '../../platform/table/indexes.ts';
 import { RACED, untilWritten } from '../../platform/table/races.ts';
 import { LAST, padded } from '../../platform/table/sort-keys.ts';
 import type { Query, Table } from '../../platform/table/table.ts';
@@ -25,6 +26,20 @@ export const POOL_PREFIXES = { project: 'limit', customer: 'budget' } as const;
 
 export function isAmong(pools: readonly PoolId[], { kind, id }: PoolId): boolean {
   return pools.some((pool) => pool.kind === kind && pool.id === id);
+}
+
+type Owners = Pick<Listing, 'projectId' | 'customerId'>;
+
+/** The pools of a job's project and of its customer, whether or not they have a budget. */
+export function ownersOf({ projectId, customerId }: Owners): PoolId[] {
+  return [
+    ...(projectId ? [{ kind: 'project', id: projectId } as const] : []),
+    ...(customerId ? [{ kind: 'customer', id: customerId } as const] : []),
+  ];
+}
+
+export function belongsIn(id: PoolId, job: Owners): boolean {
+  return isAmong(ownersOf(job), id);
 }
 
 /** They are stored in this order, and an item that lacks the last ones has zero for them. */
@@ -90,9 +105,16 @@ export interface Pool extends Limits {
   passedBy: Partial<Record<BudgetKind, string>>;
   /** A function that saw older totals may flag those until it times out. So reconciliation checks the flags after that. */
   checkFlagsAt?: number | undefined;
+  /** The month in which it was last checked against all its entries (pool-check.ts). */
+  checkedIn?: Month | undefined;
 }
 
 export const SWEEPS = 2;
+
+/** Whether the month's jobs have been brought in, and the jobs of others taken out, at least once. */
+export function hasBeenReviewed({ sweeps, checkedIn }: Pool): boolean {
+  return sweeps < SWEEPS && checkedIn !== undefined;
+}
 
 export function newPool({ amount }: Limits = { amount: null }): Pool {
   return { amount, month: '', totals: NO_FIGURES, pending: [], sweeps: SWEEPS, alerted: [], passedBy: {} };
@@ -128,10 +150,14 @@ export async function readPool(table: Table, id: PoolId): Promise<Versioned<Pool
   return stored && { data: unpacked(stored.data), version: stored.version };
 }
 
-/** Reconciliation looks at a pool at every run while a job is running under it, or has money set aside. False if another write came first. */
+/**
+ * Reconciliation looks at a pool at every run while a job under it is running, is being charged or has money set aside,
+ * and until the pool's first check. False if another write came first.
+ */
 export function writePool(table: Table, id: PoolId, pool: Pool, version: number): Promise<boolean> {
-  const { running, setAside } = pool.totals;
-  const dueAt = pool.sweeps > 0 || running > 0n || setAside > 0n ? 0 : pool.checkFlagsAt;
+  const { running, charging, setAside } = pool.totals;
+  const isBusy = running > 0n || charging > 0n || setAside > 0n;
+  const dueAt = pool.sweeps > 0 || !pool.checkedIn || isBusy ? 0 : pool.checkFlagsAt;
   return writeDocument(
     table,
     documentItem({ pk: partitionOf(id), sk: 'limit' }, packed(pool), dueAt === undefined ? {} : dueIndex(id.id, dueAt)),
@@ -174,6 +200,24 @@ export async function storeEntry(
   });
 }
 
+/** Every entry of a pool, with those that are only in its outbox, for as long as there is time. No index is read, so none is behind. */
+export async function* entriesOf(
+  table: Table,
+  id: PoolId,
+  pool: Pool,
+  hasTime: () => boolean,
+): AsyncGenerator<PoolEntry> {
+  const pending = new Map(pool.pending.map((entry) => [entry.jobId, entry]));
+  for await (const item of itemsOf(table, { partition: partitionOf(id), between: ['job#', `job#${LAST}`] })) {
+    if (!hasTime()) return;
+    const entry = unpacked<PoolEntry>(dataOf(item));
+    if (entry.poolVersion < (pending.get(entry.jobId)?.poolVersion ?? 0)) continue;
+    pending.delete(entry.jobId);
+    yield entry;
+  }
+  yield* pending.values();
+}
+
 /** The ids of a pool's open jobs or, given a month, of the jobs whose entries are that month's. From an index, and so perhaps behind. */
 export async function* jobIdsIn(table: Table, id: PoolId, month?: Month, after = ''): AsyncGenerator<string> {
   const query: Query = month
@@ -202,6 +246,16 @@ export function mayHaveQuietSteps({ allowed, setAside }: Figures): boolean {
 /** Whether settling the job could show that it needs less than its entry holds. */
 export function hasSlack({ allowed, charging }: Figures): boolean {
   return allowed > 0n || charging > 0n;
+}
+
+/** Whether an entry is closed, and counts for nothing in `month`. */
+export function holdsNothing(entry: PoolEntry, month: Month): boolean {
+  return !entry.isOpen && isDeepStrictEqual(figuresIn(month, entry.month, entry.figures), NO_FIGURES);
+}
+
+/** The most that an entry lets its job spend beyond what the entry counts. */
+export function aheadIn({ reserved, setAside, allowed }: Figures): bigint {
+  return reserved + setAside + allowed;
 }
 
 /** `a` plus `sign` times `b`. */

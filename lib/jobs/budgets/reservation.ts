@@ -17,14 +17,14 @@ import type { Assessment } from '../assessment.ts';
 import type { JobView } from '../read.ts';
 import type { JobRecord } from '../store/job-record.ts';
 import { STRIDE_STEPS } from '../watermark.ts';
-import { earmarkedPools } from './earmarked-pools.ts';
 import type { Progress } from './earmarks.ts';
 import { carriedOn, leftOf, roomForWindow, roomToGoOn, withEarmark } from './earmarks.ts';
+import { isMoving, leaveOtherPools, prepareMove } from './moves.ts';
 import type { Figures, PoolId } from './pools.ts';
-import { isAmong, NO_FIGURES } from './pools.ts';
+import { NO_FIGURES } from './pools.ts';
 import type { EntryRequest, Reserved } from './reserve.ts';
 import { reserveShare } from './reserve.ts';
-import { poolsOf, roomIn } from './shared-budgets.ts';
+import { roomIn } from './shared-budgets.ts';
 
 /** What a job asks of its budgets. */
 export interface Ask {
@@ -66,6 +66,7 @@ export function spentFigures({ record, billing: { currency } }: Omit<JobView, 'j
 /**
  * Asks the job's own limit and then each pool that it shares in. Undefined for a job with no budget. An entry grows
  * before the record that relies on it is committed, and shrinks only after. So a crash leaves too much reserved, never too little.
+ * A job that is moving asks only the pools that it stays in.
  */
 export async function askBudgets(
   services: Services,
@@ -73,10 +74,12 @@ export async function askBudgets(
   recordVersion: number,
   ask: Ask,
 ): Promise<BudgetGrant | undefined> {
-  const { record, log, settlement, terms } = job;
+  const { record, log, terms } = job;
+  const { jobId, hasJustMoved } = record;
   const month = monthAt(terms.now);
-  const pools = await poolsOf(services.table, log.created?.project_id ?? null, settlement.customerId);
-  await leaveOtherPools(services, job, recordVersion, pools, ask.recalledBy);
+  const pools = isMoving(job)
+    ? await prepareMove(services.table, job)
+    : await leaveOtherPools(services, job, recordVersion, ask.recalledBy);
   const limits = jobLimitsOf(record, log);
   const limit = limitOf(limits);
   const need = limit !== null || pools.length > 0 ? needIn(job, month) : undefined;
@@ -131,14 +134,14 @@ export async function askBudgets(
       const isUsedUp = ask.intent === 'run' && need.isKnown && need.spent > 0n;
       return { isOpen, pausedBy, figures, earmark, usedUp: isUsedUp ? latest.refusal?.kind : undefined };
     };
-    answers.push([id, await reserveShare(services, id, { jobId: record.jobId, recordVersion, month, decide })]);
+    answers.push([id, await reserveShare(services, id, { jobId, recordVersion, hasJustMoved, month, decide })]);
     verdict = latest;
   }
   const isTightened = open > verdict.steps || (quiet !== null && !quiet.ceilings);
   return {
     need,
     ...verdict,
-    mustLookAgain: isTightened || answers.some(([, { isKeptHigher }]) => isKeptHigher),
+    mustLookAgain: isTightened || answers.some(([, { needsNewerRecord }]) => needsNewerRecord),
     overcommitted: answers.flatMap(([id, { isOvercommitted }]) => (isOvercommitted ? [id] : [])),
   };
 }
@@ -169,33 +172,4 @@ function reservedFigures(
   if (isSilent || intent === 'stopped' || intent === 'stray' || (intent === 'resume' && refusal)) return {};
   if (intent === 'stopping' || refusal) return { reserved: need.priceOfNext(refusal ? 1 : stepsLeft) };
   return { reserved: need.reserve, perStep: need.perStep, running: 1n };
-}
-
-/**
- * A correction can give a job to another project or customer, and a pool that recalls it may be one that it has left.
- * A new job may have been authorized in another project than its own.
- */
-async function leaveOtherPools(
-  services: Services,
-  { record, log, settlement, terms }: Assessment,
-  recordVersion: number,
-  pools: readonly PoolId[],
-  recalledBy: PoolId | undefined,
-): Promise<void> {
-  const hasMoved =
-    record.projectId !== null &&
-    (record.projectId !== log.created?.project_id || record.customerId !== settlement.customerId);
-  const earlier = hasMoved ? await poolsOf(services.table, record.projectId, record.customerId) : [];
-  const isNew = record.projectId === null && log.created !== undefined;
-  const authorizedIn = isNew ? await earmarkedPools(services.table, record.jobId) : [];
-  for (const id of [...earlier, ...authorizedIn, ...(recalledBy ? [recalledBy] : [])]) {
-    if (isAmong(pools, id)) continue;
-    const decide: EntryRequest['decide'] = () => ({ isOpen: false, pausedBy: null, figures: NO_FIGURES });
-    await reserveShare(services, id, {
-      jobId: record.jobId,
-      recordVersion: recordVersion + 1,
-      month: monthAt(terms.now),
-      decide,
-    });
-  }
 }

@@ -11,7 +11,9 @@ import { sendAlerts } from './alerts.ts';
 import type { Figures, Pool, PoolEntry, PoolId } from './pools.ts';
 import {
   addFigures,
+  aheadIn,
   figuresIn,
+  holdsNothing,
   mayHaveQuietSteps,
   NO_FIGURES,
   newPool,
@@ -28,6 +30,8 @@ export interface EntryRequest {
   jobId: string;
   /** Null for a change to the earmark alone, which is worked out from the old entry and not from the job's record. */
   recordVersion: number | null;
+  /** The entry then takes `recordVersion` even if nothing else changes, so that a slow handler with an older record cannot undo the move. */
+  hasJustMoved?: boolean | undefined;
   month: Month;
   /** Undefined leaves the entry as it is. */
   decide(budgets: readonly SharedBudget[], others: Figures, old: PoolEntry | undefined): Decided | undefined;
@@ -39,8 +43,11 @@ interface Decided extends Pick<PoolEntry, 'isOpen' | 'pausedBy' | 'figures' | 'e
 }
 
 export interface Reserved {
-  /** The entry was not lowered: another handler that read the same job record may be about to rely on it. A newer record can lower it. */
-  isKeptHigher: boolean;
+  /**
+   * The entry was not replaced, and a newer job record can replace it. Either another handler that read the same record may
+   * be about to rely on it, or the job left the pool under the same record.
+   */
+  needsNewerRecord: boolean;
   isOvercommitted: boolean;
 }
 
@@ -116,7 +123,7 @@ async function replaceEntries(
     let totals = figuresIn(month, before.month, before.totals);
     const changed = new Map<string, PoolEntry>();
     const allUsedUp: BudgetKind[] = [];
-    const keptHigher = reservations.map(({ jobId, recordVersion, month: own, decide }) => {
+    const unreplaced = reservations.map(({ jobId, recordVersion, hasJustMoved, month: own, decide }) => {
       const old = changed.get(jobId) ?? stored.get(jobId)?.data;
       const oldFigures = old ? figuresIn(month, old.month, old.figures) : NO_FIGURES;
       const others = addFigures(totals, -1n, oldFigures);
@@ -132,12 +139,14 @@ async function replaceEntries(
         replace(decided.figures);
         return false;
       }
-      const isOutdated = old !== undefined && old.recordVersion > recordVersion;
-      if (usedUp && !isOutdated) allUsedUp.push(usedUp);
+      // A later record has replaced the entry, unless the job left the pool under this very record.
+      if (old && old.recordVersion > recordVersion)
+        return old.recordVersion === recordVersion + 1 && holdsNothing(old, old.month);
+      if (usedUp) allUsedUp.push(usedUp);
       const figures = figuresIn(month, own, decided.figures);
       const isKeptHigher =
         old !== undefined &&
-        old.recordVersion >= recordVersion &&
+        old.recordVersion === recordVersion &&
         promises(oldFigures).some((sum, i) => sum > (promises(figures)[i] ?? 0n));
       const isSame = old
         ? isDeepStrictEqual(
@@ -146,9 +155,9 @@ async function replaceEntries(
           )
         : !decided.isOpen && isDeepStrictEqual(figures, NO_FIGURES);
       // An unchanged entry with a window still takes the newer record's version, so that a rival with the older one cannot lower it.
-      const mustMark = old !== undefined && mayHaveQuietSteps(figures) && old.recordVersion < recordVersion;
+      const mustMark = (hasJustMoved || mayHaveQuietSteps(figures)) && (old?.recordVersion ?? -1) < recordVersion;
       const isChargeNew = figures.charging > oldFigures.charging;
-      if (isOutdated || (isKeptHigher && !isChargeNew) || (isSame && !mustMark)) return isKeptHigher;
+      if ((isKeptHigher && !isChargeNew) || (isSame && !mustMark)) return isKeptHigher;
       replace(isKeptHigher ? highestOf(oldFigures, figures) : figures);
       return isKeptHigher;
     });
@@ -163,14 +172,17 @@ async function replaceEntries(
     if (changed.size > 0 && !(await writePool(table, id, pool, version))) return RACED;
     await allToTheirEnd(pool.pending.map((entry) => storeEntry(table, id, entry, stored.get(entry.jobId))));
     await sendAlerts(services, id, pool, budgets, allUsedUp);
-    return keptHigher.map((isKeptHigher) => ({ isKeptHigher, isOvercommitted: isOvercommitted(budgets, totals) }));
+    return unreplaced.map((needsNewerRecord) => ({
+      needsNewerRecord,
+      isOvercommitted: isOvercommitted(budgets, totals),
+    }));
   });
 }
 
 /** The most that an entry lets its job spend, in the month and beyond its charges, and the most that it may be charging. */
-function promises({ spent, accrued, reserved, setAside, allowed, charging }: Figures): bigint[] {
-  const ahead = reserved + setAside + allowed;
-  return [spent + ahead, accrued + ahead, charging];
+function promises(figures: Figures): bigint[] {
+  const ahead = aheadIn(figures);
+  return [figures.spent + ahead, figures.accrued + ahead, figures.charging];
 }
 
 /** New figures that promise no less than the old ones. What they hold beyond their own needs can be taken back, as a window can. */

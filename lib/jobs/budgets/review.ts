@@ -13,9 +13,19 @@ import type { JobRecord } from '../store/job-record.ts';
 import { readRecord } from '../store/records.ts';
 import { sendAlerts } from './alerts.ts';
 import { freeLapsedEarmarks } from './lapsed-earmarks.ts';
-import type { Pool, PoolId } from './pools.ts';
-import { amendPool, figuresIn, jobIdsIn, mayHaveQuietSteps, POOL_PREFIXES, readPool, SWEEPS } from './pools.ts';
-import { eachOpenEntry, rebalance } from './rebalance.ts';
+import { checkPoolIfDue } from './pool-check.ts';
+import type { Pool, PoolEntry, PoolId } from './pools.ts';
+import {
+  amendPool,
+  belongsIn,
+  figuresIn,
+  jobIdsIn,
+  mayHaveQuietSteps,
+  POOL_PREFIXES,
+  readPool,
+  SWEEPS,
+} from './pools.ts';
+import { eachOpenEntry, type Recall, rebalance } from './rebalance.ts';
 import type { SharedBudget } from './shared-budgets.ts';
 import { budgetsOf, poolsOf, spentUnder } from './shared-budgets.ts';
 
@@ -37,14 +47,12 @@ export async function jobsOfMonth(table: Table, id: PoolId, month: Month | undef
     }
   }
   const records = await pMap(jobIds, async (jobId) => (await readRecord(table, jobId))?.data, { concurrency: 100 });
-  return records.flatMap((record) =>
-    record && (id.kind === 'project' ? record.projectId : record.customerId) === id.id ? [record] : [],
-  );
+  return records.flatMap((record) => (record && belongsIn(id, record) ? [record] : []));
 }
 
 /**
  * Brings a pool up to date after a change of its budgets, and at each reconciliation. In steady running that is a few
- * reads: jobs are settled only for a new budget, or where a warning may be due or too much has been promised.
+ * reads: jobs are settled only for a new budget, or where a warning may be due, a charge is under way or too much has been promised.
  */
 export async function reviewPool(
   services: Services,
@@ -86,7 +94,10 @@ export async function reviewPool(
       await eachOpenEntry(table, id, ({ figures }) => mayHaveQuietSteps(figures), settleJob, hasTime);
   }
   // A job that cannot be settled must not keep the others from being paused.
-  await freeLapsedEarmarks(services, id, pool, recall, hasTime).finally(() => rebalance(services, id, recall, hasTime));
+  await checkPoolIfDue(services, id, pool, recall, hasTime)
+    .finally(() => settleJobsBeingCharged(table, id, pool, settleJob, hasTime))
+    .finally(() => freeLapsedEarmarks(services, id, pool, recall, hasTime))
+    .finally(() => rebalance(services, id, recall, hasTime));
   const reconsiderPause = async (jobId: string): Promise<void> => {
     if (isPending((await readRecord(table, jobId))?.data.told.requested, 'pause')) await recall(jobId);
   };
@@ -109,6 +120,21 @@ export async function reviewPool(
       now.checkFlagsAt === checkFlagsAt ? { ...now, checkFlagsAt: undefined } : now,
     );
   return { jobsPaused };
+}
+
+/** A remedy that crashes before its commit has announced a charge that will never come, and nothing else may settle its job again. */
+async function settleJobsBeingCharged(
+  table: Table,
+  id: PoolId,
+  pool: Pool,
+  settleJob: Recall,
+  hasTime: () => boolean,
+): Promise<void> {
+  if (pool.totals.charging === 0n) return;
+  const isBeingCharged = ({ figures }: PoolEntry): boolean => figures.charging > 0n;
+  // After a crash, an entry may be only in the pool's outbox, and so in no index.
+  for (const { jobId } of pool.pending.filter(isBeingCharged)) await settleJob(jobId);
+  await eachOpenEntry(table, id, isBeingCharged, settleJob, hasTime);
 }
 
 /** Changes a pool's budgets and acts on that at once. A pool that had none starts again from the month's jobs. */

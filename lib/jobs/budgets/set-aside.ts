@@ -6,10 +6,10 @@ import type { Services } from '../../platform/services.ts';
 import type { JobView } from '../read.ts';
 import { settle, settleAlone } from '../settle.ts';
 import { readRecord } from '../store/records.ts';
-import { noteEarmarkedPools } from './earmarked-pools.ts';
 import { withEarmarkReplaced } from './earmarks.ts';
+import { notePools } from './noted-pools.ts';
 import type { Earmark, Figures, PoolEntry, PoolId } from './pools.ts';
-import { amendPool, hasSlack, NO_FIGURES, readPool, SWEEPS } from './pools.ts';
+import { amendPool, hasBeenReviewed, hasSlack, NO_FIGURES, readPool } from './pools.ts';
 import { eachOpenEntry } from './rebalance.ts';
 import { needIn } from './reservation.ts';
 import type { EntryRequest } from './reserve.ts';
@@ -61,7 +61,7 @@ export async function setAside(services: Services, pools: readonly PoolId[], cla
     if (tooLittle) return tooLittle;
   }
 
-  const elsewhere = await noteEarmarkedPools(services.table, jobId, pools);
+  const elsewhere = await notePools(services.table, jobId, pools);
   const tooLittle = await takeFromEach(services, pools, claim, earmark);
   for (const id of tooLittle ? [] : elsewhere) {
     await changeEntry(
@@ -86,10 +86,10 @@ function earmarkFor({ now, random, settings }: Services, { job, amount }: Claim)
   };
 }
 
-/** The totals of a new budget lack the month's jobs until its first review has finished. */
+/** A pool's totals cannot be trusted until its first review has finished. */
 async function bringJobsIn(services: Services, id: PoolId): Promise<void> {
   const pool = (await readPool(services.table, id))?.data;
-  if (pool && pool.sweeps < SWEEPS) return;
+  if (pool && hasBeenReviewed(pool)) return;
   if (!pool) await amendPool(services.table, id, (made) => made);
   await reviewPool(services, id, { by: 'api' });
 }

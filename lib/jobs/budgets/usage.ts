@@ -9,15 +9,16 @@ import { readRecord } from '../store/records.ts';
 import type { Pool, PoolEntry, PoolId } from './pools.ts';
 import {
   addFigures,
+  belongsIn,
   type Figures,
   figuresIn,
+  hasBeenReviewed,
   jobIdsIn,
   mayHaveQuietSteps,
   NO_FIGURES,
   newPool,
   readEntry,
   readPool,
-  SWEEPS,
 } from './pools.ts';
 import { needIn, spentFigures } from './reservation.ts';
 import { jobsOfMonth } from './review.ts';
@@ -51,7 +52,7 @@ async function shareNow(services: Services, record: JobRecord, month: Month): Pr
   return { jobId, isOpen, pausedBy: view.job.billing.paused_by, figures: need ? spentFigures(view, need) : NO_FIGURES };
 }
 
-/** An entry is exact, but for the steps that its job has taken in a quiet window. */
+/** An entry is exact, but for the steps that its job has taken in a quiet window. A job that has moved away has no share. */
 export async function currentShare(
   services: Services,
   id: PoolId,
@@ -61,9 +62,11 @@ export async function currentShare(
   const entry = (await readEntry(services.table, id, jobId))?.data;
   if (!entry) return undefined;
   const stored = figuresIn(month, entry.month, entry.figures);
-  const record =
-    entry.isOpen && mayHaveQuietSteps(stored) ? (await readRecord(services.table, jobId))?.data : undefined;
-  const { spent, held, accrued } = record ? (await shareNow(services, record, month)).figures : stored;
+  const record = (await readRecord(services.table, jobId))?.data;
+  if (record?.projectId && !belongsIn(id, record))
+    return { share: { jobId, isOpen: false, pausedBy: null, figures: NO_FIGURES }, stored };
+  const mayLag = record && entry.isOpen && mayHaveQuietSteps(stored);
+  const { spent, held, accrued } = mayLag ? (await shareNow(services, record, month)).figures : stored;
   const setAside = positive(stored.setAside - positive(accrued - stored.accrued));
   return { share: { ...entry, figures: { ...stored, spent, held, accrued, setAside } }, stored };
 }
@@ -79,29 +82,25 @@ export async function usageOfPool(
   const pool = (await readPool(table, id))?.data ?? newPool();
   const budgets = await budgetsOf(services, id, pool, month);
   const at = { concurrency: LOOKUPS_AT_ONCE };
-  if (!isKeptUp(pool, budgets)) {
-    const entries = await pMap(
-      await jobsOfMonth(table, id, among === 'month' ? month : undefined),
-      (record) => shareNow(services, record, month),
-      at,
-    );
-    const { reserved, setAside } = budgets.length > 0 ? pool.totals : NO_FIGURES;
-    return {
-      pool,
-      budgets,
-      month,
-      entries,
-      totals: entries.reduce((sum, { figures }) => addFigures(sum, 1n, figures), { ...NO_FIGURES, reserved, setAside }),
-    };
-  }
-  const open = (await pMap(jobIdsIn(table, id), (jobId) => currentShare(services, id, jobId, month), at)).flatMap(
+  const openIds = budgets.length > 0 ? jobIdsIn(table, id) : [];
+  const open = (await pMap(openIds, (jobId) => currentShare(services, id, jobId, month), at)).flatMap(
     (each) => each ?? [],
   );
-  const totals = open.reduce(
+  const kept = open.reduce(
     (sum, { share, stored }) => addFigures(addFigures(sum, -1n, stored), 1n, share.figures),
     figuresIn(month, pool.month, pool.totals),
   );
-  return { pool, budgets, month, totals, entries: open.map(({ share }) => share) };
+  if (isKeptUp(pool, budgets)) return { pool, budgets, month, totals: kept, entries: open.map(({ share }) => share) };
+
+  const records = await jobsOfMonth(table, id, among === 'month' ? month : undefined);
+  const entries = await pMap(records, (record) => shareNow(services, record, month), at);
+  const { reserved, setAside } = budgets.length > 0 ? kept : NO_FIGURES;
+  const totals = entries.reduce((sum, { figures }) => addFigures(sum, 1n, figures), {
+    ...NO_FIGURES,
+    reserved,
+    setAside,
+  });
+  return { pool, budgets, month, totals, entries };
 }
 
 /** Every job that has done work under a pool in this month, by id, from just after `after`. */
@@ -123,7 +122,7 @@ export async function* sharesOfMonth(services: Services, id: PoolId, after = '')
   }
 }
 
-/** Whether the pool's totals can be trusted: it has a budget, and the month's jobs have been brought in at least once. */
-function isKeptUp({ sweeps }: Pool, budgets: readonly SharedBudget[]): boolean {
-  return budgets.length > 0 && sweeps < SWEEPS;
+/** Whether the pool's totals can be trusted: it has a budget, and it has been reviewed. */
+function isKeptUp(pool: Pool, budgets: readonly SharedBudget[]): boolean {
+  return budgets.length > 0 && hasBeenReviewed(pool);
 }

@@ -120,6 +120,8 @@ export interface Schedule {
 
 /** All that is kept of a job besides its events, its charges and its snapshot. An ordinary step does not write it. */
 export interface JobRecord extends Listing {
+  /** The last commit changed the job's project or customer, and its entries in pools have yet to follow (budgets/moves.ts). */
+  hasJustMoved?: true;
   state: BillingState;
   limit: OwnLimit;
   told: Told;

@@ -1,0 +1,87 @@
+/* Compares a job's entries in pools with what its events come to. */
+
+import { amountOf } from '../../core/budgets/limits.ts';
+import { mayBeTraining } from '../../core/budgets/spent.ts';
+import type { Picodollars } from '../../core/money/money.ts';
+import type { Month } from '../../core/months.ts';
+import { monthAt } from '../../core/months.ts';
+import type { Charge } from '../../core/settlement/charge.ts';
+import type { Mismatch } from '../../core/settlement/mismatches.ts';
+import { moneyText } from '../../core/wording.ts';
+import type { Services } from '../../platform/services.ts';
+import { isPending } from '../commands.ts';
+import type { JobView } from '../read.ts';
+import { notedPools } from './noted-pools.ts';
+import type { PoolEntry, PoolId } from './pools.ts';
+import { aheadIn, belongsIn, figuresIn, holdsNothing, isAmong, NO_FIGURES, ownersOf, readEntry } from './pools.ts';
+import { needIn, spentFigures } from './reservation.ts';
+import { poolsOf } from './shared-budgets.ts';
+
+export interface WrongEntry {
+  pool: PoolId;
+  /** The pool is another project's or another customer's. */
+  isMisplaced: boolean;
+  /** Which write of the entry was found wrong. A rival may write the same figures again after they have been repaired. */
+  poolVersion: number | undefined;
+  reason: string;
+}
+
+const FIGURE_NAMES = { spent: 'spent in this month', accrued: 'accrued', held: 'held' } as const;
+
+/** Looks in the job's own pools, and in every other pool that it has been charged, authorized or counted in. */
+export async function wrongEntriesOf(
+  services: Services,
+  job: JobView,
+  charges: readonly Charge[],
+): Promise<WrongEntry[]> {
+  const { table } = services;
+  const { record } = job;
+  // Until a job is created it belongs nowhere, and money may be set aside for it anywhere.
+  if (record.projectId === null) return [];
+  const month = monthAt(services.now());
+  const charged = charges.flatMap((each) =>
+    ownersOf({ projectId: each.project_id, customerId: each.customer_id ?? null }),
+  );
+  const pools = await poolsOf(table, record.projectId, record.customerId);
+  for (const id of [...(await notedPools(table, record.jobId)), ...charged])
+    if (!belongsIn(id, record) && !isAmong(pools, id)) pools.push(id);
+
+  async function check(pool: PoolId): Promise<WrongEntry[]> {
+    const entry = (await readEntry(table, pool, record.jobId))?.data;
+    const isMisplaced = !belongsIn(pool, record);
+    const fault = isMisplaced
+      ? entry && !holdsNothing(entry, month) && 'counts the job, which does not belong to it'
+      : faultIn(entry, job, month);
+    const reason = `The budget of ${pool.kind} ${pool.id} ${fault}.`;
+    return fault ? [{ pool, isMisplaced, poolVersion: entry?.poolVersion, reason }] : [];
+  }
+  return (await Promise.all(pools.map(check))).flat();
+}
+
+/** A job has one attention item for each code, so all its wrong entries share one mismatch. */
+export function budgetMismatches(entries: readonly WrongEntry[]): Mismatch[] {
+  const reason = entries.map((entry) => entry.reason).join(' ');
+  return entries.length > 0 ? [{ kind: 'mismatch', code: 'budgets', reason }] : [];
+}
+
+/** What is wrong with a job's entry in one of its own pools, as the end of a sentence about that pool. */
+function faultIn(entry: PoolEntry | undefined, job: JobView, month: Month): string | undefined {
+  const { record, billing } = job;
+  const need = needIn(job, month);
+  // A handler whose clock is ahead may have begun the next month.
+  if (!need || (entry && entry.month > month)) return undefined;
+  const text = (amount: Picodollars): string => moneyText(amountOf(amount, billing.currency), billing.currency);
+  const counted = entry ? figuresIn(month, entry.month, entry.figures) : NO_FIGURES;
+  const expected = spentFigures(job, need);
+  // The steps of a quiet window are not in the entry yet, but it has reserved money for them.
+  const mayLack = record.intake.quiet ? aheadIn(counted) : 0n;
+  for (const figure of ['spent', 'accrued', 'held'] as const) {
+    const lacking = expected[figure] - counted[figure];
+    if (lacking >= 0n && lacking <= mayLack) continue;
+    const found = `${text(counted[figure])} as ${FIGURE_NAMES[figure]}`;
+    return `counts ${found} for the job, and the job's events come to ${text(expected[figure])}`;
+  }
+  const hasStopped = !mayBeTraining(billing) && !isPending(record.told.requested, 'resume');
+  const reserved = counted.reserved + counted.allowed;
+  return hasStopped && reserved > 0n ? `reserves ${text(reserved)} for the job, which has stopped` : undefined;
+}

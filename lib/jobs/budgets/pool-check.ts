@@ -1,0 +1,81 @@
+/* Checks a pool against all its entries. That reads the whole pool, so no routine work does it. */
+
+import { isDeepStrictEqual } from 'node:util';
+import pMap from 'p-map';
+import { type Month, monthAt } from '../../core/months.ts';
+import type { Services } from '../../platform/services.ts';
+import type { Table } from '../../platform/table/table.ts';
+import { readRecord } from '../store/records.ts';
+import type { Pool, PoolEntry, PoolId } from './pools.ts';
+import {
+  addFigures,
+  amendPool,
+  belongsIn,
+  entriesOf,
+  figuresIn,
+  holdsNothing,
+  NO_FIGURES,
+  readPool,
+  writePool,
+} from './pools.ts';
+import type { Recall } from './rebalance.ts';
+
+const MOST_RECOUNTS = 3;
+const CHECKED_AT_ONCE = 25;
+
+/**
+ * Once in each month, recounts a pool's totals, and recalls each job whose entry contradicts its record about where the
+ * job belongs. Earlier versions left such entries when they crashed during a move.
+ */
+export async function checkPoolIfDue(
+  services: Services,
+  id: PoolId,
+  pool: Pool,
+  recall: Recall,
+  hasTime: () => boolean,
+): Promise<void> {
+  const { table } = services;
+  const month = monthAt(services.now());
+  if ((pool.checkedIn ?? '') >= month) return;
+  await recountTotals(services, id, hasTime);
+  const errors: unknown[] = [];
+  const check = async (entry: PoolEntry): Promise<void> => {
+    if (await isMisplaced(table, id, entry, month)) await recall(entry.jobId).catch((error) => errors.push(error));
+  };
+  await pMap(entriesOf(table, id, pool, hasTime), check, { concurrency: CHECKED_AT_ONCE, stopOnError: false });
+  if (errors.length > 0) throw errors[0];
+  if (hasTime()) await amendPool(table, id, (latest) => ({ ...latest, checkedIn: month }));
+}
+
+/** Whether the entry counts a job that is another's, or says that a job has left when the job is still the pool's. */
+async function isMisplaced(table: Table, id: PoolId, entry: PoolEntry, month: Month): Promise<boolean> {
+  const isOnlyAuthorized = entry.recordVersion < 0;
+  const hasLeft = holdsNothing(entry, entry.month);
+  if (isOnlyAuthorized || (!hasLeft && holdsNothing(entry, month))) return false;
+  const stored = await readRecord(table, entry.jobId);
+  if (!stored || !belongsIn(id, stored.data)) return !hasLeft;
+  return hasLeft && entry.recordVersion >= stored.version;
+}
+
+/**
+ * Sets a pool's totals to the sum of its entries. The sum is used only if the pool was not written while the entries were
+ * read, so a race never looks like a fault. A pool that is too busy for that is left as it is, with a line in the log.
+ */
+export async function recountTotals(
+  { table, log }: Services,
+  id: PoolId,
+  hasTime = (): boolean => true,
+): Promise<void> {
+  for (let recounts = 0; recounts < MOST_RECOUNTS; recounts++) {
+    const stored = await readPool(table, id);
+    if (!stored) return;
+    const { data: pool, version } = stored;
+    let totals = NO_FIGURES;
+    for await (const { month, figures } of entriesOf(table, id, pool, hasTime))
+      totals = addFigures(totals, 1n, figuresIn(pool.month, month, figures));
+    if (!hasTime() || isDeepStrictEqual(totals, pool.totals)) return;
+    if (await writePool(table, id, { ...pool, totals }, version))
+      return log.warn("A budget's totals differed from its jobs' entries, and were corrected", { budget: id });
+  }
+  log.warn("A budget's totals kept changing, so they were not checked", { budget: id });
+}
