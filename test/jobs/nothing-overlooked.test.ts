@@ -42,7 +42,7 @@ test('whatever ingest skips, settling in full would charge, pause and flag nothi
       // A doubt that a step in the quiet window raises is found when the window ends, or by reconciliation.
       const mayLag = ({ cure, code }) =>
         record.intake.quiet && record.schedule.dueAt !== null && cure && code !== 'price';
-      const outcome = ({ outbox, attention, dueAt, open }) => ({
+      const outcome = ({ outbox, attention, schedule: { dueAt }, open }) => ({
         outbox,
         open,
         kinds: attention.filter((item) => !mayLag(item)).map(({ kind }) => kind),
