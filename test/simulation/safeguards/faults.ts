@@ -61,4 +61,9 @@ export const AGAINST_OVERSPENDING = {
     'entry.data.poolVersion > version',
     'false',
   ),
+  'the commit of a move before the job joins its new pools': ofBudgets(
+    'jobs/budgets/moves',
+    '(id === nextId ? id : null)',
+    'nextId',
+  ),
 };
