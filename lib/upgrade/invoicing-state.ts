@@ -13,13 +13,12 @@ export interface BeforeJournal {
 
 interface Format1State extends Pick<InvoicingState, 'knownSince' | 'closedThrough'> {
   looks: number;
-  unbilled: Record<Month, { look: number | null }>;
+  unbilled: Record<Month, { by: Month; look: number | null }>;
   latest: Parameters<(typeof INVOICE_UPGRADES)[1]>[0] | null;
   unfiled: boolean;
 }
 
-interface Format2State extends Omit<InvoicingState, 'unbilled'> {
-  unbilled: Record<Month, { generation: number | null }>;
+interface Format2State extends InvoicingState {
   latest: Parameters<(typeof INVOICE_UPGRADES)[2]>[0] | null;
   unfiled: boolean;
 }
@@ -29,18 +28,16 @@ function upgradeFormat1State({ looks, unbilled, latest, unfiled, ...state }: For
     ...state,
     statedThrough: null,
     generation: looks,
-    unbilled: Object.fromEntries(Object.entries(unbilled).map(([month, { look }]) => [month, look])),
+    unbilled: Object.fromEntries(
+      Object.entries(unbilled).map(([month, { by, look }]) => [month, { by, generation: look }]),
+    ),
     hasTotals: false,
     beforeJournal: { latest: latest && INVOICE_UPGRADES[1](latest), unfiled },
   };
 }
 
-function upgradeFormat2State({ unbilled, latest, unfiled, ...state }: Format2State): InvoicingState {
-  return {
-    ...state,
-    unbilled: Object.fromEntries(Object.entries(unbilled).map(([month, { generation }]) => [month, generation])),
-    beforeJournal: { latest: latest && INVOICE_UPGRADES[2](latest), unfiled },
-  };
+function upgradeFormat2State({ latest, unfiled, ...state }: Format2State): InvoicingState {
+  return { ...state, beforeJournal: { latest: latest && INVOICE_UPGRADES[2](latest), unfiled } };
 }
 
 export const STATE_UPGRADES = { 1: upgradeFormat1State, 2: upgradeFormat2State };

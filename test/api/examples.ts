@@ -28,8 +28,11 @@ export async function examplesIn(system) {
   await system.post(`/billing/customers/${OWNER}`, { name: `${OWNER} Ltd`, tax_id: OWNER });
   await system.post('/billing/seller', { name: 'Seller' });
   await system.post('/billing/reconcile');
+  await system.post('/billing/credits', { ...credit, id: `${OWNER}-prepaid`, kind: 'prepaid' });
+  const payment = { id: `${OWNER}-payment`, amount: '1.00', note: OWNER };
   const webhook = { url: `${system.url}/${OWNER}`, project_id: 'unused' };
   const firstOf = async (path) => (await system.get(path)).data[0].id;
+  await system.post(`/billing/invoices/${await firstOf('/billing/invoices')}/payments`, payment);
 
   return {
     /** By the whole path, or else its part before `{id}`. */
@@ -59,6 +62,9 @@ export async function examplesIn(system) {
       prices: { id: 'part', note: OWNER, prices: { aliases: { base: 'o4-mini-2025-04-16' } } },
       credits: credit,
       payment: { status: 'paid' },
+      payments: payment,
+      payouts: payment,
+      reissue: { id: 'reissue', note: OWNER },
       closing: { hold_seconds: 0 },
       events: [running.events[0], running.events[1]],
       customers: { id: 'newcomer', name: 'Newcomer' },
@@ -84,7 +90,7 @@ export function caller(system, { ids, bodies, parameters }) {
       ...Object.fromEntries(required.map(([name]) => [name, parameters[name]])),
       ...query,
     });
-    const path = `${route.path.replace('{id}', encodeURIComponent(id))}?${search}`;
+    const path = `${route.path.replace('{id}', encodeURIComponent(id)).replace('{payment_id}', bodies.payments.id)}?${search}`;
     const sent = JSON.stringify(body ?? bodies[route.path] ?? bodies[last] ?? {});
     return system.request(route.method, reword(path), { key, body: route.body && JSON.parse(reword(sent)) });
   };

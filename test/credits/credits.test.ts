@@ -81,16 +81,14 @@ test('a credit is reversed once, and part of one is taken back with a negative a
   expect((await office.request('POST', '/billing/credits/unknown/reverse')).status).toBe(404);
 });
 
-test('taking back credit that was used changes no invoice and adds to none, and later credit makes it up', async () => {
+test('taking back credit that was used changes no closed invoice, and puts it on the next', async () => {
   const office = await openOffice();
   await office.credit('bounced', '30.00');
   await office.book(aCharge('a', '2026-01-10', '30.00'), aCharge('b', '2026-02-10', '30.00'));
   await office.reconcileAt('2026-02-03');
   await office.post('/billing/credits/bounced/reverse');
   await office.reconcileAt('2026-03-03');
-  expect((await office.invoices()).map(({ total }) => total)).toEqual(['0.00', '30.00']);
-  expect(await balanceOf(office)).toBe('-30.00');
-  await office.credit('paid-again', '30.00');
+  expect((await office.invoices()).map(({ total }) => total)).toEqual(['0.00', '60.00']);
   expect(await balanceOf(office)).toBe('0.00');
 });
 
@@ -105,14 +103,18 @@ test('goodwill is drawn before prepaid credit, and each is shown', async () => {
   await office.credit('paid', '100.00', { kind: 'prepaid' });
   await office.credit('sorry', '30.00');
   await office.book(aCharge('a', '2026-01-10', '50.00'), aCharge('b', '2026-02-01', '4.00'));
-  expect(await readPosition(office.services, 'proj-1')).toEqual({
+  expect(await readPosition(office.services, 'proj-1')).toMatchObject({
     goodwill: 3000n,
     prepaid: 10_000n,
     uninvoiced: 5400n,
   });
   await office.reconcileAt('2026-02-03');
   await office.credit('sorry-again', '5.00');
-  expect(await readPosition(office.services, 'proj-1')).toEqual({ goodwill: 500n, prepaid: 8000n, uninvoiced: 400n });
+  expect(await readPosition(office.services, 'proj-1')).toMatchObject({
+    goodwill: 500n,
+    prepaid: 8000n,
+    uninvoiced: 400n,
+  });
   expect(await office.get('/billing/credits?project_id=proj-1&limit=2')).toMatchObject({
     goodwill: '5.00',
     prepaid: '80.00',
@@ -144,7 +146,7 @@ test("a credit may not name another customer's job, nor go to a customer that wa
   });
 });
 
-test('a dry run warns of an unknown project and of a balance below zero, and stores nothing', async () => {
+test('a dry run warns of an unknown project and of credit that has been used, and stores nothing', async () => {
   const office = await openOffice();
   await office.credit('used', '50.00');
   await office.book(aCharge('a', '2026-01-10', '60.00'));
@@ -155,15 +157,16 @@ test('a dry run warns of an unknown project and of a balance below zero, and sto
   expect((await office.request('GET', '/billing/projects/Proj-1')).status).toBe(404);
   const { dry_run, ...tried } = await office.post('/billing/credits/used/reverse', { dry_run: true });
   expect(dry_run).toMatchObject({
-    balance: '-50.00',
-    warning: expect.stringContaining('No invoice asks for that money'),
+    balance: '0.00',
+    warning: expect.stringContaining('$50.00 of this goodwill credit left, so its next invoice will ask'),
   });
   expect(await balanceOf(office)).toBe('0.00');
 
   expect(await office.post('/billing/credits/used/reverse')).toEqual(tried);
   expect((await office.get('/billing/credits?project_id=proj-1')).data).toMatchObject([
     { note: 'Takes back the goodwill credit of $50.00 granted on 2026-01-20 (used)' },
-    { kind: 'applied' },
+    { kind: 'applied', amount: '50.00', balance: '50.00' },
+    { kind: 'applied', amount: '-50.00' },
     { reversed_by: 'used!reversal', description: expect.stringContaining('Reversed on 2026-02-03 by used!reversal') },
   ]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { accrualSchema } from '../../lib/accounts/invoices/schemas.ts';
+import { accrualSchema } from '../../lib/accounts/month-end/schemas.ts';
 import { aJob, openOffice } from './office.ts';
 
 const january = (office, limit) => office.everyPage('/billing/accruals?month=2026-01', limit);

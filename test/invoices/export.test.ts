@@ -12,7 +12,7 @@ test("the export adds up to the month's invoices, late charges included, and neg
   await office.credit('c', '3.00');
   await office.book(
     aCharge('late', '2025-12-31T23:00:00Z', '20.00'),
-    aCharge('refund', '2026-01-10', '-5.00', { seconds: -180, hours: '-0.05' }),
+    aCharge('late', '2026-01-10', '-5.00', { sequence: 2, seconds: -180, hours: '-0.05' }),
     aCharge('theirs', '2026-01-10', '300.00', { project_id: 'other' }),
     aCharge('february', '2026-02-01', '4000.00'),
   );

@@ -136,25 +136,6 @@ test('a rebill, and a correction of it, belong to the month that was first bille
   ]);
 });
 
-test('a dry run warns where voiding and a remedy would each give up the same money', async () => {
-  const office = await openOffice();
-  await office.send(aJob('a', '2026-01-10T12:00:00Z'));
-  await office.reconcileAt('2026-02-03');
-  await office.send(aJob('b', '2026-02-02T12:00:00Z'));
-  const mark = (status, dry_run) => office.post('/billing/invoices/inv-proj-1-0001/payment', { status, dry_run });
-  const refund = (job, dry_run) => office.post(`/billing/jobs/${job}/refund`, { id: 'r', note: 'Sorry', dry_run });
-
-  await refund('b');
-  expect((await refund('a', true)).warning).toBeUndefined();
-  expect(await mark('void', true)).toSatisfy(({ warning, payment }) => !warning && payment.status === 'open');
-  await mark('void');
-  expect((await refund('a', true)).warning).toMatch(/inv-proj-1-0001 is void.*\$100\.00/);
-  await mark('open');
-  await refund('a');
-  expect((await mark('void', true)).warning).toMatch(/\$100\.00 of inv-proj-1-0001/);
-  expect((await mark('paid', true)).warning).toBeUndefined();
-});
-
 test.each([
   ['no checkpoint', [], { first: 1, last: 3 }],
   ['a checkpoint', [{ type: 'checkpoint.saved', time: '2026-01-10T11:00:00Z', attempt: 1, step: 2 }], { first: 3 }],

@@ -6,6 +6,7 @@ import { postCharges } from '../journal/rules/invoices.ts';
 import { ALL_DAYS, daysOf } from '../ledger/days.ts';
 import { readInvoicingState } from '../ledger/invoicing-state.ts';
 import { chargedIn } from '../ledger/totals.ts';
+import { invoiceMonthsOf } from './unbilled.ts';
 
 /**
  * Brings the journal up to date with the ledger. Jobs write their charges to the ledger side by side, and only each open
@@ -13,8 +14,8 @@ import { chargedIn } from '../ledger/totals.ts';
  */
 export async function postOpenCharges(services: Services, draft: Draft): Promise<void> {
   const { customerId, books, currency } = draft;
-  const { unbilled } = await readInvoicingState(services.table, customerId);
-  const months = Object.keys({ ...unbilled, ...books.openMonths }).map((month) => openMonthFrom(books, month));
+  const bound = invoiceMonthsOf(await readInvoicingState(services.table, customerId), books).map(([, month]) => month);
+  const months = [...bound, ...Object.keys(books.openMonths).map((month) => openMonthFrom(books, month))];
   let before = Object.values(books.openMonths).reduce((rest, { posted }) => rest - posted, books.chargesPosted);
   for (const month of [...new Set(months)].sort()) {
     const through = sumCents(await chargedIn(services, customerId, { ...ALL_DAYS, to: daysOf(month).to }), currency);

@@ -1,10 +1,10 @@
 /* What is still to be invoiced, and which invoice it is bound for. */
 import { formatCents, sumCents } from '../../core/money/money.ts';
-import { boundsOf, type Month } from '../../core/months.ts';
+import { boundsOf, laterMonth, type Month } from '../../core/months.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import type { Table } from '../../platform/table/table.ts';
-import { openMonthFrom } from '../journal/books.ts';
+import { type Books, openMonthFrom } from '../journal/books.ts';
 import { invoicesSince } from '../journal/closed-invoices.ts';
 import type { Draft } from '../journal/draft.ts';
 import type { Commit } from '../journal/entries.ts';
@@ -26,18 +26,30 @@ async function unbilledCharges(table: Table, customerId: string, head: Commit, m
   return charges;
 }
 
+/**
+ * For each month of the ledger that may hold unbilled charges, oldest first: the month of the invoice that they are bound
+ * for. Late charges go on the first invoice that there is, and get one of their own only in the month in which they came.
+ */
+export function invoiceMonthsOf({ unbilled }: InvoicingState, books: Books): [dated: Month, invoiced: Month][] {
+  const invoiceMonths = Object.entries(unbilled)
+    .map(([dated, { by }]) => openMonthFrom(books, laterMonth(by, dated)))
+    .sort();
+  return Object.keys(unbilled)
+    .sort()
+    .map((dated) => [dated, invoiceMonths.find((month) => month >= dated) ?? dated]);
+}
+
 /** The charges that no invoice lists, by the open month that they are bound for, oldest first. `last` leaves later months out. */
 export async function upcomingCharges(
   table: Table,
   customerId: string,
-  { unbilled }: InvoicingState,
+  state: InvoicingState,
   head: Commit,
   last?: Month,
 ): Promise<Map<Month, Charge[]>> {
   const upcoming = new Map<Month, Charge[]>();
-  for (const dated of Object.keys(unbilled).sort()) {
-    if (last && dated > last) break;
-    const month = openMonthFrom(head.books, dated);
+  for (const [dated, month] of invoiceMonthsOf(state, head.books)) {
+    if (last && month > last) break;
     const charges = await unbilledCharges(table, customerId, head, dated);
     if (charges.length > 0) upcoming.set(month, [...(upcoming.get(month) ?? []), ...charges]);
   }

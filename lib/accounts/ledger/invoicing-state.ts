@@ -5,6 +5,14 @@ import { dueIndex } from '../../platform/table/indexes.ts';
 import type { Key, Table } from '../../platform/table/table.ts';
 import { type BeforeJournal, STATE_UPGRADES } from '../../upgrade/invoicing-state.ts';
 
+/** A month of the ledger that may hold a charge which no invoice lists. */
+interface Unbilled {
+  /** The latest invoice that such a charge may be on. For a late charge, that is the month that was next to close when it came. */
+  by: Month;
+  /** Set by closing, and cleared by any charge posted to this month, so closing can tell whether it missed one. */
+  generation: number | null;
+}
+
 /** What is left to do for a customer at a month's end. It holds no money. */
 export interface InvoicingState {
   /** When billing first knew of a job or a credit. Each month whose closing time comes later closes, be it empty. */
@@ -13,11 +21,7 @@ export interface InvoicingState {
   closedThrough: Month | null;
   /** The last month whose statement is stored. It follows `closedThrough`. */
   statedThrough: Month | null;
-  /**
-   * The months of the ledger that may hold a charge which no invoice lists. Closing stamps each with a generation, and
-   * any charge that is posted to the month clears the stamp. So closing can tell whether it missed one.
-   */
-  unbilled: Record<Month, number | null>;
+  unbilled: Record<Month, Unbilled>;
   /** The last generation that a month was stamped with. None is given twice. */
   generation: number;
   /** False while the ledger may hold charges from before the totals were kept. */

@@ -1,4 +1,4 @@
-import { monthAt } from '../../core/months.ts';
+import { monthAt, nextToClose } from '../../core/months.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { SECOND_MS } from '../../core/time.ts';
 import type { Services } from '../../platform/services.ts';
@@ -30,7 +30,12 @@ export async function postForInvoicing(services: Services, charge: Charge, madeW
  */
 async function markUnbilled(services: Services, customerId: string, datedAt: number): Promise<void> {
   const month = monthAt(datedAt);
-  const marked = (state: InvoicingState): InvoicingState | undefined =>
-    state.unbilled[month] === null ? undefined : { ...state, unbilled: { ...state.unbilled, [month]: null } };
+  const marked = (state: InvoicingState): InvoicingState | undefined => {
+    const mark = state.unbilled[month];
+    if (mark?.generation === null) return undefined;
+    const isLate = month <= (state.closedThrough ?? '');
+    const by = mark?.by ?? (isLate ? nextToClose(services.now(), services.settings.closeAfterSeconds) : month);
+    return { ...state, unbilled: { ...state.unbilled, [month]: { by, generation: null } } };
+  };
   if (marked(await enrolCustomer(services, customerId))) await amendInvoicingState(services, customerId, marked);
 }

@@ -1,6 +1,5 @@
 import { sumCents } from '../../core/money/money.ts';
 import { laterMonth, type Month, nextToClose } from '../../core/months.ts';
-import type { Charge } from '../../core/settlement/charge.ts';
 import { resendOverdue } from '../../notifications/deliveries.ts';
 import type { Services } from '../../platform/services.ts';
 import { finishUpgrade } from '../../upgrade/journal/finish.ts';
@@ -9,7 +8,7 @@ import { drawUp } from '../invoices/draw-up.ts';
 import { linesOf } from '../invoices/lines.ts';
 import { postOpenCharges } from '../invoices/post-charges.ts';
 import { monthOf } from '../invoices/stored-lines.ts';
-import { listedAndLeft, takeBacksToInvoice, upcomingCharges } from '../invoices/unbilled.ts';
+import { invoiceMonthsOf, listedAndLeft, takeBacksToInvoice, upcomingCharges } from '../invoices/unbilled.ts';
 import type { Books } from '../journal/books.ts';
 import type { Draft } from '../journal/draft.ts';
 import { append, readHead } from '../journal/journal.ts';
@@ -78,10 +77,9 @@ async function closeMonth(services: Services, customerId: string, month: Month):
   if (!closed) return 0;
   // The invoice may have taken the charges that outweighed a job's refund.
   const creditNotes = await issueCreditNotes(services, customerId);
-  const stillUnbilled = new Set(closed.left.map(monthOf));
   await amendInvoicingState(services, customerId, (state) => {
     const unbilled = Object.entries(state.unbilled).filter(
-      ([each, generation]) => each > month || generation !== stamped.unbilled[each] || stillUnbilled.has(each),
+      ([each, { generation }]) => !closed.emptied.includes(each) || generation !== stamped.unbilled[each]?.generation,
     );
     const closedThrough = laterMonth(state.closedThrough, month);
     return { ...state, closedThrough, unbilled: Object.fromEntries(unbilled) };
@@ -92,19 +90,19 @@ async function closeMonth(services: Services, customerId: string, month: Month):
 /** A month that has a generation keeps it, so that concurrent closings do not invalidate each other. */
 function withGeneration(state: InvoicingState, month: Month): InvoicingState | undefined {
   const generation = state.generation + 1;
-  const fresh = Object.keys(state.unbilled).filter((each) => each <= month && state.unbilled[each] === null);
+  const fresh = Object.entries(state.unbilled).filter(([each, mark]) => each <= month && mark.generation === null);
   if (fresh.length === 0) return undefined;
-  const stamps = Object.fromEntries(fresh.map((each) => [each, generation]));
+  const stamps = Object.fromEntries(fresh.map(([each, { by }]) => [each, { by, generation }]));
   return { ...state, generation, unbilled: { ...state.unbilled, ...stamps } };
 }
 
-/** One commit issues the month's invoice, if it has anything to list, and closes the month. */
+/** One commit issues the month's invoice, if it has anything to list, and closes the month. `emptied` are the ledger's months that it leaves no unbilled charge in. */
 async function invoiceAndClose(
   services: Services,
   draft: Draft,
   state: InvoicingState,
   month: Month,
-): Promise<{ hasInvoice: boolean; left: Charge[] }> {
+): Promise<{ hasInvoice: boolean; emptied: Month[] }> {
   const { table } = services;
   const { customerId, currency, head, books } = draft;
   const upcoming = await upcomingCharges(table, customerId, state, head, month);
@@ -122,6 +120,8 @@ async function invoiceAndClose(
       return { number, applied: sumOfDraws(draws) };
     });
   }
+  const stillUnbilled = new Set(left.map(monthOf));
+  const drawnOn = invoiceMonthsOf(state, books).flatMap(([dated, invoiced]) => (invoiced > month ? [] : dated));
   closeBooks(draft, month);
-  return { hasInvoice: lines.length > 0, left };
+  return { hasInvoice: lines.length > 0, emptied: drawnOn.filter((dated) => !stillUnbilled.has(dated)) };
 }
