@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { textOf } from '../invoices/pdf-text.ts';
+import { rowsOf } from '../invoices/statements.ts';
 import { startSystem } from '../support/system.ts';
 import { beside, example, ROOT } from './command.ts';
 
@@ -34,12 +35,16 @@ test("the manual's month's end goes as it says", async () => {
 
   await system.send(events);
   await followOn('2026-01-25');
-  expect(await followOn('2026-02-03')).toMatch(/Total +\$350\.00.*inv-proj-support-0001: \$350\.00, paid/s);
+  expect(await followOn('2026-02-03')).toMatch(/Total +\$350\.00.*inv-proj-support-0001.*\$50\.00/s);
   expect(await textOf(readFileSync(join(cwd, 'inv-proj-support-0001.pdf')))).toMatch(/Tuning Ltd.*\$350\.00.*IBAN/s);
-  await system.send([{ ...events.find(({ step }) => step === 2), duration_ms: 900_000, revision: 1 }]);
-  await followOn('2026-02-10');
-  const february = await followOn('2026-03-03');
-  for (const line of blocks('text')[0].split('\n'))
-    expect(february.replace(/ +/g, ' ')).toContain(line.replace(/ +/g, ' '));
+  expect(await followOn('2026-02-10')).toMatch(/\$50\.00 comes off what was due.*\$15\.00 that was paid/s);
+  await followOn('2026-03-03');
   expect(commands).toEqual([]);
+
+  const postings = ['january', 'february'].flatMap((name) => rowsOf(readFileSync(join(cwd, `${name}.csv`))));
+  const rows = postings.map(({ month, type, entry_id, account, debit, credit }, index) => {
+    const entry = entry_id === postings[index - 1]?.entry_id ? ['', ''] : [month, `\`${type}\``];
+    return `| ${[...entry, `\`${account}\``, debit, credit].join(' | ')} |`.replace(/ +/g, ' ');
+  });
+  expect(page).toContain(`--:|\n${rows.join('\n')}\n\n`);
 });

@@ -43,9 +43,16 @@ test('its messages and later events come to the bills and invoices that 0.1.0 ma
 
   const lasting = released('answers').filter(({ path }) => /\/jobs\//.test(path));
   const answers = new Map([...lasting, ...released('later-answers')].map((answer) => [answer.path, answer]));
+  // 0.1.0 netted a correction of $10 into February's $113.67. It now gets a credit note, and the balance ends the same.
+  const isOfProject2 = (path) => /^\/billing\/(credits|invoices)\?project_id=proj-2/.test(path);
   const attention = answers.get('/billing/attention?limit=100').body;
   attention.data = attention.data.map((item) => (item.job_id === HELD ? { ...item, kind: 'suspect' } : item));
-  await system.expectAnswers([...answers.values()].filter(({ path }) => !path.includes(HELD)));
+  await system.expectAnswers([...answers.values()].filter(({ path }) => !path.includes(HELD) && !isOfProject2(path)));
+  expect((await system.get('/billing/invoices?project_id=proj-2')).data).toMatchObject([
+    { subtotal: '123.67', total: '0.00', credit_balance: '4226.28' },
+    { subtotal: '-10.00', credit_note: true },
+    answers.get('/billing/invoices?project_id=proj-2').body.data[1],
+  ]);
   for (const { jobId: id } of records) {
     // Today's rules would bill `overlapping` by the clock. Its bill stays, and is flagged.
     const code = { overlapping: 'earlier_rules', [HELD]: 'clock_time' }[id];
@@ -53,7 +60,7 @@ test('its messages and later events come to the bills and invoices that 0.1.0 ma
     expect.soft(await system.post(`/billing/jobs/${id}/audit`), id).toMatchObject({ findings, charges_made: 0 });
   }
   const inStripe = system.stripe.all().map(({ metadata, total }) => `${metadata.rft_billing_invoice} ${total}`);
-  expect(inStripe.sort()).toEqual(['inv-proj-1-0002 60440', 'inv-proj-2-0001 0', 'inv-proj-2-0002 0']);
+  expect(inStripe.sort()).toEqual(['inv-proj-1-0002 60440', 'inv-proj-2-0001 0', 'inv-proj-2-0003 0']);
   expect(system.errors).toEqual([]);
 });
 

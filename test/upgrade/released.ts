@@ -16,6 +16,7 @@ export function fixture(folder) {
     textOf(`${name}.jsonl`)
       .trim()
       .split('\n')
+      .filter(Boolean)
       .map((line) => JSON.parse(line));
   const records = released('table').flatMap(({ sk, data }) => (sk === 'record' ? JSON.parse(data) : []));
   return { deployment, released, records, justUpgraded: () => upgraded(deployment, released) };
