@@ -124,7 +124,8 @@ describe('the functions', () => {
   test.each([
     ['PutItem', 'key#key-1', /^(Api)$/],
     ['UpdateItem', 'key#key-1', /^$/],
-    ['PutItem', 'credits#acme', /^(Api)$/],
+    ['PutItem', 'credit#ticket-7', /^(Api)$/],
+    ['PutItem', 'journal#acme', /^(Api|Recheck|SendToStripe)$/],
     ['PutItem', 'ledger#acme', /^(Api|Ingest|ReceiveEvents|BillGraders|Recheck)$/],
     ['PutItem', 'books#acme', /^(Api|Ingest|ReceiveEvents|BillGraders|Recheck)$/],
     ['BatchGetItem', 'job#ftjob-1', /^(Api|Ingest|ReceiveEvents|BillGraders|Recheck|Reconcile)$/],

@@ -20,7 +20,7 @@ async function customersOf(system) {
 async function expectBooksAgree(system, last) {
   const office = await officeOf(system);
   for (const id of await customersOf(system)) {
-    let before;
+    let before = null;
     for (let month = '2026-01'; month <= last; month = addMonths(month, 1)) {
       if (!before && !(await office.get(`/billing/statement?month=${month}&customer_id=${id}`)).closed) continue;
       const closed = await closedMonth(office.get, month, `&customer_id=${id}`);

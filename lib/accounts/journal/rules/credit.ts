@@ -94,11 +94,11 @@ export async function takeBack(
   return [...unused, { grant, cents: used }];
 }
 
-export function creditKey(id: string): string {
+function creditKey(id: string): string {
   return `credit#${id}`;
 }
 
-export function describeCredit({ kind, amount, currency, reverses }: Credit): string {
+function describeCredit({ kind, amount, currency, reverses }: Credit): string {
   const cents = toCents(amount, currency);
   const credit = `${kind} credit of ${moneyText(cents < 0n ? -cents : cents, currency)}`;
   if (reverses) return `Reverses ${reverses}, which ${cents < 0n ? 'granted' : 'took back'} a ${credit}`;
