@@ -36,7 +36,10 @@ export function createProgram(onExit: (code: ExitCode) => void): Command {
   addRemedies(program.commandsGroup('Putting a bill right:'), action);
   addOperations(program.commandsGroup('Operations:'), action);
   addAuditLog(program, action);
-  addCustomerCommands(program.command('customers').description('make, list and change customers'), action);
+  addCustomerCommands(
+    program.command('customers').description('make, list and change customers, and record payouts'),
+    action,
+  );
   addKeyCommands(program.command('keys').description('make, list and revoke API keys'), action);
   addPriceCommands(program.commandsGroup('Finance:').command('prices'), action);
   addInvoiceCommands(program.command('invoices'), action);

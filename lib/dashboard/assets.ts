@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { packageFile } from '../platform/package-root.ts';
 
-const BUNDLED_LIBRARIES = ['preact', 'uplot'];
+const BUNDLED_LIBRARIES = ['localized-address-format', 'preact', 'uplot'];
 
 /** The dashboard's files, by their path on the site. The build swaps this module for its result. */
 export async function dashboardAssets(): Promise<Record<string, { contentType: string; body: string }>> {

@@ -1,12 +1,12 @@
 /* A closed month's files, each made in pieces of whole rows so that a long one can be fetched in parts. */
 import { pMapIterable } from 'p-map';
-import { formatCents, toCents } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
 import type { Services } from '../../platform/services.ts';
 import { padded } from '../../platform/table/sort-keys.ts';
 import type { Table } from '../../platform/table/table.ts';
 import { findInvoices, isFoundBy } from '../invoices/invoices.ts';
 import { lineKeyOf } from '../invoices/lines.ts';
+import type { PaidHeading } from '../invoices/standing-words.ts';
 import { type Line, linePages } from '../invoices/stored-lines.ts';
 import { type ClosedInvoice, invoiceId, readInvoice } from '../journal/closed-invoices.ts';
 import { readHead } from '../journal/journal.ts';
@@ -15,7 +15,7 @@ import { payerIds } from '../ledger/registers.ts';
 import { entryObject } from '../month-end/journal-route.ts';
 import type { Rows } from '../month-end/roll-forward.ts';
 import { readStatement, type StoredStatement, statementRows } from '../month-end/stored.ts';
-import { type Columns, csvRows, headingRow, text } from './cells.ts';
+import { type Columns, csvRows, headingRow } from './cells.ts';
 import {
   CHARGE_COLUMNS,
   CREDIT_COLUMNS,
@@ -27,6 +27,7 @@ import {
   type Stated,
   WORK_COLUMNS,
 } from './columns.ts';
+import { totalRows } from './total-rows.ts';
 
 interface Scope {
   month: Month;
@@ -64,9 +65,9 @@ export const REPORTS = {
 } satisfies Record<string, Report>;
 
 /** One invoice: its lines as in `charges`, and then the rows that lead from their sum to the amount due. */
-export const INVOICE_FILE: Report<ClosedInvoice> = {
+export const INVOICE_FILE: Report<{ invoice: ClosedInvoice; heading: PaidHeading }> = {
   heading: headingRow(CHARGE_COLUMNS),
-  async *pieces({ table }, invoice, cursor) {
+  async *pieces({ table }, { invoice, heading }, cursor) {
     const [id = invoiceId(invoice), firstLine] = lineCursor(cursor);
     if (id !== invoiceId(invoice)) throw new BadCursor();
     let last: Piece | undefined;
@@ -75,19 +76,9 @@ export const INVOICE_FILE: Report<ClosedInvoice> = {
       last = linePiece(invoice, page);
     }
     if (!last) throw new BadCursor();
-    yield { ...last, csv: last.csv + totalRows(invoice) };
+    yield { ...last, csv: last.csv + totalRows(heading) };
   },
 };
-
-function totalRows(invoice: ClosedInvoice): string {
-  const { month, currency, subtotal, creditsApplied, carriedForward, total } = invoice;
-  const credits_applied = formatCents(-toCents(creditsApplied, currency), currency);
-  const shared = { month, invoice_id: invoiceId(invoice), customer_id: text(invoice.customerId), currency };
-  const amounts = { subtotal, credits_applied, carried_forward: carriedForward, amount_due: total };
-  const rows = Object.entries(amounts).map(([kind, amount]): Record<string, string> => ({ ...shared, kind, amount }));
-  const columns = Object.keys(CHARGE_COLUMNS).map((name) => [name, (row: Record<string, string>) => row[name]]);
-  return csvRows(Object.fromEntries(columns), rows);
-}
 
 async function* invoicesFrom(table: Table, scope: Scope, id: string | undefined): AsyncGenerator<ClosedInvoice> {
   const from = id === undefined ? undefined : await readInvoice(table, id);

@@ -41,7 +41,8 @@ function partyFields({ name, address, email, taxId }: Party) {
 }
 
 export function sellerFields(seller: Seller) {
-  return { ...partyFields(seller), payment_instructions: seller.paymentInstructions };
+  const { paymentInstructions, taxNote } = seller;
+  return { ...partyFields(seller), payment_instructions: paymentInstructions, ...(taxNote && { tax_note: taxNote }) };
 }
 
 export function invoiceHeading(invoice: ClosedInvoice): InvoiceHeading {

@@ -4,20 +4,35 @@ import { payerFilter, requiredPayer, scopeFields } from '../../customers/scope.t
 import { ApiError } from '../../platform/http/errors.ts';
 import { badCursor, listOf, listSchema, pageOf, paging } from '../../platform/http/lists.ts';
 import { type Route, route } from '../../platform/http/route.ts';
+import type { Services } from '../../platform/services.ts';
 import { BinaryResponse, csvAnswer, partSchema } from '../csv/answer.ts';
 import { INVOICE_FILE } from '../csv/reports.ts';
 import { type ClosedInvoice, documentId, invoiceId, readInvoice } from '../journal/closed-invoices.ts';
+import { readStanding } from '../journal/journal.ts';
 import { readSellers } from '../journal/parties.ts';
+import { type StripeStatus, stripeStatusOf } from '../stripe/status.ts';
 import { ownInvoice } from './access.ts';
-import { findInvoices, invoiceObject, isFoundBy } from './invoices.ts';
+import { findInvoices, invoiceHeading, invoiceObject, isFoundBy, paymentFields } from './invoices.ts';
 import { lineKeyOf, lineObject } from './lines.ts';
 import { previewInvoice } from './preview.ts';
 import { type Invoice, invoiceLineSchema, invoicePreviewSchema, invoiceSchema, monthSchema } from './schemas.ts';
+import type { PaidHeading } from './standing-words.ts';
 import { readLines } from './stored-lines.ts';
 
 const READS_AT_ONCE = 8;
 
 const paymentField = z.enum(['true', 'false']).default('false').describe('Add the payment status');
+
+async function paidHeading(services: Services, invoice: ClosedInvoice): Promise<PaidHeading> {
+  const standing = await readStanding(services, invoice.customerId, invoice.number);
+  return { ...invoiceHeading(invoice), payment: paymentFields(invoice, standing, services.now()) };
+}
+
+/** A draft or a test invoice is not named, because the customer never gets it. */
+function nameInStripe(theirs: StripeStatus & { stripe_invoice_number?: string | null }): string | null {
+  const isIssued = theirs.livemode && (theirs.status === 'sent' || theirs.status === 'deferred');
+  return isIssued ? (theirs.stripe_invoice_number ?? theirs.stripe_invoice_id) : null;
+}
 
 export const invoiceRoutes: Route[] = [
   route({
@@ -100,18 +115,24 @@ export const invoiceRoutes: Route[] = [
   route({
     method: 'GET',
     path: '/billing/invoices/{id}/pdf',
-    summary: 'An invoice as a PDF that can be sent. A long one is summed by job',
+    summary: 'An invoice as a PDF that can be sent, with what is due on it now. A long one is summed by job',
     access: 'customer',
     response: z.string(),
     contentType: 'application/pdf',
     howToNarrow: "Fetch the invoice's CSV, which comes in parts.",
     async handle(request) {
-      const { table } = request.services;
+      const { services } = request;
+      const { table } = services;
       const invoice = await ownInvoice(request);
-      // Loaded on first use, so that no other request waits for the library.
-      const [{ invoicePdf }, lines] = await Promise.all([import('./pdf/invoice-pdf.ts'), readLines(table, invoice)]);
       const seller = invoice.seller ?? (await readSellers(table))?.first ?? null;
-      return new BinaryResponse((await invoicePdf({ ...invoice, seller }, lines)).toString('base64'), {
+      const [{ invoicePdf }, heading, lines, inStripe] = await Promise.all([
+        // Loaded on first use, so that no other request waits for the library.
+        import('./pdf/invoice-pdf.ts'),
+        paidHeading(services, { ...invoice, seller }),
+        readLines(table, invoice),
+        stripeStatusOf(table, invoice),
+      ]);
+      return new BinaryResponse((await invoicePdf(heading, lines, nameInStripe(inStripe))).toString('base64'), {
         'content-type': 'application/pdf',
         'content-disposition': `attachment; filename="${documentId(invoice)}.pdf"`,
         ...(!seller && { 'x-warning': 'It names no seller. Once an operator has run "seller set", it will.' }),
@@ -122,14 +143,19 @@ export const invoiceRoutes: Route[] = [
   route({
     method: 'GET',
     path: '/billing/invoices/{id}/csv',
-    summary: 'An invoice as CSV: its lines, and then its subtotal, credit and amount due. In parts if asked',
+    summary: 'An invoice as CSV: its lines, its totals as issued, and any payment or credit since. In parts if asked',
     access: 'customer',
     query: z.strictObject({ part: partSchema }),
     response: z.string(),
     contentType: 'text/csv',
     async handle(request) {
       const invoice = await ownInvoice(request);
-      return csvAnswer(request, INVOICE_FILE, invoice, invoiceId(invoice));
+      return csvAnswer(
+        request,
+        INVOICE_FILE,
+        { invoice, heading: await paidHeading(request.services, invoice) },
+        documentId(invoice),
+      );
     },
   }),
 ];

@@ -68,10 +68,14 @@ const invoiceBody = {
 };
 
 const partySchema = customerSchema.pick({ name: true, address: true, email: true, tax_id: true });
-const invoiceSellerSchema = partySchema.extend({ payment_instructions: z.string().nullable() });
+const invoiceSellerSchema = partySchema.extend({
+  payment_instructions: z.string().nullable(),
+  tax_note: z.string().optional().describe('Only where the seller had set one'),
+});
 
 export const sellerSchema = invoiceSellerSchema.extend({
   object: z.literal('billing.seller'),
+  tax_note: z.string().nullable(),
   days_until_due: z.int(),
 });
 export type SellerObject = z.output<typeof sellerSchema>;

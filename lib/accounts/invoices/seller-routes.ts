@@ -7,7 +7,12 @@ import { sellerFields } from './invoices.ts';
 import { type SellerObject, sellerSchema, textSchema } from './schemas.ts';
 
 function sellerObject(seller: Seller): SellerObject {
-  return { object: 'billing.seller', ...sellerFields(seller), days_until_due: seller.daysUntilDue };
+  return {
+    object: 'billing.seller',
+    ...sellerFields(seller),
+    tax_note: seller.taxNote ?? null,
+    days_until_due: seller.daysUntilDue,
+  };
 }
 
 export const sellerRoutes: Route[] = [
@@ -37,18 +42,30 @@ export const sellerRoutes: Route[] = [
       .pick({ name: true, address: true, email: true, tax_id: true })
       .extend({
         payment_instructions: textSchema.nullable().describe('How to pay, such as a bank account'),
+        tax_note: textSchema
+          .nullable()
+          .describe('Such as a reverse charge. Without one, a PDF says that it is not a tax invoice'),
         days_until_due: wholeNumber(0, 365).describe('For a customer with no terms of its own. 30 by default'),
       })
       .partial(),
     response: sellerSchema,
     async handle({ services: { table }, body }) {
       const before = (await readSellers(table))?.current;
-      const unset = { address: null, email: null, tax_id: null, payment_instructions: null };
+      const unset = { address: null, email: null, tax_id: null, payment_instructions: null, tax_note: null };
       const given = { ...(before ? sellerObject(before) : unset), ...body };
       const { name, address = null, email = null, tax_id = null, payment_instructions = null } = given;
       if (name === undefined) throw badParameter('name', 'name is missing. A seller needs one.');
       const daysUntilDue = given.days_until_due ?? DAYS_UNTIL_DUE;
-      const seller = { name, address, email, taxId: tax_id, paymentInstructions: payment_instructions, daysUntilDue };
+      const taxNote = given.tax_note?.trim();
+      const seller = {
+        name,
+        address,
+        email,
+        taxId: tax_id,
+        paymentInstructions: payment_instructions,
+        ...(taxNote && { taxNote }),
+        daysUntilDue,
+      };
       await setSeller(table, seller);
       return sellerObject(seller);
     },

@@ -9,6 +9,8 @@ export type Buyer = Party & Pick<CustomerDetails, 'purchaseOrder'>;
 
 export interface Seller extends Party {
   paymentInstructions: string | null;
+  /** Takes the place of the statement that an invoice is not a tax invoice. */
+  taxNote?: string;
   /** For a customer that has no terms of its own. */
   daysUntilDue: number;
 }

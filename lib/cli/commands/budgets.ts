@@ -46,6 +46,7 @@ export async function balance(id: string, options: TargetOptions & { warnAt?: st
     const figures = figureTable(found.currency, [
       ['Goodwill credit', found.goodwill],
       ['Prepaid credit', found.prepaid],
+      ['Less due on invoices', found.due],
       ['Less charges not yet invoiced', found.uninvoiced],
       ['Less accrued', found.accrued],
       ['Available', found.available],

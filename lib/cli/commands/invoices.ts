@@ -1,4 +1,5 @@
 import type { Invoice, InvoiceLine, InvoicePreview } from '../../accounts/invoices/schemas.ts';
+import { copyTexts, type PaidHeading } from '../../accounts/invoices/standing-words.ts';
 import { toCents } from '../../core/money/money.ts';
 import { grouped, moneyText } from '../../core/wording.ts';
 import { at } from '../api-client.ts';
@@ -10,25 +11,28 @@ import { type ListOptions, mostOf, showList } from '../listing.ts';
 import { type PayerOptions, payerQuery } from '../payer.ts';
 import { withProgress } from '../progress.ts';
 import { save, showSaved } from '../save.ts';
+import { paymentTables, sumsToDue } from '../standing-text.ts';
 import { connect, type TargetOptions } from '../target.ts';
 import { oneLine, remark, show } from '../terminal.ts';
+
+type PaidInvoice = Invoice & PaidHeading;
 
 export async function listInvoices(options: ListOptions & PayerOptions & { month?: string }): Promise<ExitCode> {
   const query = { ...payerQuery(options), month: options.month, lines: 'false', payment: 'true' };
   const api = await connect(options);
-  const list = await api.list<Invoice>('/billing/invoices', query, { most: mostOf(options) });
+  const list = await api.list<PaidInvoice>('/billing/invoices', query, { most: mostOf(options) });
   if (list.data.length === 0) await doubtPayer(api, options);
   return showList(options, list, 'invoices', (invoices) =>
-    table('lllrrrrll', [
-      ['Invoice', 'Customer', 'Month', 'Lines', 'Subtotal', 'Credit', 'Total', 'Due', 'Status'],
+    table('lllrrrrrll', [
+      ['Invoice', 'Customer', 'Month', 'Lines', 'Subtotal', 'Credit', 'Total', 'Amount due', 'Due on', 'Status'],
       ...invoices.map(({ id, customer_id, month, line_count, subtotal, credits_applied, total, currency, ...rest }) => [
         id,
         customer_id,
         month,
         grouped(line_count),
-        ...[subtotal, credits_applied, total].map((amount) => moneyText(amount, currency)),
-        rest.due_date,
-        rest.credit_note ? 'credit note' : (rest.payment?.status ?? ''),
+        ...[subtotal, credits_applied, total, rest.payment.amount_due].map((amount) => moneyText(amount, currency)),
+        rest.credit_note ? '' : rest.due_date,
+        rest.credit_note ? 'credit note' : rest.payment.status,
       ]),
     ]),
   );
@@ -36,7 +40,7 @@ export async function listInvoices(options: ListOptions & PayerOptions & { month
 
 export async function showInvoice(id: string, options: TargetOptions): Promise<ExitCode> {
   const api = await connect(options);
-  const invoice = await api.get<Invoice>(at`/billing/invoices/${id}`, { payment: 'true' });
+  const invoice = await api.get<PaidInvoice>(at`/billing/invoices/${id}`, { payment: 'true' });
   if (invoice.has_more_lines) {
     const rest = await withProgress('lines', invoice.line_count - invoice.lines.length, (onPage) =>
       api.list<InvoiceLine>(at`/billing/invoices/${id}/lines`, { after: invoice.lines.at(-1)?.id }, { onPage }),
@@ -46,10 +50,21 @@ export async function showInvoice(id: string, options: TargetOptions): Promise<E
   const { customer, month, issue_date, due_date, payment } = invoice;
   const about = `${invoice.id}: ${customer.name}, ${month}, issued ${issue_date}`;
   const heading = oneLine(
-    invoice.credit_note ? `Credit note ${about}` : `Invoice ${about}, due ${due_date}, ${payment?.status}`,
+    invoice.credit_note ? `Credit note ${about}` : `Invoice ${about}, due ${due_date}, ${payment.status}`,
   );
   await show(options, invoice, () => invoiceText(heading, invoice));
   return DONE;
+}
+
+export async function reissueInvoice(
+  id: string,
+  options: TargetOptions & { id: string; note: string },
+): Promise<ExitCode> {
+  const body = { id: options.id, note: options.note };
+  const copy = await (await connect(options)).post<Invoice>(at`/billing/invoices/${id}/reissue`, body);
+  const parties = `${copy.seller ? `from ${copy.seller.name} ` : ''}to ${copy.customer.name}`;
+  const made = oneLine(`${copy.id} is a corrected copy of ${copy.reissue?.of}, ${parties}.`);
+  return show(options, copy, () => `${made}\nTo save it: rft-billing invoices pdf ${copy.id}`);
 }
 
 export async function invoicePdf(id: string, options: TargetOptions & { output?: string }): Promise<ExitCode> {
@@ -71,7 +86,8 @@ export async function previewInvoice(options: PayerOptions & { month?: string })
   return DONE;
 }
 
-function invoiceText(heading: string, invoice: Invoice | InvoicePreview): string {
+function invoiceText(heading: string, invoice: PaidInvoice | InvoicePreview): string {
+  const closed = invoice.object === 'billing.invoice' ? invoice : undefined;
   const { lines, line_count, carried_forward, currency } = invoice;
   const sum = (label: string, amount: string): string[] => [label, '', '', '', moneyText(amount, currency)];
   const rows = [
@@ -84,14 +100,22 @@ function invoiceText(heading: string, invoice: Invoice | InvoicePreview): string
     ...(line_count > lines.length ? [[`and ${grouped(line_count - lines.length)} more`, '', '', '', '']] : []),
     sum('Subtotal', invoice.subtotal),
     sum('Paid from credit', invoice.credits_applied),
-    ...(toCents(carried_forward, currency) === 0n ? [] : [sum('Added to credit', carried_forward)]),
+    ...(toCents(carried_forward, currency) === 0n ? [] : [sum('Credited', carried_forward)]),
     sum('Total', invoice.total),
+    ...(closed && !closed.credit_note ? sumsToDue(closed).map((each) => sum(...each)) : []),
   ];
   const marked = lines.filter(
     (line) =>
       line.job_id !== null && (line.late || line.corrects || ['adjustment', 'refund', 'rebill'].includes(line.reason)),
   );
   const notes = marked.map(({ id, description }) => oneLine(`${id}: ${description}`)).join('\n');
-  const parts = [table('llrrr', rows), notes, `Credit left: ${moneyText(invoice.credit_balance, currency)}`];
+  const parts = [
+    closed && copyTexts(closed).map(oneLine).join('\n'),
+    table('llrrr', rows),
+    closed?.set_against?.map(({ description }) => oneLine(description)).join('\n'),
+    ...(closed ? paymentTables(closed) : []),
+    notes,
+    `Credit left${closed ? ' when it was issued' : ''}: ${moneyText(invoice.credit_balance, currency)}`,
+  ];
   return `${heading}\n\n${indented(parts.filter(Boolean).join('\n\n'))}`;
 }

@@ -1,6 +1,6 @@
 import type { Closing, MonthStatement } from '../../accounts/month-end/schemas.ts';
 import { toCents } from '../../core/money/money.ts';
-import { counted, moneyText } from '../../core/wording.ts';
+import { counted, grouped, moneyText } from '../../core/wording.ts';
 import type { ExitCode } from '../exit.ts';
 import { indented, moment, table } from '../format.ts';
 import { type PayerOptions, payerQuery } from '../payer.ts';
@@ -31,34 +31,34 @@ function statementText(statement: MonthStatement): string {
     }),
     ...section('Charges not yet invoiced', 'charges', {
       Opening: charges.opening,
-      '+ Charged': charges.charged,
-      '- Invoiced': charges.invoiced,
+      '+ Charged, and used credit taken back': charges.charged,
+      '- Invoiced, less credit notes': charges.invoiced,
       Closing: charges.closing,
     }),
-    ...section(counted(statement.invoice_count, 'invoice'), 'invoices', {
+    ...section(`Invoices and credit notes: ${grouped(statement.invoice_count)}`, 'invoices', {
       Subtotal: invoices.subtotal,
       '- Credit applied': invoices.credits_applied,
-      '+ Carried forward': invoices.carried_forward,
+      '+ Credit notes': invoices.carried_forward,
       Total: invoices.total,
     }),
     ...section('Goodwill credit', 'credits', {
       Opening: goodwill.opening,
-      '+ Granted': goodwill.granted,
-      '- Applied': goodwill.applied,
+      '+ Granted, less taken back': goodwill.granted,
+      '- Applied, less put back': goodwill.applied,
       Closing: goodwill.closing,
     }),
     ...section('Prepaid credit', 'credits', {
       Opening: prepaid.opening,
-      '+ Granted': prepaid.granted,
-      '+ Carried forward': prepaid.carried_forward,
-      '- Applied': prepaid.applied,
+      '+ Paid in, less paid out or taken back': prepaid.granted,
+      '+ From credit notes': prepaid.carried_forward,
+      '- Applied, less put back': prepaid.applied,
       Closing: prepaid.closing,
     }),
     ...section('Owed', 'payments', {
       Opening: owed.opening,
-      '+ Invoiced': owed.invoiced,
-      '- Paid': owed.paid,
-      '- Voided': owed.voided,
+      '+ Invoiced, less credit notes': owed.invoiced,
+      '- Paid, less reversed': owed.paid,
+      '- Written off, less undone': owed.voided,
       Closing: owed.closing,
     }),
   ];

@@ -1,35 +1,72 @@
-import type { Invoice, MarkedInvoice } from '../../accounts/invoices/schemas.ts';
-import type { Aging, Receivable, ReceivableList } from '../../accounts/payments/schemas.ts';
+import type { MarkedInvoice } from '../../accounts/invoices/schemas.ts';
+import type { PaidHeading } from '../../accounts/invoices/standing-words.ts';
+import type { Aging, Payout, Receivable, ReceivableList } from '../../accounts/payments/schemas.ts';
 import { moneyText } from '../../core/wording.ts';
 import { at } from '../api-client.ts';
-import { confirm } from '../confirm.ts';
 import { doubtPayer } from '../doubts.ts';
 import type { ExitCode } from '../exit.ts';
-import { table } from '../format.ts';
+import { indented, moment, table } from '../format.ts';
 import { showList } from '../listing.ts';
 import { type PayerOptions, payerQuery } from '../payer.ts';
+import { paymentTables, sumsToDue } from '../standing-text.ts';
 import { connect, type TargetOptions } from '../target.ts';
-import { show } from '../terminal.ts';
+import { oneLine, show } from '../terminal.ts';
 
-export async function markInvoices(
-  status: string,
-  ids: string[],
-  options: TargetOptions & { date?: string; note?: string; yes?: boolean },
-): Promise<ExitCode> {
+type Changed = MarkedInvoice & PaidHeading;
+
+interface OccasionOptions extends TargetOptions {
+  date?: string;
+  note?: string;
+}
+
+export async function markInvoices(status: string, ids: string[], options: OccasionOptions): Promise<ExitCode> {
   const api = await connect(options);
-  const mark = (id: string, dry_run?: true): Promise<MarkedInvoice> =>
-    api.post(at`/billing/invoices/${id}/payment`, { status, date: options.date, note: options.note, dry_run });
-  for (const id of status === 'void' && !options.yes ? ids : []) {
-    const { warning } = await mark(id, true);
-    if (warning) await confirm(warning);
-  }
-  const data: Invoice[] = [];
-  for (const id of ids) data.push(await mark(id));
-  return show(options, { object: 'list', data, has_more: false }, () =>
-    data
-      .map(({ id, total, currency, payment }) => `${id}: ${moneyText(total, currency)}, ${payment?.status}.`)
-      .join('\n'),
-  );
+  const { date, note } = options;
+  const data: Changed[] = [];
+  for (const id of ids) data.push(await api.post(at`/billing/invoices/${id}/payment`, { status, date, note }));
+  return show(options, { object: 'list', data, has_more: false }, () => data.map(changedText).join('\n\n'));
+}
+
+export async function payInvoice(
+  invoiceId: string,
+  options: OccasionOptions & { id: string; amount: string },
+): Promise<ExitCode> {
+  const { id, amount, date, note } = options;
+  const api = await connect(options);
+  const invoice = await api.post<Changed>(at`/billing/invoices/${invoiceId}/payments`, { id, amount, date, note });
+  return show(options, invoice, () => changedText(invoice));
+}
+
+export async function reversePayment(
+  invoiceId: string,
+  paymentId: string,
+  options: OccasionOptions,
+): Promise<ExitCode> {
+  const { date, note } = options;
+  const path = at`/billing/invoices/${invoiceId}/payments/${paymentId}/reverse`;
+  const invoice = await (await connect(options)).post<Changed>(path, { date, note });
+  return show(options, invoice, () => changedText(invoice));
+}
+
+function changedText(invoice: Changed): string {
+  const { id, total, currency, payment, warning } = invoice;
+  const sums = [['Total', total] as const, ...sumsToDue(invoice)].map(([label, amount]) => [
+    label,
+    moneyText(amount, currency),
+  ]);
+  const heading = oneLine(`${id}: ${moneyText(total, currency)}, ${payment.status}. ${warning ?? ''}`).trimEnd();
+  return `${heading}\n\n${indented([table('lr', sums), ...paymentTables(invoice)].join('\n\n'))}`;
+}
+
+export async function payOut(
+  customerId: string,
+  options: TargetOptions & { id: string; amount: string; note: string },
+): Promise<ExitCode> {
+  const body = { id: options.id, amount: options.amount, note: options.note };
+  const payout = await (await connect(options)).post<Payout>(at`/billing/customers/${customerId}/payouts`, body);
+  const { id, amount, currency, customer_id, created_at } = payout;
+  const what = `${moneyText(amount, currency)} of prepaid credit paid back to ${customer_id}`;
+  return show(options, payout, () => `Payout ${id}: ${what}, recorded ${moment(created_at)}.`);
 }
 
 export async function receivables(options: PayerOptions): Promise<ExitCode> {

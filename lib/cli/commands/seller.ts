@@ -9,10 +9,14 @@ export async function showSeller(options: TargetOptions): Promise<ExitCode> {
   return printSeller(options, await (await connect(options)).get('/billing/seller'));
 }
 
-export async function setSeller(options: DetailOptions & { howToPay?: string[] }): Promise<ExitCode> {
+export async function setSeller(options: DetailOptions & { howToPay?: string[]; taxNote?: string }): Promise<ExitCode> {
   const lines = options.howToPay?.join('\n');
-  const body = { ...detailsOf(options), payment_instructions: lines === '' ? null : lines };
+  const body = { ...detailsOf(options), payment_instructions: lines === '' ? null : lines, tax_note: options.taxNote };
   return printSeller(options, await (await connect(options)).post('/billing/seller', body));
+}
+
+function rowsOf(label: string, text: string | null): string[][] {
+  return (text ?? '').split(/\r?\n/).map((line, index) => [index === 0 ? label : '', line]);
 }
 
 function printSeller(options: TargetOptions, seller: SellerObject): Promise<ExitCode> {
@@ -27,7 +31,8 @@ function printSeller(options: TargetOptions, seller: SellerObject): Promise<Exit
     ['Email', seller.email ?? ''],
     ['Tax id', seller.tax_id ?? ''],
     ['Days until due', String(seller.days_until_due)],
-    ...(seller.payment_instructions ?? '').split(/\r?\n/).map((line, index) => [index === 0 ? 'How to pay' : '', line]),
+    ...rowsOf('How to pay', seller.payment_instructions),
+    ...rowsOf('Tax note', seller.tax_note),
   ];
   return show(options, seller, () => table('ll', rows));
 }

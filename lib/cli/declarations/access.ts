@@ -56,6 +56,12 @@ export function addCustomerCommands(customers: Command, action: Action): void {
     .option('--add-project <id...>', 'projects to assign to it')
     .option('--remove-project <id...>', 'projects that become their own customer');
   withTarget(withDetails(update)).action(action(load, 'updateCustomer'));
+  const payout = named('payout')
+    .description('record that you paid prepaid credit back; it sends no money')
+    .requiredOption('--id <id>', 'your name for this payout, such as wire-4712; it makes a retry safe')
+    .requiredOption('--amount <amount>', 'such as 50.00')
+    .requiredOption('--note <text>', 'such as a bank reference, which the customer sees');
+  withTarget(payout).action(action(() => import('../commands/payments.ts'), 'payOut'));
 }
 
 function withDetails(command: Command): Command {

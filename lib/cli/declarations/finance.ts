@@ -1,4 +1,4 @@
-import { Argument, type Command } from 'commander';
+import { Argument, type Command, Option } from 'commander';
 import { type Action, wholeNumber, withLimit, withTarget } from './options.ts';
 
 const OUTPUT_HELP = 'write to this file, whole or not at all; --json needs it';
@@ -9,16 +9,25 @@ function withPayer(command: Command): Command {
     .option('--project <id>', 'the same, named by one of its projects');
 }
 
+function withOccasion(command: Command): Command {
+  return command
+    .option('--date <day>', 'the UTC day on which it happened, such as 2026-02-10 (default: today)')
+    .option('--note <text>', 'such as a bank reference, which the customer sees');
+}
+
 export function addInvoiceCommands(invoices: Command, action: Action): void {
   const load = () => import('../commands/invoices.ts');
+  const loadPayments = () => import('../commands/payments.ts');
   const one = (name: string): Command => invoices.command(name).argument('<id>', "the invoice's id");
-  invoices.description('list, print and save invoices, record their payment, and preview an open month');
+  invoices.description('list, print, save and reissue invoices, record their payment, and preview an open month');
   const list = withLimit(invoices.command('list', { isDefault: true }))
     .description('list closed invoices, newest first (the default)')
     .option('--customer <id>', "only this customer's")
     .option('--month <yyyy-mm>', "only this month's");
   withTarget(list).action(action(load, 'listInvoices'));
-  withTarget(one('show').description('print an invoice with all its lines')).action(action(load, 'showInvoice'));
+  withTarget(one('show').description('print an invoice with all its lines, its payments and what is due')).action(
+    action(load, 'showInvoice'),
+  );
   const pdf = one('pdf').description('save an invoice as a PDF').option('-o, --output <file>', '(default: ID.pdf)');
   withTarget(pdf).action(action(load, 'invoicePdf'));
   const csv = one('csv')
@@ -27,13 +36,26 @@ export function addInvoiceCommands(invoices: Command, action: Action): void {
   withTarget(csv).action(action(() => import('../commands/export.ts'), 'invoiceCsv'));
   const mark = invoices
     .command('mark')
-    .description('mark invoices paid or void, or open them again')
+    .description('paid pays all that is due; void writes it off; open undoes the write-off and the payments')
     .addArgument(new Argument('<status>').choices(['paid', 'void', 'open']))
     .argument('<id...>', "the invoices' ids")
-    .option('--date <day>', 'the UTC day on which it happened (default: today)')
-    .option('--note <text>', 'such as a bank reference, which the customer sees')
-    .option('-y, --yes', 'do not ask before voiding what has been credited since');
-  withTarget(mark).action(action(() => import('../commands/payments.ts'), 'markInvoices'));
+    // Scripts pass this, because voiding once asked a question.
+    .addOption(new Option('-y, --yes').hideHelp());
+  withTarget(withOccasion(mark)).action(action(loadPayments, 'markInvoices'));
+  const pay = one('pay')
+    .description('record a payment, whole or in part; more than is due becomes prepaid credit')
+    .requiredOption('--id <id>', 'your name for this payment, such as wire-4711; it makes a retry safe')
+    .requiredOption('--amount <amount>', 'such as 120.00');
+  withTarget(withOccasion(pay)).action(action(loadPayments, 'payInvoice'));
+  const reverse = one('reverse-payment')
+    .description('take a payment back, after a mistake or a chargeback')
+    .argument('<payment-id>', `the payment's id, which "invoices show" lists`);
+  withTarget(withOccasion(reverse)).action(action(loadPayments, 'reversePayment'));
+  const reissue = one('reissue')
+    .description("issue a corrected copy with the seller's and the customer's present details; no money moves")
+    .requiredOption('--id <id>', 'your name for this request, such as a ticket number; it makes a retry safe')
+    .requiredOption('--note <text>', 'what was wrong, which is printed on the copy');
+  withTarget(reissue).action(action(load, 'reissueInvoice'));
   const preview = withPayer(invoices.command('preview'))
     .description('print what an open month would come to if it closed now')
     .option('--month <yyyy-mm>', 'the month (default: this one)');
@@ -47,7 +69,10 @@ export function addCreditCommands(credits: Command, action: Action): void {
       command
         .option('--internal-note <text>', 'a note that only operators see')
         .option('--dry-run', 'show the result, and change nothing')
-        .option('-y, --yes', 'do not ask about an unknown project, or a balance below zero'),
+        .option(
+          '-y, --yes',
+          'do not ask about an unknown project, or about used credit that would go on the next invoice',
+        ),
     );
   credits.description("grant and reverse credit, and list a customer's");
   const list = withPayer(credits.command('list', { isDefault: true }));
@@ -87,6 +112,7 @@ export function addSellerCommands(seller: Command, action: Action): void {
     .option('--email <address>', 'for questions about an invoice')
     .option('--tax-id <id>', 'such as a VAT number')
     .option('--how-to-pay <line...>', 'such as a bank account')
+    .option('--tax-note <text>', 'such as a reverse charge; without one, a PDF says that it is not a tax invoice')
     .option('--days-until-due <days>', 'for a customer with no terms of its own; 30 at first', wholeNumber(0, 365));
   withTarget(set).action(action(load, 'setSeller'));
 }
@@ -100,7 +126,7 @@ export function addReports(program: Command, action: Action): void {
     .action(action(loadMonth, 'monthStatement'));
   const csv = report('export')
     .description("write one of a closed month's files as CSV")
-    .option('--report <report>', 'charges (the default), invoices, credits, work, payments or statement')
+    .option('--report <report>', 'charges (the default), invoices, credits, work, payments, statement or journal')
     .option('-o, --output <file>', OUTPUT_HELP);
   withTarget(csv).action(action(() => import('../commands/export.ts'), 'exportMonth'));
   withTarget(report('accruals'))
@@ -109,6 +135,9 @@ export function addReports(program: Command, action: Action): void {
   withTarget(withPayer(program.command('receivables')))
     .description('list who owes what, and for how long')
     .action(action(() => import('../commands/payments.ts'), 'receivables'));
+  withTarget(withPayer(program.command('journal')))
+    .description("print one customer's debits and credits, oldest first")
+    .action(action(() => import('../commands/journal.ts'), 'journal'));
   const closing = program
     .command('closing')
     .description('show the last month that has closed, or hold closing back')

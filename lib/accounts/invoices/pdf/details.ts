@@ -4,11 +4,11 @@ import type { Month } from '../../../core/months.ts';
 import { chargeParts, lineName } from '../../../core/settlement/charge-words.ts';
 import { SECOND_MS } from '../../../core/time.ts';
 import { counted, grouped, moneyText } from '../../../core/wording.ts';
-import type { ClosedInvoice } from '../../journal/closed-invoices.ts';
 import { dayAt } from '../../ledger/days.ts';
 import { countsOf, tallyOf } from '../../ledger/tallies.ts';
 import { lineRemark } from '../lines.ts';
-import type { ChargeLine } from '../stored-lines.ts';
+import type { InvoiceHeading } from '../schemas.ts';
+import { type ChargeLine, isCharge, type Line } from '../stored-lines.ts';
 import { BODY, type Cell, FAINT, type Sheet, STRONG } from './sheet.ts';
 
 /** Past this, an invoice is summed by job. */
@@ -19,6 +19,11 @@ const MOST_JOBS = 5000;
 const LINE_COLUMNS = [
   { name: 'Job', share: 0.35 },
   { name: 'Description', share: 0.49 },
+  { name: 'Amount', share: 0.16, side: 'right' },
+] as const;
+
+const TAKE_BACK_COLUMNS = [
+  { name: 'Description', share: 0.84 },
   { name: 'Amount', share: 0.16, side: 'right' },
 ] as const;
 
@@ -33,12 +38,28 @@ export function byProject(lines: readonly ChargeLine[]): [string, ChargeLine[]][
   return [...Map.groupBy(lines, ({ project_id }) => project_id)].sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-export function drawDetails(sheet: Sheet, invoice: ClosedInvoice, lines: readonly ChargeLine[]): void {
+export function drawDetails(sheet: Sheet, invoice: InvoiceHeading, allLines: readonly Line[]): void {
   const { month, currency } = invoice;
   const table: Sheet['table'] = (...given) => {
     sheet.gap();
     sheet.table(...given);
   };
+  const takenBack = allLines.flatMap((line): Cell[][] => {
+    if (isCharge(line)) return [];
+    const when = `${dayAt(line.created_at * SECOND_MS)}, ${line.id}`;
+    return [
+      [
+        [
+          [line.explanation, BODY],
+          [when, FAINT],
+        ],
+        [[moneyText(line.amount, currency), BODY]],
+      ],
+    ];
+  });
+  if (takenBack.length > 0) table('Used credit that was taken back', TAKE_BACK_COLUMNS, takenBack);
+
+  const lines = allLines.filter(isCharge);
   if (lines.length <= MOST_LINES) {
     for (const [project, own] of byProject(lines)) table(`Project ${project}`, LINE_COLUMNS, lineRows(own, month));
     return;

@@ -24,7 +24,10 @@ export interface Sheet {
 
 export const BODY: Style = { size: 9 };
 export const STRONG: Style = { size: 9, isBold: true };
+export const HEADING: Style = { size: 11, isBold: true };
 export const FAINT: Style = { size: 8, colour: '#555555' };
+/** One column that is as wide as the page. */
+export const WHOLE: readonly Column[] = [{ share: 1 }];
 
 const [LEFT, WIDTH, TOP, BOTTOM] = [50, 495, 50, 780];
 const GUTTER = 10;
@@ -89,7 +92,7 @@ export function openSheet(info: PDFKit.DocumentInfo): Sheet {
     },
     table(title, columns, rows) {
       needs(LEAST_TABLE_HEIGHT);
-      row([{ share: 1 }], [[[title, { size: 11, isBold: true }]]]);
+      row(WHOLE, [[[title, HEADING]]]);
       repeatHeading = () => {
         row(
           columns,

@@ -31,7 +31,9 @@ const ASCII = /^[ -~]*$/;
 /** fontkit itself reverses a run in these scripts, whatever its level. */
 const REVERSED_BY_FONTKIT = /[\p{Script=Arabic}\p{Script=Hebrew}]/u;
 /** Marks that would reorder the text around them. */
-const DIRECTION_MARKS = /[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu;
+const DIRECTION_MARKS = /[\u061c\u200e\u200f\u202a-\u202e\u2067\u2068]/gu;
+/** The text between these two marks reads from left to right, as a postcode must. They are obeyed, and not drawn. */
+const ISOLATE_MARK = /[\u2066\u2069]/u;
 
 function segmentsOf(segmenter: Intl.Segmenter, text: string): string[] {
   return Array.from(segmenter.segment(text), ({ segment }) => segment);
@@ -47,7 +49,7 @@ export function typesetter(document: PDFKit.PDFDocument): Typesetter {
       .normalize()
       .replace(DIRECTION_MARKS, '')
       .replace(/[^ -~]/gu, (character) =>
-        find(character, false)
+        ISOLATE_MARK.test(character) || find(character, false)
           ? character
           : `[U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}]`,
       );
@@ -59,6 +61,10 @@ export function typesetter(document: PDFKit.PDFDocument): Typesetter {
     const runs: (Run & { start: number })[] = [];
     let start = 0;
     for (const character of line) {
+      if (ISOLATE_MARK.test(character)) {
+        start++;
+        continue;
+      }
       const [last, level] = [runs.at(-1), levels.levels[start] ?? 0];
       const font =
         (last && /[\p{M}\u200c\u200d]/u.test(character) && last.font.hasGlyphForCodePoint(character.codePointAt(0) ?? 0)

@@ -50,6 +50,7 @@ export function BalanceCard({ customer }: { customer: CustomerObject }): JSX.Ele
                 pairs={{
                   'Goodwill credit': money(budget.goodwill),
                   'Prepaid credit': money(budget.prepaid),
+                  'Due on invoices': money(negated(budget.due)),
                   'Charged, not yet invoiced': money(negated(budget.uninvoiced)),
                   'Work not yet charged': money(negated(budget.accrued)),
                   Available: money(budget.available),

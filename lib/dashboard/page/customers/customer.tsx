@@ -14,7 +14,7 @@ import { path } from '../state/api.ts';
 import { useResource } from '../state/resource.ts';
 import type { PageProps } from '../state/scope.ts';
 import { useSession } from '../state/session.ts';
-import { addressLines, EditCustomer } from './details.tsx';
+import { AddressLines, EditCustomer } from './details.tsx';
 import { CustomerFigures } from './figures.tsx';
 import { Projects } from './projects.tsx';
 import { StripeCard } from './stripe.tsx';
@@ -85,7 +85,7 @@ function Details({ customer }: { customer: CustomerObject }): JSX.Element {
   const pairs = {
     Name: name,
     Email: email ?? none,
-    Address: addressLines(address) ?? none,
+    Address: address ? <AddressLines address={address} /> : none,
     'Tax id': tax_id ?? none,
     'Purchase order': purchase_order ?? none,
     'Invoices are due':

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { addressLines } from '../../../customers/address.ts';
 import type { Address, CustomerObject } from '../../../customers/schemas.ts';
 import { Checkbox, Field, Radios } from '../forms/fields.tsx';
 import { FormDialog } from '../forms/form-dialog.tsx';
@@ -95,14 +96,6 @@ export function AddressFields({ address }: { address: Address | null | undefined
   ));
 }
 
-export function addressLines(address: Address | null): JSX.Element[] | null {
-  if (!address) return null;
-  const { line1, line2, postal_code, city, state, country } = address;
-  const lines = [
-    line1,
-    line2,
-    (state ? [city, state, postal_code] : [postal_code, city]).filter(Boolean).join(' '),
-    country,
-  ];
-  return lines.filter(Boolean).map((line) => <div key={line}>{line}</div>);
+export function AddressLines({ address }: { address: Address }): JSX.Element[] {
+  return addressLines(address).map((line) => <div key={line}>{line}</div>);
 }

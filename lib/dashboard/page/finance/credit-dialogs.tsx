@@ -56,7 +56,10 @@ export function ReverseButton({ credit, customer }: { credit: CreditEntry; custo
         closeText="Keep it"
         isDestructive
       >
-        <p>An opposite entry is added to the history. Closed invoices stay as they are.</p>
+        <p>
+          An opposite entry is added to the history. Closed invoices stay as they are, and any part that they have used
+          goes on the next invoice.
+        </p>
         <Notes isOptional />
       </FormDialog>
     </Opener>

@@ -26,11 +26,18 @@ export function CreditsPage({ scope: { customer } }: PageProps): JSX.Element {
   );
 }
 
+/** An id does not tell, because an operator may choose any. Only an operator's credit has this field, even if it is null. */
+function isOperatorsCredit({ internal_note }: CreditEntry): boolean {
+  return internal_note !== undefined;
+}
+
 function History({ customer }: { customer: CustomerObject }): JSX.Element {
   const pages = usePages<CreditList>('Credits', '/billing/credits', { customer_id: customer.id });
   const mayReverse = useSession().may('POST /billing/credits/{id}/reverse');
   const reverseCell = (entry: CreditEntry): JSX.Element | false =>
-    !entry.invoice_id && !entry.reverses && !entry.reversed_by && <ReverseButton credit={entry} customer={customer} />;
+    isOperatorsCredit(entry) &&
+    !entry.reverses &&
+    !entry.reversed_by && <ReverseButton credit={entry} customer={customer} />;
   return (
     <>
       <Figures>
@@ -62,6 +69,8 @@ function History({ customer }: { customer: CustomerObject }): JSX.Element {
 }
 
 function entryCell({ description, note, internal_note, reversed_by, invoice_id, job_id }: CreditEntry): JSX.Element {
+  // The note of an entry that is not an operator's credit begins with its description.
+  const remark = note.startsWith(description) ? note.slice(description.length).replace(/^: /, '') : note;
   return (
     <>
       {invoice_id === null ? (
@@ -71,7 +80,7 @@ function entryCell({ description, note, internal_note, reversed_by, invoice_id, 
       )}{' '}
       {reversed_by && <Badge tone="plain">Reversed</Badge>}
       <div class="under">
-        {invoice_id === null && <LongText text={note} />} {job_id && <JobLink id={job_id} />}
+        {remark && <LongText text={remark} />} {job_id && <JobLink id={job_id} />}
       </div>
       {internal_note && (
         <div class="under">

@@ -30,7 +30,7 @@ export function InvoicePage({ id, scope, query: { month } }: PageProps & { id: s
         title={id === PREVIEW ? 'Invoice preview' : id}
         back={{ section: 'invoices', title: 'Invoices' }}
         badges={invoice && <PaymentBadge {...invoice} />}
-        lead={invoice && paymentInWords(invoice.payment)}
+        lead={invoice && paymentInWords(invoice)}
       >
         {invoice && (
           <>
@@ -61,7 +61,8 @@ function SinceClosed({ month, scope }: { month: string; scope: PageProps['scope'
   const invoices = useResource<List<Invoice>>(
     withQuery('/billing/invoices', { ...payerQuery(scope), month, lines: 'false' }),
   );
-  const id = invoices.data?.data[0]?.id;
+  const found = invoices.data?.data ?? [];
+  const id = (found.find(({ credit_note }) => !credit_note) ?? found[0])?.id;
   useEffect(() => {
     if (id) go(linkTo('invoices', id), 'replace');
   }, [id]);

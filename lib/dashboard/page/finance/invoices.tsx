@@ -63,12 +63,14 @@ export function InvoicesTable({ customerId, limit }: { customerId: string | unde
           cell: ({ customer_id, customer }) => <CustomerLink id={customer_id} name={customer.name} />,
         },
         {
-          head: 'Due',
-          cell: ({ due_date, total }) => !isZero(total) && <span class="tight">{date(startOf(due_date))}</span>,
+          head: 'Due on',
+          cell: ({ due_date, payment }) =>
+            !isZero(payment.amount_due) && <span class="tight">{date(startOf(due_date))}</span>,
         },
         { head: 'Subtotal', is: 'number', cell: ({ subtotal }) => money(subtotal) },
         { head: 'Credit', is: 'number', cell: creditCell },
-        { head: 'Total', is: 'amount', cell: ({ total }) => <b>{money(total)}</b> },
+        { head: 'Total', is: 'number', cell: ({ total }) => money(total) },
+        { head: 'Amount due', is: 'amount', cell: ({ payment }) => <b>{money(payment.amount_due)}</b> },
       ]}
     />
   );
@@ -84,7 +86,7 @@ function nameCell({ id, month }: Invoice): JSX.Element {
 
 /** What takes the subtotal to the total. */
 function creditCell({ credits_applied, carried_forward }: Invoice): string | false {
-  if (!isZero(carried_forward)) return `${money(carried_forward)} added`;
+  if (!isZero(carried_forward)) return `${money(carried_forward)} credited`;
   return !isZero(credits_applied) && money(negated(credits_applied));
 }
 

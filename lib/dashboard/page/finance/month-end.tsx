@@ -19,7 +19,7 @@ import { readable, sentence } from '../words.ts';
 import { DownloadButton } from './download.tsx';
 import { RollForward } from './roll-forward.tsx';
 
-const REPORTS = ['statement', 'work', 'charges', 'invoices', 'credits', 'payments'];
+const REPORTS = ['statement', 'work', 'charges', 'invoices', 'credits', 'payments', 'journal'];
 
 export function MonthEndPage({ scope, query }: PageProps): JSX.Element {
   const now = useSession().now();

@@ -6,7 +6,7 @@ import { Opener } from '../forms/dialog.tsx';
 import { Field, Radios } from '../forms/fields.tsx';
 import { FormDialog } from '../forms/form-dialog.tsx';
 import type { Values } from '../forms/typed.ts';
-import { isZero, money } from '../money.ts';
+import { isZero, money, sum } from '../money.ts';
 import { Badge, type Tone } from '../parts/badge.tsx';
 import { Loaded, Notice } from '../parts/states.tsx';
 import { ask, path, post } from '../state/api.ts';
@@ -23,26 +23,35 @@ const TONES: Record<InvoicePayment['status'], Tone> = {
   void: 'plain',
   credited: 'plain',
 };
-const CHANGES = [
-  ['paid', 'Paid', 'The money has arrived.'],
-  ['void', 'Void', 'It will not be collected. Its charges stand.'],
-  ['open', 'Open', 'It is owed again.'],
-] as const;
 
-export function PaymentBadge({ payment: { status }, total }: InvoiceWithPayment): JSX.Element {
-  return isZero(total) ? (
-    <Badge tone="plain">Nothing to pay</Badge>
-  ) : (
-    <Badge tone={TONES[status]}>{label(status)}</Badge>
-  );
+export function PaymentBadge({ payment, total, credit_note }: InvoiceWithPayment): JSX.Element {
+  if (isZero(total)) return <Badge tone="plain">{credit_note ? 'Credit note' : 'Nothing to pay'}</Badge>;
+  const { status, amount_paid, amount_from_credit } = payment;
+  const isPartPaid = status === 'open' && !isZero(sum(amount_paid, amount_from_credit));
+  return <Badge tone={TONES[status]}>{isPartPaid ? 'Part paid' : label(status)}</Badge>;
 }
 
-export function paymentInWords({ status, changed_on, source, note }: InvoicePayment): string | null {
+export function paymentInWords({ payment }: InvoiceWithPayment): string | null {
+  const { changed_on, source, note, amount_due } = payment;
   if (changed_on === null) return null;
-  const what = { paid: 'Paid', void: 'Voided', credited: 'Credited', open: 'Opened again', overdue: 'Opened again' }[
-    status
+  // The last change may be a payment, a write-off, a credit note or a reversal, whatever the status is.
+  const changed = `Last changed on ${date(startOf(changed_on))}${source === 'stripe' ? ' in Stripe' : ''}`;
+  return `${isZero(amount_due) ? 'Nothing' : money(amount_due)} is due. ${changed}${note ? `: ${note}` : '.'}`;
+}
+
+/** The statuses that would move money on this invoice, each with what it would do. */
+function choicesFor({ amount_due, amount_paid, amount_written_off }: InvoicePayment): [string, string, string][] {
+  const unpaid = sum(amount_due, amount_written_off);
+  const undone = [
+    !isZero(amount_paid) && `All that was paid, ${money(amount_paid)}, is reversed.`,
+    !isZero(amount_written_off) && `The ${money(amount_written_off)} that was written off is owed again.`,
   ];
-  return `${what} on ${date(startOf(changed_on))}${source === 'stripe' ? ' in Stripe' : ''}. ${note ?? ''}`;
+  const choices: [string, string, string | false][] = [
+    ['paid', 'Paid', !isZero(unpaid) && `All that is unpaid, ${money(unpaid)}, has arrived.`],
+    ['void', 'Void', !isZero(amount_due) && `The ${money(amount_due)} that is due is written off. Its charges stand.`],
+    ['open', 'Open', undone.filter(Boolean).join(' ')],
+  ];
+  return choices.flatMap(([status, name, effect]) => (effect ? [[status, name, effect]] : []));
 }
 
 export function PaymentButton({
@@ -50,18 +59,18 @@ export function PaymentButton({
 }: {
   invoice: InvoiceWithPayment;
 }): JSX.Element | false {
-  const present = payment.status === 'overdue' ? 'open' : payment.status;
+  const choices = choicesFor(payment);
   const target = path`/billing/invoices/${id}/payment`;
   async function review(values: Values): Promise<JSX.Element | undefined> {
     const { warning } = await ask<MarkedInvoice>(target, { ...values, dry_run: true });
     return warning ? <Notice tone="warn">{warning}</Notice> : undefined;
   }
   return (
-    !isZero(total) && (
+    choices.length > 0 && (
       <Opener
         name="payment"
         needs="POST /billing/invoices/{id}/payment"
-        text={present === 'open' ? 'Record payment' : 'Change status'}
+        text={isZero(payment.amount_due) ? 'Change status' : 'Record payment'}
       >
         <FormDialog
           title="Payment status"
@@ -71,7 +80,7 @@ export function PaymentButton({
           submitText="Save"
           doneText="Payment status saved"
         >
-          <Radios name="status" label="Mark it" options={CHANGES.filter(([status]) => status !== present)} />
+          <Radios name="status" label="Mark it" options={choices} />
           <Field name="date" label="On" type="date" hint="Today, if this is empty." isOptional />
           <Field name="note" label="Note" hint="The customer sees this." isOptional />
         </FormDialog>

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import type { MonthStatement } from '../../../accounts/month-end/schemas.ts';
 import { counted } from '../../../core/wording.ts';
+import { count } from '../format.ts';
 import { isZero, money, negated } from '../money.ts';
 import { Card, Pairs } from '../parts/layout.tsx';
 
@@ -33,35 +34,35 @@ export function RollForward({ statement }: { statement: MonthStatement }): JSX.E
         isZero(charges.late) ? 'Waiting for the month to close.' : `${money(charges.late)} belongs to earlier months.`,
         {
           Opening: charges.opening,
-          Charged: charges.charged,
-          Invoiced: negated(charges.invoiced),
+          'Charged, and used credit taken back': charges.charged,
+          'Invoiced, less credit notes': negated(charges.invoiced),
           Closing: charges.closing,
         },
       )}
-      {card('Invoices', `${counted(invoice_count, 'invoice')} for this month.`, {
+      {card('Invoices', `${count(invoice_count)} for this month, with any credit notes.`, {
         Subtotal: invoices.subtotal,
         'Credit applied': negated(invoices.credits_applied),
-        'Added to credit': invoices.carried_forward,
+        'Credit notes': invoices.carried_forward,
         Total: invoices.total,
       })}
       {card('Owed', 'On invoices.', {
         Opening: owed.opening,
-        Invoiced: owed.invoiced,
-        Paid: negated(owed.paid),
-        Voided: negated(owed.voided),
+        'Invoiced, less credit notes': owed.invoiced,
+        'Paid, less reversed': negated(owed.paid),
+        'Written off, less undone': negated(owed.voided),
         Closing: owed.closing,
       })}
       {card('Prepaid credit', 'Paid for in advance.', {
         Opening: prepaid.opening,
-        Granted: prepaid.granted,
+        'Paid in, less paid out or taken back': prepaid.granted,
         'From credit notes': prepaid.carried_forward,
-        Applied: negated(prepaid.applied),
+        'Applied, less put back': negated(prepaid.applied),
         Closing: prepaid.closing,
       })}
       {card('Goodwill credit', 'Given, and used first.', {
         Opening: goodwill.opening,
-        Granted: goodwill.granted,
-        Applied: negated(goodwill.applied),
+        'Granted, less taken back': goodwill.granted,
+        'Applied, less put back': negated(goodwill.applied),
         Closing: goodwill.closing,
       })}
     </div>

@@ -1,38 +1,36 @@
 import type { JSX } from 'preact';
 import type { Invoice, InvoicePreview } from '../../../accounts/invoices/schemas.ts';
+import { NOT_A_TAX_INVOICE, replacementOf, stepsToDue } from '../../../accounts/invoices/standing-words.ts';
 import { addMonths } from '../../../core/months.ts';
-import { addressLines } from '../customers/details.tsx';
+import { AddressLines } from '../customers/details.tsx';
 import { date, monthName, startOf } from '../format.ts';
 import { currencyCode, isZero, money, negated } from '../money.ts';
 import { Badge } from '../parts/badge.tsx';
 import { Pairs } from '../parts/layout.tsx';
 import { InvoiceLines } from './invoice-lines.tsx';
+import type { InvoiceWithPayment } from './payment.tsx';
+import { Movements, StandingNotes } from './standing.tsx';
 
 interface SheetProps {
-  invoice: Invoice | InvoicePreview;
+  invoice: InvoiceWithPayment | InvoicePreview;
   /** For a preview, which has no name of its own yet. */
   customerName: string | undefined;
 }
 
 /** The totals come before the lines, so that they are on the first page however many lines there are. */
 export function Sheet({ invoice, customerName }: SheetProps): JSX.Element {
-  const { month, subtotal, credits_applied, carried_forward, total, credit_balance } = invoice;
+  const { month, credit_balance } = invoice;
   const closed = invoice.object === 'billing.invoice' ? invoice : undefined;
+  const isDue = closed && !isZero(closed.payment.amount_due);
   const particulars = {
     Number: closed?.id,
     Customer: !closed && (customerName ?? invoice.customer_id),
     'Period (UTC)': `${date(startOf(month))} to ${date(startOf(addMonths(month, 1)) - 1)}`,
     Issued: closed && date(startOf(closed.issue_date)),
-    Due: closed && !isZero(total) && date(startOf(closed.due_date)),
+    Due: isDue && date(startOf(closed.due_date)),
     Closes: invoice.object === 'billing.invoice_preview' && date(invoice.closes_at),
     'Purchase order': closed?.purchase_order,
-    'Credit left': money(credit_balance),
-  };
-  const sums = {
-    Subtotal: money(subtotal),
-    'Credit applied': money(negated(credits_applied)),
-    'Added to credit': !isZero(carried_forward) && money(carried_forward),
-    [`${closed ? 'Total' : 'Total so far'} (${currencyCode()})`]: money(total),
+    [closed ? 'Credit left then' : 'Credit left']: money(credit_balance),
   };
   return (
     <article class="card sheet">
@@ -42,6 +40,7 @@ export function Sheet({ invoice, customerName }: SheetProps): JSX.Element {
         </h2>
         {!closed && <Badge tone="warn">Not an invoice: it may still change</Badge>}
       </div>
+      {closed && <StandingNotes invoice={closed} />}
       {closed && (
         <div class="parties">
           {closed.seller && <Party title="From" party={closed.seller} />}
@@ -50,15 +49,42 @@ export function Sheet({ invoice, customerName }: SheetProps): JSX.Element {
       )}
       <div class="sheet-summary">
         <Pairs pairs={particulars} />
-        <Pairs class="sums" pairs={sums} />
+        <Pairs class="sums" pairs={sumsOf(invoice)} />
       </div>
+      {closed && <Movements invoice={closed} />}
       <InvoiceLines invoice={invoice} />
-      {closed?.seller?.payment_instructions && !isZero(total) && (
+      {closed?.seller?.payment_instructions && isDue && !replacementOf(closed) && (
         <p class="footnote as-typed">How to pay: {closed.seller.payment_instructions}</p>
       )}
+      {closed && <p class="footnote as-typed">{closed.seller?.tax_note ?? NOT_A_TAX_INVOICE}</p>}
       <p class="footnote">Training is billed to the second; hours are rounded for reading. Amounts are before tax.</p>
     </article>
   );
+}
+
+function sumsOf(invoice: SheetProps['invoice']): Record<string, string | false> {
+  const { subtotal, credits_applied, carried_forward, total } = invoice;
+  const inCurrency = `(${currencyCode()})`;
+  const toTotal = { Subtotal: money(subtotal), 'Credit applied': money(negated(credits_applied)) };
+  if (invoice.object === 'billing.invoice_preview')
+    return {
+      ...toTotal,
+      Credited: !isZero(carried_forward) && money(carried_forward),
+      [`Total so far ${inCurrency}`]: money(total),
+    };
+  // A credit note from before the journal has no parts. All of it became prepaid credit.
+  if (invoice.credit_note)
+    return {
+      Subtotal: money(subtotal),
+      [`${invoice.set_against ? 'Amount credited' : 'Added to credit'} ${inCurrency}`]: money(carried_forward),
+    };
+  const steps = stepsToDue(invoice).map(({ label, amount }) => [label, money(amount)]);
+  return {
+    ...toTotal,
+    Total: steps.length > 0 && money(total),
+    ...Object.fromEntries(steps),
+    [`Amount due ${inCurrency}`]: money(invoice.payment.amount_due),
+  };
 }
 
 function Party({
@@ -72,7 +98,7 @@ function Party({
     <div>
       <div class="muted">{title}</div>
       <b>{name}</b>
-      {addressLines(address)}
+      {address && <AddressLines address={address} />}
       <div>{email}</div>
       {tax_id && <div>Tax id {tax_id}</div>}
     </div>

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { SellerObject } from '../../../accounts/invoices/schemas.ts';
 import { counted } from '../../../core/wording.ts';
-import { AddressFields, addressLines } from '../customers/details.tsx';
+import { AddressFields, AddressLines } from '../customers/details.tsx';
 import { Opener } from '../forms/dialog.tsx';
 import { Field, LinesField } from '../forms/fields.tsx';
 import { FormDialog } from '../forms/form-dialog.tsx';
@@ -12,7 +12,7 @@ import { find, post } from '../state/api.ts';
 import { useResource } from '../state/resource.ts';
 
 /** The API keeps what a change leaves out, so a field that was emptied goes as null. */
-const CLEARED = { address: null, email: null, tax_id: null, payment_instructions: null };
+const CLEARED = { address: null, email: null, tax_id: null, payment_instructions: null, tax_note: null };
 
 export function SellerPage(): JSX.Element {
   const seller = useResource('/billing/seller', {}, async (target) => (await find<SellerObject>(target)) ?? null);
@@ -33,10 +33,15 @@ export function SellerPage(): JSX.Element {
                 pairs={{
                   Name: data.name,
                   Email: data.email,
-                  Address: addressLines(data.address),
+                  Address: data.address && <AddressLines address={data.address} />,
                   'Tax id': data.tax_id,
                   'Invoices are due': `After ${counted(data.days_until_due, 'day')}, unless the customer has its own terms`,
                   'How to pay': data.payment_instructions && <span class="as-typed">{data.payment_instructions}</span>,
+                  'Tax note': data.tax_note ? (
+                    <span class="as-typed">{data.tax_note}</span>
+                  ) : (
+                    'None, so each invoice says that it is not a tax invoice'
+                  ),
                 }}
               />
             ) : (
@@ -66,6 +71,13 @@ function EditSeller({ seller }: { seller: SellerObject | null }): JSX.Element {
         <Field name="days_until_due" label="Days until due" kind="number" initial={seller?.days_until_due ?? 30} />
       </div>
       <LinesField name="payment_instructions" label="How to pay" initial={seller?.payment_instructions} isOptional />
+      <LinesField
+        name="tax_note"
+        label="Tax note"
+        hint="Such as a reverse charge. Without one, each invoice says that it is not a tax invoice."
+        initial={seller?.tax_note}
+        isOptional
+      />
     </FormDialog>
   );
 }

@@ -1,0 +1,67 @@
+/* The parts of an invoice's sheet that say what has become of it. They are printed with the sheet. */
+import type { JSX } from 'preact';
+import { copyTexts, replacementOf, settledText } from '../../../accounts/invoices/standing-words.ts';
+import { date, startOf } from '../format.ts';
+import { money } from '../money.ts';
+import { linkTo } from '../state/address.ts';
+import type { InvoiceWithPayment } from './payment.tsx';
+
+function InvoiceLink({ id }: { id: string }): JSX.Element {
+  return <a href={linkTo('invoices', id)}>{id}</a>;
+}
+
+export function StandingNotes({ invoice }: { invoice: InvoiceWithPayment }): JSX.Element | false {
+  const texts = [settledText(invoice), ...copyTexts(invoice)].filter(Boolean);
+  const replacement = replacementOf(invoice);
+  return (
+    texts.length > 0 && (
+      <div class="sheet-part">
+        {texts.map((text) => (
+          <p key={text} class="as-typed">
+            <b>{text}</b>
+          </p>
+        ))}
+        {replacement && <a href={linkTo('invoices', replacement.id)}>Open the corrected copy</a>}
+      </div>
+    )
+  );
+}
+
+/** An invoice's payments and credit notes, or the parts of a credit note. */
+export function Movements({ invoice: { payment, set_against } }: { invoice: InvoiceWithPayment }): JSX.Element | false {
+  const title = set_against ? 'Where this amount went' : 'Payments and credit notes';
+  const items = [
+    ...(set_against ?? []).map(({ description, invoice_id }) => {
+      if (invoice_id === null) return <li key={description}>{description}</li>;
+      const start = description.indexOf(invoice_id);
+      return (
+        <li key={description}>
+          {description.slice(0, start)}
+          <InvoiceLink id={invoice_id} />
+          {description.slice(start + invoice_id.length)}
+        </li>
+      );
+    }),
+    ...payment.payments.map(({ id, amount, date: day, source, note, amount_reversed, reversed_on }) => (
+      <li key={id}>
+        {money(amount)} was paid on {date(startOf(day))}
+        {source === 'stripe' && ' in Stripe'}
+        {note && ` (${note})`}.
+        {reversed_on && ` ${money(amount_reversed)} was reversed on ${date(startOf(reversed_on))}.`}
+      </li>
+    )),
+    ...payment.credit_notes.map(({ id, amount }) => (
+      <li key={id}>
+        {money(amount)} was credited by <InvoiceLink id={id} />.
+      </li>
+    )),
+  ];
+  return (
+    items.length > 0 && (
+      <section class="sheet-part" aria-label={title}>
+        <h3>{title}</h3>
+        <ul>{items}</ul>
+      </section>
+    )
+  );
+}
