@@ -67,7 +67,7 @@ test("a prepaid customer's balance adds up, and names the job that uses it", asy
   await system.send(aRunningJob('ftjob-early', { project_id: 'proj-early' }).told());
   const page = await dashboard.open('budgets', { customer_id: 'early' });
   await textOf(page.locator('.sums')).toBe(
-    'Goodwill credit $0.00 Prepaid credit $1,000.00 Charged, not yet invoiced −$200.00 Work not yet charged −$151.90 Available $648.10',
+    'Goodwill credit $0.00 Prepaid credit $1,000.00 Due on invoices $0.00 Charged, not yet invoiced −$200.00 Work not yet charged −$151.90 Available $648.10',
   );
   await rowsOf(page, 'Balance').toEqual(['ftjob-early $151.90']);
   await press(page, 'Warn when low');

@@ -28,7 +28,7 @@ async function download(page, button) {
 test("an invoice shows its lines and its credit, and a line leads to its charge in the job's statement", async () => {
   const page = await dashboard.open('invoices');
   await follow(page, 'January 2026');
-  await textOf(page.locator('.sums')).toBe('Subtotal $538.20 Credit applied −$100.00 Total (USD) $438.20');
+  await textOf(page.locator('.sums')).toBe('Subtotal $538.20 Credit applied −$100.00 Amount due (USD) $438.20');
   await rowsOf(page, 'Lines').toEqual([
     'ftjob-tone proj-support Training, o4-mini-2025-04-16 Failed, Jan 20, 2026 1.20 h (4,320 s) at $100.00 an hour $120.00',
     expect.stringMatching(
@@ -103,12 +103,13 @@ test("the month's end says whether it has closed, rolls forward, and lists the w
   await card('Work not yet charged').toBe(
     'Opening $0.00 Work done $734.85 Refunded $0.00 Charged −$538.20 Closing $196.65',
   );
-  await card('Invoices').toBe('Subtotal $538.20 Credit applied −$100.00 Added to credit $0.00 Total $438.20');
+  await card('Invoices').toBe('Subtotal $538.20 Credit applied −$100.00 Credit notes $0.00 Total $438.20');
   await rowsOf(page, 'Accruals').toEqual([
     'ftjob-overnight proj-support 1h 54m $196.65 $0.00 $196.65',
     'All jobs $196.65',
   ]);
   expect((await download(page, 'Credits CSV')).bytes.toString()).toContain('Order 1042');
+  expect((await download(page, 'Journal CSV')).bytes.toString()).toContain('receivable,438.20,,');
 
   await press(page, 'Next month');
   await textOf(page.locator('.page-head')).toMatch(/Open February 2026 closes on Mar \d, 2026/);
@@ -125,7 +126,7 @@ test('finance sees who owes what, and records a payment', async () => {
   await page.getByRole('dialog', { name: 'Invoice inv-proj-research-0001: $82.80 from proj-research' }).waitFor();
   await fill(page, { On: '2026-02-09', Note: 'By transfer' });
   await confirm(page, 'Save');
-  await textOf(page.locator('.page-head')).toContain('Paid Paid on Feb 9, 2026. By transfer');
+  await textOf(page.locator('.page-head')).toContain('Paid Nothing is due. Last changed on Feb 9, 2026: By transfer');
   await page.locator('.back').press('Enter');
   await rowsOf(page, 'Owed').toEqual([expect.stringMatching(/^proj-support /), expect.stringMatching(/\$438\.20$/)]);
 });

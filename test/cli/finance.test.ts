@@ -32,7 +32,7 @@ test('a credit is granted once, and shows in the preview', async () => {
   const history = await operator.cli('credits', '--project', 'proj-1');
   expect(history.stdout).toMatch(/ticket-7 .* Sorry\\u000a\\u001b\[31m\n\nBalance: \$10\.00/);
   const { stdout } = await operator.cli('invoices', 'preview', '--project', 'proj-1');
-  expect(stdout).toMatch(/and 10 more\n +Subtotal +\$1,010\.00\n +Paid from credit +\$10\.00\n +Total +\$1,000\.00/);
+  expect(stdout).toMatch(/and 10 more\n +Subtotal +\$1,010\.00\n +Paid from credit +-\$10\.00\n +Total +\$1,000\.00/);
 });
 
 test('a closed invoice is listed, and printed with all its lines', async () => {
@@ -89,10 +89,15 @@ test('a grant to an unknown project asks first, with the nearest name', async ()
 
 test('taking back credit that was used asks first, and a dry run shows the result', async () => {
   expect((await operator.cli('credits', 'reverse', 'ticket-7', '--dry-run')).stdout).toMatch(
-    /Balance: -\$10\.00\.\n.*No invoice asks/,
+    /Balance: \$0\.00\.\n.*\$10\.00 .*next invoice will ask/,
   );
-  expect(await operator.cli('credits', 'reverse', 'ticket-7')).toMatchObject({ code: 2 });
-  expect((await system.get('/billing/credits?project_id=proj-1')).balance).toBe('0.00');
+  expect(await operator.cli('credits', 'reverse', 'ticket-7')).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/next invoice.*add --yes/),
+  });
+  const negative = ['credits', 'grant', '--id', 'less', '--project', 'proj-1', '--note', 'x', '--amount', '-4'];
+  expect((await operator.cli(...negative)).stderr).toMatch(/\$4\.00 .*next invoice.*add --yes/);
+  expect((await system.get('/billing/customers/proj-1/balance')).uninvoiced).toBe('0.00');
 });
 
 test('an invoice is owed until it is marked paid, and the statement follows', async () => {
@@ -100,7 +105,9 @@ test('an invoice is owed until it is marked paid, and the statement follows', as
   expect((await operator.cli('invoices', 'mark', 'paid', 'inv-proj-1-0001')).stdout).toContain('$1,000.00, paid');
   expect((await operator.cli('receivables')).stdout).toBe('There are no unpaid invoices.\n');
   const { stdout } = await operator.cli('statement', '--month', '2026-02', '--customer', 'proj-1');
-  expect(stdout).toMatch(/Owed\n +Opening +\$1,000\.00\n.*\n +- Paid +\$1,000\.00\n.*\n +Closing +\$0\.00/);
+  expect(stdout).toMatch(
+    /Owed\n +Opening +\$1,000\.00\n.*\n +- Paid, less reversed +\$1,000\.00\n.*\n +Closing +\$0\.00/,
+  );
 });
 
 test('a misspelt project and an open month are pointed out', async () => {

@@ -1,6 +1,6 @@
 import type { Invoice, InvoiceLine, InvoicePreview } from '../../accounts/invoices/schemas.ts';
 import { copyTexts, type PaidHeading } from '../../accounts/invoices/standing-words.ts';
-import { toCents } from '../../core/money/money.ts';
+import { type Cents, toCents } from '../../core/money/money.ts';
 import { grouped, moneyText } from '../../core/wording.ts';
 import { at } from '../api-client.ts';
 import { chargeRows } from '../bill-text.ts';
@@ -89,7 +89,7 @@ export async function previewInvoice(options: PayerOptions & { month?: string })
 function invoiceText(heading: string, invoice: PaidInvoice | InvoicePreview): string {
   const closed = invoice.object === 'billing.invoice' ? invoice : undefined;
   const { lines, line_count, carried_forward, currency } = invoice;
-  const sum = (label: string, amount: string): string[] => [label, '', '', '', moneyText(amount, currency)];
+  const sum = (label: string, amount: string | Cents): string[] => [label, '', '', '', moneyText(amount, currency)];
   const rows = [
     ['Job', 'Line', 'Quantity', 'Unit price', 'Amount'],
     ...lines.flatMap((line) =>
@@ -99,7 +99,7 @@ function invoiceText(heading: string, invoice: PaidInvoice | InvoicePreview): st
     ),
     ...(line_count > lines.length ? [[`and ${grouped(line_count - lines.length)} more`, '', '', '', '']] : []),
     sum('Subtotal', invoice.subtotal),
-    sum('Paid from credit', invoice.credits_applied),
+    sum('Paid from credit', -toCents(invoice.credits_applied, currency)),
     ...(toCents(carried_forward, currency) === 0n ? [] : [sum('Credited', carried_forward)]),
     sum('Total', invoice.total),
     ...(closed && !closed.credit_note ? sumsToDue(closed).map((each) => sum(...each)) : []),

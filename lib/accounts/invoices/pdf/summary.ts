@@ -59,7 +59,7 @@ function drawSums(sheet: Sheet, invoice: PaidHeading): void {
   } else {
     const [applied, steps] = [toCents(invoice.credits_applied, currency), stepsToDue(invoice)];
     if (applied > 0n) sum('Paid from credit', -applied);
-    if (steps.length > 0) sum('Total', invoice.total);
+    if (applied > 0n && steps.length > 0) sum('Total', invoice.total);
     for (const { label, amount } of steps) sum(label, amount);
     sum(`Amount due ${inCurrency}`, payment.amount_due, HEADING);
   }

@@ -97,5 +97,9 @@ export function AddressFields({ address }: { address: Address | null | undefined
 }
 
 export function AddressLines({ address }: { address: Address }): JSX.Element[] {
-  return addressLines(address).map((line) => <div key={line}>{line}</div>);
+  return addressLines(address).map((line) => (
+    <div key={line}>
+      <bdi>{line}</bdi>
+    </div>
+  ));
 }

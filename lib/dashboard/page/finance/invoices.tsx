@@ -69,8 +69,8 @@ export function InvoicesTable({ customerId, limit }: { customerId: string | unde
         },
         { head: 'Subtotal', is: 'number', cell: ({ subtotal }) => money(subtotal) },
         { head: 'Credit', is: 'number', cell: creditCell },
-        { head: 'Total', is: 'number', cell: ({ total }) => money(total) },
-        { head: 'Amount due', is: 'amount', cell: ({ payment }) => <b>{money(payment.amount_due)}</b> },
+        { head: 'Total', is: 'amount', cell: ({ total }) => <b>{money(total)}</b> },
+        { head: 'Amount due', is: 'number', cell: ({ payment }) => money(payment.amount_due) },
       ]}
     />
   );
