@@ -38,7 +38,7 @@ test('an operator adds a customer, is asked about its projects, and fills in its
   await fill(page, { 'Country code': 'DE' });
   await page.getByLabel('Hold invoices').press('Space');
   await confirm(page, 'Save');
-  await region(page, 'Details').toMatch(/Email None Address Kiel DE .* After 14 days$/);
+  await region(page, 'Details').toMatch(/Email None Address Kiel Germany .* After 14 days$/);
   await textOf(page.locator('.page-head .badges')).toBe('Postpaid Invoices held');
 
   await page.locator('.back').press('Enter');

@@ -31,7 +31,7 @@ test('a long invoice shows 1,000 lines at a time, and says on paper too that its
       .evaluate(() => [...document.querySelectorAll('tbody a')].map((link) => link.textContent))
       .then((ids) => [ids[0], ids.at(-1), ids.length]);
   const turn = (name) => page.locator('.pager').getByText(name).click();
-  await textOf(page.locator('.sums')).toContain('Total (USD) $2,070.50');
+  await textOf(page.locator('.sums')).toContain('Amount due (USD) $2,070.50');
   await eventually(ends).toEqual(['ftjob-00001', 'ftjob-01000', 1000]);
   await turn('Next');
   await eventually(ends).toEqual(['ftjob-01001', 'ftjob-02000', 1000]);

@@ -47,7 +47,7 @@ test('an operator is offered only the statuses that would move money', async () 
   await choicesOn(page).toEqual(['paid', 'open']);
 
   const credited = await dashboard.open('invoices/inv-credited-0001', OPERATOR);
-  await textOf(credited.locator('.page-head .badges')).toBe('Credited');
+  await textOf(credited.locator('.page-head')).toContain('inv-credited-0001 Credited Nothing is due');
   expect(await credited.getByRole('main').getByRole('button').allInnerTexts()).toEqual([
     'Download CSV',
     'Download PDF',

@@ -23,7 +23,7 @@ test('a remedy is tried, carried out and refused from the command line', async (
   });
 });
 
-test('finance sees a refund on the invoice, and is asked or told before a slip costs money', async () => {
+test('finance sees a refund on the invoice, may void that invoice after another, and is told of a misspelt name', async () => {
   const system = await startSystem();
   onTestFinished(system.stop);
   const { cli } = beside(system);
@@ -43,6 +43,6 @@ test('finance sees a refund on the invoice, and is asked or told before a slip c
     cli('credits', 'list', '--customer', 'Proj-1'),
   ]);
   expect(shown.stdout).toMatch(/\$10\.00\n.*Refund.* -\$2\.00\n +Subtotal +\$8\.00/);
-  expect(voided).toMatchObject({ code: 2, stderr: expect.stringMatching(/\$2\.00.*Nothing was done/) });
+  expect(voided).toMatchObject({ code: 0, stdout: expect.stringMatching(/void.*Amount due +\$0\.00/s) });
   for (const { stderr } of mistyped) expect(stderr).toContain('Proj-1');
 }, 60_000);
