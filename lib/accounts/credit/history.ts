@@ -45,8 +45,7 @@ export function creditEntry(
   const [goodwill, prepaid] = [creditAdded([entry], 'goodwill'), creditAdded([entry], 'prepaid')];
   const invoice_id = invoice ? invoiceId({ ...invoice, customerId }) : null;
   const isIssue = type === 'invoice' || type === 'credit_note';
-  const issued = `${type === 'invoice' ? 'Applied to' : 'Carried forward from'} the invoice for ${month}`;
-  const description = isIssue ? issued : entry.description;
+  const description = type === 'invoice' ? `Applied to the invoice for ${month}` : entry.description;
   const movement = movementOf(entry);
   return {
     id: isIssue ? `${invoice_id}!credit` : entry.id,

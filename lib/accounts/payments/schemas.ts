@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { amountSchema } from '../../core/money/fields.ts';
+import { signedAmountSchema } from '../../core/money/fields.ts';
 import { toPicodollars } from '../../core/money/money.ts';
 import { money } from '../../platform/http/fields.ts';
 import { listSchema } from '../../platform/http/lists.ts';
@@ -52,4 +52,4 @@ export const payoutSchema = z.object({
 });
 export type Payout = z.output<typeof payoutSchema>;
 
-export const paidAmountSchema = amountSchema.refine((amount) => toPicodollars(amount) > 0n, 'must be above zero');
+export const paidAmountSchema = signedAmountSchema.refine((amount) => toPicodollars(amount) > 0n, 'must be above zero');

@@ -109,9 +109,16 @@ function enterInvoice(draft: Draft, invoice: EarlierInvoice, money: StoredMoney,
   const isPaidFor = money.invoices.slice(0, invoice.number - 1).every((each) => wasPaidInMoney(each, money));
   const grant: Grant = { ...newGrant(books, `${id}!credit`, 'prepaid'), ...(!isPaidFor && { isUnpaid: true }) };
   const about = newStanding(draft, issued, 0n, []);
-  post(draft, { ...occasionIn(draft, month), type: 'credit_note', description: `Credit note ${id}`, about }, [
-    { debit: UNBILLED, credit: ofGrant(grant), cents: -subtotal },
-  ]);
+  post(
+    draft,
+    {
+      ...occasionIn(draft, month),
+      type: 'credit_note',
+      description: `Carried forward from the invoice for ${month}`,
+      about,
+    },
+    [{ debit: UNBILLED, credit: ofGrant(grant), cents: -subtotal }],
+  );
 }
 
 function wasPaidInMoney(invoice: EarlierInvoice, { changes, credits }: StoredMoney): boolean {
