@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { keyCheckMessageSchema } from '../lib/accounts/stripe/account.ts';
 import { checkKey } from '../lib/accounts/stripe/check-key.ts';
 import { type ConnectToStripe, stripeConnector } from '../lib/accounts/stripe/client.ts';
+import { hintMessageSchema, takeHint } from '../lib/accounts/stripe/hints.ts';
 import { sendToStripe } from '../lib/accounts/stripe/send.ts';
 import { deliveryMessageSchema } from '../lib/notifications/deliveries.ts';
 import { AWS_CLIENT_OPTIONS } from '../lib/platform/environment.ts';
@@ -15,9 +16,10 @@ export function createHandler(
   services: Services,
   connect: ConnectToStripe = stripeConnector(new SecretsManagerClient(AWS_CLIENT_OPTIONS), services.settings),
 ): QueueHandler {
-  const plan = eachMessage(z.union([deliveryMessageSchema, keyCheckMessageSchema]), (message) =>
-    message.kind === 'key_check' ? checkKey(services, connect, message.id) : sendToStripe(services, connect, message),
-  );
+  const plan = eachMessage(z.union([deliveryMessageSchema, keyCheckMessageSchema, hintMessageSchema]), (message) => {
+    if (message.kind === 'key_check') return checkKey(services, connect, message.id);
+    return message.kind === 'hint' ? takeHint(services, connect, message) : sendToStripe(services, connect, message);
+  });
   return queueHandler(services, 'stripe', plan);
 }
 

@@ -42,8 +42,9 @@ export function billingFunctions(scope: Construct, surroundings: Surroundings): 
     return [name, lambda];
   });
   const functions: FunctionSet = Object.fromEntries(entries);
-  const { stripeSecret } = surroundings.props;
+  const { stripeSecret, stripeWebhookSecret } = surroundings.props;
   if (stripeSecret) allowReadingSecret(functions['send-to-stripe'], stripeSecret);
+  if (stripeWebhookSecret) allowReadingSecret(functions['receive-stripe-events'], stripeWebhookSecret);
   return functions;
 }
 

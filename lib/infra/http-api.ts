@@ -30,6 +30,12 @@ const ACCESS_LOG_LINE = {
   error: '$context.integrationErrorMessage',
 };
 
+function routeKeyOf(trigger: { pathPrefix: string } | { postPath: string }): HttpRouteKey {
+  if ('postPath' in trigger) return HttpRouteKey.with(trigger.postPath, HttpMethod.POST);
+  if (trigger.pathPrefix === '/') return HttpRouteKey.DEFAULT;
+  return HttpRouteKey.with(`${trigger.pathPrefix}/{proxy+}`, HttpMethod.ANY);
+}
+
 /** Passes each path prefix to its function. The functions route within it. */
 export function billingApi(
   scope: Construct,
@@ -39,11 +45,8 @@ export function billingApi(
 ): { httpApi: HttpApi; stage: HttpStage } {
   const httpApi = new HttpApi(scope, 'HttpApi', { apiName: deployment, createDefaultStage: false });
   for (const [name, { trigger }] of functionSpecs()) {
-    if (!('pathPrefix' in trigger)) continue;
-    const routeKey =
-      trigger.pathPrefix === '/'
-        ? HttpRouteKey.DEFAULT
-        : HttpRouteKey.with(`${trigger.pathPrefix}/{proxy+}`, HttpMethod.ANY);
+    if (!('pathPrefix' in trigger || 'postPath' in trigger)) continue;
+    const routeKey = routeKeyOf(trigger);
     const integration = new HttpLambdaIntegration('Integration', functions[name]);
     new HttpRoute(httpApi, constructId(name), { httpApi, routeKey, integration });
   }
@@ -51,6 +54,7 @@ export function billingApi(
     id: 'AwsSolutions-APIG4',
     reason:
       'The api function checks the key of every request, as a cached authorizer would go on accepting a revoked one. ' +
+      "Stripe's events are checked by their signature. " +
       "The dashboard's files are public and hold no data.",
   });
 
@@ -64,10 +68,9 @@ export function billingApi(
     },
   });
 
-  const eventsKey = HttpRouteKey.with(FUNCTIONS['receive-events'].trigger.postPath, HttpMethod.POST);
-  const integration = new HttpLambdaIntegration('Integration', functions['receive-events']);
+  const eventsKey = routeKeyOf(FUNCTIONS['receive-events'].trigger);
   // A stage cannot have settings for a route that is not there yet.
-  stage.node.addDependency(new HttpRoute(httpApi, 'ReceiveEvents', { httpApi, routeKey: eventsKey, integration }));
+  stage.node.addDependency(httpApi.node.findChild(constructId('receive-events')));
   (stage.node.defaultChild as CfnStage).routeSettings = {
     [eventsKey.key]: { ThrottlingRateLimit: eventRequestsPerSecond, ThrottlingBurstLimit: 2 * eventRequestsPerSecond },
   };

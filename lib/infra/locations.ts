@@ -14,6 +14,7 @@ export function checkLocations(scope: Construct, props: CheckedProps): void {
     eventTopic: props.eventTopic?.topicArn,
     encryptionKey: props.encryptionKey?.keyArn,
     stripeSecret: props.stripeSecret?.secretArn,
+    stripeWebhookSecret: props.stripeWebhookSecret?.secretArn,
     eventBus: props.eventBus?.eventBusArn,
     table: props.table?.tableArn,
   };

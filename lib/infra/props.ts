@@ -82,6 +82,8 @@ export interface RftBillingProps {
   readonly table?: ITable;
   /** Holds Stripe's secret key. Without it, nothing goes to Stripe. */
   readonly stripeSecret?: ISecret;
+  /** Holds the signing secret of Stripe's webhook endpoint. With it, a payment in Stripe shows within seconds. */
+  readonly stripeWebhookSecret?: ISecret;
   /**
    * Billing's part of the Stripe account's rate limit.
    * @default 10
@@ -182,11 +184,16 @@ const propsSchema = z
     encryptionKey: resource<IKey>('a KMS key'),
     table: resource<ITable>('a DynamoDB table'),
     stripeSecret: resource<ISecret>('a Secrets Manager secret'),
+    stripeWebhookSecret: resource<ISecret>('a Secrets Manager secret'),
     logRetention: logRetentionSchema,
   } satisfies Record<keyof RftBillingProps, z.ZodType>)
   .refine(({ eventBus, eventPattern }) => eventBus || !eventPattern, {
     path: ['eventPattern'],
     error: 'has no eventBus to be matched on',
+  })
+  .refine(({ stripeSecret, stripeWebhookSecret }) => stripeSecret || !stripeWebhookSecret, {
+    path: ['stripeWebhookSecret'],
+    error: 'is of no use without stripeSecret',
   });
 
 export type CheckedProps = z.output<typeof propsSchema>;
@@ -208,5 +215,6 @@ export function settingsOf(props: CheckedProps): Settings {
     allowedOrigins: props.allowedOrigins,
     stripeRequestsPerSecond: props.stripeRequestsPerSecond,
     stripeSecretId: props.stripeSecret?.secretFullArn ?? props.stripeSecret?.secretName,
+    stripeWebhookSecretId: props.stripeWebhookSecret?.secretFullArn ?? props.stripeWebhookSecret?.secretName,
   });
 }

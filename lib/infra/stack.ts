@@ -21,6 +21,7 @@ function arn(service: string, resource: string, example: string) {
   return z.string().regex(pattern, `must be an ARN such as arn:aws:${service}:REGION:ACCOUNT:${example}`).optional();
 }
 
+const secretArn = arn('secretsmanager', 'secret:.+-[A-Za-z0-9]{6}', 'secret:NAME-AbCdEf');
 const topicArn = arn('sns', '[\\w-]+', 'NAME');
 
 const stackConfigSchema = z.strictObject({
@@ -29,7 +30,7 @@ const stackConfigSchema = z.strictObject({
     .regex(/^[A-Za-z][A-Za-z0-9-]{0,99}$/, 'must be a letter, then up to 99 letters, digits and hyphens')
     .default('RftBilling'),
   ...PLAIN_PROPS,
-  ...settingsSchema.omit({ stripeSecretId: true, allowLoopbackWebhooks: true }).shape,
+  ...settingsSchema.omit({ stripeSecretId: true, stripeWebhookSecretId: true, allowLoopbackWebhooks: true }).shape,
   logRetentionDays: logRetentionSchema,
   terminationProtection: z.boolean().default(false),
   alarmTopicArn: topicArn,
@@ -37,7 +38,8 @@ const stackConfigSchema = z.strictObject({
   eventBusArn: arn('events', 'event-bus/.+', 'event-bus/NAME'),
   encryptionKeyArn: arn('kms', 'key/.+', 'key/ID'),
   tableArn: arn('dynamodb', 'table/[\\w.-]+', 'table/NAME'),
-  stripeSecretArn: arn('secretsmanager', 'secret:.+-[A-Za-z0-9]{6}', 'secret:NAME-AbCdEf'),
+  stripeSecretArn: secretArn,
+  stripeWebhookSecretArn: secretArn,
 });
 
 /**
@@ -81,6 +83,7 @@ export function billingStack(
       Table.fromTableAttributes(scope, id, { tableArn, encryptionKey }),
     ),
     stripeSecret: existing('stripeSecretArn', Secret.fromSecretCompleteArn),
+    stripeWebhookSecret: existing('stripeWebhookSecretArn', Secret.fromSecretCompleteArn),
     logRetention: config.logRetentionDays,
   });
   return stack;

@@ -4,6 +4,7 @@ import { createHandler as dashboard } from '../../functions/dashboard.ts';
 import { createHandler as deliverWebhooks } from '../../functions/deliver-webhooks.ts';
 import { createHandler as ingest } from '../../functions/ingest.ts';
 import { createHandler as receiveEvents } from '../../functions/receive-events.ts';
+import { createHandler as receiveStripeEvents } from '../../functions/receive-stripe-events.ts';
 import { createHandler as recheck } from '../../functions/recheck.ts';
 import { createHandler as reconcile } from '../../functions/reconcile.ts';
 import { createHandler as sendToStripe } from '../../functions/send-to-stripe.ts';
@@ -22,6 +23,7 @@ const DEPLOYED: Record<FunctionName, CreateHandler> = {
   recheck,
   'deliver-webhooks': deliverWebhooks,
   'send-to-stripe': sendToStripe,
+  'receive-stripe-events': receiveStripeEvents,
   api,
   dashboard,
 };

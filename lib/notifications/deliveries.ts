@@ -97,16 +97,25 @@ export async function beginDelivery<Work>(services: Services, message: DeliveryM
   if (delivery?.dueAt) await services.queues.send(QUEUE_OF[message.kind], message);
 }
 
-/** Changes a delivery even if it is done, and queues it. */
-export async function reopenDelivery<Work>(
-  { table, queues, now }: Services,
+/** Changes a delivery even if it is done, and has reconciliation queue it unless it is finished first. */
+export async function markUnfinished<Work>(
+  { table, now }: Services,
   message: DeliveryMessage,
   change: (work: Work) => Work,
 ): Promise<void> {
   const reopen = (stored: Delivery<Work> | undefined): Delivery<Work> | undefined =>
     stored && { ...stored, work: change(stored.work), dueAt: now() + FIRST_ROUND_MS, done: false };
   await amend(table, message, reopen);
-  await queues.send(QUEUE_OF[message.kind], message);
+}
+
+/** Changes a delivery even if it is done, and queues it. */
+export async function reopenDelivery<Work>(
+  services: Services,
+  message: DeliveryMessage,
+  change: (work: Work) => Work,
+): Promise<void> {
+  await markUnfinished(services, message, change);
+  await services.queues.send(QUEUE_OF[message.kind], message);
 }
 
 /** The deliveries of a customer's last two years of invoices. */

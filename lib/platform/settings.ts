@@ -31,6 +31,8 @@ export const settingsSchema = z.strictObject({
   allowedOrigins: z.array(z.string().refine(isOrigin, ORIGIN_RULE)).max(10, 'has more than 10 entries').default([]),
   /** The Secrets Manager secret that holds Stripe's key. Without it, nothing goes to Stripe. */
   stripeSecretId: z.string().optional(),
+  /** The secret that holds the signing secret of Stripe's webhook endpoint. Without it, Stripe is only polled. */
+  stripeWebhookSecretId: z.string().optional(),
   /** Billing's part of the Stripe account's limit, which is 100 in live mode and 25 in a sandbox. */
   stripeRequestsPerSecond: z.int(STRIPE_RATE).min(2, STRIPE_RATE).max(100, STRIPE_RATE).default(10),
   /** Only `serve` sets this: webhooks may go to plain HTTP on this machine. */

@@ -14,7 +14,7 @@ export type Trigger =
   | { everyMinutes: number }
   /** Takes the HTTP requests under this path that no longer prefix takes. */
   | { pathPrefix: string }
-  /** Takes POST requests to this path, under a throttle of its own. */
+  /** Takes POST requests to this path. */
   | { postPath: string };
 
 export interface FunctionSpec {
@@ -120,6 +120,15 @@ export const FUNCTIONS = {
     writes: ['deliveries#*', 'journal#*', 'active#*', 'aside#*', 'stripe'],
     reads: ['books#*', 'lines#*', 'customer#*'],
     sendsTo: ['rechecks'],
+  },
+  'receive-stripe-events': {
+    trigger: { postPath: '/v1/billing/stripe/events' },
+    timeoutSeconds: 29,
+    memoryMb: 256,
+    tableActions: [],
+    writes: [],
+    reads: [],
+    sendsTo: ['stripe'],
   },
   api: {
     ...SETTLES,

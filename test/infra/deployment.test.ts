@@ -4,6 +4,7 @@ import { promisify } from 'node:util';
 import { ChangeMessageVisibilityCommand, SendMessageCommand } from '@aws-sdk/client-sqs';
 import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
 import { Webhook } from 'standardwebhooks';
+import Stripe from 'stripe';
 import { afterAll, describe, expect, test } from 'vitest';
 import { billingStack } from '../../lib/infra/stack.ts';
 import { packageFile } from '../../lib/platform/package-root.ts';
@@ -15,14 +16,20 @@ import { deploy } from './support/deploy.ts';
 import { aCheckedApp, synthesize } from './support/synthesize.ts';
 
 const STRIPE_KEY = 'sk_test_forTheStandIn';
-const built = billingStack(aCheckedApp({ stripeSecretArn: arnOf('secretsmanager', 'secret:stripe-AbCdEf') }));
+const SIGNING_SECRET = 'whsec_forTheStandIn';
+const built = billingStack(
+  aCheckedApp({
+    stripeSecretArn: arnOf('secretsmanager', 'secret:stripe-AbCdEf'),
+    stripeWebhookSecretArn: arnOf('secretsmanager', 'secret:stripe-webhook-AbCdEf'),
+  }),
+);
 const operator = new Role(built, 'Operator', { assumedBy: new AccountRootPrincipal() });
 built.node.findChild('Billing').grantOperate(operator);
 const stack = synthesize(built);
 const roleOf = (name) => stack.ofType('IAM::Role').find(({ id }) => id.startsWith(name)).id;
 
 const deployment = await deploy(stack, {
-  secret: STRIPE_KEY,
+  secret: JSON.stringify([STRIPE_KEY, SIGNING_SECRET]),
   operatorRole: roleOf('Operator'),
   answerOutside: (path) =>
     path === '/v1/invoices'
@@ -167,6 +174,21 @@ test("the schedule closes the month, and its invoice goes to Stripe with the sec
   await api('/billing/projects/proj-1/stripe_customer', { customer_id: 'cus_2' });
   await drain();
   expect(deployment.outsideRequests.length).toBeGreaterThan(asked);
+});
+
+test('a signed event from Stripe needs no key, and has its invoice looked up', async () => {
+  const body = JSON.stringify({ object: 'event', data: { object: { object: 'credit_note', invoice: 'in_1' } } });
+  const timestamp = Date.parse('2026-02-04T00:00:00Z') / 1000;
+  const post = async (secret) => {
+    const headers = {
+      'stripe-signature': Stripe.webhooks.generateTestHeaderString({ payload: body, secret, timestamp }),
+    };
+    return (await fetch(`${endpoints.api_url}/billing/stripe/events`, { method: 'POST', headers, body })).status;
+  };
+  const asked = deployment.outsideRequests.length;
+  expect([await post('whsec_other'), await post(SIGNING_SECRET)]).toEqual([400, 204]);
+  await drain();
+  expect(deployment.outsideRequests).toHaveLength(asked + 1);
 });
 
 test("the API's bundle makes a PDF, with a name in another alphabet", async () => {

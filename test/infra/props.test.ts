@@ -54,6 +54,10 @@ describe('a wrong prop stops the synthesis, and says why', () => {
   test.each([
     [{ closeAfterSecond: 3600 }, /cdk.json, .*Did you mean "closeAfterSeconds"/],
     [{ stripeSecretArn: arn('secretsmanager', 'secret:stripe') }, /stripeSecretArn .* must be an ARN such as/],
+    [
+      { stripeWebhookSecretArn: arn('secretsmanager', 'secret:hook-AbCdEf') },
+      /stripeWebhookSecret .*of no use without stripeSecret/,
+    ],
     [{ alarmEmails: ['on call'] }, /alarmEmails\[0\] .* must be an email address/],
     [{ allowLoopbackWebhooks: true }, /allowLoopbackWebhooks is not a known field/],
   ])('in cdk.json: %j', (config, message) => expect(() => billingStack(aCheckedApp(config))).toThrow(message));
@@ -65,6 +69,7 @@ describe('with every setting of cdk.json', () => {
   const book = { ...listPrices, projects: Object.fromEntries(projects) };
   const periods = { giveUpAfterSeconds: 60, silentAfterSeconds: 120, longPauseSeconds: 180, closeAfterSeconds: 240 };
   const stripeSecretArn = arn('secretsmanager', 'secret:stripe-AbCdEf');
+  const stripeWebhookSecretArn = arn('secretsmanager', 'secret:stripe-webhook-AbCdEf');
   const encryptionKeyArn = arn('kms', 'key/1234abcd-12ab-34cd-56ef-1234567890ab');
   const stack = synthesizeStack({
     stackName: 'Billing-Prod',
@@ -84,6 +89,7 @@ describe('with every setting of cdk.json', () => {
     eventBusArn: arn('events', 'event-bus/training'),
     encryptionKeyArn,
     stripeSecretArn,
+    stripeWebhookSecretArn,
   });
   const { ofType, follow, allowedTo } = stack;
   const functions = ofType('Lambda::Function');
@@ -103,6 +109,7 @@ describe('with every setting of cdk.json', () => {
           gradersBilled: 'each_settlement',
           ...periods,
           stripeSecretId: stripeSecretArn,
+          stripeWebhookSecretId: stripeWebhookSecretArn,
           stripeRequestsPerSecond: 4,
         },
       });
@@ -115,8 +122,14 @@ describe('with every setting of cdk.json', () => {
     expect(mayUse(`secretsmanager:GetSecretValue ${stripeSecretArn}`)).toEqual(['BillingSendToStripeFunction']);
   });
 
-  test("it can open that secret under a KMS key of the secret's own, and nothing else with it", () => {
-    expect(mayUse('kms:Decrypt *')).toEqual(['BillingSendToStripeFunction']);
+  test("only receive-stripe-events can read the signing secret of Stripe's webhook", () => {
+    expect(mayUse(`secretsmanager:GetSecretValue ${stripeWebhookSecretArn}`)).toEqual([
+      'BillingReceiveStripeEventsFunction',
+    ]);
+  });
+
+  test("each can open its secret under a KMS key of the secret's own, and nothing else with it", () => {
+    expect(mayUse('kms:Decrypt *')).toEqual(['BillingSendToStripeFunction', 'BillingReceiveStripeEventsFunction']);
     const { Statement } = ofType('IAM::Policy').find(({ id }) => id.startsWith('BillingSendToStripe')).PolicyDocument;
     expect(Statement.find(({ Resource }) => Resource === '*').Condition.StringLike).toEqual({
       'kms:ViaService': 'secretsmanager.*',

@@ -166,9 +166,10 @@ describe('the API', () => {
       named(follow(Target['Fn::Join'][1][1]).IntegrationUri),
     ]);
     expect(routes).toEqual([
+      ['POST /v1/billing/events', 'BillingReceiveEventsFunction'],
+      ['POST /v1/billing/stripe/events', 'BillingReceiveStripeEventsFunction'],
       ['ANY /v1/{proxy+}', 'BillingApiFunction'],
       ['$default', 'BillingDashboardFunction'],
-      ['POST /v1/billing/events', 'BillingReceiveEventsFunction'],
     ]);
   });
 

@@ -1,4 +1,7 @@
 import { createHandler } from '../../functions/send-to-stripe.ts';
+import { creditOf } from '../../lib/accounts/journal/books.ts';
+import { readBooks } from '../../lib/accounts/journal/journal.ts';
+import { formatCents } from '../../lib/core/money/money.ts';
 import { confined } from '../../lib/local/confined.ts';
 import { invocationContext } from '../../lib/local/invocation.ts';
 import { aCharge, openOffice } from '../invoices/office.ts';
@@ -6,7 +9,9 @@ import { sqsEvent } from '../support/in-memory.ts';
 import { startStripe } from './stripe-stand-in.ts';
 
 export const CUSTOMER = '/billing/projects/proj-1/stripe_customer';
-export const STATUS = '/billing/invoices/inv-proj-1-0001/stripe';
+export const INVOICE = '/billing/invoices/inv-proj-1-0001';
+export const STATUS = `${INVOICE}/stripe`;
+export const TAXED = { customer_id: 'cus_A', automatic_tax: true };
 export const ONE_INVOICE = [{ status: 'open', total: 10_000, items: { length: 1 } }];
 
 /** January has closed, and its delivery is on the queue. */
@@ -33,5 +38,24 @@ export async function afterClosing({
     await office.reconcile();
     await deliver();
   }
-  return { office, stripe, deliver, later };
+  /** Refunds a part of job `a`. Reconciliation issues the credit note, and Stripe hears of it. */
+  async function refundJob(amount) {
+    await office.book(aCharge('a', new Date(office.services.now()).toISOString(), `-${amount}`, { sequence: 2 }));
+    await later(0);
+  }
+  /** An operator changes the invoice's payment, and Stripe hears of it. */
+  async function change(path, body) {
+    await office.post(`${INVOICE}/${path}`, body);
+    await deliver();
+  }
+  const payment = async () => (await office.get(`${INVOICE}?payment=true`)).payment;
+  const prepaidCredit = async () => formatCents(creditOf(await readBooks(office.services, 'proj-1')).prepaid, 'usd');
+  return { office, stripe, deliver, later, refundJob, change, payment, credit: prepaidCredit };
+}
+
+/** Stripe has finalized January's invoice, which is `theirs`. */
+export async function afterSending(options) {
+  const closed = await afterClosing(options);
+  await closed.deliver();
+  return { ...closed, theirs: closed.stripe.all()[0] };
 }

@@ -9,7 +9,7 @@ const charges = (amounts, currency = 'usd') =>
 test('a taxed invoice with credit and a correction goes through, with the right total', async () => {
   const customer = { customer_id: 'cus_A', automatic_tax: true };
   const { office, stripe, deliver } = await afterClosing({
-    charges: charges(['20.00', '-5.00', '100.00']),
+    charges: charges(['20.00', '100.00']).concat(aCharge('j0', '2026-01-11', '-5.00', { sequence: 2, model: 'other' })),
     customer,
     credit: '30.01',
   });
@@ -18,13 +18,15 @@ test('a taxed invoice with credit and a correction goes through, with the right 
     { amount: 0, tax_behavior: 'exclusive' },
     { amount: 8499, description: expect.stringContaining('($100.00, less $15.01 of credit and corrections)') },
   ];
-  expect([stripe.all(), await office.attention()]).toMatchObject([[{ status: 'open', total: 8499, items }], []]);
+  expect([stripe.all(), await office.attention()]).toMatchObject([[{ status: 'open', total: 10_199, items }], []]);
 });
 
 test.each([
   ['eur', ['10.01', '0.50'], 1051],
   ['jpy', ['1200', '34'], 1234],
   ['huf', ['1200.45'], 120_045],
+  ['cop', ['2000000.00'], 200_000_000],
+  ['usd', ['1500000.00'], 150_000_000],
   ['isk', ['1200'], 120_000],
   ['ugx', ['1200'], 120_000],
   ['mga', ['100.60', '100.60'], 201],
@@ -36,12 +38,12 @@ test.each([
 });
 
 test('a total that no payment holds stays a draft, and is flagged until it is finalized by hand', async () => {
-  const { office, stripe, deliver, later } = await afterClosing({ charges: charges(['1500000.00']) });
+  const { office, stripe, deliver, later } = await afterClosing({ charges: charges(['15000000000.00']) });
   await deliver();
   expect(stripe.all()).toMatchObject([{ status: 'draft' }]);
-  expect(await office.attention()).toMatchObject([{ reason: expect.stringContaining('at most $999,999.99') }]);
+  expect(await office.attention()).toMatchObject([{ reason: expect.stringContaining('at most $9,999,999,999.99') }]);
 
-  stripe.all()[0].status = 'open';
+  Object.assign(stripe.all()[0], { status: 'open', amount_due: 15e11, amount_remaining: 15e11 });
   await later(HOUR_MS);
   expect([await office.get(STATUS), await office.attention()]).toMatchObject([{ status: 'sent' }, []]);
 });

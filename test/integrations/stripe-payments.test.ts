@@ -1,10 +1,9 @@
 import { expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS } from '../../lib/core/time.ts';
 import { aCharge } from '../invoices/office.ts';
-import { afterClosing, STATUS } from './after-closing.ts';
+import { afterClosing, afterSending, INVOICE, STATUS, TAXED } from './after-closing.ts';
 import { TEST_KEY } from './stripe-stand-in.ts';
 
-const INVOICE = '/billing/invoices/inv-proj-1-0001';
 const paymentIn = async (office) => (await office.get(`${INVOICE}?payment=true`)).payment;
 
 test.each(['paid', 'void'])(
@@ -52,7 +51,7 @@ test('$0.30, which Stripe calls paid at once, is paid here only with the invoice
 
 test('marking an invoice that is too large paid ends its problem, and its draft', async () => {
   const { office, stripe, deliver, later } = await afterClosing({
-    charges: [aCharge('a', '2026-01-10', '1500000.00')],
+    charges: [aCharge('a', '2026-01-10', '15000000000.00')],
   });
   await deliver();
   await office.post(`${INVOICE}/payment`, { status: 'paid' });
@@ -61,16 +60,12 @@ test('marking an invoice that is too large paid ends its problem, and its draft'
   expect(await office.get(STATUS)).toMatchObject({ status: 'skipped', stripe_invoice_id: null });
 });
 
-test('an invoice that is paid another way is flagged while Stripe is still collecting it', async () => {
-  const { office, stripe, deliver, later } = await afterClosing();
-  await deliver();
-  await office.post(`${INVOICE}/payment`, { status: 'paid' });
+test('an invoice that is paid another way is marked paid in Stripe, and keeps its tax there', async () => {
+  const { office, stripe, theirs, later, change } = await afterSending({ customer: TAXED });
+  await change('payment', { status: 'paid' });
   await later(HOUR_MS);
-  expect(await office.attention()).toMatchObject([{ reason: expect.stringContaining('still collecting') }]);
-
-  stripe.end(stripe.all()[0], 'void');
-  await later(HOUR_MS);
-  expect([await paymentIn(office), await office.attention()]).toMatchObject([{ status: 'paid' }, []]);
+  expect([theirs, stripe.creditNotes]).toMatchObject([{ status: 'paid', amount_due: 12_000, amount_paid: 0 }, []]);
+  expect([await paymentIn(office), await office.attention()]).toMatchObject([{ amount_paid: '100.00' }, []]);
 });
 
 test("Stripe is given the invoice's own due date where the customer has terms, until that date has passed", async () => {

@@ -2,14 +2,14 @@ import { expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS } from '../../lib/core/time.ts';
 import { aCharge, openOffice } from '../invoices/office.ts';
 import { seeded } from '../support/random.ts';
-import { afterClosing, CUSTOMER, ONE_INVOICE, STATUS } from './after-closing.ts';
-import { refusal } from './stripe-invoices.ts';
+import { afterClosing, CUSTOMER, ONE_INVOICE, STATUS, TAXED } from './after-closing.ts';
+import { refusal } from './stripe-money.ts';
 import { KEY, SERVER_ERROR, TOO_MANY_REQUESTS } from './stripe-stand-in.ts';
 
 test('a closed invoice becomes one Stripe invoice with the same total, however often its message comes', async () => {
   const { office, stripe, deliver, later } = await afterClosing({ credit: '30.01' });
   const messages = office.sent.stripe.splice(0);
-  expect(await office.get(STATUS)).toMatchObject({ status: 'pending' });
+  expect(await office.get(STATUS)).toMatchObject({ status: 'pending', stripe_invoice_number: null });
   await deliver(messages);
   await later(2 * DAY_MS);
   await deliver(messages);
@@ -55,11 +55,28 @@ test("a meter's item gives its quantity, and GPU time its GPU-hours", async () =
   ]);
 });
 
-test('an invoice that ends in credit comes to nothing in Stripe too', async () => {
-  const { stripe, deliver } = await afterClosing({ charges: [aCharge('a', '2026-01-10', '-5.00')] });
+test('a credit note is no Stripe invoice of its own', async () => {
+  const { office, stripe, deliver } = await afterClosing({ charges: [aCharge('a', '2026-01-10', '-5.00')] });
   await deliver();
-  expect(stripe.all()).toMatchObject([{ status: 'paid', total: 0, items: [{ amount: -500 }, { amount: 500 }] }]);
+  expect([await office.invoices(), stripe.all()]).toMatchObject([[{ credit_note: true }], []]);
 });
+
+test.each([{ customer_id: 'cus_A' }, TAXED])(
+  "each item's period is the month of its work, for %j",
+  async (customer) => {
+    const { office, stripe, deliver } = await afterClosing({ customer });
+    await office.book(aCharge('late', '2026-01-20', '5.00'), aCharge('timely', '2026-02-10', '6.00'));
+    await office.reconcileAt('2026-03-03');
+    await deliver();
+    const { items } = stripe.all().find(({ metadata }) => metadata.rft_billing_invoice === 'inv-proj-1-0002');
+    expect(
+      items.map(({ period }) => [period.start, period.end].map((at) => new Date(at * 1000).toISOString())),
+    ).toEqual([
+      ['2026-01-01T00:00:00.000Z', '2026-01-31T23:59:59.000Z'],
+      ['2026-02-01T00:00:00.000Z', '2026-02-28T23:59:59.000Z'],
+    ]);
+  },
+);
 
 test.each([
   [249, 1, 250],
@@ -78,18 +95,9 @@ test.each(['before', 'after'])('a crash %s any call, and a retry two days later,
   let crashAt = 0;
   for (let hasCrashed = true; hasCrashed; crashAt++) {
     const { office, stripe, deliver, later } = await afterClosing();
-    let calls = 0;
-    // A dead function makes no more calls, so all that follows the crash fails too.
-    const unlessDead = async (call) => {
-      const number = calls++;
-      const answer = number < crashAt || (number === crashAt && when === 'after') ? await call() : undefined;
-      return number < crashAt ? { answer } : undefined;
-    };
-    stripe.meddle = async (act) => (await unlessDead(act))?.answer ?? SERVER_ERROR;
-    const { table } = office.services;
-    const put = async (...asked) => ((await unlessDead(() => table.put(...asked))) ?? expect.unreachable()).answer;
-    await deliver(undefined, { ...table, put });
-    hasCrashed = calls > crashAt;
+    const { table, calls } = stripe.dieAt(crashAt, when, office.services.table);
+    await deliver(undefined, table);
+    hasCrashed = calls() > crashAt;
 
     stripe.meddle = (act) => act();
     await later(2 * DAY_MS);
@@ -120,14 +128,15 @@ test('racing tries, 500s that did their work and dropped connections leave one i
   for (let seed = 0; seed < 40; seed += 10) await Promise.all(Array.from({ length: 10 }, (_, i) => race(seed + i)));
 });
 
-test('a lost message is sent again, and that of a paid invoice is not', async () => {
+test('a lost message is sent again, and that of an invoice which was paid four months ago is not', async () => {
   const { office, stripe, later } = await afterClosing();
   office.sent.stripe.length = 0;
   await later(2 * HOUR_MS);
   expect(stripe.all()).toMatchObject(ONE_INVOICE);
   stripe.end(stripe.all()[0], 'paid');
   await later(DAY_MS);
-  await office.reconcileAt('2026-06-03');
+  await later(121 * DAY_MS);
+  await office.reconcileAt('2026-09-03');
   expect(office.sent.stripe).toEqual([]);
 });
 
@@ -257,15 +266,15 @@ async function afterFailingToFinalize(customer, answer = SERVER_ERROR) {
 }
 
 test.each([
-  [{ customer_id: 'cus_B' }, { customer: 'cus_B' }],
-  [{ customer_id: 'cus_A', automatic_tax: true }, { 'automatic_tax[enabled]': 'true' }],
-  [{ customer_id: 'cus_A', days_until_due: 30 }, { days_until_due: '30' }],
-])('a draft is replaced when the operator sets %j', async (customer, form) => {
+  [{ customer_id: 'cus_B' }, { customer: 'cus_B' }, 10_000],
+  [{ customer_id: 'cus_A', automatic_tax: true }, { 'automatic_tax[enabled]': 'true' }, 12_000],
+  [{ customer_id: 'cus_A', days_until_due: 30 }, { days_until_due: '30' }, 10_000],
+])('a draft is replaced when the operator sets %j', async (customer, form, total) => {
   const { office, stripe, deliver } = await afterFailingToFinalize();
   stripe.invoices.set('in_0', { ...stripe.all()[0], id: 'in_0' });
   await office.post(CUSTOMER, customer);
   await deliver();
-  expect(stripe.all()).toMatchObject([{ ...ONE_INVOICE[0], form }]);
+  expect(stripe.all()).toMatchObject([{ ...ONE_INVOICE[0], form, total }]);
   expect(await office.get(STATUS)).toMatchObject({ status: 'sent', stripe_invoice_id: stripe.all()[0].id });
 });
 
@@ -295,7 +304,7 @@ test('a draft that a rival finalizes just before it would be replaced stays the 
   await office.post(CUSTOMER, { customer_id: 'cus_B' });
   stripe.meddle = (act) => {
     const answer = act();
-    stripe.all()[0].status = 'open';
+    if (stripe.all()[0].status === 'draft') stripe.account.finalize(stripe.all()[0]);
     return answer;
   };
   await deliver();

@@ -1,58 +1,72 @@
 import Stripe from 'stripe';
+import { stripeAccount } from '../integrations/stripe-invoices.ts';
 
-const refusal = (statusCode, message) => new Stripe.errors.StripeInvalidRequestError({ statusCode, message });
+/** A request's fields as Stripe's SDK sends them, such as `lines[0][amount]`. */
+function fieldsOf(value, name = '') {
+  if (typeof value !== 'object') return value === undefined ? [] : [[name, String(value)]];
+  return Object.entries(value).flatMap(([key, each]) => fieldsOf(each, name ? `${name}[${key}]` : key));
+}
 
-/** Stripe's invoices and a webhook receiver. Their calls take turns and fail as the table's do. */
-export function createOutside() {
-  const stripeInvoices = new Map();
+/** The SDK's methods that billing calls, each with its request. Those that give a list start with `list`. */
+const REQUESTS = {
+  invoices: {
+    create: 'POST /v1/invoices',
+    list: 'GET /v1/invoices',
+    retrieve: 'GET /v1/invoices/ID',
+    update: 'POST /v1/invoices/ID',
+    del: 'DELETE /v1/invoices/ID',
+    addLines: 'POST /v1/invoices/ID/add_lines',
+    finalizeInvoice: 'POST /v1/invoices/ID/finalize',
+    pay: 'POST /v1/invoices/ID/pay',
+    voidInvoice: 'POST /v1/invoices/ID/void',
+  },
+  creditNotes: {
+    create: 'POST /v1/credit_notes',
+    list: 'GET /v1/credit_notes',
+    voidCreditNote: 'POST /v1/credit_notes/ID/void',
+  },
+  invoicePayments: { list: 'GET /v1/invoice_payments' },
+  refunds: { list: 'GET /v1/refunds' },
+  disputes: { list: 'GET /v1/disputes' },
+};
+
+const mapValues = (object, change) =>
+  Object.fromEntries(Object.entries(object).map(([name, value]) => [name, change(value, name)]));
+
+/** The tests' stand-in for Stripe, and a webhook receiver. Their calls take turns and fail as the table's do. */
+export function createOutside(now) {
+  const account = stripeAccount({ now, made: 0, creditNoteEmails: 0, forbidden: [], adjust() {} }, 'acct_1', true);
+  account.customers = { includes: (id) => id.startsWith('cus_') };
+  const stripeInvoices = account.invoices;
   const webhooks = [];
-  let made = 0;
-
-  function find(id, mustBeDraft) {
-    const invoice = stripeInvoices.get(id);
-    if (!invoice) throw refusal(404, 'No such invoice');
-    if (mustBeDraft && invoice.status !== 'draft') throw refusal(400, 'Not a draft');
-    return invoice;
-  }
-  const invoices = {
-    create({ customer, metadata }) {
-      const id = `in_${++made}`;
-      return stripeInvoices
-        .set(id, { id, customer, metadata, livemode: true, status: 'draft', status_transitions: {}, total: 0 })
-        .get(id);
-    },
-    addLines: (id, { lines }) => lines.map(({ amount }) => (find(id, true).total += amount)),
-    retrieve: (id) => find(id, false),
-    finalizeInvoice: (id) => Object.assign(find(id, true), { status: 'open' }),
-    del: (id) => stripeInvoices.delete(find(id, true).id),
-    list: ({ customer, status }) =>
-      [...stripeInvoices.values()].filter((each) => each.customer === customer && each.status === status),
-  };
 
   /** What each function reaches the outside through. */
   function reachedBy(call) {
-    const asked =
-      (method) =>
-      async (...given) => {
-        const perform = () => {
-          try {
-            return { answer: structuredClone(invoices[method](...given)) };
-          } catch (error) {
-            return { error };
-          }
-        };
-        const { answer, error } = await call(perform, 'request', { outside: 'stripe' });
-        if (error) throw error;
-        return answer;
-      };
-    const client = Object.fromEntries(Object.keys(invoices).map((method) => [method, asked(method)]));
-    client.list = async function* (filter) {
-      yield* await asked('list')(filter);
-    };
+    async function ask(request, given) {
+      const [method, path] = request.split(' ');
+      const [id, params = {}] = path.includes('ID') ? given : ['', ...given];
+      const form = new URLSearchParams(fieldsOf(params));
+      const perform = () =>
+        structuredClone(account.act(method, { pathname: path.replace('ID', id), searchParams: form }, form));
+      const [statusCode, body] = await call(perform, 'request', { outside: 'stripe' });
+      if (statusCode !== 200) throw new Stripe.errors.StripeInvalidRequestError({ statusCode, ...body.error });
+      return body;
+    }
+    async function* list(request, given) {
+      yield* (await ask(request, given)).data;
+    }
+    const client = mapValues(REQUESTS, (requests) =>
+      mapValues(
+        requests,
+        (request, name) =>
+          (...given) =>
+            (name.startsWith('list') ? list : ask)(request, given),
+      ),
+    );
     const post = (_, { body }) =>
       call(() => ({ ok: webhooks.push(JSON.parse(body)) > 0 }), 'request', { outside: 'receiver' });
     return {
-      'send-to-stripe': async () => ({ stripe: { invoices: client }, account: { id: 'acct_1', livemode: true } }),
+      'send-to-stripe': async () => ({ stripe: client, account: { id: 'acct_1', livemode: true } }),
       'deliver-webhooks': post,
     };
   }

@@ -15,7 +15,7 @@ export async function setUp(random, { weather, tariff, startMs }) {
   const book = priceBookSchema.parse(bookOf(tariff));
   const gradersBilled = random.pick(['after_training', 'each_settlement']);
   const settings = settingsSchema.parse({ gradersBilled, ...(weather.delivers && { stripeSecretId: 'stripe' }) });
-  const outside = createOutside();
+  const outside = createOutside(() => world.now);
   const world = createWorld(random, weather.faults, startMs);
   const workers = createWorkers(world, random, { ...weather, book, settings, outside });
   /** Services that reach the table directly, with no fault and no turn to wait for. */

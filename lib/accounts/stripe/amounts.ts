@@ -1,13 +1,20 @@
 /* Stripe's rules for amounts, from its page "Supported currencies". They are not quite ISO 4217's. */
-import { type Currency, formatDecimal, type Picodollars, PRICE_PLACES } from '../../core/money/money.ts';
+import {
+  type Cents,
+  type Currency,
+  formatDecimal,
+  type Picodollars,
+  PRICE_PLACES,
+  picodollarsPerCent,
+} from '../../core/money/money.ts';
 import { moneyText } from '../../core/wording.ts';
 
 /** ISK and UGX have no minor unit either, but Stripe takes them with two places. */
 const ZERO_DECIMAL = 'bif clp djf gnf jpy kmf krw mga pyg rwf vnd vuv xaf xof xpf'.split(' ');
 /** Their last digit must be 0. */
 const THREE_DECIMAL = 'bhd jod kwd omr tnd'.split(' ');
-/** How many digits one payment holds, where that is not eight. */
-const PAYMENT_DIGITS: Record<Currency, number> = { idr: 12, inr: 9 };
+/** A payment by most cards holds twelve digits, in any currency. Other methods hold fewer, and Stripe refuses those itself. */
+export const LARGEST_PAYMENT = 999_999_999_999;
 
 function placesInStripe(currency: Currency): number {
   if (ZERO_DECIMAL.includes(currency)) return 0;
@@ -21,10 +28,19 @@ export function toStripe(amount: Picodollars, currency: Currency): number {
   return Number((amount / (unit * step)) * step);
 }
 
-export function stripeMoneyText(amount: number, currency: Currency): string {
-  return moneyText(formatDecimal(BigInt(amount), placesInStripe(currency)), currency);
+export function centsToStripe(cents: Cents, currency: Currency): number {
+  return toStripe(cents * picodollarsPerCent(currency), currency);
 }
 
-export function largestPayment(currency: Currency): number {
-  return 10 ** (PAYMENT_DIGITS[currency] ?? 8) - 1;
+export function fromStripe(amount: number, currency: Currency): Cents {
+  return (BigInt(amount) * 10n ** BigInt(PRICE_PLACES - placesInStripe(currency))) / picodollarsPerCent(currency);
+}
+
+/** The amount without any fraction that Stripe cannot collect. */
+export function collectable(cents: Cents, currency: Currency): Cents {
+  return fromStripe(centsToStripe(cents, currency), currency);
+}
+
+export function stripeMoneyText(amount: number, currency: Currency): string {
+  return moneyText(formatDecimal(BigInt(amount), placesInStripe(currency)), currency);
 }

@@ -4,6 +4,7 @@
  * that one is ever finalized. Another is chosen only once the first is known to collect nothing.
  */
 import type Stripe from 'stripe';
+import type { Cents } from '../../core/money/money.ts';
 import { amendDelivery, readDelivery } from '../../notifications/deliveries.ts';
 import { accountInWords, isSameAccount } from './account.ts';
 import { makeDraft, type Sending } from './drafts.ts';
@@ -21,7 +22,7 @@ export async function findChosen(sending: Sending): Promise<Stripe.Invoice | und
     return theirs;
   }
   checkIsGone(sending, work);
-  await choose(sending, work.chosen, { chosen: null, account: undefined, outcome: undefined });
+  await choose(sending, work.chosen, { chosen: null, account: undefined, outcome: undefined, shown: undefined });
   return undefined;
 }
 
@@ -38,8 +39,8 @@ function checkIsGone({ account, invoice }: Sending, { chosen, account: madeIn, a
 }
 
 /** Makes a draft and chooses it, unless another invocation chooses its own first. */
-export async function chooseNewDraft(sending: Sending): Promise<void> {
-  const own = await makeDraft(sending);
+export async function chooseNewDraft(sending: Sending, due: Cents): Promise<void> {
+  const own = await makeDraft(sending, due);
   const work = await choose(sending, null, { chosen: own, account: sending.account });
   if (work?.chosen !== own) await unlessMissing(sending.stripe.invoices.del(own));
 }

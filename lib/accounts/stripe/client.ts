@@ -40,13 +40,17 @@ export function stripeConnector(
   };
 }
 
-/** The console saves a secret as JSON, and `echo` adds a line break: the key is taken from either. */
-async function readKey(secrets: SecretsManagerClient, SecretId: string): Promise<string> {
+export async function readSecret(secrets: SecretsManagerClient, SecretId: string): Promise<string> {
   const { SecretString = '' } = await secrets.send(new GetSecretValueCommand({ SecretId })).catch((error: Error) => {
     if (!OPERATOR_ERRORS.includes(error.name)) throw error;
     throw new StripeProblem(`The secret ${SecretId} cannot be read (${error.name}).`);
   });
-  const [key, ...others] = new Set(SecretString.match(KEY));
+  return SecretString;
+}
+
+/** The console saves a secret as JSON, and `echo` adds a line break: the key is taken from either. */
+async function readKey(secrets: SecretsManagerClient, SecretId: string): Promise<string> {
+  const [key, ...others] = new Set((await readSecret(secrets, SecretId)).match(KEY));
   if (key && others.length === 0) return key;
   throw new StripeProblem(`The secret ${SecretId} must hold exactly one Stripe key, which starts with sk_ or rk_.`);
 }

@@ -1,4 +1,5 @@
 import type Stripe from 'stripe';
+import { type Cents, formatCents } from '../../core/money/money.ts';
 import { HOUR_MS, wholeSeconds } from '../../core/time.ts';
 import { readCustomer } from '../../customers/customers.ts';
 import type { Table } from '../../platform/table/table.ts';
@@ -7,6 +8,7 @@ import type { StripeAccount } from './account.ts';
 import { readStripeCustomer, type StripeCustomer } from './customers.ts';
 import { stripeItems, withoutNegatives } from './items.ts';
 import { StripeProblem, unlessMissing } from './problems.ts';
+import { askedBy } from './totals.ts';
 
 /** One try at sending one invoice. */
 export interface Sending {
@@ -28,13 +30,14 @@ function termsOf({ customerId, automaticTax, taxInclusive, daysUntilDue }: Strip
   return `${customerId} automatic_tax=${automaticTax} days_until_due=${daysUntilDue}${taxInclusive ? ' inclusive' : ''}`;
 }
 
-/** Whether the Stripe customer, the tax or the way of collecting has been changed since the draft was made. */
-export async function isOutdated({ table, invoice }: Sending, draft: Stripe.Invoice): Promise<boolean> {
+/** Whether the amount due, the Stripe customer, the tax or the way of collecting has been changed since the draft was made. */
+export async function isOutdated({ table, invoice }: Sending, draft: Stripe.Invoice, due: Cents): Promise<boolean> {
+  if (askedBy(invoice, draft) !== due) return true;
   return draft.metadata?.rft_billing_terms !== termsOf(await readStripeCustomer(table, invoice.customerId));
 }
 
 /** Makes a draft that nobody else knows of, with all its items. Stripe does nothing with it until it is finalized. */
-export async function makeDraft({ table, stripe, invoice, now }: Sending): Promise<string> {
+export async function makeDraft({ table, stripe, invoice, now }: Sending, due: Cents): Promise<string> {
   const customer = await readStripeCustomer(table, invoice.customerId);
   const { customerId, automaticTax, daysUntilDue } = customer;
   if (!customerId) {
@@ -42,10 +45,10 @@ export async function makeDraft({ table, stripe, invoice, now }: Sending): Promi
       `Its customer has no Stripe customer. Set one with POST /v1/billing/customers/${invoice.customerId}/stripe_customer.`,
     );
   }
-  const lines = await linesOf(table, invoice, customer);
+  const lines = await linesOf(table, invoice, due, customer);
   // A customer with terms of its own is shown one due date on both invoices. Stripe takes none that has passed.
   const hasOwnDueDate = (await readCustomer(table, invoice.customerId)).daysUntilDue !== null;
-  const due =
+  const dueDate =
     hasOwnDueDate && invoice.dueAt > now + HOUR_MS
       ? { due_date: wholeSeconds(invoice.dueAt) }
       : { days_until_due: daysUntilDue ?? 0 };
@@ -53,13 +56,17 @@ export async function makeDraft({ table, stripe, invoice, now }: Sending): Promi
     customer: customerId,
     currency: invoice.currency,
     description: `Reinforcement fine-tuning, ${invoice.month}. Invoice ${invoiceId(invoice)} lists every charge.`,
-    metadata: { ...markOf(invoice), rft_billing_terms: termsOf(customer) },
+    metadata: {
+      ...markOf(invoice),
+      rft_billing_terms: termsOf(customer),
+      rft_billing_amount: formatCents(due, invoice.currency),
+    },
     auto_advance: false,
     // The customer's coupons and pending items belong to whatever else they buy.
     discounts: '',
     pending_invoice_items_behavior: 'exclude',
     automatic_tax: { enabled: automaticTax },
-    ...(daysUntilDue !== null && { collection_method: 'send_invoice', ...due }),
+    ...(daysUntilDue !== null && { collection_method: 'send_invoice', ...dueDate }),
   });
   try {
     await stripe.invoices.addLines(id, { lines });
@@ -74,17 +81,19 @@ export async function makeDraft({ table, stripe, invoice, now }: Sending): Promi
 async function linesOf(
   table: Table,
   invoice: ClosedInvoice,
+  due: Cents,
   { automaticTax, taxInclusive }: StripeCustomer,
 ): Promise<Stripe.InvoiceAddLinesParams.Line[]> {
-  const items = await stripeItems(table, invoice);
+  const items = await stripeItems(table, invoice, due);
   if (!automaticTax) return items;
   const price = {
     currency: invoice.currency,
     product_data: { name: 'Reinforcement fine-tuning' },
     tax_behavior: taxInclusive ? 'inclusive' : 'exclusive',
   };
-  return withoutNegatives(items, invoice.currency).map(({ description, amount }) => ({
+  return withoutNegatives(items, invoice.currency).map(({ description, amount, period }) => ({
     description,
+    period,
     quantity: 1,
     price_data: { ...price, unit_amount: amount },
   }));
@@ -116,11 +125,14 @@ async function unlessStillDraft(stripe: Stripe, id: string, error: unknown): Pro
   return theirs;
 }
 
-/** Deletes the drafts left by tries that crashed or lost a race. It lists them, as Stripe's search lags. */
+/**
+ * Deletes the drafts left by tries that crashed or lost a race. It lists them, as Stripe's search lags. A revision has
+ * our metadata too, but it is an operator's edit.
+ */
 export async function sweepDrafts({ stripe, invoice }: Sending, { customer }: Stripe.Invoice): Promise<void> {
   const mark = Object.entries(markOf(invoice));
   const leftOver: string[] = [];
   for await (const draft of stripe.invoices.list({ customer: String(customer), status: 'draft', limit: 100 }))
-    if (mark.every(([name, value]) => draft.metadata?.[name] === value)) leftOver.push(draft.id);
+    if (!draft.from_invoice && mark.every(([name, value]) => draft.metadata?.[name] === value)) leftOver.push(draft.id);
   for (const id of leftOver) await unlessMissing(stripe.invoices.del(id));
 }

@@ -1,8 +1,16 @@
-import { type Currency, type Picodollars, toPicodollars } from '../../core/money/money.ts';
+import {
+  type Cents,
+  type Currency,
+  type Picodollars,
+  picodollarsPerCent,
+  toPicodollars,
+} from '../../core/money/money.ts';
+import { boundsOf, laterMonth, type Month } from '../../core/months.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { KIND_NAMES, lineName, quantityText, termsOfCharge } from '../../core/settlement/charge-words.ts';
 import type { Table } from '../../platform/table/table.ts';
-import { isCharge, linePages } from '../invoices/stored-lines.ts';
+import { belongsTo } from '../invoices/lines.ts';
+import { type ChargeLine, isCharge, linePages } from '../invoices/stored-lines.ts';
 import type { ClosedInvoice } from '../journal/closed-invoices.ts';
 import { stripeMoneyText, toStripe } from './amounts.ts';
 
@@ -10,16 +18,20 @@ export interface StripeItem {
   description: string;
   /** In Stripe's unit. */
   amount: number;
+  /** In seconds, with both ends included. Stripe recognizes the item's revenue over it. */
+  period: { start: number; end: number };
 }
 
 interface Group {
   amount: Picodollars;
   /** By unit. A grader's tokens are left out, as they have several prices. */
   quantities: Map<string, bigint>;
+  /** The first and the last month of its work. */
+  months: [Month, Month];
 }
 
-/** Stripe takes 250 items on an invoice, and credit needs two. */
-const MOST_GROUPS = 248;
+/** On one invoice in Stripe. */
+const MOST_ITEMS = 250;
 
 /** From the most telling to the least. The last always fits. */
 const GROUPINGS: ((charge: Charge) => string)[] = [
@@ -28,8 +40,8 @@ const GROUPINGS: ((charge: Charge) => string)[] = [
   ({ kind }) => KIND_NAMES[kind],
 ];
 
-/** Items that add up to the invoice's total, in as much detail as Stripe has room for. */
-export async function stripeItems(table: Table, invoice: ClosedInvoice): Promise<StripeItem[]> {
+/** Items that add up to what is due on the invoice, in as much detail as Stripe has room for. */
+export async function stripeItems(table: Table, invoice: ClosedInvoice, due: Cents): Promise<StripeItem[]> {
   const groupings = GROUPINGS.map((nameOf) => ({ nameOf, groups: new Map<string, Group>() }));
   let takenBack = 0n;
   for await (const page of linePages(table, invoice)) {
@@ -37,23 +49,30 @@ export async function stripeItems(table: Table, invoice: ClosedInvoice): Promise
     for (const { nameOf, groups } of groupings) for (const charge of charges) addTo(groups, nameOf(charge), charge);
     for (const line of page) if (!isCharge(line)) takenBack += toPicodollars(line.amount);
   }
-  const groups = groupings.find(({ groups }) => groups.size <= MOST_GROUPS)?.groups ?? [];
-  const usage = [...groups].map(([name, { amount, quantities }]) => ({
-    description: [name, quantitiesText(quantities)].filter(Boolean).join(': '),
-    amount,
-  }));
+  const months: Group['months'] = [invoice.month, invoice.month];
   const credit = [
     { description: 'Used credit that was taken back', amount: takenBack },
     { description: 'Credit applied', amount: -toPicodollars(invoice.creditsApplied) },
     { description: 'Carried forward as credit', amount: toPicodollars(invoice.carriedForward) },
-  ].filter(({ amount }) => amount !== 0n);
+    {
+      description: 'Already paid or credited',
+      amount: due * picodollarsPerCent(invoice.currency) - toPicodollars(invoice.total),
+    },
+  ].flatMap((item) => (item.amount === 0n ? [] : { ...item, months }));
+  const groups = groupings.find(({ groups }) => groups.size + credit.length <= MOST_ITEMS)?.groups ?? [];
+  const usage = [...groups].map(([name, { amount, quantities, months }]) => ({
+    description: [name, quantitiesText(quantities)].filter(Boolean).join(': '),
+    amount,
+    months,
+  }));
 
   // Rounded on the running total, so that the items add up where Stripe's unit is coarser than the currency's.
   let total = 0n;
-  return [...usage, ...credit].map(({ description, amount }) => {
+  return [...usage, ...credit].map(({ description, amount, months: [first, last] }) => {
     const before = toStripe(total, invoice.currency);
     total += amount;
-    return { description, amount: toStripe(total, invoice.currency) - before };
+    const period = { start: boundsOf(first)[0], end: boundsOf(last)[1] - 1 };
+    return { description, amount: toStripe(total, invoice.currency) - before, period };
   });
 }
 
@@ -63,11 +82,18 @@ function quantitiesText(quantities: Group['quantities']): string {
   return quantity === 0n ? '' : quantityText(quantity, unit);
 }
 
-function addTo(groups: Map<string, Group>, name: string, charge: Charge): void {
-  const { amount, quantities } = groups.get(name) ?? { amount: 0n, quantities: new Map<string, bigint>() };
+function addTo(groups: Map<string, Group>, name: string, charge: ChargeLine): void {
+  const month = belongsTo(charge);
+  const empty: Group = { amount: 0n, quantities: new Map(), months: [month, month] };
+  const {
+    amount,
+    quantities,
+    months: [first, last],
+  } = groups.get(name) ?? empty;
   for (const { unit, quantity } of charge.kind === 'grader_tokens' ? [] : termsOfCharge(charge))
     quantities.set(unit, quantity + (quantities.get(unit) ?? 0n));
-  groups.set(name, { amount: amount + toPicodollars(charge.amount), quantities });
+  const months: Group['months'] = [month < first ? month : first, laterMonth(last, month)];
+  groups.set(name, { amount: amount + toPicodollars(charge.amount), quantities, months });
 }
 
 /** The same total with no negative item, which automatic tax refuses: each is taken off the others, first to last. */
@@ -75,11 +101,11 @@ export function withoutNegatives(items: readonly StripeItem[], currency: Currenc
   let left = items.reduce((sum, { amount }) => sum - Math.min(amount, 0), 0);
   return items
     .filter(({ amount }) => amount >= 0)
-    .map(({ description, amount }) => {
+    .map(({ description, amount, period }) => {
       const taken = Math.min(left, amount);
       left -= taken;
       const [whole, part] = [amount, taken].map((each) => stripeMoneyText(each, currency));
       const note = taken > 0 ? ` (${whole}, less ${part} of credit and corrections)` : '';
-      return { description: description + note, amount: amount - taken };
+      return { description: description + note, amount: amount - taken, period };
     });
 }

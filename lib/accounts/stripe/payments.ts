@@ -1,70 +1,181 @@
-import type Stripe from 'stripe';
-import { SECOND_MS } from '../../core/time.ts';
-import { recentStripeDeliveries } from '../../notifications/deliveries.ts';
+/*
+ * Enters a reading of a Stripe invoice in the journal. The journal remembers the last reading, and only the difference
+ * is entered. So reading Stripe again records nothing twice, and never undoes what an operator has done here since.
+ */
+import { isDeepStrictEqual } from 'node:util';
+import { type Cents, least, positive } from '../../core/money/money.ts';
+import { readCustomer } from '../../customers/customers.ts';
 import type { Services } from '../../platform/services.ts';
 import { monthFor } from '../journal/books.ts';
-import { type ClosedInvoice, readInvoice } from '../journal/closed-invoices.ts';
-import { standingIn } from '../journal/draft.ts';
-import { append, readStanding } from '../journal/journal.ts';
-import { markInvoice } from '../journal/rules/payments.ts';
-import { StripeProblem } from './problems.ts';
-import { isDeferred } from './totals.ts';
-import type { Progress, StripeWork } from './work.ts';
+import type { ClosedInvoice } from '../journal/closed-invoices.ts';
+import { type Draft, standingIn } from '../journal/draft.ts';
+import { append, readHead } from '../journal/journal.ts';
+import { MARKED, pay, reversePayment, undoWriteOff, voidInvoice, writeOff } from '../journal/rules/payments.ts';
+import type { Occasion, Payment, Standing } from '../journal/standing.ts';
+import { recordAt } from '../journal/store.ts';
+import { dayAt } from '../ledger/days.ts';
+import { collectable } from './amounts.ts';
+import type { Collected, Heard } from './reading.ts';
 
-/** Whether it has been marked paid or void, so that Stripe must not collect it. */
-export async function isSettledHere(services: Services, invoice: ClosedInvoice): Promise<boolean> {
-  const { total, due } = await readStanding(services, invoice.customerId, invoice.number);
-  return total > 0n && due === 0n;
+interface Remembered {
+  /** How many readings have changed it. */
+  count: number;
+  /** For each of Stripe's payments: its amount, what had gone back of it, and the ids of the payments here that stand for it. */
+  payments: { key: string; cents: Cents; returned: Cents; ids: string[] }[];
+  /** How much of the payments that came from marking the invoice paid is known to be Stripe's. */
+  matched: Cents;
+  /** What credit notes that were made in Stripe have taken off, and how much of that was written off here. */
+  forgiven: Cents;
+  writtenOff: Cents;
+  isVoid: boolean;
 }
 
-/** Records what has become of a finalized invoice. One that Stripe has written off as uncollectible stays open here. */
-export async function readPaymentBack(
+const NOTHING: Remembered = { count: 0, payments: [], matched: 0n, forgiven: 0n, writtenOff: 0n, isVoid: false };
+
+function keyOf({ number }: ClosedInvoice): string {
+  return `stripe#${number}`;
+}
+
+/** Read this before Stripe, and give it to `record`. */
+export async function readingCount(services: Services, invoice: ClosedInvoice): Promise<number> {
+  const head = await readHead(services, invoice.customerId);
+  return (await recordAt<Remembered>(services.table, invoice.customerId, head, keyOf(invoice)))?.data.count ?? 0;
+}
+
+/**
+ * Gives the invoice's standing afterwards. If another reading has been recorded since `count`, this one may be the older
+ * of the two. Then nothing is recorded, and the result is undefined.
+ */
+export async function record(
   services: Services,
   invoice: ClosedInvoice,
-  theirs: Stripe.Invoice,
-): Promise<Progress> {
-  const { id, status, status_transitions: times } = theirs;
-  const work = { chosen: id, finalizedAt: times.finalized_at };
-  // A test invoice collects nothing, so its delivery goes on until the key is a live one.
-  if (!theirs.livemode) return { work: { ...work, outcome: 'test' }, isDone: false };
-  if (isDeferred(theirs)) return { work: { ...work, outcome: 'deferred' }, isDone: true };
-  if (status === 'open' && (await isSettledHere(services, invoice))) {
-    throw new StripeProblem(
-      `It is marked paid or void here, and Stripe is still collecting ${id}. Void that, or mark it paid, in Stripe.`,
-    );
-  }
-  if (status === 'void') await record(services, invoice, 'void', times.voided_at);
-  if (status === 'paid') {
-    for (const paid of [invoice, ...(await deferredInto(services, invoice, theirs))])
-      await record(services, paid, 'paid', times.paid_at);
-  }
-  return { work: { ...work, outcome: 'sent' }, isDone: status !== 'open' };
-}
-
-/** The customer's small invoices that this one collected, as its starting balance. */
-async function deferredInto({ table }: Services, invoice: ClosedInvoice, theirs: Stripe.Invoice) {
-  if (theirs.starting_balance <= 0 || theirs.amount_due === 0) return [];
-  const deferred = (await recentStripeDeliveries<StripeWork>(table, invoice.customerId)).filter(
-    ({ work }) =>
-      work.outcome === 'deferred' && (work.finalizedAt ?? 0) <= (theirs.status_transitions.finalized_at ?? 0),
-  );
-  const invoices = await Promise.all(deferred.map(({ message }) => readInvoice(table, message.id)));
-  return invoices.filter((each) => each !== undefined);
-}
-
-/** Stripe is heard once for each status, so that reading it again does not undo an operator's change. */
-async function record(
-  services: Services,
-  invoice: ClosedInvoice,
-  status: 'paid' | 'void',
-  atSeconds: number | null,
-): Promise<void> {
-  await append(services, invoice.customerId, async (draft) => {
-    const key = `stripe#${invoice.number}#${status}`;
-    if (await draft.read(key)) return;
-    draft.write(key, true);
-    const at = Math.min(atSeconds === null ? Infinity : atSeconds * SECOND_MS, draft.now);
-    const occasion = { at, month: monthFor(draft.books, at), source: 'stripe', note: null } as const;
-    await markInvoice(draft, await standingIn(draft, invoice.number), status, occasion);
+  heard: Heard,
+  count?: number,
+): Promise<Standing | undefined> {
+  const { customerId } = invoice;
+  let hasPosted = false;
+  const after = await append(services, customerId, async (draft) => {
+    const before = (await draft.read<Remembered>(keyOf(invoice))) ?? NOTHING;
+    if (before.count !== (count ?? before.count)) return undefined;
+    const standing = await standingIn(draft, invoice.number);
+    const memory = structuredClone(before);
+    if (before.count === 0) recallEarlierFormat(standing, heard, memory);
+    await enter({ draft, standing, memory }, heard);
+    if (!isDeepStrictEqual(memory, before)) draft.write(keyOf(invoice), { ...memory, count: before.count + 1 });
+    hasPosted ||= draft.entries.length > 0;
+    return standing;
   });
+  if (hasPosted) await followPromptly(services, customerId);
+  return after;
+}
+
+/** Reconciliation would come by itself, but only after some minutes. */
+async function followPromptly({ table, queues }: Services, id: string): Promise<void> {
+  const isPrepaid = (await readCustomer(table, id)).payment === 'prepaid';
+  await queues.send('rechecks', { due: (isPrepaid ? ['books', 'budget'] : ['books']).map((kind) => ({ kind, id })) });
+}
+
+/** Format 2 recorded only a status: `void`, or `paid` for the whole total whatever Stripe had credited. */
+function recallEarlierFormat(standing: Standing, { forgiven, voidedAt }: Heard, memory: Remembered): void {
+  if (standing.payments.some(({ id, source }) => id.startsWith(MARKED) && source === 'stripe'))
+    memory.forgiven = forgiven.before;
+  if (standing.predatesJournal && standing.writtenOffIn !== null) memory.isVoid = voidedAt !== null;
+}
+
+interface Entering {
+  draft: Draft;
+  standing: Standing;
+  memory: Remembered;
+}
+
+function occasionAt({ books, now }: Draft, time: number, note: string | null): Occasion {
+  const at = Math.min(time, now);
+  return { at, month: monthFor(books, at), source: 'stripe', note };
+}
+
+async function enter(entering: Entering, heard: Heard): Promise<void> {
+  const { draft, standing, memory } = entering;
+  for (const payment of heard.payments) await enterPayment(entering, payment, heard.unread === undefined);
+  enterForgiven(entering, heard);
+  if (heard.voidedAt !== null && !memory.isVoid) {
+    memory.isVoid = true;
+    voidInvoice(draft, standing, occasionAt(draft, heard.voidedAt, null));
+  }
+  const isFraction = standing.due > 0n && collectable(standing.due, draft.currency) === 0n;
+  if (heard.isPaid && isFraction && draft.entries.length > 0)
+    writeOff(draft, standing, standing.due, occasionAt(draft, draft.now, 'A fraction that Stripe cannot collect'));
+}
+
+async function enterPayment(entering: Entering, heard: Collected, knowsReturns: boolean): Promise<void> {
+  const { draft, standing, memory } = entering;
+  const { key, cents, at } = heard;
+  let known = memory.payments.find((each) => each.key === key);
+  if (!known) {
+    known = { key, returned: 0n, ...matchMarked(entering, heard) };
+    memory.payments.push(known);
+  }
+  const returned = knowsReturns ? heard.returned : known.returned;
+  const { ids } = known;
+  const receive = (amount: Cents, occasion: Occasion): void => {
+    // An operator who marks a transfer as paid in Stripe may have recorded it here too.
+    const received = heard.isOutOfBand ? least(amount, standing.due) : amount;
+    if (received <= 0n) return;
+    const id = `stripe!${key}${ids.length > 0 ? `!${ids.length + 1}` : ''}`;
+    ids.push(id);
+    recover(entering, received - standing.due, occasion);
+    pay(draft, standing, id, received, occasion);
+  };
+  receive(cents - known.cents, occasionAt(draft, at, heard.note));
+  receive(known.returned - returned, occasionAt(draft, draft.now, 'Stripe has restored the payment'));
+
+  let rest = positive(returned - known.returned) + positive(known.cents - cents);
+  for (const payment of standing.payments.filter(({ id }) => ids.includes(id)).reverse()) {
+    const reversed = least(rest, payment.cents - payment.reversed);
+    const time = Math.max(heard.returnedAt ?? draft.now, payment.at);
+    await reversePayment(draft, standing, payment, occasionAt(draft, time, 'Refunded or disputed in Stripe'), reversed);
+    rest -= reversed;
+  }
+  Object.assign(known, { cents, returned });
+}
+
+/** The part of one of Stripe's payments that the journal already has, because the invoice was marked paid for it. */
+function matchMarked({ standing, memory }: Entering, { cents, at }: Collected): { cents: Cents; ids: string[] } {
+  const isForIt = (payment: Payment): boolean => {
+    if (payment.source === 'stripe') return true;
+    // Format 2 recorded nothing when Stripe collected an invoice that an operator had marked paid.
+    if (standing.predatesJournal) return (payment.reversedAt ?? at) >= at;
+    // An operator who marks it paid after Stripe has collected it means that money. A date has no time of day.
+    return payment.reversed === 0n && (payment.at >= at || payment.at === Date.parse(dayAt(at)));
+  };
+  const marked = standing.payments.filter((payment) => payment.id.startsWith(MARKED) && isForIt(payment));
+  const matched = least(cents, positive(marked.reduce((sum, payment) => sum + payment.cents, -memory.matched)));
+  memory.matched += matched;
+  return { cents: matched, ids: matched > 0n ? marked.map(({ id }) => id) : [] };
+}
+
+/** Makes up to `wanted` of what was written off due again. The rest stays written off. */
+function recover({ draft, standing }: Entering, wanted: Cents, occasion: Occasion): void {
+  const { writtenOff, isVoid } = standing;
+  const kept = positive(writtenOff - wanted);
+  if (kept >= writtenOff) return;
+  undoWriteOff(draft, standing, occasion);
+  standing.isVoid = isVoid && kept > 0n;
+  if (kept > 0n) writeOff(draft, standing, kept, occasion);
+}
+
+/** A credit note that was made in Stripe is a write-off here, but only as far as more is due here than Stripe still collects. */
+function enterForgiven(entering: Entering, { forgiven, remaining }: Heard): void {
+  const { draft, standing, memory } = entering;
+  const more = forgiven.before + forgiven.after - memory.forgiven;
+  memory.forgiven += more;
+  const cents = least(more, standing.due - remaining);
+  if (cents > 0n) {
+    memory.writtenOff += cents;
+    writeOff(draft, standing, cents, occasionAt(draft, draft.now, 'A credit note in Stripe'));
+  } else if (more < 0n) {
+    const undone = least(-more, memory.writtenOff);
+    memory.writtenOff -= undone;
+    const occasion = occasionAt(draft, draft.now, 'A credit note was voided in Stripe');
+    if (!standing.isVoid) recover(entering, undone, occasion);
+  }
 }

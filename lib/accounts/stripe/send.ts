@@ -1,16 +1,22 @@
 import type Stripe from 'stripe';
-import { DAY_MS, HOUR_MS } from '../../core/time.ts';
+import { HOUR_MS } from '../../core/time.ts';
 import { moneyText } from '../../core/wording.ts';
 import { readCustomer } from '../../customers/customers.ts';
 import { closeItem, raiseItem, readItem } from '../../notifications/attention/items.ts';
-import { amendDelivery, type DeliveryMessage, DONE, readDelivery } from '../../notifications/deliveries.ts';
+import {
+  amendDelivery,
+  type Delivery,
+  type DeliveryMessage,
+  DONE,
+  readDelivery,
+} from '../../notifications/deliveries.ts';
 import type { Services } from '../../platform/services.ts';
 import { readInvoice } from '../journal/closed-invoices.ts';
-import { headIfOpen } from '../journal/journal.ts';
+import { headIfOpen, readStanding } from '../journal/journal.ts';
 import { chooseNewDraft, findChosen } from './choice.ts';
 import type { ConnectToStripe } from './client.ts';
 import { discardDraft, finalizeDraft, isOutdated, type Sending, sweepDrafts } from './drafts.ts';
-import { isSettledHere, readPaymentBack } from './payments.ts';
+import { followFinalized } from './follow.ts';
 import { problemIn, StripeProblem } from './problems.ts';
 import { checkIsPayable, checkTotal } from './totals.ts';
 import { type Progress, problemId, type StripeWork } from './work.ts';
@@ -34,37 +40,38 @@ export async function sendToStripe(
   if (!(await headIfOpen(table, invoice.customerId)))
     return services.queues.send('rechecks', { due: [{ kind: 'books', id: invoice.customerId }] });
   const id = problemId(message, delivery.work);
-  // Whoever dismissed it may have collected the money in another way.
-  if ((await readItem(table, id))?.closed === 'dismissed')
+  const isDismissed = (await readItem(table, id))?.closed === 'dismissed';
+  // Whoever dismissed it may have collected the money in another way. An invoice that Stripe already has is still followed.
+  if (isDismissed && delivery.work.outcome !== 'sent')
     return void (await amendDelivery(table, message, () => ({ dueAt: null })));
+  const raise = (problem: string): Promise<void> => {
+    const reason = `Invoice ${message.id} (${moneyText(invoice.total, invoice.currency)}) is not in order in Stripe. ${problem} Dismissing this stops the tries.`;
+    return raiseItem(table, { id, kind: 'stripe', jobId: null, projectId: message.project_id, reason, since: now() });
+  };
+  const retry = (): Partial<Delivery<StripeWork>> => ({ dueAt: isDismissed ? null : now() + HOUR_MS });
   try {
     if (!settings.stripeSecretId) throw new StripeProblem('Stripe has been turned off since the invoice closed.');
     const sending = { table, invoice, now: now(), ...(await connect(settings.stripeSecretId)) };
-    const progress = await advance(services, sending, delivery.done);
+    const { waitMs, problem, work: reached } = await advance(services, sending, delivery.done);
     // Closed first, as a finished delivery is never retried, and again below in case another try raises it meanwhile.
-    await closeItem(table, id, 'mended');
-    const waitMs = progress.work.outcome === 'held' ? HOUR_MS : waitAtAge(now() - invoice.closedAt);
-    await amendDelivery<StripeWork>(table, message, ({ work }) =>
-      work.chosen === progress.work.chosen
-        ? { work: { ...work, ...progress.work }, ...(progress.isDone ? DONE : { dueAt: now() + waitMs }) }
+    await (problem ? raise(problem) : closeItem(table, id, 'mended'));
+    const next = problem ? retry() : waitMs === null ? DONE : { dueAt: now() + waitMs };
+    const after = await amendDelivery<StripeWork>(table, message, ({ work }) =>
+      work.chosen === reached.chosen
+        ? { work: { ...work, ...reached }, ...(work.changes === delivery.work.changes && next) }
         : undefined,
     );
+    if (problem && !after?.done) return;
   } catch (error) {
     const problem = problemIn(error);
     if (!problem) throw error;
     if (delivery.done) return;
-    const reason = `Invoice ${message.id} (${moneyText(invoice.total, invoice.currency)}) is not in order in Stripe. ${problem} Dismissing this stops the tries.`;
-    await raiseItem(table, { id, kind: 'stripe', jobId: null, projectId: message.project_id, reason, since: now() });
-    const after = await amendDelivery<StripeWork>(table, message, () => ({ dueAt: now() + HOUR_MS }));
+    await raise(problem);
+    const after = await amendDelivery<StripeWork>(table, message, retry);
     const isOvertaken = after?.done || (after?.work.outcome === 'sent' && delivery.work.outcome !== 'sent');
     if (!isOvertaken) return;
   }
   await closeItem(table, id, 'mended');
-}
-
-/** Most invoices are paid at once, so a new one is looked at hourly and an old one daily. */
-function waitAtAge(ageMs: number): number {
-  return Math.min(Math.max(Math.round(ageMs / 4), HOUR_MS), DAY_MS);
 }
 
 async function advance(services: Services, sending: Sending, isDone: boolean): Promise<Progress> {
@@ -74,22 +81,22 @@ async function advance(services: Services, sending: Sending, isDone: boolean): P
     const theirs = finalized ?? (await findChosen(sending));
     if (theirs && theirs.status !== 'draft') {
       await sweepDrafts(sending, theirs);
-      checkTotal(invoice, theirs);
-      return readPaymentBack(services, invoice, theirs);
+      return followFinalized(services, sending, theirs);
     }
-    const isWanted = !isDone && !(await isSettledHere(services, invoice));
-    if (theirs && (!isWanted || (await isOutdated(sending, theirs)))) {
+    const { total, due } = await readStanding(services, invoice.customerId, invoice.number);
+    const isWanted = !isDone && (due > 0n || total === 0n);
+    if (theirs && (!isWanted || (await isOutdated(sending, theirs, due)))) {
       finalized = await discardDraft(sending, theirs);
     } else if (!isWanted) {
-      return { work: { chosen: null, outcome: 'skipped' }, isDone: true };
+      return { work: { chosen: null, outcome: 'skipped' }, waitMs: null };
     } else if ((await readCustomer(table, invoice.customerId)).holdInvoices) {
-      return { work: { chosen: theirs?.id ?? null, outcome: 'held' }, isDone: false };
+      return { work: { chosen: theirs?.id ?? null, outcome: 'held' }, waitMs: HOUR_MS };
     } else if (theirs) {
       checkTotal(invoice, theirs);
       checkIsPayable(invoice, theirs);
       finalized = await finalizeDraft(stripe, theirs);
     } else {
-      await chooseNewDraft(sending);
+      await chooseNewDraft(sending, due);
     }
   }
   throw new Error(`The Stripe draft of invoice ${invoice.number} of ${invoice.customerId} kept changing.`);

@@ -1,29 +1,35 @@
 import type Stripe from 'stripe';
-import { toPicodollars } from '../../core/money/money.ts';
+import { type Cents, toCents } from '../../core/money/money.ts';
 import type { ClosedInvoice } from '../journal/closed-invoices.ts';
-import { largestPayment, stripeMoneyText, toStripe } from './amounts.ts';
+import { centsToStripe, LARGEST_PAYMENT, stripeMoneyText } from './amounts.ts';
 import { StripeProblem } from './problems.ts';
 
-/** Stripe's total, less the tax that it added, must be the invoice's. */
-export function checkTotal({ total, currency }: ClosedInvoice, theirs: Stripe.Invoice): void {
-  const added = (theirs.total_taxes ?? []).filter(({ tax_behavior }) => tax_behavior === 'exclusive');
-  const beforeTax = added.reduce((rest, { amount }) => rest - amount, theirs.total);
-  if (beforeTax === toStripe(toPicodollars(total), currency)) return;
-  const cure =
-    theirs.status === 'draft'
-      ? 'It is still a draft: mend it in Stripe, or delete it there to have it made again.'
-      : 'It has been finalized, so the difference must be settled in Stripe.';
+/** In Stripe's unit. Tax that a price includes is not added, so it stays in. */
+export function beforeAddedTax({ total, total_taxes }: Stripe.Invoice | Stripe.CreditNote): number {
+  const added = (total_taxes ?? []).filter(({ tax_behavior }) => tax_behavior === 'exclusive');
+  return added.reduce((rest, { amount }) => rest - amount, total);
+}
+
+/** What was due here when we made this Stripe invoice. Before format 3, each was made for the whole total. */
+export function askedBy({ total, currency }: ClosedInvoice, { metadata }: Stripe.Invoice): Cents {
+  return toCents(metadata?.rft_billing_amount ?? total, currency);
+}
+
+/** A draft must come to what it was made for. */
+export function checkTotal(invoice: ClosedInvoice, draft: Stripe.Invoice): void {
+  const { currency } = invoice;
+  if (beforeAddedTax(draft) === centsToStripe(askedBy(invoice, draft), currency)) return;
   throw new StripeProblem(
-    `Stripe's invoice ${theirs.id} comes to ${stripeMoneyText(beforeTax, currency)} before tax. ${cure}`,
+    `Stripe's invoice ${draft.id} comes to ${stripeMoneyText(beforeAddedTax(draft), currency)} before tax. ` +
+      'It is still a draft: mend it in Stripe, or delete it there to have it made again.',
   );
 }
 
 export function checkIsPayable({ currency }: ClosedInvoice, draft: Stripe.Invoice): void {
-  const most = largestPayment(currency);
-  if (draft.total <= most) return;
+  if (draft.total <= LARGEST_PAYMENT) return;
   throw new StripeProblem(
-    `One payment holds at most ${stripeMoneyText(most, currency)}, so ${draft.id} is left as a draft. ` +
-      'Collect it by bank transfer and mark the invoice paid. If your Stripe account can take more, finalize the draft there.',
+    `One payment holds at most ${stripeMoneyText(LARGEST_PAYMENT, currency)}, so ${draft.id} is left as a draft. ` +
+      'Collect it by bank transfer and record the payment here. If your Stripe account can take more, finalize the draft there.',
   );
 }
 

@@ -1,3 +1,4 @@
+import { DAY_MS, HOUR_MS } from '../../core/time.ts';
 import { attentionItemId, closeItem } from '../../notifications/attention/items.ts';
 import {
   beginDelivery,
@@ -11,7 +12,7 @@ import { type ClosedInvoice, invoiceId } from '../journal/closed-invoices.ts';
 import type { Standing } from '../journal/standing.ts';
 import type { StripeAccount } from './account.ts';
 
-/** One invoice on its way through Stripe. Its delivery is done once there is no payment left to wait for. */
+/** One invoice on its way through Stripe. Its delivery is done once there is no payment, refund or dispute left to wait for. */
 export interface StripeWork {
   /** The one Stripe invoice that may be finalized. */
   chosen: string | null;
@@ -24,21 +25,46 @@ export interface StripeWork {
   abandoned?: string | null | undefined;
   /** How often an operator has had it sent again. */
   resends?: number;
+  /** The finalized invoice that the customer sees. It is `chosen`, or a revision of that. */
+  shown?: { id: string; number: string | null } | undefined;
+  /** For a deferred invoice, the amount that Stripe put on the customer's balance. Without this, it is the total. */
+  deferred?: string;
+  /** The last credit note that a try set out to make. `token` is in that credit note's metadata. */
+  creditNote?: { token: string; at: number } | undefined;
+  /** How often a change, here or in Stripe, has called for another look. A try that began before the last one cannot end the delivery. */
+  changes?: number;
 }
 
-/** How far one try got with `work.chosen`. Unless that is the end, it is tried again. */
+/** How far one try got with `work.chosen`. */
 export interface Progress {
-  work: Pick<StripeWork, 'chosen' | 'outcome' | 'finalizedAt'>;
-  isDone: boolean;
+  work: Pick<StripeWork, 'chosen' | 'outcome' | 'finalizedAt' | 'shown' | 'deferred'>;
+  /** How long to wait before the next try. Null once there is nothing left to wait for. */
+  waitMs: number | null;
+  /** What kept a finalized invoice from being read or changed. */
+  problem?: string | undefined;
 }
 
 export function messageFor(invoice: ClosedInvoice): DeliveryMessage {
   return { kind: 'stripe', project_id: invoice.customerId, id: invoiceId(invoice) };
 }
 
-/** An invoice has one attention item, whatever its trouble. A dismissed item stays so, so a resend has a new one. */
+/** An invoice has one attention item, whatever stops its tries. A dismissed item stays so, so a resend has a new one. */
 export function problemId({ id }: DeliveryMessage, { resends }: StripeWork): string {
   return attentionItemId('stripe', resends ? `${id} ${resends}` : id);
+}
+
+/** The attention item for an amount that differs between here and Stripe. It stops nothing. */
+export function differenceId({ id }: DeliveryMessage, { resends = 0 }: StripeWork): string {
+  return attentionItemId('stripe', `${id} differs ${resends}`);
+}
+
+/** Most invoices are paid at once, so a new one is looked at hourly and an old one daily. */
+export function waitAtAge({ closedAt }: ClosedInvoice, now: number): number {
+  return Math.min(Math.max(Math.round((now - closedAt) / 4), HOUR_MS), DAY_MS);
+}
+
+export function withChange(work: StripeWork): StripeWork {
+  return { ...work, changes: (work.changes ?? 0) + 1 };
 }
 
 export async function beginStripeDelivery(services: Services, invoice: ClosedInvoice): Promise<void> {
@@ -60,17 +86,21 @@ export async function resendInvoice(services: Services, invoice: ClosedInvoice):
   const delivery = await readDelivery<StripeWork>(services.table, message);
   if (!delivery) return beginStripeDelivery(services, invoice);
   const { chosen: abandoned, resends = 0 } = delivery.work;
-  await closeItem(services.table, problemId(message, delivery.work), 'mended');
-  await reopenDelivery<StripeWork>(services, message, (work) => ({ ...work, abandoned, resends: resends + 1 }));
+  for (const idOf of [problemId, differenceId]) await closeItem(services.table, idOf(message, delivery.work), 'mended');
+  await reopenDelivery<StripeWork>(services, message, (work) => ({
+    ...withChange(work),
+    abandoned,
+    resends: resends + 1,
+  }));
 }
 
-/** Has an invoice that is on its way through Stripe looked at again, because what is due on it has changed here. */
+/** Has an invoice looked at again in Stripe, even if its delivery had ended, because what is due on it has changed here. */
 export async function tellStripeOfChange(
   services: Services,
   invoice: ClosedInvoice,
   { lastChange }: Standing,
 ): Promise<void> {
   if (!services.settings.stripeSecretId || lastChange?.source === 'stripe') return;
-  const delivery = await readDelivery(services.table, messageFor(invoice));
-  if (delivery && !delivery.done) await services.queues.send('stripe', delivery.message);
+  const message = messageFor(invoice);
+  if (await readDelivery(services.table, message)) await reopenDelivery(services, message, withChange);
 }

@@ -1,0 +1,151 @@
+/* Brings what a finalized Stripe invoice collects to what is due here, by one change at a time. */
+import Stripe from 'stripe';
+import { type Cents, formatCents, least, positive, roundHalfUp } from '../../core/money/money.ts';
+import { MINUTE_MS } from '../../core/time.ts';
+import { amendDelivery } from '../../notifications/deliveries.ts';
+import type { Services } from '../../platform/services.ts';
+import { invoiceId } from '../journal/closed-invoices.ts';
+import type { Standing } from '../journal/standing.ts';
+import { centsToStripe, collectable } from './amounts.ts';
+import type { Sending } from './drafts.ts';
+import { isCollecting, ownAmountOf, type Reading } from './reading.ts';
+import { beforeAddedTax } from './totals.ts';
+import { messageFor, type StripeWork } from './work.ts';
+
+/** Twice as long as an invocation can run. After that, a credit note that has not appeared never will. */
+export const CREDIT_NOTE_WAIT_MS = 10 * MINUTE_MS;
+
+interface State {
+  reading: Reading;
+  standing: Standing;
+  /** As it was stored before Stripe was read. */
+  work: StripeWork;
+}
+
+/** `changed` calls for another reading. `wait` means that another try may be making a credit note. */
+type Outcome = 'unchanged' | 'changed' | 'wait';
+
+export async function adjust(services: Services, sending: Sending, state: State): Promise<Outcome> {
+  const { theirs } = state.reading;
+  if (!isCollecting(theirs)) return 'unchanged';
+  try {
+    return await changeOnce(services, sending, state);
+  } catch (error) {
+    if (!(error instanceof Stripe.errors.StripeInvalidRequestError)) throw error;
+    // Stripe also refuses a change that a payment or a rival has just overtaken.
+    const { status, amount_remaining } = await sending.stripe.invoices.retrieve(theirs.id);
+    if (status === theirs.status && amount_remaining === theirs.amount_remaining) throw error;
+    return 'changed';
+  }
+}
+
+async function changeOnce(services: Services, sending: Sending, state: State): Promise<Outcome> {
+  const { stripe, invoice } = sending;
+  const { reading, standing } = state;
+  const { theirs, payments, added } = reading;
+  const [due, remaining] = [standing.due, reading.remaining].map((cents) => collectable(cents, invoice.currency)) as [
+    Cents,
+    Cents,
+  ];
+  const issued = reading.creditNotes.filter(({ status }) => status === 'issued');
+  if (due >= remaining) {
+    const newestOwn = due > remaining && issued.find((note) => ownAmountOf(note) !== undefined);
+    if (!newestOwn) return 'unchanged';
+    await stripe.creditNotes.voidCreditNote(newestOwn.id);
+    return 'changed';
+  }
+
+  // A sale that was paid in another way is still a sale, so Stripe's invoice and its tax are kept where they can be.
+  const isAllOurs = added === 0n && theirs.starting_balance <= 0;
+  const paidHere =
+    due === 0n && isAllOurs ? collectable(least(remaining, paidToOperator(standing)), invoice.currency) : 0n;
+  if (paidHere === remaining) return end(stripe, theirs, 'paid');
+  const isUntouched = issued.length + payments.length === 0 && added === 0n;
+  if (due + paidHere === 0n && standing.isVoid && isUntouched) return end(stripe, theirs, 'void');
+  return makeCreditNote(services, sending, state, remaining - due - paidHere);
+}
+
+function paidToOperator({ payments, overpaid }: Standing): Cents {
+  const own = payments.filter(({ source }) => source === 'operator');
+  return positive(own.reduce((sum, { cents, reversed }) => sum + cents - reversed, -overpaid));
+}
+
+/** The metadata comes first, so that no reading takes our own act for a payment or a void that is news. */
+async function end(stripe: Stripe, { id }: Stripe.Invoice, status: 'paid' | 'void'): Promise<Outcome> {
+  await stripe.invoices.update(id, { metadata: { rft_billing_ended: status } });
+  await (status === 'void' ? stripe.invoices.voidInvoice(id) : stripe.invoices.pay(id, { paid_out_of_band: true }));
+  return 'changed';
+}
+
+/**
+ * A credit note has no draft, and Stripe may forget an idempotency key. So a try first claims the next credit note by a
+ * conditional write. No other try makes one until Stripe lists that credit note, or until the claim is too old to be acted on.
+ */
+async function makeCreditNote(
+  { now, random }: Services,
+  sending: Sending,
+  { reading, work }: State,
+  cents: Cents,
+): Promise<Outcome> {
+  const { table, stripe, invoice } = sending;
+  const last = work.creditNote;
+  const isListed = reading.creditNotes.some(({ metadata }) => metadata?.rft_billing_token === last?.token);
+  if (last && !isListed && now() < last.at + CREDIT_NOTE_WAIT_MS) return 'wait';
+
+  const amounts = await amountsFor(stripe, reading, centsToStripe(cents, invoice.currency));
+  const token = `${now()}-${random().toString(36).slice(2)}`;
+  const claim = async (from: string | undefined, at: number): Promise<boolean> => {
+    const after = await amendDelivery<StripeWork>(table, messageFor(invoice), (stored) =>
+      stored.work.creditNote?.token === from ? { work: { ...stored.work, creditNote: { token, at } } } : undefined,
+    );
+    return after?.work.creditNote?.token === token;
+  };
+  if (!(await claim(last?.token, now()))) return 'wait';
+  try {
+    await stripe.creditNotes.create({
+      invoice: reading.theirs.id,
+      ...amounts,
+      email_type: 'none',
+      memo: `This part of invoice ${invoiceId(invoice)} has been paid, credited or written off.`,
+      metadata: { rft_billing_token: token, rft_billing_amount: formatCents(cents, invoice.currency) },
+    });
+  } catch (error) {
+    // After a refusal it is certain that nothing was made, so the claim ends. After a 500 or a time-out it is not.
+    const status = error instanceof Stripe.errors.StripeError ? (error.statusCode ?? 500) : 500;
+    if (status < 500) await claim(token, 0);
+    throw error;
+  }
+  return 'changed';
+}
+
+function scaled(amount: number, by: number, over: number): number {
+  return Number(roundHalfUp(BigInt(amount) * BigInt(by), BigInt(over)));
+}
+
+/** `net` is before added tax. With automatic tax, Stripe credits only the invoice's own lines, and adds the tax itself. */
+async function amountsFor(
+  stripe: Stripe,
+  { theirs, creditNotes }: Reading,
+  net: number,
+): Promise<Pick<Stripe.CreditNoteCreateParams, 'amount' | 'lines'>> {
+  if (!theirs.automatic_tax.enabled)
+    return { amount: Math.min(scaled(net, theirs.total, beforeAddedTax(theirs)), theirs.amount_remaining) };
+  const credited: Stripe.CreditNoteLineItem[] = [];
+  for (const { id } of creditNotes.filter(({ status }) => status === 'issued'))
+    credited.push(...(await Array.fromAsync(stripe.creditNotes.listLineItems(id, { limit: 100 }))));
+  const lines: Stripe.CreditNoteCreateParams.Line[] = [];
+  let rest = net;
+  for await (const { id, amount, taxes } of stripe.invoices.listLineItems(theirs.id, { limit: 100 })) {
+    const left = credited.reduce((sum, line) => sum - (line.invoice_line_item === id ? line.amount : 0), amount);
+    const taken = Math.min(rest, left);
+    if (taken <= 0) continue;
+    rest -= taken;
+    // The amount of a credit note's line excludes even the tax that a price includes.
+    const untaxed = (taxes ?? []).reduce(
+      (sum, tax) => sum - (tax.tax_behavior === 'inclusive' ? tax.amount : 0),
+      amount,
+    );
+    lines.push({ type: 'invoice_line_item', invoice_line_item: id, amount: scaled(taken, untaxed, amount) });
+  }
+  return { lines };
+}

@@ -1,0 +1,113 @@
+/* Every way in which a Stripe invoice has been paid, and how much of each payment has gone back to the customer. */
+import Stripe from 'stripe';
+import { SECOND_MS } from '../../core/time.ts';
+import { problemIn } from './problems.ts';
+
+/** Its amounts are in Stripe's unit, and include tax. */
+export interface Payment {
+  /** It is the same in every reading. */
+  key: string;
+  gross: number;
+  at: number;
+  /** How much of it has gone back to the customer, and when that last happened. */
+  returned: number;
+  returnedAt: number | null;
+  /** Someone has told Stripe that it was paid in another way. */
+  isOutOfBand: boolean;
+  note: string | null;
+}
+
+interface Payments {
+  /** Oldest first. */
+  payments: Payment[];
+  isDisputed: boolean;
+  /** Why refunds and disputes could not be read. */
+  unread: string | undefined;
+}
+
+const OPEN_DISPUTES = ['needs_response', 'under_review', 'appeal_needs_response', 'appeal_under_review'];
+const PLAIN = { returned: 0, returnedAt: null, isOutOfBand: false, note: null };
+const OUT_OF_BAND = { isOutOfBand: true, note: 'Marked as paid in Stripe' };
+
+/** `creditNotes` are the invoice's, without the void ones. */
+export async function paymentsOf(
+  stripe: Stripe,
+  theirs: Stripe.Invoice,
+  creditNotes: readonly Stripe.CreditNote[],
+): Promise<Payments> {
+  const { id, status, total, starting_balance, status_transitions: times } = theirs;
+  const found: Payments = { payments: [], isDisputed: false, unread: undefined };
+  const { payments } = found;
+  const finalizedAt = (times.finalized_at ?? theirs.created) * SECOND_MS;
+  // Voiding an invoice puts back what it took from the balance.
+  const gross = status === 'void' ? 0 : Math.min(Math.max(-starting_balance, 0), total);
+  if (starting_balance < 0)
+    payments.push({ ...PLAIN, key: 'balance', gross, at: finalizedAt, note: "From the customer's balance in Stripe" });
+
+  const mayHavePayments = theirs.amount_paid > 0 || status === 'paid';
+  const listed = mayHavePayments
+    ? await Array.fromAsync(stripe.invoicePayments.list({ invoice: id, status: 'paid', limit: 100 }))
+    : [];
+  const paidAt = ({ status_transitions, created }: Stripe.InvoicePayment): number =>
+    (status_transitions.paid_at ?? created) * SECOND_MS;
+  for (const each of listed.toReversed().sort((a, b) => paidAt(a) - paidAt(b))) {
+    const payment: Payment = { ...PLAIN, key: each.id, gross: each.amount_paid ?? 0, at: paidAt(each) };
+    payments.push(payment);
+    if (each.payment.type === 'payment_record') Object.assign(payment, OUT_OF_BAND);
+    else await addReturns(stripe, each.payment, payment, found);
+  }
+
+  // An invoice that was marked as paid need not list any payment.
+  const unexplained = theirs.amount_due - listed.reduce((sum, { amount_paid }) => sum + (amount_paid ?? 0), 0);
+  const at = times.paid_at ? times.paid_at * SECOND_MS : finalizedAt;
+  if (status === 'paid' && unexplained > 0)
+    payments.push({ ...PLAIN, ...OUT_OF_BAND, key: 'out-of-band', gross: unexplained, at });
+  for (const note of creditNotes) addCredit(payments, note);
+  return found;
+}
+
+function giveBack(payment: Payment, amount: number, atSeconds: number): void {
+  payment.returned += amount;
+  payment.returnedAt = Math.max(payment.returnedAt ?? 0, atSeconds * SECOND_MS);
+}
+
+/** A key that may not read refunds or disputes must not keep the payment itself from being recorded. */
+async function addReturns(
+  stripe: Stripe,
+  { payment_intent, charge }: Stripe.InvoicePayment.Payment,
+  payment: Payment,
+  found: Payments,
+): Promise<void> {
+  const filter = {
+    limit: 100,
+    ...(payment_intent ? { payment_intent: String(payment_intent) } : { charge: String(charge) }),
+  };
+  try {
+    for await (const { status, amount, created } of stripe.refunds.list(filter))
+      if (status === 'succeeded' || status === 'pending') giveBack(payment, amount, created);
+    for await (const dispute of stripe.disputes.list(filter)) {
+      if (hasTakenFunds(dispute)) giveBack(payment, dispute.amount, dispute.created);
+      found.isDisputed ||= OPEN_DISPUTES.includes(dispute.status);
+    }
+  } catch (error) {
+    if (!(error instanceof Stripe.errors.StripePermissionError)) throw error;
+    found.unread = `Its refunds and disputes cannot be read. ${problemIn(error)}`;
+  }
+}
+
+/** An inquiry, whose status starts with `warning`, takes no money. A dispute that is won has given the money back. */
+function hasTakenFunds({ status, balance_transactions }: Stripe.Dispute): boolean {
+  if (status === 'prevented') return balance_transactions.reduce((sum, { amount }) => sum + amount, 0) < 0;
+  return status === 'lost' || OPEN_DISPUTES.includes(status);
+}
+
+/** A credit note on a paid invoice can give money back with no refund: to the customer's balance, or outside Stripe. */
+function addCredit(payments: readonly Payment[], { post_payment_amount, refunds, created }: Stripe.CreditNote): void {
+  let rest = refunds.reduce((left, { amount_refunded }) => left - amount_refunded, post_payment_amount);
+  for (const payment of payments.toReversed()) {
+    const amount = Math.min(rest, payment.gross - payment.returned);
+    if (amount <= 0) continue;
+    giveBack(payment, amount, created);
+    rest -= amount;
+  }
+}

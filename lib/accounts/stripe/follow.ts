@@ -1,0 +1,130 @@
+/* Keeps a finalized Stripe invoice and our own in step. What Stripe has done is recorded, and then Stripe is brought to what is due here. */
+import type Stripe from 'stripe';
+import { formatCents, least, toCents } from '../../core/money/money.ts';
+import { DAY_MS, SECOND_MS } from '../../core/time.ts';
+import { moneyText } from '../../core/wording.ts';
+import { closeItem, raiseItem } from '../../notifications/attention/items.ts';
+import { readDelivery, recentStripeDeliveries } from '../../notifications/deliveries.ts';
+import type { Services } from '../../platform/services.ts';
+import { type ClosedInvoice, readInvoice } from '../journal/closed-invoices.ts';
+import { readStanding } from '../journal/journal.ts';
+import type { Standing } from '../journal/standing.ts';
+import { adjust, CREDIT_NOTE_WAIT_MS } from './adjust.ts';
+import { collectable, fromStripe } from './amounts.ts';
+import type { Sending } from './drafts.ts';
+import { readingCount, record } from './payments.ts';
+import { problemIn } from './problems.ts';
+import { isCollecting, type Reading, readInvoiceBack } from './reading.ts';
+import { askedBy, isDeferred } from './totals.ts';
+import { differenceId, messageFor, type Progress, type StripeWork, waitAtAge } from './work.ts';
+
+/** Each turn makes one change in Stripe, or loses a race. */
+const MOST_TURNS = 20;
+/** Stripe's webhook is optional, so a payment is also polled for refunds while a card's holder can usually dispute it. */
+const WATCHED_FOR_MS = 120 * DAY_MS;
+const WATCHED_EVERY_MS = 7 * DAY_MS;
+
+export async function followFinalized(services: Services, sending: Sending, chosen: Stripe.Invoice): Promise<Progress> {
+  const { table, invoice, now } = sending;
+  const { id, number, status_transitions: times } = chosen;
+  const reached = { chosen: id, finalizedAt: times.finalized_at, shown: { id, number } };
+  // A test invoice collects nothing, so its delivery goes on until the key is a live one.
+  if (!chosen.livemode) return { work: { ...reached, outcome: 'test' }, waitMs: waitAtAge(invoice, now) };
+  if (isDeferred(chosen)) {
+    const left = fromStripe(chosen.total - chosen.pre_payment_credit_notes_amount, invoice.currency);
+    const deferred = formatCents(least(askedBy(invoice, chosen), left), invoice.currency);
+    return { work: { ...reached, outcome: 'deferred', deferred }, waitMs: null };
+  }
+
+  const work = { ...reached, outcome: 'sent' } as Progress['work'];
+  for (let turn = 0; turn < MOST_TURNS; turn++) {
+    // Both are read before Stripe is, so that a rival's later record or credit note shows as a change in them.
+    const count = await readingCount(services, invoice);
+    const stored = (await readDelivery<StripeWork>(table, messageFor(invoice)))?.work ?? reached;
+    const reading = await readInvoiceBack(sending, id, 'creditNote' in stored);
+    work.shown = { id: reading.theirs.id, number: reading.theirs.number };
+    if (!(await record(services, invoice, reading, count))) continue;
+    if (reading.hasPaidBalance) await recordDeferred(services, invoice, reading.theirs);
+    const standing = await readStanding(services, invoice.customerId, invoice.number);
+    try {
+      const outcome = await adjust(services, sending, { reading, standing, work: stored });
+      if (outcome === 'changed') continue;
+      if (outcome === 'wait') return { work, waitMs: CREDIT_NOTE_WAIT_MS };
+    } catch (error) {
+      const problem = problemIn(error);
+      if (!problem) throw error;
+      const due = moneyText(standing.due, invoice.currency);
+      return {
+        work,
+        waitMs: null,
+        problem: `${due} is due here, and ${work.shown.id} could not be changed to match. ${problem}`,
+      };
+    }
+    await showDifference(sending, stored, differenceIn(invoice, reading, standing));
+    // A rival may have shown a later state just before this try showed its own.
+    const { changeCount } = await readStanding(services, invoice.customerId, invoice.number);
+    if (changeCount === standing.changeCount)
+      return { work, waitMs: waitAfter(sending, reading), problem: reading.unread };
+  }
+  throw new Error(`The Stripe invoice ${id} kept changing.`);
+}
+
+function waitAfter({ invoice, now }: Sending, { theirs, payments, isDisputed }: Reading): number | null {
+  if (isCollecting(theirs)) return waitAtAge(invoice, now);
+  const mayGoBack = payments.some(({ at }) => now < at + WATCHED_FOR_MS);
+  return mayGoBack || isDisputed ? WATCHED_EVERY_MS : null;
+}
+
+/** What an operator must be told, because billing cannot put it right in Stripe. */
+function differenceIn(
+  { currency }: ClosedInvoice,
+  { theirs, remaining, added }: Reading,
+  { due }: Standing,
+): string | undefined {
+  if (collectable(due, currency) > remaining) {
+    const there = isCollecting(theirs)
+      ? `collects only ${moneyText(remaining, currency)}`
+      : `is ${theirs.status} and collects nothing more`;
+    return `has ${moneyText(due, currency)} due, and Stripe's invoice ${theirs.id} ${there}. Collect the rest in another way and record the payment here, or void the invoice here.`;
+  }
+  if (added > 0n && isCollecting(theirs))
+    return `is ${moneyText(added, currency)} higher in Stripe, where ${theirs.id} has been edited. Billing will not record that part of a payment.`;
+  return undefined;
+}
+
+async function showDifference(
+  { table, invoice, now }: Sending,
+  work: StripeWork,
+  difference: string | undefined,
+): Promise<void> {
+  const message = messageFor(invoice);
+  const id = differenceId(message, work);
+  if (!difference) return void (await closeItem(table, id, 'mended'));
+  const reason = `Invoice ${message.id} ${difference}`;
+  await raiseItem(table, { id, kind: 'stripe', jobId: null, projectId: message.project_id, reason, since: now });
+}
+
+/** Records the payment of the customer's small invoices that this one collected, as its starting balance. */
+async function recordDeferred(
+  services: Services,
+  { customerId }: ClosedInvoice,
+  theirs: Stripe.Invoice,
+): Promise<void> {
+  const { finalized_at, paid_at } = theirs.status_transitions;
+  for (const { message, work } of await recentStripeDeliveries<StripeWork>(services.table, customerId)) {
+    const isCollected = work.outcome === 'deferred' && (work.finalizedAt ?? 0) <= (finalized_at ?? 0);
+    const invoice = isCollected && (await readInvoice(services.table, message.id));
+    if (!invoice) continue;
+    const payment = {
+      key: 'deferred',
+      cents: collectable(toCents(work.deferred ?? invoice.total, invoice.currency), invoice.currency),
+      at: (paid_at ?? theirs.created) * SECOND_MS,
+      returned: 0n,
+      returnedAt: null,
+      isOutOfBand: false,
+      note: 'Collected with a later invoice',
+    };
+    const forgiven = { before: 0n, after: 0n };
+    await record(services, invoice, { payments: [payment], forgiven, voidedAt: null, remaining: 0n, isPaid: true });
+  }
+}

@@ -1,0 +1,103 @@
+/* Stripe's own webhook. An event with a good signature becomes a hint on the queue, and nothing else in it is trusted. */
+import type { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
+import Stripe from 'stripe';
+import { MINUTE_MS } from '../../core/time.ts';
+import { ApiError } from '../../platform/http/errors.ts';
+import type { HttpHandler } from '../../platform/lambda/entry-point.ts';
+import { baseHandler } from '../../platform/lambda/middleware.ts';
+import type { Services } from '../../platform/services.ts';
+import { readSecret } from './client.ts';
+import type { Hint } from './hints.ts';
+import { StripeProblem } from './problems.ts';
+
+const SIGNING_SECRET = /\bwhsec_[\w+/=]+/g;
+/** Anyone can call this route, so a request must not cost a read of the secret. */
+const SECRET_KEPT_MS = MINUTE_MS;
+
+export function stripeWebhookHandler(services: Services, secrets: SecretsManagerClient): HttpHandler {
+  const { settings, queues, log, metrics, now } = services;
+  let kept: { found: string[]; until: number } | undefined;
+
+  /** There may be two while one replaces the other. */
+  async function signingSecrets(id: string): Promise<string[]> {
+    if (!kept || now() >= kept.until)
+      kept = { found: (await readSecret(secrets, id)).match(SIGNING_SECRET) ?? [], until: now() + SECRET_KEPT_MS };
+    if (kept.found.length > 0) return kept.found;
+    throw new StripeProblem(`The secret ${id} must hold a signing secret of Stripe's, which starts with whsec_.`);
+  }
+
+  async function receive(request: APIGatewayProxyEventV2): Promise<APIGatewayProxyStructuredResultV2> {
+    const { stripeWebhookSecretId: id } = settings;
+    if (!id)
+      return refusal(
+        404,
+        'unknown_route',
+        'This deployment has no stripeWebhookSecret, so it takes no events from Stripe.',
+      );
+    const event = verified(request, await signingSecrets(id), now());
+    if (!event)
+      return refusal(
+        400,
+        'bad_signature',
+        'The Stripe-Signature header is missing, too old, or not for this body and secret.',
+      );
+    const hint = hintIn(event);
+    if (hint) await queues.send('stripe', hint);
+    return { statusCode: 204 };
+  }
+
+  return baseHandler<APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2>(services).handler((request) =>
+    receive(request).catch((error: unknown) => {
+      log.error('An event from Stripe could not be taken, and Stripe will send it again', { error });
+      metrics.count('ApiErrors');
+      return refusal(500, 'internal_error', 'Something went wrong on our side. Try again.');
+    }),
+  );
+}
+
+function refusal(...error: [status: number, code: string, message: string]): APIGatewayProxyStructuredResultV2 {
+  const body = JSON.stringify(new ApiError(...error).body());
+  return { statusCode: error[0], headers: { 'content-type': 'application/json' }, body };
+}
+
+/** The signature is over the bytes that Stripe sent. */
+function verified(
+  { body = '', isBase64Encoded, headers }: APIGatewayProxyEventV2,
+  signingSecrets: readonly string[],
+  now: number,
+): Stripe.Event | undefined {
+  const bytes = Buffer.from(body, isBase64Encoded ? 'base64' : 'utf8');
+  const signature = headers['stripe-signature'] ?? '';
+  for (const secret of signingSecrets) {
+    try {
+      return Stripe.webhooks.constructEvent(bytes, signature, secret, undefined, undefined, now);
+    } catch (error) {
+      if (!(error instanceof Stripe.errors.StripeSignatureVerificationError)) throw error;
+    }
+  }
+  return undefined;
+}
+
+/** Undefined for an event that cannot concern one of our invoices. */
+function hintIn({ data: { object } }: Stripe.Event): Hint | undefined {
+  const hint = (about: Hint['about'], id: unknown): Hint | undefined =>
+    typeof id === 'string' ? { kind: 'hint', about, id } : undefined;
+  if (!('object' in object)) return undefined;
+  switch (object.object) {
+    case 'invoice':
+      // Our own tries make and delete drafts, so an event about a draft must not start another try.
+      return object.status !== 'draft' && (object.metadata?.rft_billing_invoice || object.from_invoice)
+        ? hint('invoice', object.id)
+        : undefined;
+    case 'credit_note':
+    case 'invoice_payment':
+      return hint('invoice', object.invoice);
+    case 'charge':
+    case 'refund':
+    case 'dispute':
+      return hint('payment_intent', object.payment_intent);
+    default:
+      return undefined;
+  }
+}
