@@ -11,11 +11,12 @@ import { packageFile } from '../../lib/platform/package-root.ts';
 import { MAX_RECEIVES } from '../../lib/platform/topology.ts';
 import { textOf } from '../invoices/pdf-text.ts';
 import { caseEvents } from '../support/cases.ts';
+import { stripeAccount } from '../integrations/stripe-invoices.ts';
 import { arnOf } from './support/aws-gate.ts';
 import { deploy } from './support/deploy.ts';
 import { aCheckedApp, synthesize } from './support/synthesize.ts';
 
-const STRIPE_KEY = 'sk_test_forTheStandIn';
+const STRIPE_KEY = 'sk_live_forTheStandIn';
 const SIGNING_SECRET = 'whsec_forTheStandIn';
 const built = billingStack(
   aCheckedApp({
@@ -28,13 +29,12 @@ built.node.findChild('Billing').grantOperate(operator);
 const stack = synthesize(built);
 const roleOf = (name) => stack.ofType('IAM::Role').find(({ id }) => id.startsWith(name)).id;
 
+const stripe = stripeAccount({ now: () => Date.parse('2026-02-04'), made: 0, forbidden: [], adjust() {} }, 'acct_1', true);
 const deployment = await deploy(stack, {
   secret: JSON.stringify([STRIPE_KEY, SIGNING_SECRET]),
   operatorRole: roleOf('Operator'),
-  answerOutside: (path) =>
-    path === '/v1/invoices'
-      ? [400, { error: { type: 'invalid_request_error', message: 'No such customer' } }]
-      : [200, { id: 'acct_1' }],
+  answerOutside: (method, { url, body }) =>
+    url.startsWith('/v1/') ? stripe.act(method, new URL(url, 'http://x'), new URLSearchParams(body)) : [200, {}],
 });
 afterAll(deployment.stop);
 const { endpoints, gate, sqs, drain, tick } = deployment;
@@ -170,14 +170,15 @@ test("the schedule closes the month, and its invoice goes to Stripe with the sec
     expect.objectContaining({ reason: expect.stringContaining('No such customer') }),
   );
 
-  const asked = deployment.outsideRequests.length;
-  await api('/billing/projects/proj-1/stripe_customer', { customer_id: 'cus_2' });
+  await api('/billing/projects/proj-1/stripe_customer', { customer_id: 'cus_A' });
   await drain();
-  expect(deployment.outsideRequests.length).toBeGreaterThan(asked);
+  expect([...stripe.invoices.values()]).toMatchObject([{ status: 'open', total: 43_600 }]);
 });
 
-test('a signed event from Stripe needs no key, and has its invoice looked up', async () => {
-  const body = JSON.stringify({ object: 'event', data: { object: { object: 'credit_note', invoice: 'in_1' } } });
+test('a signed event from Stripe needs no key, and has the payment recorded', async () => {
+  const [object] = stripe.invoices.values();
+  stripe.money.pay(object);
+  const body = JSON.stringify({ object: 'event', data: { object } });
   const timestamp = Date.parse('2026-02-04T00:00:00Z') / 1000;
   const post = async (secret) => {
     const headers = {
@@ -185,10 +186,9 @@ test('a signed event from Stripe needs no key, and has its invoice looked up', a
     };
     return (await fetch(`${endpoints.api_url}/billing/stripe/events`, { method: 'POST', headers, body })).status;
   };
-  const asked = deployment.outsideRequests.length;
   expect([await post('whsec_other'), await post(SIGNING_SECRET)]).toEqual([400, 204]);
   await drain();
-  expect(deployment.outsideRequests).toHaveLength(asked + 1);
+  expect((await api('/billing/invoices/inv-proj-1-0001?payment=true')).payment).toMatchObject({ status: 'paid' });
 });
 
 test("the API's bundle makes a PDF, with a name in another alphabet", async () => {

@@ -38,9 +38,10 @@ export async function afterClosing({
     await office.reconcile();
     await deliver();
   }
+  let sequence = 1;
   /** Refunds a part of job `a`. Reconciliation issues the credit note, and Stripe hears of it. */
   async function refundJob(amount) {
-    await office.book(aCharge('a', new Date(office.services.now()).toISOString(), `-${amount}`, { sequence: 2 }));
+    await office.book(aCharge('a', new Date(office.services.now()).toISOString(), `-${amount}`, { sequence: ++sequence }));
     await later(0);
   }
   /** An operator changes the invoice's payment, and Stripe hears of it. */

@@ -86,7 +86,7 @@ export function stripeAccount(stripe, id, livemode) {
       earlier.latest_revision = invoice.id;
     }
     const [starting_balance, owed] = [account.balance, account.balance + invoice.total];
-    const amount_due = owed < LEAST_PAYMENT ? 0 : owed;
+    const amount_due = owed < (stripe.leastPayment ?? LEAST_PAYMENT) ? 0 : owed;
     account.balance = owed - amount_due;
     Object.assign(invoice, { starting_balance, amount_due, ending_balance: account.balance, status: 'open' });
     Object.assign(invoice, {

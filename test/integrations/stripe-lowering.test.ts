@@ -3,7 +3,7 @@ import { DAY_MS, HOUR_MS } from '../../lib/core/time.ts';
 import { aCharge } from '../invoices/office.ts';
 import { seeded } from '../support/random.ts';
 import { afterClosing, afterSending, INVOICE, STATUS, TAXED } from './after-closing.ts';
-import { refusal } from './stripe-money.ts';
+import { refusal, sumOf } from './stripe-money.ts';
 import { SERVER_ERROR } from './stripe-stand-in.ts';
 
 const reasonHas = (text) => [{ kind: 'stripe', reason: expect.stringContaining(text) }];
@@ -208,4 +208,43 @@ describe('a credit note is made once', () => {
     };
     for (let seed = 0; seed < 20; seed += 10) await Promise.all(Array.from({ length: 10 }, (_, i) => race(seed + i)));
   });
+});
+
+test('whatever happens on both sides while requests fail, cash is what was kept, and Stripe collects what is due', async () => {
+  const run = async (seed) => {
+    const { int, chance, pick } = seeded(seed);
+    const { office, stripe, theirs, deliver, later, refundJob, payment } = await afterSending();
+    const [wires, charges] = [new Map(), new Map()];
+    const steps = [
+      () => refundJob(`${int(1, 9)}.00`),
+      (id) => wires.set(id, int(1, 40)) && office.post(`${INVOICE}/payments`, { id, amount: `${wires.get(id)}.00` }),
+      () => {
+        const [id] = wires.keys();
+        return wires.delete(id) && office.post(`${INVOICE}/payments/${id}/reverse`, {});
+      },
+      () => {
+        const amount = Math.min(100 * int(1, 40), theirs.amount_remaining);
+        if (theirs.status === 'open') charges.set(stripe.pay(theirs, amount), amount);
+      },
+      () => {
+        for (const [intent, left] of charges) if (left > 0) charges.set(intent, left - stripe.refund(intent, 100).amount);
+      },
+      () => stripe.credit(theirs, { amount: 100 * int(1, 9) }),
+    ];
+    stripe.meddle = (act) => (chance(0.03) ? SERVER_ERROR : [act(), SERVER_ERROR][Number(chance(0.03))]);
+    for (let step = 0; step < 10; step++) {
+      await pick(steps)(`wire-${step}`);
+      if (chance(0.5)) await Promise.all([deliver([...office.sent.stripe]), deliver()]);
+    }
+    stripe.meddle = (act) => act();
+    await later(8 * DAY_MS);
+
+    const { amount_paid, amount_due } = await payment();
+    const [paid, due] = [amount_paid, amount_due].map((amount) => Number(amount.replace('.', '')));
+    const kept = 100 * sumOf([...wires.values()], Number) + sumOf([...charges.values()], Number);
+    expect(paid, `seed ${seed}`).toBe(kept);
+    expect(theirs.amount_remaining, `seed ${seed}`).toBeLessThanOrEqual(due);
+    expect((await office.attention()).length, `seed ${seed}`).toBe(Number(theirs.amount_remaining < due));
+  };
+  for (let seed = 0; seed < +(process.env.SEEDS ?? 20); seed += 10) await Promise.all(Array.from({ length: 10 }, (_, i) => run(seed + i)));
 });

@@ -2,7 +2,7 @@
 export const refusal = (status, message) => [status, { error: { type: 'invalid_request_error', message } }];
 
 export const sumOf = (all, amountOf = ({ amount }) => amount) => all.reduce((sum, each) => sum + amountOf(each), 0);
-export const isCollecting = ({ status }) => status === 'open' || status === 'uncollectible';
+const isCollecting = ({ status }) => status === 'open' || status === 'uncollectible';
 
 /** The tax on an amount, at the stand-in's `taxPercent`. */
 export function taxesOn({ taxPercent }, amount, tax_behavior) {

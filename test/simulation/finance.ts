@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readLines } from '../../lib/accounts/invoices/stored-lines.ts';
 import { customerInvoices, invoiceId } from '../../lib/accounts/journal/closed-invoices.ts';
+import { readStanding } from '../../lib/accounts/journal/journal.ts';
 import { readPosition } from '../../lib/accounts/journal/position.ts';
 import { setStripeCustomer } from '../../lib/accounts/stripe/customers.ts';
 import { addEndpoint, EVENT_TYPES } from '../../lib/notifications/webhooks/endpoints.ts';
@@ -83,6 +84,7 @@ async function assertInvoicesRight(observer, payers, credits, outside) {
     all.charges.push(...charges);
     all.invoices.push(...invoices);
   }
+  if (outside) await assertStripeCollectsWhatIsDue(observer, all.invoices, outside);
   if (outside) assertDelivered(all, outside);
   return all.invoices.length;
 }
@@ -91,18 +93,26 @@ function idsOf(objects) {
   return objects.map(({ id }) => id).sort();
 }
 
-/** Stripe collects a currency of three decimal places only to the second. */
-function inStripe(amount) {
-  return unitsIn(amount.replace(/(\.\d\d)\d$/, '$10'));
+/** Nobody pays in Stripe here, so what Stripe still collects must be what is due. */
+async function assertStripeCollectsWhatIsDue(observer, invoices, { stripeInvoices }) {
+  const expected = [];
+  const finalized = [...stripeInvoices.values()].filter(({ status }) => status !== 'draft');
+  for (const invoice of invoices.filter(({ kind }) => kind === 'month')) {
+    const [id, { total, due }] = [invoiceId(invoice), await readStanding(observer, invoice.customerId, invoice.number)];
+    // An invoice that is cancelled before Stripe has it is never sent.
+    if (total > 0n && due === 0n && !finalized.some(({ metadata }) => metadata.rft_billing_invoice === id)) continue;
+    // Stripe collects a currency of three decimal places only to the second.
+    expected.push(`${id} cus_${invoice.customerId} ${/\.\d{3}$/.test(invoice.total) ? due - (due % 10n) : due}`);
+  }
+  const collected = ({ status, amount_remaining }) => (status === 'open' ? amount_remaining : 0);
+  assert.deepEqual(
+    finalized.map((each) => `${each.metadata.rft_billing_invoice} ${each.customer} ${collected(each)}`).sort(),
+    expected.sort(),
+    'each invoice is exactly one Stripe invoice, which collects what is due',
+  );
 }
 
-function assertDelivered({ charges, invoices }, { stripeInvoices, webhooks }) {
-  const finalized = [...stripeInvoices.values()].filter(({ status }) => status !== 'draft');
-  assert.deepEqual(
-    finalized.map(({ metadata, total, customer }) => `${metadata.rft_billing_invoice} ${customer} ${total}`).sort(),
-    invoices.filter(({ kind }) => kind === 'month').map((invoice) => `${invoiceId(invoice)} cus_${invoice.customerId} ${inStripe(invoice.total)}`).sort(),
-    'each invoice is exactly one Stripe invoice',
-  );
+function assertDelivered({ charges, invoices }, { webhooks }) {
   const told = (type) =>
     idsOf([...new Map(webhooks.filter((hook) => hook.type === type).map(({ id, data }) => [id, data])).values()]);
   assert.deepEqual(told('charge.created'), idsOf(charges), 'each charge has one webhook id');

@@ -37,8 +37,9 @@ export async function deploy(stack, { secret, answerOutside, operatorRole }) {
     },
   });
   const outside = createServer(async (request, response) => {
-    outsideRequests.push({ url: request.url, headers: request.headers, body: await text(request) });
-    const [status, body] = answerOutside(request.url);
+    const asked = { url: request.url, headers: request.headers, body: await text(request) };
+    outsideRequests.push(asked);
+    const [status, body] = answerOutside(request.method, asked);
     response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
   });
   const gateway = createGateway(integrationsOf(stack, invoke), console);
