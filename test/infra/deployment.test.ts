@@ -9,9 +9,9 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { billingStack } from '../../lib/infra/stack.ts';
 import { packageFile } from '../../lib/platform/package-root.ts';
 import { MAX_RECEIVES } from '../../lib/platform/topology.ts';
+import { stripeAccount } from '../integrations/stripe-invoices.ts';
 import { textOf } from '../invoices/pdf-text.ts';
 import { caseEvents } from '../support/cases.ts';
-import { stripeAccount } from '../integrations/stripe-invoices.ts';
 import { arnOf } from './support/aws-gate.ts';
 import { deploy } from './support/deploy.ts';
 import { aCheckedApp, synthesize } from './support/synthesize.ts';
@@ -29,7 +29,11 @@ built.node.findChild('Billing').grantOperate(operator);
 const stack = synthesize(built);
 const roleOf = (name) => stack.ofType('IAM::Role').find(({ id }) => id.startsWith(name)).id;
 
-const stripe = stripeAccount({ now: () => Date.parse('2026-02-04'), made: 0, forbidden: [], adjust() {} }, 'acct_1', true);
+const stripe = stripeAccount(
+  { now: () => Date.parse('2026-02-04'), made: 0, forbidden: [], adjust() {} },
+  'acct_1',
+  true,
+);
 const deployment = await deploy(stack, {
   secret: JSON.stringify([STRIPE_KEY, SIGNING_SECRET]),
   operatorRole: roleOf('Operator'),

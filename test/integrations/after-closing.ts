@@ -41,7 +41,9 @@ export async function afterClosing({
   let sequence = 1;
   /** Refunds a part of job `a`. Reconciliation issues the credit note, and Stripe hears of it. */
   async function refundJob(amount) {
-    await office.book(aCharge('a', new Date(office.services.now()).toISOString(), `-${amount}`, { sequence: ++sequence }));
+    await office.book(
+      aCharge('a', new Date(office.services.now()).toISOString(), `-${amount}`, { sequence: ++sequence }),
+    );
     await later(0);
   }
   /** An operator changes the invoice's payment, and Stripe hears of it. */

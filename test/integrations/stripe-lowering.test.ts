@@ -214,6 +214,8 @@ test('whatever happens on both sides while requests fail, cash is what was kept,
   const run = async (seed) => {
     const { int, chance, pick } = seeded(seed);
     const { office, stripe, theirs, deliver, later, refundJob, payment } = await afterSending();
+    // The rate limit goes by the real clock, and this test passes days in a moment.
+    stripe.requestsASecond = Infinity;
     const [wires, charges] = [new Map(), new Map()];
     const steps = [
       () => refundJob(`${int(1, 9)}.00`),
@@ -227,7 +229,8 @@ test('whatever happens on both sides while requests fail, cash is what was kept,
         if (theirs.status === 'open') charges.set(stripe.pay(theirs, amount), amount);
       },
       () => {
-        for (const [intent, left] of charges) if (left > 0) charges.set(intent, left - stripe.refund(intent, 100).amount);
+        for (const [intent, left] of charges)
+          if (left > 0) charges.set(intent, left - stripe.refund(intent, 100).amount);
       },
       () => stripe.credit(theirs, { amount: 100 * int(1, 9) }),
     ];
@@ -246,5 +249,5 @@ test('whatever happens on both sides while requests fail, cash is what was kept,
     expect(theirs.amount_remaining, `seed ${seed}`).toBeLessThanOrEqual(due);
     expect((await office.attention()).length, `seed ${seed}`).toBe(Number(theirs.amount_remaining < due));
   };
-  for (let seed = 0; seed < +(process.env.SEEDS ?? 20); seed += 10) await Promise.all(Array.from({ length: 10 }, (_, i) => run(seed + i)));
+  for (let seed = 0; seed < 30; seed += 10) await Promise.all(Array.from({ length: 10 }, (_, i) => run(seed + i)));
 });

@@ -61,6 +61,17 @@ test('a credit note is no Stripe invoice of its own', async () => {
   expect([await office.invoices(), stripe.all()]).toMatchObject([[{ credit_note: true }], []]);
 });
 
+test("a credit note from before the journal, which was a month's invoice, comes to nothing in Stripe", async () => {
+  const { office, stripe, deliver } = await afterClosing({ charges: [aCharge('a', '2026-01-10', '-5.00')] });
+  const { table } = office.services;
+  const item = table.peek({ pk: 'books#proj-1', sk: 'invoice#000001' });
+  table.overwrite({ ...item, data: JSON.stringify({ ...JSON.parse(item.data), kind: 'month' }) });
+  await office.post(`${STATUS}/resend`);
+  await deliver();
+  expect(stripe.all()).toMatchObject([{ status: 'paid', total: 0, items: [{ amount: -500 }, { amount: 500 }] }]);
+  expect([await office.attention(), office.errors]).toEqual([[], []]);
+});
+
 test.each([{ customer_id: 'cus_A' }, TAXED])(
   "each item's period is the month of its work, for %j",
   async (customer) => {

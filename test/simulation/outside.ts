@@ -36,7 +36,11 @@ const mapValues = (object, change) =>
 /** The tests' stand-in for Stripe, and a webhook receiver. Their calls take turns and fail as the table's do. */
 export function createOutside(now) {
   // The stand-in has one balance for all its customers, so no amount is too small to charge here.
-  const account = stripeAccount({ now, leastPayment: 1, made: 0, creditNoteEmails: 0, forbidden: [], adjust() {} }, 'acct_1', true);
+  const account = stripeAccount(
+    { now, leastPayment: 1, made: 0, creditNoteEmails: 0, forbidden: [], adjust() {} },
+    'acct_1',
+    true,
+  );
   account.customers = { includes: (id) => id.startsWith('cus_') };
   const stripeInvoices = account.invoices;
   const webhooks = [];
