@@ -10,17 +10,17 @@ import { aSteadyJob, TODAY } from './stories.ts';
 const TABLE_CALL_MS = 4;
 const JOBS_EACH = 10;
 
-/** Each customer has five jobs on January's invoice, four charged in February and one running. Every fifth has credit. */
+/**
+ * Each customer has five jobs on January's invoice, four charged in February and one running. Every fifth has credit. For
+ * every tenth, one of February's jobs began in January.
+ */
 function jobsOf(customer) {
   return Array.from({ length: JOBS_EACH }, (_, index) => {
     const day = index < 5 ? `2026-01-${10 + index + (customer % 15)}` : `2026-02-0${1 + ((index + customer) % 9)}`;
     const isRunning = index === JOBS_EACH - 1;
     const created = { project_id: `proj-${customer}`, metadata: { name: `Run ${index} of team ${customer}` } };
-    const job = aSteadyJob(
-      `ftjob-${customer}-${index}`,
-      isRunning ? '2026-02-10T14:30:00Z' : `${day}T09:00:00Z`,
-      created,
-    );
+    const began = customer % 10 === 5 && index === 5 ? '2026-01-31T23:50:00Z' : `${day}T09:00:00Z`;
+    const job = aSteadyJob(`ftjob-${customer}-${index}`, isRunning ? '2026-02-10T14:30:00Z' : began, created);
     // One job in a hundred is held, for want of a price.
     job
       .starts()
@@ -55,6 +55,19 @@ export async function serveAtScale(customerCount) {
   }
   await api.reconcile();
 
+  let laterJobs = 0;
+  /** One customer in a hundred is charged for another job, so that a page does not find everything as it left it. */
+  async function goOn() {
+    const [wasSlow, callsBefore] = [isSlow, calls];
+    isSlow = false;
+    for (let count = 0; count < customerCount / 100; count++) {
+      const created = { project_id: `proj-${laterJobs % customerCount}` };
+      const job = aSteadyJob(`ftjob-later-${laterJobs++}`, '2026-02-10T14:00:00Z', created);
+      await api.send(job.starts().trains(3).saves().succeeds().told());
+    }
+    [isSlow, calls] = [wasSlow, callsBefore];
+  }
+
   const integrations = [
     { pathPrefix: '/v1', invoke: (event) => api.invoke('api', event, 29) },
     { pathPrefix: '/', invoke: serveAssets() },
@@ -64,6 +77,7 @@ export async function serveAtScale(customerCount) {
     ...api,
     url: await listenOnLoopback(server, 0),
     operatorKey: await api.makeKey(null),
+    goOn,
     tableCalls: () => calls,
     slowDown: () => (isSlow = true),
     stop: () => closeServer(server),

@@ -1,6 +1,7 @@
 /*
  * Prints the dashboard's size, and how long each page takes to draw with 10,000 jobs of 1,000 customers and with a
- * hundredth of that. Run it with Node. Its arguments are another number of customers, and of runs.
+ * hundredth of that. Run it with Node. Its arguments are another number of customers, another number of runs, and a
+ * pattern for the pages to measure.
  */
 import { gzipSync } from 'node:zlib';
 import { dashboardAssets } from '../../lib/dashboard/assets.ts';
@@ -9,7 +10,8 @@ import { seeded } from '../support/random.ts';
 import { serveAtScale } from './at-scale.ts';
 import { launchBrowser, newTab } from './browser.ts';
 
-const [customers = 1000, runs = 5] = process.argv.slice(2).map(Number);
+const [customers = 1000, runs = 5] = process.argv.slice(2, 4).map(Number);
+const wanted = new RegExp(process.argv[4] ?? '');
 const PLACES = [
   'jobs',
   'jobs?q=run+3',
@@ -73,17 +75,21 @@ for (const size of sizes) {
 const browser = await launchBrowser();
 const median = (times) => Math.round(times.toSorted((a, b) => a - b)[times.length >> 1]);
 console.log(
-  `| Page | ${sizes.map((size) => `${10 * size} jobs`).join(' | ')} | Ratio | Calls to the table |\n|---|---|---|---|---|`,
+  `| Page | ${sizes.map((size) => `${10 * size} jobs`).join(' | ')} | Ratio | First view | Calls to the table |\n|---|---|---|---|---|---|`,
 );
-for (const place of PLACES) {
+for (const place of PLACES.filter((each) => wanted.test(each))) {
   const times = systems.map(() => []);
   const callsBefore = systems.map((system) => system.tableCalls());
   for (let run = 0; run < runs; run++) {
-    for (const [index, system] of systems.entries()) times[index].push(await drawingMs(browser, system, place));
+    for (const [index, system] of systems.entries()) {
+      await system.goOn();
+      times[index].push(await drawingMs(browser, system, place));
+    }
   }
   const [small, large] = times.map(median);
+  const first = (times[1][0] / small).toFixed(1);
   const calls = systems.map((system, index) => Math.round((system.tableCalls() - callsBefore[index]) / runs));
-  console.log(`| ${place} | ${small} ms | ${large} ms | ${(large / small).toFixed(1)} | ${calls.join(', ')} |`);
+  console.log(`| ${place} | ${small} ms | ${large} ms | ${(large / small).toFixed(1)} | ${first} | ${calls.join(', ')} |`);
 }
 
 await browser.close();

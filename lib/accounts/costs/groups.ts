@@ -1,6 +1,5 @@
 /* Charges in groups. Every grouping adds the same whole cents, so they all agree. */
 import { createHash } from 'node:crypto';
-import pMap from 'p-map';
 import { type Currency, formatCents, sumCents } from '../../core/money/money.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { SECOND_MS } from '../../core/time.ts';
@@ -8,10 +7,12 @@ import type { Scope } from '../../customers/scope.ts';
 import { isInProject, READS_AT_ONCE } from '../../jobs/spending/open-jobs.ts';
 import type { Spending } from '../../jobs/spending/spending.ts';
 import type { Services } from '../../platform/services.ts';
+import { mapToTheirEnd } from '../../platform/to-their-end.ts';
 import { readLines } from '../invoices/stored-lines.ts';
 import { invoiceId, invoicesSince } from '../journal/closed-invoices.ts';
 import { readHead } from '../journal/journal.ts';
-import { type Days, dayAt, secondsOf } from '../ledger/days.ts';
+import { type Day, type Days, dayAt, secondsOf } from '../ledger/days.ts';
+import { everyoneChargedByDay } from '../ledger/everyones-totals.ts';
 import { ledgerCharges, payerOfCharge } from '../ledger/ledger.ts';
 import { centsOfKind, countsOf, type Tally, tallyOf } from '../ledger/tallies.ts';
 import { chargedByDay } from '../ledger/totals.ts';
@@ -24,22 +25,41 @@ export interface Selection extends Pick<Spending, 'charged' | 'unposted'> {
 }
 
 type Keyed = [key: string, tally: Tally];
-type Reader = (services: Services, selection: Selection, customerId: string, mostDays: number) => Promise<Keyed[]>;
+type Reader = (services: Services, selection: Selection, mostDays: number) => Promise<Keyed[]>;
+type CustomerReader = (services: Services, selection: Selection, customerId: string) => Promise<Keyed[]>;
 
 const NOT_INVOICED = 'not_invoiced';
 
 function fromTotals(keyOf: (tally: Tally, customerId: string) => string): Reader {
-  return async (_, { charged }, id) => (charged.get(id) ?? []).map((tally) => [keyOf(tally, id), tally]);
+  return async (_, { charged }) =>
+    [...charged].flatMap(([id, tallies]) => tallies.map((tally): Keyed => [keyOf(tally, id), tally]));
 }
 
-function unpostedIn({ unposted, days }: Selection, customerId: string): Charge[] {
-  return unposted.filter((charge) => payerOfCharge(charge) === customerId && charge.created_at >= secondsOf(days)[0]);
+function forEachCustomer(read: CustomerReader): (services: Services, selection: Selection) => Promise<Keyed[]> {
+  return async (services, selection) => {
+    const readOne = (id: string): Promise<Keyed[]> => read(services, selection, id);
+    return (await mapToTheirEnd(chargedCustomers(selection), readOne, { concurrency: READS_AT_ONCE })).flat();
+  };
+}
+
+function unpostedIn({ unposted, days }: Selection): Charge[] {
+  return unposted.filter((charge) => charge.created_at >= secondsOf(days)[0]);
 }
 
 async function chargesIn({ table }: Services, selection: Selection, customerId: string): Promise<Charge[]> {
   const charges = await Array.fromAsync(ledgerCharges(table, customerId, ...secondsOf(selection.days)));
-  const byId = new Map([...charges, ...unpostedIn(selection, customerId)].map((charge) => [charge.id, charge]));
+  const unposted = unpostedIn(selection).filter((charge) => payerOfCharge(charge) === customerId);
+  const byId = new Map([...charges, ...unposted].map((charge) => [charge.id, charge]));
   return [...byId.values()].filter((charge) => isInProject(selection.scope, charge));
+}
+
+async function firstDays(totals: AsyncIterable<[Day, Tally[]]>, scope: Scope, mostDays: number): Promise<Keyed[]> {
+  const found: Keyed[][] = [];
+  for await (const [day, tallies] of totals) {
+    const own = tallies.filter((tally) => isInProject(scope, tally));
+    if (own.length > 0 && found.push(own.map((tally) => [day, tally])) === mostDays) break;
+  }
+  return found.flat();
 }
 
 const READERS: Record<Grouping, Reader> = {
@@ -47,23 +67,24 @@ const READERS: Record<Grouping, Reader> = {
   project: fromTotals(({ project_id }) => project_id),
   customer: fromTotals((_, customerId) => customerId),
 
-  async day(services, selection, customerId, mostDays) {
+  async day(services, selection, mostDays) {
     const { scope, days } = selection;
-    const found: Keyed[][] = [];
-    for await (const [day, tallies] of chargedByDay(services, customerId, days, Math.min(mostDays, 400))) {
-      const own = tallies.filter((tally) => isInProject(scope, tally));
-      if (own.length > 0 && found.push(own.map((tally) => [day, tally])) === mostDays) break;
-    }
-    const unposted = unpostedIn(selection, customerId).map(
+    const ofCustomer: CustomerReader = (_, __, id) =>
+      firstDays(chargedByDay(services, id, days, Math.min(mostDays, 400)), scope, mostDays);
+    const posted = await (scope.customerIds
+      ? forEachCustomer(ofCustomer)(services, selection)
+      : firstDays(everyoneChargedByDay(services, days), scope, mostDays));
+    const unposted = unpostedIn(selection).map(
       (charge): Keyed => [dayAt(charge.created_at * SECOND_MS), tallyOf(charge)],
     );
-    return [...found.flat(), ...unposted];
+    return [...posted, ...unposted];
   },
 
-  job: async (services, selection, customerId) =>
+  job: forEachCustomer(async (services, selection, customerId) =>
     (await chargesIn(services, selection, customerId)).map((charge) => [charge.job_id, tallyOf(charge)]),
+  ),
 
-  async invoice(services, selection, customerId) {
+  invoice: forEachCustomer(async (services, selection, customerId) => {
     const { table } = services;
     const [first, last] = [selection.days.from.slice(0, 7), selection.days.to.slice(0, 7)];
     const invoiceOf = new Map<string, string>();
@@ -73,7 +94,7 @@ const READERS: Record<Grouping, Reader> = {
     }
     const charges = await chargesIn(services, selection, customerId);
     return charges.map((charge) => [invoiceOf.get(charge.id) ?? NOT_INVOICED, tallyOf(charge)]);
-  },
+  }),
 };
 
 /** In the order of their keys. By day, only the first `mostDays` are sure to be whole. */
@@ -83,8 +104,7 @@ export async function costsBy(
   grouping: Grouping,
   mostDays = Infinity,
 ): Promise<Cost[]> {
-  const read = (id: string): Promise<Keyed[]> => READERS[grouping](services, selection, id, mostDays);
-  const keyed = (await pMap(chargedCustomers(selection), read, { concurrency: READS_AT_ONCE })).flat();
+  const keyed = await READERS[grouping](services, selection, mostDays);
   const groups = [...Map.groupBy(keyed, ([key]) => key)].sort(([a], [b]) => (a < b ? -1 : 1));
   return groups.map(([key, group]) =>
     costOf(

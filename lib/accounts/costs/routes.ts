@@ -5,12 +5,14 @@ import { DAY_MS } from '../../core/time.ts';
 import { readPayer } from '../../customers/payer.ts';
 import { type Scope, scopeFields, scopeOf } from '../../customers/scope.ts';
 import { READS_AT_ONCE } from '../../jobs/spending/open-jobs.ts';
-import { readSpending } from '../../jobs/spending/spending.ts';
+import { readCharged, readSpending } from '../../jobs/spending/spending.ts';
 import { maySeePayer, wrongKey } from '../../platform/http/access.ts';
 import { daySchema } from '../../platform/http/days.ts';
 import { badCursor, type List, listOf, pageOf, paging } from '../../platform/http/lists.ts';
 import { type ApiRequest, type Route, route } from '../../platform/http/route.ts';
 import type { Services } from '../../platform/services.ts';
+import { allToTheirEnd } from '../../platform/to-their-end.ts';
+import { completeRegisters } from '../../upgrade/registers.ts';
 import { creditOf } from '../journal/books.ts';
 import { readBooks } from '../journal/journal.ts';
 import { ALL_DAYS, dayAt, overlapOf } from '../ledger/days.ts';
@@ -29,6 +31,12 @@ const querySchema = z
       .describe('amount is largest first. By default groups go by key, and jobs by their first charge'),
     from: daySchema.default(ALL_DAYS.from).describe('The first UTC day'),
     to: daySchema.default(ALL_DAYS.to).describe('The last UTC day, included'),
+    balances: z
+      .enum(['true', 'false'])
+      .default('true')
+      .describe(
+        'With false, accrued and credit_balance are null, and the answer comes sooner where many jobs are running',
+      ),
     ...scopeFields,
   })
   .refine(({ from, to }) => from <= to, { path: ['to'], error: 'is before from' });
@@ -62,6 +70,7 @@ async function creditBalanceOf(
   const payer =
     customerId ?? (scope.projectId === undefined ? scope.customerIds?.[0] : await readPayer(table, scope.projectId));
   if (payer === null || (payer !== undefined && !maySeePayer(caller, payer))) return null;
+  if (payer === undefined) await completeRegisters(services);
   const ids = payer === undefined ? await creditedIds(table) : [payer];
   const balances = await pMap(ids, (id) => readBooks(services, id), { concurrency: READS_AT_ONCE });
   return formatCents(
@@ -88,7 +97,13 @@ export const costRoutes: Route[] = [
       if (namesPayers && scope.customerIds?.some((id) => !maySeePayer(caller, id)))
         throw wrongKey({ access: 'customer' });
       const days = { from: query.from, to: query.to };
-      const { charged, unposted, accrued } = await readSpending(services, scope, days);
+      const [{ charged, unposted, accrued }, creditBalance] =
+        query.balances === 'true'
+          ? await allToTheirEnd([
+              readSpending(services, scope, days),
+              creditBalanceOf(request, scope, query.customer_id),
+            ])
+          : [{ ...(await readCharged(services, scope, days)), accrued: null }, null];
       return {
         ...(await pageOfCosts(services, { scope, days, charged, unposted }, query)),
         group_by: query.group_by,
@@ -96,8 +111,8 @@ export const costRoutes: Route[] = [
         project_id: scope.projectId ?? null,
         currency,
         total: formatCents(sumCents([...charged.values()].flat(), currency), currency),
-        accrued: formatCents(accrued, currency),
-        credit_balance: await creditBalanceOf(request, scope, query.customer_id),
+        accrued: accrued === null ? null : formatCents(accrued, currency),
+        credit_balance: creditBalance,
       };
     },
   }),

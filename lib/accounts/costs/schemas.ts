@@ -29,7 +29,9 @@ export const costsSchema = z.object({
   project_id: z.string().nullable(),
   currency: z.string(),
   total: money.describe('Of every page'),
-  accrued: money.describe('Not yet charged, as of now, whatever the dates'),
-  credit_balance: money.nullable().describe("The customer's. Null for a key that may not see it"),
+  accrued: money.nullable().describe('Not yet charged, as of now, whatever the dates. Null only with balances=false'),
+  credit_balance: money
+    .nullable()
+    .describe("The customer's. Null for a key that may not see it, and with balances=false"),
 });
 export type Costs = z.output<typeof costsSchema>;

@@ -47,6 +47,10 @@ export async function lastCommit(table: Table, customerId: string): Promise<Comm
   return item && commitIn(item);
 }
 
+export async function hasCommit(table: Table, customerId: string, number: number): Promise<boolean> {
+  return (await table.get(commitKey(customerId, number))) !== undefined;
+}
+
 /** The commits from the one numbered `first` up to `head`, oldest first. */
 export async function* commitsFrom(
   table: Table,

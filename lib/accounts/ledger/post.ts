@@ -2,7 +2,6 @@ import { monthAt } from '../../core/months.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { SECOND_MS } from '../../core/time.ts';
 import type { Services } from '../../platform/services.ts';
-import { allToTheirEnd } from '../../platform/to-their-end.ts';
 import { dayAt } from './days.ts';
 import { enrolCustomer } from './enrolment.ts';
 import { amendInvoicingState, type InvoicingState } from './invoicing-state.ts';
@@ -18,10 +17,9 @@ export async function postForInvoicing(services: Services, charge: Charge, madeW
   const [customerId, datedAt] = [payerOfCharge(charge), charge.created_at * SECOND_MS];
   if (charge.amount.startsWith('-')) await markReduction(services.table, charge, madeWith);
   await postCharge(services.table, charge);
-  await allToTheirEnd([
-    markUnbilled(services, customerId, datedAt),
-    invalidateTotals(services.table, customerId, dayAt(datedAt)),
-  ]);
+  await markUnbilled(services, customerId, datedAt);
+  // This comes last. Whoever finds that the totals have not changed can then trust what it made of the ledger before.
+  await invalidateTotals(services.table, customerId, dayAt(datedAt));
 }
 
 /**

@@ -2,8 +2,7 @@
 import { documentItem } from '../../platform/table/documents.ts';
 import { mergedItems } from '../../platform/table/merged-queries.ts';
 import { allShards, LAST, shardOf } from '../../platform/table/sort-keys.ts';
-import type { Table } from '../../platform/table/table.ts';
-import type { Days } from './days.ts';
+import type { Item, Key, Table } from '../../platform/table/table.ts';
 
 /** Named in format 1, when each customer was a project. */
 const PAYERS = 'projects';
@@ -29,34 +28,49 @@ export function periodKey(period: string): string {
   return `${period.length}#${period}`;
 }
 
-async function register(table: Table, list: string, customerId: string): Promise<void> {
-  await table.put(documentItem({ pk: shardOf(ACTIVE, customerId), sk: `${list}#${customerId}` }, null), 'absent');
+function rowKey(list: string, customerId: string): Key {
+  return { pk: shardOf(ACTIVE, customerId), sk: `${list}#${customerId}` };
 }
 
-async function registered(table: Table, firstList: string, lastList = firstList): Promise<string[]> {
+async function register(table: Table, key: Key): Promise<void> {
+  await table.put(documentItem(key, null), 'absent');
+}
+
+/** The rows of some lists, by list and then by customer. */
+async function* rowsOf(table: Table, firstList: string, lastList: string): AsyncGenerator<Item> {
   const between: [string, string] = [firstList, `${lastList}#${LAST}`];
-  const ids = new Set<string>();
-  const shards = allShards(ACTIVE).map((partition) => ({ partition, between }));
-  for await (const [key] of mergedItems(table, shards)) ids.add(key.slice(key.lastIndexOf('#') + 1));
-  return [...ids].sort();
+  const shards = allShards(ACTIVE).map((partition) => ({ partition, between, pageSize: 500 }));
+  for await (const [, item] of mergedItems(table, shards)) yield item;
 }
 
-/** Notes that a customer has a charge in a year, a month or a day. */
+/** The row which says that a customer has a charge in a year, a month or a day. It also holds a copy of that total. */
+export function chargedKey(customerId: string, period: string): Key {
+  return rowKey(periodKey(period), customerId);
+}
+
 export function registerCharged(table: Table, customerId: string, period: string): Promise<void> {
-  return register(table, periodKey(period), customerId);
+  return register(table, chargedKey(customerId, period));
 }
 
-/** Every customer with a charge on these days, and perhaps others that have one in the same month or year. */
-export function chargedIds(table: Table, { from, to }: Days): Promise<string[]> {
-  const length = [10, 7].find((each) => from.slice(0, each) === to.slice(0, each)) ?? 4;
-  return registered(table, periodKey(from.slice(0, length)), periodKey(to.slice(0, length)));
+export interface ChargedRow {
+  customerId: string;
+  period: string;
+  item: Item;
+}
+
+/** Who has a charge in each period from `first` to `last`, oldest first. Both must be years, months or days. */
+export async function* chargedRows(table: Table, first: string, last: string): AsyncGenerator<ChargedRow> {
+  for await (const item of rowsOf(table, periodKey(first), periodKey(last))) {
+    const [, period = '', customerId = ''] = item.sk.split('#');
+    yield { customerId, period, item };
+  }
 }
 
 /** Call it before anything that can give a customer a balance of credit. */
 export function registerCredited(table: Table, customerId: string): Promise<void> {
-  return register(table, 'credit', customerId);
+  return register(table, rowKey('credit', customerId));
 }
 
 export function creditedIds(table: Table): Promise<string[]> {
-  return registered(table, 'credit');
+  return Array.fromAsync(rowsOf(table, 'credit', 'credit'), ({ sk }) => sk.slice(sk.lastIndexOf('#') + 1));
 }

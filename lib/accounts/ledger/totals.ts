@@ -32,27 +32,57 @@ async function fromLedger({ table, book }: Services, customerId: string, days: D
   return merged(await Array.fromAsync(ledgerCharges(table, customerId, ...secondsOf(days)), tallyOf), book.currency);
 }
 
-async function talliesOf(services: Services, customerId: string, item: Item): Promise<Tally[]> {
-  const { table } = services;
-  const total = dataOf<Total>(item);
-  if (Array.isArray(total)) return total;
-  const period = periodOf(item);
-  const key = totalKey(customerId, period);
-  const version = Number(item.version);
-  const isCounting =
-    total === 'counting' ||
-    (await writeDocument(table, documentItem(key, 'counting', dueIndexOf(customerId, period)), version));
-  const tallies =
-    period.length === DAY
-      ? await fromLedger(services, customerId, daysOf(period))
-      : await sumOf(services, customerId, period.length + 3, daysOf(period));
-  const fits = Buffer.byteLength(JSON.stringify(tallies)) < LARGEST_TOTAL_BYTES;
-  const saved = documentItem(key, fits ? tallies : 'counting');
-  if (isCounting) await writeDocument(table, saved, total === 'counting' ? version : version + 1);
-  return tallies;
+export interface Summed {
+  tallies: Tally[];
+  /** The version of the item that holds this sum. It is undefined if the sum was not saved. */
+  version: number | undefined;
 }
 
-/** Takes whole the periods of this length that lie within the days, and goes into the two at the ends. */
+/** What a stored total says. If it is not summed, `sum` works it out, and that is saved unless a charge has come meanwhile. */
+export async function summed(
+  table: Table,
+  item: Item,
+  sum: () => Promise<Tally[]>,
+  indexesWhileCounting: Record<string, string> = {},
+): Promise<Summed> {
+  const total = dataOf<Total>(item);
+  let version = Number(item.version ?? 0);
+  if (Array.isArray(total)) return { tallies: total, version };
+  const key = { pk: item.pk, sk: item.sk };
+  let isCounting = total === 'counting';
+  if (!isCounting) {
+    const counting = documentItem(key, 'counting', indexesWhileCounting);
+    // A copy that has never been made has no version yet.
+    isCounting = await (total === null
+      ? table.put({ ...counting, version: '1' }, { attribute: 'data', equals: 'null' })
+      : writeDocument(table, counting, version));
+    version++;
+  }
+  const tallies = await sum();
+  const fits = Buffer.byteLength(JSON.stringify(tallies)) < LARGEST_TOTAL_BYTES;
+  const isSaved = isCounting && (await writeDocument(table, documentItem(key, fits ? tallies : 'counting'), version));
+  return { tallies, version: isSaved ? version + 1 : undefined };
+}
+
+async function talliesOf(services: Services, customerId: string, item: Item): Promise<Tally[]> {
+  const period = periodOf(item);
+  const sum = (): Promise<Tally[]> =>
+    period.length === DAY
+      ? fromLedger(services, customerId, daysOf(period))
+      : sumOf(services, customerId, period.length + 3, daysOf(period));
+  return (await summed(services.table, item, sum, dueIndexOf(customerId, period))).tallies;
+}
+
+/** A customer's charges in one year, month or day. */
+export async function chargedInPeriod(services: Services, customerId: string, period: string): Promise<Tally[]> {
+  const item = await services.table.get(totalKey(customerId, period));
+  return item ? talliesOf(services, customerId, item) : [];
+}
+
+/**
+ * Sums a range of days from stored totals. A year or month that lies fully inside the range uses its own total. One that
+ * is cut by the range is summed from its months or days.
+ */
 async function sumOf(services: Services, customerId: string, length: number, days: Days): Promise<Tally[]> {
   const partOf = (item: Item): Promise<Tally[]> => {
     const { from, to } = daysOf(periodOf(item));

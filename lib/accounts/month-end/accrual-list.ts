@@ -3,13 +3,17 @@ import type { Charge } from '../../core/settlement/charge.ts';
 import { SECOND_MS } from '../../core/time.ts';
 import { readCustomer } from '../../customers/customers.ts';
 import type { Scope } from '../../customers/scope.ts';
+import { RECORDS_AT_ONCE } from '../../jobs/spending/open-jobs.ts';
 import type { Services } from '../../platform/services.ts';
+import { documentItem, readDocument } from '../../platform/table/documents.ts';
+import { rowPages, storeRows } from '../../platform/table/rows.ts';
 import { padded } from '../../platform/table/sort-keys.ts';
 import { firstItems, type Table } from '../../platform/table/table.ts';
-import { streamToTheirEnd } from '../../platform/to-their-end.ts';
+import { mapToTheirEnd, streamToTheirEnd } from '../../platform/to-their-end.ts';
+import { readCalendar } from '../ledger/calendar.ts';
 import { payerIds } from '../ledger/registers.ts';
 import { accrualsOf, candidatesFrom, jobIdsAt, paidForWork } from './accruals.ts';
-import { CUSTOMERS_AT_ONCE, hasClosedFor } from './closed.ts';
+import { CUSTOMERS_AT_ONCE, closedForAll, hasClosedFor } from './closed.ts';
 import type { Accrual } from './schemas.ts';
 import { readStatement, statementRows } from './stored.ts';
 
@@ -19,6 +23,30 @@ async function hadJobs(table: Table, customerId: string, month: Month): Promise<
   if (only === undefined || others.length > 0) return true;
   const between: [string, string] = ['0', padded(boundsOf(month)[1] * SECOND_MS, 13)];
   return (await firstItems(table, { index: 'project', partition: only, between }, 1)).length > 0;
+}
+
+/**
+ * The stored list of the customers whose statement for a month has accruals. Its first reader makes it, once the month
+ * has closed for every customer.
+ */
+async function listOfAccruing(services: Services, month: Month): Promise<string | undefined> {
+  const { table } = services;
+  const key = { pk: 'statements', sk: `accruing#${month}` };
+  const [stored, { closedThrough }] = await Promise.all([readDocument<string>(table, key), readCalendar(table)]);
+  if (stored || month > (closedThrough ?? '') || !(await closedForAll(services, month))) return stored?.data;
+  const ifAccruing = async (id: string): Promise<string[]> =>
+    (await readStatement(table, id, month))?.rowsAt.accruals ? [id] : [];
+  const ids = await mapToTheirEnd(payerIds(table), ifAccruing, { concurrency: RECORDS_AT_ONCE });
+  const partition = await storeRows(table, ids.flat(), String);
+  await table.put(documentItem(key, partition), 'absent');
+  return partition;
+}
+
+/** The customers that may have an accrual at the end of a month, by id, from `from` on. */
+async function* mayHaveAccrued(services: Services, month: Month, from: string): AsyncGenerator<string> {
+  const list = await listOfAccruing(services, month);
+  if (list === undefined) yield* payerIds(services.table, from);
+  else for await (const page of rowPages<string>(services.table, list, String, from, 100)) yield* page;
 }
 
 /** A month's accruals by customer and then job, from just after `after`. A closed month's are its statement's. */
@@ -47,7 +75,8 @@ export async function* accrualList(
     const jobIds = jobIdsAt(candidates, month).filter((id) => id >= from);
     return accrualsOf(services, { customerId, month, jobIds }, chargedByThen);
   }
-  const ids = customerIds?.filter((id) => id >= after.customerId).sort() ?? payerIds(table, after.customerId);
+  const ids =
+    customerIds?.filter((id) => id >= after.customerId).sort() ?? mayHaveAccrued(services, month, after.customerId);
   for await (const accruals of streamToTheirEnd(ids, open, { concurrency: CUSTOMERS_AT_ONCE }))
     for await (const accrual of accruals) if ((projectId ?? accrual.project_id) === accrual.project_id) yield accrual;
 }

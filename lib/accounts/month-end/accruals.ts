@@ -10,6 +10,8 @@ import type { Charge } from '../../core/settlement/charge.ts';
 import { SECOND_MS, wholeSeconds } from '../../core/time.ts';
 import { chargesOf } from '../../jobs/charges.ts';
 import { type JobView, viewJob } from '../../jobs/read.ts';
+import { RECORDS_AT_ONCE } from '../../jobs/spending/open-jobs.ts';
+import type { JobRecord } from '../../jobs/store/job-record.ts';
 import { readRecord } from '../../jobs/store/records.ts';
 import type { Services } from '../../platform/services.ts';
 import { openJobIds } from '../../platform/table/indexes.ts';
@@ -18,7 +20,6 @@ import { END_OF_TIME_SECONDS, ledgerCharges, payerOfCharge, payerOfJob } from '.
 import type { Accrual } from './schemas.ts';
 
 const AT_ONCE = { concurrency: 16, backpressure: 32 };
-const RECORDS_AT_ONCE = 100;
 
 /** A job that may have had work accrued at the end of a month: one created by then, and open or charged since. */
 export interface Candidate {
@@ -28,47 +29,70 @@ export interface Candidate {
   unsettledUntil: number;
 }
 
-/** A customer's candidates for `month` and for every later one. */
-export async function candidatesFrom(table: Table, customerId: string, month: Month): Promise<Candidate[]> {
+/** Jobs' records that have been read already, by id. */
+export type Records = ReadonlyMap<string, JobRecord>;
+
+export function candidateOf({ jobId, createdAt }: JobRecord, unsettledUntil = END_OF_TIME_SECONDS): Candidate {
+  return { jobId, createdAtSeconds: wholeSeconds(createdAt), unsettledUntil };
+}
+
+export async function readRecords(table: Table, jobIds: Iterable<string>): Promise<JobRecord[]> {
+  const read = async (jobId: string): Promise<JobRecord[]> => [(await readRecord(table, jobId))?.data ?? []].flat();
+  return (await pMap(jobIds, read, { concurrency: RECORDS_AT_ONCE })).flat();
+}
+
+export async function openCandidates(table: Table, customerId: string): Promise<Candidate[]> {
+  const records = await readRecords(table, await Array.fromAsync(openJobIds(table, customerId)));
+  return records.map((record) => candidateOf(record));
+}
+
+/** The jobs that a customer has been charged for since the end of `month`. */
+export async function chargedCandidates(table: Table, customerId: string, month: Month): Promise<Candidate[]> {
   const until = new Map<string, number>();
-  // Open jobs are read first, to miss none that settles meanwhile.
-  const open = await Array.fromAsync(openJobIds(table, customerId));
   for await (const charge of ledgerCharges(table, customerId, boundsOf(month)[1], END_OF_TIME_SECONDS))
     until.set(charge.job_id, charge.created_at);
-  for (const jobId of open) until.set(jobId, END_OF_TIME_SECONDS);
-  const candidate = async ([jobId, unsettledUntil]: [string, number]): Promise<Candidate[]> => {
-    const record = (await readRecord(table, jobId))?.data;
-    return record ? [{ jobId, createdAtSeconds: wholeSeconds(record.createdAt), unsettledUntil }] : [];
-  };
-  return (await pMap(until, candidate, { concurrency: RECORDS_AT_ONCE })).flat();
+  return (await readRecords(table, until.keys())).map((record) => candidateOf(record, until.get(record.jobId)));
+}
+
+/** A customer's candidates for `month` and for every later one. A job may be among them twice. */
+export async function candidatesFrom(table: Table, customerId: string, month: Month): Promise<Candidate[]> {
+  // Open jobs are read first, to miss none that settles meanwhile.
+  return [...(await openCandidates(table, customerId)), ...(await chargedCandidates(table, customerId, month))];
 }
 
 export function jobIdsAt(candidates: readonly Candidate[], month: Month): string[] {
   const endSeconds = boundsOf(month)[1];
   const unsettled = candidates.filter((job) => job.createdAtSeconds < endSeconds && job.unsettledUntil >= endSeconds);
-  return unsettled.map(({ jobId }) => jobId).sort();
+  return [...new Set(unsettled.map(({ jobId }) => jobId))].sort();
 }
 
-export function isRefund({ kind }: Charge): boolean {
+export function isRefund({ kind }: Pick<Charge, 'kind'>): boolean {
   return kind === 'refund';
 }
 
 /** A refund pays for no work, so it does not change what is left to charge. */
-export function paidForWork(charges: readonly Charge[], currency: Currency): Cents {
+export function paidForWork(charges: readonly Pick<Charge, 'kind' | 'amount'>[], currency: Currency): Cents {
   const forWork = charges.filter((charge) => !isRefund(charge));
   return sumCents(forWork, currency);
+}
+
+interface JobsOfMonth {
+  customerId: string;
+  month: Month;
+  jobIds: readonly string[];
+  records?: Records | undefined;
 }
 
 /** Those of the jobs that have an accrual, in their order. `charged` picks how much of a job's charges counts by then. */
 export async function* accrualsOf(
   services: Services,
-  { customerId, month, jobIds }: { customerId: string; month: Month; jobIds: readonly string[] },
+  { customerId, month, jobIds, records }: JobsOfMonth,
   charged: (jobId: string, charges: Charge[]) => Cents,
 ): AsyncGenerator<Accrual> {
   const endMs = boundsOf(month)[1] * SECOND_MS;
   const { currency } = services.book;
   async function accrualOf(jobId: string): Promise<Accrual | undefined> {
-    const record = (await readRecord(services.table, jobId))?.data;
+    const record = records?.get(jobId) ?? (await readRecord(services.table, jobId))?.data;
     if (!record) return undefined;
     const own = (await chargesOf(services.table, record)).filter((charge) => payerOfCharge(charge) === customerId);
     const work =

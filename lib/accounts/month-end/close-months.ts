@@ -16,6 +16,7 @@ import { append, readHead } from '../journal/journal.ts';
 import { sumOfDraws } from '../journal/rules/credit.ts';
 import { advanceCredit, closeBooks, drawsFor, issueInvoice, postCharges } from '../journal/rules/invoices.ts';
 import { closeCalendar } from '../ledger/calendar.ts';
+import { copyTotals } from '../ledger/everyones-totals.ts';
 import {
   amendInvoicingState,
   type InvoicingState,
@@ -38,6 +39,7 @@ export async function closeMonths(services: Services, customerId: string): Promi
   await followJournal(services, customerId);
   await resendOverdue(services, customerId);
   await chargedIn(services, customerId);
+  await copyTotals(services, customerId);
   await storeStatements(services, customerId);
   return { invoicesClosed };
 }

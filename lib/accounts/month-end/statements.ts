@@ -1,54 +1,42 @@
-import { addMonths, closingTimeMs, type Month } from '../../core/months.ts';
+import { closingTimeMs, type Month } from '../../core/months.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import type { Services } from '../../platform/services.ts';
-import { mapToTheirEnd } from '../../platform/to-their-end.ts';
-import { linesOf } from '../invoices/lines.ts';
-import { upcomingCharges } from '../invoices/unbilled.ts';
-import { readHead } from '../journal/journal.ts';
+import { allToTheirEnd, mapToTheirEnd } from '../../platform/to-their-end.ts';
 import { readCalendar } from '../ledger/calendar.ts';
 import { payerIds } from '../ledger/registers.ts';
-import { candidatesFrom } from './accruals.ts';
-import { firstOpenMonth } from './close-months.ts';
-import { CUSTOMERS_AT_ONCE, closedForAll, hasClosedFor, storeStatements } from './closed.ts';
+import { openCandidates } from './accruals.ts';
+import { CUSTOMERS_AT_ONCE, closedForAll, hasClosedFor } from './closed.ts';
+import { openMonthOfAll } from './everyones-month.ts';
 import { type Summary, sumSummaries } from './figures.ts';
-import { rollForward } from './roll-forward.ts';
+import { readOpenMonths, sumOpenMonths, withAccruals } from './open-months.ts';
 import type { MonthStatement } from './schemas.ts';
-import { endOf, readStatement } from './stored.ts';
-import { readUnstated } from './unstated.ts';
+import { readStatement } from './stored.ts';
 
-/** A customer's month. An open one is rolled forward from the last that closed, as it stands now, and is not stored. */
+/** A customer's month. An open one is rolled forward from the last that closed, as it stands now. */
 async function summaryOf(services: Services, customerId: string, month: Month): Promise<Summary & { closed: boolean }> {
   const { table, book } = services;
-  const nothing = sumSummaries([], book.currency);
   if (await hasClosedFor(services, customerId, month))
-    return { ...((await readStatement(table, customerId, month)) ?? nothing), closed: true };
+    return { ...((await readStatement(table, customerId, month)) ?? sumSummaries([], book.currency)), closed: true };
 
-  const state = await storeStatements(services, customerId);
-  const head = await readHead(services, customerId);
-  const { closedThrough } = head.books;
-  if (closedThrough !== state.statedThrough || month <= (closedThrough ?? ''))
-    return summaryOf(services, customerId, month);
-  const first = firstOpenMonth(services, state, head.books);
-  if (!first || first > month) return { ...nothing, closed: false };
-  const upcoming = await upcomingCharges(table, customerId, state, head);
-  const unstated = await readUnstated(services, customerId, head, closedThrough);
-  const candidates = await candidatesFrom(table, customerId, first);
-  let end = await endOf(table, customerId, addMonths(first, -1), book.currency);
-  for (let each = first; each <= month; each = addMonths(each, 1)) {
-    const own = await unstated.of(each);
-    const lines = [...own.lines, ...(await linesOf(table, customerId, head, upcoming.get(each) ?? []))];
-    end = await rollForward(services, end, { customerId, month: each, ...own, lines, candidates });
-  }
-  return { ...end, closed: false };
+  // Open jobs are read first, to miss none that settles meanwhile.
+  const open = await openCandidates(table, customerId);
+  const months = await readOpenMonths(services, customerId, month, open);
+  if (month <= (months.closedThrough ?? '')) return summaryOf(services, customerId, month);
+  const own = await withAccruals(services, { customerId, month, open }, months);
+  return { ...sumOpenMonths([own], book.currency), closed: false };
 }
 
 async function summaryOfAll(services: Services, month: Month): Promise<Summary & { closed: boolean }> {
-  const closed = await closedForAll(services, month);
+  const { table, book } = services;
+  const [closed, { closedThrough }] = await allToTheirEnd([closedForAll(services, month), readCalendar(table)]);
   if (closed) return { ...closed, closed: true };
-  const each = await mapToTheirEnd(payerIds(services.table), (id) => summaryOf(services, id, month), {
+  const open = month > (closedThrough ?? '') && (await openMonthOfAll(services, month, closedThrough));
+  if (open) return { ...open, closed: false };
+  // The month is closing: it has closed for some customers, and not yet for others.
+  const each = await mapToTheirEnd(payerIds(table), (id) => summaryOf(services, id, month), {
     concurrency: CUSTOMERS_AT_ONCE,
   });
-  return { ...sumSummaries(each, services.book.currency), closed: false };
+  return { ...sumSummaries(each, book.currency), closed: false };
 }
 
 /** When a month that is open is due to close. */

@@ -4,7 +4,7 @@ import type { Charge } from '../../core/settlement/charge.ts';
 import type { Services } from '../../platform/services.ts';
 import { belongsTo } from '../invoices/lines.ts';
 import type { ChargeLine } from '../invoices/stored-lines.ts';
-import { accrualsOf, type Candidate, isRefund, jobIdsAt, paidForWork } from './accruals.ts';
+import { accrualsOf, type Candidate, isRefund, jobIdsAt, paidForWork, type Records } from './accruals.ts';
 import type { Accrual } from './schemas.ts';
 
 /** One job's work through a month: opening + done − refunded − charged = closing. */
@@ -14,21 +14,26 @@ export interface WorkRow extends Record<'opening' | 'done' | 'refunded' | 'charg
   held: string;
 }
 
-interface MonthOfWork {
+/** What a job's accrual needs of its charges that count in a month, and of its accrual of the month before. */
+export type CountedLine = Pick<ChargeLine, 'id' | 'job_id' | 'kind' | 'amount'>;
+export type OpeningAccrual = Pick<Accrual, 'job_id' | 'charged'>;
+
+interface MonthOfWork<Opening = Accrual, Line = ChargeLine> {
   customerId: string;
   month: Month;
   /** The accruals of the month before. */
-  opening: readonly Accrual[];
+  opening: readonly Opening[];
   /** The charges that count in this month: those on its invoice, or bound for it. */
-  lines: readonly ChargeLine[];
+  lines: readonly Line[];
   candidates: readonly Candidate[];
 }
 
-/** A month's closing accruals, and a row for each job that has an accrual at either end or a charge. Both go by job. */
-export async function workOf(
+/** A month's closing accruals, by job. `records` are those that the caller has just read. */
+export function closingAccruals(
   services: Services,
-  given: MonthOfWork,
-): Promise<{ accruals: Accrual[]; work: WorkRow[] }> {
+  given: MonthOfWork<OpeningAccrual, CountedLine>,
+  records?: Records,
+): Promise<Accrual[]> {
   const { customerId, month, candidates } = given;
   const { currency } = services.book;
   const opening = new Map(given.opening.map((accrual) => [accrual.job_id, accrual]));
@@ -43,8 +48,19 @@ export async function workOf(
     return (before ? toCents(before.charged, currency) : paidForWork(earlier, currency)) + paidForWork(lines, currency);
   };
   const jobIds = [...new Set([...jobIdsAt(candidates, month), ...opening.keys()])].sort();
-  const accruals = await Array.fromAsync(accrualsOf(services, { customerId, month, jobIds }, chargedOf));
+  return Array.fromAsync(accrualsOf(services, { customerId, month, jobIds, records }, chargedOf));
+}
 
+/** A month's closing accruals, and a row for each job that has an accrual at either end or a charge. Both go by job. */
+export async function workOf(
+  services: Services,
+  given: MonthOfWork,
+): Promise<{ accruals: Accrual[]; work: WorkRow[] }> {
+  const { month } = given;
+  const { currency } = services.book;
+  const accruals = await closingAccruals(services, given);
+  const opening = new Map(given.opening.map((accrual) => [accrual.job_id, accrual]));
+  const linesOf = Map.groupBy(given.lines, ({ job_id }) => job_id);
   const closing = new Map(accruals.map((accrual) => [accrual.job_id, accrual]));
   const everyJob = [...new Set([...opening.keys(), ...linesOf.keys(), ...closing.keys()])].sort();
   const work = everyJob.map((id) =>

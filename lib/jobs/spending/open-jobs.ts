@@ -3,6 +3,7 @@ import pMap from 'p-map';
 import { dayAt } from '../../accounts/ledger/days.ts';
 import { payerOfCharge, payerOfJob, postedCharge } from '../../accounts/ledger/ledger.ts';
 import { invalidateTotals } from '../../accounts/ledger/stale-totals.ts';
+import type { Cents } from '../../core/money/money.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { SECOND_MS } from '../../core/time.ts';
 import type { Scope } from '../../customers/scope.ts';
@@ -10,17 +11,20 @@ import type { Services } from '../../platform/services.ts';
 import { DUE_SHARDS, openJobIds } from '../../platform/table/indexes.ts';
 import { jobIdOf } from '../../platform/table/sort-keys.ts';
 import { itemsOf, type Table } from '../../platform/table/table.ts';
-import { type JobView, viewJob } from '../read.ts';
-import { outboxCharges } from '../store/job-record.ts';
+import { mapToTheirEnd } from '../../platform/to-their-end.ts';
+import { viewJob } from '../read.ts';
+import { type JobRecord, outboxCharges } from '../store/job-record.ts';
 import { readRecord } from '../store/records.ts';
 
 export interface OpenJob {
-  view: JobView;
+  record: JobRecord;
   /** Committed, and not in the ledger. */
   unposted: Charge[];
 }
 
-export const READS_AT_ONCE = 25;
+export const READS_AT_ONCE = 100;
+/** Records are read a hundred to a request. */
+export const RECORDS_AT_ONCE = 500;
 
 export function isInProject({ projectId }: Scope, { project_id }: { project_id: string }): boolean {
   return (projectId ?? project_id) === project_id;
@@ -48,13 +52,22 @@ export async function readOpenJobs(services: Services, scope: Scope, jobIds: rea
       if (!(await postedCharge(table, charge))) unposted.push(charge);
       else await invalidateTotals(table, payerOfCharge(charge), dayAt(charge.created_at * SECOND_MS));
     }
-    return [{ view: await viewJob(services, record), unposted }];
+    return [{ record, unposted }];
   }
-  return (await pMap(jobIds, read, { concurrency: READS_AT_ONCE })).flat();
+  return (await mapToTheirEnd(jobIds, read, { concurrency: RECORDS_AT_ONCE })).flat();
+}
+
+/** What each job has spent and its record has not charged. A steady step leaves no other trace, so this reads each job's latest events. */
+export function accruedBy(services: Services, jobs: readonly OpenJob[]): Promise<[OpenJob, Cents][]> {
+  async function accrued(job: OpenJob): Promise<[OpenJob, Cents]> {
+    const { billing } = await viewJob(services, job.record);
+    return [job, billing.spend - billing.charged];
+  }
+  return pMap(jobs, accrued, { concurrency: READS_AT_ONCE });
 }
 
 /** Whether no charge of the job has been made or posted since it was read. */
-export async function isUnchanged(table: Table, { view: { record }, unposted }: OpenJob): Promise<boolean> {
+export async function isUnchanged(table: Table, { record, unposted }: OpenJob): Promise<boolean> {
   const [stored, ...posted] = await Promise.all([
     readRecord(table, record.jobId),
     ...unposted.map((charge) => postedCharge(table, charge)),

@@ -1,15 +1,23 @@
 import { type Days, secondsOf } from '../../accounts/ledger/days.ts';
+import { everyoneChargedIn } from '../../accounts/ledger/everyones-totals.ts';
 import { payerOfCharge } from '../../accounts/ledger/ledger.ts';
-import { chargedIds } from '../../accounts/ledger/registers.ts';
 import { type Tally, tallyOf } from '../../accounts/ledger/tallies.ts';
 import { chargedIn } from '../../accounts/ledger/totals.ts';
 import type { Cents } from '../../core/money/money.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import type { Scope } from '../../customers/scope.ts';
 import type { Services } from '../../platform/services.ts';
-import { mapToTheirEnd } from '../../platform/to-their-end.ts';
+import { allToTheirEnd, mapToTheirEnd } from '../../platform/to-their-end.ts';
 import { completeRegisters } from '../../upgrade/registers.ts';
-import { isInProject, isUnchanged, mayBeOpen, READS_AT_ONCE, readOpenJobs } from './open-jobs.ts';
+import {
+  accruedBy,
+  isInProject,
+  isUnchanged,
+  mayBeOpen,
+  type OpenJob,
+  READS_AT_ONCE,
+  readOpenJobs,
+} from './open-jobs.ts';
 
 export interface Spending {
   /** The charges on the days asked for, by customer. */
@@ -27,16 +35,50 @@ const MOST_TRIES = 4;
  * reads again, so that no cent is in both figures or in neither.
  */
 export async function readSpending(services: Services, scope: Scope, days: Days): Promise<Spending> {
+  const accrued = new Map<OpenJob, Cents>();
+  const { jobs, ...charges } = await readSteadily(services, scope, days, {
+    matters: () => true,
+    async alongside(read) {
+      for (const [job, cents] of await accruedBy(services, read)) accrued.set(job, cents);
+    },
+  });
+  return { ...charges, accrued: jobs.reduce((sum, job) => sum + (accrued.get(job) ?? 0n), 0n) };
+}
+
+/** Only what has been charged, for which no job's events are read. */
+export function readCharged(services: Services, scope: Scope, days: Days): Promise<Omit<Spending, 'accrued'>> {
+  return readSteadily(services, scope, days, { matters: ({ unposted }) => unposted.length > 0 });
+}
+
+interface Interest {
+  /** Whether the answer depends on this open job. */
+  matters(job: OpenJob): boolean;
+  /** It runs on the jobs that have just been read, while the totals are being read. */
+  alongside?(jobs: OpenJob[]): Promise<void>;
+}
+
+/** Reads the open jobs and then the totals, and does so again for any job that has made or posted a charge meanwhile. */
+async function readSteadily(
+  services: Services,
+  scope: Scope,
+  days: Days,
+  { matters, alongside }: Interest,
+): Promise<Omit<Spending, 'accrued'> & { jobs: OpenJob[] }> {
   const { table } = services;
   if (!scope.customerIds) await completeRegisters(services);
-  let jobs = await readOpenJobs(services, scope, await mayBeOpen(table, scope));
-  let charged = await totalsOf(services, scope, days);
+  let jobs: OpenJob[] = [];
+  async function readWith(jobIds: string[]): Promise<Map<string, Tally[]>> {
+    const read = (await readOpenJobs(services, scope, jobIds)).filter(matters);
+    jobs = [...jobs, ...read];
+    return (await allToTheirEnd([totalsOf(services, scope, days), alongside?.(read)]))[0];
+  }
+  let charged = await readWith(await mayBeOpen(table, scope));
   for (let tries = 1; tries < MOST_TRIES; tries++) {
     const isCurrent = await Promise.all(jobs.map((job) => isUnchanged(table, job)));
-    const changed = jobs.flatMap(({ view }, index) => (isCurrent[index] ? [] : [view.record.jobId]));
+    const changed = jobs.flatMap(({ record }, index) => (isCurrent[index] ? [] : [record.jobId]));
     if (changed.length === 0) break;
-    jobs = [...jobs.filter((_, index) => isCurrent[index]), ...(await readOpenJobs(services, scope, changed))];
-    charged = await totalsOf(services, scope, days);
+    jobs = jobs.filter((_, index) => isCurrent[index]);
+    charged = await readWith(changed);
   }
 
   const [fromSeconds, beforeSeconds] = secondsOf(days);
@@ -48,16 +90,12 @@ export async function readSpending(services: Services, scope: Scope, days: Days)
   const unposted = jobs.flatMap((job) => job.unposted).filter(isSelected);
   for (const charge of unposted)
     charged.set(payerOfCharge(charge), [...(charged.get(payerOfCharge(charge)) ?? []), tallyOf(charge)]);
-  return {
-    charged,
-    unposted,
-    accrued: jobs.reduce((sum, { view: { billing } }) => sum + billing.spend - billing.charged, 0n),
-  };
+  return { charged, unposted, jobs };
 }
 
 async function totalsOf(services: Services, scope: Scope, days: Days): Promise<Map<string, Tally[]>> {
+  if (!scope.customerIds) return everyoneChargedIn(services, days);
   const talliesOf = async (id: string) =>
     [id, (await chargedIn(services, id, days)).filter((tally) => isInProject(scope, tally))] as const;
-  const customerIds = scope.customerIds ?? (await chargedIds(services.table, days));
-  return new Map(await mapToTheirEnd(customerIds, talliesOf, { concurrency: READS_AT_ONCE }));
+  return new Map(await mapToTheirEnd(scope.customerIds, talliesOf, { concurrency: READS_AT_ONCE }));
 }

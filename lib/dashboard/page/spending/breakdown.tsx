@@ -39,7 +39,7 @@ export function Breakdown({ period, scope }: { period: Query; scope: Scope }): J
   ];
   const grouping = groupings.find((each) => each === query.by) ?? (isEveryone ? 'customer' : 'job');
   const order = query.order === 'key' ? 'key' : 'amount';
-  const asked = { ...period, group_by: grouping, order: order === 'amount' && order, limit: 25 };
+  const asked = { ...period, group_by: grouping, order: order === 'amount' && order, limit: 25, balances: 'false' };
   const pages = usePages<Costs>(
     'Breakdown',
     '/billing/costs',

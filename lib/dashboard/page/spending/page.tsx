@@ -20,8 +20,10 @@ export function SpendingPage({ scope, query }: PageProps): JSX.Element {
   const thisMonth = monthOf(now());
   const month = askedMonth(query.month, thisMonth);
   const period = { ...workOf(scope), from: `${month}-01`, to: dayOf(startOf(addMonths(month, 1)) - 1) };
+  // The balances are as of now, and so have no place beside another month's charges.
+  const balances = String(month === thisMonth);
   const days = useResource<Costs>(
-    withQuery('/billing/costs', { ...period, group_by: 'day', limit: LONGEST_MONTH_DAYS }),
+    withQuery('/billing/costs', { ...period, group_by: 'day', limit: LONGEST_MONTH_DAYS, balances }),
     refreshOfTotals(scope.projectId ?? scope.customer?.id),
   );
   const before = addMonths(month, -1);
@@ -37,13 +39,12 @@ export function SpendingPage({ scope, query }: PageProps): JSX.Element {
               <Figure name="Charged" value={money(total)}>
                 In {monthName(month)}, before credit
               </Figure>
-              {/* These are as of now, and so have no place beside another month's charges. */}
-              {month === thisMonth && (
+              {accrued !== null && (
                 <Figure name="Not yet billed" value={money(accrued)}>
                   Work under way
                 </Figure>
               )}
-              {month === thisMonth && credit_balance !== null && (
+              {credit_balance !== null && (
                 <Figure name="Credit" value={money(credit_balance)}>
                   Goes towards the next invoice
                 </Figure>
