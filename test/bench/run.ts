@@ -4,6 +4,7 @@ import { asynchronous } from './asynchronous.ts';
 import { budgets } from './budgets.ts';
 import { bundles } from './bundles.ts';
 import { billing, startUp } from './commands.ts';
+import { postpaidCrowds, prepaidCrowd } from './crowds.ts';
 import { everyRoute } from './every-route.ts';
 import { rounded } from './figures.ts';
 import { flatJobReads, flatOperations } from './flat-jobs.ts';
@@ -11,6 +12,7 @@ import { flatReads } from './flat-reads.ts';
 import { growth } from './growth.ts';
 import { httpEvents } from './http-events.ts';
 import { longJobs } from './long-jobs.ts';
+import { longJournal } from './long-journal.ts';
 import { month } from './month.ts';
 import { newMeters } from './new-meters.ts';
 import { reconciliation } from './reconciliation.ts';
@@ -40,6 +42,9 @@ const BENCHMARKS = {
   }),
   'every-route': everyRoute,
   month,
+  crowds: () => postpaidCrowds(1000),
+  'prepaid-crowd': () => prepaidCrowd(1000),
+  'long-journal': longJournal,
 };
 
 const asked = process.argv.slice(2);

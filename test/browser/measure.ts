@@ -89,7 +89,9 @@ for (const place of PLACES.filter((each) => wanted.test(each))) {
   const [small, large] = times.map(median);
   const first = (times[1][0] / small).toFixed(1);
   const calls = systems.map((system, index) => Math.round((system.tableCalls() - callsBefore[index]) / runs));
-  console.log(`| ${place} | ${small} ms | ${large} ms | ${(large / small).toFixed(1)} | ${first} | ${calls.join(', ')} |`);
+  console.log(
+    `| ${place} | ${small} ms | ${large} ms | ${(large / small).toFixed(1)} | ${first} | ${calls.join(', ')} |`,
+  );
 }
 
 await browser.close();

@@ -14,7 +14,7 @@ import type { Services } from '../../platform/services.ts';
 import { allToTheirEnd } from '../../platform/to-their-end.ts';
 import { completeRegisters } from '../../upgrade/registers.ts';
 import { creditOf } from '../journal/books.ts';
-import { readBooks } from '../journal/journal.ts';
+import { readBalances } from '../journal/journal.ts';
 import { ALL_DAYS, dayAt, overlapOf } from '../ledger/days.ts';
 import { creditedIds } from '../ledger/registers.ts';
 import { costsByJob } from './by-job.ts';
@@ -72,7 +72,7 @@ async function creditBalanceOf(
   if (payer === null || (payer !== undefined && !maySeePayer(caller, payer))) return null;
   if (payer === undefined) await completeRegisters(services);
   const ids = payer === undefined ? await creditedIds(table) : [payer];
-  const balances = await pMap(ids, (id) => readBooks(services, id), { concurrency: READS_AT_ONCE });
+  const balances = await pMap(ids, (id) => readBalances(services, id), { concurrency: READS_AT_ONCE });
   return formatCents(
     balances.reduce((sum, books) => sum + creditOf(books).total, 0n),
     book.currency,

@@ -75,7 +75,14 @@ export const EMPTY_BOOKS: Books = {
   inflowCount: 0,
 };
 
-export function creditOf({ accounts }: Books): Record<CreditKind | 'total', Cents> {
+/** The books without the list of unpaid invoices. `due` is what is due on those that lower the customer's balance. */
+export type Balances = Omit<Books, 'unpaid'> & { due: Cents };
+
+export function balancesOf({ unpaid, ...books }: Books): Balances {
+  return { ...books, due: unpaid.reduce((sum, { due, predatesJournal }) => sum + (predatesJournal ? 0n : due), 0n) };
+}
+
+export function creditOf({ accounts }: Pick<Books, 'accounts'>): Record<CreditKind | 'total', Cents> {
   const [goodwill, prepaid] = [-accounts.goodwill_credit, -accounts.prepaid_credit];
   return { goodwill, prepaid, total: goodwill + prepaid };
 }

@@ -88,7 +88,7 @@ export function creditAdded(entries: readonly Entry[], kind: CreditKind): Cents 
   return -sumOfPostings(entries, ({ account }) => account === `${kind}_credit`);
 }
 
-export function entriesIn(commits: readonly Commit[], isMonth: (month: Month) => boolean): Entry[] {
+export function entriesIn(commits: readonly Pick<Commit, 'entries'>[], isMonth: (month: Month) => boolean): Entry[] {
   return commits.flatMap(({ entries }) => entries).filter(({ month }) => isMonth(month));
 }
 

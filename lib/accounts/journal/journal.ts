@@ -6,14 +6,14 @@ import type { Table } from '../../platform/table/table.ts';
 import { booksBeforeOpening, openJournal } from '../../upgrade/journal/opening.ts';
 import { type InvoicingState, readInvoicingState } from '../ledger/invoicing-state.ts';
 import { registerCredited } from '../ledger/registers.ts';
-import { type Books, creditOf, EMPTY_BOOKS } from './books.ts';
+import { type Balances, type Books, balancesOf, creditOf, EMPTY_BOOKS } from './books.ts';
 import type { Draft } from './draft.ts';
 import type { Commit } from './entries.ts';
 import { awaitCommit } from './followed.ts';
 import { beginDraft } from './next-commit.ts';
 import { payDueFromCredit } from './rules/payments.ts';
 import { type Standing, standingKey } from './standing.ts';
-import { fileRecords, lastCommit, recordAt, storeCommit } from './store.ts';
+import { fileRecords, lastBalances, lastCommit, recordAt, storeCommit } from './store.ts';
 
 const NO_COMMIT: Commit = { number: 0, entries: [], books: EMPTY_BOOKS, records: {}, notices: [] };
 
@@ -46,6 +46,11 @@ export async function readHead(services: Services, customerId: string): Promise<
 export async function readBooks(services: Services, customerId: string): Promise<Books> {
   const head = await headIfOpen(services.table, customerId);
   return head?.books ?? (await booksBeforeOpening(services, customerId)) ?? readBooks(services, customerId);
+}
+
+/** The same without the list of unpaid invoices, so that it costs the same however many there are. */
+export async function readBalances(services: Services, customerId: string): Promise<Balances> {
+  return (await lastBalances(services.table, customerId)) ?? balancesOf(await readBooks(services, customerId));
 }
 
 export async function readStanding(services: Services, customerId: string, number: number): Promise<Standing> {

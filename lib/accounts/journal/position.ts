@@ -3,8 +3,8 @@ import { type Cents, least, sumCents } from '../../core/money/money.ts';
 import type { Services } from '../../platform/services.ts';
 import { unexaminedReductions } from '../ledger/reductions.ts';
 import { chargedIn } from '../ledger/totals.ts';
-import { creditOf, type Unpaid } from './books.ts';
-import { readBooks } from './journal.ts';
+import { creditOf } from './books.ts';
+import { readBalances } from './journal.ts';
 
 export interface Position {
   goodwill: Cents;
@@ -19,11 +19,9 @@ export interface Position {
 
 export async function readPosition(services: Services, customerId: string): Promise<Position> {
   const { table, book } = services;
-  const [books, charged] = await Promise.all([readBooks(services, customerId), chargedIn(services, customerId)]);
-  const { accounts, unpaid, chargesPosted, inflowCount } = books;
+  const [books, charged] = await Promise.all([readBalances(services, customerId), chargedIn(services, customerId)]);
+  const { accounts, due, chargesPosted, inflowCount } = books;
   const { goodwill, prepaid } = creditOf(books);
-  const dueOn = (invoices: Unpaid[]): Cents => invoices.reduce((sum, { due }) => sum + due, 0n);
-  const due = dueOn(unpaid.filter(({ predatesJournal }) => !predatesJournal));
   // A reduction of charges that were never paid for frees no money. Until its credit note shows which invoice it
   // concerns, it is left out of the balance as far as the customer has such charges.
   const neverPaid = accounts.written_off + accounts.receivable - due;

@@ -2,15 +2,29 @@
  * A customer's journal in the table. Each commit is one item that never changes, and writing the next number if it is
  * absent is the commit. A commit's records are then filed under their own keys, at the latest by whoever makes the next.
  */
+import { createHash } from 'node:crypto';
 import { amendDocument, dataOf, documentItem, readDocument } from '../../platform/table/documents.ts';
 import { LAST, padded } from '../../platform/table/sort-keys.ts';
 import { firstItems, type Item, itemsOf, type Key, type Table } from '../../platform/table/table.ts';
 import { mapToTheirEnd } from '../../platform/to-their-end.ts';
+import { type Balances, type Books, balancesOf, type Unpaid } from './books.ts';
 import type { Commit } from './entries.ts';
 
 const COMMITS = 'commit#';
 const RECORDS = 'record#';
 const FILED_AT_ONCE = 16;
+/** A longer list of unpaid invoices is stored in an item of its own, so that reading a balance does not grow with it. */
+const MOST_UNPAID_IN_A_COMMIT = 4;
+
+/** A commit as its own item tells it, which may be without the list of unpaid invoices. */
+export interface PastCommit extends Omit<Commit, 'books'> {
+  books: Omit<Books, 'unpaid'>;
+}
+
+interface StoredCommit extends Commit {
+  /** Where `books.unpaid` is, if it was left out, and the balance that comes from it. */
+  unpaidApart?: Pick<Balances, 'due'> & { sk: string };
+}
 
 /** A record as a commit left it. */
 export interface Filed<Data = unknown> {
@@ -37,14 +51,30 @@ function unpacked<Data>(data: unknown): Data {
   return JSON.parse(JSON.stringify(data), (_, value) => (value?.$cents === undefined ? value : BigInt(value.$cents)));
 }
 
-function commitIn(item: Item): Commit {
+function commitIn(item: Item): StoredCommit {
   return unpacked(dataOf(item));
 }
 
-export async function lastCommit(table: Table, customerId: string): Promise<Commit | undefined> {
+async function lastStored(table: Table, customerId: string): Promise<StoredCommit | undefined> {
   const { pk: partition, sk } = commitKey(customerId, 1);
   const [item] = await firstItems(table, { partition, between: [sk, COMMITS + LAST], descending: true }, 1);
   return item && commitIn(item);
+}
+
+export async function lastCommit(table: Table, customerId: string): Promise<Commit | undefined> {
+  const stored = await lastStored(table, customerId);
+  if (!stored?.unpaidApart) return stored;
+  const { unpaidApart, ...commit } = stored;
+  const unpaid = await readDocument(table, journalKey(customerId, unpaidApart.sk));
+  if (!unpaid) throw new Error(`Commit ${commit.number} of ${customerId} has lost its list of unpaid invoices.`);
+  return { ...commit, books: { ...commit.books, unpaid: unpacked<Unpaid[]>(unpaid.data) } };
+}
+
+/** The balances after the last commit, from that one item. Undefined until the journal has been opened and has a commit. */
+export async function lastBalances(table: Table, customerId: string): Promise<Balances | undefined> {
+  const stored = await lastStored(table, customerId);
+  if (!stored || stored.isOpening) return undefined;
+  return { ...balancesOf(stored.books), ...(stored.unpaidApart && { due: stored.unpaidApart.due }) };
 }
 
 export async function hasCommit(table: Table, customerId: string, number: number): Promise<boolean> {
@@ -58,7 +88,7 @@ export async function* commitsFrom(
   first: number,
   head: Commit,
   pageSize = 100,
-): AsyncGenerator<Commit> {
+): AsyncGenerator<PastCommit> {
   const [from, to] = [commitKey(customerId, Math.max(first, 1)), commitKey(customerId, head.number - 1)];
   if (first < head.number && head.number > 1)
     for await (const item of itemsOf(table, { partition: from.pk, between: [from.sk, to.sk], pageSize }))
@@ -67,8 +97,18 @@ export async function* commitsFrom(
 }
 
 /** False if another commit has that number. The commit before it must have been filed. */
-export function storeCommit(table: Table, customerId: string, commit: Commit): Promise<boolean> {
-  return table.put(documentItem(commitKey(customerId, commit.number), packed(commit)), 'absent');
+export async function storeCommit(table: Table, customerId: string, commit: Commit): Promise<boolean> {
+  let stored: StoredCommit = commit;
+  const { books } = commit;
+  if (books.unpaid.length > MOST_UNPAID_IN_A_COMMIT) {
+    // It is named by its content, so a writer that loses the commit harms nobody, and an unchanged list is stored once.
+    const unpaid = packed(books.unpaid);
+    const sk = `unpaid#${createHash('sha256').update(JSON.stringify(unpaid)).digest('hex')}`;
+    if (!(await table.get(journalKey(customerId, sk))))
+      await table.put(documentItem(journalKey(customerId, sk), unpaid), 'absent');
+    stored = { ...commit, books: { ...books, unpaid: [] }, unpaidApart: { sk, due: balancesOf(books).due } };
+  }
+  return table.put(documentItem(commitKey(customerId, commit.number), packed(stored)), 'absent');
 }
 
 /** Copies a commit's records to their own items, unless a later commit's are there. Idempotent. */

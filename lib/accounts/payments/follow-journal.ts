@@ -66,7 +66,7 @@ async function filed({ table }: Services, customerId: string, number: number): P
 async function announce(
   services: Services,
   customerId: string,
-  commit: Commit,
+  commit: Pick<Commit, 'records'>,
   { number, change }: Notice,
 ): Promise<void> {
   const invoice = await filed(services, customerId, number);

@@ -16,7 +16,7 @@ const FIRST_PAUSE_MS = 25;
 const LONGEST_PAUSE_MS = 500;
 
 /** The pause is drawn at random, so that writers who collided do not all come back at the same moment. */
-function backOff(retries: number): Promise<void> {
+export function backOff(retries: number): Promise<void> {
   return setTimeout(Math.min(FIRST_PAUSE_MS * 2 ** (retries - 1), LONGEST_PAUSE_MS) * (1 + Math.random()));
 }
 
