@@ -2,11 +2,15 @@
 import { expect, test } from 'vitest';
 import { checkTotals } from '../../lib/accounts/ledger/check-totals.ts';
 import { chargedKey, payerIds } from '../../lib/accounts/ledger/registers.ts';
+import { readRecords } from '../../lib/accounts/month-end/accruals.ts';
 import { FIGURE_NAMES } from '../../lib/accounts/month-end/figures.ts';
 import { addMonths, monthAt } from '../../lib/core/months.ts';
+import { chargesOf } from '../../lib/jobs/charges.ts';
+import { outboxCharges } from '../../lib/jobs/store/job-record.ts';
+import { jobIdOf } from '../../lib/platform/table/sort-keys.ts';
 import { inMemoryApi } from '../api/in-memory-api.ts';
 import { aCharge, aJob, openOffice } from '../invoices/office.ts';
-import { toCents } from '../support/dollars.ts';
+import { sumCents, toCents } from '../support/dollars.ts';
 import { sqsEvent } from '../support/in-memory.ts';
 import { memoryTable } from '../support/memory-table.ts';
 import { fixture } from '../upgrade/released.ts';
@@ -30,18 +34,31 @@ async function figuresOf(system, customerIds) {
         add(`${month} accrual of ${id}`, accrued);
     }
     const days = await system.get(`/billing/costs?limit=100${whose}`);
-    for (const name of ['total', 'accrued', 'credit_balance']) add(name, days[name]);
+    for (const name of ['accrued', 'credit_balance']) add(name, days[name]);
+    add('costs total', days.total);
     const payers = await system.get(
       `/billing/costs?limit=100&group_by=customer&from=${current}-01&balances=false${whose}`,
     );
-    for (const { key, amount } of [...days.data, ...payers.data]) add(key, amount);
+    for (const { key, amount } of [...days.data, ...payers.data]) add(`costs ${key}`, amount);
   }
   return figures;
 }
 
+/**
+ * After a crash, a charge can wait in the outbox of a job that is no longer open for its payer. Everyone's costs count it at
+ * once, and the payer's own only when it has been posted. While a charge waits, the total is checked against the jobs instead.
+ */
 async function expectSums(system, when) {
+  const { table } = system.services;
   const everyone = await figuresOf(system);
-  expect(everyone, when).toEqual(await figuresOf(system, await Array.fromAsync(payerIds(system.services.table))));
+  const added = await figuresOf(system, await Array.fromAsync(payerIds(table)));
+  const jobIds = table.items().flatMap(({ pk, sk }) => (sk === 'record' ? jobIdOf(pk) : []));
+  const records = await readRecords(table, jobIds);
+  const charges = await Promise.all(records.map((record) => chargesOf(table, record)));
+  expect(everyone['costs total'], when).toBe(sumCents(charges.flat()));
+  const isWaiting = records.some((record) => outboxCharges(record).length > 0);
+  const compared = (figures) => Object.entries(figures).filter(([name]) => !(isWaiting && name.startsWith('costs ')));
+  expect(Object.fromEntries(compared(everyone)), when).toEqual(Object.fromEntries(compared(added)));
   return everyone;
 }
 
@@ -107,7 +124,9 @@ test.each(Object.keys(CHANGES))(
       isReached = writes > moment;
       await expectSums(plain, `after ${moment} writes`);
       await CHANGES[name](plain);
-      expect(await expectSums(plain, `on the retry after ${moment} writes`)).not.toEqual(before);
+      await expectSums(plain, `on the retry after ${moment} writes`);
+      await plain.reconcile();
+      expect(await expectSums(plain, `reconciled after ${moment} writes`)).not.toEqual(before);
     }
   },
 );

@@ -115,7 +115,7 @@ export async function openMonthOfAll(
     if (month <= (months.closedThrough ?? '')) return undefined;
     const result = await withAccruals(services, asked, months);
     const isOnlyOpenMonth = month === current && months.months.length === 1;
-    if (hasFixedFirstMonth(state, calendar, months))
+    if (isSafeToKeep(state, calendar, months))
       await keep(table, customer, isOnlyOpenMonth ? await withoutFinished(table, months, result) : months);
     return result;
   }
@@ -123,12 +123,17 @@ export async function openMonthOfAll(
   return each.every((one) => one !== undefined) ? sumOpenMonths(each, book.currency) : undefined;
 }
 
-/** Until this is so, enrolling the customer can move its first open month, with neither a charge nor a commit to show it. */
-function hasFixedFirstMonth(
-  { knownSince, closedThrough }: InvoicingState,
+/**
+ * Two things change a customer's invoicing state with neither a charge nor a commit to show it. The end of a closing can move
+ * late charges to a later open month, and enrolling the customer can move its first open month. This is true if neither can.
+ */
+function isSafeToKeep(
+  { knownSince, closedThrough, unbilled }: InvoicingState,
   calendar: Month | null,
-  { months: [first] }: OpenMonths,
+  { months, ...books }: OpenMonths,
 ): boolean {
+  const [first, second] = months;
+  if (second && Object.keys(unbilled).some((month) => month <= (books.closedThrough ?? ''))) return false;
   if (closedThrough !== null) return true;
   return knownSince !== null && (calendar === null || (first !== undefined && first.month <= addMonths(calendar, 1)));
 }

@@ -19,7 +19,7 @@ export interface Refresh {
   version?: string | undefined;
 }
 
-/** For a total over all customers the API reads each one's, so that is asked for less often. */
+/** For a total over all customers the API reads every running job, so that is asked for less often. */
 export function refreshOfTotals(whose: unknown): Refresh {
   return { everyMs: whose === undefined ? 120_000 : REFRESH_MS };
 }
