@@ -56,6 +56,7 @@ async function expectSums(system, when) {
   const records = await readRecords(table, jobIds);
   const charges = await Promise.all(records.map((record) => chargesOf(table, record)));
   expect(everyone['costs total'], when).toBe(sumCents(charges.flat()));
+  expect(toCents((await system.get('/billing/costs?balances=false')).total), when).toBe(everyone['costs total']);
   const isWaiting = records.some((record) => outboxCharges(record).length > 0);
   const compared = (figures) => Object.entries(figures).filter(([name]) => !(isWaiting && name.startsWith('costs ')));
   expect(Object.fromEntries(compared(everyone)), when).toEqual(Object.fromEntries(compared(added)));

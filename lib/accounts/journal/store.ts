@@ -47,8 +47,13 @@ function packed(data: unknown): unknown {
   );
 }
 
+/** It changes what it is given, which must have just been parsed. A reviver took a sixth of the time of reading many journals. */
 function unpacked<Data>(data: unknown): Data {
-  return JSON.parse(JSON.stringify(data), (_, value) => (value?.$cents === undefined ? value : BigInt(value.$cents)));
+  if (typeof data !== 'object' || data === null) return data as Data;
+  const fields = data as Record<string, unknown>;
+  if (typeof fields.$cents === 'string') return BigInt(fields.$cents) as Data;
+  for (const name in fields) fields[name] = unpacked(fields[name]);
+  return data as Data;
 }
 
 function commitIn(item: Item): StoredCommit {

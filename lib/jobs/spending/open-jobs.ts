@@ -8,9 +8,9 @@ import type { Charge } from '../../core/settlement/charge.ts';
 import { SECOND_MS } from '../../core/time.ts';
 import type { Scope } from '../../customers/scope.ts';
 import type { Services } from '../../platform/services.ts';
-import { DUE_SHARDS, openJobIds } from '../../platform/table/indexes.ts';
+import { DUE_SHARDS, dueQueries, openJobIds } from '../../platform/table/indexes.ts';
 import { jobIdOf } from '../../platform/table/sort-keys.ts';
-import { itemsOf, type Table } from '../../platform/table/table.ts';
+import { itemsOf, type Query, type Table } from '../../platform/table/table.ts';
 import { mapToTheirEnd } from '../../platform/to-their-end.ts';
 import { viewJob } from '../read.ts';
 import { type JobRecord, outboxCharges } from '../store/job-record.ts';
@@ -30,11 +30,16 @@ export function isInProject({ projectId }: Scope, { project_id }: { project_id: 
   return (projectId ?? project_id) === project_id;
 }
 
-/** Every open job is in the due index, so everyone's are found without opening each customer. */
-export async function mayBeOpen(table: Table, { customerIds }: Scope): Promise<string[]> {
-  const dueJobs = (partition: string) =>
-    Array.fromAsync(itemsOf(table, { index: 'due', partition }), ({ pk }) => jobIdOf(pk) ?? []);
-  const lists = customerIds?.map((id) => Array.fromAsync(openJobIds(table, id))) ?? DUE_SHARDS.map(dueJobs);
+/**
+ * Every open job is in the due index, so everyone's are found without opening each customer. A job whose outbox holds a
+ * charge is due at once, and `dueBy` may leave out the jobs that are not due by then.
+ */
+export async function mayBeOpen(table: Table, { customerIds }: Scope, dueBy?: number): Promise<string[]> {
+  const queriesOf = (partition: string): Query[] =>
+    dueBy === undefined ? [{ index: 'due', partition }] : dueQueries(partition, dueBy);
+  const dueJobs = (query: Query) => Array.fromAsync(itemsOf(table, query), ({ pk }) => jobIdOf(pk) ?? []);
+  const lists =
+    customerIds?.map((id) => Array.fromAsync(openJobIds(table, id))) ?? DUE_SHARDS.flatMap(queriesOf).map(dueJobs);
   return [...new Set((await Promise.all(lists)).flat(2))];
 }
 

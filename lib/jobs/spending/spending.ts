@@ -36,43 +36,38 @@ const MOST_TRIES = 4;
  */
 export async function readSpending(services: Services, scope: Scope, days: Days): Promise<Spending> {
   const accrued = new Map<OpenJob, Cents>();
-  const { jobs, ...charges } = await readSteadily(services, scope, days, {
-    matters: () => true,
-    async alongside(read) {
-      for (const [job, cents] of await accruedBy(services, read)) accrued.set(job, cents);
-    },
+  const { jobs, ...charges } = await readSteadily(services, scope, days, async (read) => {
+    for (const [job, cents] of await accruedBy(services, read)) accrued.set(job, cents);
   });
   return { ...charges, accrued: jobs.reduce((sum, job) => sum + (accrued.get(job) ?? 0n), 0n) };
 }
 
 /** Only what has been charged, for which no job's events are read. */
 export function readCharged(services: Services, scope: Scope, days: Days): Promise<Omit<Spending, 'accrued'>> {
-  return readSteadily(services, scope, days, { matters: ({ unposted }) => unposted.length > 0 });
+  return readSteadily(services, scope, days);
 }
 
-interface Interest {
-  /** Whether the answer depends on this open job. */
-  matters(job: OpenJob): boolean;
-  /** It runs on the jobs that have just been read, while the totals are being read. */
-  alongside?(jobs: OpenJob[]): Promise<void>;
-}
-
-/** Reads the open jobs and then the totals, and does so again for any job that has made or posted a charge meanwhile. */
+/**
+ * Reads the open jobs and then the totals, and does so again for any job that has made or posted a charge meanwhile.
+ * `alongside` runs on the jobs while the totals are being read. Without it, only jobs with an unposted charge matter.
+ */
 async function readSteadily(
   services: Services,
   scope: Scope,
   days: Days,
-  { matters, alongside }: Interest,
+  alongside?: (jobs: OpenJob[]) => Promise<void>,
 ): Promise<Omit<Spending, 'accrued'> & { jobs: OpenJob[] }> {
   const { table } = services;
   if (!scope.customerIds) await completeRegisters(services);
   let jobs: OpenJob[] = [];
   async function readWith(jobIds: string[]): Promise<Map<string, Tally[]>> {
-    const read = (await readOpenJobs(services, scope, jobIds)).filter(matters);
+    const read = (await readOpenJobs(services, scope, jobIds)).filter(
+      ({ unposted }) => alongside || unposted.length > 0,
+    );
     jobs = [...jobs, ...read];
     return (await allToTheirEnd([totalsOf(services, scope, days), alongside?.(read)]))[0];
   }
-  let charged = await readWith(await mayBeOpen(table, scope));
+  let charged = await readWith(await mayBeOpen(table, scope, alongside ? undefined : services.now()));
   for (let tries = 1; tries < MOST_TRIES; tries++) {
     const isCurrent = await Promise.all(jobs.map((job) => isUnchanged(table, job)));
     const changed = jobs.flatMap(({ record }, index) => (isCurrent[index] ? [] : [record.jobId]));
