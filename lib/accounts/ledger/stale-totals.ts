@@ -12,8 +12,9 @@ import type { Tally } from './tallies.ts';
 /** Null is a copy that has never been made, and counts as stale. */
 export type Total = null | 'stale' | 'counting' | Tally[];
 
-/** The lengths of `2026`, `2026-01` and `2026-01-05`. */
-export const [YEAR, MONTH, DAY] = [4, 7, 10];
+/** The lengths of `2026`, `2026-01-05` and `2026-01`. */
+export const [YEAR, DAY] = [4, 10];
+const MONTH = 7;
 
 export function totalKey(customerId: string, period: string): Key {
   return { pk: invoicingPartition(customerId), sk: `total#${periodKey(period)}` };

@@ -17,6 +17,9 @@ import { CUSTOMERS_AT_ONCE, closedForAll, hasClosedFor } from './closed.ts';
 import type { Accrual } from './schemas.ts';
 import { readStatement, statementRows } from './stored.ts';
 
+/** A customer with no more jobs to read than this has them read while the customers before it are being listed. */
+const MOST_JOBS_READ_AHEAD = 4;
+
 /** False where all a customer's jobs are known to be later, which spares reading its whole ledger. */
 async function hadJobs(table: Table, customerId: string, month: Month): Promise<boolean> {
   const [only, ...others] = (await readCustomer(table, customerId)).everProjectIds;
@@ -63,7 +66,7 @@ export async function* accrualList(
       book.currency,
     );
 
-  async function open(customerId: string): Promise<AsyncIterable<Accrual>> {
+  async function open(customerId: string): Promise<AsyncIterable<Accrual> | Accrual[]> {
     const from = customerId === after.customerId ? `${after.jobId}!` : '!';
     if (await hasClosedFor(services, customerId, month)) {
       const pages = statementRows(table, await readStatement(table, customerId, month), 'accruals', from, 100);
@@ -73,7 +76,8 @@ export async function* accrualList(
     }
     const candidates = (await hadJobs(table, customerId, month)) ? await candidatesFrom(table, customerId, month) : [];
     const jobIds = jobIdsAt(candidates, month).filter((id) => id >= from);
-    return accrualsOf(services, { customerId, month, jobIds }, chargedByThen);
+    const accruals = accrualsOf(services, { customerId, month, jobIds }, chargedByThen);
+    return jobIds.length > MOST_JOBS_READ_AHEAD ? accruals : Array.fromAsync(accruals);
   }
   const ids =
     customerIds?.filter((id) => id >= after.customerId).sort() ?? mayHaveAccrued(services, month, after.customerId);

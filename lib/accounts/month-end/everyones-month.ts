@@ -119,6 +119,8 @@ export async function openMonthOfAll(
       await keep(table, customer, isOnlyOpenMonth ? await withoutFinished(table, months, result) : months);
     return result;
   }
+  // A customer that must be worked out again takes many reads in a row, so those customers go first.
+  checked.sort(([, a], [, b]) => Number(a !== undefined) - Number(b !== undefined));
   const each = await mapToTheirEnd(checked, monthOf, { concurrency: CUSTOMERS_AT_ONCE });
   return each.every((one) => one !== undefined) ? sumOpenMonths(each, book.currency) : undefined;
 }
