@@ -100,10 +100,7 @@ function assertDelivered({ charges, invoices }, { stripeInvoices, webhooks }) {
   const finalized = [...stripeInvoices.values()].filter(({ status }) => status !== 'draft');
   assert.deepEqual(
     finalized.map(({ metadata, total, customer }) => `${metadata.rft_billing_invoice} ${customer} ${total}`).sort(),
-    invoices
-      .filter(({ kind }) => kind === 'month')
-      .map((invoice) => `${invoiceId(invoice)} cus_${invoice.customerId} ${inStripe(invoice.total)}`)
-      .sort(),
+    invoices.filter(({ kind }) => kind === 'month').map((invoice) => `${invoiceId(invoice)} cus_${invoice.customerId} ${inStripe(invoice.total)}`).sort(),
     'each invoice is exactly one Stripe invoice',
   );
   const told = (type) =>
