@@ -1,4 +1,5 @@
-import { readBooks } from '../accounts/journal/journal.ts';
+import { creditOf } from '../accounts/journal/books.ts';
+import { readBalances } from '../accounts/journal/position.ts';
 import { amendCalendar, readCalendar } from '../accounts/ledger/calendar.ts';
 import { payerIds, registerCredited } from '../accounts/ledger/registers.ts';
 import { amendRecord } from '../jobs/store/records.ts';
@@ -19,7 +20,7 @@ export async function completeRegisters(services: Services): Promise<void> {
     // Format 1 left an idle job out of the due index. Writing its record unchanged puts it there.
     for await (const jobId of openJobIds(table, customerId))
       await amendRecord(table, jobId, (record) => (record.schedule.dueAt ? undefined : record));
-    if ((await readBooks(services, customerId)).grants.length > 0) await registerCredited(table, customerId);
+    if (creditOf(await readBalances(services, customerId)).total !== 0n) await registerCredited(table, customerId);
   }
   await mapToTheirEnd(payerIds(table), register, { concurrency: CUSTOMERS_AT_ONCE });
   await amendCalendar(table, () => ({ hasRegisters: true }));

@@ -14,7 +14,7 @@ import type { Services } from '../../platform/services.ts';
 import { allToTheirEnd } from '../../platform/to-their-end.ts';
 import { completeRegisters } from '../../upgrade/registers.ts';
 import { creditOf } from '../journal/books.ts';
-import { readBalances } from '../journal/journal.ts';
+import { readBalances } from '../journal/position.ts';
 import { ALL_DAYS, dayAt, overlapOf } from '../ledger/days.ts';
 import { creditedIds } from '../ledger/registers.ts';
 import { costsByJob } from './by-job.ts';

@@ -3,17 +3,17 @@ import { readCustomer } from '../../customers/customers.ts';
 import type { Services } from '../../platform/services.ts';
 import { RACED, untilWritten } from '../../platform/table/races.ts';
 import type { Table } from '../../platform/table/table.ts';
-import { booksBeforeOpening, openJournal } from '../../upgrade/journal/opening.ts';
+import { openJournal } from '../../upgrade/journal/opening.ts';
 import { type InvoicingState, readInvoicingState } from '../ledger/invoicing-state.ts';
 import { registerCredited } from '../ledger/registers.ts';
-import { type Balances, type Books, balancesOf, creditOf, EMPTY_BOOKS } from './books.ts';
+import { creditOf, EMPTY_BOOKS } from './books.ts';
 import type { Draft } from './draft.ts';
 import type { Commit } from './entries.ts';
 import { awaitCommit } from './followed.ts';
 import { beginDraft } from './next-commit.ts';
 import { payDueFromCredit } from './rules/payments.ts';
 import { type Standing, standingKey } from './standing.ts';
-import { fileRecords, lastBalances, lastCommit, recordAt, storeCommit } from './store.ts';
+import { fileRecords, lastCommit, recordAt, storeCommit } from './store.ts';
 
 const NO_COMMIT: Commit = { number: 0, entries: [], books: EMPTY_BOOKS, records: {}, notices: [] };
 
@@ -40,17 +40,6 @@ export async function readHead(services: Services, customerId: string): Promise<
   if (head) return head;
   await openJournal(services, customerId);
   return readHead(services, customerId);
-}
-
-/** The customer's balances. Unlike `readHead`, this needs no right to write the journal. */
-export async function readBooks(services: Services, customerId: string): Promise<Books> {
-  const head = await headIfOpen(services.table, customerId);
-  return head?.books ?? (await booksBeforeOpening(services, customerId)) ?? readBooks(services, customerId);
-}
-
-/** The same without the list of unpaid invoices, so that it costs the same however many there are. */
-export async function readBalances(services: Services, customerId: string): Promise<Balances> {
-  return (await lastBalances(services.table, customerId)) ?? balancesOf(await readBooks(services, customerId));
 }
 
 export async function readStanding(services: Services, customerId: string, number: number): Promise<Standing> {

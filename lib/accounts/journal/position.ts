@@ -1,10 +1,12 @@
 /* What a customer's balance is made of. Every figure is a running total, so a read does not grow with history. */
 import { type Cents, least, sumCents } from '../../core/money/money.ts';
 import type { Services } from '../../platform/services.ts';
+import { balancesBeforeJournal } from '../../upgrade/journal/balances.ts';
+import { readInvoicingState } from '../ledger/invoicing-state.ts';
 import { unexaminedReductions } from '../ledger/reductions.ts';
 import { chargedIn } from '../ledger/totals.ts';
-import { creditOf } from './books.ts';
-import { readBalances } from './journal.ts';
+import { type Balances, balancesOf, creditOf, EMPTY_BOOKS } from './books.ts';
+import { lastBalances } from './store.ts';
 
 export interface Position {
   goodwill: Cents;
@@ -15,6 +17,14 @@ export interface Position {
   due: Cents;
   /** How many grants and payments have come in. */
   inflowCount: number;
+}
+
+/** The customer's balances, from one item. Unlike `readHead`, this needs no right to write the journal. */
+export async function readBalances(services: Services, customerId: string): Promise<Balances> {
+  const balances = await lastBalances(services.table, customerId);
+  if (balances) return balances;
+  if (!(await readInvoicingState(services.table, customerId)).beforeJournal) return balancesOf(EMPTY_BOOKS);
+  return (await balancesBeforeJournal(services, customerId)) ?? readBalances(services, customerId);
 }
 
 export async function readPosition(services: Services, customerId: string): Promise<Position> {

@@ -5,7 +5,7 @@ import { readCustomer } from '../../customers/customers.ts';
 import type { Services } from '../../platform/services.ts';
 import type { Unpaid } from '../journal/books.ts';
 import { invoiceId } from '../journal/closed-invoices.ts';
-import { readBooks } from '../journal/journal.ts';
+import { readHead } from '../journal/journal.ts';
 import { dayAt } from '../ledger/days.ts';
 import { payerIds } from '../ledger/registers.ts';
 import type { Aging, Receivable } from './schemas.ts';
@@ -19,7 +19,7 @@ export interface Debtor {
 
 /** The customers with an unpaid invoice, by id: of one, or of all. */
 export async function debtors(services: Services, customerId: string | undefined): Promise<Debtor[]> {
-  const read = async (id: string): Promise<Debtor> => ({ id, unpaid: (await readBooks(services, id)).unpaid });
+  const read = async (id: string): Promise<Debtor> => ({ id, unpaid: (await readHead(services, id)).books.unpaid });
   const all = await pMap(customerId === undefined ? payerIds(services.table) : [customerId], read, {
     concurrency: READS_AT_ONCE,
   });

@@ -75,6 +75,7 @@ export const customerPaymentRoutes: Route[] = [
     access: 'customer',
     query: z.strictObject({ ...paging, ...scopeFields }),
     response: receivablesSchema,
+    howToNarrow: 'Ask again, or ask for one customer with customer_id or project_id.',
     async handle(request) {
       const { services, query } = request;
       const { currency } = services.book;

@@ -28,7 +28,7 @@ import type { Draw } from '../../accounts/journal/standing.ts';
 import { type Cents, least, positive, toCents } from '../../core/money/money.ts';
 import { addMonths, laterMonth, type Month, monthAt } from '../../core/months.ts';
 import type { EarlierInvoice } from '../invoices.ts';
-import type { PaymentChange, Stated, StoredMoney } from './stored-money.ts';
+import { type PaymentChange, type Stated, type StoredMoney, statusOfEarlier } from './stored-money.ts';
 
 /** One stored credit, invoice or change of payment status. */
 export interface Happening {
@@ -121,11 +121,10 @@ function enterInvoice(draft: Draft, invoice: EarlierInvoice, money: StoredMoney,
   );
 }
 
-function wasPaidInMoney(invoice: EarlierInvoice, { changes, credits }: StoredMoney): boolean {
+function wasPaidInMoney(invoice: EarlierInvoice, money: StoredMoney): boolean {
   const { number, total, creditsApplied, creditCount, currency } = invoice;
-  const hadGoodwill = credits.slice(0, creditCount).some(({ kind }) => kind === 'goodwill');
-  const isPaid =
-    toCents(total, currency) === 0n || changes.findLast((each) => each.number === number)?.status === 'paid';
+  const hadGoodwill = money.credits.slice(0, creditCount).some(({ kind }) => kind === 'goodwill');
+  const isPaid = toCents(total, currency) === 0n || statusOfEarlier(money, number) === 'paid';
   return isPaid && !(hadGoodwill && toCents(creditsApplied, currency) > 0n);
 }
 

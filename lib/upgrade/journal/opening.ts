@@ -1,31 +1,16 @@
 /* Opens a customer's journal with what an earlier version stored. Any number of functions may do so at once. */
-import { type Books, EMPTY_BOOKS } from '../../accounts/journal/books.ts';
+import { EMPTY_BOOKS } from '../../accounts/journal/books.ts';
 import type { Draft } from '../../accounts/journal/draft.ts';
 import type { Commit } from '../../accounts/journal/entries.ts';
 import { amendFollowed } from '../../accounts/journal/followed.ts';
 import { beginDraft } from '../../accounts/journal/next-commit.ts';
 import { closeBooks } from '../../accounts/journal/rules/invoices.ts';
 import { fileRecords, lastCommit, storeCommit } from '../../accounts/journal/store.ts';
-import { amendInvoicingState, type InvoicingState } from '../../accounts/ledger/invoicing-state.ts';
 import type { Services } from '../../platform/services.ts';
-import type { BeforeJournal } from '../invoicing-state.ts';
 import { type Happening, historyOf } from './history.ts';
-import { readStoredMoney, type StoredMoney, sealStoredMoney } from './stored-money.ts';
+import { readStoredMoney, type StoredMoney, sealedState, sealStoredMoney, type Unopened } from './stored-money.ts';
 
 const HAPPENINGS_IN_A_COMMIT = 25;
-
-type Unopened = InvoicingState & { beforeJournal: BeforeJournal };
-
-/** Storing the state in today's format also makes reconciliation due, which then opens the journal. */
-async function sealedState(services: Services, customerId: string): Promise<Unopened | undefined> {
-  const state = await amendInvoicingState(services, customerId, ({ beforeJournal, ...rest }) =>
-    typeof beforeJournal === 'object' && !beforeJournal.isSealed
-      ? { ...rest, beforeJournal: { ...beforeJournal, isSealed: true } }
-      : undefined,
-  );
-  const { beforeJournal } = state;
-  return typeof beforeJournal === 'object' ? { ...state, beforeJournal } : undefined;
-}
 
 /** The same commits for whoever works them out, so an opening that stopped half way can be finished by another. */
 async function openingCommits(
@@ -87,11 +72,4 @@ export async function openJournal(services: Services, customerId: string): Promi
     await storeCommit(table, customerId, commit);
     await fileRecords(table, customerId, commit);
   }
-}
-
-/** The balances that the journal will open with. Undefined if it has been opened meanwhile. */
-export async function booksBeforeOpening(services: Services, customerId: string): Promise<Books | undefined> {
-  const state = await sealedState(services, customerId);
-  const money = state && (await readStoredMoney(services.table, customerId, state.beforeJournal));
-  return state && money && (await openingCommits(services, customerId, state, money)).at(-1)?.books;
 }

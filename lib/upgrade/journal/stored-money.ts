@@ -1,8 +1,10 @@
 /* The four places in which formats 1 and 2 kept a customer's money: credits, invoices, payments and statements. */
+
 import { customerInvoices } from '../../accounts/journal/closed-invoices.ts';
 import type { Credit } from '../../accounts/journal/entries.ts';
-import { invoicingPartition } from '../../accounts/ledger/invoicing-state.ts';
+import { amendInvoicingState, type InvoicingState, invoicingPartition } from '../../accounts/ledger/invoicing-state.ts';
 import type { Month } from '../../core/months.ts';
+import type { Services } from '../../platform/services.ts';
 import { amendDocument, dataOf, documentItem, readDocument } from '../../platform/table/documents.ts';
 import { RACED, untilWritten } from '../../platform/table/races.ts';
 import { LAST, padded, startingWith } from '../../platform/table/sort-keys.ts';
@@ -56,6 +58,19 @@ function isEarlier({ format }: Item): boolean {
   return Number(format) < FORMAT;
 }
 
+export type Unopened = InvoicingState & { beforeJournal: BeforeJournal };
+
+/** Storing the state in today's format also makes reconciliation due, which then opens the journal. */
+export async function sealedState(services: Services, customerId: string): Promise<Unopened | undefined> {
+  const state = await amendInvoicingState(services, customerId, ({ beforeJournal, ...rest }) =>
+    typeof beforeJournal === 'object' && !beforeJournal.isSealed
+      ? { ...rest, beforeJournal: { ...beforeJournal, isSealed: true } }
+      : undefined,
+  );
+  const { beforeJournal } = state;
+  return typeof beforeJournal === 'object' ? { ...state, beforeJournal } : undefined;
+}
+
 /**
  * A function of the earlier version may still be running. It refuses an item in today's format, so one such item after its
  * last credit, and its receivables in today's format, keep it from adding anything that the journal would lack.
@@ -105,4 +120,9 @@ export async function readStoredMoney(
       taken: dataOf<Stated>(item).taken,
     })),
   };
+}
+
+/** The last status that an invoice was given. */
+export function statusOfEarlier({ changes }: StoredMoney, number: number): PaymentChange['status'] {
+  return changes.findLast((change) => change.number === number)?.status ?? 'open';
 }
