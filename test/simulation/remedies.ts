@@ -91,7 +91,7 @@ export async function simulateRemedies(seed) {
   };
 }
 
-function assertRemediesStand({ job, charges }, answers) {
+export function assertRemediesStand({ job, charges }, answers) {
   assert.equal(totalOf(charges), unitsIn(job.billing.charged), `${job.id}'s charges add up`);
   assert.ok(totalOf(charges) >= 0n, `${job.id} totals below zero`);
   const others = charges.filter((each) => each.customer_id !== job.customer_id || each.project_id !== job.project_id);

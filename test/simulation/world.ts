@@ -8,7 +8,7 @@ export class InjectedFault extends Error {}
 
 const NEVER = () => new Promise(() => {});
 /** Items that must never change once written. */
-const IMMUTABLE = /^(charge|invoice)#/;
+const IMMUTABLE = /^(charge|invoice|commit)#/;
 
 /**
  * A table, queues and a clock whose every call waits its turn. The seed decides whose call goes next, and what goes
@@ -50,7 +50,14 @@ export function createWorld(random, faults, startMs) {
       await waiting.splice(waiting.indexOf(random.pick(ready)), 1)[0]();
       table.catchUp(world.happens('staleIndex') ? 0 : random.int(1, 4));
     },
+    /** Does something once about this many other calls have had their turn. */
+    afterTurns(turns, act) {
+      waiting.push(Object.assign(() => act(), { stalledFor: turns }));
+    },
+    /** Every item that a function has stored and every message that was sent, in the order in which that happened. */
+    history: [],
     send(queue, message) {
+      world.history.push({ queue, message });
       for (let copies = world.happens('repeatedMessage') ? 2 : 1; copies > 0; copies--) {
         world.queues[queue].push({ body: JSON.stringify(message), receives: 0 });
       }
@@ -122,6 +129,7 @@ export function createWorld(random, faults, startMs) {
     const before = table.peek(item);
     const isCharge = item.sk.startsWith('charge#');
     const isWritten = await table.put(item, condition);
+    if (isWritten) world.history.push({ item });
     if (before && IMMUTABLE.test(item.sk) && (isWritten || isCharge) && !isDeepStrictEqual(before.data, item.data)) {
       world.violations.push(`${item.pk} ${item.sk} was ${before.data}, and then ${item.data}`);
     }

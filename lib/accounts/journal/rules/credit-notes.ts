@@ -94,7 +94,7 @@ async function setAgainst(draft: Draft, invoice: Standing, wanted: Cents, parts:
 /** The take-backs that ask for credit which this grant had paid towards this invoice. */
 async function takeBacksOf(draft: Draft, grant: Grant, { number }: Standing): Promise<TakeBack[]> {
   return (await takeBacksIn(draft)).filter(
-    ({ kind, grantId, invoiceCount }) =>
-      number <= invoiceCount && (grantId === null ? kind === grant.kind : grantId === grant.id),
+    ({ kind, grantId, invoiceCount, inflowCount }) =>
+      number <= invoiceCount && (grantId === null ? kind === grant.kind && grant.rank < inflowCount : grantId === grant.id),
   );
 }

@@ -24,6 +24,8 @@ export interface TakeBack {
   grantId: string | null;
   /** How many invoices had been issued by then. Only those can have used it. */
   invoiceCount: number;
+  /** How many grants and payments had come in by then. A negative credit takes nothing from a grant that came after it. */
+  inflowCount: number;
   at: number;
   month: Month;
   description: string;
@@ -84,7 +86,8 @@ export async function takeBack(
   const used = cents - sumOfDraws(unused);
   if (used === 0n) return unused;
   const { at, month } = occasion;
-  const taken: TakeBack = { ...asked, invoiceCount: books.invoiceCount, at, month, cents: used, invoice: null };
+  const { invoiceCount, inflowCount } = books;
+  const taken: TakeBack = { ...asked, invoiceCount, inflowCount, at, month, cents: used, invoice: null };
   draft.write(TAKE_BACKS, [...(await takeBacksIn(draft)), taken]);
   const grant = newGrant(books, grantId ?? id, kind);
   const description = `${moneyText(used, draft.currency)} of the credit that is taken back had been used, so it goes on the next invoice`;
@@ -129,17 +132,18 @@ export async function enterCredit(
   if (reverses) await withdrawTakeBack(draft, occasion, reverses, grant);
 }
 
-/** Reversing a negative credit restores all that it took. What no invoice has asked for yet is then no longer asked for. */
+/**
+ * Reversing a negative credit restores all that it took. What no invoice has asked for yet is then no longer asked for.
+ * What an invoice has asked for stays on record, so that a credit note can still take it off that invoice.
+ */
 async function withdrawTakeBack(draft: Draft, occasion: Occasion, id: string, restored: Grant): Promise<void> {
   const taken = (await takeBacksIn(draft)).find((each) => each.id === id);
-  if (!taken) return;
-  if (taken.invoice === null && taken.cents > 0n) {
-    const description = `The used credit that ${id} took back no longer goes on the next invoice`;
-    const month = laterMonth(taken.month, occasion.month);
-    post(draft, { ...occasion, month, type: 'credit_applied', description }, [
-      { debit: ofGrant(restored), credit: { account: 'unbilled', creditId: id }, cents: taken.cents },
-    ]);
-  }
+  if (!taken || taken.invoice !== null || taken.cents === 0n) return;
+  const description = `The used credit that ${id} took back no longer goes on the next invoice`;
+  const month = laterMonth(taken.month, occasion.month);
+  post(draft, { ...occasion, month, type: 'credit_applied', description }, [
+    { debit: ofGrant(restored), credit: { account: 'unbilled', creditId: id }, cents: taken.cents },
+  ]);
   taken.cents = 0n;
 }
 
