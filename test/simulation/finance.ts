@@ -71,9 +71,14 @@ async function assertInvoicesRight(observer, payers, credits, outside) {
     assert.deepEqual(idsOf(lines.flat()), idsOf(charges), 'each charge is on exactly one invoice');
     assert.equal(totalOf(charges) - sum('creditsApplied') + sum('carriedForward'), sum('total'));
     const granted = totalOf(credits.filter((credit) => credit.payer === payer));
-    const { goodwill, prepaid, due, uninvoiced } = await readPosition(observer, payer);
-    assert.equal(uninvoiced, 0n);
-    if (!outside) assert.equal(goodwill + prepaid - due, granted - totalOf(charges));
+    // Only goodwill is granted, and nobody pays. So a credit note can only cancel what is due, or give goodwill back.
+    const parts = invoices.flatMap(({ setAgainst }) => setAgainst ?? []);
+    const [cancelled, givenBack] = ['due', 'credit'].map((name) => totalOf(parts.filter(({ part }) => part === name)));
+    assert.equal(cancelled + givenBack, sum('carriedForward'), 'no credit note makes credit without a source');
+    const { inflowCount: _, ...position } = await readPosition(observer, payer);
+    const [goodwill, due] = [granted - sum('creditsApplied') + givenBack, sum('total') - cancelled];
+    assert.deepEqual(position, { goodwill, prepaid: 0n, due, uninvoiced: 0n });
+    assert.ok(goodwill >= 0n && goodwill <= granted && due >= 0n, 'no more comes back than was granted or invoiced');
     for (const [index, { number, month, subtotal, total, creditBalance: left }] of invoices.entries()) {
       assert.equal(number, index + 1);
       assert.equal(unitsIn(subtotal), totalOf(lines[index]));

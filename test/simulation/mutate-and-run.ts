@@ -3,7 +3,15 @@ import { registerHooks } from 'node:module';
 import { CHECKS } from './checks.ts';
 import { MUTATIONS } from './safeguards/index.ts';
 
-const MOST_SEEDS = { queue: 1000, budgets: 1000, workers: 1000, honest: 10_000, misreported: 3000 };
+const MOST_SEEDS = {
+  queue: 1000,
+  budgets: 1000,
+  workers: 1000,
+  honest: 10_000,
+  misreported: 3000,
+  books: 1000,
+  corrections: 10_000,
+};
 const [name, likelySeed] = process.argv.slice(2);
 const { file, cut, put, check = 'queue' } = MUTATIONS[name];
 let isApplied = false;

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { seeded } from '../support/random.ts';
+import { simulateBooks } from './books/index.ts';
 import { simulateBudgets } from './budgets.ts';
 import { simulateJobKey } from './job-keys.ts';
 import { seedThatCatches } from './mutations.ts';
@@ -39,6 +40,16 @@ test('a worker with a job key takes nothing from its bill, whatever it sends', a
   let cheats = 0;
   for (let seed = 0; seed < 80; seed++) cheats += (await replayable(simulateJobKey, seed)).figures.cheats;
   expect(cheats).toBeGreaterThan(80);
+});
+
+test("under those faults every view of a customer's money agrees with its journal, and law 4 holds", async () => {
+  const totals = {};
+  for (let seed = 0; seed < 100; seed++) {
+    const { figures } = await replayable(simulateBooks, seed);
+    for (const [name, count] of Object.entries(figures)) totals[name] = (totals[name] ?? 0) + count;
+  }
+  // Each of the rarer things that the check is about has happened.
+  for (const [name, count] of Object.entries(totals)) expect(count, name).toBeGreaterThan(0);
 });
 
 test('a run replays exactly from its seed', async () => {

@@ -1,6 +1,6 @@
 /* Finding the jobs whose uninvoiced charges add up to less than zero, and giving each its credit note. */
 import { type Cents, least, sumCents } from '../../core/money/money.ts';
-import type { Month } from '../../core/months.ts';
+import { laterMonth, type Month } from '../../core/months.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { chargesOf } from '../../jobs/charges.ts';
 import { storeCharge, storedCharges } from '../../jobs/store/charges.ts';
@@ -75,7 +75,9 @@ async function creditJobs(
     const shares = new Map<number, Cents>();
     for (const [number, cents] of credited.flatMap((job) => sharesOf(job, currency)).sort(([a], [b]) => b - a))
       shares.set(number, cents + (shares.get(number) ?? 0n));
-    const [month, lines] = [openMonthFrom(books, latest), await linesOf(table, customerId, head, charges)];
+    // It goes by where its invoices stand now. In an earlier month, it could cancel what they did not have then.
+    const month = openMonthFrom(books, laterMonth(books.invoicesChangedIn, latest));
+    const lines = await linesOf(table, customerId, head, charges);
     await postOpenCharges(services, draft);
     await drawUp(table, draft, { kind: 'credit_note', month, lines }, async (issued) => ({
       ...(await issueCreditNote(draft, issued, shares)),

@@ -60,6 +60,8 @@ export interface Books {
   /** For each open month that has an entry: the charges that were posted in it, and those that its credit notes list. */
   openMonths: Record<Month, { posted: Cents; invoiced: Cents }>;
   invoiceCount: number;
+  /** The latest month in which an invoice has been paid, written off or credited, or in which that was undone. */
+  invoicesChangedIn: Month | null;
   /** How many grants and payments have come in. */
   inflowCount: number;
 }
@@ -72,6 +74,7 @@ export const EMPTY_BOOKS: Books = {
   chargesPosted: 0n,
   openMonths: {},
   invoiceCount: 0,
+  invoicesChangedIn: null,
   inflowCount: 0,
 };
 

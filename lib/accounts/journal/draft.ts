@@ -3,6 +3,7 @@
  * transfers from one account to another. So an entry that does not balance cannot be written.
  */
 import type { Cents, Currency } from '../../core/money/money.ts';
+import { laterMonth } from '../../core/months.ts';
 import { type Account, type Books, byDrawOrder, type Grant, monthFor } from './books.ts';
 import type { Commit, Entry, Notice, Posting } from './entries.ts';
 import { type Occasion, type Standing, standingKey, statusOf } from './standing.ts';
@@ -114,8 +115,9 @@ function move(books: Books, { account, grant, standing }: Side, debit: Cents, mo
 }
 
 /** Records that an invoice's payment has changed, so that webhooks and Stripe hear of it once for each commit. */
-export function noteChange({ notices }: Draft, standing: Standing, { at, month, source, note }: Occasion): void {
+export function noteChange({ books, notices }: Draft, standing: Standing, { at, month, source, note }: Occasion): void {
   const { number } = standing;
+  books.invoicesChangedIn = laterMonth(books.invoicesChangedIn, month);
   standing.changeCount++;
   standing.lastChange = { at, month, source, note };
   if (!notices.some((notice) => notice.number === number && notice.change))

@@ -58,6 +58,8 @@ export interface Standing extends Unpaid {
   lastChange: Occasion | null;
   /** The latest month in which a payment or a write-off of an earlier month was undone. What replaces it is booked no earlier. */
   undoneIn: Month | null;
+  /** The status and the date of the last request that changed it by marking it, so that a retry is recognised. */
+  lastMarked?: { status: string; date?: string };
   reissues: Reissue[];
 }
 

@@ -13,8 +13,10 @@ import { payerOfCharge } from './ledger.ts';
 interface Mark {
   jobId: string;
   month: Month;
-  /** The commits that reconciliation has yet to look at, each by its first charge, with what it took off the job. */
-  unexamined: { chargeId: string; amount: string }[];
+  /** The charges of each commit that has marked the job. Posting one of them again does not make reconciliation due again. */
+  chargeIds: string[];
+  /** For each of those commits that reconciliation has yet to look at: what it took off the job. */
+  unexamined: { amount: string }[];
   /**
    * The job's other uninvoiced charges outweighed the negative ones when this was the last closed month, or `''` if
    * there was none. A closing may invoice those, so the job is then looked at again.
@@ -32,12 +34,17 @@ function keyOf(customerId: string, month: Month, jobId: string): Key {
 export async function markReduction(table: Table, charge: Charge, madeWith: readonly Charge[]): Promise<void> {
   const { job_id: jobId, currency } = charge;
   const [customerId, month] = [payerOfCharge(charge), monthAt(charge.created_at * SECOND_MS)];
-  const own = madeWith.filter((each) => payerOfCharge(each) === customerId);
-  const added = { chargeId: (own[0] ?? charge).id, amount: formatCents(positive(-sumCents(own, currency)), currency) };
-  const marked = (mark?: Mark): Mark | undefined =>
-    mark?.unexamined.some(({ chargeId }) => chargeId === added.chargeId)
-      ? undefined
-      : { jobId, month, unexamined: [...(mark?.unexamined ?? []), added] };
+  function marked({ chargeIds, unexamined }: Mark = { jobId, month, chargeIds: [], unexamined: [] }): Mark | undefined {
+    if (chargeIds.includes(charge.id)) return undefined;
+    const own = madeWith.filter((each) => payerOfCharge(each) === customerId && !chargeIds.includes(each.id));
+    const amount = formatCents(positive(-sumCents(own, currency)), currency);
+    return {
+      jobId,
+      month,
+      chargeIds: [...chargeIds, ...own.map(({ id }) => id)],
+      unexamined: [...unexamined, { amount }],
+    };
+  }
   await amendDocument(table, keyOf(customerId, month, jobId), marked, () => dueIndex(customerId, 0));
 }
 
@@ -66,10 +73,10 @@ export async function reductionsToExamine(
 export async function markExamined(
   table: Table,
   customerId: string,
-  { data: { jobId, month }, version }: Reduction,
+  { data: { jobId, month, chargeIds }, version }: Reduction,
   outweighedAfter: Month | undefined,
 ): Promise<void> {
-  const mark: Mark = { jobId, month, unexamined: [], outweighedAfter };
+  const mark: Mark = { jobId, month, chargeIds, unexamined: [], outweighedAfter };
   await writeDocument(table, documentItem(keyOf(customerId, month, jobId), mark), version);
 }
 

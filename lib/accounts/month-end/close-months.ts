@@ -15,13 +15,13 @@ import { append, readHead } from '../journal/journal.ts';
 import { sumOfDraws } from '../journal/rules/credit.ts';
 import { advanceCredit, closeBooks, drawsFor, issueInvoice, postCharges } from '../journal/rules/invoices.ts';
 import { closeCalendar } from '../ledger/calendar.ts';
+import { sumFinishedDays } from '../ledger/finished-days.ts';
 import {
   amendInvoicingState,
   type InvoicingState,
   nextMonthOf,
   readInvoicingState,
 } from '../ledger/invoicing-state.ts';
-import { chargedIn } from '../ledger/totals.ts';
 import { followJournal } from '../payments/follow-journal.ts';
 import { storeStatements } from './closed.ts';
 
@@ -36,7 +36,7 @@ export async function closeMonths(services: Services, customerId: string): Promi
   await append(services, customerId, (draft) => postOpenCharges(services, draft));
   await followJournal(services, customerId);
   await resendOverdue(services, customerId);
-  await chargedIn(services, customerId);
+  await sumFinishedDays(services, customerId);
   await storeStatements(services, customerId);
   return { invoicesClosed };
 }

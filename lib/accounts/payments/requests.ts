@@ -55,12 +55,14 @@ export async function mark(
 ): Promise<string | undefined> {
   const { status, date } = asked;
   const occasion = occasionOf(draft, standing, asked);
-  const { changeCount, lastChange } = standing;
+  const { changeCount, lastChange, lastMarked } = standing;
   await markInvoice(draft, standing, status, occasion);
   const isUnchanged = standing.changeCount === changeCount;
   const known = [...standing.payments.filter(({ cents, reversed }) => reversed < cents), lastChange ?? []].flat();
-  if (isUnchanged && date && known.length > 0 && !known.some(({ at }) => dayAt(at) === date))
+  const isRetry = lastMarked?.status === status && lastMarked.date === date;
+  if (isUnchanged && !isRetry && date && known.length > 0 && !known.some(({ at }) => dayAt(at) === date))
     await correctDate(draft, standing, status, occasion);
+  if (standing.changeCount > changeCount) standing.lastMarked = { status, ...(date && { date }) };
   const result = statusOf(standing);
   if (result === status) return undefined;
   const cure = status === 'void' && result === 'paid' ? ' To undo its payments, mark it open first.' : '';

@@ -52,6 +52,16 @@ export function dueIndex(id: string, dueAt: number): Record<string, string> {
   return inIndex('due', shardOf('due', id), padded(dueAt, 13));
 }
 
+/** The sort keys of the items in one partition that `dueIndex(id, …)` has made due by now. */
+export async function dueSortKeys(
+  table: Table,
+  { id, pk }: { id: string; pk: string },
+  now: number,
+): Promise<string[]> {
+  const query: Query = { index: 'due', partition: shardOf('due', id), between: ['0', padded(now, 13)] };
+  return (await Array.fromAsync(itemsOf(table, query))).filter((item) => item.pk === pk).map(({ sk }) => sk);
+}
+
 export const DUE_SHARDS = allShards('due');
 
 /**

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { addMonths, monthAt } from '../../../lib/core/months.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../lib/core/time.ts';
 import { findDue } from '../../../lib/operations/due-work.ts';
+import { formatCents, sumCents } from '../../support/dollars.ts';
 import { LIST } from '../../support/platform/tariffs.ts';
 import { seeded } from '../../support/random.ts';
 import { assertAllAudited } from '../invariants.ts';
@@ -13,12 +14,19 @@ import { assertCreditedBeforeCollection, assertEntriesSound, assertInvoicesSound
 import { assertLawFour } from './law-four.ts';
 import { smallJobs } from './platform.ts';
 import { assertEachTookEffectOnce, assertRemediesMadeOnce } from './requests.ts';
+import { ofType } from './sums.ts';
 import { assertMonthsAgree, assertViewsAgree, closedMonthsWatch, readAccount } from './views.ts';
 
 const START_MS = Date.UTC(2026, 0, 20, 12);
 const ROUNDS = 8;
 /** When more than ten jobs are reduced at once, they share a credit note. */
 const MANY_JOBS = 12;
+const COUNTED = {
+  chargebacks: 'payment_reversal',
+  takeBacks: 'credit_unapplied',
+  payouts: 'payout',
+  voids: 'write_off',
+};
 
 export async function simulateBooks(seed) {
   const random = seeded(seed);
@@ -46,10 +54,24 @@ export async function simulateBooks(seed) {
 
   assert.deepEqual(world.violations, []);
   assert.deepEqual(await findDue(observer), [], 'at rest, nothing is due for reconciliation');
-  await assertAllAudited(observer, platform.jobs.map(({ jobId }) => ({ jobId, truth: {} })));
+  await assertAllAudited(
+    observer,
+    platform.jobs.map(({ jobId }) => ({ jobId, truth: {} })),
+  );
   await assertRemediesMadeOnce(observer, platform.jobs, operator);
   await closedMonths.assertUnchanged();
-  const figures = { entries: 0, creditNotes: 0, sharedNotes: 0, strictWithNotes: 0, creditedBeforeStripe: 0 };
+  const figures = {
+    entries: 0,
+    creditNotes: 0,
+    sharedNotes: 0,
+    strictWithNotes: 0,
+    creditedBeforeStripe: 0,
+    lateLines: 0,
+    chargebacks: 0,
+    takeBacks: 0,
+    payouts: 0,
+    voids: 0,
+  };
   const accounts = [];
   for (const id of customers) {
     const account = await readAccount(run, id);
@@ -65,9 +87,13 @@ export async function simulateBooks(seed) {
     figures.entries += entries.length;
     figures.creditNotes += notes.length;
     figures.sharedNotes += notes.filter(({ lines }) => new Set(lines.map(({ job_id }) => job_id)).size > 10).length;
+    figures.lateLines += invoices.flatMap(({ lines }) => lines).filter(({ late }) => late).length;
+    for (const [name, type] of Object.entries(COUNTED)) figures[name] += ofType(entries, type).length;
     figures.strictWithNotes += Number(isStrict && notes.length > 0);
     figures.creditedBeforeStripe += assertCreditedBeforeCollection(account, world.history);
   }
+  const charges = accounts.flatMap((account) => account.charges);
+  assert.equal((await api.read('/billing/costs')).total, formatCents(sumCents(charges)), 'the totals equal the ledger');
   await assertMonthsAgree(run, accounts, lastMonth);
   return { figures, injected: world.injected };
 }
@@ -89,7 +115,8 @@ async function raceForMonths({ random, world, workers, reconcile }, platform, op
     if (round === manyReducedIn) operator.refundAll(many);
     for (let count = random.int(2, 6); count > 0 && round > 0; count--) soon(random.pick(acts));
     for (let count = random.int(0, 2); count > 0; count--) soon(closer());
-    if (world.happens('clockJump')) soon(() => world.wait(random.pick([-HOUR_MS, 2 * DAY_MS, 31 * DAY_MS])));
+    if (world.happens('clockJump'))
+      soon(() => world.wait(random.pick([-HOUR_MS, -10 * DAY_MS, 2 * DAY_MS, 31 * DAY_MS])));
     await workers.drain();
     while (workers.lostEvents.length > 0) {
       for (const { body } of workers.lostEvents.splice(0)) world.send('events', JSON.parse(body));

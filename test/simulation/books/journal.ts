@@ -33,7 +33,11 @@ export function assertInvoicesSound({ entries, charges, invoices }) {
   const listed = invoices.flatMap(({ lines }) => lines).filter(({ job_id }) => job_id);
   assert.deepEqual(idsOf(listed), idsOf(charges), 'each charge is on exactly one invoice');
   const issues = ofType(entries, 'invoice', 'credit_note');
-  assert.deepEqual(issues.map(({ invoice_id }) => invoice_id), invoices.map(({ id }) => id), 'each invoice has one entry');
+  assert.deepEqual(
+    issues.map(({ invoice_id }) => invoice_id),
+    invoices.map(({ id }) => id),
+    'each invoice has one entry',
+  );
   const months = ofType(entries, 'invoice').map(({ month }) => month);
   assert.deepEqual(months, [...new Set(months)].sort(), 'a month has at most one invoice');
 
@@ -42,13 +46,23 @@ export function assertInvoicesSound({ entries, charges, invoices }) {
     const [entry, subtotal] = [issues[index], toCents(invoice.subtotal)];
     assert.equal(number, index + 1, 'the numbers have no gap');
     assert.equal(subtotal, sumCents(lines), `${id} is the sum of its lines`);
-    assert.equal(-balanceOf([entry], 'unbilled') , subtotal + sumCents(takenBackOn(invoice)), `${id} is what its entry took from unbilled`);
-    assert.ok(lines.every((line) => monthOf(line) <= month), `${id} has a line from a later month`);
+    assert.equal(
+      -balanceOf([entry], 'unbilled'),
+      subtotal + sumCents(takenBackOn(invoice)),
+      `${id} is what its entry took from unbilled`,
+    );
+    assert.ok(
+      lines.every((line) => monthOf(line) <= month),
+      `${id} has a line from a later month`,
+    );
     for (const [jobId, own] of Map.groupBy(lines, ({ job_id }) => job_id))
       assert.equal(sumCents(own) < 0n, credit_note, `${jobId} is on the wrong kind of document in ${id}`);
     if (credit_note) {
       assert.equal(sumCents(invoice.set_against), -subtotal, `${id} says where all of it went`);
-      assert.ok(invoice.set_against.every(({ invoice_id }) => invoice_id), `${id} makes credit that has no source`);
+      assert.ok(
+        invoice.set_against.every(({ invoice_id }) => invoice_id),
+        `${id} makes credit that has no source`,
+      );
       continue;
     }
     const before = entries.slice(0, entries.indexOf(entry));
@@ -72,7 +86,10 @@ function takenBackOn({ set_against = [] }) {
 export function rightChargesOf(invoices) {
   const billed = [];
   for (const { id, lines, credit_note } of invoices) {
-    for (const [jobId, own] of Map.groupBy(lines.filter(({ job_id }) => job_id), ({ job_id }) => job_id)) {
+    for (const [jobId, own] of Map.groupBy(
+      lines.filter(({ job_id }) => job_id),
+      ({ job_id }) => job_id,
+    )) {
       let cents = sumCents(own);
       if (!credit_note) billed.unshift({ id, jobId, cents });
       for (const earlier of billed.filter((each) => credit_note && each.jobId === jobId)) {
@@ -93,7 +110,12 @@ export function rightChargesOf(invoices) {
  */
 export function assertCreditedBeforeCollection({ customerId, entries, invoices }, history) {
   function issuedAt(id) {
-    const commit = Number(entries.find(({ invoice_id }) => invoice_id === id).id.split('-').at(-2));
+    const commit = Number(
+      entries
+        .find(({ invoice_id }) => invoice_id === id)
+        .id.split('-')
+        .at(-2),
+    );
     return history.findIndex(
       ({ item }) => item?.pk === `journal#${customerId}` && Number(/^commit#(\d+)/.exec(item.sk)?.[1]) === commit,
     );

@@ -21,7 +21,11 @@ export function paperBooks(customerId) {
     entries: () => draft.entries.map((entry) => entryObject(entry, customerId, 'usd')),
     /** A credit's note is its id, so that its entry can be recognised. */
     credit: ({ id, kind, cents, reverses = null }, month = MONTH) =>
-      enterCredit(draft, { id, kind, amount: formatCents(cents), currency: 'usd', note: id, reverses, createdAt: 0 }, month),
+      enterCredit(
+        draft,
+        { id, kind, amount: formatCents(cents), currency: 'usd', note: id, reverses, createdAt: 0 },
+        month,
+      ),
     /** Issues an invoice for `charges` and for any used credit that was taken back by `month`. Gives its standing. */
     async invoice(charges, month = MONTH, drawsOf = (subtotal) => drawsFor(draft.books, subtotal)) {
       const takeBacks = await takeBacksToInvoice(draft, month);

@@ -49,7 +49,8 @@ export async function paperHistory(random) {
     },
     onAnInvoice(({ standing }, id) => pay(draft, standing, id, amount(15), OCCASION)),
     onAnInvoice(
-      ({ standing }) => standing.payments[0] && reversePayment(draft, standing, random.pick(standing.payments), OCCASION),
+      ({ standing }) =>
+        standing.payments[0] && reversePayment(draft, standing, random.pick(standing.payments), OCCASION),
     ),
     ...['paid', 'void', 'open'].map((status) =>
       onAnInvoice(({ standing }) => markInvoice(draft, standing, status, OCCASION)),
@@ -66,5 +67,10 @@ export async function paperHistory(random) {
   }
   const entries = books.entries();
   const ids = entries.filter(({ type }) => type === 'invoice').map(({ invoice_id }) => invoice_id);
-  return { customerId: 'acme', entries, credits, rightCharges: new Map(ids.map((id, at) => [id, invoices[at].charges])) };
+  return {
+    customerId: 'acme',
+    entries,
+    credits,
+    rightCharges: new Map(ids.map((id, at) => [id, invoices[at].charges])),
+  };
 }

@@ -10,7 +10,9 @@ const REASONS_TO_DIFFER = {
    * invoice would have had less written off.
    */
   dueAndWrittenOff: ({ corrections }) =>
-    corrections.some(({ id, before }) => ['receivable', 'written_off'].every((each) => balanceOf(before, each, id) > 0n)),
+    corrections.some(({ id, before }) =>
+      ['receivable', 'written_off'].every((each) => balanceOf(before, each, id) > 0n),
+    ),
 
   /*
    * A chargeback has taken back an overpayment that had been used, so a later invoice asks for it. A credit note then
@@ -20,7 +22,9 @@ const REASONS_TO_DIFFER = {
     corrections.some(
       ({ id, before, isOffPayments }) =>
         isOffPayments &&
-        ofType(before, 'credit_unapplied').some(({ postings }) => postings.some((each) => each.credit_id === `${id}!paid`)),
+        ofType(before, 'credit_unapplied').some(({ postings }) =>
+          postings.some((each) => each.credit_id === `${id}!paid`),
+        ),
     ),
 
   /*
@@ -44,13 +48,16 @@ const REASONS_TO_DIFFER = {
     negatives.some(
       ({ id, kind }) =>
         takesBackByName(kind) ||
-        (credits.some(({ reverses }) => reverses === id) && negatives.some((each) => each.kind === kind && each.id !== id)),
+        (credits.some(({ reverses }) => reverses === id) &&
+          negatives.some((each) => each.kind === kind && each.id !== id)),
     ),
 
   /* For the same reason, it matters to a negative prepaid credit when an invoice's payments become credit, or use it. */
   negativeCreditBesidePayment: ({ negatives, corrections }) =>
     negatives.some(({ kind }) => kind === 'prepaid') &&
-    corrections.some(({ id, before }) => ofType(before, 'payment', 'credit_applied').some((each) => each.invoice_id === id)),
+    corrections.some(({ id, before }) =>
+      ofType(before, 'payment', 'credit_applied').some((each) => each.invoice_id === id),
+    ),
 };
 
 /** The names of the reasons that apply to a history. */

@@ -33,7 +33,11 @@ export function assertEachTookEffectOnce({ customerId, entries, invoices }, { ac
 
   const paid = invoices.map((invoice) => {
     const about = (type) => own(type).filter(({ invoiceId }) => invoiceId === invoice.id);
-    assert.equal(invoice.payment.reissues.length, about('reissue').length, `${invoice.id} is reissued once for each id`);
+    assert.equal(
+      invoice.payment.reissues.length,
+      about('reissue').length,
+      `${invoice.id} is reissued once for each id`,
+    );
     return paidOn(invoice, about);
   });
   const granted = (kind) => centsOf(credits.filter((credit) => credit.kind === kind));
@@ -48,7 +52,8 @@ export function assertEachTookEffectOnce({ customerId, entries, invoices }, { ac
 function paidOn({ id: invoiceId, payment: { payments } }, about) {
   const kept = about('payment').filter(({ id, cents, sentAt, answeredAt }) => {
     const reversed = toCents(payments.find((each) => each.id === id).amount_reversed);
-    const mustBe = about('chargeback').some((each) => each.id === id) || about('open').some((each) => each.sentAt > answeredAt);
+    const mustBe =
+      about('chargeback').some((each) => each.id === id) || about('open').some((each) => each.sentAt > answeredAt);
     const mayBe = mustBe || about('open').some((each) => each.answeredAt > sentAt);
     assert.ok(reversed === 0n ? !mustBe : mayBe && reversed === cents, `${reversed} cents of ${id} are reversed`);
     return reversed === 0n;

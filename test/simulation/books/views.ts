@@ -86,10 +86,14 @@ export async function assertMonthsAgree({ api, random }, accounts, lastMonth) {
     let before = null;
     for (const month of months) {
       const statement = await api.read(`/billing/statement?month=${month}&customer_id=${customerId}`);
-      const [upTo, own] = [entries.filter((each) => each.month <= month), entries.filter((each) => each.month === month)];
+      const [upTo, own] = [
+        entries.filter((each) => each.month <= month),
+        entries.filter((each) => each.month === month),
+      ];
       const what = `The statement of ${customerId} for ${month}`;
       assertRollsForward(statement, before);
-      for (const kind of ['goodwill', 'prepaid']) assertFigures(statement[kind], { closing: creditIn(upTo, kind) }, what);
+      for (const kind of ['goodwill', 'prepaid'])
+        assertFigures(statement[kind], { closing: creditIn(upTo, kind) }, what);
       const owed = { closing: balanceOf(upTo, 'receivable'), voided: balanceOf(own, 'written_off') };
       assertFigures(statement.owed, owed, what);
       assertFigures(statement.charges, { closing: balanceOf(upTo, 'unbilled') }, what);
@@ -102,7 +106,9 @@ export async function assertMonthsAgree({ api, random }, accounts, lastMonth) {
   assertTiesOut(closed);
   const posted = accounts.flatMap(({ entries }) => entries.filter((entry) => entry.month === month));
   assert.deepEqual(
-    rowsOf(closed.files.journal).map(({ entry_id }) => entry_id).sort(),
+    rowsOf(closed.files.journal)
+      .map(({ entry_id }) => entry_id)
+      .sort(),
     posted.flatMap(({ id, postings }) => postings.map(() => id)).sort(),
     `the file of ${month} has that month's journal`,
   );
@@ -123,7 +129,11 @@ export function closedMonthsWatch({ api, world, random }, customers) {
     },
     async assertUnchanged() {
       for (const { month, customerId, asClosed } of seen)
-        assert.deepEqual(await read(month, customerId), asClosed, `${month} has changed for ${customerId} since it closed`);
+        assert.deepEqual(
+          await read(month, customerId),
+          asClosed,
+          `${month} has changed for ${customerId} since it closed`,
+        );
     },
   };
 }

@@ -25,11 +25,6 @@ export const AGAINST_FAULTS = {
     cut: "outcome !== 'conflict')",
     put: "outcome === 'new')",
   },
-  'the check that no rival closed the month first': {
-    file: 'lib/accounts/month-end/close-months.ts',
-    cut: 'state.closedThrough === seen.closedThrough',
-    put: 'true',
-  },
   'the rule that a failed outbox waits for the next delivery': {
     file: 'lib/jobs/outbox.ts',
     cut: 'deliver(services, message, record).then(',

@@ -95,6 +95,7 @@ async function setAgainst(draft: Draft, invoice: Standing, wanted: Cents, parts:
 async function takeBacksOf(draft: Draft, grant: Grant, { number }: Standing): Promise<TakeBack[]> {
   return (await takeBacksIn(draft)).filter(
     ({ kind, grantId, invoiceCount, inflowCount }) =>
-      number <= invoiceCount && (grantId === null ? kind === grant.kind && grant.rank < inflowCount : grantId === grant.id),
+      number <= invoiceCount &&
+      (grantId === null ? kind === grant.kind && grant.rank < inflowCount : grantId === grant.id),
   );
 }

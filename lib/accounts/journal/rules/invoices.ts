@@ -90,11 +90,14 @@ export function advanceCredit(draft: Draft, month: Month, draws: readonly Draw[]
   for (const { grant, cents: drawn } of draws) {
     const live = draft.books.grants.find((each) => each.grant.id === grant.id);
     const later = Object.entries(live?.changes ?? {}).filter(([each]) => each > month);
-    let lacking = positive(drawn - later.reduce((left, [, added]) => left - added, live?.left ?? 0n));
-    for (const [from, added] of later.sort(([a], [b]) => (a < b ? -1 : 1))) {
-      const cents = least(lacking, positive(added));
+    // Going back from the latest month, `left` is what the grant had before `from`. Each month gives only what the
+    // months before it would otherwise lack, so that none of them is left with less than no credit.
+    let [left, advanced] = [live?.left ?? 0n, 0n];
+    for (const [from, added] of later.sort(([a], [b]) => (a < b ? 1 : -1))) {
+      left -= added;
+      const cents = least(positive(drawn - left - advanced), positive(added));
       if (cents === 0n) continue;
-      lacking -= cents;
+      advanced += cents;
       const heading = {
         type: 'credit_advanced',
         description: `The part of ${grant.id} that came in ${from}, and that the invoice for ${month} drew`,

@@ -47,6 +47,17 @@ export function overpaymentOf(draft: Draft, standing: Standing): Grant {
   return newGrant(draft.books, `${idOf(draft, standing)}!paid`, 'prepaid');
 }
 
+/** The last open month in which a grant has grown. Taking from it in an earlier month could overdraw it there. */
+function lastAddedIn({ grants }: Books, { id }: Grant): Month | null {
+  const changes = Object.entries(grants.find(({ grant }) => grant.id === id)?.changes ?? {});
+  return (
+    changes
+      .flatMap(([month, added]) => (added > 0n ? month : []))
+      .sort()
+      .at(-1) ?? null
+  );
+}
+
 /** Records a payment, whole or in part. More than is due becomes prepaid credit. */
 export function pay(draft: Draft, standing: Standing, id: string, cents: Cents, given: Occasion): void {
   const occasion = bookedFrom(standing.undoneIn, given);
@@ -79,9 +90,10 @@ export async function reversePayment(
   cents = payment.cents - payment.reversed,
 ): Promise<void> {
   if (cents === 0n) return;
-  const occasion = undoing(standing, payment.month, given);
   const invoice = idOf(draft, standing);
   const ofCredit = least(cents, standing.overpaid);
+  const creditCameIn = ofCredit > 0n ? lastAddedIn(draft.books, overpaymentOf(draft, standing)) : null;
+  const occasion = undoing(standing, payment.month, bookedFrom(creditCameIn, given));
   payment.reversed += cents;
   payment.reversedAt = occasion.at;
   standing.overpaid -= ofCredit;

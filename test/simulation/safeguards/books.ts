@@ -1,0 +1,76 @@
+const inAccounts = (file, cut, put, check = 'books') => ({ file: `lib/accounts/${file}.ts`, cut, put, check });
+
+/** What keeps a customer's journal right through crashes, races and repeats. */
+export const AGAINST_BROKEN_BOOKS = {
+  "the check of the journal's head that no rival closed the month first": inAccounts(
+    'month-end/close-months',
+    'firstOpenMonth(services, stamped, draft.books) === month',
+    'true',
+  ),
+  "the journal's check of a record from a later commit": inAccounts(
+    'journal/journal',
+    'filed.commit > head.number',
+    'false',
+  ),
+  "the filing of the journal's records before the next commit": inAccounts(
+    'journal/journal',
+    'await fileRecords(table, customerId, head);',
+    'if (commit.entries.length > 0) await fileRecords(table, customerId, head);',
+  ),
+  "the announcement of the journal's commit before it is stored": inAccounts(
+    'journal/journal',
+    'if (commit.notices.length > 0) await awaitCommit(table, customerId, commit.number);',
+    'if (commit.notices.length > 0) return (await storeCommit(table, customerId, commit)) && awaitCommit(table, customerId, commit.number).then(() => true);',
+  ),
+  "the journal's empty commit for an announcement that was never followed": inAccounts(
+    'payments/follow-journal',
+    'followed.awaited > head.number',
+    'false',
+  ),
+  "the journal's record of each credit's id": inAccounts(
+    'journal/rules/credit',
+    'if (await draft.read(creditKey(id))) return;',
+    '',
+  ),
+  "the journal's credit note before its invoice goes to Stripe": inAccounts(
+    'payments/follow-journal',
+    '(await issueCreditNotes(services, customerId)) > 0',
+    'false',
+  ),
+  "the journal's credit note against the job's newest invoice first": inAccounts(
+    'invoices/credit-notes',
+    'stillOn.toReversed()',
+    'stillOn',
+  ),
+  "the journal's credit note in the month of its invoices' last change": inAccounts(
+    'invoices/credit-notes',
+    'laterMonth(books.invoicesChangedIn, latest)',
+    'latest',
+  ),
+};
+
+const onPaper = (file, cut, put) => inAccounts(`journal/rules/${file}`, cut, put, 'corrections');
+
+/** What leaves a customer where a right invoice would have. */
+export const AGAINST_INVENTED_CREDIT = {
+  "the journal's rule that a credit note lowers a write-off before it gives payments back": onPaper(
+    'credit-notes',
+    "take('written_off',",
+    "invoice.overpaid += take('paid', ofGrant(overpaymentOf(draft, invoice)), amountPaid(invoice) - invoice.overpaid); invoice.writtenOff > 0n && take('written_off',",
+  ),
+  "the journal's rule that the grant drawn last is given back first": onPaper(
+    'credit-notes',
+    'invoice.draws.toReversed()',
+    'invoice.draws',
+  ),
+  "the journal's rule that credit which was taken back is not given back": onPaper(
+    'credit-notes',
+    'rest > 0n ? await takeBacksOf(draft, draw.grant, invoice) : []',
+    '[]',
+  ),
+  "the journal's rule that a chargeback first takes the credit that the payments became": onPaper(
+    'payments',
+    'least(cents, standing.overpaid)',
+    '0n',
+  ),
+};
