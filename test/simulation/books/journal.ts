@@ -1,9 +1,9 @@
 /* What must hold of a customer's journal and invoices, once every month has closed. None of it uses the product's rules. */
 import assert from 'node:assert/strict';
+import { least } from '../../../lib/core/money/money.ts';
 import { sumCents, toCents } from '../../support/dollars.ts';
 import { balanceOf, creditIn, ofType, sum } from './sums.ts';
 
-const least = (a, b) => (a < b ? a : b);
 const monthOf = ({ created_at }) => new Date(created_at * 1000).toISOString().slice(0, 7);
 
 export function assertEntriesSound({ entries, charges }) {
