@@ -40,3 +40,25 @@ test('an invoice that closes months late leaves no month between with less than 
   const statements = await books.statements('2026-01', '2026-02', '2026-03', '2026-04');
   expect(statements.map(({ prepaid }) => prepaid.closing)).toEqual(['0.00', '45.00', '0.00', '15.00']);
 });
+
+test('a clock that is behind at the turn of a month takes no credit from the month before it came', async () => {
+  const books = await invoiced();
+  books.setTime('2026-03-01T00:00:01Z');
+  await books.grant('deposit', '50.00', 'prepaid');
+  books.setTime('2026-02-28T23:59:59Z');
+  await books.grant('less', '-20.00', 'prepaid');
+  await books.post('/billing/customers/acme/payouts', { id: 'back', amount: '10.00', note: 'Not needed' });
+  const statements = await books.statements('2026-01', '2026-02', '2026-03');
+  expect(statements.map(({ prepaid }) => prepaid.closing)).toEqual(['0.00', '0.00', '20.00']);
+});
+
+test('such a clock has no credit pay an invoice in the month before a chargeback made it due', async () => {
+  const books = await invoiced(undefined, 'prepaid');
+  await books.pay('all', '200.00');
+  books.setTime('2026-03-01T00:00:01Z');
+  await books.chargeBack('all');
+  books.setTime('2026-02-28T23:59:59Z');
+  await books.grant('deposit', '50.00', 'prepaid');
+  const statements = await books.statements('2026-01', '2026-02', '2026-03');
+  expect(statements.map(({ owed }) => owed.closing)).toEqual(['200.00', '0.00', '150.00']);
+});

@@ -25,6 +25,8 @@ export interface Payment extends Occasion {
 export interface Draw {
   grant: Grant;
   cents: Cents;
+  /** Where it paid an invoice that had been issued: how many take-backs came before it. None of those asks for it. */
+  takeBackCount?: number;
 }
 
 /** A corrected copy of an invoice. */

@@ -65,7 +65,7 @@ export const AGAINST_INVENTED_CREDIT = {
   ),
   "the journal's rule that credit which was taken back is not given back": onPaper(
     'credit-notes',
-    'rest > 0n ? await takeBacksOf(draft, draw.grant, invoice) : []',
+    'rest > 0n ? await takeBacksOf(draft, draw, invoice) : []',
     '[]',
   ),
   "the journal's rule that a chargeback first takes the credit that the payments became": onPaper(

@@ -3,7 +3,7 @@ import { type Cents, formatCents, least } from '../../../core/money/money.ts';
 import type { Grant } from '../books.ts';
 import { invoiceId, type SetAgainst } from '../closed-invoices.ts';
 import { type Draft, noteChange, ofGrant, ofInvoice, post, type Side, standingIn, type Transfer } from '../draft.ts';
-import { amountPaid, type Standing } from '../standing.ts';
+import { amountPaid, type Draw, type Standing } from '../standing.ts';
 import { newGrant, type TakeBack, takeBacksIn } from './credit.ts';
 import { type Issued, newStanding, occasionIn, UNBILLED } from './invoices.ts';
 import { overpaymentOf } from './payments.ts';
@@ -74,7 +74,7 @@ async function setAgainst(draft: Draft, invoice: Standing, wanted: Cents, parts:
   invoice.overpaid += take('paid', ofGrant(overpaymentOf(draft, invoice)), amountPaid(invoice) - invoice.overpaid);
   for (const draw of invoice.draws.toReversed()) {
     // Credit that has been taken back since is not given back. The customer is no longer asked for it instead.
-    for (const taken of rest > 0n ? await takeBacksOf(draft, draw.grant, invoice) : []) {
+    for (const taken of rest > 0n ? await takeBacksOf(draft, draw, invoice) : []) {
       const cents = least(least(rest, draw.cents), taken.cents);
       if (cents === 0n) continue;
       taken.cents -= cents;
@@ -91,11 +91,16 @@ async function setAgainst(draft: Draft, invoice: Standing, wanted: Cents, parts:
   invoice.draws = invoice.draws.filter(({ cents }) => cents > 0n);
 }
 
-/** The take-backs that ask for credit which this grant had paid towards this invoice. */
-async function takeBacksOf(draft: Draft, grant: Grant, { number }: Standing): Promise<TakeBack[]> {
-  return (await takeBacksIn(draft)).filter(
-    ({ kind, grantId, invoiceCount, inflowCount }) =>
-      number <= invoiceCount &&
-      (grantId === null ? kind === grant.kind && grant.rank < inflowCount : grantId === grant.id),
-  );
+/** The take-backs that ask for credit which this draw had paid towards this invoice. */
+async function takeBacksOf(
+  draft: Draft,
+  { grant, takeBackCount = 0 }: Draw,
+  { number }: Standing,
+): Promise<TakeBack[]> {
+  return (await takeBacksIn(draft))
+    .slice(takeBackCount)
+    .filter(
+      ({ kind, grantId, invoiceCount }) =>
+        number <= invoiceCount && (grantId === null ? kind === grant.kind : grantId === grant.id),
+    );
 }

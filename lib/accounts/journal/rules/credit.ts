@@ -24,8 +24,6 @@ export interface TakeBack {
   grantId: string | null;
   /** How many invoices had been issued by then. Only those can have used it. */
   invoiceCount: number;
-  /** How many grants and payments had come in by then. A negative credit takes nothing from a grant that came after it. */
-  inflowCount: number;
   at: number;
   month: Month;
   description: string;
@@ -60,6 +58,13 @@ export function transfersFrom(draws: readonly Draw[], to: Side): Transfer[] {
   return draws.map(({ grant, cents }) => ({ debit: ofGrant(grant), credit: to, cents }));
 }
 
+/** Credit is not taken in a month before the last one in which its grant has grown. That month might not have had it. */
+export function afterGrowthOf({ grants }: Books, draws: readonly Draw[], occasion: Occasion): Occasion {
+  const drawnOn = grants.filter(({ grant }) => draws.some((draw) => draw.grant.id === grant.id));
+  const grownIn = drawnOn.flatMap(({ changes }) => Object.entries(changes).filter(([, added]) => added > 0n));
+  return { ...occasion, month: grownIn.reduce((latest, [month]) => laterMonth(month, latest), occasion.month) };
+}
+
 export function newGrant({ inflowCount }: Books, id: string, kind: CreditKind): Grant {
   return { id, kind, rank: inflowCount };
 }
@@ -86,8 +91,7 @@ export async function takeBack(
   const used = cents - sumOfDraws(unused);
   if (used === 0n) return unused;
   const { at, month } = occasion;
-  const { invoiceCount, inflowCount } = books;
-  const taken: TakeBack = { ...asked, invoiceCount, inflowCount, at, month, cents: used, invoice: null };
+  const taken: TakeBack = { ...asked, invoiceCount: books.invoiceCount, at, month, cents: used, invoice: null };
   draft.write(TAKE_BACKS, [...(await takeBacksIn(draft)), taken]);
   const grant = newGrant(books, grantId ?? id, kind);
   const description = `${moneyText(used, draft.currency)} of the credit that is taken back had been used, so it goes on the next invoice`;
@@ -119,9 +123,10 @@ export async function enterCredit(
   if (await draft.read(creditKey(id))) return;
   draft.write(creditKey(id), true);
   draft.books.inflowCount++;
-  const occasion: Occasion = { at, month, source: 'operator', note };
-  const heading = { ...occasion, type: 'credit', description: describeCredit(credit), credit } as const;
   const cents = toCents(credit.amount, credit.currency);
+  const unused = unusedCredit(draft.books, kind, reverses, -cents);
+  const occasion = afterGrowthOf(draft.books, unused, { at, month, source: 'operator', note });
+  const heading = { ...occasion, type: 'credit', description: describeCredit(credit), credit } as const;
   if (cents < 0n) {
     const description = `Used ${kind} credit that was taken back (${reverses ?? id})`;
     const draws = await taken(draft, occasion, { id, kind, grantId: reverses, description }, -cents);
@@ -157,8 +162,9 @@ export function mostToPayOut(books: Books): Cents {
 }
 
 /** `cents` must be no more than `mostToPayOut` gives. */
-export function payOut(draft: Draft, id: string, cents: Cents, occasion: Occasion): void {
+export function payOut(draft: Draft, id: string, cents: Cents, given: Occasion): void {
   const draws = drawsFrom(paidForGrants(draft.books).reverse(), cents);
+  const occasion = afterGrowthOf(draft.books, draws, given);
   const description = `Pays ${moneyText(cents, draft.currency)} of prepaid credit back (${id})`;
   post(draft, { ...occasion, type: 'payout', description }, transfersFrom(draws, SOURCE_OF.prepaid));
 }

@@ -9,7 +9,17 @@ import { invoiceId } from '../closed-invoices.ts';
 import { type Draft, noteChange, occasionNow, ofGrant, ofInvoice, post, standingIn, type Transfer } from '../draft.ts';
 import type { EntryType } from '../entries.ts';
 import type { Draw, Occasion, Payment, Standing } from '../standing.ts';
-import { drawsFrom, newGrant, SOURCE_OF, sumOfDraws, takeBack, transfersFrom } from './credit.ts';
+import {
+  afterGrowthOf,
+  drawsFrom,
+  newGrant,
+  SOURCE_OF,
+  sumOfDraws,
+  takeBack,
+  takeBacksIn,
+  transfersFrom,
+  unusedCredit,
+} from './credit.ts';
 
 const CASH = SOURCE_OF.prepaid;
 
@@ -47,17 +57,6 @@ export function overpaymentOf(draft: Draft, standing: Standing): Grant {
   return newGrant(draft.books, `${idOf(draft, standing)}!paid`, 'prepaid');
 }
 
-/** The last open month in which a grant has grown. Taking from it in an earlier month could overdraw it there. */
-function lastAddedIn({ grants }: Books, { id }: Grant): Month | null {
-  const changes = Object.entries(grants.find(({ grant }) => grant.id === id)?.changes ?? {});
-  return (
-    changes
-      .flatMap(([month, added]) => (added > 0n ? month : []))
-      .sort()
-      .at(-1) ?? null
-  );
-}
-
 /** Records a payment, whole or in part. More than is due becomes prepaid credit. */
 export function pay(draft: Draft, standing: Standing, id: string, cents: Cents, given: Occasion): void {
   const occasion = bookedFrom(standing.undoneIn, given);
@@ -92,8 +91,8 @@ export async function reversePayment(
   if (cents === 0n) return;
   const invoice = idOf(draft, standing);
   const ofCredit = least(cents, standing.overpaid);
-  const creditCameIn = ofCredit > 0n ? lastAddedIn(draft.books, overpaymentOf(draft, standing)) : null;
-  const occasion = undoing(standing, payment.month, bookedFrom(creditCameIn, given));
+  const unused = unusedCredit(draft.books, 'prepaid', overpaymentOf(draft, standing).id, ofCredit);
+  const occasion = undoing(standing, payment.month, afterGrowthOf(draft.books, unused, given));
   payment.reversed += cents;
   payment.reversedAt = occasion.at;
   standing.overpaid -= ofCredit;
@@ -186,10 +185,12 @@ export async function payDueFromCredit(draft: Draft): Promise<void> {
     const draws = prepaidDraws(draft.books, due);
     if (draws.length === 0) return;
     const standing = await standingIn(draft, number);
-    standing.draws.push(...draws);
+    const takeBackCount = (await takeBacksIn(draft)).length;
+    standing.draws.push(...draws.map((draw) => ({ ...draw, takeBackCount })));
     standing.paidFromCredit += sumOfDraws(draws);
     const description = `Prepaid credit pays ${moneyText(sumOfDraws(draws), draft.currency)} of ${idOf(draft, standing)}`;
     const transfers = transfersFrom(draws, ofInvoice('receivable', standing));
-    change(draft, standing, occasionNow(draft), ['credit_applied', description], transfers);
+    const occasion = afterGrowthOf(draft.books, draws, bookedFrom(standing.undoneIn, occasionNow(draft)));
+    change(draft, standing, occasion, ['credit_applied', description], transfers);
   }
 }
