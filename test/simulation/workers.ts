@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { HANDLERS } from '../../lib/local/handlers.ts';
 import { FUNCTIONS, MAX_RECEIVES } from '../../lib/platform/topology.ts';
@@ -94,6 +95,8 @@ export function createWorkers(world, random, { book, settings, mostAtOnce, batch
   async function drain(meanwhile = () => {}) {
     for (let turns = 0; turns < MOST_TURNS; turns++) {
       await world.settleDown();
+      // A request that fails for a reason of its own would be retried without end.
+      if (world.violations.length > 0) assert.deepEqual(world.violations, []);
       const ready = Object.keys(CONSUMED).filter((queue) => world.queues[queue].length > 0);
       if (ready.length > 0 && running < mostAtOnce && (!world.isBusy() || random.chance(0.4))) {
         const queue = random.pick(ready);

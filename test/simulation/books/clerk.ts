@@ -42,11 +42,12 @@ export function clerk({ random, world, api }, customers, jobs) {
 
   const onOneOf = (choices, act) => () => choices().length > 0 && act(random.pick(choices()));
   const payable = () => invoices.filter(({ credit_note }) => !credit_note);
+  const owed = () => invoices.filter(({ payment }) => payment.amount_due !== '0.00');
   const about = ({ id, customer_id }) => ({ invoiceId: id, customerId: customer_id });
   const BAD_DATE = /^date \(/;
 
   const mark = (status) =>
-    onOneOf(payable, (invoice) => {
+    onOneOf(status === 'void' ? owed : payable, (invoice) => {
       const refusals = /^date \(|has nothing to pay/;
       ask({ type: status, ...about(invoice) }, `/invoices/${invoice.id}/payment`, { status, ...backdated() }, refusals);
     });
@@ -102,7 +103,7 @@ export function clerk({ random, world, api }, customers, jobs) {
     refundAll: (some) => some.map((job) => remedy('refund', job, { amount: '1.00' })),
     /** Learns which invoices there are. */
     async lookAtInvoices() {
-      invoices = (await api.read('/billing/invoices?lines=false&limit=100')).data;
+      invoices = (await api.read('/billing/invoices?lines=false&payment=true&limit=100')).data;
     },
   };
 }

@@ -8,7 +8,8 @@ import { LIST } from '../../support/platform/tariffs.ts';
 import { seeded } from '../../support/random.ts';
 import { assertAllAudited } from '../invariants.ts';
 import { reconcileUntilAtRest, setUp } from '../set-up.ts';
-import { weatherOf } from '../weather.ts';
+import { FAULTS, weatherOf } from '../weather.ts';
+import { assertAllAnnounced, listenForInvoices } from './announcements.ts';
 import { clerk } from './clerk.ts';
 import { assertCreditedBeforeCollection, assertEntriesSound, assertInvoicesSound, rightChargesOf } from './journal.ts';
 import { assertLawFour } from './law-four.ts';
@@ -18,7 +19,8 @@ import { ofType } from './sums.ts';
 import { assertMonthsAgree, assertViewsAgree, closedMonthsWatch, readAccount } from './views.ts';
 
 const START_MS = Date.UTC(2026, 0, 20, 12);
-const ROUNDS = 8;
+const ROUNDS = 6;
+const FAILED_CALLS = ['crashBefore', 'crashAfter', 'writtenThenFailed'];
 /** When more than ten jobs are reduced at once, they share a credit note. */
 const MANY_JOBS = 12;
 const COUNTED = {
@@ -31,13 +33,16 @@ const COUNTED = {
 export async function simulateBooks(seed) {
   const random = seeded(seed);
   // Stripe knows none of these customers. Where it is turned on, an invoice only gets as far as its queue.
-  const weather = { ...weatherOf(random), outage: undefined, delivers: random.chance(0.2) };
+  const weather = { ...weatherOf(random), outage: undefined, delivers: random.chance(0.3) };
+  // A commit is only a few calls, so some runs make a failure at each of them as likely as it can be.
+  if (random.chance(0.3)) for (const fault of FAILED_CALLS) weather.faults[fault] = FAULTS[fault];
   const run = await setUp(random, { weather, tariff: LIST, startMs: START_MS });
   const { world, workers, api, observer } = run;
   const customers = ['north', 'south'];
   for (const id of customers)
     api.post('/billing/customers', { id, name: id, project_ids: [id], payment: random.pick(['prepaid', 'postpaid']) });
   await workers.drain();
+  if (weather.delivers) await listenForInvoices(run);
 
   const platform = smallJobs(run, customers);
   const operator = clerk(run, customers, platform.jobs);
@@ -46,7 +51,11 @@ export async function simulateBooks(seed) {
 
   await reconcileUntilAtRest(run);
   assert.deepEqual(await findDue(observer), [], 'at rest, nothing is due for reconciliation');
-  for (const id of customers) await assertViewsAgree(api, await readAccount(run, id));
+  for (const id of customers) {
+    const account = await readAccount(run, id);
+    await assertViewsAgree(api, account);
+    if (weather.delivers) assertAllAnnounced(account, run.outside.webhooks);
+  }
   // Long enough for the month of the last charge to close.
   const lastMonth = monthAt(world.latestMs + 3 * DAY_MS);
   world.wait(Date.parse(`${addMonths(lastMonth, 1)}-04`) - world.now);
@@ -100,9 +109,9 @@ export async function simulateBooks(seed) {
 
 /** Each round starts a few things at nearly the same time, and lets them run to their end. */
 async function raceForMonths({ random, world, workers, reconcile }, platform, operator, closedMonths) {
-  const { refund, grant, pay, ...rarer } = operator.acts;
+  const { refund, grant, pay, markVoid, ...rarer } = operator.acts;
   const some = [platform.rollBack, ...Object.values(rarer)].filter(() => random.chance(0.7));
-  const acts = [platform.start, platform.correct, refund, refund, grant, pay, pay, ...some];
+  const acts = [platform.start, platform.correct, platform.correct, refund, refund, grant, pay, pay, markVoid, ...some];
   const soon = (act) => world.afterTurns(random.int(0, random.pick([10, 100, 400])), act);
   const closer = () => random.pick([reconcile, () => workers.invoke('reconcile', {})]);
 
@@ -113,7 +122,7 @@ async function raceForMonths({ random, world, workers, reconcile }, platform, op
   const manyReducedIn = random.int(1, ROUNDS - 1);
   for (let round = 0; round <= ROUNDS; round++) {
     if (round === manyReducedIn) operator.refundAll(many);
-    for (let count = random.int(2, 6); count > 0 && round > 0; count--) soon(random.pick(acts));
+    for (let count = random.int(4, 9); count > 0 && round > 0; count--) soon(random.pick(acts));
     for (let count = random.int(0, 2); count > 0; count--) soon(closer());
     if (world.happens('clockJump'))
       soon(() => world.wait(random.pick([-HOUR_MS, -10 * DAY_MS, 2 * DAY_MS, 31 * DAY_MS])));
@@ -123,9 +132,14 @@ async function raceForMonths({ random, world, workers, reconcile }, platform, op
       await workers.drain();
     }
     world.table.catchUp();
+    if (random.chance(0.15)) await closedMonths.look();
+    // The first month closes at once, so that there are invoices in every round.
+    world.wait(round === 0 ? 15 * DAY_MS : nextStop(random, world.now) - world.now);
+    if (round === 0) {
+      reconcile();
+      await workers.drain();
+    }
     await operator.lookAtInvoices();
-    if (random.chance(0.25)) await closedMonths.look();
-    world.wait(nextStop(random, world.now) - world.now);
   }
 }
 

@@ -10,7 +10,7 @@
  * both runs. Where no invoice comes between a wrong one and its correction, this changes nothing.
  *
  * The two runs must then agree on what is due and written off on each invoice, on each kind of credit, and on what the
- * next invoice will ask for. `REASONS_TO_DIFFER` has the exceptions, in which only their net positions must agree.
+ * next invoice will ask for. `reasons-to-differ.ts` has the exceptions, in which only their net positions must agree.
  */
 import assert from 'node:assert/strict';
 import { ofInvoice, post } from '../../../lib/accounts/journal/draft.ts';

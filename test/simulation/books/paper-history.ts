@@ -13,7 +13,7 @@ export async function correctOnPaper(seed) {
   return { figures: { strictOnPaper: Number(await assertLawFour(await paperHistory(seeded(seed)))) } };
 }
 
-export async function paperHistory(random) {
+async function paperHistory(random) {
   const books = paperBooks('acme');
   const { draft } = books;
   const [credits, invoices] = [new Map(), []];

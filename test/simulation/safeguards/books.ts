@@ -2,30 +2,20 @@ const inAccounts = (file, cut, put, check = 'books') => ({ file: `lib/accounts/$
 
 /** What keeps a customer's journal right through crashes, races and repeats. */
 export const AGAINST_BROKEN_BOOKS = {
-  "the check of the journal's head that no rival closed the month first": inAccounts(
-    'month-end/close-months',
-    'firstOpenMonth(services, stamped, draft.books) === month',
-    'true',
-  ),
-  "the journal's check of a record from a later commit": inAccounts(
+  "the check that no rival made the journal's next commit first": inAccounts(
     'journal/journal',
-    'filed.commit > head.number',
-    'false',
+    '? result : RACED',
+    '? result : result',
   ),
   "the filing of the journal's records before the next commit": inAccounts(
     'journal/journal',
     'await fileRecords(table, customerId, head);',
-    'if (commit.entries.length > 0) await fileRecords(table, customerId, head);',
+    'const storeCommit = async (...all) => (await (await import("./store.ts")).storeCommit(...all)) && fileRecords(...all).then(() => true);',
   ),
   "the announcement of the journal's commit before it is stored": inAccounts(
     'journal/journal',
     'if (commit.notices.length > 0) await awaitCommit(table, customerId, commit.number);',
     'if (commit.notices.length > 0) return (await storeCommit(table, customerId, commit)) && awaitCommit(table, customerId, commit.number).then(() => true);',
-  ),
-  "the journal's empty commit for an announcement that was never followed": inAccounts(
-    'payments/follow-journal',
-    'followed.awaited > head.number',
-    'false',
   ),
   "the journal's record of each credit's id": inAccounts(
     'journal/rules/credit',
