@@ -10,7 +10,8 @@ export function listenForInvoices({ world }) {
 }
 
 export function assertAllAnnounced({ invoices }, webhooks) {
-  const figuresOf = ({ amount_due, amount_paid, amount_written_off }) => [amount_due, amount_paid, amount_written_off].join();
+  const figuresOf = ({ amount_due, amount_paid, amount_written_off }) =>
+    [amount_due, amount_paid, amount_written_off].join();
   for (const { id, payment } of invoices) {
     const heard = (type) => webhooks.filter((hook) => hook.type === type && hook.data.id === id);
     assert.equal(new Set(heard('invoice.closed').map((hook) => hook.id)).size, 1, `${id} has one webhook id`);
