@@ -49,8 +49,7 @@ export async function simulateBooks(seed) {
   const closedMonths = closedMonthsWatch(run, customers);
   await raceForMonths(run, platform, operator, closedMonths);
 
-  await reconcileUntilAtRest(run);
-  assert.deepEqual(await findDue(observer), [], 'at rest, nothing is due for reconciliation');
+  await comeToRest(run);
   for (const id of customers) {
     const account = await readAccount(run, id);
     await assertViewsAgree(api, account);
@@ -59,10 +58,9 @@ export async function simulateBooks(seed) {
   // Long enough for the month of the last charge to close.
   const lastMonth = monthAt(world.latestMs + 3 * DAY_MS);
   world.wait(Date.parse(`${addMonths(lastMonth, 1)}-04`) - world.now);
-  await reconcileUntilAtRest(run);
+  await comeToRest(run);
 
   assert.deepEqual(world.violations, []);
-  assert.deepEqual(await findDue(observer), [], 'at rest, nothing is due for reconciliation');
   await assertAllAudited(
     observer,
     platform.jobs.map(({ jobId }) => ({ jobId, truth: {} })),
@@ -105,6 +103,15 @@ export async function simulateBooks(seed) {
   assert.equal((await api.read('/billing/costs')).total, formatCents(sumCents(charges)), 'the totals equal the ledger');
   await assertMonthsAgree(run, accounts, lastMonth);
   return { figures, injected: world.injected };
+}
+
+/** A job whose recheck was lost is settled only by the last reconciliation. Its customer's books then need the next one. */
+async function comeToRest(run) {
+  const chargesMade = () => run.workers.metrics.ChargesMade;
+  const before = chargesMade();
+  await reconcileUntilAtRest(run);
+  if (chargesMade() !== before) await reconcileUntilAtRest(run);
+  assert.deepEqual(await findDue(run.observer), [], 'at rest, nothing is due for reconciliation');
 }
 
 /** Each round starts a few things at nearly the same time, and lets them run to their end. */
