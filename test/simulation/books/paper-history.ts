@@ -33,7 +33,7 @@ async function paperHistory(random) {
     const shares = new Map();
     let charges = 0n;
     for (const each of corrected) {
-      const cents = least(each.charges, amount(20));
+      const cents = least(each.charges, amount(random.pick([5, 20])));
       shares.set(each.standing.number, cents);
       each.charges -= cents;
       charges -= cents;
@@ -47,12 +47,12 @@ async function paperHistory(random) {
       const { id, kind, cents } = random.pick([...credits.values()].filter(({ reverses }) => !reverses)) ?? {};
       return id && credit({ id: `${id}!reversal`, kind, cents: -cents, reverses: id });
     },
-    onAnInvoice(({ standing }, id) => pay(draft, standing, id, amount(15), OCCASION)),
+    ...[4, 15].map((most) => onAnInvoice(({ standing }, id) => pay(draft, standing, id, amount(most), OCCASION))),
     onAnInvoice(
       ({ standing }) =>
         standing.payments[0] && reversePayment(draft, standing, random.pick(standing.payments), OCCASION),
     ),
-    ...['paid', 'void', 'open'].map((status) =>
+    ...['paid', 'void', 'void', 'open'].map((status) =>
       onAnInvoice(({ standing }) => markInvoice(draft, standing, status, OCCASION)),
     ),
     (id) => mostToPayOut(draft.books) > 0n && payOut(draft, id, least(mostToPayOut(draft.books), amount(10)), OCCASION),
