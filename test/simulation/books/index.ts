@@ -107,10 +107,8 @@ export async function simulateBooks(seed) {
 
 /** A job whose recheck was lost is settled only by the last reconciliation. Its customer's books then need the next one. */
 async function comeToRest(run) {
-  const chargesMade = () => run.workers.metrics.ChargesMade;
-  const before = chargesMade();
   await reconcileUntilAtRest(run);
-  if (chargesMade() !== before) await reconcileUntilAtRest(run);
+  if ((await findDue(run.observer)).length > 0) await reconcileUntilAtRest(run);
   assert.deepEqual(await findDue(run.observer), [], 'at rest, nothing is due for reconciliation');
 }
 

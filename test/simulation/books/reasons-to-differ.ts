@@ -64,8 +64,14 @@ const REASONS_TO_DIFFER = {
 export function reasonsToDiffer({ entries, credits: byNote }) {
   const corrections = entries.flatMap(({ type, postings }, at) =>
     (type === 'credit_note' ? postings : []).flatMap(({ invoice_id, credit_id }) => {
-      const id = invoice_id ?? /^(.*)!paid$/.exec(credit_id)?.[1];
-      return id ? { id, before: entries.slice(0, at), isOffPayments: !invoice_id } : [];
+      const before = entries.slice(0, at);
+      const paidOn = /^(.*)!paid$/.exec(credit_id)?.[1];
+      // A part that goes back to a grant names no invoice. It may concern any that the grant has paid since it was issued.
+      const paidByGrant = ofType(before, 'credit_applied').filter(
+        (entry) => credit_id && entry.postings.some((each) => each.credit_id === credit_id),
+      );
+      const ids = [invoice_id, paidOn, ...paidByGrant.map((entry) => entry.invoice_id)].filter(Boolean);
+      return ids.map((id) => ({ id, before, isOffPayments: id === paidOn }));
     }),
   );
   const credits = ofType(entries, 'credit').map(({ note }) => byNote.get(note));
