@@ -41,3 +41,16 @@ test.each(['counting', 'stale'])("reconciliation sums a day that was left %s und
   expect((await books.reconcile()).failed).toEqual([]);
   expect(await findDue(books.services)).toEqual([]);
 });
+
+test('a payment and its reversal can be retried on a clock that is still in the day before', async () => {
+  const books = await invoiced();
+  const date = '2026-02-10';
+  const payAndReverse = async () => {
+    await books.pay('part', '50.00', { date });
+    await books.post(`/billing/invoices/${INVOICE}/payments/part/reverse`, { date });
+    return books.journal();
+  };
+  const first = await payAndReverse();
+  books.setTime('2026-02-09T23:59:59Z');
+  expect(await payAndReverse()).toEqual(first);
+});

@@ -25,11 +25,10 @@ function occasionOf({ books, now }: Draft, { month }: Standing, { date, note }: 
 }
 
 export function recordPayment(draft: Draft, standing: Standing, asked: Asked & { id: string; cents: Cents }): void {
-  const { id, cents, date } = asked;
-  const occasion = occasionOf(draft, standing, asked);
+  const { id, cents, date, note = null } = asked;
   const earlier = standing.payments.find((payment) => payment.id === id);
-  if (!earlier) pay(draft, standing, id, cents, occasion);
-  else if (earlier.cents !== cents || (date && date !== dayAt(earlier.at)) || earlier.note !== occasion.note) {
+  if (!earlier) pay(draft, standing, id, cents, occasionOf(draft, standing, asked));
+  else if (earlier.cents !== cents || (date && date !== dayAt(earlier.at)) || earlier.note !== note) {
     const had = `Payment ${id} was recorded as ${moneyText(earlier.cents, draft.currency)} on ${dayAt(earlier.at)}, and this request differs from it.`;
     throw new ApiError(409, 'payment_conflict', `${had} To correct it, reverse it and record it under a new id.`, 'id');
   }
@@ -39,12 +38,14 @@ export async function reverseRecorded(draft: Draft, standing: Standing, id: stri
   const payment = standing.payments.find((each) => each.id === id);
   if (!payment) throw notFound('payment', id);
   const { date } = asked;
+  const day = dayAt(payment.reversedAt ?? 0);
+  // A retry is answered before its date is judged, because the clock may be behind the one that accepted it.
+  if (payment.reversed === payment.cents && (!date || date === day)) return;
   const occasion = occasionOf(draft, standing, asked);
   if (date && date < dayAt(payment.at))
     throw badParameter('date', `date ("${date}") is before the payment's own, ${dayAt(payment.at)}.`);
   if (payment.reversed < payment.cents) return reversePayment(draft, standing, payment, occasion);
-  const day = dayAt(payment.reversedAt ?? 0);
-  if (date && date !== day) throw dateNotStored(date, `Payment ${id} was reversed on ${day} already.`);
+  throw dateNotStored(dayAt(occasion.at), `Payment ${id} was reversed on ${day} already.`);
 }
 
 /** Gives a warning where the invoice cannot be given that status. */

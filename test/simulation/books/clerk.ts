@@ -100,6 +100,7 @@ export function clerk({ random, world, api }, customers, jobs) {
   return {
     acts,
     accepted,
+    sent: (type) => requests.filter((each) => each.type === type),
     refundAll: (some) => some.map((job) => remedy('refund', job, { amount: '1.00' })),
     /** Learns which invoices there are. */
     async lookAtInvoices() {

@@ -22,7 +22,7 @@ export async function assertRemediesMadeOnce(observer, jobs, { accepted }) {
 }
 
 /** Each accepted request is in the journal once and no refused one is, and cash is what those requests add up to. */
-export function assertEachTookEffectOnce({ customerId, entries, invoices }, { accepted }) {
+export function assertEachTookEffectOnce({ customerId, entries, invoices }, { accepted, sent }) {
   const own = (type) => accepted(type).filter((each) => each.customerId === customerId);
   // A credit can be reversed by several requests, which all have one id.
   const credits = [...new Map(own('credit').map((credit) => [credit.id, credit])).values()];
@@ -38,7 +38,7 @@ export function assertEachTookEffectOnce({ customerId, entries, invoices }, { ac
       about('reissue').length,
       `${invoice.id} is reissued once for each id`,
     );
-    return paidOn(invoice, about);
+    return paidOn(invoice, about, (type) => sent(type).filter(({ invoiceId }) => invoiceId === invoice.id));
   });
   const granted = (kind) => centsOf(credits.filter((credit) => credit.kind === kind));
   assert.equal(balanceOf(entries, 'cash'), sum(paid) + granted('prepaid') - centsOf(own('payout')), 'cash');
@@ -48,17 +48,19 @@ export function assertEachTookEffectOnce({ customerId, entries, invoices }, { ac
 /**
  * The money that has come in for an invoice and has not gone back. Billing is believed on two things that the order of a
  * race decides: what was due when the invoice was marked paid, and whether a payment came before it was marked open.
+ * A marking has no id. If its answer is lost and others change the invoice, its retry is a new request and may be refused.
+ * So any marking that was `tried` may have taken effect.
  */
-function paidOn({ id: invoiceId, payment: { payments } }, about) {
+function paidOn({ id: invoiceId, payment: { payments } }, about, tried) {
   const kept = about('payment').filter(({ id, cents, sentAt, answeredAt }) => {
     const reversed = toCents(payments.find((each) => each.id === id).amount_reversed);
     const mustBe =
       about('chargeback').some((each) => each.id === id) || about('open').some((each) => each.sentAt > answeredAt);
-    const mayBe = mustBe || about('open').some((each) => each.answeredAt > sentAt);
+    const mayBe = mustBe || tried('open').some((each) => each.answeredAt > sentAt);
     assert.ok(reversed === 0n ? !mustBe : mayBe && reversed === cents, `${reversed} cents of ${id} are reversed`);
     return reversed === 0n;
   });
   const marked = payments.filter(({ note }) => note === null);
-  assert.ok(marked.length === 0 || about('paid').length > 0, `${invoiceId} has a payment that nobody recorded`);
+  assert.ok(marked.length === 0 || tried('paid').length > 0, `${invoiceId} has a payment that nobody recorded`);
   return centsOf(kept) + sum(marked.map(({ amount, amount_reversed }) => toCents(amount) - toCents(amount_reversed)));
 }
