@@ -25,10 +25,12 @@ export interface Payment extends Occasion {
 export interface Draw {
   grant: Grant;
   cents: Cents;
+  /** Where it paid an invoice that had been issued: how many take-backs came before it. None of those asks for it. */
+  takeBackCount?: number;
 }
 
 /** A corrected copy of an invoice. */
-export interface Reissue {
+interface Reissue {
   /** The id of the operator's request. */
   id: string;
   at: number;
@@ -58,6 +60,8 @@ export interface Standing extends Unpaid {
   lastChange: Occasion | null;
   /** The latest month in which a payment or a write-off of an earlier month was undone. What replaces it is booked no earlier. */
   undoneIn: Month | null;
+  /** The status and the date of the last request that changed it by marking it, so that a retry is recognised. */
+  lastMarked?: { status: string; date?: string };
   reissues: Reissue[];
 }
 

@@ -58,6 +58,13 @@ export function transfersFrom(draws: readonly Draw[], to: Side): Transfer[] {
   return draws.map(({ grant, cents }) => ({ debit: ofGrant(grant), credit: to, cents }));
 }
 
+/** Credit is not taken in a month before the last one in which its grant has grown. That month might not have had it. */
+export function afterGrowthOf({ grants }: Books, draws: readonly Draw[], occasion: Occasion): Occasion {
+  const drawnOn = grants.filter(({ grant }) => draws.some((draw) => draw.grant.id === grant.id));
+  const grownIn = drawnOn.flatMap(({ changes }) => Object.entries(changes).filter(([, added]) => added > 0n));
+  return { ...occasion, month: grownIn.reduce((latest, [month]) => laterMonth(month, latest), occasion.month) };
+}
+
 export function newGrant({ inflowCount }: Books, id: string, kind: CreditKind): Grant {
   return { id, kind, rank: inflowCount };
 }
@@ -116,11 +123,14 @@ export async function enterCredit(
   if (await draft.read(creditKey(id))) return;
   draft.write(creditKey(id), true);
   draft.books.inflowCount++;
-  const occasion: Occasion = { at, month, source: 'operator', note };
-  const heading = { ...occasion, type: 'credit', description: describeCredit(credit), credit } as const;
   const cents = toCents(credit.amount, credit.currency);
+  const unused = unusedCredit(draft.books, kind, reverses, -cents);
+  const occasion = afterGrowthOf(draft.books, unused, { at, month, source: 'operator', note });
+  const heading = { ...occasion, type: 'credit', description: describeCredit(credit), credit } as const;
   if (cents < 0n) {
-    const description = `Used ${kind} credit that was taken back (${reverses ?? id})`;
+    const description = reverses
+      ? `Used ${kind} credit that was taken back (${reverses})`
+      : `Credit that was taken back beyond the ${kind} credit that was left (${id})`;
     const draws = await taken(draft, occasion, { id, kind, grantId: reverses, description }, -cents);
     return post(draft, heading, transfersFrom(draws, SOURCE_OF[kind]));
   }
@@ -129,17 +139,18 @@ export async function enterCredit(
   if (reverses) await withdrawTakeBack(draft, occasion, reverses, grant);
 }
 
-/** Reversing a negative credit restores all that it took. What no invoice has asked for yet is then no longer asked for. */
+/**
+ * Reversing a negative credit restores all that it took. What no invoice has asked for yet is then no longer asked for.
+ * What an invoice has asked for stays on record, so that a credit note can still take it off that invoice.
+ */
 async function withdrawTakeBack(draft: Draft, occasion: Occasion, id: string, restored: Grant): Promise<void> {
   const taken = (await takeBacksIn(draft)).find((each) => each.id === id);
-  if (!taken) return;
-  if (taken.invoice === null && taken.cents > 0n) {
-    const description = `The used credit that ${id} took back no longer goes on the next invoice`;
-    const month = laterMonth(taken.month, occasion.month);
-    post(draft, { ...occasion, month, type: 'credit_applied', description }, [
-      { debit: ofGrant(restored), credit: { account: 'unbilled', creditId: id }, cents: taken.cents },
-    ]);
-  }
+  if (!taken || taken.invoice !== null || taken.cents === 0n) return;
+  const description = `The used credit that ${id} took back no longer goes on the next invoice`;
+  const month = laterMonth(taken.month, occasion.month);
+  post(draft, { ...occasion, month, type: 'credit_applied', description }, [
+    { debit: ofGrant(restored), credit: { account: 'unbilled', creditId: id }, cents: taken.cents },
+  ]);
   taken.cents = 0n;
 }
 
@@ -153,8 +164,9 @@ export function mostToPayOut(books: Books): Cents {
 }
 
 /** `cents` must be no more than `mostToPayOut` gives. */
-export function payOut(draft: Draft, id: string, cents: Cents, occasion: Occasion): void {
+export function payOut(draft: Draft, id: string, cents: Cents, given: Occasion): void {
   const draws = drawsFrom(paidForGrants(draft.books).reverse(), cents);
+  const occasion = afterGrowthOf(draft.books, draws, given);
   const description = `Pays ${moneyText(cents, draft.currency)} of prepaid credit back (${id})`;
   post(draft, { ...occasion, type: 'payout', description }, transfersFrom(draws, SOURCE_OF.prepaid));
 }
