@@ -1,6 +1,6 @@
 import { createHandler } from '../../functions/send-to-stripe.ts';
 import { creditOf } from '../../lib/accounts/journal/books.ts';
-import { readBooks } from '../../lib/accounts/journal/journal.ts';
+import { readHead } from '../../lib/accounts/journal/journal.ts';
 import { formatCents } from '../../lib/core/money/money.ts';
 import { confined } from '../../lib/local/confined.ts';
 import { invocationContext } from '../../lib/local/invocation.ts';
@@ -52,7 +52,8 @@ export async function afterClosing({
     await deliver();
   }
   const payment = async () => (await office.get(`${INVOICE}?payment=true`)).payment;
-  const prepaidCredit = async () => formatCents(creditOf(await readBooks(office.services, 'proj-1')).prepaid, 'usd');
+  const prepaidCredit = async () =>
+    formatCents(creditOf((await readHead(office.services, 'proj-1')).books).prepaid, 'usd');
   return { office, stripe, deliver, later, refundJob, change, payment, credit: prepaidCredit };
 }
 
