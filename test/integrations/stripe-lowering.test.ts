@@ -66,6 +66,13 @@ describe('once Stripe has finalized the invoice,', () => {
     ]);
   });
 
+  test("voiding the rest of one that an operator has recorded a part of keeps that part as Stripe's sale", async () => {
+    const { theirs, change } = await afterSending();
+    await change('payments', { id: 'wire', amount: '10.00' });
+    await change('payment', { status: 'void' });
+    expect(theirs).toMatchObject({ status: 'paid', amount_due: 1000, amount_paid: 0 });
+  });
+
   test.each([
     ['added', false, 12_000, 3600],
     ['included', true, 10_000, 3000],
@@ -102,6 +109,18 @@ describe('once Stripe has finalized the invoice,', () => {
     stripe.forbidden.length = 0;
     await later(HOUR_MS);
     expect([theirs.amount_remaining, await office.attention()]).toEqual([7000, []]);
+  });
+
+  test('its payment is recorded even after the refusal of a credit note has been dismissed', async () => {
+    const { office, stripe, theirs, later, refundJob, payment, credit } = await afterSending();
+    stripe.meddle = (act, path, method) =>
+      path === '/v1/credit_notes' && method === 'POST' ? refusal(400, 'A payment is pending.') : act();
+    await refundJob('30.00');
+    await office.post(`/billing/attention/${(await office.attention())[0].id}/dismiss`);
+    await later(DAY_MS);
+    stripe.pay(theirs);
+    await later(DAY_MS);
+    expect([await payment(), await credit()]).toMatchObject([{ amount_paid: '100.00' }, '30.00']);
   });
 });
 

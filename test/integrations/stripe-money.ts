@@ -62,6 +62,12 @@ export function stripeMoney(stripe, account) {
   const dispute = (payment_intent, amount, status = 'needs_response') =>
     add('disputes', 'dp', { object: 'dispute', payment_intent, amount, status, balance_transactions: [] });
 
+  /** The refund of a payment that was made outside Stripe is only noted on the payment's record. */
+  const refundOf = ({ type, payment_intent }, amount) =>
+    type === 'payment_record'
+      ? { type: 'payment_record_refund' }
+      : { type: 'refund', refund: refund(payment_intent, amount).id };
+
   /** A line's amount is given without tax, and is shown with any tax that the price includes. */
   function creditLine(invoice, { type, invoice_line_item, amount }) {
     const item = invoice.items.find(({ id }) => id === invoice_line_item);
@@ -89,9 +95,7 @@ export function stripeMoney(stripe, account) {
     if (post_payment_amount !== refund_amount + credit_amount)
       return refusal(400, 'Refunds and credits must add up to the post-payment amount.');
     const paid = lists.invoice_payments.find((each) => each.invoice === invoice.id);
-    const refunds = refund_amount
-      ? [{ refund: refund(paid.payment.payment_intent, refund_amount).id, amount_refunded: refund_amount }]
-      : [];
+    const refunds = refund_amount ? [{ ...refundOf(paid.payment, refund_amount), amount_refunded: refund_amount }] : [];
     account.balance -= credit_amount;
     if (email_type !== 'none') stripe.creditNoteEmails++;
     const note = add('credit_notes', 'cn', { object: 'credit_note', invoice: invoice.id, status: 'issued', metadata });

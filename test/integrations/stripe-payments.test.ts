@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS } from '../../lib/core/time.ts';
 import { aCharge } from '../invoices/office.ts';
+import { textOf } from '../invoices/pdf-text.ts';
 import { afterClosing, afterSending, INVOICE, STATUS, TAXED } from './after-closing.ts';
 import { TEST_KEY } from './stripe-stand-in.ts';
 
@@ -80,4 +81,16 @@ test("Stripe is given the invoice's own due date where the customer has terms, u
   const [late, timely] = stripe.all().map(({ form }) => form);
   expect([late.days_until_due, late.due_date, timely.days_until_due]).toEqual(['7', undefined, undefined]);
   expect(new Date(timely.due_date * 1000).toISOString()).toContain((await office.invoices())[1].due_date);
+});
+
+test("the PDF and its corrected copy name Stripe's latest revision by its number", async () => {
+  const { office, stripe, theirs, later } = await afterSending();
+  const printed = async (path) => (await textOf(await office.get(`${path}/pdf`))).replace(/\s+/g, ' ');
+  expect(await printed(INVOICE)).toContain("Stripe's invoice ACME-1 ");
+
+  stripe.account.finalize(stripe.account.revise(theirs));
+  await later(DAY_MS);
+  await office.post('/billing/customers/proj-1', { name: 'Acme Ltd' });
+  await office.post(`${INVOICE}/reissue`, { id: 'ticket', note: 'Legal name' });
+  for (const path of [INVOICE, `${INVOICE}-r1`]) expect(await printed(path)).toContain("Stripe's invoice ACME-2 ");
 });

@@ -129,9 +129,24 @@ describe('a credit note that an operator makes in Stripe', () => {
     ]);
   });
 
-  test.each(['refund_amount', 'credit_amount'])('with a %s reverses that much, and leaves nothing due', async (way) => {
-    const { office, stripe, theirs, later, payment } = await afterSending();
+  test('that refunds a payment leaves nothing due, even if the key could not read refunds at first', async () => {
+    const { stripe, theirs, later, payment } = await afterSending();
     stripe.pay(theirs);
+    stripe.credit(theirs, { amount: 2500, refund_amount: 2500 });
+    stripe.forbidden.push('refunds');
+    await later(DAY_MS);
+    stripe.forbidden.length = 0;
+    await later(HOUR_MS);
+    expect(await payment()).toMatchObject({ amount_due: '0.00', amount_paid: '75.00', amount_written_off: '25.00' });
+  });
+
+  test.each([
+    ['refund_amount', 'payment_intent'],
+    ['credit_amount', 'payment_intent'],
+    ['refund_amount', 'payment_record'],
+  ])('with a %s reverses that much of a %s, and leaves nothing due', async (way, type) => {
+    const { office, stripe, theirs, later, payment } = await afterSending();
+    stripe.pay(theirs, 10_000, type);
     await later(DAY_MS);
     stripe.credit(theirs, { amount: 2500, [way]: 2500 });
     await later(WEEK_MS);

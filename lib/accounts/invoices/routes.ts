@@ -29,7 +29,7 @@ async function paidHeading(services: Services, invoice: ClosedInvoice): Promise<
 }
 
 /** A draft or a test invoice is not named, because the customer never gets it. */
-function nameInStripe(theirs: StripeStatus & { stripe_invoice_number?: string | null }): string | null {
+function nameInStripe(theirs: StripeStatus): string | null {
   const isIssued = theirs.livemode && (theirs.status === 'sent' || theirs.status === 'deferred');
   return isIssued ? (theirs.stripe_invoice_number ?? theirs.stripe_invoice_id) : null;
 }

@@ -18,7 +18,7 @@ import { fileRecords, lastCommit, recordAt, storeCommit } from './store.ts';
 const NO_COMMIT: Commit = { number: 0, entries: [], books: EMPTY_BOOKS, records: {}, notices: [] };
 
 /** Undefined while what an earlier version stored has yet to be brought into the journal. */
-export async function headIfOpen(table: Table, customerId: string): Promise<Commit | undefined> {
+async function headIfOpen(table: Table, customerId: string): Promise<Commit | undefined> {
   const last = await lastCommit(table, customerId);
   if (last?.isOpening) return undefined;
   if (last?.books.closedThrough) return last;

@@ -31,8 +31,8 @@ import { storeStatements } from './closed.ts';
  * queues what is to be sent.
  */
 export async function closeMonths(services: Services, customerId: string): Promise<{ invoicesClosed: number }> {
-  await finishUpgrade(services, customerId);
-  let invoicesClosed = await issueCreditNotes(services, customerId);
+  let invoicesClosed = await finishUpgrade(services, customerId);
+  invoicesClosed += await issueCreditNotes(services, customerId);
   invoicesClosed += await closeDueMonths(services, customerId);
   await append(services, customerId, (draft) => postOpenCharges(services, draft));
   await followJournal(services, customerId);

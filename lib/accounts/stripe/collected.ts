@@ -103,7 +103,9 @@ function hasTakenFunds({ status, balance_transactions }: Stripe.Dispute): boolea
 
 /** A credit note on a paid invoice can give money back with no refund: to the customer's balance, or outside Stripe. */
 function addCredit(payments: readonly Payment[], { post_payment_amount, refunds, created }: Stripe.CreditNote): void {
-  let rest = refunds.reduce((left, { amount_refunded }) => left - amount_refunded, post_payment_amount);
+  // Stripe does not list the refund of a payment that was made outside it, so that one is counted here.
+  const listed = refunds.filter(({ type }) => type !== 'payment_record_refund');
+  let rest = listed.reduce((left, { amount_refunded }) => left - amount_refunded, post_payment_amount);
   for (const payment of payments.toReversed()) {
     const amount = Math.min(rest, payment.gross - payment.returned);
     if (amount <= 0) continue;

@@ -56,7 +56,7 @@ export async function followFinalized(services: Services, sending: Sending, chos
       const due = moneyText(standing.due, invoice.currency);
       return {
         work,
-        waitMs: null,
+        waitMs: waitAfter(sending, reading),
         problem: `${due} is due here, and ${work.shown.id} could not be changed to match. ${problem}`,
       };
     }

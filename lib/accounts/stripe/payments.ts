@@ -6,6 +6,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Cents, least, positive } from '../../core/money/money.ts';
 import { readCustomer } from '../../customers/customers.ts';
 import type { Services } from '../../platform/services.ts';
+import { correctFormat2Status } from '../../upgrade/journal/stripe.ts';
 import { monthFor } from '../journal/books.ts';
 import type { ClosedInvoice } from '../journal/closed-invoices.ts';
 import { type Draft, standingIn } from '../journal/draft.ts';
@@ -59,7 +60,10 @@ export async function record(
     if (before.count !== (count ?? before.count)) return undefined;
     const standing = await standingIn(draft, invoice.number);
     const memory = structuredClone(before);
-    if (before.count === 0) recallEarlierFormat(standing, heard, memory);
+    if (before.count === 0) {
+      const occasion = (note: string): Occasion => occasionAt(draft, draft.now, note);
+      Object.assign(memory, await correctFormat2Status(draft, standing, heard, occasion));
+    }
     await enter({ draft, standing, memory }, heard);
     if (!isDeepStrictEqual(memory, before)) draft.write(keyOf(invoice), { ...memory, count: before.count + 1 });
     hasPosted ||= draft.entries.length > 0;
@@ -73,13 +77,6 @@ export async function record(
 async function followPromptly({ table, queues }: Services, id: string): Promise<void> {
   const isPrepaid = (await readCustomer(table, id)).payment === 'prepaid';
   await queues.send('rechecks', { due: (isPrepaid ? ['books', 'budget'] : ['books']).map((kind) => ({ kind, id })) });
-}
-
-/** Format 2 recorded only a status: `void`, or `paid` for the whole total whatever Stripe had credited. */
-function recallEarlierFormat(standing: Standing, { forgiven, voidedAt }: Heard, memory: Remembered): void {
-  if (standing.payments.some(({ id, source }) => id.startsWith(MARKED) && source === 'stripe'))
-    memory.forgiven = forgiven.before;
-  if (standing.predatesJournal && standing.writtenOffIn !== null) memory.isVoid = voidedAt !== null;
 }
 
 interface Entering {
@@ -140,17 +137,32 @@ async function enterPayment(entering: Entering, heard: Collected, knowsReturns: 
 
 /** The part of one of Stripe's payments that the journal already has, because the invoice was marked paid for it. */
 function matchMarked({ standing, memory }: Entering, { cents, at }: Collected): { cents: Cents; ids: string[] } {
+  const { predatesJournal, lastMarked } = standing;
+  // Format 2 left no `lastMarked`, and a marking without a date has the very time at which it was made.
+  const timed = lastMarked?.status === 'paid' && !lastMarked.date && standing.payments.findLast(isMarked);
   const isForIt = (payment: Payment): boolean => {
     if (payment.source === 'stripe') return true;
     // Format 2 recorded nothing when Stripe collected an invoice that an operator had marked paid.
-    if (standing.predatesJournal) return (payment.reversedAt ?? at) >= at;
+    if (predatesJournal && payment !== timed) return (payment.reversedAt ?? at) >= at;
     // An operator who marks it paid after Stripe has collected it means that money. A date has no time of day.
     return payment.reversed === 0n && (payment.at >= at || payment.at === Date.parse(dayAt(at)));
   };
-  const marked = standing.payments.filter((payment) => payment.id.startsWith(MARKED) && isForIt(payment));
-  const matched = least(cents, positive(marked.reduce((sum, payment) => sum + payment.cents, -memory.matched)));
+  const marked = standing.payments.filter((payment) => isMarked(payment) && isForIt(payment));
+  const ids: string[] = [];
+  let found = -memory.matched;
+  // Only as many as it takes. A further one is other money, which a refund or a dispute in Stripe must not reverse.
+  for (const payment of marked.sort((a, b) => Number(b.source === 'stripe') - Number(a.source === 'stripe'))) {
+    if (found >= cents) break;
+    found += payment.cents;
+    if (found > 0n) ids.push(payment.id);
+  }
+  const matched = least(cents, positive(found));
   memory.matched += matched;
-  return { cents: matched, ids: matched > 0n ? marked.map(({ id }) => id) : [] };
+  return { cents: matched, ids };
+}
+
+function isMarked({ id }: Payment): boolean {
+  return id.startsWith(MARKED);
 }
 
 /** Makes up to `wanted` of what was written off due again. The rest stays written off. */
@@ -164,8 +176,10 @@ function recover({ draft, standing }: Entering, wanted: Cents, occasion: Occasio
 }
 
 /** A credit note that was made in Stripe is a write-off here, but only as far as more is due here than Stripe still collects. */
-function enterForgiven(entering: Entering, { forgiven, remaining }: Heard): void {
+function enterForgiven(entering: Entering, { forgiven, remaining, unread }: Heard): void {
   const { draft, standing, memory } = entering;
+  // What a credit note has refunded can be written off only once that refund has been read, and has made it due again.
+  if (unread !== undefined && forgiven.after > 0n) return;
   const more = forgiven.before + forgiven.after - memory.forgiven;
   memory.forgiven += more;
   const cents = least(more, standing.due - remaining);

@@ -24,6 +24,8 @@ export interface Heard {
   remaining: Cents;
   /** Stripe calls it paid. */
   isPaid: boolean;
+  /** It has been edited in Stripe. */
+  isRevised?: boolean;
   /** Why its refunds and disputes could not be read. */
   unread?: string | undefined;
 }
@@ -104,6 +106,7 @@ export async function readInvoiceBack(sending: Sending, chosen: string, mayHaveN
     voidedAt: isVoidedThere ? (times.voided_at ?? theirs.created) * SECOND_MS : null,
     remaining: isCollecting(theirs) ? owed.net - sum(collected, ({ cents }) => cents) : 0n,
     isPaid: status === 'paid',
+    isRevised: theirs !== original,
     hasPaidBalance:
       status === 'paid' && theirs.starting_balance > 0 && sum(payments, ({ gross }) => gross) > owed.gross,
     isDisputed,

@@ -12,7 +12,8 @@ import {
 } from '../../notifications/deliveries.ts';
 import type { Services } from '../../platform/services.ts';
 import { readInvoice } from '../journal/closed-invoices.ts';
-import { headIfOpen, readStanding } from '../journal/journal.ts';
+import { readStanding } from '../journal/journal.ts';
+import { readInvoicingState } from '../ledger/invoicing-state.ts';
 import { chooseNewDraft, findChosen } from './choice.ts';
 import type { ConnectToStripe } from './client.ts';
 import { discardDraft, finalizeDraft, isOutdated, type Sending, sweepDrafts } from './drafts.ts';
@@ -36,8 +37,9 @@ export async function sendToStripe(
     readInvoice(table, message.id),
   ]);
   if (!delivery || !invoice) return;
-  // This function may not open a journal. Reconciliation does, and then queues the delivery again.
-  if (!(await headIfOpen(table, invoice.customerId)))
+  // After an upgrade, what is due is not known until reconciliation has opened the journal and issued the credit notes
+  // that were waiting. It then queues the delivery again.
+  if (typeof (await readInvoicingState(table, invoice.customerId)).beforeJournal === 'object')
     return services.queues.send('rechecks', { due: [{ kind: 'books', id: invoice.customerId }] });
   const id = problemId(message, delivery.work);
   const isDismissed = (await readItem(table, id))?.closed === 'dismissed';
@@ -55,7 +57,8 @@ export async function sendToStripe(
     const { waitMs, problem, work: reached } = await advance(services, sending, delivery.done);
     // Closed first, as a finished delivery is never retried, and again below in case another try raises it meanwhile.
     await (problem ? raise(problem) : closeItem(table, id, 'mended'));
-    const next = problem ? retry() : waitMs === null ? DONE : { dueAt: now() + waitMs };
+    // Dismissing a problem ends the hourly tries, but not the wait for a payment.
+    const next = problem && !isDismissed ? retry() : waitMs === null ? DONE : { dueAt: now() + waitMs };
     const after = await amendDelivery<StripeWork>(table, message, ({ work }) =>
       work.chosen === reached.chosen
         ? { work: { ...work, ...reached }, ...(work.changes === delivery.work.changes && next) }
