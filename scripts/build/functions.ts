@@ -28,6 +28,8 @@ export const LAMBDA_BUNDLING = {
     // The PDF library's Unicode tables, inline: its build for Node reads them from a file beside itself.
     '#binary-trie': './node_modules/unicode-properties/binaryTrie.browser.js',
   },
+  // The SDK loads this only for a call that streams events, and billing makes none.
+  external: ['@smithy/core/event-streams'],
   banner: { js: REQUIRE },
   logLevel: 'error',
 } satisfies BuildOptions;

@@ -270,3 +270,14 @@ test('whatever happens on both sides while requests fail, cash is what was kept,
   };
   for (let seed = 0; seed < 30; seed += 10) await Promise.all(Array.from({ length: 10 }, (_, i) => run(seed + i)));
 });
+
+test.each([false, true])(
+  'the rounding of tax leaves no cent open once nothing is due, where tax_inclusive is %s',
+  async (tax_inclusive) => {
+    const { stripe, deliver, refundJob, office } = await afterClosing({ customer: { ...TAXED, tax_inclusive } });
+    stripe.taxPercent = 20;
+    await deliver();
+    for (const amount of ['10.02', '10.02', '10.02', '10.05', '59.89']) await refundJob(amount);
+    expect([stripe.all()[0], await office.attention()]).toMatchObject([{ status: 'paid', amount_remaining: 0 }, []]);
+  },
+);

@@ -296,3 +296,13 @@ describe('an invoice that is edited in Stripe', () => {
     expect(await payment()).toMatchObject(paid);
   });
 });
+
+test('the refund of a payment that also paid another invoice is not counted against both', async () => {
+  const { stripe, theirs, later, payment } = await afterSending();
+  const intent = stripe.pay(theirs);
+  const [own] = stripe.lists.invoice_payments;
+  stripe.lists.invoice_payments.push({ ...own, id: 'inpay_0', invoice: 'in_other', amount_paid: 5000 });
+  stripe.refund(intent, 7000);
+  await later(DAY_MS);
+  expect(await payment()).toMatchObject({ amount_paid: '80.00', amount_due: '20.00' });
+});

@@ -108,3 +108,14 @@ test('a validation that a pause has charged stands against a cancellation that i
   await api.workerSends(job.waits(-minutes(30)).isCancelled().news());
   expect([await api.doubts(), (await api.billing()).charged]).toEqual([['charged_loss 100.00'], '200.00']);
 });
+
+test.each([
+  ['job.cancelled', { reached: at(2, 1) }],
+  ['job.paused', { checkpoint: null }],
+])("a restart that the platform's pause has overruled does not confirm a worker's %s", async (type, fields) => {
+  // By its number and its clock, attempt 2 seems to have replaced attempt 1. But the platform pauses at attempt 1.
+  const job = trains(aJob().starts(), 9).restartsFrom(null).trains(minutes(6)).crashes(null);
+  const api = await withWorker(job.waits(minutes(1)).pauses(at(1, 9)).resumes());
+  await api.workerSends([event(job.waits(minutes(1)), type, fields)]);
+  expect([await api.doubts(), (await api.billing()).charged]).toEqual([['charged_loss 90.00'], '90.00']);
+});

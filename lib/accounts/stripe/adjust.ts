@@ -48,6 +48,9 @@ async function changeOnce(services: Services, sending: Sending, state: State): P
     Cents,
   ];
   const issued = reading.creditNotes.filter(({ status }) => status === 'issued');
+  const isAllOurs = added === 0n && theirs.starting_balance <= 0;
+  // Stripe rounds the tax of each credit note by itself, which can leave a cent open when nothing is due.
+  if (standing.due + reading.remaining === 0n && isAllOurs) return end(stripe, theirs, 'paid');
   if (due >= remaining) {
     const newestOwn = due > remaining && issued.find((note) => ownAmountOf(note) !== undefined);
     if (!newestOwn) return 'unchanged';
@@ -56,7 +59,6 @@ async function changeOnce(services: Services, sending: Sending, state: State): P
   }
 
   // A sale that was paid in another way is still a sale, so Stripe's invoice and its tax are kept where they can be.
-  const isAllOurs = added === 0n && theirs.starting_balance <= 0;
   const paidHere =
     due === 0n && isAllOurs ? collectable(least(remaining, paidToOperator(standing)), invoice.currency) : 0n;
   if (paidHere === remaining) return end(stripe, theirs, 'paid');

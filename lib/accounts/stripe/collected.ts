@@ -54,7 +54,10 @@ export async function paymentsOf(
     const payment: Payment = { ...PLAIN, key: each.id, gross: each.amount_paid ?? 0, at: paidAt(each) };
     payments.push(payment);
     if (each.payment.type === 'payment_record') Object.assign(payment, OUT_OF_BAND);
-    else await addReturns(stripe, each.payment, payment, found);
+    else {
+      await addReturns(stripe, each.payment, payment, found);
+      if (payment.returned > 0) payment.returned = await shareOfReturns(stripe, each, payment.returned);
+    }
   }
 
   // An invoice that was marked as paid need not list any payment.
@@ -93,6 +96,19 @@ async function addReturns(
     if (!(error instanceof Stripe.errors.StripePermissionError)) throw error;
     found.unread = `Its refunds and disputes cannot be read. ${problemIn(error)}`;
   }
+}
+
+/** One PaymentIntent can pay several invoices. What has gone back of it counts against them one after another, and so only once. */
+async function shareOfReturns(stripe: Stripe, own: Stripe.InvoicePayment, returned: number): Promise<number> {
+  const { payment_intent } = own.payment;
+  if (!payment_intent) return returned;
+  const payment = { type: 'payment_intent', payment_intent: String(payment_intent) } as const;
+  const all = await Array.fromAsync(stripe.invoicePayments.list({ payment, status: 'paid', limit: 100 }));
+  const before = all.filter(({ id }) => id < own.id);
+  return Math.max(
+    before.reduce((rest, { amount_paid }) => rest - (amount_paid ?? 0), returned),
+    0,
+  );
 }
 
 /** An inquiry, whose status starts with `warning`, takes no money. A dispute that is won has given the money back. */

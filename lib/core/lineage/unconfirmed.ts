@@ -91,7 +91,22 @@ function confirmedByFailures(log: JobLog, lostWork: LostWork): Confirmation[] {
       leftBehind(log, event, [left, to ? log.attempts.get(to.attempt) : undefined], to).filter(
         ({ attempt }) => attempt === to?.attempt || !cameAfter(log.attempts.get(attempt), event),
       ),
-    );
+    )
+    .flatMap((steps) => notKeptSince(log, steps));
+}
+
+/**
+ * The platform may pause at work that one of its earlier events seemed to lose, as when two workers' clocks differ. The
+ * pause is its later word. So a worker that then stops the job at another model cannot lean on the earlier event.
+ */
+function notKeptSince(log: JobLog, steps: Confirmation): Confirmation[] {
+  const { event } = steps;
+  const pause = (log.final ?? log.pauses.at(-1))?.byJobKey && log.pauses.findLast(({ byJobKey }) => !byJobKey);
+  if (!pause || pause.time <= event.time) return [steps];
+  return withoutSteps([steps], pathTo(log, pause.checkpoint ?? BASE_MODEL).stretches).map((rest) => ({
+    ...rest,
+    event,
+  }));
 }
 
 /** A worker can add attempts that put an older one last. That one's start then says nothing of those that came after it. */
