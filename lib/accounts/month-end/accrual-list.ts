@@ -8,9 +8,10 @@ import type { Services } from '../../platform/services.ts';
 import { documentItem, readDocument } from '../../platform/table/documents.ts';
 import { rowPages, storeRows } from '../../platform/table/rows.ts';
 import { padded } from '../../platform/table/sort-keys.ts';
-import { firstItems, type Table } from '../../platform/table/table.ts';
+import { firstItems, type Query, type Table } from '../../platform/table/table.ts';
 import { mapToTheirEnd, streamToTheirEnd } from '../../platform/to-their-end.ts';
 import { readCalendar } from '../ledger/calendar.ts';
+import { ledgerQuery } from '../ledger/ledger.ts';
 import { payerIds } from '../ledger/registers.ts';
 import { accrualsOf, candidatesFrom, jobIdsAt, paidForWork } from './accruals.ts';
 import { CUSTOMERS_AT_ONCE, closedForAll, hasClosedFor } from './closed.ts';
@@ -20,12 +21,19 @@ import { readStatement, statementRows } from './stored.ts';
 /** A customer with no more jobs to read than this has them read while the customers before it are being listed. */
 const MOST_JOBS_READ_AHEAD = 4;
 
-/** False where all a customer's jobs are known to be later, which spares reading its whole ledger. */
+/**
+ * False where all a customer's jobs are known to be later, which spares reading its whole ledger. A job that has moved
+ * to another customer is no longer in the project's index, and is known only by its charges.
+ */
 async function hadJobs(table: Table, customerId: string, month: Month): Promise<boolean> {
   const [only, ...others] = (await readCustomer(table, customerId)).everProjectIds;
   if (only === undefined || others.length > 0) return true;
   const between: [string, string] = ['0', padded(boundsOf(month)[1] * SECOND_MS, 13)];
-  return (await firstItems(table, { index: 'project', partition: only, between }, 1)).length > 0;
+  const hasAny = async (query: Query): Promise<boolean> => (await firstItems(table, query, 1)).length > 0;
+  return (
+    (await hasAny({ index: 'project', partition: only, between })) ||
+    hasAny(ledgerQuery(customerId, 0, boundsOf(month)[1]))
+  );
 }
 
 /**
