@@ -18,3 +18,15 @@ test('a refund gives back a grant that came after a negative credit, and leaves 
   await books.refund('50.00');
   expect(await books.accounts()).toMatchObject({ prepaid_credit: '-50.00', unbilled: '20.00' });
 });
+
+test.each([
+  [['acme'], 'acme'],
+  [['acme', 'lab'], null],
+])('an invoice that only asks for used credit, of a customer with %j, has the project %s', async (project_ids, id) => {
+  const books = await invoiced(({ grant }) => grant('gift', '50.00'));
+  await books.post('/billing/customers/acme', { project_ids });
+  await books.reverse('gift');
+  expect(await books.get('/billing/invoices/preview?customer_id=acme')).toMatchObject({ project_id: id });
+  await books.reconcileAt('2026-03-03');
+  expect(await books.get('/billing/invoices/inv-acme-0002')).toMatchObject({ total: '50.00', project_id: id });
+});

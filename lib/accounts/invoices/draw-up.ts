@@ -43,8 +43,11 @@ export async function presentParties(
   };
 }
 
-export function projectOf(customerId: string, lines: readonly Line[]): string | null {
-  return lines.filter(isCharge).every(({ project_id }) => project_id === customerId) ? customerId : null;
+/** The customer's id, if every line is of the project of that name. Used credit may have paid for any of the customer's projects. */
+export async function projectOf(table: Table, customerId: string, lines: readonly Line[]): Promise<string | null> {
+  const ofCredit = lines.every(isCharge) ? [] : (await readCustomer(table, customerId)).everProjectIds;
+  const projectIds = [...lines.filter(isCharge).map(({ project_id }) => project_id), ...ofCredit];
+  return projectIds.every((id) => id === customerId) ? customerId : null;
 }
 
 /**
@@ -64,7 +67,7 @@ export async function drawUp(
   const { daysUntilDue, ...parties } = await presentParties(table, customerId);
   const charges = lines.filter(isCharge);
   const jobIds = charges.map(({ job_id }) => job_id).sort();
-  const heading = { month, dueAt: dueAtOf(now, daysUntilDue), projectId: projectOf(customerId, lines) };
+  const heading = { month, dueAt: dueAtOf(now, daysUntilDue), projectId: await projectOf(table, customerId, lines) };
   const { applied, ...issued } = await issue({ ...heading, charges: sumCents(charges, currency) });
   const invoice: ClosedInvoice = {
     kind,

@@ -55,7 +55,7 @@ async function previewIn(
   return {
     object: 'billing.invoice_preview',
     customer_id: customerId,
-    project_id: projectOf(customerId, lines),
+    project_id: await projectOf(table, customerId, lines),
     month,
     closes_at: wholeSeconds(closingTimeMs(month, settings.closeAfterSeconds)),
     open_months,
