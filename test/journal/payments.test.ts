@@ -133,3 +133,9 @@ test('a reissued invoice has the present details, moves no money, and leaves the
   await books.pay('wire', '200.00', {}, `${INVOICE}-r1`);
   expect(await books.payment()).toMatchObject({ status: 'paid', reissues: [{ id: `${INVOICE}-r1` }] });
 });
+
+test('voiding an invoice that credit has paid does not advise marking it open, which would change nothing', async () => {
+  const books = await invoiced(undefined, 'prepaid');
+  await books.grant('top-up', '200.00', 'prepaid');
+  expect((await books.mark('void')).warning).toBe('Nothing is due on this invoice, so it is paid, and not void.');
+});

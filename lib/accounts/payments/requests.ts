@@ -6,7 +6,7 @@ import { ApiError, badParameter, notFound } from '../../platform/http/errors.ts'
 import { monthFor, openMonthFrom } from '../journal/books.ts';
 import type { Draft } from '../journal/draft.ts';
 import { MARKED, markInvoice, pay, reversePayment } from '../journal/rules/payments.ts';
-import { type Occasion, type Standing, statusOf } from '../journal/standing.ts';
+import { amountPaid, type Occasion, type Standing, statusOf } from '../journal/standing.ts';
 import { dayAt, daysOf } from '../ledger/days.ts';
 
 export interface Asked {
@@ -66,7 +66,7 @@ export async function mark(
   if (standing.changeCount > changeCount) standing.lastMarked = { status, ...(date && { date }) };
   const result = statusOf(standing);
   if (result === status) return undefined;
-  const cure = status === 'void' && result === 'paid' ? ' To undo its payments, mark it open first.' : '';
+  const cure = status === 'void' && amountPaid(standing) > 0n ? ' To undo its payments, mark it open first.' : '';
   return `Nothing is due on this invoice, so it is ${result}, and not ${status}.${cure}`;
 }
 
