@@ -1,4 +1,4 @@
-/* Checks a pool against all its entries. That reads the whole pool, so no routine work does it. */
+/* Checks a pool against all its entries. That reads the whole pool, so reconciliation does it only once in a month. */
 
 import { isDeepStrictEqual } from 'node:util';
 import pMap from 'p-map';
