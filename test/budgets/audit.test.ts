@@ -92,17 +92,16 @@ test('steps in a quiet window are no fault, so the audit leaves the entry alone'
   expect(figuresOf(api, ...ENTRY)[SPENT]).toBe(String(10n * DOLLAR));
 });
 
-test("reconciliation recounts a pool's totals once in a month, and reads all its entries at no other time", async () => {
+test("reconciliation recounts a pool's totals once, and reads all its entries at no other time", async () => {
   const api = await withJobs(aJob('job').trains(hours(2)));
   const accrued = () => BigInt(figuresOf(api, 'budget#acme', 'limit')[ACCRUED]) / DOLLAR;
   const damage = () => tamper(api, 'budget#acme', 'limit', (pool) => (pool.totals[ACCRUED] = String(777n * DOLLAR)));
   damage();
-  await api.reconcile();
-  expect(accrued()).toBe(777n);
-  api.wait(days(13));
+  tamper(api, 'budget#acme', 'limit', (pool) => delete pool.isChecked);
   await api.reconcile();
   expect(accrued()).toBe(200n);
   damage();
+  api.wait(days(13));
   await api.reconcile();
   expect(accrued()).toBe(777n);
 });

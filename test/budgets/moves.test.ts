@@ -134,7 +134,7 @@ async function leaveHalfMoved(api) {
     ['customer', 'bolt', joined],
   ]) {
     await reserveShare(services, { kind, id }, { jobId: JOB, month: '2026-01', ...request });
-    tamper(api, `${kind === 'project' ? 'limit' : 'budget'}#${id}`, 'limit', (pool) => delete pool.checkedIn);
+    tamper(api, `${kind === 'project' ? 'limit' : 'budget'}#${id}`, 'limit', (pool) => delete pool.isChecked);
   }
 }
 

@@ -138,3 +138,15 @@ test('the journal lists its entries oldest first, and only to those who may see 
   expect(await statusOf('customer_id=acme', await books.makeKey('other'))).toBe(404);
   expect(await statusOf('customer_id=acme&after=je-acme-99-1')).toBe(400);
 });
+
+test('goodwill does not pay for a payout whose payment is charged back', async () => {
+  const books = await invoiced();
+  await books.pay('card', '200.00');
+  await books.refund();
+  await books.post('/billing/customers/acme/payouts', { id: 'back', amount: '200.00', note: 'By wire' });
+  await books.grant('gift', '500.00');
+  await books.chargeBack('card');
+  expect(await books.get('/billing/invoices/preview?customer_id=acme')).toMatchObject({ total: '200.00' });
+  await books.statements('2026-01', '2026-02');
+  expect(await books.accounts()).toMatchObject({ receivable: '200.00', cash: '-200.00', goodwill_credit: '-500.00' });
+});

@@ -1,4 +1,4 @@
-import { least, positive, sumCents } from '../../core/money/money.ts';
+import { sumCents } from '../../core/money/money.ts';
 import { closingTimeMs, type Month, monthAt } from '../../core/months.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { wholeSeconds } from '../../core/time.ts';
@@ -6,7 +6,8 @@ import type { Services } from '../../platform/services.ts';
 import { creditOf, openMonthFrom } from '../journal/books.ts';
 import type { Draft } from '../journal/draft.ts';
 import { append } from '../journal/journal.ts';
-import { takeBacksIn } from '../journal/rules/credit.ts';
+import { sumOfDraws, takeBacksIn } from '../journal/rules/credit.ts';
+import { drawsFor, issueInvoice } from '../journal/rules/invoices.ts';
 import { readInvoicingState } from '../ledger/invoicing-state.ts';
 import { projectOf, totalsOf } from './draw-up.ts';
 import { LINES_SHOWN, totalFields } from './invoices.ts';
@@ -35,18 +36,26 @@ async function previewIn(
   const takenIn = (await takeBacksIn(draft)).filter(({ invoice, cents }) => invoice === null && cents > 0n);
   const open_months = [...new Set([...upcoming.keys(), ...takenIn.map((taken) => taken.month)])].sort();
 
-  // Months that close sooner have first call on the credit.
-  let credit = creditOf(books).total;
+  // Months that close sooner have first call on the credit. Each is issued on the draft, which is never committed.
   let left: Charge[] = [];
   async function closing(each: Month) {
     const split = listedAndLeft([...left, ...(upcoming.get(each) ?? [])]);
     const takeBacks = await takeBacksToInvoice(draft, each);
-    for (const { taken } of takeBacks) taken.invoice = 0;
     const others = takeBacks.map(({ line }) => line);
     const subtotal = sumCents([...others, ...split.listed], currency);
-    const applied = least(subtotal, positive(credit));
-    [left, credit] = [split.left, credit - applied];
-    return { charges: split.listed, others, totals: totalsOf(subtotal, applied, credit, currency) };
+    const draws = drawsFor(
+      books,
+      subtotal,
+      takeBacks.map(({ taken }) => taken),
+    );
+    const { number } = issueInvoice(draft, { month: each, dueAt: now, projectId: null, charges: 0n }, subtotal, draws);
+    for (const { taken } of takeBacks) taken.invoice = number;
+    left = split.left;
+    return {
+      charges: split.listed,
+      others,
+      totals: totalsOf(subtotal, sumOfDraws(draws), creditOf(books).total, currency),
+    };
   }
   for (const each of open_months) if (each < month) await closing(each);
   const { charges, others, totals } = await closing(month);

@@ -114,7 +114,11 @@ async function invoiceAndClose(
   if (lines.length > 0) {
     await drawUp(table, draft, { kind: 'month', month, lines }, async (issued) => {
       const subtotal = sumCents(lines, currency);
-      const draws = drawsFor(books, subtotal);
+      const draws = drawsFor(
+        books,
+        subtotal,
+        takeBacks.map(({ taken }) => taken),
+      );
       postCharges(draft, month, (books.openMonths[month]?.invoiced ?? 0n) + issued.charges);
       advanceCredit(draft, month, draws);
       const { number } = issueInvoice(draft, issued, subtotal, draws);

@@ -1,4 +1,4 @@
-/* Checks a pool against all its entries. That reads the whole pool, so reconciliation does it only once in a month. */
+/* Checks a pool against all its entries. That reads the whole pool, so reconciliation does it only once for each pool. */
 
 import { isDeepStrictEqual } from 'node:util';
 import pMap from 'p-map';
@@ -24,7 +24,7 @@ const MOST_RECOUNTS = 3;
 const CHECKED_AT_ONCE = 25;
 
 /**
- * Once in each month, recounts a pool's totals, and recalls each job whose entry contradicts its record about where the
+ * Recounts a pool's totals, and recalls each job whose entry contradicts its record about where the
  * job belongs. Earlier versions left such entries when they crashed during a move.
  */
 export async function checkPoolIfDue(
@@ -36,7 +36,7 @@ export async function checkPoolIfDue(
 ): Promise<void> {
   const { table } = services;
   const month = monthAt(services.now());
-  if ((pool.checkedIn ?? '') >= month) return;
+  if (pool.isChecked) return;
   await recountTotals(services, id, hasTime);
   const errors: unknown[] = [];
   const check = async (entry: PoolEntry): Promise<void> => {
@@ -44,7 +44,7 @@ export async function checkPoolIfDue(
   };
   await pMap(entriesOf(table, id, pool, hasTime), check, { concurrency: CHECKED_AT_ONCE, stopOnError: false });
   if (errors.length > 0) throw errors[0];
-  if (hasTime()) await amendPool(table, id, (latest) => ({ ...latest, checkedIn: month }));
+  if (hasTime()) await amendPool(table, id, (latest) => ({ ...latest, isChecked: true }));
 }
 
 /** Whether the entry counts a job that is another's, or says that a job has left when the job is still the pool's. */

@@ -105,15 +105,15 @@ export interface Pool extends Limits {
   passedBy: Partial<Record<BudgetKind, string>>;
   /** A function that saw older totals may flag those until it times out. So reconciliation checks the flags after that. */
   checkFlagsAt?: number | undefined;
-  /** The month in which it was last checked against all its entries (pool-check.ts). */
-  checkedIn?: Month | undefined;
+  /** It has been checked against all its entries (pool-check.ts). */
+  isChecked?: true;
 }
 
 export const SWEEPS = 2;
 
 /** Whether the month's jobs have been brought in, and the jobs of others taken out, at least once. */
-export function hasBeenReviewed({ sweeps, checkedIn }: Pool): boolean {
-  return sweeps < SWEEPS && checkedIn !== undefined;
+export function hasBeenReviewed({ sweeps, isChecked }: Pool): boolean {
+  return sweeps < SWEEPS && isChecked === true;
 }
 
 export function newPool({ amount }: Limits = { amount: null }): Pool {
@@ -157,7 +157,7 @@ export async function readPool(table: Table, id: PoolId): Promise<Versioned<Pool
 export function writePool(table: Table, id: PoolId, pool: Pool, version: number): Promise<boolean> {
   const { running, charging, setAside } = pool.totals;
   const isBusy = running > 0n || charging > 0n || setAside > 0n;
-  const dueAt = pool.sweeps > 0 || !pool.checkedIn || isBusy ? 0 : pool.checkFlagsAt;
+  const dueAt = pool.sweeps > 0 || !pool.isChecked || isBusy ? 0 : pool.checkFlagsAt;
   return writeDocument(
     table,
     documentItem({ pk: partitionOf(id), sk: 'limit' }, packed(pool), dueAt === undefined ? {} : dueIndex(id.id, dueAt)),

@@ -27,10 +27,18 @@ export function paperBooks(customerId) {
         month,
       ),
     /** Issues an invoice for `charges` and for any used credit that was taken back by `month`. Gives its standing. */
-    async invoice(charges, month = MONTH, drawsOf = (subtotal) => drawsFor(draft.books, subtotal)) {
+    async invoice(charges, month = MONTH, drawsOf = (...given) => drawsFor(draft.books, ...given)) {
       const takeBacks = await takeBacksToInvoice(draft, month);
       const subtotal = charges + sumCents(takeBacks.map(({ line }) => line));
-      const standing = issueInvoice(draft, { ...HEADING, charges }, subtotal, drawsOf(subtotal));
+      const standing = issueInvoice(
+        draft,
+        { ...HEADING, charges },
+        subtotal,
+        drawsOf(
+          subtotal,
+          takeBacks.map(({ taken }) => taken),
+        ),
+      );
       for (const { taken } of takeBacks) taken.invoice = standing.number;
       return standing;
     },

@@ -2,11 +2,11 @@
 import { type Cents, least, positive } from '../../../core/money/money.ts';
 import { boundsOf, type Month } from '../../../core/months.ts';
 import { SECOND_MS } from '../../../core/time.ts';
-import { type Books, spendableCredit } from '../books.ts';
+import { type Books, type CreditKind, type LiveGrant, spendableCredit } from '../books.ts';
 import { invoiceId } from '../closed-invoices.ts';
 import { type Draft, ofGrant, ofInvoice, post, type Side, signedTransfer } from '../draft.ts';
 import { type Draw, type Occasion, type Standing, standingKey } from '../standing.ts';
-import { drawsFrom, SOURCE_OF, sumOfDraws, transfersFrom } from './credit.ts';
+import { drawsFrom, SOURCE_OF, sumOfDraws, type TakeBack, transfersFrom } from './credit.ts';
 
 export const UNBILLED: Side = { account: 'unbilled' };
 
@@ -65,9 +65,13 @@ export function newStanding(draft: Draft, { charges, ...issued }: Issued, total:
   return standing;
 }
 
-/** The credit that pays an invoice of this subtotal. */
-export function drawsFor(books: Books, subtotal: Cents): Draw[] {
-  return drawsFrom(books.grants, least(subtotal, spendableCredit(books)));
+/** The credit that pays an invoice of this subtotal, which includes these take-backs. */
+export function drawsFor(books: Books, subtotal: Cents, takeBacks: readonly TakeBack[] = []): Draw[] {
+  const paidOut = takeBacks.reduce((sum, { cents, paidOut = 0n }) => sum + least(cents, paidOut), 0n);
+  const most = least(subtotal, spendableCredit(books));
+  const ofKind = (kind: CreditKind): LiveGrant[] => books.grants.filter(({ grant }) => grant.kind === kind);
+  const goodwill = drawsFrom(ofKind('goodwill'), least(most, subtotal - paidOut));
+  return [...goodwill, ...drawsFrom(ofKind('prepaid'), most - sumOfDraws(goodwill))];
 }
 
 /** Issues an invoice whose subtotal is not negative. What `draws` do not pay of it is due. */
