@@ -65,16 +65,27 @@ export function assertInvoicesSound({ entries, charges, invoices }) {
       );
       continue;
     }
-    const before = entries.slice(0, entries.indexOf(entry));
-    const goodwill = least(subtotal, creditIn(before, 'goodwill'));
-    const prepaid = least(subtotal - goodwill, creditIn(before, 'prepaid'));
-    assert.deepEqual(
-      [-creditIn([entry], 'goodwill'), -creditIn([entry], 'prepaid'), toCents(invoice.credits_applied)],
-      [goodwill, prepaid, goodwill + prepaid],
-      `${id} draws goodwill, and then prepaid credit`,
-    );
+    assertCreditDrawnInOrder(invoice, entry, entries.slice(0, entries.indexOf(entry)));
     assert.equal(toCents(invoice.total), balanceOf([entry], 'receivable'), `${id} asks for what its entry says`);
   }
+}
+
+/** An invoice draws goodwill, and then prepaid credit. Goodwill does not pay for a payout whose credit was taken back. */
+function assertCreditDrawnInOrder({ id, subtotal, lines, credits_applied }, entry, before) {
+  const [owed, goodwill, prepaid] = [toCents(subtotal), creditIn(before, 'goodwill'), creditIn(before, 'prepaid')];
+  const takenBack = sumCents(lines.filter(({ kind }) => kind === 'credit_taken_back'));
+  const withheld = least(takenBack, -creditIn(ofType(before, 'payout'), 'prepaid'));
+  const drawn = -creditIn([entry], 'goodwill');
+  assert.ok(
+    drawn >= least(owed - withheld, goodwill) && drawn <= least(owed, goodwill),
+    `${id} draws ${drawn} cents of ${goodwill} cents of goodwill`,
+  );
+  const rest = least(owed - drawn, prepaid);
+  assert.deepEqual(
+    [-creditIn([entry], 'prepaid'), toCents(credits_applied)],
+    [rest, drawn + rest],
+    `${id} draws prepaid credit for the rest`,
+  );
 }
 
 /** The parts of a credit note that cancel a take-back, and so stay in `unbilled`. */
