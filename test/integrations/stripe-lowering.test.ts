@@ -271,13 +271,20 @@ test('whatever happens on both sides while requests fail, cash is what was kept,
   for (let seed = 0; seed < 30; seed += 10) await Promise.all(Array.from({ length: 10 }, (_, i) => run(seed + i)));
 });
 
-test.each([false, true])(
-  'the rounding of tax leaves no cent open once nothing is due, where tax_inclusive is %s',
-  async (tax_inclusive) => {
+const ROUNDED = { down: ['10.02', '10.02', '10.02', '10.05', '59.89'], up: ['10.03', '10.03', '10.03', '69.91'] };
+
+test.each([
+  ['down', false],
+  ['down', true],
+  ['up', false],
+  ['up', true],
+])(
+  'tax that is rounded %s leaves nothing open once nothing is due, where tax_inclusive is %s',
+  async (way, tax_inclusive) => {
     const { stripe, deliver, refundJob, office } = await afterClosing({ customer: { ...TAXED, tax_inclusive } });
     stripe.taxPercent = 20;
     await deliver();
-    for (const amount of ['10.02', '10.02', '10.02', '10.05', '59.89']) await refundJob(amount);
+    for (const amount of ROUNDED[way]) await refundJob(amount);
     expect([stripe.all()[0], await office.attention()]).toMatchObject([{ status: 'paid', amount_remaining: 0 }, []]);
   },
 );

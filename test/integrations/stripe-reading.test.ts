@@ -306,3 +306,29 @@ test('the refund of a payment that also paid another invoice is not counted agai
   await later(DAY_MS);
   expect(await payment()).toMatchObject({ amount_paid: '80.00', amount_due: '20.00' });
 });
+
+test.each([
+  ['this one', 'inpay_0', { amount_paid: '70.00', amount_written_off: '30.00' }],
+  ['the other', 'inpay_z', { amount_paid: '100.00', amount_written_off: '0.00' }],
+])('of two invoices with one payment, a credit note on %s refunds only its own', async (which, id, expected) => {
+  const { stripe, theirs, later, payment, office } = await afterSending();
+  stripe.pay(theirs);
+  const [own] = stripe.lists.invoice_payments;
+  const other = { ...structuredClone(theirs), id: 'in_other' };
+  stripe.lists.invoice_payments.push({ ...own, id, invoice: other.id });
+  stripe.credit(which === 'this one' ? theirs : other, { amount: 3000, refund_amount: 3000 });
+  await later(DAY_MS);
+  expect([await payment(), await office.attention()]).toMatchObject([{ ...expected, amount_due: '0.00' }, []]);
+});
+
+test('refunds whose tax was rounded one by one leave no cent due', async () => {
+  const { stripe, theirs, later, payment, office } = await afterSending({ customer: TAXED });
+  stripe.pay(theirs);
+  const lines = [{ type: 'invoice_line_item', invoice_line_item: theirs.items[0].id, amount: 1003 }];
+  for (let count = 0; count < 3; count++) {
+    stripe.credit(theirs, { lines, refund_amount: 1204 });
+    await later(8 * DAY_MS);
+  }
+  const expected = { amount_paid: '69.91', amount_written_off: '30.09', amount_due: '0.00' };
+  expect([await payment(), await office.attention()]).toMatchObject([expected, []]);
+});

@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { aJob } from '../invoices/office.ts';
 import { INVOICE, invoiced } from './books.ts';
 
 const available = async (books) => (await books.get('/billing/customers/acme/balance')).available;
@@ -139,14 +140,58 @@ test('the journal lists its entries oldest first, and only to those who may see 
   expect(await statusOf('customer_id=acme&after=je-acme-99-1')).toBe(400);
 });
 
-test('goodwill does not pay for a payout whose payment is charged back', async () => {
-  const books = await invoiced();
-  await books.pay('card', '200.00');
-  await books.refund();
-  await books.post('/billing/customers/acme/payouts', { id: 'back', amount: '200.00', note: 'By wire' });
-  await books.grant('gift', '500.00');
-  await books.chargeBack('card');
-  expect(await books.get('/billing/invoices/preview?customer_id=acme')).toMatchObject({ total: '200.00' });
-  await books.statements('2026-01', '2026-02');
-  expect(await books.accounts()).toMatchObject({ receivable: '200.00', cash: '-200.00', goodwill_credit: '-500.00' });
+describe('goodwill does not pay for prepaid credit that is taken back', () => {
+  const payOut = (books) =>
+    books.post('/billing/customers/acme/payouts', { id: 'back', amount: '200.00', note: 'By wire' });
+  const STILL_OWED = { receivable: '200.00', goodwill_credit: '-500.00' };
+  async function chargedBackAfterPayout() {
+    const books = await invoiced();
+    await books.pay('card', '200.00');
+    await books.refund();
+    await payOut(books);
+    await books.grant('gift', '500.00');
+    await books.chargeBack('card');
+    return books;
+  }
+
+  test('when the payment behind a payout is charged back', async () => {
+    const books = await chargedBackAfterPayout();
+    expect(await books.get('/billing/invoices/preview?customer_id=acme')).toMatchObject({ total: '200.00' });
+    await books.statements('2026-01', '2026-02');
+    expect(await books.accounts()).toMatchObject({ ...STILL_OWED, cash: '-200.00' });
+  });
+
+  test('when a negative credit follows a payout', async () => {
+    const books = await invoiced();
+    await books.pay('card', '200.00');
+    await books.grant('wire', '200.00', 'prepaid');
+    await payOut(books);
+    await books.grant('gift', '500.00');
+    await books.grant('bounced', '-200.00', 'prepaid');
+    await books.reconcileAt('2026-03-03');
+    expect(await books.accounts()).toMatchObject(STILL_OWED);
+  });
+
+  test('when the credit that paid for it is taken back too', async () => {
+    const books = await chargedBackAfterPayout();
+    await books.grant('wire', '200.00', 'prepaid');
+    await books.reconcileAt('2026-03-03');
+    await books.reverse('wire');
+    await books.reconcileAt('2026-04-03');
+    expect(await books.accounts()).toMatchObject(STILL_OWED);
+  });
+
+  test.each([false, true])(
+    'when a job on the same invoice is refunded, where the invoice being paid is %s',
+    async (isPaid) => {
+      const books = await chargedBackAfterPayout();
+      await books.send(aJob('second', '2026-02-09T12:00:00Z', { steps: 2, project: 'acme' }));
+      await books.reconcileAt('2026-03-03');
+      if (isPaid) await books.pay('wire', '200.00', {}, 'inv-acme-0003');
+      await books.post('/billing/jobs/second/refund', { id: 'sorry', note: 'Our outage' });
+      await books.reconcile();
+      const { receivable = '0.00', prepaid_credit = '0.00', goodwill_credit } = await books.accounts();
+      expect([receivable, prepaid_credit, goodwill_credit]).toEqual([isPaid ? '0.00' : '200.00', '0.00', '-500.00']);
+    },
+  );
 });

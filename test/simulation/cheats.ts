@@ -35,6 +35,10 @@ export const CHEATS = {
     (events, random) => random.pick(events.filter(({ attempt }) => attempt)),
     (event) => ({ ...event, time: event.time - 100 * HOUR }),
   ),
+  'a start, a stop or a failure sent again with the time of an earlier event': about(
+    (events, random) => random.pick(events.slice(1).filter((event) => !('duration_ms' in event))),
+    (event, events, random) => ({ ...event, time: Math.min(event.time, random.pick(events).time) }),
+  ),
   'an end with the highest revision': anytime(() => ({ type: 'job.failed', checkpoint: null, revision: 100 })),
   'an early end': anytime((events, random) => ({ type: 'job.failed', checkpoint: someCheckpoint(events, random) })),
   'a cancellation': anytime((events, random) => ({ type: 'job.cancelled', reached: someCheckpoint(events, random) })),

@@ -33,7 +33,7 @@ async function enterPayout(
     const has = `${customerId} has ${moneyText(most, currency)} of prepaid credit that it has paid for, and only that can be paid out`;
     throw badParameter('amount', `amount ("${formatCents(cents, currency)}") is too much. ${has}.`);
   }
-  await payOut(draft, id, cents, { ...occasionNow(draft), source: 'operator', note });
+  payOut(draft, id, cents, { ...occasionNow(draft), source: 'operator', note });
   const payout: Payout = {
     object: 'billing.payout',
     id,

@@ -136,18 +136,21 @@ async function amountsFor(
   for (const { id } of creditNotes.filter(({ status }) => status === 'issued'))
     credited.push(...(await Array.fromAsync(stripe.creditNotes.listLineItems(id, { limit: 100 }))));
   const lines: Stripe.CreditNoteCreateParams.Line[] = [];
-  let rest = net;
+  let [rest, room] = [net, BigInt(theirs.amount_remaining)];
   for await (const { id, amount, taxes } of stripe.invoices.listLineItems(theirs.id, { limit: 100 })) {
     const left = credited.reduce((sum, line) => sum - (line.invoice_line_item === id ? line.amount : 0), amount);
     const taken = Math.min(rest, left);
     if (taken <= 0) continue;
     rest -= taken;
     // The amount of a credit note's line excludes even the tax that a price includes.
-    const untaxed = (taxes ?? []).reduce(
-      (sum, tax) => sum - (tax.tax_behavior === 'inclusive' ? tax.amount : 0),
-      amount,
-    );
-    lines.push({ type: 'invoice_line_item', invoice_line_item: id, amount: scaled(taken, untaxed, amount) });
+    const taxOf = (behavior: 'inclusive' | 'exclusive'): number =>
+      (taxes ?? []).reduce((sum, tax) => sum + (tax.tax_behavior === behavior ? tax.amount : 0), 0);
+    const [untaxed, gross] = [BigInt(amount - taxOf('inclusive')), BigInt(amount + taxOf('exclusive'))];
+    // The tax of earlier credit notes may have been rounded up, and Stripe refuses one for more than is left.
+    const asked = least(BigInt(scaled(taken, Number(untaxed), amount)), (room * untaxed) / gross);
+    if (asked === 0n) continue;
+    room -= (asked * gross + untaxed - 1n) / untaxed;
+    lines.push({ type: 'invoice_line_item', invoice_line_item: id, amount: Number(asked) });
   }
   return { lines };
 }

@@ -55,8 +55,8 @@ export async function paymentsOf(
     payments.push(payment);
     if (each.payment.type === 'payment_record') Object.assign(payment, OUT_OF_BAND);
     else {
-      await addReturns(stripe, each.payment, payment, found);
-      if (payment.returned > 0) payment.returned = await shareOfReturns(stripe, each, payment.returned);
+      const refundIds = await addReturns(stripe, each.payment, payment, found);
+      if (payment.returned > 0) payment.returned = await shareOfReturns(stripe, each, payment.returned, refundIds);
     }
   }
 
@@ -74,20 +74,24 @@ function giveBack(payment: Payment, amount: number, atSeconds: number): void {
   payment.returnedAt = Math.max(payment.returnedAt ?? 0, atSeconds * SECOND_MS);
 }
 
-/** A key that may not read refunds or disputes must not keep the payment itself from being recorded. */
+/** Gives the ids of the refunds. A key that may not read refunds or disputes must not keep the payment itself from being recorded. */
 async function addReturns(
   stripe: Stripe,
   { payment_intent, charge }: Stripe.InvoicePayment.Payment,
   payment: Payment,
   found: Payments,
-): Promise<void> {
+): Promise<string[]> {
+  const refundIds: string[] = [];
   const filter = {
     limit: 100,
     ...(payment_intent ? { payment_intent: String(payment_intent) } : { charge: String(charge) }),
   };
   try {
-    for await (const { status, amount, created } of stripe.refunds.list(filter))
-      if (status === 'succeeded' || status === 'pending') giveBack(payment, amount, created);
+    for await (const { id, status, amount, created } of stripe.refunds.list(filter)) {
+      if (status !== 'succeeded' && status !== 'pending') continue;
+      giveBack(payment, amount, created);
+      refundIds.push(id);
+    }
     for await (const dispute of stripe.disputes.list(filter)) {
       if (hasTakenFunds(dispute)) giveBack(payment, dispute.amount, dispute.created);
       found.isDisputed ||= OPEN_DISPUTES.includes(dispute.status);
@@ -96,19 +100,37 @@ async function addReturns(
     if (!(error instanceof Stripe.errors.StripePermissionError)) throw error;
     found.unread = `Its refunds and disputes cannot be read. ${problemIn(error)}`;
   }
+  return refundIds;
 }
 
-/** One PaymentIntent can pay several invoices. What has gone back of it counts against them one after another, and so only once. */
-async function shareOfReturns(stripe: Stripe, own: Stripe.InvoicePayment, returned: number): Promise<number> {
+/**
+ * One PaymentIntent can pay several invoices. A refund that a credit note names counts against that note's invoice.
+ * Whatever else has gone back counts against the invoices one after another, and so only once.
+ */
+async function shareOfReturns(
+  stripe: Stripe,
+  own: Stripe.InvoicePayment,
+  returned: number,
+  refundIds: readonly string[],
+): Promise<number> {
   const { payment_intent } = own.payment;
   if (!payment_intent) return returned;
   const payment = { type: 'payment_intent', payment_intent: String(payment_intent) } as const;
   const all = await Array.fromAsync(stripe.invoicePayments.list({ payment, status: 'paid', limit: 100 }));
-  const before = all.filter(({ id }) => id < own.id);
-  return Math.max(
-    before.reduce((rest, { amount_paid }) => rest - (amount_paid ?? 0), returned),
-    0,
-  );
+  if (all.length < 2) return returned;
+  let [ownNamed, rest] = [0, returned];
+  for (const { id, invoice, amount_paid } of all) {
+    const notes = await Array.fromAsync(stripe.creditNotes.list({ invoice: String(invoice), limit: 100 }));
+    const named = notes
+      .flatMap(({ refunds }) => refunds)
+      .reduce(
+        (sum, { refund, amount_refunded }) => sum + (refundIds.includes(String(refund)) ? amount_refunded : 0),
+        0,
+      );
+    if (id === own.id) ownNamed = named;
+    rest -= id < own.id ? (amount_paid ?? 0) : named;
+  }
+  return ownNamed + Math.max(rest, 0);
 }
 
 /** An inquiry, whose status starts with `warning`, takes no money. A dispute that is won has given the money back. */

@@ -93,7 +93,11 @@ export async function readInvoiceBack(sending: Sending, chosen: string, mayHaveN
       BigInt(theirs.total) - shareOf(BigInt(theirs.total), added, net) - sum(issued, (note) => note.pre_payment_amount),
     ),
   };
-  const collected = ourPartOf(payments, theirs, owed, currency);
+  const refunded = {
+    net: credited(issued, 'post_payment_amount'),
+    gross: sum(issued, (note) => note.post_payment_amount),
+  };
+  const collected = ourPartOf(payments, theirs, { owed, refunded }, currency);
   const others = issued.filter((note) => ownAmountOf(note) === undefined);
   const { status, metadata, status_transitions: times } = theirs;
   const isVoidedThere = status === 'void' && metadata?.rft_billing_ended !== 'void';
@@ -114,23 +118,34 @@ export async function readInvoiceBack(sending: Sending, chosen: string, mayHaveN
   };
 }
 
+/** One amount, before the tax that Stripe added and with it. */
+interface Taxed {
+  net: Cents;
+  gross: bigint;
+}
+
 /**
  * Each payment includes its share of the tax. Payments go first to what is owed for our part, and whatever they pay
  * beyond that is not ours: an earlier debt on the customer's balance, a line added in Stripe, or an overpayment that Stripe keeps.
+ * Credit notes have `refunded` a part. Their tax is taken as they state it, because Stripe rounds it for each one.
  */
 function ourPartOf(
   payments: readonly Payment[],
   theirs: Stripe.Invoice,
-  owed: { net: Cents; gross: bigint },
+  { owed, refunded }: { owed: Taxed; refunded: Taxed },
   currency: Currency,
 ): Collected[] {
   const netOf = (gross: bigint): Cents => shareOf(fromStripe(beforeAddedTax(theirs), currency), gross, theirs.total);
   const paidBy = (gross: bigint): Cents => (gross >= owed.gross ? owed.net : least(netOf(gross), owed.net));
-  let [grossSoFar, netSoFar] = [0n, 0n];
+  const returnedBy = (gross: bigint): Cents =>
+    shareOf(refunded.net, least(gross, refunded.gross), refunded.gross) + netOf(positive(gross - refunded.gross));
+  let [grossSoFar, netSoFar, returnedSoFar] = [0n, 0n, 0n];
   return payments.map(({ gross, returned, ...payment }) => {
     grossSoFar += BigInt(gross);
     const cents = paidBy(grossSoFar) - netSoFar;
     netSoFar += cents;
-    return { ...payment, cents, returned: returned >= gross ? cents : least(netOf(BigInt(returned)), cents) };
+    const back = returnedBy(returnedSoFar + BigInt(returned)) - returnedBy(returnedSoFar);
+    returnedSoFar += BigInt(returned);
+    return { ...payment, cents, returned: returned >= gross ? cents : least(back, cents) };
   });
 }

@@ -70,21 +70,15 @@ export function assertInvoicesSound({ entries, charges, invoices }) {
   }
 }
 
-/** An invoice draws goodwill, and then prepaid credit. Goodwill does not pay for a payout whose credit was taken back. */
+/** An invoice draws goodwill, and then prepaid credit. Goodwill does not pay for prepaid credit that was taken back. */
 function assertCreditDrawnInOrder({ id, subtotal, lines, credits_applied }, entry, before) {
-  const [owed, goodwill, prepaid] = [toCents(subtotal), creditIn(before, 'goodwill'), creditIn(before, 'prepaid')];
-  const takenBack = sumCents(lines.filter(({ kind }) => kind === 'credit_taken_back'));
-  const withheld = least(takenBack, -creditIn(ofType(before, 'payout'), 'prepaid'));
-  const drawn = -creditIn([entry], 'goodwill');
-  assert.ok(
-    drawn >= least(owed - withheld, goodwill) && drawn <= least(owed, goodwill),
-    `${id} draws ${drawn} cents of ${goodwill} cents of goodwill`,
-  );
-  const rest = least(owed - drawn, prepaid);
+  const takenBack = sumCents(lines.filter(({ job_id, explanation }) => !job_id && /prepaid credit/.test(explanation)));
+  const goodwill = least(toCents(subtotal) - takenBack, creditIn(before, 'goodwill'));
+  const prepaid = least(toCents(subtotal) - goodwill, creditIn(before, 'prepaid'));
   assert.deepEqual(
-    [-creditIn([entry], 'prepaid'), toCents(credits_applied)],
-    [rest, drawn + rest],
-    `${id} draws prepaid credit for the rest`,
+    [-creditIn([entry], 'goodwill'), -creditIn([entry], 'prepaid'), toCents(credits_applied)],
+    [goodwill, prepaid, goodwill + prepaid],
+    `${id} draws goodwill, and then prepaid credit`,
   );
 }
 

@@ -14,7 +14,7 @@
  */
 import assert from 'node:assert/strict';
 import { ofInvoice, post } from '../../../lib/accounts/journal/draft.ts';
-import { SOURCE_OF, sumOfDraws, transfersFrom } from '../../../lib/accounts/journal/rules/credit.ts';
+import { prepaidAskedBy, SOURCE_OF, sumOfDraws, transfersFrom } from '../../../lib/accounts/journal/rules/credit.ts';
 import { pay, reversePayment, undoWriteOff, voidInvoice } from '../../../lib/accounts/journal/rules/payments.ts';
 import { least } from '../../../lib/core/money/money.ts';
 import { toCents } from '../../support/dollars.ts';
@@ -58,7 +58,7 @@ async function secondRun({ customerId, entries, credits, rightCharges }) {
   const REPEAT = {
     credit: ({ note, month }) => books.credit(credits.get(note), month),
     async invoice(entry) {
-      const drawsOf = (subtotal) => sameDraws(draft, entry, subtotal);
+      const drawsOf = (subtotal, takeBacks) => sameDraws(draft, entry, subtotal, subtotal - prepaidAskedBy(takeBacks));
       standings.set(entry.invoice_id, await books.invoice(rightCharges.get(entry.invoice_id), entry.month, drawsOf));
     },
     // Its number is skipped, so that the invoices have the same ids in both runs.
@@ -89,11 +89,11 @@ async function secondRun({ customerId, entries, credits, rightCharges }) {
 }
 
 /** Up to `wanted` of what an entry drew in the first run: from the same grants, or else from others of their kind. */
-function sameDraws({ books }, { postings }, wanted) {
+function sameDraws({ books }, { postings }, wanted, mostGoodwill = wanted) {
   const unused = new Map(books.grants.map(({ grant, left }) => [grant, left]));
   const draws = [];
   for (const { account, amount, credit_id } of postings) {
-    let rest = least(toCents(amount), wanted - sumOfDraws(draws));
+    let rest = least(toCents(amount), (account === 'goodwill_credit' ? mostGoodwill : wanted) - sumOfDraws(draws));
     const ofItsKind = [...unused.keys()].filter(({ kind }) => account === `${kind}_credit`);
     for (const grant of ofItsKind.sort((a, b) => (b.id === credit_id) - (a.id === credit_id))) {
       const cents = least(rest, unused.get(grant));

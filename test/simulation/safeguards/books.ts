@@ -46,12 +46,17 @@ export const AGAINST_INVENTED_CREDIT = {
   "the journal's rule that a credit note lowers a write-off before it gives payments back": onPaper(
     'credit-notes',
     "take('written_off',",
-    "invoice.overpaid += take('paid', ofGrant(overpaymentOf(draft, invoice)), amountPaid(invoice) - invoice.overpaid); invoice.writtenOff > 0n && take('written_off',",
+    "invoice.overpaid += take('paid', ofGrant(overpaymentOf(draft, invoice)), paid); take('written_off',",
   ),
   "the journal's rule that the grant drawn last is given back first": onPaper(
     'credit-notes',
-    'invoice.draws.toReversed()',
-    'invoice.draws',
+    'await giveBack(prepaid);',
+    'await giveBack(goodwill); await giveBack(prepaid);',
+  ),
+  "the journal's rule that prepaid credit which was taken back stays owed when a job is refunded": onPaper(
+    'credit-notes',
+    ' - staying',
+    '',
   ),
   "the journal's rule that credit which was taken back is not given back": onPaper(
     'credit-notes',

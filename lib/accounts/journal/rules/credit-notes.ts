@@ -1,10 +1,10 @@
 /* Where a credit note's amount goes: back to wherever the money for the job's earlier invoices came from. */
-import { type Cents, formatCents, least } from '../../../core/money/money.ts';
+import { type Cents, formatCents, least, positive } from '../../../core/money/money.ts';
 import type { Grant } from '../books.ts';
 import { invoiceId, type SetAgainst } from '../closed-invoices.ts';
 import { type Draft, noteChange, ofGrant, ofInvoice, post, type Side, standingIn, type Transfer } from '../draft.ts';
 import { amountPaid, type Draw, type Standing } from '../standing.ts';
-import { newGrant, type TakeBack, takeBacksIn } from './credit.ts';
+import { newGrant, prepaidAskedBy, sumOfDraws, type TakeBack, takeBacksIn } from './credit.ts';
 import { type Issued, newStanding, occasionIn, UNBILLED } from './invoices.ts';
 import { overpaymentOf } from './payments.ts';
 
@@ -69,25 +69,43 @@ async function setAgainst(draft: Draft, invoice: Standing, wanted: Cents, parts:
   const planned = (part: Part['part']): Cents =>
     sumOf(parts.filter((each) => each.invoice === invoice && each.part === part));
 
-  take('due', ofInvoice('receivable', invoice), invoice.due - planned('due'));
-  take('written_off', ofInvoice('written_off', invoice), invoice.writtenOff - planned('written_off'));
-  invoice.overpaid += take('paid', ofGrant(overpaymentOf(draft, invoice)), amountPaid(invoice) - invoice.overpaid);
-  for (const draw of invoice.draws.toReversed()) {
-    // Credit that has been taken back since is not given back. The customer is no longer asked for it instead.
-    for (const taken of rest > 0n ? await takeBacksOf(draft, draw, invoice) : []) {
-      const cents = least(least(rest, draw.cents), taken.cents);
-      if (cents === 0n) continue;
-      taken.cents -= cents;
-      draw.cents -= cents;
-      if (taken.invoice === null) take('taken_back', { ...UNBILLED, creditId: taken.id }, cents);
-      else {
-        rest -= cents;
-        await setAgainst(draft, await standingIn(draft, taken.invoice), cents, parts);
+  async function giveBack(draws: readonly Draw[]): Promise<void> {
+    for (const draw of draws.toReversed()) {
+      // Credit that has been taken back since is not given back. The customer is no longer asked for it instead.
+      for (const taken of rest > 0n ? await takeBacksOf(draft, draw, invoice) : []) {
+        const cents = least(least(rest, draw.cents), taken.cents);
+        if (cents === 0n) continue;
+        taken.cents -= cents;
+        draw.cents -= cents;
+        if (taken.invoice === null) take('taken_back', { ...UNBILLED, creditId: taken.id }, cents);
+        else {
+          rest -= cents;
+          await setAgainst(draft, await standingIn(draft, taken.invoice), cents, parts);
+        }
       }
+      const cents = take('credit', ofGrant(draw.grant), draw.cents);
+      draw.cents -= cents;
     }
-    const cents = take('credit', ofGrant(draw.grant), draw.cents);
-    draw.cents -= cents;
   }
+
+  const due = invoice.due - planned('due');
+  const writtenOff = invoice.writtenOff - planned('written_off');
+  const paid = amountPaid(invoice) - invoice.overpaid;
+  const goodwill = invoice.draws.filter(({ grant }) => grant.kind === 'goodwill');
+  const prepaid = invoice.draws.filter(({ grant }) => grant.kind === 'prepaid');
+  // The money for prepaid credit that was taken back stays on the invoice, so the rest comes out of the goodwill.
+  const takeBacks = goodwill.length > 0 ? await takeBacksIn(draft) : [];
+  const staying = prepaidAskedBy(takeBacks.filter((taken) => taken.invoice === invoice.number));
+  const inMoney = positive(due + writtenOff + paid + sumOfDraws(prepaid) - staying);
+  const ofGoodwill = least(positive(wanted - inMoney), sumOfDraws(goodwill));
+
+  rest -= ofGoodwill;
+  take('due', ofInvoice('receivable', invoice), due);
+  take('written_off', ofInvoice('written_off', invoice), writtenOff);
+  invoice.overpaid += take('paid', ofGrant(overpaymentOf(draft, invoice)), paid);
+  await giveBack(prepaid);
+  rest += ofGoodwill;
+  await giveBack(goodwill);
   invoice.draws = invoice.draws.filter(({ cents }) => cents > 0n);
 }
 

@@ -29,25 +29,19 @@ export interface TakeBack {
   description: string;
   /** What is still asked for. A credit note lowers it when it gives the used credit back. */
   cents: Cents;
-  /** The part of it that had been paid out in cash. Goodwill does not pay for that, or a gift would have become money. */
-  paidOut?: Cents;
   /** The number of the invoice that asks for it, once there is one. */
   invoice: number | null;
 }
 
 const TAKE_BACKS = 'take-backs';
 
-/** How much of one grant has been paid out, and has not been asked for again. */
-interface PaidOut {
-  cents: Cents;
-}
-
-function paidOutKey(grantId: string): string {
-  return `paid-out#${grantId}`;
-}
-
 export async function takeBacksIn(draft: Draft): Promise<TakeBack[]> {
   return (await draft.read<TakeBack[]>(TAKE_BACKS)) ?? [];
+}
+
+/** What these ask for in prepaid credit. Goodwill never pays that, or a gift could be paid out as money. */
+export function prepaidAskedBy(takeBacks: readonly TakeBack[]): Cents {
+  return takeBacks.reduce((sum, { kind, cents }) => (kind === 'prepaid' ? sum + cents : sum), 0n);
 }
 
 /** Up to `wanted` from these grants, in their order. */
@@ -103,11 +97,6 @@ export async function takeBack(
   if (used === 0n) return unused;
   const { at, month } = occasion;
   const taken: TakeBack = { ...asked, invoiceCount: books.invoiceCount, at, month, cents: used, invoice: null };
-  const payouts = grantId === null ? undefined : await draft.read<PaidOut>(paidOutKey(grantId));
-  if (payouts) {
-    taken.paidOut = least(used, payouts.cents);
-    payouts.cents -= taken.paidOut;
-  }
   draft.write(TAKE_BACKS, [...(await takeBacksIn(draft)), taken]);
   const grant = newGrant(books, grantId ?? id, kind);
   const description = `${moneyText(used, draft.currency)} of the credit that is taken back had been used, so it goes on the next invoice`;
@@ -180,13 +169,9 @@ export function mostToPayOut(books: Books): Cents {
 }
 
 /** `cents` must be no more than `mostToPayOut` gives. */
-export async function payOut(draft: Draft, id: string, cents: Cents, given: Occasion): Promise<void> {
+export function payOut(draft: Draft, id: string, cents: Cents, given: Occasion): void {
   const draws = drawsFrom(paidForGrants(draft.books).reverse(), cents);
   const occasion = afterGrowthOf(draft.books, draws, given);
-  for (const draw of draws) {
-    const before = await draft.read<PaidOut>(paidOutKey(draw.grant.id));
-    draft.write(paidOutKey(draw.grant.id), { cents: draw.cents + (before?.cents ?? 0n) });
-  }
   const description = `Pays ${moneyText(cents, draft.currency)} of prepaid credit back (${id})`;
   post(draft, { ...occasion, type: 'payout', description }, transfersFrom(draws, SOURCE_OF.prepaid));
 }

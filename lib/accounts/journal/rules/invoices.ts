@@ -6,7 +6,7 @@ import { type Books, type CreditKind, type LiveGrant, spendableCredit } from '..
 import { invoiceId } from '../closed-invoices.ts';
 import { type Draft, ofGrant, ofInvoice, post, type Side, signedTransfer } from '../draft.ts';
 import { type Draw, type Occasion, type Standing, standingKey } from '../standing.ts';
-import { drawsFrom, SOURCE_OF, sumOfDraws, type TakeBack, transfersFrom } from './credit.ts';
+import { drawsFrom, prepaidAskedBy, SOURCE_OF, sumOfDraws, type TakeBack, transfersFrom } from './credit.ts';
 
 export const UNBILLED: Side = { account: 'unbilled' };
 
@@ -67,10 +67,9 @@ export function newStanding(draft: Draft, { charges, ...issued }: Issued, total:
 
 /** The credit that pays an invoice of this subtotal, which includes these take-backs. */
 export function drawsFor(books: Books, subtotal: Cents, takeBacks: readonly TakeBack[] = []): Draw[] {
-  const paidOut = takeBacks.reduce((sum, { cents, paidOut = 0n }) => sum + least(cents, paidOut), 0n);
   const most = least(subtotal, spendableCredit(books));
   const ofKind = (kind: CreditKind): LiveGrant[] => books.grants.filter(({ grant }) => grant.kind === kind);
-  const goodwill = drawsFrom(ofKind('goodwill'), least(most, subtotal - paidOut));
+  const goodwill = drawsFrom(ofKind('goodwill'), least(most, subtotal - prepaidAskedBy(takeBacks)));
   return [...goodwill, ...drawsFrom(ofKind('prepaid'), most - sumOfDraws(goodwill))];
 }
 
