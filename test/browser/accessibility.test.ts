@@ -7,9 +7,13 @@ import { aSteadyJob, tellAcme, tellTwoMonths } from './stories.ts';
 const dashboard = useDashboard(async (system) => {
   await tellTwoMonths(system);
   await tellAcme(system);
-  await system.post('/billing/invoices/inv-acme-0001/payments', { id: 'wire', amount: '60', note: 'Wire 4711' });
-  await system.post('/billing/invoices/inv-acme-0001/reissue', { id: 'name', note: 'The name was wrong' });
-  await system.post('/billing/jobs/ftjob-grip/refund', { id: 'refund', amount: '50', note: 'A bad checkpoint' });
+  await system.post('/billing/invoices/inv-proj-research-0001/payments', {
+    id: 'wire',
+    amount: '72.80',
+    note: 'Wire 4711',
+  });
+  await system.post('/billing/invoices/inv-proj-research-0001/reissue', { id: 'name', note: 'The name was wrong' });
+  await system.post('/billing/jobs/ftjob-proofs/refund', { id: 'refund', amount: '10', note: 'A bad checkpoint' });
   await system.post('/billing/reconcile');
   const [, , step] = aSteadyJob('ftjob-grip', '2026-01-08T09:00:00Z').starts().trains(1).told();
   await system.send([{ ...step, duration_ms: 400_000 }, { type: 'nonsense' }]);
@@ -33,8 +37,8 @@ const VIEWS = [
   ['invoices?customer=proj-support'],
   ['invoices?view=owed'],
   ['invoices/inv-proj-support-0001', 'Record payment'],
-  ['invoices/inv-acme-0001', 'Change status'],
-  ['invoices/inv-acme-0002'],
+  ['invoices/inv-proj-research-0001', 'Change status'],
+  ['invoices/inv-proj-research-0002'],
   ['invoices/preview?customer=proj-support'],
   ['credits'],
   ['credits?customer=proj-support', 'Grant credit', 'Reverse'],
