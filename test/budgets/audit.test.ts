@@ -105,3 +105,13 @@ test("reconciliation recounts a pool's totals once, and reads all its entries at
   await api.reconcile();
   expect(accrued()).toBe(777n);
 });
+
+test("a grant leaves the second sweep of a new balance's jobs to reconciliation", async () => {
+  const api = await withJobs();
+  const sweepsLeft = () => JSON.parse(api.services.table.peek({ pk: 'budget#acme', sk: 'limit' }).data).sweeps;
+  await api.post('/billing/customers/acme', { payment: 'prepaid' });
+  await api.post('/billing/credits', { id: 'wire', customer_id: 'acme', kind: 'prepaid', amount: '500', note: 'Wire' });
+  expect(sweepsLeft()).toBe(1);
+  await api.reconcile();
+  expect(sweepsLeft()).toBe(0);
+});

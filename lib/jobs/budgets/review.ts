@@ -72,9 +72,11 @@ export async function reviewPool(
   };
   const recall = (jobId: string): Promise<void> => settleJob(jobId, id);
 
+  // A request makes only the first sweep. The next is for jobs that an index lacked, so it waits for reconciliation.
+  const isSweeping = pool.sweeps >= (by === 'reconcile' ? 1 : SWEEPS);
   // With no budget left, each job withdraws any pause for it and leaves the pool.
   if (budgets.length === 0) await eachOpenEntry(table, id, () => true, recall, hasTime);
-  else if (pool.sweeps > 0) {
+  else if (isSweeping) {
     // A new budget's totals lack the month's jobs, and may hold entries that an earlier budget left. Each job is brought in.
     const jobIds = new Set((await jobsOfMonth(table, id, month)).map(({ jobId }) => jobId));
     for await (const jobId of jobIdsIn(table, id)) jobIds.add(jobId);
@@ -102,7 +104,7 @@ export async function reviewPool(
     if (isPending((await readRecord(table, jobId))?.data.told.requested, 'pause')) await recall(jobId);
   };
   if (reconsiders) await eachOpenEntry(table, id, ({ pausedBy }) => pausedBy !== null, reconsiderPause, hasTime);
-  if (pool.sweeps > 0 && hasTime())
+  if (isSweeping && hasTime())
     await amendPool(table, id, (latest) => ({ ...latest, sweeps: Math.max(latest.sweeps - 1, 0) }));
 
   const latest = (await readPool(table, id))?.data ?? pool;
