@@ -5,7 +5,7 @@ import { MINUTE_MS } from '../../core/time.ts';
 import { amendDelivery } from '../../notifications/deliveries.ts';
 import type { Services } from '../../platform/services.ts';
 import { invoiceId } from '../journal/closed-invoices.ts';
-import type { Standing } from '../journal/standing.ts';
+import { amountPaid, type Standing } from '../journal/standing.ts';
 import { centsToStripe, collectable } from './amounts.ts';
 import type { Sending } from './drafts.ts';
 import { isCollecting, ownAmountOf, type Reading } from './reading.ts';
@@ -67,9 +67,9 @@ async function changeOnce(services: Services, sending: Sending, state: State): P
   return makeCreditNote(services, sending, state, remaining - due - paidHere);
 }
 
-function paidToOperator({ payments, overpaid }: Standing): Cents {
-  const own = payments.filter(({ source }) => source === 'operator');
-  return positive(own.reduce((sum, { cents, reversed }) => sum + cents - reversed, -overpaid));
+function paidToOperator(standing: Standing): Cents {
+  const payments = standing.payments.filter(({ source }) => source === 'operator');
+  return positive(amountPaid({ ...standing, payments }) - standing.overpaid);
 }
 
 /** The metadata comes first, so that no reading takes our own act for a payment or a void that is news. */

@@ -1,7 +1,7 @@
 import type { Room } from '../../core/budgets/grant.ts';
 import type { Need } from '../../core/budgets/need.ts';
 import type { Picodollars } from '../../core/money/money.ts';
-import { positive } from '../../core/money/money.ts';
+import { least, positive } from '../../core/money/money.ts';
 import type { Earmark, Figures, PoolEntry } from './pools.ts';
 import { hasUncoveredJobs, NO_FIGURES } from './pools.ts';
 
@@ -54,7 +54,7 @@ export function roomForWindow(room: Room, left: Picodollars, { perStep }: Need):
   const allSteps = room.perStep + perStep;
   return {
     ...room,
-    limit: lower(limit, spent + reserved + allowed + left),
+    limit: least(limit, spent + reserved + allowed + left),
     perStep: 0n,
     warnAt: warnAt === undefined || allSteps === 0n ? warnAt : spent + ((warnAt - spent) * perStep) / allSteps,
   };
@@ -72,7 +72,7 @@ export function withEarmark(
   others: Figures,
 ): Figures {
   const free = rooms.map(({ limit, spent, reserved }) => positive(limit - spent - reserved));
-  const setAside = hasUncoveredJobs(others) ? left : free.reduce(lower, left);
+  const setAside = hasUncoveredJobs(others) ? left : free.reduce(least, left);
   return { ...withSetAside(figures, setAside), covered: isCovered(left, need) ? figures.running : 0n };
 }
 
@@ -94,8 +94,4 @@ function withSetAside(figures: Figures, setAside: Picodollars): Figures {
   const reserved = positive(figures.reserved - positive(setAside - figures.setAside));
   const allowed = positive(figures.setAside + figures.reserved + figures.allowed - setAside - reserved);
   return { ...figures, setAside, reserved, allowed };
-}
-
-function lower(a: Picodollars, b: Picodollars): Picodollars {
-  return a < b ? a : b;
 }
