@@ -92,7 +92,7 @@ export function stepsSince({ step }: Requested, log: JobLog): number {
 /** The command once the job's reports are taken into account. A worker in a failed job counts as stopped when it falls silent. */
 export function asReported(
   requested: Requested | undefined,
-  { log, billing, isSilent }: Assessment,
+  { record, log, billing, isSilent, terms }: Assessment,
 ): Requested | undefined {
   if (requested?.state === 'withdrawn' && stepsSince(requested, log) > 1 && billing.status !== 'paused')
     return undefined;
@@ -107,7 +107,11 @@ export function asReported(
     resume: hasPaused || billing.status !== 'paused',
     cancel: log.final !== undefined,
   }[requested.command];
-  return isDone ? { ...requested, state: 'done' } : requested;
+  if (isDone) return { ...requested, state: 'done' };
+  // A crash can leave a command in the outbox until the job's next report. It then counts as asked for after that report.
+  const isOnlyNowSent = requested.sends === 1 && record.outbox.some(({ kind }) => kind === 'command');
+  const steps = stepsSince(requested, log);
+  return isOnlyNowSent && steps > 0 ? { ...requested, askedAt: terms.now, step: requested.step + steps } : requested;
 }
 
 function commandId({ record, terms }: Assessment, sends: number): string {

@@ -118,11 +118,8 @@ export async function askBudgets(
       const left = leftOf(earmark, need.spent);
       const rooms = budgets.map((budget) => roomIn(budget, others, spent));
       latest = within(rooms, left, others);
-      const wanted = {
-        ...spent,
-        ...reservedFigures(job, need, ask, latest.refusal),
-        allowed: need.priceOfWindow(Math.max(latest.steps, open)),
-      };
+      const wanted = { ...spent, ...reservedFigures(job, need, ask, latest.refusal) };
+      wanted.allowed += need.priceOfWindow(Math.max(latest.steps, open));
       const figures = withEarmark(wanted, left, need, rooms, others);
       const pausedBy =
         ask.intent === 'run'
@@ -162,14 +159,21 @@ function ownRoom(limit: Picodollars, { alertPercents }: Limits, { spent }: Need)
   return { kind: 'job_limit', limit, spent, reserved: 0n, allowed: 0n, perStep: 0n, warnAt };
 }
 
-/** Two steps for a job that goes on, and the step under way for one that is told to pause. A silent job holds nothing. */
+/**
+ * Two steps for a job that goes on, and the step under way for one that is told to pause. A silent job holds nothing.
+ *
+ * When a recall pauses a job, no report of the job's own will be tried again if the command is not sent. So its second step
+ * counts as a quiet window until the next pass, which follows the sending. After a crash, the next recall then finds the job.
+ */
 function reservedFigures(
   { isSilent }: Assessment,
   need: Need,
-  { intent, stepsLeft }: Ask,
+  { intent, stepsLeft, recalledBy }: Ask,
   refusal: BudgetRefusal | undefined,
 ): Partial<Figures> {
   if (isSilent || intent === 'stopped' || intent === 'stray' || (intent === 'resume' && refusal)) return {};
-  if (intent === 'stopping' || refusal) return { reserved: need.priceOfNext(refusal ? 1 : stepsLeft) };
-  return { reserved: need.reserve, perStep: need.perStep, running: 1n };
+  if (intent === 'stopping') return { reserved: need.priceOfNext(stepsLeft) };
+  if (!refusal) return { reserved: need.reserve, perStep: need.perStep, running: 1n };
+  const reserved = need.priceOfNext(1);
+  return { reserved, allowed: recalledBy ? positive(need.reserve - reserved) : 0n };
 }
