@@ -13,6 +13,7 @@ import { dimensionsSchema, dimensionValueSchema, MAX_DIMENSIONS, whenSchema } fr
 import { MOST_PLACES } from '../core/money/currencies.ts';
 import { amountSchema, priceSchema } from '../core/money/fields.ts';
 import { PRICE_PLACES } from '../core/money/money.ts';
+import { MARKUP_PATTERN, markupSchema } from '../core/pricing/markup.ts';
 import { priceBookSchema } from '../core/pricing/price-book.ts';
 import { dateSchema, PERCENT_PATTERN, percentSchema, trainingEntrySchema } from '../core/pricing/price-entries.ts';
 import { SECOND_MS } from '../core/time.ts';
@@ -76,6 +77,15 @@ const IN_CODE = new Map<z.core.$ZodType, JsonSchema>([
     },
   ],
   [trainingEntrySchema, { oneOf: [having('per_hour'), having('per_gpu_hour')] }],
+  [
+    markupSchema,
+    {
+      anyOf: [
+        { type: 'string', pattern: MARKUP_PATTERN },
+        { type: 'number', minimum: 0, exclusiveMaximum: 10_000 },
+      ],
+    },
+  ],
   [
     percentSchema,
     {

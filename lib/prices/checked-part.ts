@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
+import { SETTING_NAMES } from '../core/pricing/book-settings.ts';
 import { type BookPart, bookPartSchema, type PriceBook, type PriceBookInput } from '../core/pricing/price-book.ts';
-import { aliasProblems, historiesIn, type PriceList } from '../core/pricing/price-lists.ts';
+import { aliasProblems, historiesIn, listsIn, type PriceList } from '../core/pricing/price-lists.ts';
 import { check, inWords } from '../input/explain.ts';
 import { type ApiError, badParameter } from '../platform/http/errors.ts';
 
@@ -19,7 +20,7 @@ export function checkedPart(written: PriceBookInput, book: PriceBook): PriceBook
   if (misfiled) throw refusal(misfiled.path, misfiled.message);
   const [hidden] = aliasProblems(book, part.aliases);
   if (hidden) throw refusal(['aliases'], `would hide ${toDotPath(hidden.path)}, which the book has under that name`);
-  if (isEmpty(part)) throw refusal([], 'holds no price, discount, alias or lost_work');
+  if (isEmpty(part)) throw refusal([], 'holds no price, discount, alias or setting');
   return { ...prices, currency: book.currency };
 }
 
@@ -30,7 +31,8 @@ function refusal(path: string[], message: string): ApiError {
 
 function isEmpty(part: BookPart): boolean {
   const hasDiscounts = [...part.customers.values()].some(({ discounts }) => discounts.length > 0);
-  return historiesIn(part).length === 0 && !hasDiscounts && part.aliases.size === 0 && !part.lost_work;
+  const hasSettings = part.lost_work || listsIn(part).some(({ list }) => SETTING_NAMES.some((name) => list[name]));
+  return historiesIn(part).length === 0 && !hasDiscounts && part.aliases.size === 0 && !hasSettings;
 }
 
 /** A part may give only the prices of a meter that the book has. It then takes `name`, `unit`, `per` and `grows` from there. */

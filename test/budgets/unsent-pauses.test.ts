@@ -20,7 +20,10 @@ async function pausedWithNoCommand() {
     queue === 'commands' && message.job_id === 'bystander'
       ? Promise.reject(new Error('The queue is down.'))
       : send(queue, message);
-  const dear = aJob('dear').starts().trains(253 * 36_000).news();
+  const dear = aJob('dear')
+    .starts()
+    .trains(253 * 36_000)
+    .news();
   await expect(api.send(dear)).rejects.toThrow('The queue is down.');
   api.services.queues.send = send;
   return { api, bystander, dear };

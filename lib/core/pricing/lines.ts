@@ -12,6 +12,7 @@ import {
 } from '../money/money.ts';
 import { type JobPrice, KINDS, type Kind, lineKeyFor, lineKeyOf, sectionOf } from './job-price.ts';
 import { type JobPrices, priceIn } from './job-prices.ts';
+import { PERCENT_PLACES, WHOLE } from './markup.ts';
 import { appliesOn } from './price-keys.ts';
 import { type Quantities, quantitiesOf, type Rates, termsOf } from './quantities.ts';
 import { SECTION_NOUNS } from './select-price.ts';
@@ -44,9 +45,6 @@ export interface Pricing extends Pick<JobPrices, 'byMeter' | 'namedDimensions' |
   assumedRates?: JobPrices['highestGraderRates'];
 }
 type Price = Pick<Line, 'rates' | 'discountPercent'>;
-
-const PERCENT_PLACES = 4;
-const WHOLE = scaled('100', PERCENT_PLACES);
 
 /** Σ quantity × price ÷ per, less any discount: a numerator and a denominator, in 10^-12 of the currency's unit. */
 function worthOf(quantities: Quantities, { rates, discountPercent = '0' }: Price): [bigint, bigint] {

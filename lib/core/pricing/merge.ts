@@ -1,4 +1,5 @@
 import { groupBy } from '../group-by.ts';
+import { mergeSettings } from './book-settings.ts';
 import type { BookPart, PriceBook } from './price-book.ts';
 import { type Price, priceKey } from './price-entries.ts';
 import { historiesIn, type PriceList } from './price-lists.ts';
@@ -38,6 +39,7 @@ export function mergeBooks(book: PriceBook, ...parts: BookPart[]): PriceBook {
 function mergeLists(lists: PriceList[]): PriceList {
   const mergePrices = <Rates>(histories: Price<Rates>[][]): Price<Rates>[] => latest(histories, priceKey);
   return {
+    ...mergeSettings(lists),
     training: mergeByName(lists, ({ training }) => training, mergePrices),
     graders: mergeByName(lists, ({ graders }) => graders, mergePrices),
     meters: mergeByName(lists, ({ meters }) => meters, mergePrices),

@@ -3,6 +3,7 @@ import { idSchema, nameSchema, optional } from '../events/fields.ts';
 import { meterIdSchema } from '../metering/dimensions.ts';
 import { type Currency, DEFAULT_CURRENCY } from '../money/currencies.ts';
 import { currencySchema } from '../money/fields.ts';
+import { settingFields } from './book-settings.ts';
 import listPrices from './list-prices.json' with { type: 'json' };
 import { discountsSchema, graderPricesSchema, meterSchema, trainingPricesSchema } from './price-entries.ts';
 import { aliasProblems, type PriceList, type PriceLists } from './price-lists.ts';
@@ -28,7 +29,9 @@ function byName<Value extends z.ZodType>(name: z.ZodString, value: Value) {
     .transform((entries) => new Map(Object.entries(entries ?? {}) as [string, z.output<Value>][]));
 }
 
+/** What the list and a contract have alike. */
 const sections = {
+  ...settingFields,
   training: byName(nameSchema, trainingPricesSchema),
   graders: byName(nameSchema, graderPricesSchema),
   meters: byName(meterIdSchema, meterSchema),

@@ -1,9 +1,10 @@
 /* A book has several price lists: the public one, and a contract for each project or customer that has its own. */
+import type { BookSettings } from './book-settings.ts';
 import type { Discount, Price } from './price-entries.ts';
 import { type RatesBySection, SECTIONS, type Section } from './rates.ts';
 
 /** Maps, so that a name such as "constructor" finds nothing that it should not. Prices are earliest first. */
-export type PriceList = { [S in Section]: Map<string, Price<RatesBySection[S]>[]> };
+export type PriceList = { [S in Section]: Map<string, Price<RatesBySection[S]>[]> } & BookSettings;
 
 export interface PriceLists extends PriceList {
   aliases: Map<string, string>;
@@ -24,19 +25,24 @@ export interface History {
   prices: Price<RatesBySection[Section]>[];
 }
 
+/** The public list, then each customer's contract, then each project's. */
+export function listsIn(book: PriceLists): (Pick<History, 'source' | 'owner'> & { list: PriceList })[] {
+  return [
+    { source: 'list', owner: null, list: book },
+    ...[...book.customers].map(([owner, list]) => ({ source: 'customer' as const, owner, list })),
+    ...[...book.projects].map(([owner, list]) => ({ source: 'project' as const, owner, list })),
+  ];
+}
+
 export function historiesIn(book: PriceLists): History[] {
-  const within = (list: PriceList, source: Source, owner: string | null): History[] =>
+  return listsIn(book).flatMap(({ list, source, owner }) =>
     SECTIONS.flatMap((section) =>
       [...list[section]].map(([name, prices]) => {
         const path = [...(owner === null ? [] : [`${source}s`, owner]), section, name];
         return { source, owner, section, name, path, prices };
       }),
-    );
-  return [
-    ...within(book, 'list', null),
-    ...[...book.customers].flatMap(([id, list]) => within(list, 'customer', id)),
-    ...[...book.projects].flatMap(([id, list]) => within(list, 'project', id)),
-  ];
+    ),
+  );
 }
 
 /** A price filed under an alias would never be found, and the job would be billed at another without a word. */
