@@ -1,6 +1,6 @@
 import { toCents } from '../core/money/money.ts';
-import type { Charge, Difference } from '../core/settlement/charge.ts';
-import { chargeParts, lineName } from '../core/settlement/charge-words.ts';
+import type { Charge } from '../core/settlement/charge.ts';
+import { chargeParts, lineName, type Worded } from '../core/settlement/charge-words.ts';
 import type { Job } from '../core/settlement/job.ts';
 import { grouped, moneyText } from '../core/wording.ts';
 import { duration, indented, table } from './format.ts';
@@ -42,7 +42,7 @@ function chargeTable({ billing }: Job, charges: readonly Charge[]): string {
 }
 
 /** Rows of `label`, line, quantity, unit price and amount. A charge has one amount, as it is rounded once. */
-export function chargeRows(label: string, charge: Difference): string[][] {
+export function chargeRows(label: string, charge: Worded): string[][] {
   // A refund has an amount and no quantity.
   const [first = { quantity: '', price: '' }, ...others] = chargeParts(charge);
   return [

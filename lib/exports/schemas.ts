@@ -3,5 +3,5 @@
 export { type Command, commandSchema } from '../core/events/command.ts';
 export { type EventInput, eventSchema, type JobEvent } from '../core/events/schema.ts';
 export { type PriceBookInput, priceBookSchema } from '../core/pricing/price-book.ts';
-export { type Charge, chargeSchema } from '../core/settlement/charge.ts';
+export { type Charge, chargeSchema, type JobCharge, jobChargeSchema } from '../core/settlement/charge.ts';
 export { type Job, jobSchema } from '../core/settlement/job.ts';

@@ -1,4 +1,4 @@
-import type { Charge } from '../core/settlement/charge.ts';
+import type { JobCharge } from '../core/settlement/charge.ts';
 import { isCorrection, withCorrected } from '../core/settlement/explanation.ts';
 import type { Table } from '../platform/table/table.ts';
 import { storedCharges } from './store/charges.ts';
@@ -14,11 +14,11 @@ export async function chargesOf(
   record: JobRecord,
   afterSequence = 0,
   count = Infinity,
-): Promise<Charge[]> {
+): Promise<JobCharge[]> {
   const last = Math.min(record.state.chargeCount, afterSequence + count);
   if (last <= afterSequence) return [];
-  const charges = new Map<number, Charge>();
-  for await (const charge of storedCharges(table, record.jobId, afterSequence, last - afterSequence)) {
+  const charges = new Map<number, JobCharge>();
+  for await (const charge of storedCharges<JobCharge>(table, record.jobId, afterSequence, last - afterSequence)) {
     charges.set(charge.sequence, charge);
     if (charge.sequence >= last) break;
   }
@@ -30,7 +30,7 @@ export async function chargesOf(
 }
 
 /** A job's new charges, each correction with the charges that it corrects. The earlier ones are read only for a correction. */
-export async function withCorrections(table: Table, record: JobRecord, charges: Charge[]): Promise<Charge[]> {
+export async function withCorrections(table: Table, record: JobRecord, charges: JobCharge[]): Promise<JobCharge[]> {
   if (!charges.some(isCorrection)) return charges;
   const earlier = await chargesOf(table, record, (record.state.remedied?.billedFrom ?? 1) - 1);
   return charges.map((charge) => withCorrected(charge, [...earlier, ...charges]));

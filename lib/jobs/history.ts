@@ -1,6 +1,6 @@
 import { currentEvents, withoutDisputed } from '../core/events/revisions.ts';
 import type { EventOf } from '../core/events/schema.ts';
-import type { Charge } from '../core/settlement/charge.ts';
+import type { JobCharge } from '../core/settlement/charge.ts';
 import type { Services } from '../platform/services.ts';
 import type { Table } from '../platform/table/table.ts';
 import { chargesOf } from './charges.ts';
@@ -13,7 +13,7 @@ import type { JobRecord } from './store/job-record.ts';
 export interface History extends JobView {
   phases: EventOf<'phase.started'>[];
   checkpoints: EventOf<'checkpoint.saved'>[];
-  charges: Charge[];
+  charges: JobCharge[];
 }
 
 /** A job's checkpoints as their revisions leave them, but for any from `disputedAt` on, which may be another project's. */

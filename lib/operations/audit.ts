@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import pMap from 'p-map';
 import { postedCharge } from '../accounts/ledger/ledger.ts';
 import { earlierCheckpoint } from '../core/lineage/job-log.ts';
-import type { Charge } from '../core/settlement/charge.ts';
+import type { JobCharge } from '../core/settlement/charge.ts';
 import type { Mismatch } from '../core/settlement/mismatches.ts';
 import { mismatchesOf } from '../core/settlement/mismatches.ts';
 import { budgetMismatches, type WrongEntry, wrongEntriesOf } from '../jobs/budgets/entry-audit.ts';
@@ -93,8 +93,8 @@ async function firstCheckpointOf(table: Table, jobId: string): Promise<Noted['fi
 async function compare(services: Services, job: JobView): Promise<Comparison> {
   const { table } = services;
   const { record, settlement } = job;
-  const charges: Charge[] = [];
-  for await (const charge of storedCharges(table, record.jobId)) charges.push(charge);
+  const charges: JobCharge[] = [];
+  for await (const charge of storedCharges<JobCharge>(table, record.jobId)) charges.push(charge);
   const ledger = await pMap(charges, (charge) => postedCharge(table, charge), { concurrency: LEDGER_READS_AT_ONCE });
   const wrongEntries = await wrongEntriesOf(services, job, charges);
   const mismatches = [...mismatchesOf(record.state, settlement, charges, ledger), ...budgetMismatches(wrongEntries)];

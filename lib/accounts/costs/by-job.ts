@@ -1,6 +1,6 @@
 /* Costs by job in the order of the ledger, so that a page reads its own jobs' charges and no others. */
 import { pMapIterable } from 'p-map';
-import type { Charge } from '../../core/settlement/charge.ts';
+import { type Charge, subjectOf } from '../../core/settlement/charge.ts';
 import { isInProject } from '../../jobs/spending/open-jobs.ts';
 import { storedCharges } from '../../jobs/store/charges.ts';
 import { badCursor } from '../../platform/http/lists.ts';
@@ -44,16 +44,17 @@ export async function* costsByJob(
     const met = new Set([after]);
     for await (const [, item] of mergedItems(table, queries)) {
       const charge = dataOf<Charge>(item);
-      if (met.has(charge.job_id) || !isSelected(charge)) continue;
-      met.add(charge.job_id);
+      if (met.has(subjectOf(charge)) || !isSelected(charge)) continue;
+      met.add(subjectOf(charge));
       yield charge;
     }
   }
   // A charge reaches the ledger and its job at the same time, so the job may not have it yet.
   const withRest = async (charge: Charge): Promise<[Charge, ...Charge[]]> => [
     charge,
-    ...(await chargesOfJob(charge.job_id)).filter(({ id }) => id !== charge.id),
+    ...(await chargesOfJob(subjectOf(charge))).filter(({ id }) => id !== charge.id),
   ];
   for await (const charges of pMapIterable(firstMet(), withRest, { concurrency: JOBS_AT_ONCE }))
-    if ((placeOf(charges) ?? '') > cursor) yield costOf('job', charges[0].job_id, charges.map(tallyOf), book.currency);
+    if ((placeOf(charges) ?? '') > cursor)
+      yield costOf('job', subjectOf(charges[0]), charges.map(tallyOf), book.currency);
 }

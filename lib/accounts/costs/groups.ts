@@ -1,7 +1,7 @@
 /* Charges in groups. Every grouping adds the same whole cents, so they all agree. */
 import { createHash } from 'node:crypto';
 import { type Currency, formatCents, sumCents } from '../../core/money/money.ts';
-import type { Charge } from '../../core/settlement/charge.ts';
+import { type Charge, subjectOf } from '../../core/settlement/charge.ts';
 import { SECOND_MS } from '../../core/time.ts';
 import type { Scope } from '../../customers/scope.ts';
 import { isInProject, READS_AT_ONCE } from '../../jobs/spending/open-jobs.ts';
@@ -29,6 +29,9 @@ type Reader = (services: Services, selection: Selection, mostDays: number) => Pr
 type CustomerReader = (services: Services, selection: Selection, customerId: string) => Promise<Keyed[]>;
 
 const NOT_INVOICED = 'not_invoiced';
+const NO_MODEL = '(no model)';
+/** No project's id has a `!`. */
+const NO_PROJECT = 'no!project';
 
 function fromTotals(keyOf: (tally: Tally, customerId: string) => string): Reader {
   return async (_, { charged }) =>
@@ -63,8 +66,8 @@ async function firstDays(totals: AsyncIterable<[Day, Tally[]]>, scope: Scope, mo
 }
 
 const READERS: Record<Grouping, Reader> = {
-  model: fromTotals(({ model }) => model),
-  project: fromTotals(({ project_id }) => project_id),
+  model: fromTotals(({ model }) => model ?? NO_MODEL),
+  project: fromTotals(({ project_id }) => project_id ?? NO_PROJECT),
   customer: fromTotals((_, customerId) => customerId),
 
   async day(services, selection, mostDays) {
@@ -81,7 +84,7 @@ const READERS: Record<Grouping, Reader> = {
   },
 
   job: forEachCustomer(async (services, selection, customerId) =>
-    (await chargesIn(services, selection, customerId)).map((charge) => [charge.job_id, tallyOf(charge)]),
+    (await chargesIn(services, selection, customerId)).map((charge) => [subjectOf(charge), tallyOf(charge)]),
   ),
 
   invoice: forEachCustomer(async (services, selection, customerId) => {
@@ -131,6 +134,7 @@ export function costOf(grouping: Grouping, key: string, tallies: readonly Tally[
     compute: ofKind('compute'),
     grader_tokens: ofKind('grader_tokens'),
     metered: ofKind('metered'),
+    commitments: ofKind('commitment'),
     refunds: ofKind('refund'),
     seconds: countsOf(tallies).seconds,
     charge_count: countsOf(tallies).count,

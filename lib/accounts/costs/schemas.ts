@@ -9,11 +9,14 @@ const costSchema = z.object({
   id: z.string().describe('For `after`'),
   key: z
     .string()
-    .describe('The UTC day (2026-01-05), job, model, project, customer, or invoice (not_invoiced for the rest)'),
+    .describe(
+      'The UTC day (2026-01-05), job, model, project, customer, or invoice (not_invoiced for the rest). Charges of no job have a key that begins with usage! or commitment!. Those of no model have (no model), and those of no project have no!project',
+    ),
   amount: money,
   compute: money,
   grader_tokens: money,
   metered: money,
+  commitments: money.describe('Shortfalls on commitments'),
   refunds: money.describe('Negative'),
   seconds: z.int(),
   charge_count: z.int(),

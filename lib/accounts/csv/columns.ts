@@ -16,6 +16,7 @@ import { type Columns, dateTime, text } from './cells.ts';
 
 export type ChargeRow = { invoice: ClosedInvoice; line: Line };
 const charge = ({ line }: ChargeRow) => (isCharge(line) ? line : undefined);
+const priced = ({ line }: ChargeRow) => (isCharge(line) && line.kind !== 'commitment' ? line : undefined);
 const compute = ({ line }: ChargeRow) => (line.kind === 'compute' ? line : undefined);
 const grader = ({ line }: ChargeRow) => (line.kind === 'grader_tokens' ? line : undefined);
 const metered = ({ line }: ChargeRow) => (line.kind === 'metered' ? line : undefined);
@@ -41,8 +42,8 @@ export const CHARGE_COLUMNS: Columns<ChargeRow> = {
   completion_price_per_million: (row) => grader(row)?.unit_prices.completion,
   amount: ({ line }) => line.amount,
   currency: ({ line }) => line.currency,
-  dimensions: (row) => text(dimensionsInWords(charge(row)?.dimensions)),
-  discount_percent: (row) => charge(row)?.discount_percent,
+  dimensions: (row) => text(dimensionsInWords(priced(row)?.dimensions)),
+  discount_percent: (row) => priced(row)?.discount_percent,
   gpu_seconds: (row) => compute(row)?.gpu_seconds,
   price_per_gpu_hour: (row) => Reflect.get(compute(row)?.unit_prices ?? {}, 'per_gpu_hour'),
   cache_write_tokens: (row) => grader(row)?.cache_write_tokens,

@@ -2,6 +2,7 @@
 
 import { type Cents, formatCents, positive, sumCents } from '../../core/money/money.ts';
 import { laterMonth } from '../../core/months.ts';
+import { subjectOf } from '../../core/settlement/charge.ts';
 import { readCustomer } from '../../customers/customers.ts';
 import { storeRows } from '../../platform/table/rows.ts';
 import type { Table } from '../../platform/table/table.ts';
@@ -43,10 +44,11 @@ export async function presentParties(
   };
 }
 
-/** The customer's id, if every line is of the project of that name. Used credit may have paid for any of the customer's projects. */
+/** The customer's id, if every line is of the project of that name. A line of no project may concern any of the customer's. */
 export async function projectOf(table: Table, customerId: string, lines: readonly Line[]): Promise<string | null> {
-  const ofCredit = lines.every(isCharge) ? [] : (await readCustomer(table, customerId)).everProjectIds;
-  const projectIds = [...lines.filter(isCharge).map(({ project_id }) => project_id), ...ofCredit];
+  const named = lines.flatMap(({ project_id }) => project_id ?? []);
+  const others = named.length === lines.length ? [] : (await readCustomer(table, customerId)).everProjectIds;
+  const projectIds = [...named, ...others];
   return projectIds.every((id) => id === customerId) ? customerId : null;
 }
 
@@ -66,7 +68,7 @@ export async function drawUp(
   const linesAt = await storeRows(table, lines, lineKey);
   const { daysUntilDue, ...parties } = await presentParties(table, customerId);
   const charges = lines.filter(isCharge);
-  const jobIds = charges.map(({ job_id }) => job_id).sort();
+  const jobIds = charges.map(subjectOf).sort();
   const heading = { month, dueAt: dueAtOf(now, daysUntilDue), projectId: await projectOf(table, customerId, lines) };
   const { applied, ...issued } = await issue({ ...heading, charges: sumCents(charges, currency) });
   const invoice: ClosedInvoice = {

@@ -1,17 +1,18 @@
 /* Charges as an invoice's lines: in order, and marked with the month and the invoices that they go back to. */
 import pMap from 'p-map';
 import type { Month } from '../../core/months.ts';
-import { type Charge, chargeId } from '../../core/settlement/charge.ts';
+import { type Charge, chargeId, parseChargeId, subjectOf } from '../../core/settlement/charge.ts';
 import { describeCharge } from '../../core/settlement/charge-words.ts';
-import { storedCharges } from '../../jobs/store/charges.ts';
+import { storedCharge } from '../../jobs/store/charges.ts';
 import type { Table } from '../../platform/table/table.ts';
 import { invoiceId, invoicesSince } from '../journal/closed-invoices.ts';
 import type { Commit } from '../journal/entries.ts';
 import { payerOfCharge } from '../ledger/ledger.ts';
 import type { InvoiceLine } from './schemas.ts';
-import { billedOn, type ChargeLine, isCharge, type Line, lineKey, monthOf } from './stored-lines.ts';
+import { billedOn, type ChargeLine, isCharge, type Line, lineKey, lineKeyAt, monthOf } from './stored-lines.ts';
 
 const JOBS_AT_ONCE = 16;
+const CHARGES_AT_ONCE = 100;
 /** The reasons for a charge that its reader would not expect. */
 const EXPLAINED: Charge['reason'][] = ['adjustment', 'refund', 'rebill'];
 
@@ -28,16 +29,14 @@ export async function linesOf(
   charges: readonly Charge[],
 ): Promise<ChargeLine[]> {
   const corrections = charges.filter(({ corrects, reason }) => corrects?.length || reason === 'rebill');
-  const jobIds = new Set(corrections.map(({ job_id }) => job_id));
-  const stored = await pMap(jobIds, (id) => Array.fromAsync(storedCharges(table, id)), { concurrency: JOBS_AT_ONCE });
-  const byId = new Map(stored.flat().map((charge) => [charge.id, charge]));
+  const byId = await chargesBehind(table, corrections);
   const correctedBy = (charge: Charge): Charge[] =>
     (charge.corrects ?? [])
       .flatMap((id) => byId.get(id) ?? [])
       .filter((each) => payerOfCharge(each) === payerOfCharge(charge));
   // Both halves of a rebill go back to the job's first charge, whoever paid that, so that they cancel in one month.
   const firstMonthOf = (charge: Charge): Month => {
-    const first = charge.reason === 'rebill' && byId.get(chargeId(charge.job_id, 1));
+    const first = charge.reason === 'rebill' && byId.get(chargeId(subjectOf(charge), 1));
     if (first) return monthOf(first);
     // One that takes back rolled-back steps and pays for more that are new belongs to its own month.
     const paysForNewWork = charge.reason !== 'adjustment' && !charge.amount.startsWith('-');
@@ -59,6 +58,22 @@ export async function linesOf(
   return keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ line }) => line);
 }
 
+/** The charges that these go back to, and those that they go back to in turn, by id. */
+async function chargesBehind(table: Table, corrections: readonly Charge[]): Promise<Map<string, Charge>> {
+  const byId = new Map<string, Charge>();
+  for (let latest = corrections; latest.length > 0; ) {
+    const ids = latest.flatMap((charge) => [
+      ...(charge.corrects ?? []),
+      ...(charge.reason === 'rebill' ? [chargeId(subjectOf(charge), 1)] : []),
+    ]);
+    const unread = new Set(ids.filter((id) => !byId.has(id)));
+    const read = await pMap(unread, (id) => storedCharge(table, id), { concurrency: CHARGES_AT_ONCE });
+    latest = read.flatMap((charge) => charge ?? []);
+    for (const charge of latest) byId.set(charge.id, charge);
+  }
+  return byId;
+}
+
 /** The invoice that each of these charges is on, by the charge's id. */
 async function invoiceIdsOf(
   table: Table,
@@ -69,8 +84,8 @@ async function invoiceIdsOf(
   const [oldest] = charges.map(monthOf).sort();
   const invoices = oldest ? await invoicesSince(table, customerId, head, oldest) : [];
   const billed = await pMap(
-    Map.groupBy(charges, ({ job_id }) => job_id),
-    ([jobId, own]) => billedOn(table, invoices, jobId, own.map(monthOf)),
+    Map.groupBy(charges, subjectOf),
+    ([subject, own]) => billedOn(table, invoices, subject, own.map(monthOf)),
     { concurrency: JOBS_AT_ONCE },
   );
   return new Map(billed.flat().flatMap(({ invoice, lines }) => lines.map(({ id }) => [id, invoiceId(invoice)])));
@@ -111,12 +126,12 @@ export function lineObject(line: Line, month: Month): InvoiceLine {
     charge_id: line.id,
     description: [describeCharge(line), lineRemark(line, month)].filter(Boolean).join('. '),
     corrects_invoices: origin?.invoiceIds ?? [],
-    statement_url: `/v1/billing/jobs/${line.job_id}/statement`,
+    statement_url: line.job_id && `/v1/billing/jobs/${line.job_id}/statement`,
   };
 }
 
 /** The place among an invoice's lines of the line with this id. Undefined for what is no line's id. */
 export function lineKeyOf(id: string): string | undefined {
-  const [, kind, owner, sequence] = /^(ch|tb)-([\w.:-]{1,128})-(\d{1,9})$/.exec(id) ?? [];
-  return owner && lineKey({ job_id: kind === 'ch' ? owner : null, sequence: Number(sequence) });
+  const place = parseChargeId(id.replace(/^tb-/, 'ch-'));
+  return place && lineKeyAt(id.startsWith('tb-') ? null : place.subject, place.sequence);
 }

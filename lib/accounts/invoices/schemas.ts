@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { chargeSchema } from '../../core/settlement/charge.ts';
+import { commitmentChargeSchema, jobChargeSchema, usageChargeSchema } from '../../core/settlement/charge.ts';
 import { customerSchema } from '../../customers/schemas.ts';
 import { money } from '../../platform/http/fields.ts';
 import { CREDIT_NOTE_PARTS } from '../journal/closed-invoices.ts';
@@ -19,16 +19,18 @@ const lineFields = {
   belongs_to: z.string().describe('The month of its work: that of the charge that it corrects, or of its own date'),
   late: z.boolean().describe("It belongs to a month before the invoice's"),
   corrects_invoices: z.array(z.string()).describe('The earlier invoices that billed what it corrects'),
-  /** A path on the API's host. */
-  statement_url: z.string(),
+  /** A path on the API's host. Null for a charge that has no job. */
+  statement_url: z.string().nullable(),
 };
-const [computeCharge, graderCharge, meteredCharge, refundCharge] = chargeSchema.options;
+const [computeCharge, graderCharge, meteredCharge, refundCharge] = jobChargeSchema.options;
 
-export const invoiceLineSchema = z.discriminatedUnion('kind', [
+export const invoiceLineSchema = z.union([
   computeCharge.extend(lineFields),
   graderCharge.extend(lineFields),
   meteredCharge.extend(lineFields),
   refundCharge.extend(lineFields),
+  usageChargeSchema.extend(lineFields),
+  commitmentChargeSchema.extend(lineFields),
   z
     .object({
       ...lineFields,

@@ -1,7 +1,7 @@
 /* An invoice's lines as they are stored. */
 import type { Currency } from '../../core/money/money.ts';
 import { type Month, monthAt } from '../../core/months.ts';
-import type { Charge } from '../../core/settlement/charge.ts';
+import { type Charge, subjectOf } from '../../core/settlement/charge.ts';
 import { SECOND_MS } from '../../core/time.ts';
 import { rowPages } from '../../platform/table/rows.ts';
 import { padded } from '../../platform/table/sort-keys.ts';
@@ -28,16 +28,20 @@ export interface TakeBackLine {
 export type Line = ChargeLine | TakeBackLine;
 
 export function isCharge(line: Line): line is ChargeLine {
-  return line.job_id !== null;
+  return line.kind !== 'credit_taken_back';
 }
 
 export function monthOf({ created_at }: Pick<Line, 'created_at'>): Month {
   return monthAt(created_at * SECOND_MS);
 }
 
-/** The lines of no job come first. The others go by job, and then in the order in which they were charged. */
-export function lineKey({ job_id, sequence }: Pick<Line, 'job_id' | 'sequence'>): string {
-  return `${job_id ?? '!'}#${padded(sequence, 9)}`;
+/** Credit that was taken back comes first. Charges go by subject, and then in the order in which they were made. */
+export function lineKey(line: Line): string {
+  return lineKeyAt(isCharge(line) ? subjectOf(line) : null, line.sequence);
+}
+
+export function lineKeyAt(subject: string | null, sequence: number): string {
+  return `${subject ?? '!'}#${padded(sequence, 9)}`;
 }
 
 /** An invoice's lines, a page at a time, from the line key `from` on. */
@@ -67,21 +71,22 @@ export interface Billed {
   lines: ChargeLine[];
 }
 
-/** Those of `invoices` that list a charge of the job in one of these months, in their order. It reads no other job's pages. */
+/** Those of `invoices` that list a charge of the subject in one of these months, in their order. It reads no other subject's pages. */
 export async function billedOn(
   table: Table,
   invoices: readonly ClosedInvoice[],
-  jobId: string,
+  subject: string,
   months: readonly Month[],
 ): Promise<Billed[]> {
   const billed: Billed[] = [];
   for (const invoice of invoices) {
-    const [first, last] = invoice.jobRange ?? [jobId, jobId];
-    if (jobId < first || jobId > last || !invoice.chargeMonths.some((month) => months.includes(month))) continue;
+    const [first, last] = invoice.jobRange ?? [subject, subject];
+    if (subject < first || subject > last || !invoice.chargeMonths.some((month) => months.includes(month))) continue;
     const lines: ChargeLine[] = [];
-    for await (const page of linePages(table, invoice, `${jobId}#`, 1)) {
-      lines.push(...page.filter(isCharge).filter(({ job_id }) => job_id === jobId));
-      if (page.at(-1)?.job_id !== jobId) break;
+    for await (const page of linePages(table, invoice, `${subject}#`, 1)) {
+      const own = page.filter(isCharge).filter((line) => subjectOf(line) === subject);
+      lines.push(...own);
+      if (page.at(-1) !== own.at(-1)) break;
     }
     if (lines.length > 0) billed.push({ invoice, lines });
   }

@@ -1,7 +1,7 @@
 /* What is still to be invoiced, and which invoice it is bound for. */
 import { formatCents, sumCents } from '../../core/money/money.ts';
 import { boundsOf, laterMonth, type Month } from '../../core/months.ts';
-import type { Charge } from '../../core/settlement/charge.ts';
+import { type Charge, subjectOf } from '../../core/settlement/charge.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import type { Table } from '../../platform/table/table.ts';
 import { type Books, openMonthFrom } from '../journal/books.ts';
@@ -61,7 +61,7 @@ export async function upcomingCharges(
  * credit note or, where the job's later charges outweigh them, for the invoice that lists those.
  */
 export function listedAndLeft(charges: readonly Charge[]): { listed: Charge[]; left: Charge[] } {
-  const jobs = [...Map.groupBy(charges, ({ job_id }) => job_id).values()];
+  const jobs = [...Map.groupBy(charges, subjectOf).values()];
   const { listed = [], left = [] } = Object.groupBy(jobs, (own) =>
     sumCents(own, (own[0] as Charge).currency) < 0n ? 'left' : 'listed',
   );

@@ -1,4 +1,4 @@
-import type { Charge } from '../../core/settlement/charge.ts';
+import { type Charge, subjectOf } from '../../core/settlement/charge.ts';
 import type { Owner } from '../../platform/http/access.ts';
 import { dataOf, documentItem } from '../../platform/table/documents.ts';
 import { LAST, padded } from '../../platform/table/sort-keys.ts';
@@ -9,7 +9,7 @@ export const END_OF_TIME_SECONDS = 10 ** 10 - 1;
 
 /** The customer that pays a charge. Before there were customers, each project paid for itself. */
 export function payerOfCharge(charge: Pick<Charge, 'project_id'> & { customer_id?: string | undefined }): string {
-  return charge.customer_id ?? charge.project_id;
+  return charge.customer_id ?? (charge.project_id as string);
 }
 
 /** The same for a job. Null until it is known. */
@@ -22,7 +22,7 @@ function timeKey(seconds: number): string {
 }
 
 export function ledgerKey(charge: Charge): Key {
-  const sk = `${timeKey(charge.created_at)}#${charge.job_id}#${padded(charge.sequence, 9)}`;
+  const sk = `${timeKey(charge.created_at)}#${subjectOf(charge)}#${padded(charge.sequence, 9)}`;
   return { pk: `ledger#${payerOfCharge(charge)}`, sk };
 }
 
@@ -32,9 +32,9 @@ export async function postCharge(table: Table, charge: Charge): Promise<void> {
 }
 
 /** The ledger's entry for a job's charge, if it has one. */
-export async function postedCharge(table: Table, charge: Charge): Promise<Charge | undefined> {
+export async function postedCharge<Kind extends Charge>(table: Table, charge: Kind): Promise<Kind | undefined> {
   const item = await table.get(ledgerKey(charge));
-  return item && dataOf<Charge>(item);
+  return item && dataOf<Kind>(item);
 }
 
 /** Finds a customer's charges dated from `fromSeconds` up to, and not including, `beforeSeconds`; oldest first. */

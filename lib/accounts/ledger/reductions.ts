@@ -1,7 +1,7 @@
 /* The jobs that have had a negative charge, and so may need a credit note. Each has a mark for each month of such a charge. */
 import { type Cents, type Currency, formatCents, positive, sumCents } from '../../core/money/money.ts';
 import { type Month, monthAt } from '../../core/months.ts';
-import type { Charge } from '../../core/settlement/charge.ts';
+import { type Charge, subjectOf } from '../../core/settlement/charge.ts';
 import { SECOND_MS } from '../../core/time.ts';
 import { amendDocument, dataOf, documentItem, type Versioned, writeDocument } from '../../platform/table/documents.ts';
 import { dueIndex } from '../../platform/table/indexes.ts';
@@ -11,6 +11,7 @@ import { invoicingPartition, readInvoicingState } from './invoicing-state.ts';
 import { payerOfCharge } from './ledger.ts';
 
 interface Mark {
+  /** Or another subject of charges. */
   jobId: string;
   month: Month;
   /** The charges of each commit that has marked the job. Posting one of them again does not make reconciliation due again. */
@@ -32,11 +33,13 @@ function keyOf(customerId: string, month: Month, jobId: string): Key {
 
 /** Call it before the charge is posted. Reconciliation is due for the customer until the job has been looked at. */
 export async function markReduction(table: Table, charge: Charge, madeWith: readonly Charge[]): Promise<void> {
-  const { job_id: jobId, currency } = charge;
+  const [jobId, { currency }] = [subjectOf(charge), charge];
   const [customerId, month] = [payerOfCharge(charge), monthAt(charge.created_at * SECOND_MS)];
   function marked({ chargeIds, unexamined }: Mark = { jobId, month, chargeIds: [], unexamined: [] }): Mark | undefined {
     if (chargeIds.includes(charge.id)) return undefined;
-    const own = madeWith.filter((each) => payerOfCharge(each) === customerId && !chargeIds.includes(each.id));
+    const own = madeWith.filter(
+      (each) => payerOfCharge(each) === customerId && subjectOf(each) === jobId && !chargeIds.includes(each.id),
+    );
     const amount = formatCents(positive(-sumCents(own, currency)), currency);
     return {
       jobId,

@@ -6,7 +6,7 @@ import { durationMsOf, type Usage } from '../../core/metering/usage.ts';
 import { type Cents, type Currency, formatCents, formatHours, sumCents } from '../../core/money/money.ts';
 import { boundsOf, type Month } from '../../core/months.ts';
 import { priceOf } from '../../core/pricing/lines.ts';
-import type { Charge } from '../../core/settlement/charge.ts';
+import type { Charge, JobCharge } from '../../core/settlement/charge.ts';
 import { SECOND_MS, wholeSeconds } from '../../core/time.ts';
 import { chargesOf } from '../../jobs/charges.ts';
 import { type JobView, viewJob } from '../../jobs/read.ts';
@@ -50,7 +50,7 @@ export async function openCandidates(table: Table, customerId: string): Promise<
 export async function chargedCandidates(table: Table, customerId: string, month: Month): Promise<Candidate[]> {
   const until = new Map<string, number>();
   for await (const charge of ledgerCharges(table, customerId, boundsOf(month)[1], END_OF_TIME_SECONDS))
-    until.set(charge.job_id, charge.created_at);
+    if (charge.job_id !== null) until.set(charge.job_id, charge.created_at);
   return (await readRecords(table, until.keys())).map((record) => candidateOf(record, until.get(record.jobId)));
 }
 
@@ -138,7 +138,7 @@ function workBefore(view: JobView, charges: readonly Charge[], endMs: number): W
 }
 
 /** A job that was rebilled to another customer is that one's work, and has the job's id there. This one is owed its charges back. */
-function workMoved(charges: readonly Charge[]): Work | undefined {
+function workMoved(charges: readonly JobCharge[]): Work | undefined {
   const [first] = charges;
   if (!first) return undefined;
   const { job_id, sequence, project_id: projectId, model } = first;

@@ -66,7 +66,7 @@ export async function readOpenMonths(
     const given = { customerId, month, ...own, lines, candidates: [] };
     const { rows: _, ...end } = await rollForward(services, { ...summary, rows: { accruals: [] } }, given);
     summary = end;
-    const kept = lines.filter(({ job_id }) => mayAccrue.has(job_id));
+    const kept = lines.filter(({ job_id }) => job_id !== null && mayAccrue.has(job_id));
     months.push({ month, summary, lines: kept.map(({ id, job_id, kind, amount }) => ({ id, job_id, kind, amount })) });
   }
   const openingAccrued = formatCents(sumAccrued(before.rows.accruals, book.currency), book.currency);

@@ -1,6 +1,6 @@
 import { type Cents, type Currency, formatCents, sumCents, toCents } from '../../core/money/money.ts';
 import { boundsOf, type Month } from '../../core/months.ts';
-import type { Charge } from '../../core/settlement/charge.ts';
+import { type Charge, subjectOf } from '../../core/settlement/charge.ts';
 import type { Services } from '../../platform/services.ts';
 import { belongsTo } from '../invoices/lines.ts';
 import type { ChargeLine } from '../invoices/stored-lines.ts';
@@ -9,6 +9,7 @@ import type { Accrual } from './schemas.ts';
 
 /** One job's work through a month: opening + done − refunded − charged = closing. */
 export interface WorkRow extends Record<'opening' | 'done' | 'refunded' | 'charged' | 'late' | 'closing', string> {
+  /** For charges of no job, their subject. */
   job_id: string;
   project_id: string;
   held: string;
@@ -60,7 +61,7 @@ export async function workOf(
   const { currency } = services.book;
   const accruals = await closingAccruals(services, given);
   const opening = new Map(given.opening.map((accrual) => [accrual.job_id, accrual]));
-  const linesOf = Map.groupBy(given.lines, ({ job_id }) => job_id);
+  const linesOf = Map.groupBy(given.lines, subjectOf);
   const closing = new Map(accruals.map((accrual) => [accrual.job_id, accrual]));
   const everyJob = [...new Set([...opening.keys(), ...linesOf.keys(), ...closing.keys()])].sort();
   const work = everyJob.map((id) =>

@@ -35,7 +35,9 @@ const MOST_ITEMS = 250;
 
 /** From the most telling to the least. The last always fits. */
 const GROUPINGS: ((charge: Charge) => string)[] = [
-  (charge) => `${lineName(charge)}, job ${charge.job_id}`,
+  (charge) =>
+    lineName(charge) +
+    (charge.job_id ? `, job ${charge.job_id}` : charge.project_id ? `, project ${charge.project_id}` : ''),
   lineName,
   ({ kind }) => KIND_NAMES[kind],
 ];

@@ -1,6 +1,7 @@
 import type { Invoice, InvoiceLine, InvoicePreview } from '../../accounts/invoices/schemas.ts';
 import { copyTexts, type PaidHeading } from '../../accounts/invoices/standing-words.ts';
 import { type Cents, toCents } from '../../core/money/money.ts';
+import { subjectName } from '../../core/settlement/charge-words.ts';
 import { grouped, moneyText } from '../../core/wording.ts';
 import { at } from '../api-client.ts';
 import { chargeRows } from '../bill-text.ts';
@@ -93,9 +94,9 @@ function invoiceText(heading: string, invoice: PaidInvoice | InvoicePreview): st
   const rows = [
     ['Job', 'Line', 'Quantity', 'Unit price', 'Amount'],
     ...lines.flatMap((line) =>
-      line.job_id === null
+      line.kind === 'credit_taken_back'
         ? [['', line.description, '', '', moneyText(line.amount, currency)]]
-        : chargeRows(`${line.job_id} (${line.reason.replace('_', ' ')})`, line),
+        : chargeRows(`${line.job_id ?? line.project_id ?? subjectName(line)} (${line.reason.replace('_', ' ')})`, line),
     ),
     ...(line_count > lines.length ? [[`and ${grouped(line_count - lines.length)} more`, '', '', '', '']] : []),
     sum('Subtotal', invoice.subtotal),
@@ -106,7 +107,8 @@ function invoiceText(heading: string, invoice: PaidInvoice | InvoicePreview): st
   ];
   const marked = lines.filter(
     (line) =>
-      line.job_id !== null && (line.late || line.corrects || ['adjustment', 'refund', 'rebill'].includes(line.reason)),
+      line.kind !== 'credit_taken_back' &&
+      (line.late || line.corrects || ['adjustment', 'refund', 'rebill'].includes(line.reason)),
   );
   const notes = marked.map(({ id, description }) => oneLine(`${id}: ${description}`)).join('\n');
   const parts = [

@@ -4,7 +4,7 @@ import type { EventOf } from '../events/schema.ts';
 import { type JobPrices, pricesFor } from '../pricing/job-prices.ts';
 import type { PriceBook } from '../pricing/price-book.ts';
 import type { BillingState } from '../settlement/billing-state.ts';
-import { type Charge, differencesOf } from '../settlement/charge.ts';
+import { differencesOf, type JobCharge } from '../settlement/charge.ts';
 import { NO_STEPS, nextHeading, type Payer } from '../settlement/charge-heading.ts';
 import { chargeRefund } from './refund.ts';
 
@@ -12,9 +12,9 @@ import { chargeRefund } from './refund.ts';
 const REVERSED = "Reverses the job's charges, as it has been billed anew";
 
 /** Takes back all that a job has been charged and refunded. `state` is changed in place, and then owes it all again. */
-export function reverseCharges(state: BillingState, prices: JobPrices, payer: Payer): Charge[] {
+export function reverseCharges(state: BillingState, prices: JobPrices, payer: Payer): JobCharge[] {
   const reversals = differencesOf([], state.lines, prices).map(
-    ({ difference }): Charge => ({
+    ({ difference }): JobCharge => ({
       ...nextHeading(state, payer),
       ...NO_STEPS,
       reason: 'rebill',

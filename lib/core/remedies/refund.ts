@@ -1,6 +1,6 @@
 import { type Cents, type Currency, formatCents, least, positive, sumCents, toCents } from '../money/money.ts';
 import type { BillingState } from '../settlement/billing-state.ts';
-import type { Charge } from '../settlement/charge.ts';
+import type { JobCharge } from '../settlement/charge.ts';
 import { NO_STEPS, nextHeading, type Payer } from '../settlement/charge-heading.ts';
 
 export function refundedOf({ remedied }: BillingState, currency: Currency): Cents {
@@ -24,7 +24,7 @@ export function chargeRefund(
   payer: Payer,
   explanation?: string,
   target = refundDue(state, payer.currency),
-): Charge[] {
+): JobCharge[] {
   const { currency, model } = payer;
   const cents = refundedOf(state, currency) - target;
   if (!state.remedied?.refund || cents === 0n) return [];

@@ -5,7 +5,7 @@ import type { JobEvent } from '../events/schema.ts';
 import type { JobLog } from '../lineage/job-log.ts';
 import { jobLogOf } from '../lineage/job-log.ts';
 import { NEW_BILLING_STATE } from './billing-state.ts';
-import type { Charge } from './charge.ts';
+import type { JobCharge } from './charge.ts';
 import { type Job, jobObject } from './job.ts';
 import type { Settlement } from './settlement.ts';
 import { settlementOf } from './settlement.ts';
@@ -39,7 +39,7 @@ function keyInLog(event: JobEvent): string | number {
 
 export interface Bill {
   job: Job;
-  charges: Charge[];
+  charges: JobCharge[];
   log: JobLog;
   settlement: Settlement;
   billing: BillingStatus;

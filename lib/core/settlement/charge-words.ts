@@ -4,25 +4,35 @@ import { formatHours } from '../money/money.ts';
 import type { ShownLine } from '../pricing/line-schema.ts';
 import { type Term, termsOf } from '../pricing/quantities.ts';
 import { grouped, moneyText } from '../wording.ts';
+import type { Charge, CommitmentCharge, UsageCharge } from './charge.ts';
 
-export const KIND_NAMES: Record<ShownLine['kind'], string> = {
+export type Worded = ShownLine | Omit<UsageCharge, 'object'> | Omit<CommitmentCharge, 'object'>;
+
+export const KIND_NAMES: Record<Charge['kind'], string> = {
   compute: 'Training',
   grader_tokens: 'Grader tokens',
   metered: 'Metered usage',
   refund: 'Refund',
+  commitment: 'Shortfall on commitment',
 };
 
 /** Such as "Training, big-model (gpu=B200)". */
-export function lineName(charge: ShownLine): string {
+export function lineName(charge: Worded): string {
+  if (charge.kind === 'commitment') return `${KIND_NAMES.commitment} ${charge.commitment_id}`;
   const dimensions = dimensionsInWords(charge.dimensions);
   const what = charge.kind === 'metered' ? charge.name : KIND_NAMES[charge.kind];
-  return `${what}, ${charge.model}${dimensions && ` (${dimensions})`}`;
+  return `${what}${charge.model === null ? '' : `, ${charge.model}`}${dimensions && ` (${dimensions})`}`;
+}
+
+/** What stands in a column of jobs: the job's id, or words for a charge that has no job. */
+export function subjectName({ job_id, kind }: Pick<Charge, 'job_id' | 'kind'>): string {
+  return job_id ?? (kind === 'commitment' ? 'Commitment' : 'Usage outside jobs');
 }
 
 const PER_WORDS: Record<number, string> = { 1: 'each', 1000: 'a thousand', 1000000: 'a million' };
 
-export function termsOfCharge(charge: ShownLine): Term[] {
-  if (charge.kind === 'refund') return [];
+export function termsOfCharge(charge: Worded): Term[] {
+  if (charge.kind === 'refund' || charge.kind === 'commitment') return [];
   return termsOf(charge, charge.kind === 'metered' ? { ...charge, ...charge.unit_prices } : charge.unit_prices);
 }
 
@@ -33,7 +43,8 @@ export function quantityText(quantity: bigint, unit: string): string {
 }
 
 /** Each quantity beside the price that multiplies it, so that a reader can work the amount out. */
-export function chargeParts(charge: ShownLine): { quantity: string; price: string }[] {
+export function chargeParts(charge: Worded): { quantity: string; price: string }[] {
+  if (charge.kind === 'commitment') return [];
   const discount = charge.discount_percent ? `, less ${charge.discount_percent}%` : '';
   return termsOfCharge(charge).map(({ unit, quantity, price, per }) => {
     const [exact, each] = [`${grouped(String(quantity))} ${unit}`, moneyText(price, charge.currency)];
@@ -44,7 +55,7 @@ export function chargeParts(charge: ShownLine): { quantity: string; price: strin
   });
 }
 
-export function describeCharge(charge: ShownLine): string {
+export function describeCharge(charge: Worded): string {
   const parts = chargeParts(charge).map(({ quantity, price }) => `${quantity} at ${price}`);
   return [lineName(charge), parts.join(', ')].filter(Boolean).join(': ');
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { formatCents, sumCents, toCents } from '../money/money.ts';
-import { lineSchemaWith, type ShownLine, showLine } from '../pricing/line-schema.ts';
+import { lineSchemaWith, type ShownLine, showLine, shownLineSchema } from '../pricing/line-schema.ts';
 import { centsOf, emptyLinesOf, type Line, lineKeyOf, type Pricing } from '../pricing/lines.ts';
 import { combined } from '../pricing/quantities.ts';
 
@@ -24,7 +24,17 @@ const common = {
   created_at: z.int(),
   /** Counts the job's charges from 1, in the order in which they were made. */
   sequence: z.int(),
-  reason: z.enum(['succeeded', 'paused', 'cancelled', 'failed', 'long_pause', 'adjustment', 'refund', 'rebill']),
+  reason: z.enum([
+    'succeeded',
+    'paused',
+    'cancelled',
+    'failed',
+    'long_pause',
+    'period_end',
+    'adjustment',
+    'refund',
+    'rebill',
+  ]),
   /** The end of the path that the line is paid up to with this charge. */
   paid_to: z.object({ attempt: z.int(), step: z.int() }),
   explanation: z.string().optional().describe('Why it was made. An old charge may lack it'),
@@ -32,11 +42,63 @@ const common = {
   ...z.object(stepFields).partial().shape,
 };
 
-export const chargeSchema = lineSchemaWith(common);
+export const jobChargeSchema = lineSchemaWith(common);
+export type JobCharge = z.output<typeof jobChargeSchema>;
+
+const withoutJob = z
+  .object(common)
+  .pick({ object: true, id: true, created_at: true, sequence: true, explanation: true, corrects: true })
+  .extend({ job_id: z.null(), customer_id: z.string(), reason: z.enum(['period_end', 'adjustment']) });
+
+export const usageChargeSchema = shownLineSchema.options[2]
+  .extend({
+    ...withoutJob.shape,
+    project_id: z.string(),
+    model: z.string().nullable().describe('Null unless its price depends on the model'),
+  })
+  .describe("A day of a project's usage outside jobs, at one price");
+export type UsageCharge = z.output<typeof usageChargeSchema>;
+
+export const commitmentChargeSchema = withoutJob
+  .extend({
+    kind: z.literal('commitment'),
+    commitment_id: z.string(),
+    project_id: z.null(),
+    model: z.null(),
+    amount: z.string(),
+    currency: z.string(),
+  })
+  .describe('The shortfall on a commitment');
+export type CommitmentCharge = z.output<typeof commitmentChargeSchema>;
+
+export const chargeSchema = z.union([...jobChargeSchema.options, usageChargeSchema, commitmentChargeSchema]);
 export type Charge = z.output<typeof chargeSchema>;
 
-export function chargeId(jobId: string, sequence: number): string {
-  return `ch-${jobId}-${sequence}`;
+type Subject =
+  | Pick<JobCharge, 'job_id'>
+  | Pick<UsageCharge, 'job_id' | 'customer_id' | 'project_id'>
+  | Pick<CommitmentCharge, 'job_id' | 'customer_id' | 'commitment_id'>;
+
+/**
+ * What a charge is for: a job, a project's usage outside jobs, or a commitment. Each subject numbers its own charges, and
+ * counts as one job on invoices and credit notes. A job's subject is its id. The others have a `!`, which no id has.
+ * They also name the customer, since a project can move and two customers can give their commitments the same id.
+ */
+export function subjectOf(charge: Subject): string {
+  if (charge.job_id !== null) return charge.job_id;
+  if ('commitment_id' in charge) return `commitment!${charge.customer_id}!${charge.commitment_id}`;
+  const { project_id, customer_id } = charge;
+  return project_id === customer_id ? `usage!${project_id}` : `usage!${customer_id}!${project_id}`;
+}
+
+export function chargeId(subject: string, sequence: number): string {
+  return `ch-${subject}-${sequence}`;
+}
+
+/** The inverse of `chargeId`. Undefined for text that is no charge's id. */
+export function parseChargeId(id: string): { subject: string; sequence: number } | undefined {
+  const [, subject, sequence] = /^ch-([\w.:!-]{1,300})-(\d{1,9})$/.exec(id) ?? [];
+  return subject ? { subject, sequence: Number(sequence) } : undefined;
 }
 
 /** The part of a charge that comes from its line. */

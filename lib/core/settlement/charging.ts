@@ -16,7 +16,7 @@ import type { JobPrices } from '../pricing/job-prices.ts';
 import { isOnLine, type Line, linesOf } from '../pricing/lines.ts';
 import { type Billable, billableOf } from './billable.ts';
 import { type BillingState, FINAL_TURN, turnOf } from './billing-state.ts';
-import { addCharge, type Charge, differencesOf } from './charge.ts';
+import { addCharge, differencesOf, type JobCharge } from './charge.ts';
 import { nextHeading, type Payer } from './charge-heading.ts';
 import { stepsToKeep } from './charge-steps.ts';
 import { explanationOf } from './explanation.ts';
@@ -34,7 +34,7 @@ export interface Settling {
 
 interface Charged {
   billable: Billable;
-  charges: Charge[];
+  charges: JobCharge[];
   gradersDue: boolean;
 }
 
@@ -78,7 +78,7 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
     ...abandoned,
   ];
 
-  const charges = differences.filter(isDue).map(({ key, isDeferred, meters, difference }): Charge => {
+  const charges = differences.filter(isDue).map(({ key, isDeferred, meters, difference }): JobCharge => {
     const line = lines.find((each) => each.key === key);
     const wasBilled = earlier && !wasUnbilled(line, earlier) && (!isDeferred || earlier.deferredBilled);
     const reason = terms.isRebill
@@ -98,7 +98,7 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
     const isOwn = ({ attempt }: StepRange): boolean => isOnLine({ meters }, log.attempts.get(attempt)?.started);
     state.lines = addCharge(state.lines, difference);
     state.createdRevision ??= revisionOf(job.created);
-    const charge: Charge = {
+    const charge: JobCharge = {
       ...nextHeading(state, payerOf(job, Math.min(Math.max(date, dateOf(job.created)), terms.notAfter ?? Infinity))),
       reason,
       paid_to: extent.position,

@@ -6,14 +6,15 @@ import { usageOfReport } from '../lineage/run-usage.ts';
 import { lineKeyOf, linesOf, type Pricing } from '../pricing/lines.ts';
 import type { Quantities } from '../pricing/quantities.ts';
 import { counted, grouped } from '../wording.ts';
-import type { Charge } from './charge.ts';
+import type { JobCharge } from './charge.ts';
 
-export const OCCASIONS: Record<Charge['reason'], string> = {
+export const OCCASIONS: Record<JobCharge['reason'], string> = {
   succeeded: 'when the job succeeded',
   paused: 'when the job was paused',
   cancelled: 'when the job was cancelled',
   failed: 'when the job failed',
   long_pause: 'after a long pause',
+  period_end: 'at the end of a billing period',
   adjustment: 'after late or corrected reports',
   refund: 'as a refund',
   rebill: 'when the job was billed anew',
@@ -21,7 +22,7 @@ export const OCCASIONS: Record<Charge['reason'], string> = {
 
 const MOST_CORRECTED = 5;
 
-export function explanationOf(charge: Charge, log: JobLog, prices: Pricing, isHeld: boolean): string {
+export function explanationOf(charge: JobCharge, log: JobLog, prices: Pricing, isHeld: boolean): string {
   const { steps = [], refunded_steps = [], corrected_steps = [], reason } = charge;
   const moved = [
     ...(steps.length > 0 ? [`pays for ${stepsInWords(steps, log)}`] : []),
@@ -39,7 +40,7 @@ export function explanationOf(charge: Charge, log: JobLog, prices: Pricing, isHe
 }
 
 /** Where a charge corrects one step, what that step now has on the charge's line. */
-function correctedStep(charge: Charge, log: JobLog, prices: Pricing): { now: bigint; isLate: boolean } | undefined {
+function correctedStep(charge: JobCharge, log: JobLog, prices: Pricing): { now: bigint; isLate: boolean } | undefined {
   const [range] = charge.corrected_steps ?? [];
   if (!range || countSteps(charge.corrected_steps ?? []) > 1) return undefined;
   const runs = log.attempts.get(range.attempt)?.runs ?? [];
@@ -50,12 +51,12 @@ function correctedStep(charge: Charge, log: JobLog, prices: Pricing): { now: big
   return reports.length > 0 && now >= totalOf(charge) ? { now, isLate } : undefined;
 }
 
-function totalOf(counts: Quantities | Charge): bigint {
+function totalOf(counts: Quantities | JobCharge): bigint {
   const { seconds, quantity, prompt_tokens = 0, completion_tokens = 0 } = counts as Quantities;
   return BigInt(seconds ?? quantity ?? prompt_tokens + completion_tokens);
 }
 
-function withUnit(quantity: bigint, charge: Charge, isSigned = false): string {
+function withUnit(quantity: bigint, charge: JobCharge, isSigned = false): string {
   const unit = charge.kind === 'metered' ? charge.unit : charge.kind === 'compute' ? 's' : 'tokens';
   const sign = quantity < 0n ? '−' : isSigned ? '+' : '';
   return `${sign}${grouped(String(quantity < 0n ? -quantity : quantity))} ${unit}`;
@@ -72,12 +73,12 @@ function capitalised(text: string): string {
 }
 
 /** Whether a charge changes what earlier ones paid for. */
-export function isCorrection({ reason, refunded_steps, amount }: Charge): boolean {
+export function isCorrection({ reason, refunded_steps, amount }: JobCharge): boolean {
   return reason === 'adjustment' || Boolean(refunded_steps?.length) || (reason === 'rebill' && amount.startsWith('-'));
 }
 
 /** A correction with the charges that it corrects. `earlier` are the job's since it was last rebilled. */
-export function withCorrected(charge: Charge, earlier: readonly Charge[]): Charge {
+export function withCorrected(charge: JobCharge, earlier: readonly JobCharge[]): JobCharge {
   const ofLine = earlier.filter((other) => other.sequence < charge.sequence && lineKeyOf(other) === lineKeyOf(charge));
   const changed = [...(charge.corrected_steps ?? []), ...(charge.refunded_steps ?? [])];
   const paidForThem = ofLine.filter(({ steps = [] }) =>

@@ -3,7 +3,7 @@ import { sumCents } from '../money/money.ts';
 import { refundedOf } from '../remedies/refund.ts';
 import { moneyText } from '../wording.ts';
 import type { BillingState } from './billing-state.ts';
-import { addCharge, type Charge, type ChargedLine, isMispriced } from './charge.ts';
+import { addCharge, type ChargedLine, isMispriced, type JobCharge } from './charge.ts';
 import type { Settlement } from './settlement.ts';
 
 /** Billing disagreeing with itself. */
@@ -17,8 +17,8 @@ export interface Mismatch {
 export function mismatchesOf(
   state: BillingState,
   settlement: Settlement,
-  charges: readonly Charge[],
-  ledger: readonly (Charge | undefined)[],
+  charges: readonly JobCharge[],
+  ledger: readonly (JobCharge | undefined)[],
 ): Mismatch[] {
   const findings: Mismatch[] = [];
   const mismatch = (code: string, reason: string): unknown => findings.push({ kind: 'mismatch', code, reason });

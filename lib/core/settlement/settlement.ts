@@ -10,7 +10,7 @@ import { isOnTerms, type JobPrices, pricesFor, worthKeeping } from '../pricing/j
 import { chargeRefund } from '../remedies/refund.ts';
 import type { Billable } from './billable.ts';
 import { type BillingState, turnOf } from './billing-state.ts';
-import type { Charge } from './charge.ts';
+import type { JobCharge } from './charge.ts';
 import { chargeLines, payerOf, type Settling } from './charging.ts';
 import { isWaiting, missingFrom, spanning } from './missing.ts';
 import type { Terms } from './terms.ts';
@@ -22,7 +22,7 @@ export interface Settlement {
   /** The job's prices, also for meters that have none. Null until `job.created` arrives. */
   prices: JobPrices | null;
   /** What is newly due. `state` has counted it. */
-  charges: Charge[];
+  charges: JobCharge[];
   /** What the latest billing event to settle pays for. */
   paid: Billable | undefined;
   /** The billing events after it, which all wait for reports. */

@@ -5,7 +5,7 @@ import { mayBeTraining } from '../../core/budgets/spent.ts';
 import type { Picodollars } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
 import { monthAt } from '../../core/months.ts';
-import type { Charge } from '../../core/settlement/charge.ts';
+import type { JobCharge } from '../../core/settlement/charge.ts';
 import type { Mismatch } from '../../core/settlement/mismatches.ts';
 import { moneyText } from '../../core/wording.ts';
 import type { Services } from '../../platform/services.ts';
@@ -32,7 +32,7 @@ const FIGURE_NAMES = { spent: 'spent in this month', accrued: 'accrued', held: '
 export async function wrongEntriesOf(
   services: Services,
   job: JobView,
-  charges: readonly Charge[],
+  charges: readonly JobCharge[],
 ): Promise<WrongEntry[]> {
   const { table } = services;
   const { record } = job;

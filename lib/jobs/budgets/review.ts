@@ -43,7 +43,7 @@ export async function jobsOfMonth(table: Table, id: PoolId, month: Month | undef
   for (const payerId of payerIds) for await (const jobId of openJobIds(table, payerId)) jobIds.add(jobId);
   for (const payerId of month ? payerIds : []) {
     for await (const { job_id, project_id } of ledgerCharges(table, payerId, ...boundsOf(month ?? ''))) {
-      if (id.kind === 'customer' || project_id === id.id) jobIds.add(job_id);
+      if (job_id !== null && (id.kind === 'customer' || project_id === id.id)) jobIds.add(job_id);
     }
   }
   const records = await pMap(jobIds, async (jobId) => (await readRecord(table, jobId))?.data, { concurrency: 100 });

@@ -5,7 +5,7 @@ import type { WorkEvent } from '../../core/events/schema.ts';
 import { isWithin } from '../../core/lineage/position.ts';
 import { usageOfReport } from '../../core/lineage/run-usage.ts';
 import { lineKeyOf, linesOf } from '../../core/pricing/lines.ts';
-import type { Charge } from '../../core/settlement/charge.ts';
+import type { JobCharge } from '../../core/settlement/charge.ts';
 import type { Table } from '../../platform/table/table.ts';
 import type { History } from '../history.ts';
 import { readReports } from '../store/events.ts';
@@ -13,7 +13,10 @@ import { readReports } from '../store/events.ts';
 type ChargedJob = Omit<History, 'phases' | 'checkpoints'>;
 
 /** For one charge, gives the later charges of its line that correct a step. */
-export function correctionsAfter({ charges }: ChargedJob, charge: Charge): (attempt: number, step: number) => string[] {
+export function correctionsAfter(
+  { charges }: ChargedJob,
+  charge: JobCharge,
+): (attempt: number, step: number) => string[] {
   const later = charges
     .filter((other) => other.sequence > charge.sequence && lineKeyOf(other) === lineKeyOf(charge))
     .map(({ id, corrected_steps = [] }) => ({ id, names: isWithin(corrected_steps) }));
@@ -24,7 +27,7 @@ export function correctionsAfter({ charges }: ChargedJob, charge: Charge): (atte
 export async function reportAsBilled(
   table: Table,
   { log, settlement: { prices } }: ChargedJob,
-  charge: Charge,
+  charge: JobCharge,
   report: WorkEvent,
   corrections: number,
 ): Promise<WorkEvent> {

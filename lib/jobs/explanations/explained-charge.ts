@@ -1,7 +1,7 @@
 import { pathTo } from '../../core/lineage/path.ts';
 import { BASE_MODEL, countSteps } from '../../core/lineage/position.ts';
 import { lineKeyOf } from '../../core/pricing/lines.ts';
-import type { Charge } from '../../core/settlement/charge.ts';
+import type { JobCharge } from '../../core/settlement/charge.ts';
 import { stepsBetween } from '../../core/settlement/charge-steps.ts';
 import { lineName } from '../../core/settlement/charge-words.ts';
 import { OCCASIONS } from '../../core/settlement/explanation.ts';
@@ -12,9 +12,9 @@ import type { ExplainedCharge } from './schemas.ts';
 /** A charge with its steps. One that lists none has them worked out from the line's charge before. */
 export function explainedCharge(
   { log, charges, billing }: Omit<History, 'phases' | 'checkpoints'>,
-  charge: Charge,
+  charge: JobCharge,
 ): ExplainedCharge {
-  const isEarlier = (other: Charge): boolean =>
+  const isEarlier = (other: JobCharge): boolean =>
     other.sequence < charge.sequence && lineKeyOf(other) === lineKeyOf(charge);
   const from = charges.findLast(isEarlier)?.paid_to ?? BASE_MODEL;
   const { steps, refunded_steps, missing_steps, corrected_steps } = {

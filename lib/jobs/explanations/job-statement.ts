@@ -1,5 +1,5 @@
 import { formatCents } from '../../core/money/money.ts';
-import type { Charge } from '../../core/settlement/charge.ts';
+import type { JobCharge } from '../../core/settlement/charge.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import type { History } from '../history.ts';
 import { explainedCharge } from './explained-charge.ts';
@@ -42,7 +42,7 @@ export function jobStatementOf(history: History, now: number, cursors: Cursors =
   };
 }
 
-function explained(history: History, charges: readonly Charge[]): ExplainedCharge[] {
+function explained(history: History, charges: readonly JobCharge[]): ExplainedCharge[] {
   const page: ExplainedCharge[] = [];
   let ranges = 0;
   for (const charge of charges) {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Charge } from '../../core/settlement/charge.ts';
+import type { JobCharge } from '../../core/settlement/charge.ts';
 import { maySee } from '../../platform/http/access.ts';
 import type { Caller } from '../../platform/http/caller.ts';
 import { badCursor, listSchema, pageOf, paging } from '../../platform/http/lists.ts';
@@ -14,7 +14,7 @@ import { jobStatementSchema, stepSchema } from './schemas.ts';
 import { stepsOf } from './steps.ts';
 
 /** Without those from while the job was another project's or another customer's. */
-function seenBy(caller: Caller, charges: readonly Charge[]): Charge[] {
+function seenBy(caller: Caller, charges: readonly JobCharge[]): JobCharge[] {
   return charges.filter((charge) => maySee(caller, { projectId: charge.project_id, customerId: charge.customer_id }));
 }
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { tokenFields } from '../../core/pricing/line-schema.ts';
-import { chargeSchema, stepFields } from '../../core/settlement/charge.ts';
+import { jobChargeSchema, stepFields } from '../../core/settlement/charge.ts';
 import { money, position } from '../../platform/http/fields.ts';
 
 const workStatus = z.enum(['billed', 'not_yet_billed', 'lost']);
@@ -41,7 +41,7 @@ const stretchSchema = z.object({
 export type Stretch = z.output<typeof stretchSchema>;
 
 const behind = { description: z.string(), ...stepFields };
-const [computeCharge, graderCharge, meteredCharge, refundCharge] = chargeSchema.options;
+const [computeCharge, graderCharge, meteredCharge, refundCharge] = jobChargeSchema.options;
 const explainedChargeSchema = z.discriminatedUnion('kind', [
   computeCharge.extend(behind),
   graderCharge.extend(behind),

@@ -6,7 +6,7 @@ import type { Work } from '../../core/metering/usage.ts';
 import type { Picodollars } from '../../core/money/money.ts';
 import { formatCents, picodollarsPerCent, roundHalfUp } from '../../core/money/money.ts';
 import { exactPriceOf } from '../../core/pricing/lines.ts';
-import type { Charge } from '../../core/settlement/charge.ts';
+import type { JobCharge } from '../../core/settlement/charge.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import type { Listed } from '../../platform/http/listed.ts';
 import { asPartOfId } from '../../platform/http/lists.ts';
@@ -25,7 +25,7 @@ interface Filter {
   /** The list may leave out what comes before this entry. */
   after?: string | undefined;
   status?: Step['status'] | undefined;
-  charge?: Charge | undefined;
+  charge?: JobCharge | undefined;
 }
 
 /** One report, and the piece of work whose fate it shares. */
@@ -109,12 +109,12 @@ export function stepsOf(table: Table, history: ChargedJob, { after, status, char
   };
 }
 
-function rangesOf(history: ChargedJob, charge: Charge): StepRange[] {
+function rangesOf(history: ChargedJob, charge: JobCharge): StepRange[] {
   const { steps, refunded_steps, missing_steps, corrected_steps } = explainedCharge(history, charge);
   return [...withoutSteps(steps, missing_steps), ...refunded_steps, ...corrected_steps];
 }
 
-function behind(history: ChargedJob, charge: Charge, ranges: readonly StepRange[]): (report: Entry) => boolean {
+function behind(history: ChargedJob, charge: JobCharge, ranges: readonly StepRange[]): (report: Entry) => boolean {
   const isListed = isWithin(ranges);
   const { event, position } = history.billing.billable;
   const isTooLate = ({ kind, step, time }: Entry): boolean =>

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Charge } from '../../core/settlement/charge.ts';
+import type { JobCharge } from '../../core/settlement/charge.ts';
 import { settlementOf } from '../../core/settlement/settlement.ts';
 import { billingStatusOf } from '../../core/settlement/status.ts';
 import { ApiError } from '../../platform/http/errors.ts';
@@ -15,9 +15,9 @@ import { type Decide, type Remedy, requirePayer } from './decision.ts';
 const MOST_REMEDIES = 100;
 
 /** Carries out a remedy once for each id, in one commit with its charges, and gives those. A dry run only gives them. */
-export async function applyRemedy(services: Services, record: JobRecord, remedy: Remedy): Promise<Charge[]> {
+export async function applyRemedy(services: Services, record: JobRecord, remedy: Remedy): Promise<JobCharge[]> {
   const { table } = services;
-  let charges: Charge[] = [];
+  let charges: JobCharge[] = [];
   const fingerprint = createHash('sha256').update(JSON.stringify(remedy.asked)).digest('base64url').slice(0, 16);
 
   async function remedied(assessed: Assessment): Promise<Assessment> {

@@ -1,6 +1,6 @@
 import type { Remedied } from '../../core/remedies/remedied.ts';
 import type { BillingState } from '../../core/settlement/billing-state.ts';
-import type { Charge } from '../../core/settlement/charge.ts';
+import type { JobCharge } from '../../core/settlement/charge.ts';
 import type { Payer } from '../../core/settlement/charge-heading.ts';
 import type { Terms } from '../../core/settlement/terms.ts';
 import { ApiError } from '../../platform/http/errors.ts';
@@ -14,7 +14,7 @@ export interface JobToRemedy extends Assessment {
 
 export interface Decision {
   /** Those that the remedy makes itself. Settling again makes the rest. */
-  charges?: Charge[];
+  charges?: JobCharge[];
   terms?: Partial<Terms>;
   afterwards?(settled: BillingState): void;
 }

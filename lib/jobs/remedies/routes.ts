@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { RESOLUTIONS } from '../../core/doubts/doubt.ts';
 import { idSchema } from '../../core/events/fields.ts';
 import { amountSchema } from '../../core/money/fields.ts';
-import { chargeSchema } from '../../core/settlement/charge.ts';
+import { jobChargeSchema } from '../../core/settlement/charge.ts';
 import { unknownName } from '../../customers/known-names.ts';
 import { type Route, route } from '../../platform/http/route.ts';
 import type { Services } from '../../platform/services.ts';
@@ -24,7 +24,7 @@ const commonSchema = z.strictObject({
 });
 
 const outcomeSchema = z.object({
-  charges: z.array(chargeSchema),
+  charges: z.array(jobChargeSchema),
   warning: z.string().optional().describe('On a dry run: what a person should be asked about first'),
 });
 export type RemedyOutcome = z.output<typeof outcomeSchema>;

@@ -1,5 +1,5 @@
 import { idSchema } from '../../core/events/fields.ts';
-import type { Charge } from '../../core/settlement/charge.ts';
+import type { JobCharge } from '../../core/settlement/charge.ts';
 import { maySee } from '../../platform/http/access.ts';
 import { notFound } from '../../platform/http/errors.ts';
 import type { ApiRequest } from '../../platform/http/route.ts';
@@ -26,7 +26,7 @@ export async function* ownCharges(
   record: JobRecord,
   afterSequence: number,
   atOnce: number,
-): AsyncGenerator<Charge> {
+): AsyncGenerator<JobCharge> {
   for (let read = afterSequence; read < record.state.chargeCount; read += atOnce) {
     const charges = await chargesOf(services.table, record, read, atOnce);
     yield* charges.filter(({ project_id, customer_id }) =>

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { withoutDisputed } from '../../core/events/revisions.ts';
-import { chargeId, chargeSchema } from '../../core/settlement/charge.ts';
+import { chargeId, jobChargeSchema } from '../../core/settlement/charge.ts';
 import { jobSchema } from '../../core/settlement/job.ts';
 import { badCursor, listOf, listSchema, pageOf, paging } from '../../platform/http/lists.ts';
 import { type Route, route } from '../../platform/http/route.ts';
@@ -75,7 +75,7 @@ export const jobRoutes: Route[] = [
     summary: "A job's charges, oldest first",
     access: 'project',
     query: z.strictObject(paging),
-    response: listSchema(chargeSchema),
+    response: listSchema(jobChargeSchema),
     async handle(request) {
       const record = await ownRecord(request);
       const { after, limit } = request.query;

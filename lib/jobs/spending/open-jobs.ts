@@ -26,7 +26,7 @@ export const READS_AT_ONCE = 100;
 /** Records are read a hundred to a request. */
 export const RECORDS_AT_ONCE = 500;
 
-export function isInProject({ projectId }: Scope, { project_id }: { project_id: string }): boolean {
+export function isInProject({ projectId }: Scope, { project_id }: { project_id: string | null }): boolean {
   return (projectId ?? project_id) === project_id;
 }
 

@@ -1,4 +1,4 @@
-import type { Charge } from '../../core/settlement/charge.ts';
+import { type Charge, parseChargeId, subjectOf } from '../../core/settlement/charge.ts';
 import { dataOf, documentItem } from '../../platform/table/documents.ts';
 import { jobPartition, LAST, padded } from '../../platform/table/sort-keys.ts';
 import { itemsOf, type Table } from '../../platform/table/table.ts';
@@ -11,18 +11,31 @@ function sortKey(sequence: number): string {
 
 /** Once, however often it is asked: a charge is never edited. */
 export async function storeCharge(table: Table, charge: Charge): Promise<void> {
-  await table.put(documentItem({ pk: jobPartition(charge.job_id), sk: sortKey(charge.sequence) }, charge), 'absent');
+  await table.put(
+    documentItem({ pk: jobPartition(subjectOf(charge)), sk: sortKey(charge.sequence) }, charge),
+    'absent',
+  );
 }
 
-/** A job's stored charges, in the order in which they were made. */
-export async function* storedCharges(
+export async function storedCharge(table: Table, id: string): Promise<Charge | undefined> {
+  const place = parseChargeId(id);
+  const item = place && (await table.get({ pk: jobPartition(place.subject), sk: sortKey(place.sequence) }));
+  return item && dataOf<Charge>(item);
+}
+
+/** The stored charges of a job or of another subject, in the order in which they were made. */
+export async function* storedCharges<Kind extends Charge = Charge>(
   table: Table,
-  jobId: string,
+  subject: string,
   afterSequence = 0,
   pageSize?: number,
-): AsyncGenerator<Charge> {
+): AsyncGenerator<Kind> {
   const between: [string, string] = [sortKey(afterSequence + 1), CHARGES + LAST];
-  for await (const item of itemsOf(table, { partition: jobPartition(jobId), between, ...(pageSize && { pageSize }) })) {
-    yield dataOf<Charge>(item);
+  for await (const item of itemsOf(table, {
+    partition: jobPartition(subject),
+    between,
+    ...(pageSize && { pageSize }),
+  })) {
+    yield dataOf<Kind>(item);
   }
 }

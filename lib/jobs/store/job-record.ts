@@ -5,7 +5,7 @@ import type { Position, StepRange } from '../../core/lineage/position.ts';
 import type { Hardware } from '../../core/metering/meters.ts';
 import type { BillingState } from '../../core/settlement/billing-state.ts';
 import { NEW_BILLING_STATE } from '../../core/settlement/billing-state.ts';
-import type { Charge } from '../../core/settlement/charge.ts';
+import type { JobCharge } from '../../core/settlement/charge.ts';
 import type { AttentionItem } from '../../notifications/attention/items.ts';
 import type { Webhook } from '../../notifications/webhooks/notify.ts';
 import type { Versioned } from '../../platform/table/documents.ts';
@@ -14,7 +14,7 @@ import type { SnapshotGuard } from '../watermark.ts';
 
 /** What must follow a commit. It is named in that commit, and cleared only once it is done. */
 export type OutboxMessage =
-  | { kind: 'charge'; charge: Charge }
+  | { kind: 'charge'; charge: JobCharge }
   | { kind: 'bill_graders' }
   | { kind: 'command'; command: Command }
   | ({ kind: 'webhook' } & Webhook);
@@ -164,6 +164,6 @@ export function withPart<Name extends 'state' | 'limit' | 'told' | 'noted' | 'gu
 }
 
 /** The charges that a record has committed, and that may not be stored or in the ledger yet. */
-export function outboxCharges({ outbox }: JobRecord): Charge[] {
+export function outboxCharges({ outbox }: JobRecord): JobCharge[] {
   return outbox.flatMap((message) => (message.kind === 'charge' ? [message.charge] : []));
 }

@@ -1,7 +1,8 @@
 /* The part of an invoice that says what was charged: each line, or for a long one, each job. */
 import { formatHours, sumCents } from '../../../core/money/money.ts';
 import type { Month } from '../../../core/months.ts';
-import { chargeParts, lineName } from '../../../core/settlement/charge-words.ts';
+import { subjectOf } from '../../../core/settlement/charge.ts';
+import { chargeParts, lineName, subjectName } from '../../../core/settlement/charge-words.ts';
 import { SECOND_MS } from '../../../core/time.ts';
 import { counted, grouped, moneyText } from '../../../core/wording.ts';
 import { dayAt } from '../../ledger/days.ts';
@@ -34,8 +35,16 @@ const JOB_COLUMNS = [
   { name: 'Amount', share: 0.18, side: 'right' },
 ] as const;
 
-export function byProject(lines: readonly ChargeLine[]): [string, ChargeLine[]][] {
-  return [...Map.groupBy(lines, ({ project_id }) => project_id)].sort(([a], [b]) => (a < b ? -1 : 1));
+export const NO_PROJECT = 'Commitments';
+
+/** The charges of no project come last. */
+export function byProject(lines: readonly ChargeLine[]): [string | null, ChargeLine[]][] {
+  const groups = [...Map.groupBy(lines, ({ project_id }) => project_id)];
+  return groups.sort(([a], [b]) => (b === null || (a !== null && a < b) ? -1 : 1));
+}
+
+function projectHeading(project: string | null): string {
+  return project === null ? NO_PROJECT : `Project ${project}`;
 }
 
 export function drawDetails(sheet: Sheet, invoice: InvoiceHeading, allLines: readonly Line[]): void {
@@ -61,7 +70,7 @@ export function drawDetails(sheet: Sheet, invoice: InvoiceHeading, allLines: rea
 
   const lines = allLines.filter(isCharge);
   if (lines.length <= MOST_LINES) {
-    for (const [project, own] of byProject(lines)) table(`Project ${project}`, LINE_COLUMNS, lineRows(own, month));
+    for (const [project, own] of byProject(lines)) table(projectHeading(project), LINE_COLUMNS, lineRows(own, month));
     return;
   }
 
@@ -74,22 +83,25 @@ export function drawDetails(sheet: Sheet, invoice: InvoiceHeading, allLines: rea
       lineRows(marked.slice(0, MOST_LINES), month),
     );
   }
-  const jobs = [...Map.groupBy(lines, ({ job_id }) => job_id)].map(([id, own]) => ({
+  const jobs = [...Map.groupBy(lines, subjectOf)].map(([id, own]) => ({
     id,
     cents: sumCents(own, currency),
   }));
   const dearest = jobs.sort((a, b) => Number(b.cents - a.cents)).slice(0, MOST_JOBS);
   const listed = new Set(dearest.map(({ id }) => id));
   for (const [project, own] of byProject(lines)) {
-    const all = [...Map.groupBy(own, ({ job_id }) => job_id)];
-    const [shown, others] = [all.filter(([id]) => listed.has(id)), all.filter(([id]) => !listed.has(id))];
+    const all = [...Map.groupBy(own, subjectOf)];
+    const others = all.filter(([id]) => !listed.has(id));
+    const shown = all
+      .filter(([id]) => listed.has(id))
+      .map(([, each]): [string, ChargeLine[]] => [subjectName(each[0] as ChargeLine), each]);
     if (others.length > 0)
       shown.push([
         `${counted(others.length, 'smaller job')}: the invoice's CSV lists every charge`,
         others.flatMap(([, each]) => each),
       ]);
     table(
-      `Project ${project}, by job`,
+      `${projectHeading(project)}, by job`,
       JOB_COLUMNS,
       shown.map(([name, each]): Cell[] => {
         const hours = grouped(formatHours(countsOf(each.map(tallyOf)).seconds));
@@ -107,7 +119,7 @@ function lineRows(lines: readonly ChargeLine[], month: Month): Cell[][] {
     const when = `${dayAt(line.created_at * SECOND_MS)}, ${line.reason.replace('_', ' ')}, ${line.id}`;
     const remarks = [lineRemark(line, month)].filter(Boolean);
     return [
-      [[line.job_id, BODY]],
+      [[subjectName(line), BODY]],
       [
         [lineName(line), BODY],
         ...parts.map((part): Cell[0] => [part, BODY]),

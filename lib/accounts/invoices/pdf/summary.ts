@@ -3,7 +3,7 @@ import { type Cents, sumCents, toCents } from '../../../core/money/money.ts';
 import { counted, grouped, moneyText } from '../../../core/wording.ts';
 import { type PaidHeading, stepsToDue } from '../standing-words.ts';
 import { isCharge, type Line } from '../stored-lines.ts';
-import { byProject } from './details.ts';
+import { byProject, NO_PROJECT } from './details.ts';
 import { BODY, type Cell, FAINT, HEADING, type Sheet, WHOLE } from './sheet.ts';
 
 const SUM = [
@@ -27,8 +27,8 @@ export function drawSummary(sheet: Sheet, invoice: PaidHeading, lines: readonly 
   const { currency } = invoice;
   const amountOf = (own: readonly Line[]): string => moneyText(sumCents(own, currency), currency);
   const rows = byProject(lines.filter(isCharge)).map(([project, own]) => {
-    const jobs = new Set(own.map(({ job_id }) => job_id)).size;
-    return plain(project, grouped(jobs), grouped(own.length), amountOf(own));
+    const jobs = new Set(own.flatMap(({ job_id }) => job_id ?? [])).size;
+    return plain(project ?? NO_PROJECT, grouped(jobs), grouped(own.length), amountOf(own));
   });
   const takenBack = lines.filter((line) => !isCharge(line));
   if (takenBack.length > 0)

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { Invoice, InvoiceLine, InvoicePreview } from '../../../accounts/invoices/schemas.ts';
-import { lineName } from '../../../core/settlement/charge-words.ts';
+import { lineName, subjectName } from '../../../core/settlement/charge-words.ts';
 import { count, date, label, monthName } from '../format.ts';
 import { money, sum } from '../money.ts';
 import { Quantity } from '../parts/quantity.tsx';
@@ -57,7 +57,7 @@ export function InvoiceLines({ invoice }: { invoice: Invoice | InvoicePreview })
               {
                 head: 'Quantity and price',
                 is: 'prose',
-                cell: (line) => line.job_id !== null && <Quantity of={line} />,
+                cell: (line) => line.kind !== 'credit_taken_back' && <Quantity of={line} />,
               },
               {
                 head: 'Amount',
@@ -73,8 +73,9 @@ export function InvoiceLines({ invoice }: { invoice: Invoice | InvoicePreview })
   );
 }
 
-function jobCell({ job_id, project_id, charge_id }: InvoiceLine): JSX.Element | null {
-  if (job_id === null) return null;
+function jobCell({ job_id, project_id, charge_id, kind }: InvoiceLine): JSX.Element | null {
+  if (kind === 'credit_taken_back') return null;
+  if (job_id === null) return <TwoLines under={project_id}>{subjectName({ job_id, kind })}</TwoLines>;
   return (
     <TwoLines under={project_id}>
       <a href={linkTo('jobs', job_id, { charge: charge_id })}>{job_id}</a>
@@ -83,7 +84,7 @@ function jobCell({ job_id, project_id, charge_id }: InvoiceLine): JSX.Element | 
 }
 
 function forCell(line: InvoiceLine): JSX.Element {
-  if (line.job_id === null) return <TwoLines under={date(line.created_at)}>{line.description}</TwoLines>;
+  if (line.kind === 'credit_taken_back') return <TwoLines under={date(line.created_at)}>{line.description}</TwoLines>;
   const { reason, created_at, late, belongs_to, corrects_invoices } = line;
   const notes = [
     `${label(reason)}, ${date(created_at)}`,

@@ -1,7 +1,7 @@
 /* An operator's ways to put a bill right. Each shows the charges that it would make before it makes them. */
 
 import type { ComponentChildren, JSX } from 'preact';
-import type { Charge } from '../../../core/settlement/charge.ts';
+import type { JobCharge } from '../../../core/settlement/charge.ts';
 import { lineName } from '../../../core/settlement/charge-words.ts';
 import type { Job } from '../../../core/settlement/job.ts';
 import type { RemedyOutcome } from '../../../jobs/remedies/routes.ts';
@@ -61,8 +61,8 @@ function Remedy({ jobId, remedy, text, submitText, name = jobId, children }: Rem
   );
 }
 
-function NewCharges({ charges }: { charges: Charge[] }): JSX.Element {
-  const whatCell = (charge: Charge): JSX.Element => (
+function NewCharges({ charges }: { charges: JobCharge[] }): JSX.Element {
+  const whatCell = (charge: JobCharge): JSX.Element => (
     <TwoLines under={`Project ${charge.project_id}`}>{lineName(charge)}</TwoLines>
   );
   return (

@@ -18,12 +18,18 @@ const ORDERS = [
   ['key', 'In order'],
 ] as const;
 
+/** The key of charges that have no job ends with their project or their commitment. */
+function withoutJob(key: string): string {
+  return `${key.startsWith('usage!') ? 'Usage outside jobs in' : 'Commitment'} ${key.split('!').at(-1)}`;
+}
+
 const NAMES: Partial<Record<Grouping, (key: string) => JSX.Element | string>> = {
-  job: (key) => <JobLink id={key} />,
+  job: (key) => (key.includes('!') ? withoutJob(key) : <JobLink id={key} />),
   day: (key) => date(startOf(key)),
   customer: (customer) => <a href={linkHere({ customer, by: undefined }, /_page$/)}>{customer}</a>,
   invoice: (id) => (id === 'not_invoiced' ? 'Not yet invoiced' : <a href={linkTo('invoices', id)}>{id}</a>),
-  project: (project) => <a href={linkHere({ project, by: undefined }, /_page$/)}>{project}</a>,
+  project: (project) =>
+    project.includes('!') ? 'No project' : <a href={linkHere({ project, by: undefined }, /_page$/)}>{project}</a>,
 };
 
 export function Breakdown({ period, scope }: { period: Query; scope: Scope }): JSX.Element {

@@ -13,6 +13,7 @@ const PARTS: Part[] = [
   { name: KIND_NAMES.compute, swatch: 'billed', of: (cost) => cost.compute },
   { name: KIND_NAMES.metered, swatch: 'metered', of: (cost) => cost.metered },
   { name: KIND_NAMES.grader_tokens, swatch: 'graders', of: (cost) => cost.grader_tokens },
+  { name: 'Commitments', swatch: 'metered', of: (cost) => cost.commitments },
   {
     name: 'Refunds',
     swatch: 'refunds',
