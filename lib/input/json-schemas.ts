@@ -140,7 +140,7 @@ export function jsonSchemas(): Record<string, object> {
     'price-book.schema.json': jsonSchemaOf(
       priceBookSchema,
       'rft-billing price book',
-      'Prices for training time, grader tokens and meters. Billing also checks what JSON Schema cannot say: that a date is real, that "until" is after "from", that no two prices share "from" and "when", that each meter has a "per", and that an alias has no price and names no other alias.',
+      'Prices for training time, grader tokens and meters. Billing also checks what JSON Schema cannot say: that a date is real, that "until" is after "from", that no two prices share "from" and "when", that each meter has a "per", that an alias has no price and names no other alias, and that "*" stands only for a training model.',
     ),
   };
 }

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
-import { SETTING_NAMES } from '../core/pricing/book-settings.ts';
 import { type BookPart, bookPartSchema, type PriceBook, type PriceBookInput } from '../core/pricing/price-book.ts';
-import { aliasProblems, historiesIn, listsIn, type PriceList } from '../core/pricing/price-lists.ts';
+import { aliasProblems, historiesIn, type PriceList, wildcardProblems } from '../core/pricing/price-lists.ts';
 import { check, inWords } from '../input/explain.ts';
 import { type ApiError, badParameter } from '../platform/http/errors.ts';
+import { settingsIn } from './settings.ts';
 
 /** A part whose fields are each in order, checked against the book that it goes over. Gives it as it is to be stored. */
 export function checkedPart(written: PriceBookInput, book: PriceBook): PriceBookInput {
@@ -16,7 +16,7 @@ export function checkedPart(written: PriceBookInput, book: PriceBook): PriceBook
   if (part.currency && part.currency !== book.currency) {
     throw refusal(['currency'], `is "${part.currency}", and this deployment bills in "${book.currency}" alone`);
   }
-  const [misfiled] = aliasProblems(part, book.aliases);
+  const [misfiled] = [...wildcardProblems(part), ...aliasProblems(part, book.aliases)];
   if (misfiled) throw refusal(misfiled.path, misfiled.message);
   const [hidden] = aliasProblems(book, part.aliases);
   if (hidden) throw refusal(['aliases'], `would hide ${toDotPath(hidden.path)}, which the book has under that name`);
@@ -31,7 +31,7 @@ function refusal(path: string[], message: string): ApiError {
 
 function isEmpty(part: BookPart): boolean {
   const hasDiscounts = [...part.customers.values()].some(({ discounts }) => discounts.length > 0);
-  const hasSettings = part.lost_work || listsIn(part).some(({ list }) => SETTING_NAMES.some((name) => list[name]));
+  const hasSettings = part.lost_work || settingsIn(part).length > 0;
   return historiesIn(part).length === 0 && !hasDiscounts && part.aliases.size === 0 && !hasSettings;
 }
 

@@ -3,9 +3,10 @@ import { groupBy } from '../core/group-by.ts';
 import { dimensionsInWords, whenKey } from '../core/metering/dimension-text.ts';
 import { toPicodollars } from '../core/money/money.ts';
 import type { Price } from '../core/pricing/price-entries.ts';
-import { type History, historiesIn, type PriceLists } from '../core/pricing/price-lists.ts';
+import { ANY_MODEL, type History, historiesIn, type PriceLists } from '../core/pricing/price-lists.ts';
 import { byPrecedence, dateInWords, isInForce, SECTION_NOUNS } from '../core/pricing/select-price.ts';
 import { suggest } from '../input/explain.ts';
+import { discountDoubts } from './discount-doubts.ts';
 
 /** For one model or meter. They can grow with the square of its prices. */
 const MOST_TIES = 3;
@@ -19,13 +20,14 @@ export function doubtsAbout(book: PriceLists): string[] {
     ...(trained.size === 0 ? ['No model has a training price, so every job would be held.'] : []),
     ...histories.flatMap((history) => [
       ...unlisted(book, history),
+      ...wildcardDoubts(book, history),
       ...oddRates(history, sellsByMeter),
       ...untrainedModels(history, trained),
       ...ties(history),
-      ...gaps(history),
+      ...gaps(book, history),
     ]),
     ...[...book.aliases]
-      .filter(([, model]) => !models.has(model))
+      .filter(([, model]) => !models.has(model) && !trained.has(ANY_MODEL))
       .map(([alias, model]) => `Alias "${alias}" names "${model}", which has no price.${suggest(model, [...models])}`),
     ...mixedCase(histories),
     ...discountDoubts(book),
@@ -38,9 +40,26 @@ function subjectOf({ source, owner, section, name }: History): string {
 }
 
 function unlisted(book: PriceLists, { source, owner, section, name }: History): string[] {
-  if (book[section].has(name)) return [];
+  if (book[section].has(name) || (section === 'training' && [name, ...book.training.keys()].includes(ANY_MODEL)))
+    return [];
   const who = `${source === 'project' ? 'Project' : 'Customer'} ${owner}`;
   return [`${who} prices "${name}", which the list does not.${suggest(name, [...book[section].keys()])}`];
+}
+
+function wildcardDoubts(book: PriceLists, history: History): string[] {
+  const { source, owner, section, name } = history;
+  if (name !== ANY_MODEL) {
+    const cure = `Only the training model "${ANY_MODEL}" stands for others`;
+    return name.includes(ANY_MODEL) ? [`The name of ${subjectOf(history)} is no pattern. ${cure}.`] : [];
+  }
+  if (section !== 'training' || owner === null) return [];
+  const contract = (source === 'project' ? book.projects : book.customers).get(owner);
+  const left = [...book.training.keys()].filter((model) => !contract?.training.has(model));
+  if (left.length === 0) return [];
+  const models = `"${left[0]}"${left.length > 1 ? ` and ${left.length - 1} more` : ''}`;
+  return [
+    `The price of ${subjectOf(history)} is not for the models that the list names: ${models}. To change their prices, name them in the contract.`,
+  ];
 }
 
 function oddRates({ name, prices }: History, sellsByMeter: boolean): string[] {
@@ -57,7 +76,7 @@ function oddRates({ name, prices }: History, sellsByMeter: boolean): string[] {
 
 function untrainedModels(history: History, trained: ReadonlySet<string>): string[] {
   return history.prices.flatMap(({ when: { model } }) => {
-    if (model === undefined || trained.has(model)) return [];
+    if (model === undefined || trained.has(model) || trained.has(ANY_MODEL)) return [];
     const cure = suggest(model, [...trained]) || ' To sell no time, give it "per_hour": "0".';
     return `A price of ${subjectOf(history)} is for model "${model}", whose jobs are held: it has no training price.${cure}`;
   });
@@ -82,13 +101,15 @@ function ties(history: History): string[] {
 }
 
 /** Times after a list price has ended in which no other applies. A contract that ends just leaves the list in force. */
-function gaps(history: History): string[] {
+function gaps(book: PriceLists, history: History): string[] {
   if (history.source !== 'list') return [];
   const prices: Price<unknown>[] = history.prices;
   return prices.flatMap(({ until, when }) => {
     if (until === undefined) return [];
     const successors = prices.filter((other) => Object.keys(other.when).every((key) => other.when[key] === when[key]));
     if (successors.some((other) => isInForce(other, until))) return [];
+    const takesAny = history.section === 'training' && !prices.some((other) => isInForce(other, until));
+    if (takesAny && book.training.get(ANY_MODEL)?.some((other) => isInForce(other, until))) return [];
     const next = successors.find(({ from }) => from > until);
     const period = `from ${dateInWords(until)} ${next ? `to ${dateInWords(next.from)}` : 'on'}`;
     const pairs = whenKey(when) && ` with ${dimensionsInWords(when)}`;
@@ -103,20 +124,4 @@ function mixedCase(histories: readonly History[]): string[] {
   return [...spellings.values()]
     .filter((alike) => alike.length > 1)
     .map((alike) => `${alike.join(' and ')} differ only in case, and a report matches only the one that it spells.`);
-}
-
-function discountDoubts({ customers }: PriceLists): string[] {
-  return [...customers].flatMap(([id, { discounts }]) =>
-    discounts.flatMap((discount, index) => {
-      const { percent, from } = discount;
-      const larger = discounts.find(
-        (other, at) => at !== index && isInForce(other, from) && Number(other.percent) > Number(percent),
-      );
-      const subject = `Customer ${id}'s ${percent}% from ${dateInWords(from)}`;
-      if (larger)
-        return `${subject} waits while its ${larger.percent}% is in force: the largest applies, and none add up.`;
-      const isFraction = Number(percent) > 0 && Number(percent) < 1;
-      return isFraction ? `${subject} is under one percent. A fifth off is "20", and not "0.2".` : [];
-    }),
-  );
 }

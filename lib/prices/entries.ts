@@ -32,8 +32,11 @@ export function entriesOf(book: PriceLists, currency: Currency): Entry[] {
     return prices.map((price) => entry(place, price));
   });
   const discounts = [...book.customers].flatMap(([customer_id, { discounts }]) =>
-    discounts.map(({ percent, ...period }) =>
-      entry({ kind: 'discount', customer_id }, { ...period, when: {}, rates: { percent } }),
+    discounts.map(({ percent, applies_to, ...period }) =>
+      entry(
+        { kind: 'discount', customer_id },
+        { ...period, when: {}, rates: { percent, ...(applies_to && { applies_to }) } },
+      ),
     ),
   );
   return [...prices, ...discounts];
@@ -41,7 +44,8 @@ export function entriesOf(book: PriceLists, currency: Currency): Entry[] {
 
 export function ratesInWords(rates: Entry['rates'], currency: Currency): string {
   const money = (price = '0'): string => moneyText(price, currency);
-  if ('percent' in rates) return `${rates.percent}% off list prices`;
+  if ('percent' in rates)
+    return `${rates.percent}% off list prices${rates.applies_to ? ` of ${rates.applies_to.join(' and ')}` : ''}`;
   if ('price' in rates) return `${money(rates.price)} per ${grouped(rates.per)} ${rates.unit}`;
   if ('prompt' in rates) {
     return Object.entries(rates)

@@ -5,6 +5,7 @@ import { wholeSeconds } from '../core/time.ts';
 import { doubtsAbout } from './doubts.ts';
 import { entriesOf } from './entries.ts';
 import type { Entry, Part, PostedPart } from './schemas.ts';
+import { settingsIn } from './settings.ts';
 import type { StoredPart } from './stored-parts.ts';
 
 export function partView({ id, note, keyId, createdAt, prices }: StoredPart): Part {
@@ -18,6 +19,7 @@ export function partView({ id, note, keyId, createdAt, prices }: StoredPart): Pa
     created_at: wholeSeconds(createdAt),
     currency,
     lost_work: part.lost_work ?? null,
+    settings: settingsIn(part),
     aliases: Object.fromEntries(part.aliases),
     entries: entriesOf(part, currency),
   };
@@ -40,12 +42,25 @@ export function postedPartView(stored: StoredPart, before: PriceBook, isDryRun: 
     warnings: [
       ...doubtsAbout(after).filter((doubt) => !knownDoubts.has(doubt)),
       ...entries.flatMap((entry) => overtaken(entry, earlier.get(placeOf(entry)) ?? [], part.created_at)),
+      ...[...earlier.values()].flat().flatMap((entry) => droppedDiscount(entry, entries)),
     ],
   };
 }
 
-function placeOf({ kind, project_id, customer_id, model, meter, when }: Entry): string {
-  return JSON.stringify([kind, project_id, customer_id, model ?? meter, whenKey(when)]);
+function placeOf({ kind, project_id, customer_id, model, meter, when, rates }: Entry): string {
+  const subject = 'percent' in rates ? rates.applies_to : (model ?? meter);
+  return JSON.stringify([kind, project_id, customer_id, subject, whenKey(when)]);
+}
+
+/** A part's discounts replace all of that customer's with the same `from`, also one that applies to other sections. */
+function droppedDiscount(old: Entry, added: readonly Entry[]): string[] {
+  if (old.kind !== 'discount') return [];
+  const successors = added.filter(
+    ({ kind, customer_id, from }) => kind === 'discount' && customer_id === old.customer_id && from === old.from,
+  );
+  if (successors.length === 0 || successors.some((entry) => placeOf(entry) === placeOf(old))) return [];
+  const cure = 'To keep it, give it again beside the new one';
+  return [`This replaces customer ${old.customer_id}'s ${old.description}, which has the same "from". ${cure}.`];
 }
 
 /** A price that was meant to replace the one in force, and is dated before it, would change nothing without a word. */

@@ -1,10 +1,13 @@
 import { whenKey } from '../core/metering/dimension-text.ts';
 import type { Dimensions } from '../core/metering/dimensions.ts';
 import type { MeterKey } from '../core/metering/meters.ts';
+import { chargeRunningJobsOf, graderMarkupOf } from '../core/pricing/book-settings.ts';
+import { discountsOf } from '../core/pricing/discounts.ts';
 import { type JobPrices, pricesFor } from '../core/pricing/job-prices.ts';
+import { markedUp } from '../core/pricing/markup.ts';
 import type { PriceBook } from '../core/pricing/price-book.ts';
-import type { Section } from '../core/pricing/rates.ts';
-import { discountOf, selectPrice } from '../core/pricing/select-price.ts';
+import { SECTIONS, type Section } from '../core/pricing/rates.ts';
+import { selectPrice } from '../core/pricing/select-price.ts';
 import { wholeSeconds } from '../core/time.ts';
 import type { Prices } from './schemas.ts';
 
@@ -25,7 +28,9 @@ export function pricesNow(buyer: Buyer, model: string, meters: Iterable<MeterKey
 /** For each model and meter, the price that each `when` in the book leads to for a job created now. */
 export function priceListOf({ book, projectId = '', customerId = projectId, now }: Buyer): Prices {
   const buyer = { projectId, customerId, asOf: now };
-  const discount = discountOf(book, buyer);
+  const discounts = discountsOf(book, buyer);
+  const isOneDiscount = SECTIONS.every((section) => discounts[section] === discounts.training);
+  const markup = graderMarkupOf(book, buyer);
   const lists = [book, book.customers.get(customerId), book.projects.get(projectId)].filter((list) => !!list);
 
   function inForce<S extends Section>(section: S) {
@@ -37,16 +42,17 @@ export function priceListOf({ book, projectId = '', customerId = projectId, now 
           const { model: _, ...own } = when;
           return selectPrice(book, buyer, { section, name, inherited: when, own: section === 'training' ? {} : own });
         })
-        .filter((selection) => selection.outcome === 'priced');
+        .filter((selection) => selection.outcome === 'priced')
+        .filter(({ isForAnyModel }) => !isForAnyModel);
       return [...new Map(selections.map((price) => [whenKey(price.when), price])).values()].map(
         ({ when, until, source, rates }) => ({
           name,
-          rates,
+          rates: markedUp(rates, source === 'list' ? markup : undefined),
           terms: {
             when,
             until: until === undefined ? null : wholeSeconds(until),
             source,
-            discount_percent: source === 'list' ? discount : null,
+            discount_percent: (source === 'list' && discounts[section]) || null,
           },
         }),
       );
@@ -57,7 +63,9 @@ export function priceListOf({ book, projectId = '', customerId = projectId, now 
     object: 'billing.prices',
     currency: book.currency,
     lost_work: book.lost_work,
-    discount_percent: discount,
+    charge_running_jobs: chargeRunningJobsOf(book, buyer),
+    grader_markup_percent: markup ?? '0',
+    discount_percent: (isOneDiscount && discounts.training) || null,
     training: inForce('training').map(({ name, rates, terms }) => ({ model: name, ...rates, ...terms })),
     graders: inForce('graders').map(({ name, rates, terms }) => ({ model: name, ...rates, ...terms })),
     meters: inForce('meters').map(({ name, rates, terms }) => ({ meter: name, ...rates, ...terms })),

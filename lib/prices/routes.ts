@@ -27,7 +27,8 @@ export const priceRoutes: Route[] = [
     response: pricesSchema,
     async handle(request) {
       const [buyer, book] = await Promise.all([pricedFor(request, request.query), currentBook(request.services)]);
-      return priceListOf({ book, ...buyer, now: request.services.now() });
+      const prices = priceListOf({ book, ...buyer, now: request.services.now() });
+      return request.caller.role === 'operator' ? prices : { ...prices, grader_markup_percent: null };
     },
   }),
   route({

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { chargeRunningJobsSchema, SETTING_NAMES } from '../core/pricing/book-settings.ts';
+import { SECTIONS } from '../core/pricing/rates.ts';
 
 const unixSeconds = z.int().describe('Unix seconds');
 const when = z.record(z.string(), z.string()).describe('The dimensions that usage must have');
@@ -25,8 +27,19 @@ export const pricesSchema = z.object({
   object: z.literal('billing.prices'),
   currency: z.string(),
   lost_work: z.enum(['free', 'billed']),
-  discount_percent: z.string().nullable().describe('Comes off list prices, and not off contract prices'),
-  training: z.array(z.object({ model: z.string(), ...trainingRates, ...terms })),
+  charge_running_jobs: chargeRunningJobsSchema,
+  grader_markup_percent: z.string().nullable().describe("Already in graders' list prices. Null except for an operator"),
+  discount_percent: z
+    .string()
+    .nullable()
+    .describe('Comes off all list prices. Null where their discounts differ: see each price'),
+  training: z.array(
+    z.object({
+      model: z.string().describe('`*` is every model that has no price of its own'),
+      ...trainingRates,
+      ...terms,
+    }),
+  ),
   graders: z.array(z.object({ model: z.string(), ...tokenRates, ...terms })).describe('Per million tokens'),
   meters: z.array(z.object({ meter: z.string(), ...meterRates, ...terms })),
 });
@@ -45,12 +58,25 @@ const entrySchema = z.object({
   rates: z.union([
     z.object(tokenRates),
     z.object(meterRates),
-    z.object({ percent: z.string() }),
+    z.object({
+      percent: z.string(),
+      applies_to: z.array(z.enum(SECTIONS)).optional().describe('All, if it is absent'),
+    }),
     z.object(trainingRates),
   ]),
   description: z.string().describe('The rates in words, such as "$8.00/GPU-hour"'),
 });
 export type Entry = z.output<typeof entrySchema>;
+
+/** One setting of a book or of a contract. */
+const settingSchema = z.object({
+  name: z.enum(SETTING_NAMES),
+  project_id: z.string().nullable(),
+  customer_id: z.string().nullable(),
+  value: z.string(),
+  description: z.string().describe('As a sentence'),
+});
+export type Setting = z.output<typeof settingSchema>;
 
 export const partSchema = z.object({
   object: z.literal('billing.price_part'),
@@ -60,6 +86,7 @@ export const partSchema = z.object({
   created_at: unixSeconds,
   currency: z.string(),
   lost_work: z.enum(['free', 'billed']).nullable().describe('Null where the part leaves it as it was'),
+  settings: z.array(settingSchema),
   aliases: z.record(z.string(), z.string()),
   entries: z.array(entrySchema),
 });

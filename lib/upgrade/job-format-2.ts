@@ -1,4 +1,6 @@
 import { least } from '../core/money/money.ts';
+import type { JobPrices } from '../core/pricing/job-prices.ts';
+import { SECTIONS } from '../core/pricing/rates.ts';
 import { NO_RESOLUTION, type Remedied, type Resolution } from '../core/remedies/remedied.ts';
 import type { BillingState } from '../core/settlement/billing-state.ts';
 import type { Intake, JobRecord, Noted, Requested, Schedule } from '../jobs/store/job-record.ts';
@@ -13,6 +15,8 @@ interface Format2Resolution {
   added: NonNullable<Resolution['blanket']>['added'];
 }
 
+type Format2Prices = JobPrices & { discountPercent?: string };
+
 /** Format 2 kept the fields of all a record's parts side by side. */
 export interface Format2Record
   extends Listing,
@@ -25,7 +29,8 @@ export interface Format2Record
   operatorLimit?: string | null;
   alertPercents?: number[];
   alerted: string[];
-  state: Omit<BillingState, 'remedied'> & {
+  state: Omit<BillingState, 'remedied' | 'prices'> & {
+    prices: Format2Prices | null;
     remedied?: Omit<Remedied, 'resolution'> & { resolution?: Format2Resolution };
   };
   requested?: Omit<Requested, 'resumes'>;
@@ -53,6 +58,12 @@ function upgradeResolution(
   };
 }
 
+/** Format 2 had one discount for all that a job buys. */
+function upgradePrices({ discountPercent, ...prices }: Format2Prices): JobPrices {
+  if (!discountPercent) return prices;
+  return { ...prices, discounts: Object.fromEntries(SECTIONS.map((section) => [section, discountPercent])) };
+}
+
 export function upgradeFormat2Record(stored: Format2Record): JobRecord {
   const { jobId, projectId, customerId, createdAt, open, listed, attention, outbox, requested, spendLimit } = stored;
   const { remedied, ...state } = stored.state;
@@ -74,6 +85,7 @@ export function upgradeFormat2Record(stored: Format2Record): JobRecord {
     ...(listed && { listed }),
     state: {
       ...state,
+      prices: state.prices && upgradePrices(state.prices),
       ...(remedied && {
         remedied: { ...remedies, ...(resolution && { resolution: upgradeResolution(resolution, stillShown) }) },
       }),

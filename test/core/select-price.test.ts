@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
+import { discountsOf } from '../../lib/core/pricing/discounts.ts';
 import { mergeBooks } from '../../lib/core/pricing/merge.ts';
 import { bookPartSchema, priceBookSchema } from '../../lib/core/pricing/price-book.ts';
-import { discountOf, selectPrice } from '../../lib/core/pricing/select-price.ts';
+import { selectPrice } from '../../lib/core/pricing/select-price.ts';
 
 const buyer = { projectId: 'proj-1', customerId: 'acme', asOf: Date.parse('2026-06-01') };
 const price = (per_hour, fields = {}) => ({ from: '2026-01-01', per_hour, ...fields });
@@ -64,7 +65,8 @@ test('the largest discount in force applies, by its value', () => {
     { from: '2026-06-02', percent: '60' },
   ];
   const book = priceBookSchema.parse({ customers: { acme: { discounts } } });
-  expect([discountOf(book, buyer), discountOf(book, { ...buyer, customerId: 'other' })]).toEqual(['12.5', null]);
+  expect(discountsOf(book, buyer)).toEqual({ training: '12.5', graders: '12.5', meters: '12.5' });
+  expect(discountsOf(book, { ...buyer, customerId: 'other' })).toEqual({});
 });
 
 const merged = (book, ...parts) =>
@@ -83,11 +85,33 @@ test('a part ends a discount by giving its "from" again', () => {
   const discount = (fields) => ({
     customers: { acme: { discounts: [{ from: '2026-01-01', percent: '20', ...fields }] } },
   });
-  expect(discountOf(merged(discount(), discount({ until: '2026-03-01' })), buyer)).toBe(null);
+  expect(discountsOf(merged(discount(), discount({ until: '2026-03-01' })), buyer)).toEqual({});
 });
 
 test("a file that later makes an alias of a part's name does not hide the part's price", () => {
   expect(chosen(merged({ training: { other: [price(1)] }, aliases: { base: 'other' } }, list(price(2))))).toBe(
     'list 2',
   );
+});
+
+const any = (...prices) => ({ training: { '*': prices } });
+const both = (own, ofAny) => ({ training: { base: [own], '*': [ofAny] } });
+const ENDED = { until: '2026-03-01' };
+const B200 = { when: { gpu: 'B200' } };
+
+// biome-ignore format: a table
+test.each([
+  ['a model with no price of its own', any(price(1), price(2, H100)), 'list 2'],
+  ['an alias of such a model', { ...any(price(1), price(2, { when: { model: 'real' } })), aliases: { base: 'real' } }, 'list 2'],
+  ["a contract's before the list's", { ...any(price(1)), customers: { acme: any(price(2)) } }, 'customer 2'],
+  ["a project's before the customer's", { customers: { acme: any(price(2)) }, projects: { 'proj-1': any(price(3)) } }, 'project 3'],
+  ['an own price with fewer conditions', both(price(5), price(1, H100)), 'list 5'],
+  ["an own list price, under a contract's", { ...list(price(5)), customers: { acme: any(price(2)) } }, 'list 5'],
+  ['an own price that has ended', both(price(5, ENDED), price(1)), 'list 1'],
+  ['an own price that has not begun', both(price(5, { from: '2026-07-01' }), price(1)), 'list 1'],
+  ["a contract's own price for other hardware", { ...any(price(1)), customers: { acme: list(price(5, B200)) } }, 'list 1'],
+  ['an own list price for other hardware', both(price(5, B200), price(1)), 'The price book has no price for training model base with gpu=H100. It has prices for gpu=B200.'],
+  ['other hardware than it is for', any(price(1, B200)), 'The price book has no price for training model base with gpu=H100. It has prices for gpu=B200.'],
+])('the price of any model, and %s', (_, book, expected) => {
+  expect(chosen(book)).toBe(expected);
 });

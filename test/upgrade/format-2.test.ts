@@ -1,6 +1,7 @@
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
-import { at, hours } from '../support/story.ts';
+import { inMemoryApi } from '../api/in-memory-api.ts';
+import { aJob, at, hours, tokens } from '../support/story.ts';
 import { fixture } from './released.ts';
 
 const { deployment, released, records, justUpgraded } = fixture('format-2');
@@ -273,4 +274,21 @@ test("every job's statement adds up to its bill, and the long job's snapshot is 
   );
   for (const sk of ['snapshot', 'outline'])
     expect(system.services.table.peek({ pk: 'job#long', sk }).format, sk).not.toBe('2');
+});
+
+test("a running job keeps format 2's one discount, also for a grader that it first uses now", async () => {
+  const system = await inMemoryApi();
+  const job = aJob().starts().trains(hours(1));
+  await system.send(job.news());
+  const { table } = system.services;
+  const item = table.peek({ pk: 'job#job', sk: 'record' });
+  const { state, ...listing } = JSON.parse(item.data);
+  for (const price of Object.values(state.prices.byMeter)) price.discountPercent = '10';
+  state.prices.discountPercent = '10';
+  const data = JSON.stringify({ ...records.find(({ open }) => open), ...listing, state, quiet: null, watermark: null });
+  await table.put({ ...item, format: '2', data }, { attribute: 'version', equals: item.version });
+
+  await system.send(job.trains(hours(1), tokens('gpt-4.1', 5_000_000)).succeeds().news());
+  await system.reconcile();
+  expect((await system.job('job')).billing.charged).toBe('189.00');
 });

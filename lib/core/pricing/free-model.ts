@@ -1,8 +1,9 @@
 import type { Dimensions } from '../metering/dimensions.ts';
 import { toPicodollars } from '../money/money.ts';
+import { discountsOf } from './discounts.ts';
 import type { PriceList, PriceLists } from './price-lists.ts';
 import type { TrainingRates } from './rates.ts';
-import { type Buyer, discountOf, type Selection, selectPrice } from './select-price.ts';
+import { type Buyer, pricesOffered, type Selection, selectPrice } from './select-price.ts';
 
 /**
  * Whether training this model is free for this buyer, so that no budget need keep it from starting. A model that a
@@ -17,16 +18,15 @@ export function costsNothing(book: PriceLists, buyer: Buyer, model: string, dime
   if (meterPrices.some(({ when }) => when.model === name)) return false;
 
   // A dimension that is not given may yet take any value, as when the hardware is chosen later.
-  const possible = lists
-    .flatMap(({ training }) => training.get(name) ?? [])
+  const possible = pricesOffered(book, buyer, 'training', name)
     .map(({ when }) => ({ ...when, ...dimensions, model: name }))
     .map((inherited) => selectPrice(book, buyer, { section: 'training', name, inherited }))
     .filter(({ outcome }) => outcome !== 'no_match');
-  return possible.length > 0 && possible.every((selection) => isZero(selection, discountOf(book, buyer)));
+  return possible.length > 0 && possible.every((selection) => isZero(selection, discountsOf(book, buyer).training));
 }
 
 /** A discount comes off list prices only. */
-function isZero(selection: Selection<TrainingRates>, discountPercent: string | null): boolean {
+function isZero(selection: Selection<TrainingRates>, discountPercent: string | undefined): boolean {
   if (selection.outcome !== 'priced') return false;
   const { rates, source } = selection;
   const price = 'per_hour' in rates ? rates.per_hour : rates.per_gpu_hour;

@@ -1,6 +1,8 @@
 import { whenKey } from '../metering/dimension-text.ts';
 import type { Dimensions } from '../metering/dimensions.ts';
 import { type MeterKey, meterOf } from '../metering/meters.ts';
+import type { Discounts } from './discounts.ts';
+import { markedUp } from './markup.ts';
 import type { PriceBook } from './price-book.ts';
 import type { Rates } from './quantities.ts';
 import type { Section } from './rates.ts';
@@ -48,7 +50,8 @@ export function lineKeyFor(key: MeterKey, { name, dimensions }: JobPrice): strin
 export interface Purchase extends Buyer {
   model: string;
   dimensions: Dimensions | undefined;
-  discountPercent: string | undefined;
+  discounts: Discounts;
+  graderMarkupPercent: string | undefined;
 }
 
 function unlessEmpty({ model: _, ...dimensions }: Dimensions): Pick<JobPrice, 'dimensions'> {
@@ -67,17 +70,19 @@ export function lookUp(book: PriceBook, job: Purchase, key: MeterKey, lines: Rea
   const isPriced = found.outcome === 'priced';
   const line = { name: found.name, ...unlessEmpty(isPriced ? found.when : { ...ofAttempt, ...meter.own }) };
   const kept = lines.get(lineKeyFor(key, { ...line, rates: null }));
-  // A customer's discount comes off list prices only, and not off a contract's.
-  const discount = isPriced && found.source === 'list' && job.discountPercent;
+  // A markup and a discount change list prices only, and not a contract's.
+  const isListed = isPriced && found.source === 'list';
+  const discount = isListed && job.discounts[section];
+  const offered = isPriced ? markedUp(found.rates, isListed ? job.graderMarkupPercent : undefined) : null;
   const price = kept ?? {
     ...line,
-    rates: isPriced ? found.rates : null,
+    rates: offered,
     ...(discount && { discountPercent: discount }),
   };
   if (!price.rates) return { ...price, reason: isPriced ? undefined : found.reason };
 
   // A line that lacked a price for cache writes takes it once the book has one.
-  const rates = isPriced && section === 'graders' ? { ...found.rates, ...price.rates } : price.rates;
+  const rates = section === 'graders' ? { ...offered, ...price.rates } : price.rates;
   const subject = `The price of ${SECTION_NOUNS[section]} ${found.name}`;
   if ('per_gpu_hour' in rates && !meter.gpus) {
     const cure = 'Send its attempt.started with "gpus", at a higher revision if it has been sent before.';

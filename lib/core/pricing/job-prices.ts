@@ -11,13 +11,15 @@ import {
   soldAs,
 } from '../metering/meters.ts';
 import type { Currency } from '../money/currencies.ts';
+import { graderMarkupOf } from './book-settings.ts';
+import { type Discounts, discountsOf } from './discounts.ts';
 import { costsNothing } from './free-model.ts';
 import { highestGraderRates } from './highest-grader-rates.ts';
 import { type JobPrice, lineKeyFor, lookUp, type Purchase, sectionOf } from './job-price.ts';
 import type { LostWork, PriceBook } from './price-book.ts';
 import { generalKeyOf } from './price-keys.ts';
 import type { TokenRates } from './rates.ts';
-import { discountOf, pricesOffered } from './select-price.ts';
+import { pricesOffered } from './select-price.ts';
 
 /** The prices of one job. Once a price is here, no edit of the price book changes it. Plain JSON. */
 export interface JobPrices {
@@ -27,7 +29,9 @@ export interface JobPrices {
   model: string;
   currency: Currency;
   lostWork: LostWork;
-  discountPercent?: string | undefined;
+  discounts?: Discounts | undefined;
+  /** It is already in the rates of `byMeter`. Once one grader has its price, later graders get the same markup. */
+  graderMarkupPercent?: string | undefined;
   /** By `priceKeyOf`, or by `generalKeyOf` with one of the lists of names in `namedDimensions`. */
   byMeter: Record<MeterKey, JobPrice>;
   namedDimensions?: string[][];
@@ -76,8 +80,10 @@ export function pricesFor(
   const buyer = { projectId: job.project_id, customerId: terms[1] ?? '', asOf: kept?.asOf ?? job.time };
   const priced = Object.entries(kept?.byMeter ?? {}).filter(([, { rates }]) => rates);
   const model = priced.find(([key]) => isTime(key))?.[1].name ?? book.aliases.get(job.model) ?? job.model;
-  const discountPercent = kept ? kept.discountPercent : (discountOf(book, buyer) ?? undefined);
-  const purchase = { ...buyer, model, dimensions: job.dimensions, discountPercent };
+  const discounts = kept ? (kept.discounts ?? {}) : discountsOf(book, buyer);
+  const hasUsedMarkup = priced.some(([key]) => sectionOf(key) === 'graders');
+  const graderMarkupPercent = hasUsedMarkup ? kept?.graderMarkupPercent : graderMarkupOf(book, buyer);
+  const purchase = { ...buyer, model, dimensions: job.dimensions, discounts, graderMarkupPercent };
 
   const { currency, lostWork } = kept ?? { currency: book.currency, lostWork: book.lost_work };
   const prices: JobPrices = {
@@ -86,7 +92,8 @@ export function pricesFor(
     model,
     currency,
     lostWork,
-    ...(discountPercent && { discountPercent }),
+    ...(Object.keys(discounts).length > 0 && { discounts }),
+    ...(graderMarkupPercent && { graderMarkupPercent }),
     byMeter: Object.fromEntries(priced),
     ...(kept?.namedDimensions && { namedDimensions: kept.namedDimensions }),
     ...(costsNothing(book, buyer, model, job.dimensions) && { isFree: true }),
@@ -99,7 +106,7 @@ export function pricesFor(
   );
   const growingMeters = [...new Set([...(kept?.growingMeters ?? []), ...growing])];
   const lacksGrader = entries.some(([key, { rates }]) => !rates && sectionOf(key) === 'graders');
-  const highest = lacksGrader && highestGraderRates(book, buyer);
+  const highest = lacksGrader && highestGraderRates(book, buyer, graderMarkupPercent);
   return {
     ...prices,
     ...(growingMeters.length > 0 && { growingMeters }),

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { formatDecimal, PRICE_PLACES, roundHalfUp, scaled, toPicodollars } from '../money/money.ts';
-import type { TokenRates } from './rates.ts';
+import type { RatesBySection, Section } from './rates.ts';
 
 export const PERCENT_PLACES = 4;
 /** A hundred percent, as a whole number of a percentage's last decimal place. */
@@ -19,10 +19,10 @@ export const markupSchema = z
 /**
  * A grader's list prices with the markup in them. The results are the unit prices that a bill shows and multiplies, so
  * a customer never sees the markup. Like any price they have at most 12 decimal places, which is exact for a list price
- * that has up to 6.
+ * that has up to 6. Other rates than a grader's stay as they are.
  */
-export function markedUp(rates: TokenRates, percent: string | undefined): TokenRates {
-  if (!percent) return rates;
+export function markedUp<Rates extends RatesBySection[Section]>(rates: Rates, percent: string | undefined): Rates {
+  if (!percent || !('prompt' in rates)) return rates;
   const factor = WHOLE + scaled(percent, PERCENT_PLACES);
   const raise = (price: string): string =>
     formatDecimal(roundHalfUp(toPicodollars(price) * factor, WHOLE), PRICE_PLACES, 2);

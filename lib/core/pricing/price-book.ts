@@ -6,7 +6,7 @@ import { currencySchema } from '../money/fields.ts';
 import { settingFields } from './book-settings.ts';
 import listPrices from './list-prices.json' with { type: 'json' };
 import { discountsSchema, graderPricesSchema, meterSchema, trainingPricesSchema } from './price-entries.ts';
-import { aliasProblems, type PriceList, type PriceLists } from './price-lists.ts';
+import { aliasProblems, type PriceList, type PriceLists, wildcardProblems } from './price-lists.ts';
 
 const LOST_WORK = ['free', 'billed'] as const;
 export type LostWork = (typeof LOST_WORK)[number];
@@ -89,8 +89,13 @@ export const bookPartSchema = bookFieldsSchema.transform(({ $schema: _, ...writt
   return part;
 });
 
+/** A misplaced "*" is refused here and not in `bookPartSchema`, which must still read the parts that earlier versions stored. */
 export const priceBookSchema = bookPartSchema.transform(
-  ({ currency = DEFAULT_CURRENCY, lost_work = 'free', ...lists }): PriceBook => ({ currency, lost_work, ...lists }),
+  ({ currency = DEFAULT_CURRENCY, lost_work = 'free', ...lists }, context): PriceBook => {
+    for (const problem of wildcardProblems(lists).slice(0, MOST_PROBLEMS))
+      context.issues.push({ code: 'custom', input: lists, ...problem });
+    return { currency, lost_work, ...lists };
+  },
 );
 
 /** A price book as it is written. */

@@ -5,7 +5,7 @@ import { orIssue, parseTime } from '../events/time-field.ts';
 import { whenKey } from '../metering/dimension-text.ts';
 import { type Dimensions, whenSchema } from '../metering/dimensions.ts';
 import { priceSchema } from '../money/fields.ts';
-import type { TokenRates, TrainingRates } from './rates.ts';
+import { SECTIONS, type Section, type TokenRates, type TrainingRates } from './rates.ts';
 
 /** In milliseconds since 1970. `from` is included, and `until` is not. */
 export interface Period {
@@ -23,6 +23,8 @@ export interface Price<Rates> extends Period {
 export interface Discount extends Period {
   /** A decimal such as "12.5". */
   percent: string;
+  /** Left out where it applies to every section. */
+  applies_to?: Section[];
 }
 
 const DATE_RULE = 'must be a UTC date such as 2026-01-05, or an RFC 3339 time';
@@ -114,10 +116,18 @@ export const percentSchema = z
   .refine((percent) => new RegExp(PERCENT_PATTERN).test(String(percent)), PERCENT_RULE)
   .transform((percent) => String(Number(percent)));
 
+const appliesToSchema = z
+  .array(z.enum(SECTIONS))
+  .min(1, 'must name at least one of "training", "meters" and "graders". Leave it out for all three')
+  .transform((named) => {
+    const sections = SECTIONS.filter((section) => named.includes(section));
+    return sections.length < SECTIONS.length ? sections : undefined;
+  });
+
 export const discountsSchema = z
   .array(
     z
-      .strictObject({ ...period, percent: percentSchema })
+      .strictObject({ ...period, percent: percentSchema, applies_to: optional(appliesToSchema) })
       .check(endsAfterItBegins)
       .transform((discount): Discount => given(discount)),
   )

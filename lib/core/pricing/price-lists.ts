@@ -12,6 +12,9 @@ export interface PriceLists extends PriceList {
   customers: Map<string, PriceList & { discounts: Discount[] }>;
 }
 
+/** The training model whose prices are for every model that has none of its own. */
+export const ANY_MODEL = '*';
+
 export type Source = 'project' | 'customer' | 'list';
 
 /** The prices of one model or meter in one list. `owner` is the project's or the customer's id. */
@@ -61,4 +64,21 @@ export function aliasProblems(book: PriceLists, aliases = book.aliases): { path:
       message: 'names another alias. An alias must name the model itself',
     }));
   return [...misfiled, ...chained];
+}
+
+const ONLY_TRAINING = `"${ANY_MODEL}" stands for any model only under "training"`;
+
+/** Anywhere else, "*" would be a name that no report has, and the jobs that it was meant for would be held. */
+export function wildcardProblems(book: PriceLists): { path: string[]; message: string }[] {
+  const inPrices = historiesIn(book).flatMap(({ section, name, path, prices }) => {
+    if (section === 'graders' && name === ANY_MODEL)
+      return { path, message: `is not a grader. ${ONLY_TRAINING}, so give each grader its own price` };
+    const dimension = prices.flatMap(({ when }) => Object.keys(when).filter((key) => when[key] === ANY_MODEL))[0];
+    const cure = `Leave "${dimension}" out, and the price is for any`;
+    return dimension ? { path, message: `has a "when" with "${dimension}": "${ANY_MODEL}". ${cure}` } : [];
+  });
+  const inAliases = [...book.aliases]
+    .filter((names) => names.includes(ANY_MODEL))
+    .map(([alias]) => ({ path: ['aliases', alias], message: `cannot use "${ANY_MODEL}". ${ONLY_TRAINING}` }));
+  return [...inPrices, ...inAliases];
 }

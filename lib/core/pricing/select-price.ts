@@ -1,7 +1,7 @@
 import { dimensionsInWords } from '../metering/dimension-text.ts';
 import type { Dimensions } from '../metering/dimensions.ts';
 import type { Period, Price } from './price-entries.ts';
-import type { PriceLists, Source } from './price-lists.ts';
+import { ANY_MODEL, type PriceLists, type Source } from './price-lists.ts';
 import type { RatesBySection, Section } from './rates.ts';
 
 /** Whose prices, and when. A project that was never assigned is its own customer. */
@@ -21,9 +21,9 @@ export interface UsageToPrice<S extends Section> {
   inherited?: Dimensions | undefined;
 }
 
-/** `name` is the model's own where an alias was reported. */
+/** `name` is the model's own where an alias was reported, and also where the price is that of any model. */
 export type Selection<Rates> =
-  | ({ outcome: 'priced'; name: string; source: Source } & Price<Rates>)
+  | ({ outcome: 'priced'; name: string; source: Source; isForAnyModel?: true } & Price<Rates>)
   | { outcome: 'no_match' | 'tie'; name: string; reason: string };
 
 export const SECTION_NOUNS: Record<Section, string> = {
@@ -41,7 +41,8 @@ export function isInForce({ from, until = Infinity }: Period, time: number): boo
 
 /**
  * The first of project, customer and list that has a match in force; in it, the most `when` keys; then the latest
- * `from`. A job from before any matching price began takes the earliest.
+ * `from`. A job from before any matching price began takes the earliest. A model's own prices, in all three lists, come
+ * before those for any model.
  */
 export function selectPrice<S extends Section>(
   book: PriceLists,
@@ -57,19 +58,25 @@ export function selectPrice<S extends Section>(
     ownKeys.every((key) => Object.hasOwn(when, key));
 
   const lists = listsFor(book, buyer, usage.section, name);
-  const matching = lists.map(({ source, prices }) => ({ source, prices: prices.filter(matches) }));
-  const inForceAt = (time: number, source: Source, prices: Price<RatesBySection[S]>[]) => ({
-    source,
-    prices: prices.filter((price) => isInForce(price, time)),
+  const matching = lists.map((list) => ({ ...list, prices: list.prices.filter(matches) }));
+  const inForceAt = (time: number, list: (typeof lists)[number]) => ({
+    ...list,
+    prices: list.prices.filter((price) => isInForce(price, time)),
   });
   const found = [
-    ...matching.map(({ source, prices }) => inForceAt(buyer.asOf, source, prices)),
-    ...matching.map(({ source, prices }) => inForceAt(Math.max(buyer.asOf, prices[0]?.from ?? 0), source, prices)),
+    ...matching.map((list) => inForceAt(buyer.asOf, list)),
+    ...matching.map((list) => inForceAt(Math.max(buyer.asOf, list.prices[0]?.from ?? 0), list)),
   ].find(({ prices }) => prices.length > 0);
 
   const [best, next] = found?.prices.toSorted(byPrecedence) ?? [];
   if (found && best && !(next && byPrecedence(best, next) === 0)) {
-    return { outcome: 'priced', name, source: found.source, ...best };
+    return {
+      outcome: 'priced',
+      name,
+      source: found.source,
+      ...(found.filedUnder !== name && { isForAnyModel: true }),
+      ...best,
+    };
   }
   const subject = `${SECTION_NOUNS[usage.section]} ${name}`;
   if (best && next) return { outcome: 'tie', name, reason: tieInWords(subject, best.when, next.when) };
@@ -92,16 +99,27 @@ export function pricesOffered<S extends Section>(
   return listsFor(book, buyer, section, name).flatMap(({ prices }) => prices);
 }
 
+/**
+ * Where a price may be found, in order. A training model that the public list prices for some hardware does not take the
+ * price of any model on other hardware. That price may be far too low for it, so its job is held.
+ */
 function listsFor<S extends Section>(book: PriceLists, buyer: Buyer, section: S, name: string) {
   const lists = {
     project: book.projects.get(buyer.projectId),
     customer: book.customers.get(buyer.customerId),
     list: book,
   };
-  return (['project', 'customer', 'list'] as const).map((source) => ({
-    source,
-    prices: (lists[source]?.[section].get(name) ?? []) as Price<RatesBySection[S]>[],
-  }));
+  const takesAny =
+    section === 'training' &&
+    name !== ANY_MODEL &&
+    !book.training.get(name)?.some((price) => isInForce(price, buyer.asOf));
+  return (takesAny ? [name, ANY_MODEL] : [name]).flatMap((filedUnder) =>
+    (['project', 'customer', 'list'] as const).map((source) => ({
+      source,
+      filedUnder,
+      prices: (lists[source]?.[section].get(filedUnder) ?? []) as Price<RatesBySection[S]>[],
+    })),
+  );
 }
 
 /** Negative where `a` wins, and 0 for a tie. */
@@ -131,12 +149,4 @@ function mismatchInWords(prices: readonly Price<unknown>[], dimensions: Dimensio
   const more = priced.length > MOST_NAMED ? ' and more' : '';
   const others = priced.length > 0 ? `. It has prices for ${priced.slice(0, MOST_NAMED).join('; ')}${more}` : '';
   return pairs.length > 0 ? ` with ${pairs.join(', ')}${others}` : '';
-}
-
-/** The largest of the customer's discounts in force, as a percentage. It comes off list prices only. */
-export function discountOf(book: PriceLists, { customerId, asOf }: Buyer): string | null {
-  const percents = (book.customers.get(customerId)?.discounts ?? [])
-    .filter((discount) => isInForce(discount, asOf) && discount.percent !== '0')
-    .map(({ percent }) => percent);
-  return percents.sort((a, b) => Number(b) - Number(a))[0] ?? null;
 }

@@ -27,8 +27,8 @@ export function reverseCharges(state: BillingState, prices: JobPrices, payer: Pa
 }
 
 /**
- * The prices that a job keeps when it moves. Null, for the book's, where the two payers' terms differ: a contract or a
- * discount is neither the other's to have nor to see.
+ * The prices that a job keeps when it moves. Null, for the book's, where the two payers' terms differ: a contract, a
+ * markup or a discount is neither the other's to have nor to see.
  */
 export function pricesAfterMove(
   book: PriceBook,
@@ -40,6 +40,9 @@ export function pricesAfterMove(
     const job = { ...created, time: dateOf(created), project_id: projectId, customer_id: customerId };
     return pricesFor(book, job, Object.keys(prices.byMeter), null);
   });
-  const isAlike = isDeepStrictEqual(from?.byMeter, to?.byMeter) && prices.discountPercent === to?.discountPercent;
+  const isAlike =
+    isDeepStrictEqual(from?.byMeter, to?.byMeter) &&
+    from?.graderMarkupPercent === to?.graderMarkupPercent &&
+    isDeepStrictEqual(prices.discounts, to?.discounts);
   return isAlike && to ? { ...prices, terms: to.terms } : null;
 }

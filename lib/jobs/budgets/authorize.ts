@@ -5,7 +5,7 @@ import { toPicodollars } from '../../core/money/money.ts';
 import { costsNothing } from '../../core/pricing/free-model.ts';
 import type { PriceBook } from '../../core/pricing/price-book.ts';
 import type { Buyer } from '../../core/pricing/select-price.ts';
-import { selectPrice } from '../../core/pricing/select-price.ts';
+import { pricesOffered, selectPrice } from '../../core/pricing/select-price.ts';
 import { moneyText } from '../../core/wording.ts';
 import { readPayer } from '../../customers/payer.ts';
 import type { Services } from '../../platform/services.ts';
@@ -104,10 +104,7 @@ function tooLittle({ kind, amount }: Left, estimate: string | undefined, currenc
 /** The hardware is often chosen after this is asked. Without dimensions, a price on any will do. */
 function hasPrice(book: PriceBook, buyer: Buyer, { model, dimensions }: Proposal): boolean {
   const name = book.aliases.get(model) ?? model;
-  const lists = [book, book.projects.get(buyer.projectId), book.customers.get(buyer.customerId)];
-  const choices = dimensions
-    ? [dimensions]
-    : lists.flatMap((list) => list?.training.get(name)?.map(({ when }) => when) ?? []);
+  const choices = dimensions ? [dimensions] : pricesOffered(book, buyer, 'training', name).map(({ when }) => when);
   return choices.some(
     (inherited) =>
       selectPrice(book, buyer, { section: 'training', name, inherited: { ...inherited, model: name } }).outcome ===

@@ -4,9 +4,10 @@ import { InputError } from '../../../input/input-error.ts';
 import { readPriceBookFile } from '../../../input/text-file.ts';
 import { doubtsAbout } from '../../../prices/doubts.ts';
 import { entriesOf } from '../../../prices/entries.ts';
+import { settingsIn } from '../../../prices/settings.ts';
 import { DONE, type ExitCode, FOUND_PROBLEMS } from '../../exit.ts';
 import { oneLine, show } from '../../terminal.ts';
-import { entryTable, LOST_WORK_IN_WORDS } from './entry-table.ts';
+import { aboutAnyModel, entryTable, LOST_WORK_IN_WORDS } from './entry-table.ts';
 
 const ABOUT_WHEN =
   'A price applies where all of its "when" holds. The most "when" keys win, and then the latest "from". Usage that matches no price is held.';
@@ -26,17 +27,20 @@ export async function checkPrices(file: string, options: { json?: boolean }): Pr
   const entries = entriesOf(book, currency);
   const prices = entries.filter(({ kind }) => kind !== 'discount');
   const discounts = entries.filter(({ kind }) => kind === 'discount');
+  const settings = settingsIn(book);
   const doubts = doubtsAbout(book);
   const remarks = [
     ...(prices.some(({ when }) => Object.keys(when).length > 0) ? [ABOUT_WHEN] : []),
+    ...aboutAnyModel(prices),
     ...(lost_work === 'billed' ? [LOST_WORK_IN_WORDS.billed] : []),
+    ...settings.map(({ description }) => description),
     ...doubts,
     `${file} is valid: ${counted(prices.length, 'price')}.`,
   ];
   const aliases = Object.fromEntries(book.aliases);
   await show(
     options,
-    { valid: true, problems: [], doubts, currency, lost_work, prices, discounts, aliases },
+    { valid: true, problems: [], doubts, currency, lost_work, settings, prices, discounts, aliases },
     () => `${entryTable(entries)}\n\n${remarks.map(oneLine).join('\n')}`,
   );
   return DONE;

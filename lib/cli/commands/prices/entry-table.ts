@@ -1,4 +1,5 @@
 import { dimensionsInWords } from '../../../core/metering/dimension-text.ts';
+import { ANY_MODEL } from '../../../core/pricing/price-lists.ts';
 import type { Entry } from '../../../prices/schemas.ts';
 import { moment, table } from '../../format.ts';
 
@@ -6,6 +7,12 @@ export const LOST_WORK_IN_WORDS = {
   free: 'Work that a failure loses is free.',
   billed: 'Work that a failure loses is billed too.',
 };
+
+/** A sentence to explain the training model "*", if it is among `prices`. */
+export function aboutAnyModel(prices: readonly { model: string | null }[]): string[] {
+  if (!prices.some(({ model }) => model === ANY_MODEL)) return [];
+  return [`The training model ${ANY_MODEL} is every model that has no price of its own.`];
+}
 
 const NOUNS: Record<Entry['kind'], string> = {
   training: 'training',

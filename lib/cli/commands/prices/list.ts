@@ -1,11 +1,12 @@
 import { dimensionsInWords } from '../../../core/metering/dimension-text.ts';
 import { ratesInWords } from '../../../prices/entries.ts';
 import type { Prices } from '../../../prices/schemas.ts';
+import { settingInWords } from '../../../prices/settings.ts';
 import type { ExitCode } from '../../exit.ts';
 import { moment, table } from '../../format.ts';
 import { connect, type TargetOptions } from '../../target.ts';
 import { show } from '../../terminal.ts';
-import { LOST_WORK_IN_WORDS } from './entry-table.ts';
+import { aboutAnyModel, LOST_WORK_IN_WORDS } from './entry-table.ts';
 
 export async function listPrices(options: TargetOptions & { project?: string; customer?: string }): Promise<ExitCode> {
   const query = { project_id: options.project, customer_id: options.customer };
@@ -23,9 +24,16 @@ export async function listPrices(options: TargetOptions & { project?: string; cu
       .filter(Boolean)
       .join(', '),
   ]);
+  const { charge_running_jobs: period, grader_markup_percent: markup } = prices;
+  const remarks = [
+    ...aboutAnyModel(prices.training),
+    ...(markup && markup !== '0' ? [`The graders' list prices above include a markup of ${markup}%.`] : []),
+    ...(period === 'never' ? [] : [`${settingInWords('charge_running_jobs', period)}.`]),
+    LOST_WORK_IN_WORDS[prices.lost_work],
+  ];
   return show(
     options,
     prices,
-    () => `${table('llll', [['Line', 'When', 'Price', 'Terms'], ...rows])}\n\n${LOST_WORK_IN_WORDS[prices.lost_work]}`,
+    () => `${table('llll', [['Line', 'When', 'Price', 'Terms'], ...rows])}\n\n${remarks.join('\n')}`,
   );
 }

@@ -20,7 +20,7 @@ export async function addPrices(file: string, options: AddOptions): Promise<Exit
   const part = await (await connect(options)).post<PostedPart>('/billing/prices', body);
   const verdict = dryRun
     ? 'Nothing was added: this was a dry run.'
-    : `Part ${id} is in the book, with ${counted(part.changes.length, 'change')}. Jobs that were held for these prices are billed at the next reconciliation.`;
+    : `Part ${id} is in the book, with ${counted(part.changes.length + part.settings.length, 'change')}. Jobs that were held for these prices are billed at the next reconciliation.`;
   return show(options, part, () =>
     [contentsOf(part, part.changes), [...part.warnings.map(oneLine), verdict].join('\n')].join('\n\n'),
   );
@@ -33,11 +33,12 @@ export async function listParts(options: ListOptions): Promise<ExitCode> {
   return showList(options, list, 'added parts', (parts) => parts.map(inWords).join('\n\n'));
 }
 
-function contentsOf({ aliases, lost_work }: Part | PostedPart, entries: Part['entries']): string {
+function contentsOf({ aliases, lost_work, settings }: Part | PostedPart, entries: Part['entries']): string {
   const lines = [
     entryTable(entries),
     ...Object.entries(aliases).map(([alias, model]) => oneLine(`"${alias}" stands for "${model}".`)),
     lost_work && LOST_WORK_IN_WORDS[lost_work],
+    ...settings.map(({ description }) => description),
   ];
   return lines.filter(Boolean).join('\n');
 }

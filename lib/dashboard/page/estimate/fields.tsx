@@ -30,7 +30,8 @@ export function PastJob({ scope, query }: FieldsProps): JSX.Element {
 export function OwnFigures(props: FieldsProps): JSX.Element {
   const { scope, query } = props;
   const prices = useResource<Prices>(withQuery('/billing/prices', workOf(scope))).data;
-  const modelsOf = (rows: { model: string }[] = []): string[] => distinct(rows.map(({ model }) => model));
+  const modelsOf = (rows: { model: string }[] = []): string[] =>
+    distinct(rows.map(({ model }) => model)).filter((model) => model !== '*');
   const figure = (name: string, text: string, isOptional = false): JSX.Element => (
     <Field name={name} label={text} kind="number" initial={query[name]} isOptional={isOptional} />
   );

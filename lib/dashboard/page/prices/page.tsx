@@ -60,7 +60,7 @@ function InForce({
         <PriceTable
           name="Training prices"
           rows={training}
-          nameOf={({ model }) => model}
+          nameOf={({ model }) => (model === '*' ? 'Any other model' : model)}
           rates={[
             {
               head: 'Price',
@@ -136,10 +136,13 @@ function PriceTable<Row extends Terms>({ name, rows, nameOf, rates }: PriceTable
 
 function History(): JSX.Element {
   const pages = usePages<List<Part>>('History', '/billing/prices/parts', { limit: 10 });
-  const entriesCell = ({ entries, lost_work }: Part): JSX.Element => (
+  const entriesCell = ({ entries, settings, lost_work }: Part): JSX.Element => (
     <TwoLines under={entries.length > ENTRIES_NAMED && `And ${count(entries.length - ENTRIES_NAMED)} more`}>
       {entries.slice(0, ENTRIES_NAMED).map((entry, index) => (
         <div key={index}>{entryInWords(entry)}</div>
+      ))}
+      {settings.map(({ description }) => (
+        <div key={description}>{description}</div>
       ))}
       {lost_work && `Lost work is ${lost_work}`}
     </TwoLines>
