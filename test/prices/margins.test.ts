@@ -120,15 +120,15 @@ test("charge_running_jobs is the project's, then the customer's, then the book's
 
 // biome-ignore format: a table
 test.each([
-  [{ grader_markup_percent: -5 }, /:2: grader_markup_percent must not be below zero/],
-  [{ customers: { acme: { grader_markup_percent: '-0.5' } } }, /:4: customers.acme.grader_markup_percent must not be below zero/],
-  [{ grader_markup_percent: '20%' }, /grader_markup_percent must be a percentage .* no % sign/],
+  [{ grader_markup_percent: -5 }, /:2: grader_markup_percent \(.*\) must not be below zero/],
+  [{ customers: { acme: { grader_markup_percent: '-0.5' } } }, /:4: customers.acme.grader_markup_percent \(.*\) must not be below zero/],
+  [{ grader_markup_percent: '20%' }, /grader_markup_percent \(.*\) must be a percentage .* no % sign/],
   [off([20, []]), /applies_to must name at least one/],
   [off([20, ['grader']]), /applies_to\[0\] .*"graders"/],
   [{ graders: { '*': grader('1') } }, /:3: graders\["\*"\] is not a grader/],
   [{ meters: { '*': LIST.meters.sandbox } }, /:3: meters\["\*"\]/],
-  [{ aliases: { '*': 'base' } }, /:3: aliases\["\*"\] cannot use "\*"/],
-  [{ ...LIST, aliases: { base: '*' } }, /aliases.base cannot use "\*"/],
+  [{ aliases: { '*': 'base' } }, /:3: aliases\["\*"\] \(.*\) cannot use "\*"/],
+  [{ ...LIST, aliases: { base: '*' } }, /aliases.base \(.*\) cannot use "\*"/],
   [{ training: { base: [{ from, per_hour: '1', when: { gpu: '*' } }] } }, /Leave "gpu" out/],
 ])('a mistake is refused in a file and in a part (%#)', async (book, message) => {
   expect(() => readPriceBook(JSON.stringify(book, null, 1), 'prices.json')).toThrow(message);
