@@ -1,3 +1,4 @@
+import { commitmentRoutes } from '../accounts/commitments/routes.ts';
 import { costRoutes } from '../accounts/costs/routes.ts';
 import { creditRoutes } from '../accounts/credit/routes.ts';
 import { reissueRoute } from '../accounts/invoices/reissue-route.ts';
@@ -41,7 +42,7 @@ export const ROUTES: readonly Route[] = [
   ...costRoutes,
   ...invoiceRoutes,
   ...reviewingBalances(creditRoutes),
-  ...reviewingBalances([...paymentRoutes, ...customerPaymentRoutes]),
+  ...reviewingBalances([...paymentRoutes, ...customerPaymentRoutes, ...commitmentRoutes]),
   reissueRoute,
   journalRoute,
   ...sellerRoutes,

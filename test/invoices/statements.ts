@@ -28,15 +28,19 @@ export function assertRollsForward(statement, before) {
   ].map(of);
   const equal = (a, b, what) => assert.equal(a, b, `${statement.month}: ${what}`);
   equal(work('opening') + work('done') - work('refunded') - work('charged'), work('closing'), 'work');
-  equal(charges('opening') + charges('charged') - invoices('subtotal'), charges('closing'), 'charges');
+  equal(charges('opening') + charges('charged') - charges('invoiced'), charges('closing'), 'charges');
   equal(
     invoices('subtotal') - invoices('credits_applied') + invoices('carried_forward'),
     invoices('total'),
     'invoices',
   );
-  equal(goodwill('opening') + goodwill('granted') - goodwill('applied'), goodwill('closing'), 'goodwill');
   equal(
-    prepaid('opening') + prepaid('granted') + prepaid('carried_forward') - prepaid('applied'),
+    goodwill('opening') + goodwill('granted') - goodwill('applied') - goodwill('expired'),
+    goodwill('closing'),
+    'goodwill',
+  );
+  equal(
+    prepaid('opening') + prepaid('granted') + prepaid('carried_forward') - prepaid('applied') - prepaid('expired'),
     prepaid('closing'),
     'prepaid',
   );
@@ -53,6 +57,9 @@ export function assertTiesOut({ statement, files }) {
   for (const column of ['opening', 'done', 'refunded', 'charged', 'closing'])
     equal(sum('work', column), work[column], column);
   equal(sum('charges', 'amount'), charges.invoiced, 'charges');
+  const sales = rowsOf(files.invoices).filter(({ sale }) => sale);
+  const sold = sales.reduce((cents, { subtotal }) => cents + toCents(subtotal), 0n);
+  equal(toCents(charges.invoiced) + sold, invoices.subtotal, 'invoices list the charges, or sell credit');
   equal(sum('invoices', 'total'), invoices.total, 'invoices');
   equal(toCents(goodwill.opening) + sum('credits', 'goodwill'), goodwill.closing, 'goodwill');
   equal(toCents(prepaid.opening) + sum('credits', 'prepaid'), prepaid.closing, 'prepaid');
@@ -69,6 +76,10 @@ export function assertTiesOut({ statement, files }) {
   equal(toCents(owed.opening) + moved('receivable'), owed.closing, 'receivable in the journal');
   equal(toCents(goodwill.opening) - moved('goodwill_credit'), goodwill.closing, 'goodwill in the journal');
   equal(toCents(prepaid.opening) - moved('prepaid_credit'), prepaid.closing, 'prepaid credit in the journal');
-  equal(-moved('revenue'), work.charged, 'revenue in the journal');
-  equal(moved('written_off'), owed.voided, 'write-offs in the journal');
+  equal(-moved('revenue') - toCents(prepaid.expired), work.charged, 'revenue in the journal');
+  // Voiding a commitment's invoice takes back its credit, and writes nothing off.
+  const withdrawn = postings.filter(
+    ({ type, account }) => type.startsWith('write_off') && account === 'prepaid_credit',
+  );
+  equal(moved('written_off') + netOf(withdrawn), owed.voided, 'write-offs in the journal');
 }

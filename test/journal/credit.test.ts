@@ -81,8 +81,8 @@ test("a month's statement shows only the part of a later grant that its invoice 
     await books.grant('meant', '10.00');
   });
   expect((await reversed.statements('2026-01', '2026-02')).map(({ goodwill }) => goodwill)).toEqual([
-    { opening: '0.00', granted: '10.00', applied: '10.00', closing: '0.00' },
-    { opening: '0.00', granted: '0.00', applied: '0.00', closing: '0.00' },
+    { opening: '0.00', granted: '10.00', applied: '10.00', expired: '0.00', closing: '0.00' },
+    { opening: '0.00', granted: '0.00', applied: '0.00', expired: '0.00', closing: '0.00' },
   ]);
 
   const large = await invoiced(async (books) => {

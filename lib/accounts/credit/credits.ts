@@ -7,14 +7,26 @@ import type { Draft } from '../journal/draft.ts';
 import type { Credit } from '../journal/entries.ts';
 import { append } from '../journal/journal.ts';
 import { enterCredit } from '../journal/rules/credit.ts';
+import { enterRepeat } from '../journal/rules/repeats.ts';
 import { dayAt } from '../ledger/days.ts';
 import { enrolCustomer } from '../ledger/enrolment.ts';
 import { reserve } from './reservations.ts';
 import type { CreditObject } from './schemas.ts';
 
-const CONTENT = ['project_id', 'amount', 'kind', 'note', 'internal_note', 'job_id'] as const;
+const CONTENT = [
+  'project_id',
+  'amount',
+  'kind',
+  'note',
+  'internal_note',
+  'job_id',
+  'starts_on',
+  'expires_on',
+  'repeat',
+] as const;
 
 export function postCredit(draft: Draft, credit: Credit): Promise<void> {
+  if (credit.repeat) return enterRepeat(draft, credit);
   return enterCredit(draft, credit, monthFor(draft.books, credit.createdAt));
 }
 
@@ -40,13 +52,14 @@ export function reversalOf(
   asked: { note?: string | undefined; internal_note?: string | undefined },
   now: number,
 ): Credit {
-  const { id, kind, amount, currency, createdAt } = grant;
-  const original = `the ${kind} credit of ${moneyText(amount, currency)} granted on ${dayAt(createdAt)} (${id})`;
+  const { id, kind, amount, currency, createdAt, repeat } = grant;
+  const original = `the ${repeat ? 'monthly ' : ''}${kind} credit of ${moneyText(amount, currency)} granted on ${dayAt(createdAt)} (${id})`;
   return {
     ...grant,
     id: `${id}!reversal`,
-    amount: formatCents(-toCents(amount, currency), currency),
-    note: asked.note ?? `Takes back ${original}`,
+    // Reversing a repeating credit only stops it. The grants that it has made stay.
+    amount: formatCents(repeat ? 0n : -toCents(amount, currency), currency),
+    note: asked.note ?? `${repeat ? 'Stops' : 'Takes back'} ${original}`,
     internalNote: asked.internal_note ?? null,
     reverses: id,
     createdAt: now,
@@ -68,5 +81,8 @@ export function creditObject(grant: Credit, isForOperator: boolean): CreditObjec
     job_id: grant.jobId,
     reverses,
     created_at: wholeSeconds(grant.createdAt),
+    starts_on: grant.startsOn ?? null,
+    expires_on: grant.expiresOn ?? null,
+    repeat: grant.repeat ?? null,
   };
 }

@@ -31,7 +31,8 @@ export async function* creditHistory(
 }
 
 /** The figure of a month's statement that an entry's change of credit counts under. */
-export function movementOf({ type }: Entry): 'granted' | 'applied' | 'carried_forward' {
+export function movementOf({ type }: Entry): 'granted' | 'applied' | 'carried_forward' | 'expired' {
+  if (type === 'credit_expired') return 'expired';
   if (type === 'credit_note') return 'carried_forward';
   return type === 'invoice' || type === 'credit_applied' || type === 'credit_unapplied' ? 'applied' : 'granted';
 }
@@ -58,6 +59,9 @@ export function creditEntry(
     job_id: null,
     reverses: null,
     created_at: wholeSeconds(isIssue ? entry.createdAt : entry.at),
+    starts_on: null,
+    expires_on: null,
+    repeat: null,
     ...(credit && creditObject(credit, isForOperator)),
     object: 'billing.credit_entry',
     description,

@@ -7,6 +7,7 @@ import { type UnknownName, unknownName } from '../../customers/known-names.ts';
 import { claimPayer } from '../../customers/payer.ts';
 import { requiredPayer, scopeFields } from '../../customers/scope.ts';
 import { readRecord } from '../../jobs/store/records.ts';
+import { daySchema } from '../../platform/http/days.ts';
 import { ApiError, badParameter, notFound } from '../../platform/http/errors.ts';
 import { amountIn } from '../../platform/http/fields.ts';
 import { pageOf, paging } from '../../platform/http/lists.ts';
@@ -16,9 +17,11 @@ import { creditOf } from '../journal/books.ts';
 import type { Draft } from '../journal/draft.ts';
 import { type Credit, sumOfPostings } from '../journal/entries.ts';
 import { append, readHead } from '../journal/journal.ts';
+import { readPosition } from '../journal/position.ts';
 import { payerOfJob } from '../ledger/ledger.ts';
 import { followNewNotices } from '../payments/follow-journal.ts';
 import { creditObject, differencesOf, grantCredit, postCredit, reversalOf } from './credits.ts';
+import { refuseBadDates } from './dates.ts';
 import { creditHistory } from './history.ts';
 import { reservedCredit } from './reservations.ts';
 import { type CreditResult, creditKindSchema, creditListSchema, creditResultSchema } from './schemas.ts';
@@ -71,6 +74,11 @@ export const creditRoutes: Route[] = [
       note: noteSchema.describe('The customer can read it'),
       kind: optional(creditKindSchema),
       job_id: optional(idSchema),
+      starts_on: optional(daySchema).describe('It pays only for charges that are dated from this UTC day on'),
+      expires_on: optional(daySchema).describe('It pays only for charges that are dated before this day'),
+      repeat: optional(z.literal('monthly', 'must be "monthly"')).describe(
+        "Grants the amount anew for each month until `expires_on`. Each grant expires at its month's end",
+      ),
       ...changeFields,
     }),
     response: creditResultSchema,
@@ -90,12 +98,16 @@ export const creditRoutes: Route[] = [
         jobId: body.job_id ?? null,
         reverses: null,
         createdAt: now(),
+        startsOn: body.starts_on,
+        expiresOn: body.expires_on,
+        repeat: body.repeat,
       };
       const unknown = dry_run || project_id === null ? await unknownName(table, body) : undefined;
       // A new project may prepay, but a customer has to be made first.
       if (unknown && project_id === null) throw new ApiError(404, 'not_found', unknown.message, unknown.param);
       const reserved = await reservedCredit(table, id);
       if (!reserved) {
+        await refuseBadDates(services, grant);
         await refuseOthersJob(services, grant);
         if (project_id !== null && !dry_run && (await claimPayer(table, project_id, now())) !== grant.customerId)
           throw new ApiError(
@@ -117,7 +129,7 @@ export const creditRoutes: Route[] = [
   route({
     method: 'POST',
     path: '/billing/credits/{id}/reverse',
-    summary: 'Take a whole credit back. Asking again gives the same reversal',
+    summary: 'Take a whole credit back, or stop one that repeats. Asking again gives the same reversal',
     access: 'operator',
     body: z.strictObject({ note: optional(noteSchema).describe('The customer can read it'), ...changeFields }),
     response: creditResultSchema,
@@ -145,7 +157,10 @@ export const creditRoutes: Route[] = [
       const { services } = request;
       const { currency } = services.book;
       const customerId = await requiredPayer(request, request.query);
+      // This books any grant that a repeating credit is due to make, so that the history has it.
+      await append(services, customerId, () => undefined);
       const head = await readHead(services, customerId);
+      const { grants, repeats } = await readPosition(services, customerId, { byDate: true });
       const entries = creditHistory(services, customerId, head, request.caller.role === 'operator');
       const page = await pageOf({ entries, show: (entry) => entry }, request.query);
       const { goodwill, prepaid } = creditOf(head.books);
@@ -155,6 +170,21 @@ export const creditRoutes: Route[] = [
         balance: formatCents(goodwill + prepaid, currency),
         goodwill: formatCents(goodwill, currency),
         prepaid: formatCents(prepaid, currency),
+        grants: grants.map(({ grant, left, unspent }) => ({
+          id: grant.id,
+          kind: grant.kind,
+          starts_on: grant.startsOn ?? null,
+          expires_on: grant.expiresOn ?? null,
+          left: formatCents(left, currency),
+          unspent: formatCents(unspent, currency),
+        })),
+        repeats: repeats.map(({ id, kind, cents, nextOn, stopsOn = null }) => ({
+          id,
+          kind,
+          amount: formatCents(cents, currency),
+          next_on: nextOn,
+          expires_on: stopsOn,
+        })),
       };
     },
   }),

@@ -5,6 +5,11 @@ import { CREDIT_KINDS } from '../journal/books.ts';
 
 export const creditKindSchema = z.enum(CREDIT_KINDS);
 
+const dates = {
+  starts_on: z.string().nullable().describe('It pays only for charges that are dated from this UTC day on'),
+  expires_on: z.string().nullable().describe('It pays only for charges that are dated before this day'),
+};
+
 const creditSchema = z.object({
   object: z.literal('billing.credit'),
   id: z.string(),
@@ -18,6 +23,8 @@ const creditSchema = z.object({
   job_id: z.string().nullable(),
   reverses: z.string().nullable().describe('The id of the credit that this one takes back'),
   created_at: z.int(),
+  ...dates,
+  repeat: z.literal('monthly').nullable(),
 });
 export type CreditObject = z.output<typeof creditSchema>;
 
@@ -37,7 +44,7 @@ export type CreditResult = z.output<typeof creditResultSchema>;
 /** One change to a customer's credit: a credit, with its id, or the doing of an invoice, a payment or a payout. */
 export const creditEntrySchema = creditSchema.extend({
   object: z.literal('billing.credit_entry'),
-  kind: z.enum([...creditKindSchema.options, 'applied', 'carried_forward']),
+  kind: z.enum([...creditKindSchema.options, 'applied', 'carried_forward', 'expired']),
   description: z.string(),
   reversed_by: z.string().nullable(),
   invoice_id: z.string().nullable(),
@@ -50,7 +57,31 @@ export type CreditEntry = z.output<typeof creditEntrySchema>;
 export const creditListSchema = listSchema(creditEntrySchema).extend({
   currency: z.string(),
   balance: money,
-  goodwill: money.describe('Drawn first'),
+  goodwill: money,
   prepaid: money,
+  grants: z
+    .array(
+      z.object({
+        id: z.string(),
+        kind: creditKindSchema,
+        ...dates,
+        left: money.describe('What no invoice has drawn yet'),
+        unspent: money.describe('The same, less the charges that it will pay when they are invoiced'),
+      }),
+    )
+    .describe(
+      'What `balance` is made of, in the order in which it is drawn. An expired grant stays until its month closes',
+    ),
+  repeats: z
+    .array(
+      z.object({
+        id: z.string(),
+        kind: creditKindSchema,
+        amount: money,
+        next_on: z.string(),
+        expires_on: z.string().nullable(),
+      }),
+    )
+    .describe('The credits that will be granted again'),
 });
 export type CreditList = z.output<typeof creditListSchema>;

@@ -76,6 +76,7 @@ export const INVOICE_COLUMNS: Columns<ClosedInvoice> = {
   tax_id: ({ customer }) => text(customer.taxId),
   purchase_order: ({ customer }) => text(customer.purchaseOrder),
   due_date: ({ dueAt }) => dayAt(dueAt),
+  sale: ({ kind, sale }) => sale && kind,
 };
 
 /** A row of a customer's statement. */
@@ -102,6 +103,8 @@ export const CREDIT_COLUMNS: Columns<Stated<CreditEntry>> = {
   goodwill: ({ row }) => row.goodwill,
   prepaid: ({ row }) => row.prepaid,
   reverses: ({ row }) => text(row.reverses),
+  starts_on: ({ row }) => row.starts_on ?? undefined,
+  expires_on: ({ row }) => row.expires_on ?? undefined,
 };
 
 export const WORK_COLUMNS: Columns<Stated<WorkRow>> = {
@@ -131,16 +134,20 @@ export const PAYMENT_COLUMNS: Columns<Stated<PaymentRow>> = {
   note: ({ row }) => text(row.note),
 };
 
-export const STATEMENT_COLUMNS: Columns<Stated<Summary>> = {
-  ...STATED,
-  ...CURRENCY,
-  ...Object.fromEntries(
-    FIGURE_NAMES.map(([section, name]) => [
+const figureColumns = (isExpiry: boolean): Columns<Stated<Summary>> =>
+  Object.fromEntries(
+    FIGURE_NAMES.filter(([, name]) => (name === 'expired') === isExpiry).map(([section, name]) => [
       `${section}_${name}`,
       ({ row }: Stated<Summary>) => Reflect.get(row.figures[section], name),
     ]),
-  ),
+  );
+
+export const STATEMENT_COLUMNS: Columns<Stated<Summary>> = {
+  ...STATED,
+  ...CURRENCY,
+  ...figureColumns(false),
   held_jobs: ({ row }) => row.heldJobs,
+  ...figureColumns(true),
 };
 
 export type PostingRow = { entry: JournalEntry; posting: JournalEntry['postings'][number] };

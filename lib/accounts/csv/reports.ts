@@ -108,6 +108,8 @@ function lineCursor(cursor: string | undefined): [string?, string?] {
 async function* chargePieces({ table }: Services, scope: Scope, cursor: string | undefined): AsyncGenerator<Piece> {
   const [firstInvoice, firstLine] = lineCursor(cursor);
   const open = async (invoice: ClosedInvoice) => {
+    // A top-up or a commitment sells credit, and the charges that the credit pays are on other invoices.
+    if (invoice.sale) return { invoice, pages: [] };
     const pages = linePages(table, invoice, invoiceId(invoice) === firstInvoice ? firstLine : undefined);
     return { invoice, pages: invoice.lineCount > SMALL_INVOICE_LINES ? pages : await Array.fromAsync(pages) };
   };

@@ -1,5 +1,5 @@
 /* Finding the jobs whose uninvoiced charges add up to less than zero, and giving each its credit note. */
-import { type Cents, least, sumCents } from '../../core/money/money.ts';
+import { formatCents, sumCents } from '../../core/money/money.ts';
 import { laterMonth, type Month } from '../../core/months.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { chargesOf } from '../../jobs/charges.ts';
@@ -11,11 +11,12 @@ import { mapToTheirEnd } from '../../platform/to-their-end.ts';
 import { openMonthFrom } from '../journal/books.ts';
 import { invoicesSince } from '../journal/closed-invoices.ts';
 import type { Draft } from '../journal/draft.ts';
+import { byDay, type Dated, datedOf, negated, netted, takeFrom } from '../journal/grant-dates.ts';
 import { append, readHead } from '../journal/journal.ts';
 import { issueCreditNote } from '../journal/rules/credit-notes.ts';
 import { payerOfCharge, postedCharge } from '../ledger/ledger.ts';
 import { postForInvoicing } from '../ledger/post.ts';
-import { markExamined, reductionsToExamine } from '../ledger/reductions.ts';
+import { markExamined, type Netting, reductionsToExamine } from '../ledger/reductions.ts';
 import { drawUp } from './draw-up.ts';
 import { linesOf } from './lines.ts';
 import { postOpenCharges } from './post-charges.ts';
@@ -46,25 +47,23 @@ export async function issueCreditNotes(services: Services, customerId: string): 
   let count = 0;
   for (let first = 0; first < jobIds.length; first += size) {
     const some = jobIds.slice(first, first + size);
-    const { isIssued, outweighed, closedThrough } = await append(services, customerId, (draft) =>
-      creditJobs(services, draft, some),
-    );
+    const { isIssued, found } = await append(services, customerId, (draft) => creditJobs(services, draft, some));
     count += Number(isIssued);
     await mapToTheirEnd(
       some.flatMap((jobId) => marks.get(jobId) ?? []),
-      (mark) => markExamined(table, customerId, mark, outweighed.has(mark.data.jobId) ? closedThrough : undefined),
+      (mark) => markExamined(table, customerId, mark, found.get(mark.data.jobId) ?? {}),
       AT_ONCE,
     );
   }
   return count;
 }
 
-/** `outweighed` are the jobs that have a negative charge still to be invoiced, and more that is positive. */
+/** Gives what each job's marks are to say. A job is outweighed if it has a negative charge still to be invoiced, and more that is positive. */
 async function creditJobs(
   services: Services,
   draft: Draft,
   jobIds: readonly string[],
-): Promise<{ isIssued: boolean; outweighed: Set<string>; closedThrough: Month }> {
+): Promise<{ isIssued: boolean; found: Map<string, { outweighedAfter: Month | undefined; netting: Netting }> }> {
   const { table } = services;
   const { customerId, currency, books, head } = draft;
   const jobs = await reducedJobs(services, draft, jobIds);
@@ -72,9 +71,9 @@ async function creditJobs(
   const charges = credited.flatMap(({ uninvoiced }) => uninvoiced);
   const latest = charges.map(monthOf).sort().at(-1);
   if (latest) {
-    const shares = new Map<number, Cents>();
-    for (const [number, cents] of credited.flatMap((job) => sharesOf(job, currency)).sort(([a], [b]) => b - a))
-      shares.set(number, cents + (shares.get(number) ?? 0n));
+    const shares = new Map<number, Dated[]>();
+    for (const [number, days] of credited.flatMap((job) => sharesOf(job, currency)).sort(([a], [b]) => b - a))
+      shares.set(number, byDay([...days, ...(shares.get(number) ?? [])]));
     // It goes by where its invoices stand now. In an earlier month, it could cancel what they did not have then.
     const month = openMonthFrom(books, laterMonth(books.invoicesChangedIn, latest));
     const lines = await linesOf(table, customerId, head, charges);
@@ -84,11 +83,17 @@ async function creditJobs(
       applied: 0n,
     }));
   }
-  const outweighed = jobs.filter(
-    (job) => !credited.includes(job) && job.uninvoiced.some(({ amount }) => amount.startsWith('-')),
-  );
   const closedThrough = books.closedThrough ?? '';
-  return { isIssued: latest !== undefined, outweighed: new Set(outweighed.map(({ jobId }) => jobId)), closedThrough };
+  const found = jobs.map((job) => {
+    const left = credited.includes(job) ? [] : job.uninvoiced;
+    const all = [...job.billed.flatMap(({ lines }) => lines), ...job.uninvoiced];
+    const days = byDay([...netted(left.map(datedOf)), ...negated(all.map(datedOf))])
+      .filter(({ day }) => day.slice(0, 7) > closedThrough)
+      .map(({ day, cents }) => ({ day, amount: formatCents(cents, currency) }));
+    const outweighedAfter = left.some(({ amount }) => amount.startsWith('-')) ? closedThrough : undefined;
+    return [job.jobId, { outweighedAfter, netting: { chargeCount: all.length, days } }] as const;
+  });
+  return { isIssued: latest !== undefined, found: new Map(found) };
 }
 
 async function reducedJobs(services: Services, draft: Draft, jobIds: readonly string[]): Promise<ReducedJob[]> {
@@ -133,21 +138,20 @@ async function committedCharges(services: Services, jobId: string): Promise<Char
  * How much of a job's credit note is set against each of its earlier invoices, by number: the newest first, and each for
  * no more than the job still has on it. The job's earlier credit notes were shared out in the same way.
  */
-function sharesOf({ billed, uninvoiced }: ReducedJob, currency: string): [number, Cents][] {
-  const stillOn: { number: number; cents: Cents }[] = [];
-  function takeOff(wanted: Cents): [number, Cents][] {
-    let rest = wanted;
-    return stillOn.toReversed().map((invoice) => {
-      const cents = least(rest, invoice.cents);
-      invoice.cents -= cents;
-      rest -= cents;
-      return [invoice.number, cents];
-    });
-  }
+function sharesOf({ billed, uninvoiced }: ReducedJob, currency: string): [number, Dated[]][] {
+  const stillOn: { number: number; days: Dated[] }[] = [];
+  const takeOff = (wanted: bigint): bigint => takeFrom(stillOn.flatMap(({ days }) => days).reverse(), wanted);
   for (const { invoice, lines } of billed) {
     const cents = sumCents(lines, currency);
     if (cents < 0n) takeOff(-cents);
-    else stillOn.push({ number: invoice.number, cents });
+    else stillOn.push({ number: invoice.number, days: netted(lines.map(datedOf)) });
   }
-  return takeOff(-sumCents(uninvoiced, currency)).filter(([, cents]) => cents > 0n);
+  const before = structuredClone(stillOn);
+  takeOff(-sumCents(uninvoiced, currency));
+  return before
+    .map(({ number, days }, index): [number, Dated[]] => [
+      number,
+      byDay([...days, ...negated(stillOn[index]?.days ?? [])]),
+    ])
+    .filter(([, days]) => days.length > 0);
 }

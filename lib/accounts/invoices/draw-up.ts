@@ -59,17 +59,22 @@ export async function projectOf(table: Table, customerId: string, lines: readonl
 export async function drawUp(
   table: Table,
   draft: Draft,
-  { kind, month, lines }: Pick<ClosedInvoice, 'kind' | 'month'> & { lines: readonly Line[] },
-  issue: (issued: Issued) => Promise<Pick<ClosedInvoice, 'number' | 'setAgainst'> & { applied: Cents }>,
+  document: Pick<ClosedInvoice, 'kind' | 'month'> & { lines: readonly Line[]; daysUntilDue?: number },
+  issue: (issued: Issued) => Promise<Pick<ClosedInvoice, 'number' | 'setAgainst' | 'sale'> & { applied: Cents }>,
 ): Promise<ClosedInvoice> {
   const { customerId, currency, now } = draft;
+  const { kind, month, lines } = document;
   const before = await draft.read<ClosedInvoice>(LATEST_INVOICE);
   if (before) await fileInvoice(table, before);
   const linesAt = await storeRows(table, lines, lineKey);
   const { daysUntilDue, ...parties } = await presentParties(table, customerId);
   const charges = lines.filter(isCharge);
   const jobIds = charges.map(subjectOf).sort();
-  const heading = { month, dueAt: dueAtOf(now, daysUntilDue), projectId: await projectOf(table, customerId, lines) };
+  const heading = {
+    month,
+    dueAt: dueAtOf(now, document.daysUntilDue ?? daysUntilDue),
+    projectId: await projectOf(table, customerId, lines),
+  };
   const { applied, ...issued } = await issue({ ...heading, charges: sumCents(charges, currency) });
   const invoice: ClosedInvoice = {
     kind,

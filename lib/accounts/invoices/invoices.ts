@@ -46,7 +46,7 @@ export function sellerFields(seller: Seller) {
 }
 
 export function invoiceHeading(invoice: ClosedInvoice): InvoiceHeading {
-  const { reissue, setAgainst } = invoice;
+  const { reissue, setAgainst, sale } = invoice;
   return {
     object: 'billing.invoice',
     id: documentId(invoice),
@@ -64,6 +64,14 @@ export function invoiceHeading(invoice: ClosedInvoice): InvoiceHeading {
     line_count: invoice.lineCount,
     ...totalFields(invoice),
     ...(setAgainst && { set_against: setAgainstFields(invoice) }),
+    ...(sale && {
+      sale: {
+        kind: invoice.kind === 'top_up' ? 'top_up' : 'commitment',
+        id: sale.id,
+        starts_on: sale.startsOn ?? null,
+        expires_on: sale.expiresOn ?? null,
+      },
+    }),
     ...(reissue && { reissue: { of: invoiceId(invoice), date: dayAt(reissue.at), note: reissue.note } }),
   };
 }

@@ -132,6 +132,6 @@ export function lineObject(line: Line, month: Month): InvoiceLine {
 
 /** The place among an invoice's lines of the line with this id. Undefined for what is no line's id. */
 export function lineKeyOf(id: string): string | undefined {
-  const place = parseChargeId(id.replace(/^tb-/, 'ch-'));
-  return place && lineKeyAt(id.startsWith('tb-') ? null : place.subject, place.sequence);
+  const place = parseChargeId(id.replace(/^(tb|cs)-/, 'ch-'));
+  return place && lineKeyAt(id.startsWith('ch-') ? place.subject : null, place.sequence);
 }

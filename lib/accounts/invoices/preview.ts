@@ -1,19 +1,23 @@
-import { sumCents } from '../../core/money/money.ts';
+import { sumCents, sumOf } from '../../core/money/money.ts';
 import { closingTimeMs, type Month, monthAt } from '../../core/months.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import type { Services } from '../../platform/services.ts';
+import { chargeShortfalls } from '../commitments/shortfall.ts';
 import { creditOf, openMonthFrom } from '../journal/books.ts';
 import type { Draft } from '../journal/draft.ts';
 import { append } from '../journal/journal.ts';
-import { sumOfDraws, takeBacksIn } from '../journal/rules/credit.ts';
-import { drawsFor, issueInvoice } from '../journal/rules/invoices.ts';
+import { takeBacksIn } from '../journal/rules/credit.ts';
+import { invoiceMonth } from '../journal/rules/invoices.ts';
+import { renewGrants } from '../journal/rules/repeats.ts';
+import { daysOf } from '../ledger/days.ts';
 import { readInvoicingState } from '../ledger/invoicing-state.ts';
 import { projectOf, totalsOf } from './draw-up.ts';
 import { LINES_SHOWN, totalFields } from './invoices.ts';
 import { lineObject, linesOf } from './lines.ts';
 import type { InvoicePreview } from './schemas.ts';
-import { listedAndLeft, takeBacksToInvoice, upcomingCharges } from './unbilled.ts';
+import { type Line, monthOf } from './stored-lines.ts';
+import { listedAndLeft, nettedByDay, takeBacksToInvoice, upcomingCharges } from './unbilled.ts';
 
 /** The invoice that a month would get if nothing more happened: by default, this month. Undefined for a closed one. */
 export function previewInvoice(
@@ -38,24 +42,29 @@ async function previewIn(
 
   // Months that close sooner have first call on the credit. Each is issued on the draft, which is never committed.
   let left: Charge[] = [];
+  const listed: Charge[] = [];
   async function closing(each: Month) {
     const split = listedAndLeft([...left, ...(upcoming.get(each) ?? [])]);
+    left = split.left;
+    for (const charge of split.listed) listed.push(charge);
+    const lines = (): Promise<Line[]> => linesOf(table, customerId, head, listed);
+    const shortfalls = await chargeShortfalls(table, draft, { month: each, lines });
+    const charges = [
+      ...split.listed,
+      ...shortfalls.filter((charge) => monthOf(charge) === each && !charge.amount.startsWith('-')),
+    ];
     const takeBacks = await takeBacksToInvoice(draft, each);
     const others = takeBacks.map(({ line }) => line);
-    const subtotal = sumCents([...others, ...split.listed], currency);
-    const draws = drawsFor(
-      books,
-      subtotal,
+    await renewGrants(draft, daysOf(each).to);
+    const issued = { month: each, dueAt: now, projectId: null, charges: sumCents(charges, currency) };
+    const { draws } = await invoiceMonth(
+      draft,
+      issued,
+      nettedByDay(charges),
       takeBacks.map(({ taken }) => taken),
     );
-    const { number } = issueInvoice(draft, { month: each, dueAt: now, projectId: null, charges: 0n }, subtotal, draws);
-    for (const { taken } of takeBacks) taken.invoice = number;
-    left = split.left;
-    return {
-      charges: split.listed,
-      others,
-      totals: totalsOf(subtotal, sumOfDraws(draws), creditOf(books).total, currency),
-    };
+    const subtotal = issued.charges + sumCents(others, currency);
+    return { charges, others, totals: totalsOf(subtotal, sumOf(draws), creditOf(books).total, currency) };
   }
   for (const each of open_months) if (each < month) await closing(each);
   const { charges, others, totals } = await closing(month);

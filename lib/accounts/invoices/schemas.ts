@@ -34,7 +34,7 @@ export const invoiceLineSchema = z.union([
   z
     .object({
       ...lineFields,
-      kind: z.literal('credit_taken_back'),
+      kind: z.enum(['credit_taken_back', 'top_up', 'commitment_in_advance']),
       id: z.string(),
       charge_id: z.null(),
       job_id: z.null(),
@@ -46,7 +46,7 @@ export const invoiceLineSchema = z.union([
       amount: money,
       currency: z.string(),
     })
-    .describe('Credit that was taken back after it had been used'),
+    .describe('Credit that was taken back after it had been used, or that the invoice sells'),
 ]);
 export type InvoiceLine = z.output<typeof invoiceLineSchema>;
 
@@ -141,6 +141,15 @@ export const invoiceSchema = z.object({
     )
     .optional()
     .describe('On a credit note: where its amount went. Without this, all of it became prepaid credit'),
+  sale: z
+    .object({
+      kind: z.enum(['top_up', 'commitment']),
+      id: z.string(),
+      starts_on: z.string().nullable(),
+      expires_on: z.string().nullable(),
+    })
+    .optional()
+    .describe('Only on an invoice that sells credit: the top-up or the commitment that it is for'),
   reissue: z
     .object({ of: z.string().describe("The original's id"), date: z.string(), note: z.string() })
     .optional()

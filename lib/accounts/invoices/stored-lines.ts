@@ -7,17 +7,18 @@ import { rowPages } from '../../platform/table/rows.ts';
 import { padded } from '../../platform/table/sort-keys.ts';
 import type { Table } from '../../platform/table/table.ts';
 import type { ClosedInvoice } from '../journal/closed-invoices.ts';
+import { type CreditLineKind, isAboutCredit } from './credit-lines.ts';
 
 /** A charge on an invoice. One that corrects others also says where those were billed. */
 export type ChargeLine = Charge & { origin?: { month: Month; invoiceIds: string[] } };
 
-/** Asks for credit that was taken back after it had been used. It belongs to no job. */
-export interface TakeBackLine {
-  kind: 'credit_taken_back';
+/** Sells credit, or asks for credit that was taken back after it had been used. It belongs to no job. */
+export interface CreditLine {
+  kind: CreditLineKind;
   id: string;
   job_id: null;
   project_id: null;
-  /** Counts the customer's take-backs from 1. */
+  /** Counts the customer's take-backs from 1. For a sale, it is the invoice's number. */
   sequence: number;
   created_at: number;
   explanation: string;
@@ -25,17 +26,17 @@ export interface TakeBackLine {
   currency: Currency;
 }
 
-export type Line = ChargeLine | TakeBackLine;
+export type Line = ChargeLine | CreditLine;
 
 export function isCharge(line: Line): line is ChargeLine {
-  return line.kind !== 'credit_taken_back';
+  return !isAboutCredit(line);
 }
 
 export function monthOf({ created_at }: Pick<Line, 'created_at'>): Month {
   return monthAt(created_at * SECOND_MS);
 }
 
-/** Credit that was taken back comes first. Charges go by subject, and then in the order in which they were made. */
+/** Lines about credit come first. Charges go by subject, and then in the order in which they were made. */
 export function lineKey(line: Line): string {
   return lineKeyAt(isCharge(line) ? subjectOf(line) : null, line.sequence);
 }

@@ -8,10 +8,11 @@ import { type Books, openMonthFrom } from '../journal/books.ts';
 import { invoicesSince } from '../journal/closed-invoices.ts';
 import type { Draft } from '../journal/draft.ts';
 import type { Commit } from '../journal/entries.ts';
+import { byDay, type Dated, datedOf, netted } from '../journal/grant-dates.ts';
 import { type TakeBack, takeBacksIn } from '../journal/rules/credit.ts';
 import type { InvoicingState } from '../ledger/invoicing-state.ts';
 import { ledgerCharges } from '../ledger/ledger.ts';
-import { linePages, type TakeBackLine } from './stored-lines.ts';
+import { type CreditLine, linePages } from './stored-lines.ts';
 
 /** The charges dated in `month` that no invoice lists as of `head`. It reads no other month of the ledger. */
 async function unbilledCharges(table: Table, customerId: string, head: Commit, month: Month): Promise<Charge[]> {
@@ -68,15 +69,17 @@ export function listedAndLeft(charges: readonly Charge[]): { listed: Charge[]; l
   return { listed: listed.flat(), left: left.flat() };
 }
 
+/** What these charges ask for on each day, once each job's reductions have cancelled what they reduce. */
+export function nettedByDay(charges: readonly Charge[]): Dated[] {
+  return byDay([...Map.groupBy(charges, subjectOf).values()].flatMap((own) => netted(own.map(datedOf))));
+}
+
 /** The used credit that was taken back by the end of `month` and that no invoice asks for yet, each with its line. */
-export async function takeBacksToInvoice(
-  draft: Draft,
-  month: Month,
-): Promise<{ taken: TakeBack; line: TakeBackLine }[]> {
+export async function takeBacksToInvoice(draft: Draft, month: Month): Promise<{ taken: TakeBack; line: CreditLine }[]> {
   const { customerId, currency } = draft;
   return (await takeBacksIn(draft)).flatMap((taken, index) => {
     if (taken.invoice !== null || taken.cents === 0n || taken.month > month) return [];
-    const line: TakeBackLine = {
+    const line: CreditLine = {
       kind: 'credit_taken_back',
       id: `tb-${customerId}-${index + 1}`,
       job_id: null,

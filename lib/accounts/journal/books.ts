@@ -1,6 +1,8 @@
 /* A customer's balances after an entry of its journal. They hold only what is still open, so they do not grow with history. */
 import { type Cents, positive } from '../../core/money/money.ts';
 import { addMonths, type Month, monthAt } from '../../core/months.ts';
+import type { Day } from '../ledger/days.ts';
+import { grantsDue } from './grant-dates.ts';
 
 export const ACCOUNTS = [
   'unbilled',
@@ -17,7 +19,7 @@ export type Account = (typeof ACCOUNTS)[number];
 export const CREDIT_KINDS = ['prepaid', 'goodwill'] as const;
 export type CreditKind = (typeof CREDIT_KINDS)[number];
 
-/** One source of credit: an operator's grant, or what was paid on an invoice beyond its amount. */
+/** One source of credit: an operator's grant, a commitment, a top-up, or what was paid on an invoice beyond its amount. */
 export interface Grant {
   id: string;
   kind: CreditKind;
@@ -25,6 +27,24 @@ export interface Grant {
   rank: number;
   /** No payment is known to stand behind it, so it cannot be paid out. */
   isUnpaid?: true;
+  /** It pays only for charges that are dated from `startsOn` up to, and not including, `expiresOn`. */
+  startsOn?: Day | undefined;
+  expiresOn?: Day | undefined;
+}
+
+/** A credit that is granted anew for each month. */
+export interface Repeat extends Pick<Grant, 'id' | 'kind'> {
+  cents: Cents;
+  /** The first day of the grant that it has yet to make, and the day on which it stops. */
+  nextOn: Day;
+  stopsOn?: Day | undefined;
+}
+
+/** The invoice of a top-up that is waiting to be paid. */
+export interface OpenTopUp {
+  number: number;
+  lapsesAt: number;
+  isAutomatic: boolean;
 }
 
 export interface LiveGrant {
@@ -44,6 +64,8 @@ export interface Unpaid {
   dueAt: number;
   /** It was issued before the customer had a journal. Such an invoice does not lower the customer's balance. */
   predatesJournal?: true | undefined;
+  /** Only for the invoice of a commitment: the grant that it sold. */
+  grantId?: string | undefined;
 }
 
 export interface Books {
@@ -55,6 +77,15 @@ export interface Books {
   grants: LiveGrant[];
   /** The invoices on which something is due, oldest first. */
   unpaid: Unpaid[];
+  /** Nothing is owed on these, so they are not among the unpaid invoices. */
+  topUps: OpenTopUp[];
+  repeats: Repeat[];
+  /** The days on which commitments expire, until their last months have closed. */
+  termEnds: Day[];
+  /** The cut-offs of open months for which the customer's running jobs have been charged (cut-offs.ts). */
+  cutOffsDone: Day[];
+  /** How many invoices there were when the commitments were last settled, or -1 if they must be settled again. Null without any. */
+  commitmentsSettledAt: number | null;
   /** The sum of all the charges that the journal has taken from the ledger. */
   chargesPosted: Cents;
   /** For each open month that has an entry: the charges that were posted in it, and those that its credit notes list. */
@@ -71,6 +102,11 @@ export const EMPTY_BOOKS: Books = {
   accounts: Object.fromEntries(ACCOUNTS.map((account) => [account, 0n])) as Books['accounts'],
   grants: [],
   unpaid: [],
+  topUps: [],
+  repeats: [],
+  termEnds: [],
+  cutOffsDone: [],
+  commitmentsSettledAt: null,
   chargesPosted: 0n,
   openMonths: {},
   invoiceCount: 0,
@@ -78,11 +114,26 @@ export const EMPTY_BOOKS: Books = {
   inflowCount: 0,
 };
 
-/** The books without the list of unpaid invoices. `due` is what is due on those that lower the customer's balance. */
-export type Balances = Omit<Books, 'unpaid'> & { due: Cents };
+/** What a balance needs of the unpaid invoices. */
+export interface Due {
+  /** What is due on those that lower the customer's balance. */
+  due: Cents;
+  /** The parts of that which are due for commitments, by the ids of their grants. */
+  dueOnCommitments: Record<string, Cents>;
+}
+
+export function dueOn(unpaid: readonly Unpaid[]): Due {
+  return {
+    due: unpaid.reduce((sum, { due, predatesJournal }) => sum + (predatesJournal ? 0n : due), 0n),
+    dueOnCommitments: Object.fromEntries(unpaid.flatMap(({ grantId, due }) => (grantId ? [[grantId, due]] : []))),
+  };
+}
+
+/** The books without the list of unpaid invoices. */
+export type Balances = Omit<Books, 'unpaid'> & Due;
 
 export function balancesOf({ unpaid, ...books }: Books): Balances {
-  return { ...books, due: unpaid.reduce((sum, { due, predatesJournal }) => sum + (predatesJournal ? 0n : due), 0n) };
+  return { ...books, ...dueOn(unpaid) };
 }
 
 export function creditOf({ accounts }: Pick<Books, 'accounts'>): Record<CreditKind | 'total', Cents> {
@@ -95,13 +146,30 @@ export function spendableCredit(books: Books): Cents {
   return positive(creditOf(books).total);
 }
 
-/** Goodwill is drawn before prepaid credit, and of two grants of one kind the older is drawn first. */
+/** Grants are drawn by soonest expiry, then goodwill before prepaid credit, and then the oldest first. */
 export function byDrawOrder({ grant: a }: LiveGrant, { grant: b }: LiveGrant): number {
-  return Number(a.kind === 'prepaid') - Number(b.kind === 'prepaid') || a.rank - b.rank;
+  const expiryOf = ({ expiresOn }: Grant): number => (expiresOn ? Date.parse(expiresOn) : Number.MAX_SAFE_INTEGER);
+  return expiryOf(a) - expiryOf(b) || Number(a.kind === 'prepaid') - Number(b.kind === 'prepaid') || a.rank - b.rank;
+}
+
+/** The live grants, and those that repeating credits will have made by `day`, in the order in which they are drawn. */
+export function grantsOn(books: Pick<Books, 'grants' | 'repeats' | 'inflowCount'>, day: Day): LiveGrant[] {
+  const coming = books.repeats.flatMap((repeat) =>
+    grantsDue(repeat, day, books.inflowCount + 1).map((grant) => ({ grant, left: repeat.cents, changes: {} })),
+  );
+  return [...books.grants, ...coming].sort(byDrawOrder);
+}
+
+/** The latest open month in which a grant has grown. */
+export function lastGrownIn({ changes }: LiveGrant): Month | undefined {
+  return Object.keys(changes)
+    .filter((month) => (changes[month] ?? 0n) > 0n)
+    .sort()
+    .at(-1);
 }
 
 /** `month` itself while it is open, and otherwise the first month that is. */
-export function openMonthFrom({ closedThrough }: Books, month: Month): Month {
+export function openMonthFrom({ closedThrough }: Pick<Books, 'closedThrough'>, month: Month): Month {
   return closedThrough !== null && month <= closedThrough ? addMonths(closedThrough, 1) : month;
 }
 

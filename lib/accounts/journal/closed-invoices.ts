@@ -6,15 +6,18 @@ import { allShards, LAST, padded, shardOf } from '../../platform/table/sort-keys
 import { itemsOf, type Key, type Table } from '../../platform/table/table.ts';
 import { INVOICE_UPGRADES } from '../../upgrade/invoices.ts';
 import { invoicingPartition } from '../ledger/invoicing-state.ts';
-import type { CreditKind } from './books.ts';
+import type { CreditKind, Grant } from './books.ts';
 import type { Commit } from './entries.ts';
 import type { Buyer, Seller } from './parties.ts';
+import type { Sale } from './standing.ts';
 import { recordAt } from './store.ts';
 
 /** An invoice or a credit note, without its lines. It never changes. */
 export interface ClosedInvoice {
   /** A `month` invoice is the one that closing makes. A customer has at most one for each month. */
-  kind: 'month' | 'credit_note';
+  kind: 'month' | 'credit_note' | Sale['kind'];
+  /** The top-up or the commitment that it is for. */
+  sale?: { id: string; isAutomatic?: boolean | undefined } & Pick<Grant, 'startsOn' | 'expiresOn'>;
   customerId: string;
   /** The customer's id, where all its lines are of the project of that name. */
   projectId: string | null;
@@ -132,20 +135,21 @@ export async function fileLatestInvoice(table: Table, customerId: string, head: 
   if (latest) await fileInvoice(table, latest.data);
 }
 
-/** The invoices of `month` and of later months that had been issued as of `head`, from the highest number down. */
+/** The invoices of `month` and of later months that had been issued as of `head`, from the highest number down to `after`, which is left out. */
 export async function invoicesSince(
   table: Table,
   customerId: string,
   head: Commit,
   month: Month,
+  after = 0,
 ): Promise<ClosedInvoice[]> {
   const { invoiceCount } = head.books;
   const latest = invoiceCount > 0 && (await recordAt<ClosedInvoice>(table, customerId, head, LATEST_INVOICE))?.data;
   if (!latest || latest.latestMonth < month) return [];
   const found = latest.number === invoiceCount ? [latest] : [];
   const upTo = invoiceCount - found.length;
-  for await (const invoice of upTo > 0 ? customerInvoices(table, customerId, upTo) : []) {
-    if (invoice.latestMonth < month) break;
+  for await (const invoice of upTo > after ? customerInvoices(table, customerId, upTo) : []) {
+    if (invoice.latestMonth < month || invoice.number <= after) break;
     found.push(invoice);
   }
   return found.filter((invoice) => invoice.month >= month);

@@ -4,9 +4,10 @@
  */
 import type { Cents, Currency } from '../../core/money/money.ts';
 import { laterMonth } from '../../core/months.ts';
+import { SECOND_MS } from '../../core/time.ts';
 import { type Account, type Books, byDrawOrder, type Grant, monthFor } from './books.ts';
 import type { Commit, Entry, Notice, Posting } from './entries.ts';
-import { type Occasion, type Standing, standingKey, statusOf } from './standing.ts';
+import { isTopUp, type Occasion, type Standing, standingKey, statusOf } from './standing.ts';
 
 export interface Draft {
   customerId: string;
@@ -30,6 +31,8 @@ export interface Side {
   account: Account;
   grant?: Grant;
   standing?: Standing;
+  /** The invoice's figure that a debit adds to. */
+  figure?: 'due' | 'writtenOff';
   creditId?: string;
 }
 
@@ -44,8 +47,14 @@ export function ofGrant(grant: Grant): Side {
   return { account: `${grant.kind}_credit`, grant, creditId: grant.id };
 }
 
+/**
+ * What is due on an invoice, or what has been written off it. An invoice that sells credit differs in two ways. What is
+ * written off is no loss, and only withdraws the credit. And nothing is owed on a top-up: what is paid of it is credit.
+ */
 export function ofInvoice(account: 'receivable' | 'written_off', standing: Standing): Side {
-  return { account, standing };
+  const { sale } = standing;
+  const side = sale && (isTopUp(standing) || account === 'written_off') ? ofGrant(sale.grant) : { account };
+  return { ...side, standing, figure: account === 'receivable' ? 'due' : 'writtenOff' };
 }
 
 /** A transfer of an amount that may be negative, which then goes the other way. */
@@ -75,13 +84,9 @@ export function post(draft: Draft, { about, ...heading }: Heading, transfers: re
   const postings = new Map<string, Posting>();
   function add(side: Side, cents: Cents): void {
     const { account, standing, creditId } = side;
-    const key = JSON.stringify([account, standing?.number, creditId]);
-    postings.set(key, {
-      account,
-      cents: cents + (postings.get(key)?.cents ?? 0n),
-      invoice: standing?.number,
-      creditId,
-    });
+    const invoice = side.grant ? undefined : standing?.number;
+    const key = JSON.stringify([account, invoice, creditId]);
+    postings.set(key, { account, cents: cents + (postings.get(key)?.cents ?? 0n), invoice, creditId });
     move(books, side, cents, month);
   }
   const made = transfers.filter(({ cents }) => cents !== 0n);
@@ -89,16 +94,19 @@ export function post(draft: Draft, { about, ...heading }: Heading, transfers: re
   for (const { debit, cents } of made) add(debit, cents);
   for (const { credit, cents } of made) add(credit, -cents);
   books.grants = books.grants.filter(({ left }) => left !== 0n).sort(byDrawOrder);
+  const moved = [...postings.values()].filter(({ cents }) => cents !== 0n);
+  // Issuing a top-up, or voiding it, changes its standing and no account.
+  if (moved.length === 0 && about && isTopUp(about)) return;
   entries.push({
     ...heading,
     id: `je-${customerId}-${head.number + 1}-${entries.length + 1}`,
     createdAt: now,
-    postings: [...postings.values()].filter(({ cents }) => cents !== 0n),
+    postings: moved,
     invoice: about && { number: about.number, projectId: about.projectId, status: statusOf(about) },
   });
 }
 
-function move(books: Books, { account, grant, standing }: Side, debit: Cents, month: string): void {
+function move(books: Books, { account, grant, standing, figure }: Side, debit: Cents, month: string): void {
   books.accounts[account] += debit;
   if (grant) {
     const live = books.grants.find((each) => each.grant.id === grant.id) ?? { grant, left: 0n, changes: {} };
@@ -106,12 +114,17 @@ function move(books: Books, { account, grant, standing }: Side, debit: Cents, mo
     live.left -= debit;
     live.changes[month] = (live.changes[month] ?? 0n) - debit;
   }
-  if (!standing) return;
-  standing[account === 'receivable' ? 'due' : 'writtenOff'] += debit;
-  const { number, total, due, dueAt, predatesJournal } = standing;
-  const others = books.unpaid.filter((each) => each.number !== number);
-  const own = due > 0n ? [{ number, month: standing.month, total, due, dueAt, predatesJournal }] : [];
-  books.unpaid = [...others, ...own].sort((a, b) => a.number - b.number);
+  if (!standing || !figure) return;
+  standing[figure] += debit;
+  const { number, total, due, dueAt, predatesJournal, sale } = standing;
+  const withOwn = <Open extends { number: number }>(list: Open[], own: Open): Open[] =>
+    [...list.filter((each) => each.number !== number), ...(due > 0n ? [own] : [])].sort((a, b) => a.number - b.number);
+  if (isTopUp(standing)) {
+    books.topUps = withOwn(books.topUps, { number, lapsesAt: dueAt + SECOND_MS, isAutomatic: !!sale?.isAutomatic });
+    return;
+  }
+  const unpaid = { number, month: standing.month, total, due, dueAt, predatesJournal };
+  books.unpaid = withOwn(books.unpaid, { ...unpaid, ...(sale && { grantId: sale.grant.id }) });
 }
 
 /** Records that an invoice's payment has changed, so that webhooks and Stripe hear of it once for each commit. */

@@ -1,6 +1,7 @@
 /* What a customer's journal is made of. */
-import type { Cents, Currency } from '../../core/money/money.ts';
+import { type Cents, type Currency, sumOf } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
+import type { Day } from '../ledger/days.ts';
 import type { Account, Books, CreditKind } from './books.ts';
 import type { Occasion, PaymentStatus } from './standing.ts';
 
@@ -12,6 +13,8 @@ export const ENTRY_TYPES = [
   'credit_applied',
   'credit_unapplied',
   'credit_advanced',
+  'credit_sale',
+  'credit_expired',
   'payment',
   'payment_reversal',
   'write_off',
@@ -44,6 +47,10 @@ export interface Credit {
   jobId: string | null;
   reverses: string | null;
   createdAt: number;
+  startsOn?: Day | undefined;
+  expiresOn?: Day | undefined;
+  /** It is a credit that is granted anew for each month, or it is one month's grant of such a credit. */
+  repeat?: 'monthly' | undefined;
 }
 
 /** An entry's postings add up to zero. */
@@ -79,8 +86,7 @@ export interface Commit {
 }
 
 export function sumOfPostings(entries: readonly Entry[], isCounted: (posting: Posting) => boolean): Cents {
-  const postings = entries.flatMap((entry) => entry.postings).filter(isCounted);
-  return postings.reduce((sum, { cents }) => sum + cents, 0n);
+  return sumOf(entries.flatMap((entry) => entry.postings).filter(isCounted));
 }
 
 /** How much these entries add to the customer's credit of one kind. */

@@ -9,9 +9,11 @@ import { registerCredited } from '../ledger/registers.ts';
 import { creditOf, EMPTY_BOOKS } from './books.ts';
 import type { Draft } from './draft.ts';
 import type { Commit } from './entries.ts';
-import { awaitCommit } from './followed.ts';
+import { awaitCommit, nextTaskAt } from './followed.ts';
 import { beginDraft } from './next-commit.ts';
+import { expireGrants } from './rules/expiry.ts';
 import { payDueFromCredit } from './rules/payments.ts';
+import { renewGrants } from './rules/repeats.ts';
 import { type Standing, standingKey } from './standing.ts';
 import { fileRecords, lastCommit, recordAt, storeCommit } from './store.ts';
 
@@ -70,7 +72,9 @@ export function append<Result>(
       if (filed && filed.commit > head.number) throw new Overtaken();
       return filed?.data;
     });
+    await renewGrants(draft);
     const result = await rule(draft);
+    await expireGrants(draft, draft.books.closedThrough);
     await spendNewPrepaidCredit(table, draft);
     const commit = finish();
     return !commit || isDryRun || (await store(table, customerId, head, commit)) ? result : RACED;
@@ -89,7 +93,8 @@ async function spendNewPrepaidCredit(table: Table, draft: Draft): Promise<void> 
 
 async function store(table: Table, customerId: string, head: Commit, commit: Commit): Promise<boolean> {
   await fileRecords(table, customerId, head);
-  if (commit.notices.length > 0) await awaitCommit(table, customerId, commit.number);
+  const isSooner = nextTaskAt(commit.books) < nextTaskAt(head.books);
+  if (commit.notices.length > 0 || isSooner) await awaitCommit(table, customerId, commit.number);
   if (head.books.grants.length === 0 && commit.books.grants.length > 0) await registerCredited(table, customerId);
   return storeCommit(table, customerId, commit);
 }

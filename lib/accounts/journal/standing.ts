@@ -3,6 +3,7 @@ import type { Cents } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
 import { SECOND_MS } from '../../core/time.ts';
 import type { Grant, Unpaid } from './books.ts';
+import type { Asked } from './grant-dates.ts';
 import type { Buyer, Seller } from './parties.ts';
 
 /** When something happened, the month in which it is booked, and who said so. */
@@ -39,7 +40,18 @@ interface Reissue {
   customer: Buyer;
 }
 
-export interface Standing extends Unpaid {
+/** What an invoice sells, where that is credit. */
+export interface Sale {
+  kind: 'top_up' | 'commitment';
+  grant: Grant;
+  /** When the invoice was issued. */
+  at: number;
+  /** Billing made this top-up by itself, and the customer's saved card is to pay it. */
+  isAutomatic?: boolean;
+}
+
+export interface Standing extends Omit<Unpaid, 'grantId'> {
+  sale?: Sale;
   /** As on the invoice. */
   projectId: string | null;
   writtenOff: Cents;
@@ -51,6 +63,8 @@ export interface Standing extends Unpaid {
   overpaid: Cents;
   /** The credit that has paid the invoice and has not been given back, in the order in which it was drawn. */
   draws: Draw[];
+  /** Only where a grant with dates paid it: what it asks for on each day, less what credit notes have taken off. */
+  asked?: Asked;
   /** The prepaid credit that was applied after the invoice had been issued. */
   paidFromCredit: Cents;
   /** Each credit note that was set against it. `cancelled` is the part that came off what was due or written off. */
@@ -83,6 +97,12 @@ export function statusOf(standing: Standing): PaymentStatus {
   return standing.total === 0n || amountPaid(standing) + standing.paidFromCredit > 0n ? 'paid' : 'credited';
 }
 
-export function isOverdue({ due, dueAt }: Unpaid, now: number): boolean {
-  return due > 0n && now >= dueAt + SECOND_MS;
+export function isTopUp({ sale }: Pick<Standing, 'sale'>): boolean {
+  return sale?.kind === 'top_up';
+}
+
+/** Nothing is owed on a top-up, so it is never overdue. */
+export function isOverdue(invoice: Pick<Standing, 'due' | 'dueAt' | 'sale'>, now: number): boolean {
+  const { due, dueAt } = invoice;
+  return due > 0n && !isTopUp(invoice) && now >= dueAt + SECOND_MS;
 }

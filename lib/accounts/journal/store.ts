@@ -7,7 +7,7 @@ import { amendDocument, dataOf, documentItem, readDocument } from '../../platfor
 import { LAST, padded } from '../../platform/table/sort-keys.ts';
 import { firstItems, type Item, itemsOf, type Key, type Table } from '../../platform/table/table.ts';
 import { mapToTheirEnd } from '../../platform/to-their-end.ts';
-import { type Balances, type Books, balancesOf, type Unpaid } from './books.ts';
+import { type Balances, type Books, balancesOf, type Due, dueOn, type Unpaid } from './books.ts';
 import type { Commit } from './entries.ts';
 
 const COMMITS = 'commit#';
@@ -23,7 +23,7 @@ export interface PastCommit extends Omit<Commit, 'books'> {
 
 interface StoredCommit extends Commit {
   /** Where `books.unpaid` is, if it was left out, and the balance that comes from it. */
-  unpaidApart?: Pick<Balances, 'due'> & { sk: string };
+  unpaidApart?: { sk: string; due: Due };
 }
 
 /** A record as a commit left it. */
@@ -79,7 +79,7 @@ export async function lastCommit(table: Table, customerId: string): Promise<Comm
 export async function lastBalances(table: Table, customerId: string): Promise<Balances | undefined> {
   const stored = await lastStored(table, customerId);
   if (!stored || stored.isOpening) return undefined;
-  return { ...balancesOf(stored.books), ...(stored.unpaidApart && { due: stored.unpaidApart.due }) };
+  return { ...balancesOf(stored.books), ...stored.unpaidApart?.due };
 }
 
 export async function hasCommit(table: Table, customerId: string, number: number): Promise<boolean> {
@@ -111,7 +111,7 @@ export async function storeCommit(table: Table, customerId: string, commit: Comm
     const sk = `unpaid#${createHash('sha256').update(JSON.stringify(unpaid)).digest('hex')}`;
     if (!(await table.get(journalKey(customerId, sk))))
       await table.put(documentItem(journalKey(customerId, sk), unpaid), 'absent');
-    stored = { ...commit, books: { ...books, unpaid: [] }, unpaidApart: { sk, due: balancesOf(books).due } };
+    stored = { ...commit, books: { ...books, unpaid: [] }, unpaidApart: { sk, due: dueOn(books.unpaid) } };
   }
   return table.put(documentItem(commitKey(customerId, commit.number), packed(stored)), 'absent');
 }

@@ -1,19 +1,26 @@
-import { sumCents } from '../../core/money/money.ts';
+import { sumOf } from '../../core/money/money.ts';
 import { laterMonth, type Month, nextToClose } from '../../core/months.ts';
 import { resendOverdue } from '../../notifications/deliveries.ts';
 import type { Services } from '../../platform/services.ts';
 import { finishUpgrade } from '../../upgrade/journal/finish.ts';
+import { settleCommitments } from '../commitments/shortfall.ts';
 import { issueCreditNotes } from '../invoices/credit-notes.ts';
 import { drawUp } from '../invoices/draw-up.ts';
 import { linesOf } from '../invoices/lines.ts';
 import { postOpenCharges } from '../invoices/post-charges.ts';
-import { monthOf } from '../invoices/stored-lines.ts';
-import { invoiceMonthsOf, listedAndLeft, takeBacksToInvoice, upcomingCharges } from '../invoices/unbilled.ts';
+import { type ChargeLine, monthOf } from '../invoices/stored-lines.ts';
+import {
+  invoiceMonthsOf,
+  listedAndLeft,
+  nettedByDay,
+  takeBacksToInvoice,
+  upcomingCharges,
+} from '../invoices/unbilled.ts';
 import type { Books } from '../journal/books.ts';
 import type { Draft } from '../journal/draft.ts';
 import { append, readHead } from '../journal/journal.ts';
-import { sumOfDraws } from '../journal/rules/credit.ts';
-import { advanceCredit, closeBooks, drawsFor, issueInvoice, postCharges } from '../journal/rules/invoices.ts';
+import { closeBooks, invoiceMonth, postCharges } from '../journal/rules/invoices.ts';
+import { voidLapsedTopUps } from '../journal/rules/sales.ts';
 import { closeCalendar } from '../ledger/calendar.ts';
 import { copyTotals } from '../ledger/everyones-totals.ts';
 import { sumFinishedDays } from '../ledger/finished-days.ts';
@@ -25,6 +32,7 @@ import {
 } from '../ledger/invoicing-state.ts';
 import { followJournal } from '../payments/follow-journal.ts';
 import { storeStatements } from './closed.ts';
+import { chargeForCutOffs, settleDueJobs } from './running-jobs.ts';
 
 /**
  * All that reconciliation does for a customer: issues its credit notes, closes its months, sums its finished days, and
@@ -32,9 +40,15 @@ import { storeStatements } from './closed.ts';
  */
 export async function closeMonths(services: Services, customerId: string): Promise<{ invoicesClosed: number }> {
   let invoicesClosed = await finishUpgrade(services, customerId);
+  await chargeForCutOffs(services, customerId);
   invoicesClosed += await issueCreditNotes(services, customerId);
   invoicesClosed += await closeDueMonths(services, customerId);
-  await append(services, customerId, (draft) => postOpenCharges(services, draft));
+  if ((await settleCommitments(services, customerId)) > 0)
+    invoicesClosed += await issueCreditNotes(services, customerId);
+  await append(services, customerId, async (draft) => {
+    await voidLapsedTopUps(draft);
+    await postOpenCharges(services, draft);
+  });
   await followJournal(services, customerId);
   await resendOverdue(services, customerId);
   await sumFinishedDays(services, customerId);
@@ -70,6 +84,11 @@ async function closeDueMonths(services: Services, customerId: string): Promise<n
 }
 
 async function closeMonth(services: Services, customerId: string, month: Month): Promise<number> {
+  await settleDueJobs(services, customerId);
+  await settleCommitments(services, customerId, (draft) => ({
+    month,
+    lines: () => linesToList(services, draft, month),
+  }));
   const stamped = await amendInvoicingState(services, customerId, (state) => withGeneration(state, month));
   const closed = await append(services, customerId, (draft) =>
     firstOpenMonth(services, stamped, draft.books) === month
@@ -89,6 +108,12 @@ async function closeMonth(services: Services, customerId: string, month: Month):
   return Number(closed.hasInvoice) + creditNotes;
 }
 
+/** The charges that the month's invoice would list now. */
+async function linesToList({ table }: Services, { customerId, head }: Draft, month: Month): Promise<ChargeLine[]> {
+  const upcoming = await upcomingCharges(table, customerId, await readInvoicingState(table, customerId), head, month);
+  return linesOf(table, customerId, head, listedAndLeft([...upcoming.values()].flat()).listed);
+}
+
 /** A month that has a generation keeps it, so that concurrent closings do not invalidate each other. */
 function withGeneration(state: InvoicingState, month: Month): InvoicingState | undefined {
   const generation = state.generation + 1;
@@ -106,28 +131,25 @@ async function invoiceAndClose(
   month: Month,
 ): Promise<{ hasInvoice: boolean; emptied: Month[] }> {
   const { table } = services;
-  const { customerId, currency, head, books } = draft;
+  const { customerId, head, books } = draft;
   const upcoming = await upcomingCharges(table, customerId, state, head, month);
   const { listed, left } = listedAndLeft([...upcoming.values()].flat());
   const takeBacks = await takeBacksToInvoice(draft, month);
   const lines = [...takeBacks.map(({ line }) => line), ...(await linesOf(table, customerId, head, listed))];
   if (lines.length > 0) {
     await drawUp(table, draft, { kind: 'month', month, lines }, async (issued) => {
-      const subtotal = sumCents(lines, currency);
-      const draws = drawsFor(
-        books,
-        subtotal,
+      postCharges(draft, month, (books.openMonths[month]?.invoiced ?? 0n) + issued.charges);
+      const { number, draws } = await invoiceMonth(
+        draft,
+        issued,
+        nettedByDay(listed),
         takeBacks.map(({ taken }) => taken),
       );
-      postCharges(draft, month, (books.openMonths[month]?.invoiced ?? 0n) + issued.charges);
-      advanceCredit(draft, month, draws);
-      const { number } = issueInvoice(draft, issued, subtotal, draws);
-      for (const { taken } of takeBacks) taken.invoice = number;
-      return { number, applied: sumOfDraws(draws) };
+      return { number, applied: sumOf(draws) };
     });
   }
   const stillUnbilled = new Set(left.map(monthOf));
   const drawnOn = invoiceMonthsOf(state, books).flatMap(([dated, invoiced]) => (invoiced > month ? [] : dated));
-  closeBooks(draft, month);
+  await closeBooks(draft, month);
   return { hasInvoice: lines.length > 0, emptied: drawnOn.filter((dated) => !stillUnbilled.has(dated)) };
 }

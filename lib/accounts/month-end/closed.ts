@@ -2,6 +2,7 @@ import { addMonths, laterMonth, type Month, nextToClose } from '../../core/month
 import type { Services } from '../../platform/services.ts';
 import { documentItem, readDocument } from '../../platform/table/documents.ts';
 import { mapToTheirEnd } from '../../platform/to-their-end.ts';
+import { SUMMARY_UPGRADES } from '../../upgrade/statements.ts';
 import { fileLatestInvoice } from '../journal/closed-invoices.ts';
 import { readHead } from '../journal/journal.ts';
 import { readCalendar } from '../ledger/calendar.ts';
@@ -80,7 +81,10 @@ export async function hasClosedFor(services: Services, customerId: string, month
 export async function closedForAll(services: Services, month: Month): Promise<Summary | undefined> {
   const { table, book } = services;
   const key = { pk: 'statements', sk: month };
-  const [stored, { closedThrough }] = await Promise.all([readDocument<Summary>(table, key), readCalendar(table)]);
+  const [stored, { closedThrough }] = await Promise.all([
+    readDocument<Summary>(table, key, SUMMARY_UPGRADES),
+    readCalendar(table),
+  ]);
   if (stored || month > (closedThrough ?? '')) return stored?.data;
   const summariesOf = async (customerId: string): Promise<Summary[] | undefined> =>
     (await hasClosedFor(services, customerId, month))

@@ -4,6 +4,7 @@ import { type Month, monthAt } from '../../core/months.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import { creditEntry } from '../credit/history.ts';
 import type { CreditEntry } from '../credit/schemas.ts';
+import type { Account } from '../journal/books.ts';
 import { invoiceId } from '../journal/closed-invoices.ts';
 import { changesCredit, creditAdded, type Entry, sumOfPostings } from '../journal/entries.ts';
 import type { PaymentStatus } from '../journal/standing.ts';
@@ -39,8 +40,14 @@ export function paidIn(entries: readonly Entry[], number?: number): Cents {
   );
 }
 
+/** Voiding a commitment's invoice takes back its credit, and so has no posting to `written_off`. */
 export function voidedIn(entries: readonly Entry[], number?: number): Cents {
-  return sumOfPostings(entries, ({ account, invoice }) => account === 'written_off' && invoice === (number ?? invoice));
+  const { voiding = [], others = [] } = Object.groupBy(entries, ({ type }) =>
+    type === 'write_off' || type === 'write_off_reversal' ? 'voiding' : 'others',
+  );
+  const sumIn = (some: readonly Entry[], wanted: Account): Cents =>
+    sumOfPostings(some, ({ account, invoice }) => account === wanted && invoice === (number ?? invoice));
+  return sumIn(others, 'written_off') - sumIn(voiding, 'receivable');
 }
 
 /** A row for each invoice of which an entry changed what is paid or written off. */

@@ -56,10 +56,13 @@ export async function rollForward(
   const { accruals, work } = await workOf(services, { ...given, opening: before.rows.accruals });
 
   const takenBack = sumOfPostings(entries, ({ account, creditId }) => account === 'unbilled' && creditId !== undefined);
-  const [uninvoiced, charged, subtotal] = [
+  const [uninvoiced, charged, invoiced] = [
     cents(was.charges.closing),
     sum(work, 'charged') + takenBack,
-    sum(invoices, 'subtotal'),
+    sum(
+      invoices.filter(({ sale }) => !sale),
+      'subtotal',
+    ),
   ];
   const [owed, paid, voided] = [cents(was.owed.closing), paidIn(entries), voidedIn(entries)];
   const owedMore = sumOfPostings(entries, ({ account }) => account === 'receivable');
@@ -69,6 +72,7 @@ export async function rollForward(
     granted: creditAdded(moved.granted ?? [], kind),
     carried_forward: creditAdded(moved.carried_forward ?? [], kind),
     applied: -creditAdded(moved.applied ?? [], kind),
+    expired: -creditAdded(moved.expired ?? [], kind),
     closing: cents(was[kind].closing) + creditAdded(entries, kind),
   });
   const [goodwill, prepaid] = [creditOf('goodwill'), creditOf('prepaid')];
@@ -84,11 +88,11 @@ export async function rollForward(
       opening: uninvoiced,
       charged,
       late: sum(work, 'late'),
-      invoiced: subtotal,
-      closing: uninvoiced + charged - subtotal,
+      invoiced,
+      closing: uninvoiced + charged - invoiced,
     },
     invoices: {
-      subtotal,
+      subtotal: sum(invoices, 'subtotal'),
       credits_applied: sum(invoices, 'creditsApplied'),
       carried_forward: sum(invoices, 'carriedForward'),
       total: sum(invoices, 'total'),

@@ -14,7 +14,7 @@ export const figuresSchema = z.object({
       opening,
       charged: money.describe('With any used credit that was taken back'),
       late: money.describe('The part of charged that belongs to earlier months'),
-      invoiced: money,
+      invoiced: money.describe('Without the invoices of top-ups and commitments, which list no charges'),
       closing,
     })
     .describe('Not yet invoiced: opening + charged − invoiced'),
@@ -22,14 +22,14 @@ export const figuresSchema = z.object({
     .object({ subtotal: money, credits_applied: money, carried_forward: money, total: money })
     .describe("The month's: subtotal − credits_applied + carried_forward"),
   goodwill: z
-    .object({ opening, granted: money, applied: money, closing })
+    .object({ opening, granted: money, applied: money, expired: money, closing })
     .describe(
-      'Credit: opening + granted − applied. What was taken back lowers granted, and what was given back lowers applied',
+      'Credit: opening + granted − applied − expired. What was taken back lowers granted, and what was given back lowers applied',
     ),
   prepaid: z
-    .object({ opening, granted: money, carried_forward: money, applied: money, closing })
+    .object({ opening, granted: money, carried_forward: money, applied: money, expired: money, closing })
     .describe(
-      'Credit: opening + granted + carried_forward − applied. Overpayments and payouts are in granted, and credit notes in carried_forward',
+      'Credit: opening + granted + carried_forward − applied − expired. Top-ups, commitments, overpayments and payouts are in granted, and credit notes in carried_forward',
     ),
   owed: z
     .object({ opening, invoiced: money, paid: money, voided: money, closing })

@@ -23,12 +23,12 @@ async function enterPayout(
   draft: Draft,
   { id, amount, note }: Pick<Payout, 'id' | 'amount' | 'note'>,
 ): Promise<Payout> {
-  const { customerId, currency, books, now } = draft;
+  const { customerId, currency, now } = draft;
   const earlier = await draft.read<Payout>(`payout#${id}`);
   if (earlier && (earlier.amount !== amount || earlier.note !== note))
     throw new ApiError(409, 'payout_conflict', `Payout ${id} exists with another amount or note. Use a new id.`, 'id');
   if (earlier) return earlier;
-  const [cents, most] = [toCents(amount, currency), mostToPayOut(books)];
+  const [cents, most] = [toCents(amount, currency), mostToPayOut(draft)];
   if (cents > most) {
     const has = `${customerId} has ${moneyText(most, currency)} of prepaid credit that it has paid for, and only that can be paid out`;
     throw badParameter('amount', `amount ("${formatCents(cents, currency)}") is too much. ${has}.`);

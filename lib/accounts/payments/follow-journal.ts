@@ -7,7 +7,7 @@ import { issueCreditNotes } from '../invoices/credit-notes.ts';
 import { invoiceHeading, paymentFields } from '../invoices/invoices.ts';
 import { type ClosedInvoice, fileLatestInvoice, invoiceId, readInvoice } from '../journal/closed-invoices.ts';
 import type { Commit, Notice } from '../journal/entries.ts';
-import { amendFollowed, type Followed, readFollowed } from '../journal/followed.ts';
+import { amendFollowed, type Followed, nextTaskAt, readFollowed } from '../journal/followed.ts';
 import { readHead, readStanding, skipCommit } from '../journal/journal.ts';
 import { isOverdue, type Standing, standingKey } from '../journal/standing.ts';
 import { commitsFrom } from '../journal/store.ts';
@@ -44,8 +44,15 @@ export async function followJournal(services: Services, customerId: string): Pro
   }
   const dueAts = unpaid.filter(({ number }) => !overdue.includes(number)).map(({ dueAt }) => dueAt);
   const nextDueAt = dueAts.length > 0 ? Math.min(...dueAts) : null;
+  const taskAt = nextTaskAt(head.books);
   await amendFollowed(table, customerId, (stored) => {
-    const next: Followed = { ...stored, through: head.number, overdue, nextDueAt };
+    const next: Followed = {
+      ...stored,
+      through: head.number,
+      overdue,
+      nextDueAt,
+      taskAt: taskAt === Infinity ? null : taskAt,
+    };
     return stored.through > head.number || isDeepStrictEqual(stored, next) ? undefined : next;
   });
 }

@@ -16,9 +16,11 @@ export interface Asked {
 }
 
 /** A date is stored as it was given, or refused. One in a closed month is booked in the first month that is open. */
-function occasionOf({ books, now }: Draft, { month }: Standing, { date, note }: Asked): Occasion {
+function occasionOf({ books, now }: Draft, { month, sale }: Standing, { date, note }: Asked): Occasion {
   if (date && date > dayAt(now)) throw badParameter('date', `date ("${date}") is in the future.`);
-  if (date && date <= daysOf(month).to)
+  if (date && sale && date < dayAt(sale.at))
+    throw badParameter('date', `date ("${date}") is before the invoice was issued, on ${dayAt(sale.at)}.`);
+  if (date && !sale && date <= daysOf(month).to)
     throw badParameter('date', `date ("${date}") must be after the invoice's month, ${month}.`);
   const at = date ? Date.parse(date) : now;
   return { at, month: monthFor(books, at), source: 'operator', note: note ?? null };

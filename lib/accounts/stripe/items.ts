@@ -3,14 +3,16 @@ import {
   type Currency,
   type Picodollars,
   picodollarsPerCent,
+  sumCents,
   toPicodollars,
 } from '../../core/money/money.ts';
-import { boundsOf, laterMonth, type Month } from '../../core/months.ts';
+import { addMonths, boundsOf, laterMonth, type Month } from '../../core/months.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { KIND_NAMES, lineName, quantityText, termsOfCharge } from '../../core/settlement/charge-words.ts';
 import type { Table } from '../../platform/table/table.ts';
+import { CREDIT_LINE_NAMES, isAboutCredit } from '../invoices/credit-lines.ts';
 import { belongsTo } from '../invoices/lines.ts';
-import { type ChargeLine, isCharge, linePages } from '../invoices/stored-lines.ts';
+import { type ChargeLine, type CreditLine, isCharge, linePages } from '../invoices/stored-lines.ts';
 import type { ClosedInvoice } from '../journal/closed-invoices.ts';
 import { stripeMoneyText, toStripe } from './amounts.ts';
 
@@ -45,15 +47,22 @@ const GROUPINGS: ((charge: Charge) => string)[] = [
 /** Items that add up to what is due on the invoice, in as much detail as Stripe has room for. */
 export async function stripeItems(table: Table, invoice: ClosedInvoice, due: Cents): Promise<StripeItem[]> {
   const groupings = GROUPINGS.map((nameOf) => ({ nameOf, groups: new Map<string, Group>() }));
-  let takenBack = 0n;
+  const aboutCredit: CreditLine[] = [];
   for await (const page of linePages(table, invoice)) {
     const charges = page.filter(isCharge);
     for (const { nameOf, groups } of groupings) for (const charge of charges) addTo(groups, nameOf(charge), charge);
-    for (const line of page) if (!isCharge(line)) takenBack += toPicodollars(line.amount);
+    aboutCredit.push(...page.filter(isAboutCredit));
   }
-  const months: Group['months'] = [invoice.month, invoice.month];
+  const { startsOn, expiresOn } = invoice.sale ?? {};
+  const months: Group['months'] =
+    startsOn && expiresOn
+      ? [startsOn.slice(0, 7), addMonths(expiresOn.slice(0, 7), -1)]
+      : [invoice.month, invoice.month];
   const credit = [
-    { description: 'Used credit that was taken back', amount: takenBack },
+    {
+      description: (invoice.sale && aboutCredit[0]?.explanation) ?? CREDIT_LINE_NAMES.credit_taken_back,
+      amount: sumCents(aboutCredit, invoice.currency) * picodollarsPerCent(invoice.currency),
+    },
     { description: 'Credit applied', amount: -toPicodollars(invoice.creditsApplied) },
     { description: 'Carried forward as credit', amount: toPicodollars(invoice.carriedForward) },
     {

@@ -66,7 +66,7 @@ export async function record(
     }
     await enter({ draft, standing, memory }, heard);
     if (!isDeepStrictEqual(memory, before)) draft.write(keyOf(invoice), { ...memory, count: before.count + 1 });
-    hasPosted ||= draft.entries.length > 0;
+    hasPosted ||= draft.entries.length + draft.notices.length > 0;
     return standing;
   });
   if (hasPosted) await followPromptly(services, customerId);
@@ -93,14 +93,19 @@ function occasionAt({ books, now }: Draft, time: number, note: string | null): O
 async function enter(entering: Entering, heard: Heard): Promise<void> {
   const { draft, standing, memory } = entering;
   for (const payment of heard.payments) await enterPayment(entering, payment, heard.unread === undefined);
-  enterForgiven(entering, heard);
+  await enterForgiven(entering, heard);
   if (heard.voidedAt !== null && !memory.isVoid) {
     memory.isVoid = true;
-    voidInvoice(draft, standing, occasionAt(draft, heard.voidedAt, null));
+    await voidInvoice(draft, standing, occasionAt(draft, heard.voidedAt, null));
   }
   const isFraction = standing.due > 0n && collectable(standing.due, draft.currency) === 0n;
   if (heard.isPaid && isFraction && draft.entries.length > 0)
-    writeOff(draft, standing, standing.due, occasionAt(draft, draft.now, 'A fraction that Stripe cannot collect'));
+    await writeOff(
+      draft,
+      standing,
+      standing.due,
+      occasionAt(draft, draft.now, 'A fraction that Stripe cannot collect'),
+    );
 }
 
 async function enterPayment(entering: Entering, heard: Collected, knowsReturns: boolean): Promise<void> {
@@ -113,17 +118,17 @@ async function enterPayment(entering: Entering, heard: Collected, knowsReturns: 
   }
   const returned = knowsReturns ? heard.returned : known.returned;
   const { ids } = known;
-  const receive = (amount: Cents, occasion: Occasion): void => {
+  const receive = async (amount: Cents, occasion: Occasion): Promise<void> => {
     // An operator who marks a transfer as paid in Stripe may have recorded it here too.
     const received = heard.isOutOfBand ? least(amount, standing.due) : amount;
     if (received <= 0n) return;
     const id = `stripe!${key}${ids.length > 0 ? `!${ids.length + 1}` : ''}`;
     ids.push(id);
-    recover(entering, received - standing.due, occasion);
+    await recover(entering, received - standing.due, occasion);
     pay(draft, standing, id, received, occasion);
   };
-  receive(cents - known.cents, occasionAt(draft, at, heard.note));
-  receive(known.returned - returned, occasionAt(draft, draft.now, 'Stripe has restored the payment'));
+  await receive(cents - known.cents, occasionAt(draft, at, heard.note));
+  await receive(known.returned - returned, occasionAt(draft, draft.now, 'Stripe has restored the payment'));
 
   let rest = positive(returned - known.returned) + positive(known.cents - cents);
   for (const payment of standing.payments.filter(({ id }) => ids.includes(id)).reverse()) {
@@ -166,17 +171,17 @@ function isMarked({ id }: Payment): boolean {
 }
 
 /** Makes up to `wanted` of what was written off due again. The rest stays written off. */
-function recover({ draft, standing }: Entering, wanted: Cents, occasion: Occasion): void {
+async function recover({ draft, standing }: Entering, wanted: Cents, occasion: Occasion): Promise<void> {
   const { writtenOff, isVoid } = standing;
   const kept = positive(writtenOff - wanted);
   if (kept >= writtenOff) return;
-  undoWriteOff(draft, standing, occasion);
+  await undoWriteOff(draft, standing, occasion);
   standing.isVoid = isVoid && kept > 0n;
-  if (kept > 0n) writeOff(draft, standing, kept, occasion);
+  if (kept > 0n) await writeOff(draft, standing, kept, occasion);
 }
 
 /** A credit note that was made in Stripe is a write-off here, but only as far as more is due here than Stripe still collects. */
-function enterForgiven(entering: Entering, { forgiven, remaining, unread }: Heard): void {
+async function enterForgiven(entering: Entering, { forgiven, remaining, unread }: Heard): Promise<void> {
   const { draft, standing, memory } = entering;
   // What a credit note has refunded can be written off only once that refund has been read, and has made it due again.
   if (unread !== undefined && forgiven.after > 0n) return;
@@ -185,11 +190,11 @@ function enterForgiven(entering: Entering, { forgiven, remaining, unread }: Hear
   const cents = least(more, standing.due - remaining);
   if (cents > 0n) {
     memory.writtenOff += cents;
-    writeOff(draft, standing, cents, occasionAt(draft, draft.now, 'A credit note in Stripe'));
+    await writeOff(draft, standing, cents, occasionAt(draft, draft.now, 'A credit note in Stripe'));
   } else if (more < 0n) {
     const undone = least(-more, memory.writtenOff);
     memory.writtenOff -= undone;
     const occasion = occasionAt(draft, draft.now, 'A credit note was voided in Stripe');
-    if (!standing.isVoid) recover(entering, undone, occasion);
+    if (!standing.isVoid) await recover(entering, undone, occasion);
   }
 }

@@ -1,3 +1,4 @@
+import { isAboutCredit } from '../../accounts/invoices/credit-lines.ts';
 import type { Invoice, InvoiceLine, InvoicePreview } from '../../accounts/invoices/schemas.ts';
 import { copyTexts, type PaidHeading } from '../../accounts/invoices/standing-words.ts';
 import { type Cents, toCents } from '../../core/money/money.ts';
@@ -94,7 +95,7 @@ function invoiceText(heading: string, invoice: PaidInvoice | InvoicePreview): st
   const rows = [
     ['Job', 'Line', 'Quantity', 'Unit price', 'Amount'],
     ...lines.flatMap((line) =>
-      line.kind === 'credit_taken_back'
+      isAboutCredit(line)
         ? [['', line.description, '', '', moneyText(line.amount, currency)]]
         : chargeRows(`${line.job_id ?? line.project_id ?? subjectName(line)} (${line.reason.replace('_', ' ')})`, line),
     ),
@@ -107,8 +108,7 @@ function invoiceText(heading: string, invoice: PaidInvoice | InvoicePreview): st
   ];
   const marked = lines.filter(
     (line) =>
-      line.kind !== 'credit_taken_back' &&
-      (line.late || line.corrects || ['adjustment', 'refund', 'rebill'].includes(line.reason)),
+      !isAboutCredit(line) && (line.late || line.corrects || ['adjustment', 'refund', 'rebill'].includes(line.reason)),
   );
   const notes = marked.map(({ id, description }) => oneLine(`${id}: ${description}`)).join('\n');
   const parts = [

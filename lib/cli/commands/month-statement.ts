@@ -45,6 +45,7 @@ function statementText(statement: MonthStatement): string {
       Opening: goodwill.opening,
       '+ Granted, less taken back': goodwill.granted,
       '- Applied, less put back': goodwill.applied,
+      '- Expired': goodwill.expired,
       Closing: goodwill.closing,
     }),
     ...section('Prepaid credit', 'credits', {
@@ -52,6 +53,7 @@ function statementText(statement: MonthStatement): string {
       '+ Paid in, less paid out or taken back': prepaid.granted,
       '+ From credit notes': prepaid.carried_forward,
       '- Applied, less put back': prepaid.applied,
+      '- Expired': prepaid.expired,
       Closing: prepaid.closing,
     }),
     ...section('Owed', 'payments', {

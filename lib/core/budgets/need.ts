@@ -5,7 +5,7 @@ import { timeIn } from '../lineage/run-usage.ts';
 import { stepsIn } from '../lineage/runs.ts';
 import { isTime, keyOnAttempt, MILLISECONDS } from '../metering/meters.ts';
 import type { Usage } from '../metering/usage.ts';
-import { mapUsage, NO_USAGE, onAttempt, sumUsage } from '../metering/usage.ts';
+import { durationMsOf, mapUsage, NO_USAGE, onAttempt, sumUsage } from '../metering/usage.ts';
 import type { Picodollars } from '../money/money.ts';
 import { picodollarsPerCent, positive } from '../money/money.ts';
 import { type JobPrices, priceIn } from '../pricing/job-prices.ts';
@@ -28,6 +28,8 @@ export interface Need {
   at: Position;
   /** The dearest step so far, with its share of validation. */
   perStep: Picodollars;
+  /** How long that step and a validation take. */
+  stepMs: number;
   /** The next `count` steps, each as dear as the dearest so far, and the validations that are due among them. */
   priceOfNext(count: number): Picodollars;
   /** The next two. */
@@ -83,6 +85,7 @@ export function needOf(log: JobLog, jobPrices: JobPrices, billing: BillingStatus
     isFree: reserve === 0n && spent.all === 0n && (jobPrices.isFree === true || step.size > 0),
     at,
     perStep: stepPrice + (every ? validationPrice / BigInt(every) : 0n),
+    stepMs: durationMsOf(step) + durationMsOf(seen),
     priceOfNext,
     reserve,
     ceilings: { step: grown(stepPrice), validation: grown(validationPrice), every, names },

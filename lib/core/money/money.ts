@@ -50,6 +50,10 @@ export function formatCents(cents: Cents, currency: Currency): string {
   return formatDecimal(cents, placesOf(currency));
 }
 
+export function sumOf(items: readonly { cents: Cents }[]): Cents {
+  return items.reduce((sum, { cents }) => sum + cents, 0n);
+}
+
 export function sumCents(items: readonly { amount: string }[], currency: Currency): Cents {
   return items.reduce((sum, item) => sum + toCents(item.amount, currency), 0n);
 }

@@ -1,9 +1,9 @@
-import { readPosition } from '../../accounts/journal/position.ts';
-import { daysOf } from '../../accounts/ledger/days.ts';
+import { creditOn, readPosition } from '../../accounts/journal/position.ts';
+import { dayAt, daysOf } from '../../accounts/ledger/days.ts';
 import type { BudgetKind } from '../../core/budgets/grant.ts';
 import { ALERT_PERCENTS, amountOf, limitOf } from '../../core/budgets/limits.ts';
 import type { Currency } from '../../core/money/currencies.ts';
-import { formatCents, picodollarsPerCent, sumCents, toPicodollars } from '../../core/money/money.ts';
+import { formatCents, least, picodollarsPerCent, positive, sumCents, toPicodollars } from '../../core/money/money.ts';
 import { readCustomer } from '../../customers/customers.ts';
 import type { Scope } from '../../customers/scope.ts';
 import type { Services } from '../../platform/services.ts';
@@ -74,18 +74,25 @@ export async function balanceObject(services: Services, customerId: string): Pro
   const { currency } = services.book;
   const perCent = picodollarsPerCent(currency);
   const usage = await usageOfPool(services, { kind: 'customer', id: customerId }, 'open');
-  const [{ payment }, { goodwill, prepaid, uninvoiced, due }] = await Promise.all([
+  const [{ payment }, position] = await Promise.all([
     readCustomer(services.table, customerId),
     readPosition(services, customerId),
   ]);
+  const { goodwill, prepaid, uninvoiced, due } = position;
+  const credit = creditOn(position, dayAt(services.now()));
+  const notInForce = credit.notInForce - least(credit.lapsed, positive(usage.totals.accrued) / perCent);
   return {
     object: 'billing.balance',
     customer_id: customerId,
     payment,
-    available: amountOf((goodwill + prepaid - uninvoiced - due) * perCent - usage.totals.accrued, currency),
+    available: amountOf(
+      (goodwill + prepaid - notInForce - uninvoiced - due) * perCent - usage.totals.accrued,
+      currency,
+    ),
     credit: formatCents(goodwill + prepaid, currency),
     goodwill: formatCents(goodwill, currency),
     prepaid: formatCents(prepaid, currency),
+    not_in_force: formatCents(notInForce, currency),
     uninvoiced: formatCents(uninvoiced, currency),
     due: formatCents(due, currency),
     accrued: amountOf(usage.totals.accrued, currency),

@@ -24,7 +24,7 @@ import type { Figures, PoolId } from './pools.ts';
 import { NO_FIGURES } from './pools.ts';
 import type { EntryRequest, Reserved } from './reserve.ts';
 import { reserveShare } from './reserve.ts';
-import { roomIn } from './shared-budgets.ts';
+import { budgetsAhead, roomIn } from './shared-budgets.ts';
 
 /** What a job asks of its budgets. */
 export interface Ask {
@@ -116,8 +116,10 @@ export async function askBudgets(
     const decide: EntryRequest['decide'] = (budgets, others, old) => {
       const earmark = carriedOn(old?.earmark, progressOf(services, job, need), terms.now);
       const left = leftOf(earmark, need.spent);
-      const rooms = budgets.map((budget) => roomIn(budget, others, spent));
+      const ahead = budgetsAhead(budgets, terms.now, need);
+      const rooms = ahead.budgets.map((budget) => roomIn(budget, others, spent));
       latest = within(rooms, left, others);
+      latest.steps = Math.min(latest.steps, ahead.mostSteps);
       const wanted = { ...spent, ...reservedFigures(job, need, ask, latest.refusal) };
       wanted.allowed += need.priceOfWindow(Math.max(latest.steps, open));
       const figures = withEarmark(wanted, left, need, rooms, others);

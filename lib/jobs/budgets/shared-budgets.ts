@@ -1,10 +1,13 @@
-import { readPosition } from '../../accounts/journal/position.ts';
+import { creditOn, readPosition } from '../../accounts/journal/position.ts';
+import { dayAt } from '../../accounts/ledger/days.ts';
 import type { BudgetKind, Room } from '../../core/budgets/grant.ts';
 import type { Threshold } from '../../core/budgets/limits.ts';
 import { limitOf, thresholdsOf } from '../../core/budgets/limits.ts';
+import type { Need } from '../../core/budgets/need.ts';
 import type { Picodollars } from '../../core/money/money.ts';
-import { picodollarsPerCent, toPicodollars } from '../../core/money/money.ts';
+import { least, picodollarsPerCent, positive, toPicodollars } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
+import { MINUTE_MS } from '../../core/time.ts';
 import { readCustomer } from '../../customers/customers.ts';
 import type { Services } from '../../platform/services.ts';
 import type { Table } from '../../platform/table/table.ts';
@@ -19,14 +22,17 @@ export interface SharedBudget {
   figure: 'spent' | 'accrued';
   base: Picodollars;
   thresholds: Threshold[];
+  /** Credit that has just expired. It pays for accrued work until running jobs have been charged for their work in its time. */
+  lapsed?: Picodollars;
+  /** Only for a balance with credit that will expire: when that is next, and the budget as it will be at a later time. */
+  expiry?: { at: number; budgetAt(time: number): SharedBudget };
 }
 
 const LOW_BALANCE_DIVISOR = 5n;
 
 /** A prepaid customer's credit is the limit, and what it owes, invoiced or not, is spent already. Read it after the pool. */
 export async function budgetsOf(services: Services, id: PoolId, pool: Pool, month: Month): Promise<SharedBudget[]> {
-  const { table, book } = services;
-  const perCent = picodollarsPerCent(book.currency);
+  const { table } = services;
   const amount = limitOf(pool);
   const budgets: SharedBudget[] = [];
   if (amount !== null) {
@@ -44,28 +50,42 @@ export async function budgetsOf(services: Services, id: PoolId, pool: Pool, mont
     });
   }
   if (id.kind === 'customer' && (await readCustomer(table, id.id)).payment === 'prepaid') {
-    const { goodwill, prepaid, uninvoiced, due, inflowCount } = await readPosition(services, id.id);
-    const limit = (goodwill + prepaid) * perCent;
+    budgets.push(await balanceOf(services, id.id, pool));
+  }
+  return budgets;
+}
+
+async function balanceOf(services: Services, customerId: string, pool: Pool): Promise<SharedBudget> {
+  const perCent = picodollarsPerCent(services.book.currency);
+  const position = await readPosition(services, customerId);
+  const { goodwill, prepaid, uninvoiced, due, inflowCount, grants } = position;
+  function budgetAt(time: number): SharedBudget {
+    const { notInForce, lapsed, coming } = creditOn(position, dayAt(time));
+    const limit = (goodwill + prepaid + coming - notInForce) * perCent;
     const low = pool.lowBalance ? toPicodollars(pool.lowBalance) : limit / LOW_BALANCE_DIVISOR;
     // Each credit or payment that comes in makes both warnings new.
     const thresholds = [
       { key: `${pool.lowBalance ?? 'low'} after credit ${inflowCount}`, at: limit - low },
       { key: `used up after credit ${inflowCount}`, at: limit },
     ];
-    budgets.push({
+    return {
       kind: 'balance',
       limit,
       figure: 'accrued',
       base: (uninvoiced + due) * perCent,
       thresholds: inflowCount > 0 ? thresholds : [],
-    });
+      lapsed: lapsed * perCent,
+    };
   }
-  return budgets;
+  const now = services.now();
+  const expiries = grants.flatMap(({ grant }) => (grant.expiresOn ? Date.parse(grant.expiresOn) : []));
+  const at = Math.min(...expiries.filter((time) => time > now));
+  return { ...budgetAt(now), ...(at < Infinity && { expiry: { at, budgetAt } }) };
 }
 
 /** The most that is known to have been spent. */
-export function spentUnder({ figure, base }: SharedBudget, totals: Figures): Picodollars {
-  return base + totals[figure];
+export function spentUnder({ figure, base, lapsed = 0n }: SharedBudget, totals: Figures): Picodollars {
+  return base + totals[figure] - least(lapsed, positive(totals[figure]));
 }
 
 /** The part of that which may be counted twice: a balance finds a charge in the ledger before its job's entry drops it. */
@@ -76,7 +96,8 @@ export function mayCountTwice({ figure }: SharedBudget, { charging }: Figures): 
 /** A budget as a job finds it. Like the others' quiet windows, their charges under way are looked into before they pause it. */
 export function roomIn(budget: SharedBudget, others: Figures, own: Figures): Room {
   const unsure = mayCountTwice(budget, others);
-  const spent = spentUnder(budget, others) - unsure + own[budget.figure];
+  const { figure } = budget;
+  const spent = spentUnder(budget, { ...others, [figure]: others[figure] - unsure + own[figure] });
   const { reserved, setAside, allowed, perStep } = others;
   return {
     kind: budget.kind,
@@ -86,6 +107,29 @@ export function roomIn(budget: SharedBudget, others: Figures, own: Figures): Roo
     allowed: allowed + unsure,
     perStep,
     warnAt: budget.thresholds.find(({ at }) => at > spent)?.at,
+  };
+}
+
+/** A little time for a pause to reach a worker, and for the job to be charged. */
+const TIME_TO_PAUSE_MS = MINUTE_MS;
+
+/**
+ * Credit can expire under a running job. So a job whose reserve of two steps would end after that must also fit in the
+ * budget as it will be then, and a job's quiet window ends before that time comes.
+ */
+export function budgetsAhead(
+  budgets: readonly SharedBudget[],
+  now: number,
+  { stepMs }: Need,
+): { budgets: SharedBudget[]; mostSteps: number } {
+  const reserveEndsAt = now + 2 * stepMs + TIME_TO_PAUSE_MS;
+  const expiry = budgets.find((budget) => budget.expiry)?.expiry;
+  if (!expiry) return { budgets: [...budgets], mostSteps: Infinity };
+  if (reserveEndsAt >= expiry.at) return { budgets: [...budgets, expiry.budgetAt(reserveEndsAt)], mostSteps: 0 };
+  // Half as many as would fit, in case the steps grow longer or have gaps between them.
+  return {
+    budgets: [...budgets],
+    mostSteps: Math.floor((expiry.at - reserveEndsAt) / (2 * Math.max(stepMs, MINUTE_MS))),
   };
 }
 

@@ -7,14 +7,7 @@ import { type CreditKind, creditOf, type Grant } from '../../accounts/journal/bo
 import { invoiceId, LATEST_INVOICE } from '../../accounts/journal/closed-invoices.ts';
 import { type Draft, ofGrant, post, standingIn } from '../../accounts/journal/draft.ts';
 import type { Credit } from '../../accounts/journal/entries.ts';
-import {
-  drawsFrom,
-  enterCredit,
-  newGrant,
-  sumOfDraws,
-  type takeBack,
-  unusedCredit,
-} from '../../accounts/journal/rules/credit.ts';
+import { drawsFrom, enterCredit, newGrant, type takeBack, unusedCredit } from '../../accounts/journal/rules/credit.ts';
 import {
   advanceCredit,
   issueInvoice,
@@ -25,7 +18,7 @@ import {
 } from '../../accounts/journal/rules/invoices.ts';
 import { markInvoice } from '../../accounts/journal/rules/payments.ts';
 import type { Draw } from '../../accounts/journal/standing.ts';
-import { type Cents, least, positive, toCents } from '../../core/money/money.ts';
+import { type Cents, least, positive, sumOf, toCents } from '../../core/money/money.ts';
 import { addMonths, laterMonth, type Month, monthAt } from '../../core/months.ts';
 import type { EarlierInvoice } from '../invoices.ts';
 import { type PaymentChange, type Stated, type StoredMoney, statusOfEarlier } from './stored-money.ts';
@@ -78,7 +71,7 @@ export function historyOf(money: StoredMoney, statedThrough: Month | null, isLat
 /** Used credit that was taken back left the balance below zero. No invoice asks for that: later credit makes it up. */
 const leavingAShortfall: typeof takeBack = async ({ books }, _, { kind, grantId }, cents) => {
   const unused = unusedCredit(books, kind, grantId, cents);
-  return [...unused, { grant: newGrant(books, `${kind}!shortfall`, kind), cents: cents - sumOfDraws(unused) }];
+  return [...unused, { grant: newGrant(books, `${kind}!shortfall`, kind), cents: cents - sumOf(unused) }];
 };
 
 function enterGrant(draft: Draft, credit: Credit, month: Month): Promise<void> {

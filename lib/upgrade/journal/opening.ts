@@ -49,8 +49,8 @@ async function openingCommits(
     });
     made.isOpening = true;
   }
-  await commit((draft) => {
-    if (closedThrough) closeBooks(draft, closedThrough);
+  await commit(async (draft) => {
+    if (closedThrough) await closeBooks(draft, closedThrough);
   });
   return commits;
 }

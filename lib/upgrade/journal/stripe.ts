@@ -36,7 +36,7 @@ export async function correctFormat2Status(
   const isVoid = standing.writtenOffIn !== null && voidedAt !== null;
   const isOperators = standing.lastMarked !== undefined || standing.lastChange?.source === 'operator';
   if (standing.isVoid && isRevised && voidedAt === null && !isOperators)
-    undoWriteOff(draft, standing, occasion('It was edited in Stripe, and not voided'));
+    await undoWriteOff(draft, standing, occasion('It was edited in Stripe, and not voided'));
 
   // `paid` stood for the whole total, whatever Stripe had credited. That part was never cash, so it must not become credit.
   const payment = standing.payments.find(({ id, source }) => id.startsWith(MARKED) && source === 'stripe');

@@ -14,9 +14,9 @@
  */
 import assert from 'node:assert/strict';
 import { ofInvoice, post } from '../../../lib/accounts/journal/draft.ts';
-import { prepaidAskedBy, SOURCE_OF, sumOfDraws, transfersFrom } from '../../../lib/accounts/journal/rules/credit.ts';
+import { askedBy, SOURCE_OF, transfersFrom } from '../../../lib/accounts/journal/rules/credit.ts';
 import { pay, reversePayment, undoWriteOff, voidInvoice } from '../../../lib/accounts/journal/rules/payments.ts';
-import { least } from '../../../lib/core/money/money.ts';
+import { least, sumOf } from '../../../lib/core/money/money.ts';
 import { toCents } from '../../support/dollars.ts';
 import { OCCASION, paperBooks } from './paper-books.ts';
 import { reasonsToDiffer } from './reasons-to-differ.ts';
@@ -58,7 +58,8 @@ async function secondRun({ customerId, entries, credits, rightCharges }) {
   const REPEAT = {
     credit: ({ note, month }) => books.credit(credits.get(note), month),
     async invoice(entry) {
-      const drawsOf = (subtotal, takeBacks) => sameDraws(draft, entry, subtotal, subtotal - prepaidAskedBy(takeBacks));
+      const drawsOf = (subtotal, takeBacks) =>
+        sameDraws(draft, entry, subtotal, subtotal - askedBy(takeBacks, 'prepaid'));
       standings.set(entry.invoice_id, await books.invoice(rightCharges.get(entry.invoice_id), entry.month, drawsOf));
     },
     // Its number is skipped, so that the invoices have the same ids in both runs.
@@ -79,7 +80,7 @@ async function secondRun({ customerId, entries, credits, rightCharges }) {
       const draws = sameDraws(draft, entry, -cash);
       post(draft, { ...OCCASION, type: entry.type }, transfersFrom(draws, SOURCE_OF.prepaid));
       // The money has left, even if this run lacks the credit. The customer is then asked for the rest.
-      const lacking = -cash - sumOfDraws(draws);
+      const lacking = -cash - sumOf(draws);
       if (lacking > 0n) await books.credit({ id: entry.id, kind: 'prepaid', cents: -lacking }, entry.month);
     },
   };
@@ -93,7 +94,7 @@ function sameDraws({ books }, { postings }, wanted, mostGoodwill = wanted) {
   const unused = new Map(books.grants.map(({ grant, left }) => [grant, left]));
   const draws = [];
   for (const { account, amount, credit_id } of postings) {
-    let rest = least(toCents(amount), (account === 'goodwill_credit' ? mostGoodwill : wanted) - sumOfDraws(draws));
+    let rest = least(toCents(amount), (account === 'goodwill_credit' ? mostGoodwill : wanted) - sumOf(draws));
     const ofItsKind = [...unused.keys()].filter(({ kind }) => account === `${kind}_credit`);
     for (const grant of ofItsKind.sort((a, b) => (b.id === credit_id) - (a.id === credit_id))) {
       const cents = least(rest, unused.get(grant));

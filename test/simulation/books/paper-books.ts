@@ -3,7 +3,7 @@ import { takeBacksToInvoice } from '../../../lib/accounts/invoices/unbilled.ts';
 import { EMPTY_BOOKS } from '../../../lib/accounts/journal/books.ts';
 import { beginDraft } from '../../../lib/accounts/journal/next-commit.ts';
 import { enterCredit } from '../../../lib/accounts/journal/rules/credit.ts';
-import { drawsFor, issueInvoice } from '../../../lib/accounts/journal/rules/invoices.ts';
+import { invoiceMonth, issueInvoice } from '../../../lib/accounts/journal/rules/invoices.ts';
 import { entryObject } from '../../../lib/accounts/month-end/journal-route.ts';
 import { formatCents, sumCents } from '../../support/dollars.ts';
 
@@ -27,18 +27,12 @@ export function paperBooks(customerId) {
         month,
       ),
     /** Issues an invoice for `charges` and for any used credit that was taken back by `month`. Gives its standing. */
-    async invoice(charges, month = MONTH, drawsOf = (...given) => drawsFor(draft.books, ...given)) {
+    async invoice(charges, month = MONTH, drawsOf = undefined) {
       const takeBacks = await takeBacksToInvoice(draft, month);
+      const [issued, taken] = [{ ...HEADING, charges }, takeBacks.map((each) => each.taken)];
+      if (!drawsOf) return invoiceMonth(draft, issued, [{ day: `${MONTH}-01`, cents: charges }], taken);
       const subtotal = charges + sumCents(takeBacks.map(({ line }) => line));
-      const standing = issueInvoice(
-        draft,
-        { ...HEADING, charges },
-        subtotal,
-        drawsOf(
-          subtotal,
-          takeBacks.map(({ taken }) => taken),
-        ),
-      );
+      const standing = issueInvoice(draft, issued, subtotal, drawsOf(subtotal, taken));
       for (const { taken } of takeBacks) taken.invoice = standing.number;
       return standing;
     },

@@ -34,7 +34,7 @@ async function paperHistory(random) {
     let charges = 0n;
     for (const each of corrected) {
       const cents = least(each.charges, amount(random.pick([5, 20])));
-      shares.set(each.standing.number, cents);
+      shares.set(each.standing.number, [{ day: `${HEADING.month}-01`, cents }]);
       each.charges -= cents;
       charges -= cents;
     }

@@ -1,4 +1,5 @@
 /* The part of an invoice that says what was charged: each line, or for a long one, each job. */
+
 import { formatHours, sumCents } from '../../../core/money/money.ts';
 import type { Month } from '../../../core/months.ts';
 import { subjectOf } from '../../../core/settlement/charge.ts';
@@ -7,9 +8,10 @@ import { SECOND_MS } from '../../../core/time.ts';
 import { counted, grouped, moneyText } from '../../../core/wording.ts';
 import { dayAt } from '../../ledger/days.ts';
 import { countsOf, tallyOf } from '../../ledger/tallies.ts';
+import { CREDIT_LINE_NAMES, isAboutCredit } from '../credit-lines.ts';
 import { lineRemark } from '../lines.ts';
 import type { InvoiceHeading } from '../schemas.ts';
-import { type ChargeLine, isCharge, type Line } from '../stored-lines.ts';
+import { type ChargeLine, type CreditLine, isCharge, type Line } from '../stored-lines.ts';
 import { BODY, type Cell, FAINT, type Sheet, STRONG } from './sheet.ts';
 
 /** Past this, an invoice is summed by job. */
@@ -23,7 +25,7 @@ const LINE_COLUMNS = [
   { name: 'Amount', share: 0.16, side: 'right' },
 ] as const;
 
-const TAKE_BACK_COLUMNS = [
+const CREDIT_COLUMNS = [
   { name: 'Description', share: 0.84 },
   { name: 'Amount', share: 0.16, side: 'right' },
 ] as const;
@@ -53,20 +55,8 @@ export function drawDetails(sheet: Sheet, invoice: InvoiceHeading, allLines: rea
     sheet.gap();
     sheet.table(...given);
   };
-  const takenBack = allLines.flatMap((line): Cell[][] => {
-    if (isCharge(line)) return [];
-    const when = `${dayAt(line.created_at * SECOND_MS)}, ${line.id}`;
-    return [
-      [
-        [
-          [line.explanation, BODY],
-          [when, FAINT],
-        ],
-        [[moneyText(line.amount, currency), BODY]],
-      ],
-    ];
-  });
-  if (takenBack.length > 0) table('Used credit that was taken back', TAKE_BACK_COLUMNS, takenBack);
+  for (const [kind, own] of Map.groupBy(allLines.filter(isAboutCredit), (line) => line.kind))
+    table(CREDIT_LINE_NAMES[kind], CREDIT_COLUMNS, own.map(creditRow));
 
   const lines = allLines.filter(isCharge);
   if (lines.length <= MOST_LINES) {
@@ -111,6 +101,17 @@ export function drawDetails(sheet: Sheet, invoice: InvoiceHeading, allLines: rea
       }),
     );
   }
+}
+
+function creditRow({ id, explanation, created_at, amount, currency }: CreditLine): Cell[] {
+  const when = `${dayAt(created_at * SECOND_MS)}, ${id}`;
+  return [
+    [
+      [explanation, BODY],
+      [when, FAINT],
+    ],
+    [[moneyText(amount, currency), BODY]],
+  ];
 }
 
 function lineRows(lines: readonly ChargeLine[], month: Month): Cell[][] {

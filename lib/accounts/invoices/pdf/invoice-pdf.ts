@@ -45,7 +45,7 @@ export function invoicePdf(
     Number: id,
     Issued: invoice.issue_date,
     Due: isDue && invoice.due_date,
-    Period: `${from} to ${to} (UTC)`,
+    Period: !invoice.sale && `${from} to ${to} (UTC)`,
     'Purchase order': invoice.purchase_order,
     "Stripe's invoice": stripeInvoice,
     Tax: seller?.tax_note ?? NOT_A_TAX_INVOICE,

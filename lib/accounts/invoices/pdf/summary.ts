@@ -1,6 +1,8 @@
 /* The part of an invoice that says what it comes to, what has been paid or credited, and what is still due. */
+
 import { type Cents, sumCents, toCents } from '../../../core/money/money.ts';
 import { counted, grouped, moneyText } from '../../../core/wording.ts';
+import { CREDIT_LINE_NAMES, isAboutCredit } from '../credit-lines.ts';
 import { type PaidHeading, stepsToDue } from '../standing-words.ts';
 import { isCharge, type Line } from '../stored-lines.ts';
 import { byProject, NO_PROJECT } from './details.ts';
@@ -30,9 +32,8 @@ export function drawSummary(sheet: Sheet, invoice: PaidHeading, lines: readonly 
     const jobs = new Set(own.flatMap(({ job_id }) => job_id ?? [])).size;
     return plain(project ?? NO_PROJECT, grouped(jobs), grouped(own.length), amountOf(own));
   });
-  const takenBack = lines.filter((line) => !isCharge(line));
-  if (takenBack.length > 0)
-    rows.push(plain('Used credit that was taken back', '', grouped(takenBack.length), amountOf(takenBack)));
+  for (const [kind, own] of Map.groupBy(lines.filter(isAboutCredit), (line) => line.kind))
+    rows.push(plain(CREDIT_LINE_NAMES[kind], '', grouped(own.length), amountOf(own)));
   sheet.table(`Summary of ${counted(lines.length, 'charge')}`, SUMMARY_COLUMNS, rows);
   sheet.rule();
   drawSums(sheet, invoice);

@@ -1,10 +1,12 @@
 /* Where a credit note's amount goes: back to wherever the money for the job's earlier invoices came from. */
-import { type Cents, formatCents, least, positive } from '../../../core/money/money.ts';
+import { type Cents, formatCents, least, positive, sumOf } from '../../../core/money/money.ts';
 import type { Grant } from '../books.ts';
 import { invoiceId, type SetAgainst } from '../closed-invoices.ts';
 import { type Draft, noteChange, ofGrant, ofInvoice, post, type Side, standingIn, type Transfer } from '../draft.ts';
+import { byDay, type Dated, drawsOn, hasDates, negated } from '../grant-dates.ts';
 import { amountPaid, type Draw, type Standing } from '../standing.ts';
-import { newGrant, prepaidAskedBy, sumOfDraws, type TakeBack, takeBacksIn } from './credit.ts';
+import { askedBy, newGrant, type TakeBack, takeBacksIn } from './credit.ts';
+import { expireGrants } from './expiry.ts';
 import { type Issued, newStanding, occasionIn, UNBILLED } from './invoices.ts';
 import { overpaymentOf } from './payments.ts';
 
@@ -18,17 +20,21 @@ interface Part {
 
 /**
  * Issues a credit note for `-issued.charges`. `shares` says how much of that is set against each earlier invoice, by the
- * invoice's number. Gives the credit note's number, and where each part of it went.
+ * invoice's number and by the days of the charges that it cancels. Gives the credit note's number, and where each part of it went.
  */
 export async function issueCreditNote(
   draft: Draft,
   issued: Issued,
-  shares: ReadonlyMap<number, Cents>,
+  shares: ReadonlyMap<number, readonly Dated[]>,
 ): Promise<{ number: number; setAgainst: SetAgainst[] }> {
   const own = newStanding(draft, issued, 0n, []);
   const id = invoiceId({ ...draft, ...own });
   const parts: Part[] = [];
-  for (const [number, cents] of shares) await setAgainst(draft, await standingIn(draft, number), cents, parts);
+  for (const [number, cancelled] of shares) {
+    const invoice = await standingIn(draft, number);
+    if (invoice.asked) invoice.asked.charges = byDay([...invoice.asked.charges, ...negated(cancelled)]);
+    await setAgainst(draft, invoice, sumOf(cancelled), parts);
+  }
   // An invoice from before the journal may have netted this job against another job's refund. That refund was credit.
   const rest = -issued.charges - sumOf(parts);
   const carried: Grant = { ...newGrant(draft.books, `${id}!credit`, 'prepaid'), isUnpaid: true };
@@ -43,6 +49,7 @@ export async function issueCreditNote(
     invoice.creditNotes.push({ number: own.number, cents: sumOf(its), cancelled });
     noteChange(draft, invoice, { ...occasion, at: draft.now, note: `Credit note ${id}` });
   }
+  await expireGrants(draft, draft.books.closedThrough);
   const shown = ({ invoice, part, to, cents }: Part): SetAgainst => ({
     invoice: invoice?.number ?? null,
     part,
@@ -53,8 +60,25 @@ export async function issueCreditNote(
   return { number: own.number, setAgainst: parts.map(shown) };
 }
 
-function sumOf(parts: readonly Part[]): Cents {
-  return parts.reduce((sum, { cents }) => sum + cents, 0n);
+/** A draw that was made for the charges of its grant's own time. */
+function isTiedToDates({ grant, takeBackCount }: Draw): boolean {
+  return hasDates(grant) && takeBackCount === undefined;
+}
+
+/**
+ * How much less each grant with dates would have paid, had the invoice asked only for what it asks for now. That goes back
+ * first. Otherwise a refund of work that an allowance paid for would come out of the money that paid for other work.
+ */
+function freedOf({ asked, draws }: Standing): [Draw, Cents][] {
+  if (!asked) return [];
+  const atIssue = draws.filter(({ takeBackCount }) => takeBackCount === undefined);
+  const needed = drawsOn(
+    atIssue.map(({ grant, cents }) => ({ grant, left: cents })),
+    asked,
+    sumOf(atIssue),
+  );
+  const neededOf = (draw: Draw): Cents => sumOf(needed.filter(({ grant }) => grant.id === draw.grant.id));
+  return atIssue.filter(isTiedToDates).map((draw) => [draw, draw.cents - neededOf(draw)]);
 }
 
 /** Takes up to `wanted` off one invoice, and adds the parts to `parts`. Nothing is posted yet. */
@@ -88,16 +112,26 @@ async function setAgainst(draft: Draft, invoice: Standing, wanted: Cents, parts:
     }
   }
 
+  for (const [draw, freed] of freedOf(invoice).reverse()) {
+    const others = positive(rest - freed);
+    rest -= others;
+    await giveBack([draw]);
+    rest += others;
+  }
+
   const due = invoice.due - planned('due');
   const writtenOff = invoice.writtenOff - planned('written_off');
   const paid = amountPaid(invoice) - invoice.overpaid;
-  const goodwill = invoice.draws.filter(({ grant }) => grant.kind === 'goodwill');
-  const prepaid = invoice.draws.filter(({ grant }) => grant.kind === 'prepaid');
+  const untied = invoice.draws.filter((draw) => !isTiedToDates(draw));
+  const { goodwill = [], prepaid = [] } = Object.groupBy(untied, ({ grant }) => grant.kind);
   // The money for prepaid credit that was taken back stays on the invoice, so the rest comes out of the goodwill.
   const takeBacks = goodwill.length > 0 ? await takeBacksIn(draft) : [];
-  const staying = prepaidAskedBy(takeBacks.filter((taken) => taken.invoice === invoice.number));
-  const inMoney = positive(due + writtenOff + paid + sumOfDraws(prepaid) - staying);
-  const ofGoodwill = least(positive(wanted - inMoney), sumOfDraws(goodwill));
+  const staying = askedBy(
+    takeBacks.filter((taken) => taken.invoice === invoice.number),
+    'prepaid',
+  );
+  const inMoney = positive(due + writtenOff + paid + sumOf(prepaid) - staying);
+  const ofGoodwill = least(positive(rest - inMoney), sumOf(goodwill));
 
   rest -= ofGoodwill;
   take('due', ofInvoice('receivable', invoice), due);

@@ -1,13 +1,25 @@
 /* Granting credit, taking it back, and paying it out. */
 
-import { type Cents, least, toCents } from '../../../core/money/money.ts';
+import { type Cents, least, sumOf, toCents } from '../../../core/money/money.ts';
 import type { Month } from '../../../core/months.ts';
 import { laterMonth } from '../../../core/months.ts';
 import { moneyText } from '../../../core/wording.ts';
-import { type Books, type CreditKind, creditOf, type Grant, type LiveGrant, spendableCredit } from '../books.ts';
+import { dayAt } from '../../ledger/days.ts';
+import {
+  type Books,
+  type CreditKind,
+  creditOf,
+  dueOn,
+  type Grant,
+  type LiveGrant,
+  lastGrownIn,
+  spendableCredit,
+} from '../books.ts';
 import { type Draft, ofGrant, post, type Side, type Transfer } from '../draft.ts';
 import type { Credit } from '../entries.ts';
+import { hasExpired } from '../grant-dates.ts';
 import type { Draw, Occasion } from '../standing.ts';
+import { undoExpiry } from './expiry.ts';
 
 /** Where each kind of credit comes from. */
 export const SOURCE_OF: Record<CreditKind, Side> = {
@@ -39,9 +51,9 @@ export async function takeBacksIn(draft: Draft): Promise<TakeBack[]> {
   return (await draft.read<TakeBack[]>(TAKE_BACKS)) ?? [];
 }
 
-/** What these ask for in prepaid credit. Goodwill never pays that, or a gift could be paid out as money. */
-export function prepaidAskedBy(takeBacks: readonly TakeBack[]): Cents {
-  return takeBacks.reduce((sum, { kind, cents }) => (kind === 'prepaid' ? sum + cents : sum), 0n);
+/** What these ask for in one kind of credit. */
+export function askedBy(takeBacks: readonly TakeBack[], kind: CreditKind): Cents {
+  return sumOf(takeBacks.filter((taken) => taken.kind === kind));
 }
 
 /** Up to `wanted` from these grants, in their order. */
@@ -55,10 +67,6 @@ export function drawsFrom(grants: readonly LiveGrant[], wanted: Cents): Draw[] {
   });
 }
 
-export function sumOfDraws(draws: readonly Draw[]): Cents {
-  return draws.reduce((sum, { cents }) => sum + cents, 0n);
-}
-
 export function transfersFrom(draws: readonly Draw[], to: Side): Transfer[] {
   return draws.map(({ grant, cents }) => ({ debit: ofGrant(grant), credit: to, cents }));
 }
@@ -66,8 +74,10 @@ export function transfersFrom(draws: readonly Draw[], to: Side): Transfer[] {
 /** Credit is not taken in a month before the last one in which its grant has grown. That month might not have had it. */
 export function afterGrowthOf({ grants }: Books, draws: readonly Draw[], occasion: Occasion): Occasion {
   const drawnOn = grants.filter(({ grant }) => draws.some((draw) => draw.grant.id === grant.id));
-  const grownIn = drawnOn.flatMap(({ changes }) => Object.entries(changes).filter(([, added]) => added > 0n));
-  return { ...occasion, month: grownIn.reduce((latest, [month]) => laterMonth(month, latest), occasion.month) };
+  return {
+    ...occasion,
+    month: drawnOn.reduce((latest, live) => laterMonth(lastGrownIn(live), latest), occasion.month),
+  };
 }
 
 export function newGrant({ inflowCount }: Books, id: string, kind: CreditKind): Grant {
@@ -81,8 +91,8 @@ export function unusedCredit({ grants }: Books, kind: CreditKind, grantId: strin
 }
 
 /**
- * Gives the draws that take `cents` of credit away. The part that has been used is first put back, and moved to the
- * customer's next invoice.
+ * Gives the draws that take `cents` of credit away. The part that has expired, and then the part that has been used, are
+ * first put back. The used part is moved to the customer's next invoice.
  */
 export async function takeBack(
   draft: Draft,
@@ -92,13 +102,14 @@ export async function takeBack(
 ): Promise<Draw[]> {
   const { books } = draft;
   const { id, kind, grantId } = asked;
+  const grant = newGrant(books, grantId ?? id, kind);
+  const gone = cents - sumOf(unusedCredit(books, kind, grantId, cents));
+  const used = gone > 0n ? gone - (await undoExpiry(draft, grant, gone, occasion)) : 0n;
   const unused = unusedCredit(books, kind, grantId, cents);
-  const used = cents - sumOfDraws(unused);
   if (used === 0n) return unused;
   const { at, month } = occasion;
   const taken: TakeBack = { ...asked, invoiceCount: books.invoiceCount, at, month, cents: used, invoice: null };
   draft.write(TAKE_BACKS, [...(await takeBacksIn(draft)), taken]);
-  const grant = newGrant(books, grantId ?? id, kind);
   const description = `${moneyText(used, draft.currency)} of the credit that is taken back had been used, so it goes on the next invoice`;
   post(draft, { ...occasion, type: 'credit_unapplied', description }, [
     { debit: { account: 'unbilled', creditId: id }, credit: ofGrant(grant), cents: used },
@@ -106,15 +117,22 @@ export async function takeBack(
   return [...unused, { grant, cents: used }];
 }
 
-function creditKey(id: string): string {
+export function creditKey(id: string): string {
   return `credit#${id}`;
 }
 
-function describeCredit({ kind, amount, currency, reverses }: Credit): string {
+/** When a grant pays, in words that follow its amount. Empty for a grant without dates. */
+export function datesInWords({ startsOn, expiresOn }: Pick<Grant, 'startsOn' | 'expiresOn'>): string {
+  const lastDay = expiresOn && dayAt(Date.parse(expiresOn) - 1);
+  const dates = [startsOn && `from ${startsOn}`, lastDay && `through ${lastDay}`].filter(Boolean).join(' ');
+  return dates && `, for charges ${dates}`;
+}
+
+function describeCredit({ kind, amount, currency, reverses, ...dates }: Credit): string {
   const cents = toCents(amount, currency);
   const credit = `${kind} credit of ${moneyText(cents < 0n ? -cents : cents, currency)}`;
   if (reverses) return `Reverses ${reverses}, which ${cents < 0n ? 'granted' : 'took back'} a ${credit}`;
-  return `${cents < 0n ? 'Takes back' : 'Grants'} a ${credit}`;
+  return `${cents < 0n ? 'Takes back' : 'Grants'} a ${credit}${datesInWords(dates)}`;
 }
 
 /** Posts an operator's credit once for its id. `taken` gives the draws by which a negative one is taken back. */
@@ -124,7 +142,7 @@ export async function enterCredit(
   month: Month,
   taken: typeof takeBack = takeBack,
 ): Promise<void> {
-  const { id, kind, reverses, createdAt: at, note } = credit;
+  const { id, kind, reverses, createdAt: at, note, startsOn, expiresOn, repeat } = credit;
   if (await draft.read(creditKey(id))) return;
   draft.write(creditKey(id), true);
   draft.books.inflowCount++;
@@ -139,18 +157,24 @@ export async function enterCredit(
     const draws = await taken(draft, occasion, { id, kind, grantId: reverses, description }, -cents);
     return post(draft, heading, transfersFrom(draws, SOURCE_OF[kind]));
   }
-  const grant = newGrant(draft.books, id, kind);
+  const grant: Grant = {
+    ...newGrant(draft.books, id, kind),
+    ...(startsOn && { startsOn }),
+    ...(expiresOn && { expiresOn }),
+    ...(repeat && { isUnpaid: true }),
+  };
   post(draft, heading, [{ debit: SOURCE_OF[kind], credit: ofGrant(grant), cents }]);
-  if (reverses) await withdrawTakeBack(draft, occasion, reverses, grant);
+  const withdrawn = reverses && (await takeBacksIn(draft)).find((each) => each.id === reverses);
+  if (withdrawn) withdrawTakeBack(draft, occasion, withdrawn, grant);
 }
 
 /**
- * Reversing a negative credit restores all that it took. What no invoice has asked for yet is then no longer asked for.
+ * Undoing a take-back restores all the credit that it took. What no invoice has asked for yet is then no longer asked for.
  * What an invoice has asked for stays on record, so that a credit note can still take it off that invoice.
  */
-async function withdrawTakeBack(draft: Draft, occasion: Occasion, id: string, restored: Grant): Promise<void> {
-  const taken = (await takeBacksIn(draft)).find((each) => each.id === id);
-  if (!taken || taken.invoice !== null || taken.cents === 0n) return;
+export function withdrawTakeBack(draft: Draft, occasion: Occasion, taken: TakeBack, restored: Grant): void {
+  const { id } = taken;
+  if (taken.invoice !== null || taken.cents === 0n) return;
   const description = `The used credit that ${id} took back no longer goes on the next invoice`;
   const month = laterMonth(taken.month, occasion.month);
   post(draft, { ...occasion, month, type: 'credit_applied', description }, [
@@ -159,18 +183,23 @@ async function withdrawTakeBack(draft: Draft, occasion: Occasion, id: string, re
   taken.cents = 0n;
 }
 
-function paidForGrants({ grants }: Books): LiveGrant[] {
-  return grants.filter(({ grant, left }) => grant.kind === 'prepaid' && !grant.isUnpaid && left > 0n);
+/** Of a commitment's credit, only the part that is left beyond what is due on its invoice has been paid for. */
+function paidForGrants({ books, now }: Draft): LiveGrant[] {
+  const { dueOnCommitments } = dueOn(books.unpaid);
+  return books.grants
+    .filter(({ grant }) => grant.kind === 'prepaid' && !grant.isUnpaid && !hasExpired(grant, dayAt(now)))
+    .map((live) => ({ ...live, left: live.left - (dueOnCommitments[live.grant.id] ?? 0n) }));
 }
 
-/** Only prepaid credit that has been paid for can be paid out. */
-export function mostToPayOut(books: Books): Cents {
-  return sumOfDraws(drawsFrom(paidForGrants(books), least(creditOf(books).prepaid, spendableCredit(books))));
+/** Only prepaid credit that has been paid for, and has not expired, can be paid out. */
+export function mostToPayOut(draft: Draft): Cents {
+  const { books } = draft;
+  return sumOf(drawsFrom(paidForGrants(draft), least(creditOf(books).prepaid, spendableCredit(books))));
 }
 
 /** `cents` must be no more than `mostToPayOut` gives. */
 export function payOut(draft: Draft, id: string, cents: Cents, given: Occasion): void {
-  const draws = drawsFrom(paidForGrants(draft.books).reverse(), cents);
+  const draws = drawsFrom(paidForGrants(draft).reverse(), cents);
   const occasion = afterGrowthOf(draft.books, draws, given);
   const description = `Pays ${moneyText(cents, draft.currency)} of prepaid credit back (${id})`;
   post(draft, { ...occasion, type: 'payout', description }, transfersFrom(draws, SOURCE_OF.prepaid));

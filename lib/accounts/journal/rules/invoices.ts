@@ -1,12 +1,14 @@
 /* Posting charges, issuing the invoice that lists them, and closing a month. */
-import { type Cents, least, positive } from '../../../core/money/money.ts';
-import { boundsOf, type Month } from '../../../core/months.ts';
+import { type Cents, least, positive, sumOf } from '../../../core/money/money.ts';
+import { addMonths, boundsOf, type Month } from '../../../core/months.ts';
 import { SECOND_MS } from '../../../core/time.ts';
-import { type Books, type CreditKind, type LiveGrant, spendableCredit } from '../books.ts';
+import { type Books, spendableCredit } from '../books.ts';
 import { invoiceId } from '../closed-invoices.ts';
 import { type Draft, ofGrant, ofInvoice, post, type Side, signedTransfer } from '../draft.ts';
+import { type Asked, type Dated, drawsOn, hasDates } from '../grant-dates.ts';
 import { type Draw, type Occasion, type Standing, standingKey } from '../standing.ts';
-import { drawsFrom, prepaidAskedBy, SOURCE_OF, sumOfDraws, type TakeBack, transfersFrom } from './credit.ts';
+import { askedBy, SOURCE_OF, type TakeBack, transfersFrom } from './credit.ts';
+import { expireGrants } from './expiry.ts';
 
 export const UNBILLED: Side = { account: 'unbilled' };
 
@@ -65,17 +67,31 @@ export function newStanding(draft: Draft, { charges, ...issued }: Issued, total:
   return standing;
 }
 
-/** The credit that pays an invoice of this subtotal, which includes these take-backs. */
-export function drawsFor(books: Books, subtotal: Cents, takeBacks: readonly TakeBack[] = []): Draw[] {
-  const most = least(subtotal, spendableCredit(books));
-  const ofKind = (kind: CreditKind): LiveGrant[] => books.grants.filter(({ grant }) => grant.kind === kind);
-  const goodwill = drawsFrom(ofKind('goodwill'), least(most, subtotal - prepaidAskedBy(takeBacks)));
-  return [...goodwill, ...drawsFrom(ofKind('prepaid'), most - sumOfDraws(goodwill))];
+/**
+ * Issues a month's invoice for these charges and take-backs, and pays it from credit as far as that goes. Then the grants
+ * whose time is over expire.
+ */
+export async function invoiceMonth(
+  draft: Draft,
+  issued: Issued,
+  charges: Dated[],
+  takeBacks: readonly TakeBack[],
+): Promise<Standing> {
+  const { books } = draft;
+  const takenBack = { goodwill: askedBy(takeBacks, 'goodwill'), prepaid: askedBy(takeBacks, 'prepaid') };
+  const asked: Asked = { charges, takenBack };
+  const draws = drawsOn(books.grants, asked, spendableCredit(books));
+  advanceCredit(draft, issued.month, draws);
+  const standing = issueInvoice(draft, issued, issued.charges + sumOf(takeBacks), draws);
+  if (draws.some(({ grant }) => hasDates(grant))) standing.asked = asked;
+  for (const taken of takeBacks) taken.invoice = standing.number;
+  await expireGrants(draft, issued.month);
+  return standing;
 }
 
 /** Issues an invoice whose subtotal is not negative. What `draws` do not pay of it is due. */
 export function issueInvoice(draft: Draft, issued: Issued, subtotal: Cents, draws: Draw[]): Standing {
-  const total = subtotal - sumOfDraws(draws);
+  const total = subtotal - sumOf(draws);
   const standing = newStanding(draft, issued, total, draws);
   const description = `Invoice ${invoiceId({ ...draft, ...standing })} for ${issued.month}`;
   post(draft, { ...occasionIn(draft, issued.month), type: 'invoice', description, about: standing }, [
@@ -113,12 +129,16 @@ export function advanceCredit(draft: Draft, month: Month, draws: readonly Draw[]
 }
 
 /** A month's charges are in the end those that its invoices list. Any that missed them are posted in a later month. */
-export function closeBooks(draft: Draft, month: Month): void {
+export async function closeBooks(draft: Draft, month: Month): Promise<void> {
   const { books } = draft;
+  await expireGrants(draft, month);
   postCharges(draft, month, books.openMonths[month]?.invoiced ?? 0n);
   const stillOpen = <Figure>(byMonth: Record<Month, Figure>): Record<Month, Figure> =>
     Object.fromEntries(Object.entries(byMonth).filter(([each]) => each > month));
   books.closedThrough = month;
   books.openMonths = stillOpen(books.openMonths);
+  const isLater = (day: string): boolean => day > `${addMonths(month, 1)}-01`;
+  books.termEnds = books.termEnds.filter(isLater);
+  books.cutOffsDone = books.cutOffsDone.filter(isLater);
   for (const live of books.grants) live.changes = stillOpen(live.changes);
 }

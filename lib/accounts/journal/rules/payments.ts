@@ -1,24 +1,26 @@
 /* Paying an invoice, writing it off, and undoing either. */
 
-import { type Cents, least } from '../../../core/money/money.ts';
+import { type Cents, least, sumOf } from '../../../core/money/money.ts';
 import type { Month } from '../../../core/months.ts';
 import { laterMonth } from '../../../core/months.ts';
 import { moneyText } from '../../../core/wording.ts';
-import { type Books, creditOf, type Grant, spendableCredit } from '../books.ts';
+import { dayAt } from '../../ledger/days.ts';
+import { creditOf, type Grant, spendableCredit } from '../books.ts';
 import { invoiceId } from '../closed-invoices.ts';
 import { type Draft, noteChange, occasionNow, ofGrant, ofInvoice, post, standingIn, type Transfer } from '../draft.ts';
 import type { EntryType } from '../entries.ts';
-import type { Draw, Occasion, Payment, Standing } from '../standing.ts';
+import { hasExpired } from '../grant-dates.ts';
+import { type Draw, isTopUp, type Occasion, type Payment, type Standing } from '../standing.ts';
 import {
   afterGrowthOf,
   drawsFrom,
   newGrant,
   SOURCE_OF,
-  sumOfDraws,
   takeBack,
   takeBacksIn,
   transfersFrom,
   unusedCredit,
+  withdrawTakeBack,
 } from './credit.ts';
 
 const CASH = SOURCE_OF.prepaid;
@@ -91,7 +93,9 @@ export async function reversePayment(
   if (cents === 0n) return;
   const invoice = idOf(draft, standing);
   const ofCredit = least(cents, standing.overpaid);
-  const unused = unusedCredit(draft.books, 'prepaid', overpaymentOf(draft, standing).id, ofCredit);
+  // All that was paid on a top-up became credit.
+  const [grant, takenBack] = [overpaymentOf(draft, standing), isTopUp(standing) ? cents : ofCredit];
+  const unused = unusedCredit(draft.books, 'prepaid', grant.id, takenBack);
   const occasion = undoing(standing, payment.month, afterGrowthOf(draft.books, unused, given));
   payment.reversed += cents;
   payment.reversedAt = occasion.at;
@@ -99,10 +103,10 @@ export async function reversePayment(
   const asked = {
     id: `${invoice}!reversal-${standing.changeCount + 1}`,
     kind: 'prepaid',
-    grantId: overpaymentOf(draft, standing).id,
+    grantId: grant.id,
     description: `Used prepaid credit from a payment on ${invoice} that was reversed`,
   } as const;
-  const draws = await takeBack(draft, occasion, asked, ofCredit);
+  await takeBack(draft, occasion, asked, takenBack);
   const description = `Reverses ${moneyText(cents, draft.currency)} that was paid on ${invoice}`;
   change(
     draft,
@@ -110,17 +114,32 @@ export async function reversePayment(
     occasion,
     ['payment_reversal', description],
     [
-      ...transfersFrom(draws, CASH),
+      { debit: ofGrant(grant), credit: CASH, cents: ofCredit },
       { debit: ofInvoice('receivable', standing), credit: CASH, cents: cents - ofCredit },
     ],
   );
 }
 
-/** Writes off a part of what is due. */
-export function writeOff(draft: Draft, standing: Standing, cents: Cents, given: Occasion): void {
-  const occasion = bookedFrom(standing.undoneIn, given);
+/** The grant that an invoice has sold before it was paid, which is a commitment's. */
+function soldInAdvance({ sale }: Standing): Grant | undefined {
+  return sale?.kind === 'commitment' ? sale.grant : undefined;
+}
+
+/** Writes off a part of what is due. On the invoice of a commitment, this takes back as much of its credit. */
+export async function writeOff(draft: Draft, standing: Standing, cents: Cents, given: Occasion): Promise<void> {
+  const [invoice, sold] = [idOf(draft, standing), soldInAdvance(standing)];
+  const unused = sold ? unusedCredit(draft.books, 'prepaid', sold.id, cents) : [];
+  const occasion = bookedFrom(standing.undoneIn, afterGrowthOf(draft.books, unused, given));
+  if (sold) {
+    const id = `${invoice}!void-${standing.changeCount + 1}`;
+    const description = `Used prepaid credit from ${invoice}, which was voided`;
+    await takeBack(draft, occasion, { id, kind: 'prepaid', grantId: sold.id, description }, cents);
+  }
   standing.writtenOffIn = laterMonth(standing.writtenOffIn, occasion.month);
-  const description = `Writes off ${moneyText(cents, draft.currency)} of ${idOf(draft, standing)}`;
+  const amount = moneyText(cents, draft.currency);
+  const description = sold
+    ? `Cancels ${amount} of ${invoice}, and takes back as much of its credit`
+    : `Writes off ${amount} of ${invoice}`;
   change(
     draft,
     standing,
@@ -131,29 +150,34 @@ export function writeOff(draft: Draft, standing: Standing, cents: Cents, given: 
 }
 
 /** Writes off all that is due. An invoice on which nothing is due stays as it is. */
-export function voidInvoice(draft: Draft, standing: Standing, occasion: Occasion): void {
+export async function voidInvoice(draft: Draft, standing: Standing, occasion: Occasion): Promise<void> {
   if (standing.due === 0n) return;
   standing.isVoid = true;
-  writeOff(draft, standing, standing.due, occasion);
+  await writeOff(draft, standing, standing.due, occasion);
 }
 
-export function undoWriteOff(draft: Draft, standing: Standing, occasion: Occasion): void {
+export async function undoWriteOff(draft: Draft, standing: Standing, given: Occasion): Promise<void> {
   const cents = standing.writtenOff;
   if (!standing.isVoid && cents === 0n) return;
   standing.isVoid = false;
   if (cents === 0n) {
     // A credit note has cancelled what was written off, so no money moves.
-    noteChange(draft, standing, occasion);
+    noteChange(draft, standing, given);
     return;
   }
+  const occasion = undoing(standing, standing.writtenOffIn, given);
   const description = `Undoes the write-off of ${moneyText(cents, draft.currency)} of ${idOf(draft, standing)}`;
   change(
     draft,
     standing,
-    undoing(standing, standing.writtenOffIn, occasion),
+    occasion,
     ['write_off_reversal', description],
     [{ debit: ofInvoice('receivable', standing), credit: ofInvoice('written_off', standing), cents }],
   );
+  const sold = soldInAdvance(standing);
+  if (!sold) return;
+  for (const taken of await takeBacksIn(draft))
+    if (taken.grantId === sold.id) withdrawTakeBack(draft, occasion, taken, sold);
 }
 
 /** No id that an operator chooses has a `!`. */
@@ -167,28 +191,33 @@ export async function markInvoice(
   occasion: Occasion,
 ): Promise<void> {
   if (status === 'void') return voidInvoice(draft, standing, occasion);
-  undoWriteOff(draft, standing, occasion);
+  await undoWriteOff(draft, standing, occasion);
   if (status === 'open')
     for (const payment of standing.payments) await reversePayment(draft, standing, payment, occasion);
   else if (standing.due > 0n) pay(draft, standing, MARKED + (standing.payments.length + 1), standing.due, occasion);
 }
 
-function prepaidDraws(books: Books, wanted: Cents): Draw[] {
+/** A grant that has a start pays only for the charges of its own time, and so never for an invoice that has been issued. */
+function prepaidDraws({ books, now }: Draft, wanted: Cents): Draw[] {
   const most = least(creditOf(books).prepaid, spendableCredit(books));
-  const prepaid = books.grants.filter(({ grant }) => grant.kind === 'prepaid');
+  const prepaid = books.grants.filter(
+    ({ grant }) => grant.kind === 'prepaid' && !grant.startsOn && !hasExpired(grant, dayAt(now)),
+  );
   return drawsFrom(prepaid, least(wanted, most));
 }
 
-/** Pays the customer's unpaid invoices from its prepaid credit, the oldest invoice first. */
+/** Pays the customer's unpaid invoices from its prepaid credit, the oldest invoice first. Credit never pays for a commitment. */
 export async function payDueFromCredit(draft: Draft): Promise<void> {
-  for (const { number, due } of draft.books.unpaid.filter(({ predatesJournal }) => !predatesJournal)) {
-    const draws = prepaidDraws(draft.books, due);
+  for (const { number, due } of draft.books.unpaid.filter(
+    ({ predatesJournal, grantId }) => !predatesJournal && !grantId,
+  )) {
+    const draws = prepaidDraws(draft, due);
     if (draws.length === 0) return;
     const standing = await standingIn(draft, number);
     const takeBackCount = (await takeBacksIn(draft)).length;
     standing.draws.push(...draws.map((draw) => ({ ...draw, takeBackCount })));
-    standing.paidFromCredit += sumOfDraws(draws);
-    const description = `Prepaid credit pays ${moneyText(sumOfDraws(draws), draft.currency)} of ${idOf(draft, standing)}`;
+    standing.paidFromCredit += sumOf(draws);
+    const description = `Prepaid credit pays ${moneyText(sumOf(draws), draft.currency)} of ${idOf(draft, standing)}`;
     const transfers = transfersFrom(draws, ofInvoice('receivable', standing));
     const occasion = afterGrowthOf(draft.books, draws, bookedFrom(standing.undoneIn, occasionNow(draft)));
     change(draft, standing, occasion, ['credit_applied', description], transfers);

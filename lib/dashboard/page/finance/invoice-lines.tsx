@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { isAboutCredit } from '../../../accounts/invoices/credit-lines.ts';
 import type { Invoice, InvoiceLine, InvoicePreview } from '../../../accounts/invoices/schemas.ts';
 import { lineName, subjectName } from '../../../core/settlement/charge-words.ts';
 import { count, date, label, monthName } from '../format.ts';
@@ -57,7 +58,7 @@ export function InvoiceLines({ invoice }: { invoice: Invoice | InvoicePreview })
               {
                 head: 'Quantity and price',
                 is: 'prose',
-                cell: (line) => line.kind !== 'credit_taken_back' && <Quantity of={line} />,
+                cell: (line) => !isAboutCredit(line) && <Quantity of={line} />,
               },
               {
                 head: 'Amount',
@@ -73,8 +74,9 @@ export function InvoiceLines({ invoice }: { invoice: Invoice | InvoicePreview })
   );
 }
 
-function jobCell({ job_id, project_id, charge_id, kind }: InvoiceLine): JSX.Element | null {
-  if (kind === 'credit_taken_back') return null;
+function jobCell(line: InvoiceLine): JSX.Element | null {
+  if (isAboutCredit(line)) return null;
+  const { job_id, project_id, charge_id, kind } = line;
   if (job_id === null) return <TwoLines under={project_id}>{subjectName({ job_id, kind })}</TwoLines>;
   return (
     <TwoLines under={project_id}>
@@ -84,7 +86,7 @@ function jobCell({ job_id, project_id, charge_id, kind }: InvoiceLine): JSX.Elem
 }
 
 function forCell(line: InvoiceLine): JSX.Element {
-  if (line.kind === 'credit_taken_back') return <TwoLines under={date(line.created_at)}>{line.description}</TwoLines>;
+  if (isAboutCredit(line)) return <TwoLines under={date(line.created_at)}>{line.description}</TwoLines>;
   const { reason, created_at, late, belongs_to, corrects_invoices } = line;
   const notes = [
     `${label(reason)}, ${date(created_at)}`,

@@ -57,12 +57,14 @@ export function RollForward({ statement }: { statement: MonthStatement }): JSX.E
         'Paid in, less paid out or taken back': prepaid.granted,
         'From credit notes': prepaid.carried_forward,
         'Applied, less put back': negated(prepaid.applied),
+        Expired: negated(prepaid.expired),
         Closing: prepaid.closing,
       })}
       {card('Goodwill credit', 'Given, and used first.', {
         Opening: goodwill.opening,
         'Granted, less taken back': goodwill.granted,
         'Applied, less put back': negated(goodwill.applied),
+        Expired: negated(goodwill.expired),
         Closing: goodwill.closing,
       })}
     </div>

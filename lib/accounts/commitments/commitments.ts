@@ -1,0 +1,140 @@
+/* A customer's commitments, which are kept in one record of its journal. */
+import { type Cents, formatCents, positive, sumCents, toCents } from '../../core/money/money.ts';
+import { addMonths, type Month } from '../../core/months.ts';
+import type { CommitmentCharge } from '../../core/settlement/charge.ts';
+import { wholeSeconds } from '../../core/time.ts';
+import { ApiError, notFound } from '../../platform/http/errors.ts';
+import type { Table } from '../../platform/table/table.ts';
+import { belongsTo } from '../invoices/lines.ts';
+import { sellCredit } from '../invoices/sales.ts';
+import { isCharge, type Line } from '../invoices/stored-lines.ts';
+import { invoiceId } from '../journal/closed-invoices.ts';
+import type { Draft } from '../journal/draft.ts';
+import type { Day } from '../ledger/days.ts';
+import type { CommitmentObject } from './schemas.ts';
+
+export type Agreed = Pick<CommitmentObject, 'id' | 'amount' | 'starts_on' | 'expires_on' | 'billed'>;
+
+export interface Commitment extends Agreed {
+  createdAt: number;
+  cancelledAt?: number;
+  /** The number of its invoice, where it was billed in advance. */
+  invoice: number | null;
+  /** The term's charges on the customer's invoices and credit notes, up to the one numbered `countedThrough`. */
+  counted: Cents;
+  countedThrough: number;
+  /** The sum and the number of its charges for a shortfall, and those of them that may not be in the ledger yet. */
+  shortfall: Cents;
+  chargeCount: number;
+  unposted: CommitmentCharge[];
+}
+
+const COMMITMENTS = 'commitments';
+/** So that they fit in one item. */
+const MOST_COMMITMENTS = 500;
+const AGREED = ['amount', 'starts_on', 'expires_on', 'billed'] as const;
+
+export async function commitmentsIn(draft: Draft): Promise<Commitment[]> {
+  return (await draft.read<Commitment[]>(COMMITMENTS)) ?? [];
+}
+
+export function lastMonthOf({ expires_on }: { expires_on: Day }): Month {
+  return addMonths(expires_on.slice(0, 7), -1);
+}
+
+/** What these lines charge for work in a commitment's term. Refunds do not lower it, and a correction counts with what it corrects. */
+export function chargedInTerm(commitment: Agreed, lines: readonly Line[], currency: string): Cents {
+  const isInTerm = (month: Month): boolean =>
+    month >= commitment.starts_on.slice(0, 7) && month <= lastMonthOf(commitment);
+  const forWork = lines.filter(isCharge).filter(({ kind }) => kind !== 'refund' && kind !== 'commitment');
+  return sumCents(
+    forWork.filter((line) => isInTerm(belongsTo(line))),
+    currency,
+  );
+}
+
+/** Makes a commitment once for its id. `check` may refuse a new one. */
+export async function enterCommitment(
+  table: Table,
+  draft: Draft,
+  agreed: Agreed,
+  check: () => Promise<void>,
+): Promise<void> {
+  const { books, currency, now } = draft;
+  const { id, amount, starts_on: startsOn, expires_on: expiresOn, billed } = agreed;
+  const others = await commitmentsIn(draft);
+  const earlier = others.find((each) => each.id === id);
+  if (earlier) {
+    const differences = AGREED.filter((field) => earlier[field] !== agreed[field]).join(' and ');
+    if (!differences) return;
+    throw new ApiError(
+      409,
+      'commitment_conflict',
+      `Commitment ${id} exists with another ${differences}. Use a new id.`,
+      'id',
+    );
+  }
+  await check();
+  refuseOverlap(agreed, others);
+  if (others.length >= MOST_COMMITMENTS)
+    throw new ApiError(409, 'too_many_commitments', `A customer can have ${MOST_COMMITMENTS} commitments at most.`);
+
+  const offer = { kind: 'commitment', id, cents: toCents(amount, currency), startsOn, expiresOn } as const;
+  const invoice = billed === 'in_advance' ? (await sellCredit(table, draft, offer)).number : null;
+  const counts = { counted: 0n, countedThrough: 0, shortfall: 0n, chargeCount: 0, unposted: [] };
+  draft.write(COMMITMENTS, [...others, { ...agreed, createdAt: now, invoice, ...counts } satisfies Commitment]);
+  books.termEnds = [...books.termEnds, expiresOn];
+  books.commitmentsSettledAt = -1;
+}
+
+/** The same charges would count towards both minimums, which is hardly ever what a contract means. */
+function refuseOverlap({ billed, starts_on, expires_on }: Agreed, others: readonly Commitment[]): void {
+  const rival = others.find(
+    (each) =>
+      each.billed === 'in_arrears' && !each.cancelledAt && each.starts_on < expires_on && starts_on < each.expires_on,
+  );
+  if (billed !== 'in_arrears' || !rival) return;
+  const term = `${rival.id}, which runs from ${rival.starts_on} to ${rival.expires_on}`;
+  const message = `The term overlaps that of the commitment ${term}. The same charges would count towards both. Cancel that one first, or choose other dates.`;
+  throw new ApiError(409, 'commitment_overlap', message, 'starts_on');
+}
+
+/** Ends a commitment in arrears. No shortfall is owed on it any more. */
+export async function cancelCommitment(draft: Draft, id: string): Promise<void> {
+  const { books, customerId, now } = draft;
+  const commitment = (await commitmentsIn(draft)).find((each) => each.id === id);
+  if (!commitment) throw notFound('commitment', id);
+  if (commitment.invoice !== null) {
+    const invoice = invoiceId({ customerId, number: commitment.invoice });
+    const message = `Commitment ${id} was billed in advance. To take back its unpaid credit, void its invoice, ${invoice}.`;
+    throw new ApiError(409, 'billed_in_advance', message);
+  }
+  if (commitment.cancelledAt) return;
+  commitment.cancelledAt = now;
+  books.commitmentsSettledAt = -1;
+  const place = books.termEnds.indexOf(commitment.expires_on);
+  books.termEnds = books.termEnds.filter((_, index) => index !== place);
+}
+
+/** `uninvoiced` are the lines that no invoice lists yet. */
+export function commitmentObject(draft: Draft, commitment: Commitment, uninvoiced: readonly Line[]): CommitmentObject {
+  const { customerId, currency } = draft;
+  const { id, amount, starts_on, expires_on, billed, invoice, cancelledAt } = commitment;
+  const charged = commitment.counted + chargedInTerm(commitment, uninvoiced, currency);
+  return {
+    object: 'billing.commitment',
+    id,
+    customer_id: customerId,
+    amount,
+    currency,
+    starts_on,
+    expires_on,
+    billed,
+    invoice_id: invoice === null ? null : invoiceId({ customerId, number: invoice }),
+    term_charges: formatCents(charged, currency),
+    remaining: formatCents(positive(toCents(amount, currency) - charged), currency),
+    shortfall_charged: formatCents(commitment.shortfall, currency),
+    created_at: wholeSeconds(commitment.createdAt),
+    cancelled_at: cancelledAt ? wholeSeconds(cancelledAt) : null,
+  };
+}

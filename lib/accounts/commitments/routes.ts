@@ -1,0 +1,110 @@
+import * as z from 'zod';
+import { idSchema } from '../../core/events/fields.ts';
+import { findCustomer } from '../../customers/customers.ts';
+import { ownCustomer } from '../../customers/scope.ts';
+import { daySchema } from '../../platform/http/days.ts';
+import { notFound } from '../../platform/http/errors.ts';
+import { amountIn } from '../../platform/http/fields.ts';
+import { listSchema, pageOf, paging } from '../../platform/http/lists.ts';
+import { type ApiRequest, type Route, route } from '../../platform/http/route.ts';
+import type { Services } from '../../platform/services.ts';
+import { refuseBadTerm } from '../credit/dates.ts';
+import { linesOf } from '../invoices/lines.ts';
+import { upcomingCharges } from '../invoices/unbilled.ts';
+import type { Draft } from '../journal/draft.ts';
+import { append } from '../journal/journal.ts';
+import { enrolCustomer } from '../ledger/enrolment.ts';
+import { readInvoicingState } from '../ledger/invoicing-state.ts';
+import { followNewNotices } from '../payments/follow-journal.ts';
+import { paidAmountSchema } from '../payments/schemas.ts';
+import { cancelCommitment, commitmentObject, commitmentsIn, enterCommitment } from './commitments.ts';
+import { billedSchema, type CommitmentObject, commitmentSchema } from './schemas.ts';
+import { countInvoices, settleCommitments } from './shortfall.ts';
+
+const firstOfMonth = daySchema.refine((day) => day.endsWith('-01'), 'must be the first of a month, such as 2026-03-01');
+
+/** A customer's commitments as they stand now, newest first. */
+function readCommitments(services: Services, customerId: string): Promise<CommitmentObject[]> {
+  const { table } = services;
+  async function read(draft: Draft): Promise<CommitmentObject[]> {
+    const commitments = await commitmentsIn(draft);
+    if (commitments.length === 0) return [];
+    await countInvoices(table, draft);
+    const upcoming = await upcomingCharges(table, customerId, await readInvoicingState(table, customerId), draft.head);
+    const lines = await linesOf(table, customerId, draft.head, [...upcoming.values()].flat());
+    return commitments.map((commitment) => commitmentObject(draft, commitment, lines)).reverse();
+  }
+  return append(services, customerId, read, { isDryRun: true });
+}
+
+async function answerWith(services: Services, customerId: string, id: string): Promise<CommitmentObject> {
+  await followNewNotices(services, customerId);
+  return (await readCommitments(services, customerId)).find((each) => each.id === id) as CommitmentObject;
+}
+
+async function knownCustomer(request: ApiRequest): Promise<string> {
+  const customerId = await ownCustomer(request);
+  if (!(await findCustomer(request.services.table, customerId))) throw notFound('customer', customerId);
+  return customerId;
+}
+
+export const commitmentRoutes: Route[] = [
+  route({
+    method: 'POST',
+    path: '/billing/customers/{id}/commitments',
+    summary: 'Record that a customer will spend at least an amount in a term. Once for each id',
+    access: 'operator',
+    body: z.strictObject({
+      id: idSchema,
+      amount: paidAmountSchema,
+      starts_on: firstOfMonth,
+      expires_on: firstOfMonth.describe('The first day after the term'),
+      billed: billedSchema.describe(
+        '`in_advance` invoices the amount now, as credit for the term. `in_arrears` invoices any shortfall with the last month',
+      ),
+    }),
+    response: commitmentSchema,
+    async handle(request) {
+      const { services, body } = request;
+      const customerId = await knownCustomer(request);
+      const agreed = { ...body, amount: amountIn(body.amount, services.book.currency, 'amount') };
+      const check = (): Promise<void> =>
+        refuseBadTerm(services, customerId, { startsOn: body.starts_on, expiresOn: body.expires_on });
+      const enter = (draft: Draft): Promise<void> => enterCommitment(services.table, draft, agreed, check);
+      // Enrolling closes the months that the deployment has closed, and must come before the journal is read.
+      await enrolCustomer(services, customerId);
+      await append(services, customerId, enter);
+      return answerWith(services, customerId, body.id);
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/customers/{id}/commitments',
+    summary: "A customer's commitments, newest first, and how far each has been met",
+    access: 'customer',
+    query: z.strictObject(paging),
+    response: listSchema(commitmentSchema),
+    async handle(request) {
+      const entries = await readCommitments(request.services, await ownCustomer(request));
+      return pageOf({ entries, show: (entry) => entry }, request.query);
+    },
+  }),
+
+  route({
+    method: 'POST',
+    path: '/billing/customers/{id}/commitments/{commitment_id}/cancel',
+    summary:
+      'Cancel a commitment in arrears, and give back any shortfall that was charged. Asking again changes nothing',
+    access: 'operator',
+    body: z.strictObject({}),
+    response: commitmentSchema,
+    async handle(request) {
+      const { services, params } = request;
+      const [customerId, id] = [await knownCustomer(request), params.commitment_id ?? ''];
+      await append(services, customerId, (draft) => cancelCommitment(draft, id));
+      await settleCommitments(services, customerId);
+      return answerWith(services, customerId, id);
+    },
+  }),
+];

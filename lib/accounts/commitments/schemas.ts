@@ -1,0 +1,22 @@
+import * as z from 'zod';
+import { money } from '../../platform/http/fields.ts';
+
+export const billedSchema = z.enum(['in_advance', 'in_arrears']);
+
+export const commitmentSchema = z.object({
+  object: z.literal('billing.commitment'),
+  id: z.string(),
+  customer_id: z.string(),
+  amount: money,
+  currency: z.string(),
+  starts_on: z.string(),
+  expires_on: z.string().describe('The first day after its term'),
+  billed: billedSchema,
+  invoice_id: z.string().nullable().describe('Its invoice, where it is billed in advance'),
+  term_charges: money.describe('The charges for work in its term so far, before credit and refunds'),
+  remaining: money.describe('`amount` less `term_charges`, and never below zero'),
+  shortfall_charged: money.describe('In arrears: what has been charged for its shortfall'),
+  created_at: z.int(),
+  cancelled_at: z.int().nullable(),
+});
+export type CommitmentObject = z.output<typeof commitmentSchema>;

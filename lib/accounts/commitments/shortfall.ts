@@ -1,0 +1,118 @@
+/* The shortfall on a commitment in arrears. Like a job, it is charged what it owes less what it has been charged. */
+import { formatCents, least, positive, toCents } from '../../core/money/money.ts';
+import type { Month } from '../../core/months.ts';
+import { type CommitmentCharge, chargeId, subjectOf } from '../../core/settlement/charge.ts';
+import { SECOND_MS, wholeSeconds } from '../../core/time.ts';
+import { moneyText } from '../../core/wording.ts';
+import { storeCharge } from '../../jobs/store/charges.ts';
+import { notify } from '../../notifications/webhooks/notify.ts';
+import type { Services } from '../../platform/services.ts';
+import type { Table } from '../../platform/table/table.ts';
+import { type Line, linePages } from '../invoices/stored-lines.ts';
+import { invoicesSince } from '../journal/closed-invoices.ts';
+import type { Draft } from '../journal/draft.ts';
+import { append } from '../journal/journal.ts';
+import { postForInvoicing } from '../ledger/post.ts';
+import { type Commitment, chargedInTerm, commitmentsIn, lastMonthOf } from './commitments.ts';
+
+/** Brings each commitment's count up to the customer's last invoice. Each invoice is read once. */
+export async function countInvoices(table: Table, draft: Draft): Promise<void> {
+  const { customerId, currency, head } = draft;
+  const { invoiceCount } = head.books;
+  const behind = (await commitmentsIn(draft)).filter(({ countedThrough }) => countedThrough < invoiceCount);
+  const [firstStart] = behind.map(({ starts_on }) => starts_on).sort();
+  if (!firstStart) return;
+  const after = Math.min(...behind.map(({ countedThrough }) => countedThrough));
+  for (const invoice of await invoicesSince(table, customerId, head, firstStart.slice(0, 7), after)) {
+    const uncounted = behind.filter(({ countedThrough }) => countedThrough < invoice.number);
+    for await (const page of linePages(table, invoice))
+      for (const commitment of uncounted) commitment.counted += chargedInTerm(commitment, page, currency);
+  }
+  for (const commitment of behind) commitment.countedThrough = invoiceCount;
+}
+
+/** The invoice that is about to be issued, and the lines of charges that it and any earlier open month's will list. */
+export interface Closing {
+  month: Month;
+  lines(): Promise<readonly Line[]>;
+}
+
+/**
+ * Makes the charges that are due for shortfalls, and gives them. The first is made just before the invoice for the term's
+ * last month. Once that month has closed, any difference is an adjustment, which goes by what has been invoiced.
+ */
+export async function chargeShortfalls(table: Table, draft: Draft, closing?: Closing): Promise<CommitmentCharge[]> {
+  const { books, currency } = draft;
+  if (books.commitmentsSettledAt === null) return [];
+  await countInvoices(table, draft);
+  const charges: CommitmentCharge[] = [];
+  for (const commitment of (await commitmentsIn(draft)).filter(({ billed }) => billed === 'in_arrears')) {
+    const hasClosed = lastMonthOf(commitment) <= (books.closedThrough ?? '');
+    const isClosing = !hasClosed && lastMonthOf(commitment) === closing?.month;
+    if (!hasClosed && !isClosing && !commitment.cancelledAt) continue;
+    const charged = commitment.counted + (isClosing ? chargedInTerm(commitment, await closing.lines(), currency) : 0n);
+    const amount = toCents(commitment.amount, currency);
+    const owed = commitment.cancelledAt ? 0n : least(positive(amount - charged), amount);
+    if (owed === commitment.shortfall) continue;
+    const charge = nextCharge(draft, commitment, { owed, charged, isClosing });
+    Object.assign(commitment, { shortfall: owed, chargeCount: charge.sequence });
+    commitment.unposted.push(charge);
+    charges.push(charge);
+  }
+  return charges;
+}
+
+function nextCharge(
+  { customerId, currency, now }: Draft,
+  { id, amount, starts_on, expires_on, shortfall, chargeCount, cancelledAt }: Commitment,
+  { owed, charged, isClosing }: { owed: bigint; charged: bigint; isClosing: boolean },
+): CommitmentCharge {
+  const whose = { job_id: null, customer_id: customerId, commitment_id: id };
+  const lastSecond = Date.parse(expires_on) - SECOND_MS;
+  const term = `from ${starts_on.slice(0, 7)} through ${lastMonthOf({ expires_on })}`;
+  const sums = `The charges ${term} come to ${moneyText(charged, currency)}, against a commitment of ${moneyText(amount, currency)}`;
+  const before = chargeCount > 0 ? `. A shortfall of ${moneyText(shortfall, currency)} had been charged` : '';
+  return {
+    object: 'billing.charge',
+    id: chargeId(subjectOf(whose), chargeCount + 1),
+    ...whose,
+    project_id: null,
+    model: null,
+    created_at: wholeSeconds(isClosing ? lastSecond : now),
+    sequence: chargeCount + 1,
+    reason: isClosing && chargeCount === 0 ? 'period_end' : 'adjustment',
+    kind: 'commitment',
+    amount: formatCents(owed - shortfall, currency),
+    currency,
+    explanation: `${cancelledAt ? 'The commitment was cancelled' : sums}${before}.`,
+    ...(chargeCount > 0 && { corrects: [chargeId(subjectOf(whose), 1)] }),
+  };
+}
+
+/** Commits the charges that are due for shortfalls, posts them to the ledger, and gives their number. Idempotent. */
+export async function settleCommitments(
+  services: Services,
+  customerId: string,
+  closingIn?: (draft: Draft) => Closing,
+  posted: readonly string[] = [],
+): Promise<number> {
+  const { table } = services;
+  const unposted = await append(services, customerId, async (draft) => {
+    const { books } = draft;
+    if (books.commitmentsSettledAt === null || (!closingIn && books.commitmentsSettledAt === books.invoiceCount))
+      return [];
+    for (const commitment of await commitmentsIn(draft))
+      commitment.unposted = commitment.unposted.filter(({ id }) => !posted.includes(id));
+    await chargeShortfalls(table, draft, closingIn?.(draft));
+    const charges = (await commitmentsIn(draft)).flatMap((commitment) => commitment.unposted);
+    books.commitmentsSettledAt = charges.length > 0 ? -1 : books.invoiceCount;
+    return charges;
+  });
+  for (const charge of unposted) {
+    await storeCharge(table, charge);
+    await postForInvoicing(services, charge);
+    await notify(services, 'charge.created', charge);
+  }
+  if (unposted.length === 0) return posted.length;
+  return settleCommitments(services, customerId, undefined, [...posted, ...unposted.map(({ id }) => id)]);
+}

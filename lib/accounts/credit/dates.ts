@@ -1,0 +1,60 @@
+/* The checks on the dates of a new credit or commitment. */
+import { addMonths, monthAt } from '../../core/months.ts';
+import { badParameter } from '../../platform/http/errors.ts';
+import type { Services } from '../../platform/services.ts';
+import type { Credit } from '../journal/entries.ts';
+import { readHead } from '../journal/journal.ts';
+import { readCalendar } from '../ledger/calendar.ts';
+import type { Day } from '../ledger/days.ts';
+import { readInvoicingState } from '../ledger/invoicing-state.ts';
+
+/** The first day of the first month that is open for a customer. Undefined while no month has closed. */
+async function firstOpenDay(services: Services, customerId: string): Promise<Day | undefined> {
+  const { table } = services;
+  const [{ books }, state] = await Promise.all([readHead(services, customerId), readInvoicingState(table, customerId)]);
+  // The months that have closed for the deployment are closed for a customer that is new.
+  const closed = books.closedThrough ?? (state.knownSince === null ? (await readCalendar(table)).closedThrough : null);
+  return closed ? `${addMonths(closed, 1)}-01` : undefined;
+}
+
+/** Refuses dates that are in the wrong order, or in a month that has closed. */
+export async function refuseBadTerm(
+  services: Services,
+  customerId: string,
+  { startsOn, expiresOn }: Pick<Credit, 'startsOn' | 'expiresOn'>,
+): Promise<void> {
+  if (startsOn && expiresOn && expiresOn <= startsOn)
+    throw badParameter(
+      'expires_on',
+      `expires_on ("${expiresOn}") must be later than starts_on ("${startsOn}"). It is the first day that is left out.`,
+    );
+  const first = (startsOn ?? expiresOn) && (await firstOpenDay(services, customerId));
+  if (!first) return;
+  const closed = `which has closed for ${customerId}, so its invoice can no longer change`;
+  if (startsOn && startsOn < first)
+    throw badParameter(
+      'starts_on',
+      `starts_on ("${startsOn}") is in ${startsOn.slice(0, 7)}, ${closed}. The first open day is ${first}.`,
+    );
+  if (expiresOn && expiresOn <= first)
+    throw badParameter(
+      'expires_on',
+      `expires_on ("${expiresOn}") makes the last day fall in ${monthAt(Date.parse(expiresOn) - 1)}, ${closed}. Give a day after ${first}.`,
+    );
+}
+
+/** A repeating credit that starts in the past makes all its grants so far at once, so that past is bounded. */
+const MOST_MONTHS_BACK = 36;
+
+export async function refuseBadDates(services: Services, credit: Credit): Promise<void> {
+  const { customerId, amount, repeat, createdAt, expiresOn } = credit;
+  const given = Object.entries({ starts_on: credit.startsOn, expires_on: expiresOn, repeat }).find(
+    ([, value]) => value,
+  );
+  if (given && amount.startsWith('-'))
+    throw badParameter(given[0], `${given[0]} cannot go with a negative amount, which takes credit back at once.`);
+  const startsOn = credit.startsOn ?? (repeat && `${monthAt(createdAt)}-01`);
+  await refuseBadTerm(services, customerId, { startsOn, expiresOn });
+  if (repeat && startsOn && startsOn < addMonths(monthAt(createdAt), -MOST_MONTHS_BACK))
+    throw badParameter('starts_on', `starts_on ("${startsOn}") is more than ${MOST_MONTHS_BACK} months ago.`);
+}

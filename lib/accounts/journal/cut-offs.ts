@@ -1,0 +1,19 @@
+/*
+ * A cut-off is the end of a dated grant's or a commitment's last day. The customer's running jobs are charged as of that
+ * moment, so that the grant or the commitment covers the work that was done in its time.
+ */
+import type { Services } from '../../platform/services.ts';
+import { type Day, dayAt } from '../ledger/days.ts';
+import { type Balances, grantsOn } from './books.ts';
+import { readBalances } from './position.ts';
+
+/** The days at whose start a cut-off falls: those of the months that are open, and the coming ones. Oldest first. */
+export function cutOffDays(books: Omit<Balances, 'due' | 'dueOnCommitments'>, today: Day): Day[] {
+  const ofGrants = grantsOn(books, today).flatMap(({ grant }) => grant.expiresOn ?? []);
+  return [...new Set([...ofGrants, ...books.termEnds])].sort();
+}
+
+/** The same in milliseconds, from one read. */
+export async function cutOffsOf(services: Services, customerId: string): Promise<number[]> {
+  return cutOffDays(await readBalances(services, customerId), dayAt(services.now())).map((day) => Date.parse(day));
+}

@@ -1,0 +1,59 @@
+/* Grants that come and go by the calendar: each month's grant of a repeating credit, and the expiry of what is left. */
+import { type Cents, least } from '../../../core/money/money.ts';
+import { addMonths, laterMonth, type Month } from '../../../core/months.ts';
+import { SECOND_MS } from '../../../core/time.ts';
+import { moneyText } from '../../../core/wording.ts';
+import { type CreditKind, type Grant, lastGrownIn, monthFor } from '../books.ts';
+import { type Draft, ofGrant, post, type Side } from '../draft.ts';
+import type { Occasion } from '../standing.ts';
+
+/** Where each kind of credit goes when it expires. */
+const LAPSES_TO: Record<CreditKind, Side> = {
+  goodwill: { account: 'goodwill_given' },
+  prepaid: { account: 'revenue' },
+};
+
+/** How much of a grant has expired. */
+interface Expired {
+  cents: Cents;
+}
+
+function expiredKey(grantId: string): string {
+  return `expired#${grantId}`;
+}
+
+export async function expiredOf(draft: Draft, grantId: string): Promise<Cents> {
+  return (await draft.read<Expired>(expiredKey(grantId)))?.cents ?? 0n;
+}
+
+/**
+ * Books the expiry of each grant whose last day is in `month` or before it. That waits for the month's invoice, which may
+ * still draw on the grant. Whatever comes back to the grant afterwards expires at once.
+ */
+export async function expireGrants(draft: Draft, month: Month | null): Promise<void> {
+  const { books, currency } = draft;
+  for (const live of [...books.grants]) {
+    const { grant, left } = live;
+    if (!month || !grant.expiresOn || grant.expiresOn > `${addMonths(month, 1)}-01`) continue;
+    const lastSecond = Date.parse(grant.expiresOn) - SECOND_MS;
+    const bookedIn = laterMonth(lastGrownIn(live), monthFor(books, lastSecond));
+    draft.write(expiredKey(grant.id), { cents: left + (await expiredOf(draft, grant.id)) });
+    const description = `${moneyText(left, currency)} of the ${grant.kind} credit ${grant.id} was not used before ${grant.expiresOn}, and has expired`;
+    post(draft, { at: lastSecond, month: bookedIn, source: null, note: null, type: 'credit_expired', description }, [
+      { debit: ofGrant(grant), credit: LAPSES_TO[grant.kind], cents: left },
+    ]);
+  }
+}
+
+/** Brings back up to `wanted` of what has expired of a grant, so that it can be taken back. Gives how much that was. */
+export async function undoExpiry(draft: Draft, grant: Grant, wanted: Cents, occasion: Occasion): Promise<Cents> {
+  const expired = await draft.read<Expired>(expiredKey(grant.id));
+  const cents = least(wanted, expired?.cents ?? 0n);
+  if (!expired || cents === 0n) return 0n;
+  expired.cents -= cents;
+  const description = `${moneyText(cents, draft.currency)} of the credit that is taken back had expired, so that expiry is undone`;
+  post(draft, { ...occasion, type: 'credit_expired', description }, [
+    { debit: LAPSES_TO[grant.kind], credit: ofGrant(grant), cents },
+  ]);
+  return cents;
+}

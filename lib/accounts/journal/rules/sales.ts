@@ -1,0 +1,43 @@
+/*
+ * Invoices that sell credit, and list no charges. A commitment that is billed in advance is owed at once, and gives its
+ * credit at once. A top-up is only an offer: nothing is owed on it, and its credit comes with the money.
+ */
+import type { Cents } from '../../../core/money/money.ts';
+import type { Grant } from '../books.ts';
+import { invoiceId } from '../closed-invoices.ts';
+import { type Draft, occasionNow, ofGrant, ofInvoice, post, standingIn } from '../draft.ts';
+import type { Sale, Standing } from '../standing.ts';
+import { newGrant } from './credit.ts';
+import { type Issued, newStanding } from './invoices.ts';
+import { overpaymentOf, voidInvoice } from './payments.ts';
+
+export interface Offer extends Omit<Sale, 'grant' | 'at'>, Pick<Grant, 'startsOn' | 'expiresOn'> {
+  /** The id of the top-up or the commitment. */
+  id: string;
+  cents: Cents;
+}
+
+export function issueSale(draft: Draft, issued: Issued, { id, cents, startsOn, expiresOn, ...sale }: Offer): Standing {
+  const { books, now } = draft;
+  const standing = newStanding(draft, issued, cents, []);
+  const invoice = invoiceId({ ...draft, ...standing });
+  const isTopUp = sale.kind === 'top_up';
+  if (!isTopUp) books.inflowCount++;
+  const grant = isTopUp
+    ? overpaymentOf(draft, standing)
+    : { ...newGrant(books, `${invoice}!commitment`, 'prepaid'), startsOn, expiresOn };
+  standing.sale = { ...sale, grant, at: now };
+  const description = `Invoice ${invoice} for the ${isTopUp ? 'top-up' : 'commitment'} ${id}`;
+  post(draft, { ...occasionNow(draft), month: issued.month, type: 'credit_sale', description, about: standing }, [
+    { debit: ofInvoice('receivable', standing), credit: ofGrant(grant), cents },
+  ]);
+  return standing;
+}
+
+/** Voids each top-up that has not been paid by its due date. */
+export async function voidLapsedTopUps(draft: Draft): Promise<void> {
+  for (const { number } of draft.books.topUps.filter(({ lapsesAt }) => lapsesAt <= draft.now)) {
+    const occasion = { ...occasionNow(draft), note: 'It was not paid in time' };
+    await voidInvoice(draft, await standingIn(draft, number), occasion);
+  }
+}
