@@ -3,7 +3,13 @@ import { Command } from 'commander';
 import { packageFile } from '../platform/package-root.ts';
 import { addAuditLog, addCustomerCommands, addKeyCommands } from './declarations/access.ts';
 import { addBudgetCommands, addJobControls } from './declarations/budgets.ts';
-import { addCreditCommands, addInvoiceCommands, addReports, addSellerCommands } from './declarations/finance.ts';
+import {
+  addCommitmentCommands,
+  addCreditCommands,
+  addInvoiceCommands,
+  addReports,
+  addSellerCommands,
+} from './declarations/finance.ts';
 import { addLocalCommands } from './declarations/local.ts';
 import { addJobCommands, addOperations } from './declarations/operator.ts';
 import type { Action } from './declarations/options.ts';
@@ -44,6 +50,7 @@ export function createProgram(onExit: (code: ExitCode) => void): Command {
   addPriceCommands(program.commandsGroup('Finance:').command('prices'), action);
   addInvoiceCommands(program.command('invoices'), action);
   addCreditCommands(program.command('credits'), action);
+  addCommitmentCommands(program.command('commitments'), action);
   addReports(program, action);
   addSellerCommands(program.command('seller'), action);
   return program.commandsGroup('Help:').helpCommand(true);

@@ -29,6 +29,9 @@ export async function examplesIn(system) {
   await system.post('/billing/seller', { name: 'Seller' });
   await system.post('/billing/reconcile');
   await system.post('/billing/credits', { ...credit, id: `${OWNER}-prepaid`, kind: 'prepaid' });
+  const term = { starts_on: '2027-01-01', expires_on: '2028-01-01' };
+  const commitment = { id: `${OWNER}-commitment`, amount: '100', ...term, billed: 'in_arrears' };
+  await system.post(`/billing/customers/${OWNER}/commitments`, commitment);
   const payment = { id: `${OWNER}-payment`, amount: '1.00', note: OWNER };
   const webhook = { url: `${system.url}/${OWNER}`, project_id: 'unused' };
   const firstOf = async (path) => (await system.get(path)).data[0].id;
@@ -64,6 +67,7 @@ export async function examplesIn(system) {
       payment: { status: 'paid' },
       payments: payment,
       payouts: payment,
+      commitments: commitment,
       reissue: { id: 'reissue', note: OWNER },
       closing: { hold_seconds: 0 },
       events: [running.events[0], running.events[1]],
@@ -90,7 +94,7 @@ export function caller(system, { ids, bodies, parameters }) {
       ...Object.fromEntries(required.map(([name]) => [name, parameters[name]])),
       ...query,
     });
-    const path = `${route.path.replace('{id}', encodeURIComponent(id)).replace('{payment_id}', bodies.payments.id)}?${search}`;
+    const path = `${route.path.replace('{id}', encodeURIComponent(id)).replace('{payment_id}', bodies.payments.id).replace('{commitment_id}', bodies.commitments.id)}?${search}`;
     const sent = JSON.stringify(body ?? bodies[route.path] ?? bodies[last] ?? {});
     return system.request(route.method, reword(path), { key, body: route.body && JSON.parse(reword(sent)) });
   };

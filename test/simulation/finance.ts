@@ -76,9 +76,9 @@ async function assertInvoicesRight(observer, payers, credits, outside) {
     const parts = invoices.flatMap(({ setAgainst }) => setAgainst ?? []);
     const [cancelled, givenBack] = ['due', 'credit'].map((name) => totalOf(parts.filter(({ part }) => part === name)));
     assert.equal(cancelled + givenBack, sum('carriedForward'), 'no credit note makes credit without a source');
-    const { inflowCount: _, ...position } = await readPosition(observer, payer);
+    const position = await readPosition(observer, payer);
     const [goodwill, due] = [granted - sum('creditsApplied') + givenBack, sum('total') - cancelled];
-    assert.deepEqual(position, { goodwill, prepaid: 0n, due, uninvoiced: 0n });
+    assert.partialDeepStrictEqual(position, { goodwill, prepaid: 0n, due, uninvoiced: 0n });
     assert.ok(goodwill >= 0n && goodwill <= granted && due >= 0n, 'no more comes back than was granted or invoiced');
     for (const [index, { number, month, subtotal, total, creditBalance: left }] of invoices.entries()) {
       assert.equal(number, index + 1);

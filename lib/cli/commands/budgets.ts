@@ -1,3 +1,4 @@
+import { toCents } from '../../core/money/money.ts';
 import type { Job } from '../../core/settlement/job.ts';
 import { moneyText } from '../../core/wording.ts';
 import type { Authorization, Balance, CustomerLimitStatus, ProjectLimitStatus } from '../../jobs/budgets/schemas.ts';
@@ -46,6 +47,9 @@ export async function balance(id: string, options: TargetOptions & { warnAt?: st
     const figures = figureTable(found.currency, [
       ['Goodwill credit', found.goodwill],
       ['Prepaid credit', found.prepaid],
+      ...(toCents(found.not_in_force, found.currency) === 0n
+        ? []
+        : [['Less credit that is not in force', found.not_in_force] as [string, string]]),
       ['Less due on invoices', found.due],
       ['Less charges not yet invoiced', found.uninvoiced],
       ['Less accrued', found.accrued],

@@ -20,13 +20,35 @@ interface ChangeOptions extends PayerOptions {
 export async function listCredits(options: PayerOptions): Promise<ExitCode> {
   const api = await connect(options);
   const list = await api.list<CreditEntry>('/billing/credits', payerQuery(options));
+  const { balance, goodwill, prepaid, currency, repeats } = list as CreditList;
+  if (list.data.length === 0 && repeats.length > 0)
+    return show(options, list, () => datedText(list as CreditList).join('\n\n'));
   if (list.data.length === 0) await doubtPayer(api, options);
-  const { balance, goodwill, prepaid, currency } = list as CreditList;
   return showList(options, list, 'credits', (entries) => {
     const history = table('lllrrl', [['When', 'Id', 'Kind', 'Amount', 'Balance', 'Note'], ...entries.map(entryRow)]);
     const kinds = `${moneyText(goodwill, currency)} goodwill, ${moneyText(prepaid, currency)} prepaid`;
-    return `${history}\n\nBalance: ${moneyText(balance, currency)} (${kinds})`;
+    return [history, ...datedText(list as CreditList), `Balance: ${moneyText(balance, currency)} (${kinds})`].join(
+      '\n\n',
+    );
   });
+}
+
+/** The grants that the balance is made of, where any has dates, and the credits that repeat. */
+function datedText({ grants, repeats, currency }: CreditList): string[] {
+  const rows = grants.map(({ id, kind, starts_on, expires_on, left, unspent }) => [
+    ...[id, kind, starts_on ?? '', expires_on ?? ''],
+    ...[left, unspent].map((amount) => moneyText(amount, currency)),
+  ]);
+  const hasDates = grants.some(({ starts_on, expires_on }) => starts_on ?? expires_on);
+  return [
+    ...(hasDates
+      ? [table('llllrr', [['Grant', 'Kind', 'Starts', 'Expires', 'Left', 'After uninvoiced charges'], ...rows])]
+      : []),
+    ...repeats.map(
+      ({ id, amount, next_on, expires_on }) =>
+        `${id} grants ${moneyText(amount, currency)} a month${expires_on ? ` until ${expires_on}` : ''}. Its next grant starts on ${next_on}.`,
+    ),
+  ];
 }
 
 function entryRow(entry: CreditEntry): string[] {
@@ -38,10 +60,13 @@ function entryRow(entry: CreditEntry): string[] {
 }
 
 export function grantCredit(
-  options: ChangeOptions & { id: string; amount: string; kind?: string; job?: string },
+  options: ChangeOptions & { id: string; amount: string } & Partial<
+      Record<'kind' | 'job' | 'startsOn' | 'expiresOn' | 'repeat', string>
+    >,
 ): Promise<ExitCode> {
-  const { id, amount, kind, job } = options;
-  return change(options, '/billing/credits', { id, ...payerQuery(options), amount, kind, job_id: job });
+  const { id, amount, kind, job, startsOn, expiresOn, repeat } = options;
+  const dates = { starts_on: startsOn, expires_on: expiresOn, repeat };
+  return change(options, '/billing/credits', { id, ...payerQuery(options), amount, kind, job_id: job, ...dates });
 }
 
 export function reverseCredit(id: string, options: ChangeOptions): Promise<ExitCode> {
@@ -57,7 +82,10 @@ async function change(options: ChangeOptions, path: string, fields: object): Pro
   if (warning && !options.dryRun && !options.yes) await confirm(warning);
   const credit = options.dryRun ? tried : await api.post<CreditResult>(path, body);
   const { id, amount, currency, customer_id, created_at } = credit;
-  const what = `${id}: ${moneyText(amount, currency)} for ${customer_id}`;
+  const what =
+    credit.repeat && credit.reverses
+      ? `${credit.reverses} is stopped for ${customer_id}`
+      : `${id}: ${moneyText(amount, currency)}${credit.repeat ? ' a month' : ''} for ${customer_id}`;
   const done = options.dryRun ? `Dry run of credit ${what}.` : `Credit ${what}, made ${moment(created_at)}.`;
   return show(
     options,

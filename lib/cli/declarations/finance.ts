@@ -88,14 +88,46 @@ export function addCreditCommands(credits: Command, action: Action): void {
     .requiredOption('--amount <amount>', 'such as 50.00; a negative amount takes credit back')
     .requiredOption('--note <text>', 'the reason, which the customer sees')
     .option('--kind <kind>', 'goodwill (the default) or prepaid')
-    .option('--job <id>', "the customer's job that it is about");
+    .option('--job <id>', "the customer's job that it is about")
+    .option('--starts-on <day>', 'it pays only for charges from this UTC day on, such as 2026-03-01')
+    .option('--expires-on <day>', 'it pays only for charges before this day')
+    .option('--repeat <how>', "monthly: grant it anew for each month, and let each grant expire at its month's end");
   withChange(grant).action(action(load, 'grantCredit'));
   const reverse = credits
     .command('reverse')
-    .description('take a credit back in full, once')
+    .description('take a credit back in full, once; a repeating credit is only stopped')
     .argument('<id>', "the credit's id")
     .option('--note <text>', 'the reason, which the customer sees');
   withChange(reverse).action(action(load, 'reverseCredit'));
+}
+
+export function addCommitmentCommands(commitments: Command, action: Action): void {
+  const load = () => import('../commands/commitments.ts');
+  const ofCustomer = (command: Command): Command => command.requiredOption('--customer <id>', 'whose');
+  commitments.description('record, list and cancel what a customer has committed to spend');
+  const list = ofCustomer(commitments.command('list', { isDefault: true }));
+  withTarget(list.description("print a customer's commitments, and how far each is met (the default)")).action(
+    action(load, 'listCommitments'),
+  );
+  const add = ofCustomer(commitments.command('add'))
+    .description('record a commitment, once for each id')
+    .requiredOption('--id <id>', 'your name for it, such as a contract number; it makes a retry safe')
+    .requiredOption('--amount <amount>', 'the least that the customer pays for the term, such as 120000.00')
+    .requiredOption('--starts-on <day>', 'the first of a month, such as 2026-03-01')
+    .requiredOption('--expires-on <day>', 'the first of the month after the term')
+    .addOption(
+      new Option(
+        '--billed <when>',
+        'in_advance invoices it now, as credit; in_arrears invoices any shortfall at the end',
+      )
+        .choices(['in_advance', 'in_arrears'])
+        .makeOptionMandatory(),
+    );
+  withTarget(add).action(action(load, 'addCommitment'));
+  const cancel = ofCustomer(commitments.command('cancel'))
+    .description('cancel a commitment in arrears; for one in advance, void its invoice')
+    .argument('<id>', "the commitment's id");
+  withTarget(cancel).action(action(load, 'cancelCommitment'));
 }
 
 export function addSellerCommands(seller: Command, action: Action): void {

@@ -5,7 +5,7 @@ import { GrantButton } from '../finance/credit-dialogs.tsx';
 import { Opener } from '../forms/dialog.tsx';
 import { Field } from '../forms/fields.tsx';
 import { FormDialog } from '../forms/form-dialog.tsx';
-import { money, negated } from '../money.ts';
+import { isZero, money, negated } from '../money.ts';
 import { Card, Pairs } from '../parts/layout.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { path, post } from '../state/api.ts';
@@ -50,6 +50,7 @@ export function BalanceCard({ customer }: { customer: CustomerObject }): JSX.Ele
                 pairs={{
                   'Goodwill credit': money(budget.goodwill),
                   'Prepaid credit': money(budget.prepaid),
+                  ...(!isZero(budget.not_in_force) && { 'Expired or not begun': money(negated(budget.not_in_force)) }),
                   'Due on invoices': money(negated(budget.due)),
                   'Charged, not yet invoiced': money(negated(budget.uninvoiced)),
                   'Work not yet charged': money(negated(budget.accrued)),
