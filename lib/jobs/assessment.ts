@@ -11,6 +11,7 @@ import { currentBook } from '../prices/current-book.ts';
 import type { PoolId } from './budgets/pools.ts';
 import { withCorrections } from './charges.ts';
 import { lastHeardAt, silence } from './findings.ts';
+import { withPeriodEnds } from './periods.ts';
 import type { JobView } from './read.ts';
 import { ordinaryTerms } from './read.ts';
 import type { JobRecord } from './store/job-record.ts';
@@ -48,12 +49,12 @@ export function billsGraders(by: Occasion['by']): boolean {
 export async function assess(
   services: Services,
   record: JobRecord,
-  log: JobLog,
+  asRead: JobLog,
   { by }: Occasion,
 ): Promise<Assessment> {
   const { giveUpAfterSeconds, longPauseSeconds, silentAfterSeconds } = services.settings;
-  const [book, customerId] = await Promise.all([currentBook(services), customerOf(services, record, log)]);
-  const terms: Terms = {
+  const [book, customerId] = await Promise.all([currentBook(services), customerOf(services, record, asRead)]);
+  const { log, terms } = await withPeriodEnds(services, record, asRead, {
     ...ordinaryTerms(services, book, customerId),
     changedSteps: record.noted.changedSteps,
     mostCharges: MOST_CHARGES_A_COMMIT,
@@ -61,8 +62,9 @@ export async function assess(
     ...(by === 'reconcile' && {
       giveUpAfterMs: giveUpAfterSeconds * SECOND_MS,
       longPauseMs: longPauseSeconds * SECOND_MS,
+      periodsUpTo: services.now(),
     }),
-  };
+  });
   const settlement = settlementOf(log, record.state, terms);
   settlement.charges = await withCorrections(services.table, record, settlement.charges);
   const billing = billingStatusOf(log, settlement.state, settlement);

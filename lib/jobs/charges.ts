@@ -29,9 +29,15 @@ export async function chargesOf(
     .map((charge) => ({ ...charge, customer_id: charge.customer_id ?? charge.project_id }));
 }
 
+/** What a period's end gives back was paid for lately, so a job that is charged daily need not read a year of charges. */
+const LATEST_CHARGES = 100;
+
 /** A job's new charges, each correction with the charges that it corrects. The earlier ones are read only for a correction. */
 export async function withCorrections(table: Table, record: JobRecord, charges: JobCharge[]): Promise<JobCharge[]> {
   if (!charges.some(isCorrection)) return charges;
-  const earlier = await chargesOf(table, record, (record.state.remedied?.billedFrom ?? 1) - 1);
+  const { remedied, chargeCount } = record.state;
+  const isRoutine = charges.every(({ reason, corrected_steps }) => reason === 'period_end' && !corrected_steps?.length);
+  const after = Math.max((remedied?.billedFrom ?? 1) - 1, isRoutine ? chargeCount - LATEST_CHARGES : 0);
+  const earlier = await chargesOf(table, record, after);
   return charges.map((charge) => withCorrected(charge, [...earlier, ...charges]));
 }

@@ -24,7 +24,8 @@ export async function whyNotFromJobKey(
 /** Attempt 1 needs no start, so a late one could put work that has been charged on cheaper hardware or on another path. */
 async function whyNotStart(table: Table, event: EventOf<'attempt.started'>): Promise<string | undefined> {
   if (event.attempt !== 1) return undefined;
-  const isCharged = Boolean((await readRecord(table, event.job_id))?.data.state.chargeCount);
+  const state = (await readRecord(table, event.job_id))?.data.state;
+  const isCharged = Boolean(state?.firm ? state.firm.lines.length : state?.chargeCount);
   if (!isCharged || (await readRevisions(table, event)).length > 0) return undefined;
   return `A job's key may not report the start of attempt 1 once the job has been charged. ${ASK_THE_PLATFORM}`;
 }

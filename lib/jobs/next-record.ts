@@ -14,6 +14,7 @@ import { isMoving } from './budgets/moves.ts';
 import { isPending, resendAt } from './commands.ts';
 import type { Control } from './control.ts';
 import { asItems, billingFindings, silence } from './findings.ts';
+import { periodDueAt } from './periods.ts';
 import type { JobView } from './read.ts';
 import { listedAs } from './search/markers.ts';
 import type { JobRecord, OutboxMessage } from './store/job-record.ts';
@@ -89,6 +90,7 @@ export function nextRecord(services: Services, job: Assessment, control: Control
   const lookAt = Math.min(
     isSilent ? Infinity : silentAt,
     longPauseAt(services, log, settlement),
+    periodDueAt(job, occasion),
     isPending(requested) ? resendAt(requested) : Infinity,
   );
   next.schedule.dueAt = isOutstanding(next, view) ? 0 : laterLook(record.schedule.dueAt, lookAt, occasion);

@@ -1,6 +1,7 @@
 import type { LogEntry } from '../core/events/revisions.ts';
 import type { JobLog, Reading } from '../core/lineage/job-log.ts';
 import { allRuns, boundariesOf, jobLogOf } from '../core/lineage/job-log.ts';
+import type { PeriodEnds } from '../core/lineage/period-ends.ts';
 import { isParted, stepsIn } from '../core/lineage/runs.ts';
 import type { Versioned } from '../platform/table/documents.ts';
 import type { Table } from '../platform/table/table.ts';
@@ -27,23 +28,30 @@ const LEAST_REPORTS_SPARED = 64;
 export function logOf(
   { jobId, state, noted: { firstCheckpoint } }: JobRecord,
   entries: readonly LogEntry[],
-  reading: Reading = {},
+  { cutOffs = [], ...reading }: Reading & Partial<Pick<PeriodEnds, 'cutOffs'>> = {},
 ): JobLog {
   const saved = firstCheckpoint ? [{ type: 'checkpoint.saved', job_id: jobId, ...firstCheckpoint } as const] : [];
+  const { firm, periods, periodEnd } = state;
+  const paid = firm ? [state, firm] : [state];
+  const positions = [
+    ...paid.flatMap(({ paidTo }) => Object.values(paidTo)),
+    ...(periodEnd ? [periodEnd.position] : []),
+  ];
   return jobLogOf(jobId, [...entries, ...saved], {
     ...reading,
+    periodEnds: { periods, cutOffs, chargedTo: periodEnd?.at },
     createdRevision: state.createdRevision,
     remedied: state.remedied,
     // A run must end where a charge does. A cancellation's charge may end at a step that no event names.
     paidOffPath: [
-      ...Object.values(state.paidOffPath ?? {}).flat(),
-      ...Object.values(state.paidTo).map(({ attempt, step }) => ({ attempt, first: 1, last: step })),
+      ...paid.flatMap(({ paidOffPath }) => Object.values(paidOffPath ?? {}).flat()),
+      ...positions.map(({ attempt, step }) => ({ attempt, first: 1, last: step })),
     ],
   });
 }
 
-/** Reads as little as will do: the job's snapshot, and the events after it. */
-export async function readLog(table: Table, record: JobRecord): Promise<LogReading> {
+/** Reads as little as will do: the job's snapshot, and the events after it. No run goes across one of `cutOffs`. */
+export async function readLog(table: Table, record: JobRecord, cutOffs: readonly number[] = []): Promise<LogReading> {
   const { jobId, guard } = record;
   const { watermark } = guard;
   const stored = watermark ? await readSnapshot(table, jobId, 'snapshot') : undefined;
@@ -51,7 +59,7 @@ export async function readLog(table: Table, record: JobRecord): Promise<LogReadi
     attempt === watermark?.attempt &&
     (step === watermark.step ||
       LANDMARK_SPACINGS.some((spacing) => step % spacing === 0 && watermark.step - step < 2 * spacing));
-  const { log } = await readLogAfter(table, record, stored && trustedPart(stored.data, guard), () => endsRun);
+  const { log } = await readLogAfter(table, record, stored && trustedPart(stored.data, guard), () => endsRun, cutOffs);
   return { log, stored };
 }
 
@@ -61,11 +69,16 @@ export async function readLogAfter(
   record: JobRecord,
   start: Snapshot | undefined,
   endsRunFor: (steps: number) => Reading['endsRun'],
+  cutOffs: readonly number[] = [],
 ): Promise<{ log: JobLog; used: Snapshot | undefined }> {
   for (let used = start; ; ) {
     const entries = await readEvents(table, record.jobId, used?.upTo);
     const steps = stepsIn(used?.runs ?? []) + entries.filter(({ type }) => type === 'step.completed').length;
-    const log = logOf(record, [...(used?.events ?? []), ...entries], { runs: used?.runs, endsRun: endsRunFor(steps) });
+    const log = logOf(record, [...(used?.events ?? []), ...entries], {
+      runs: used?.runs,
+      endsRun: endsRunFor(steps),
+      cutOffs,
+    });
     const usable = used && usablePart(used, log);
     if (usable === used) return { log, used };
     used = usable;

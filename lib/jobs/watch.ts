@@ -7,6 +7,7 @@ import { countSteps, isWithin, joinSteps, placeOf } from '../core/lineage/positi
 import { FINAL_TURN } from '../core/settlement/billing-state.ts';
 import type { Missing } from '../core/settlement/missing.ts';
 import { missingFrom } from '../core/settlement/missing.ts';
+import type { Settlement } from '../core/settlement/settlement.ts';
 import type { BudgetGrant } from './budgets/reservation.ts';
 import { isPending } from './commands.ts';
 import type { JobView } from './read.ts';
@@ -23,7 +24,7 @@ export function nextWatch(
   missing: Missing,
   random: () => number,
 ): Watch {
-  const { waiting, paid, state } = settlement;
+  const { waiting, state } = settlement;
   // A short job is cheap to add up, whatever it lacks.
   const isLong = record.guard.watermark !== null || countReports(log) >= STRIDE_STEPS;
   const lacksMuch = missing.starts.length > 0 || countSteps(missing.steps) > MANY_MISSING_STEPS;
@@ -40,7 +41,7 @@ export function nextWatch(
     const isAmong = ({ attempt, step = 0 }: Watch['awaits'][number]): boolean => isMissing(attempt, step);
     if (!awaits.some(isAmong)) awaits.push(record.intake.watch.awaits.find(isAmong) ?? oneOf(steps, random));
   }
-  const paidSteps = joinSteps(paid?.path.stretches ?? []).at(-1);
+  const paidSteps = paidStepsOf(settlement).at(-1);
   const paidUpTo =
     state.settled?.turn === FINAL_TURN
       ? EVERYTHING
@@ -48,6 +49,10 @@ export function nextWatch(
         ? { attempt: paidSteps.attempt, step: paidSteps.last }
         : null;
   return { awaits, paidUpTo, scattered, eachStep: isEachStepNews({ record, log, settlement, billing }) };
+}
+
+function paidStepsOf({ paid, paidAtPeriodEnd }: Settlement): StepRange[] {
+  return joinSteps([paid, paidAtPeriodEnd].flatMap((billable) => billable?.path.stretches ?? []));
 }
 
 function isEachStepNews({ record, log, settlement, billing }: Omit<JobView, 'job'>): boolean {
@@ -85,7 +90,7 @@ export function nextQuiet(
 
   const attempt = latest.number;
   const step = latest.runs.at(-1)?.last ?? latest.started?.from?.step ?? 0;
-  const paidStep = settlement.paid?.path.stretches.find((stretch) => stretch.attempt === attempt)?.last;
+  const paidStep = paidStepsOf(settlement).findLast((stretch) => stretch.attempt === attempt)?.last;
   const before =
     record.intake.quiet?.attempt === attempt && !record.intake.quiet.ceilings && step < record.intake.quiet.before
       ? record.intake.quiet.before

@@ -9,6 +9,7 @@ export const CHECKS = {
   queue: async () => (await import('./run.ts')).simulate,
   workers: async () => (await import('./job-keys.ts')).simulateJobKey,
   remedies: async () => (await import('./remedies.ts')).simulateRemedies,
+  running: async () => (await import('./running-jobs.ts')).simulateRunningJob,
   books: async () => (await import('./books/index.ts')).simulateBooks,
   corrections: async () => (await import('./books/paper-history.ts')).correctOnPaper,
 };

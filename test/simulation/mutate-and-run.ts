@@ -9,6 +9,7 @@ const MOST_SEEDS = {
   workers: 1000,
   honest: 10_000,
   misreported: 3000,
+  running: 1000,
   books: 1000,
   corrections: 10_000,
 };

@@ -31,6 +31,10 @@ export function simulateJob(
   { jobId, projectId = 'proj-1', startMs = Date.UTC(2026, 0, 5), burst = 5, spendLimit, traits = PLAIN, tariff = LIST },
 ) {
   const events = [];
+  /** When each event was sent. */
+  const sentAt = [];
+  /** By the number of events so far, just after a step: the model, and how much work had been abandoned. */
+  const afterSteps = new Map();
   /** Each step and validation, with the worker that did it. */
   const workerOf = new Map();
   /** When each of them really ended. */
@@ -65,6 +69,7 @@ export function simulateJob(
 
   function emit(type, fields = {}, time = now) {
     events.push({ type, job_id: jobId, time: time / 1000, ...fields });
+    sentAt.push(now);
     return events.at(-1);
   }
   const wait = (mostMs = 2 * MINUTE_MS) => (now += random.int(1, mostMs));
@@ -146,6 +151,7 @@ export function simulateJob(
       const step = model.step + 1;
       const work = [...beforeTraining.splice(0), report('step.completed', step)];
       model = { parent: model, attempt: worker.attempt, step, work, endedAt: now };
+      afterSteps.set(events.length, { model, dropped: abandoned.size });
       if (random.chance(0.15)) toValidate.push(model);
       if (!traits.isAsynchronous || random.chance(0.4)) toValidate.splice(0).forEach(validate);
       if (random.chance(1.5 / burst)) save();
@@ -315,5 +321,19 @@ export function simulateJob(
     /** A misreport would look just the same, so billing asks on purpose. The bill must be exact all the same. */
     looksWrong: hasStartedOver || hasDroppedUnexplained,
   };
-  return { jobId, projectId, tariff, events, kept, paid, startMs, endMs: now, truth };
+
+  /**
+   * The price of the work that was dated before `ms`, and that was not lost when the first `sent` events had been sent.
+   * Undefined unless those end with a step or with the job, since only then do the reports show all that is lost.
+   */
+  function totalBefore(ms, sent = events.length) {
+    const then = afterSteps.get(sent);
+    const hasEnded = isFinal && sent === events.length;
+    if (!then && !hasEnded) return undefined;
+    const paidThen =
+      hasEnded || tariff.billsLostWork ? paid : [...workIn(then.model), ...[...abandoned].slice(0, then.dropped)];
+    const isPaid = new Set(paidThen);
+    return costOf(events.slice(0, sent).filter((event) => isPaid.has(event) && event.time * 1000 < ms)).total;
+  }
+  return { jobId, projectId, tariff, events, sentAt, totalBefore, kept, paid, startMs, endMs: now, truth };
 }

@@ -65,15 +65,15 @@ export function overlongUnfinishedStep({ log, extent: { unfinished, position } }
 }
 
 /** No job trains for longer than it has existed. Its age is the widest that any of its machines' clocks gives. */
-export function longerThanTheJob({ log, extent: { event, path }, runs }: BillInDoubt, usage: Usage): Doubt[] {
+export function longerThanTheJob(
+  { log, extent: { event, periodEnd, path }, runs }: BillInDoubt,
+  usage: Usage,
+): Doubt[] {
   const { created } = log;
-  if (!event || !created) return [];
+  const at = event?.time ?? periodEnd;
+  if (at === undefined || !created) return [];
   const startedAt = log.attempts.get(runs[0]?.attempt ?? 0)?.started?.time ?? Infinity;
-  const ageMs = Math.max(
-    event.time - created.time,
-    lastEndOf(runs) - Math.min(startedAt, earliestOf(runs, 'firstEnded')),
-    0,
-  );
+  const ageMs = Math.max(at - created.time, lastEndOf(runs) - Math.min(startedAt, earliestOf(runs, 'firstEnded')), 0);
   const fits = (ms: number): boolean => 10 * ms <= 11 * ageMs + 10 * CLOCK_ALLOWANCE_MS;
   if (fits(durationMsOf(usage))) return [];
   const isOnPath = isWithin(path.stretches);
@@ -88,7 +88,7 @@ export function longerThanTheJob({ log, extent: { event, path }, runs }: BillInD
     {
       code: 'time',
       occurrence: '',
-      reason: `At ${describeEvent(event)}, the job reports ${durationText(paidMs)} of training and is ${durationText(ageMs)} old.`,
+      reason: `At ${event ? describeEvent(event) : 'the end of a billing period'}, the job reports ${durationText(paidMs)} of training and is ${durationText(ageMs)} old.`,
       cure: 'Send the wrong events again, with the right duration_ms or time and a higher revision.',
       usage: latestTimeIn(usage, BigInt(paidMs - ageMs)),
       isWithheld: true,

@@ -13,9 +13,10 @@ import { BASE_MODEL, isSameModel, isWithin, type Position } from './position.ts'
 import type { Unfinished } from './run-usage.ts';
 import type { Run } from './runs.ts';
 
-/** How far a bill goes: that of a billing event or, with no event, the bill so far. */
+/** How far a bill goes: that of a billing event, that of a period's end or, with neither, the bill so far. */
 export interface Extent {
   event: Current<BillingEvent> | undefined;
+  periodEnd?: number;
   /** The model that is paid for, and the steps that made it. */
   position: Position;
   path: Path;

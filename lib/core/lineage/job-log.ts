@@ -7,6 +7,7 @@ import type { Remedied, Resolution } from '../remedies/remedied.ts';
 import { orderAttempts } from './attempt-order.ts';
 import { type Break, breaksOf } from './clock.ts';
 import { ownPosition } from './path.ts';
+import { type PeriodEnds, spansPeriodEnd } from './period-ends.ts';
 import type { Position, StepRange } from './position.ts';
 import { type Boundaries, lastEndOf, type Run, runsOf } from './runs.ts';
 
@@ -43,6 +44,8 @@ export interface JobLog {
   disputedUsage: Usage;
   /** Steps that a charge or an operator has decided on, apart from those on a path. */
   decidedSteps: StepRange[];
+  /** The ends of periods that no run goes across: the one that was last charged, and any later one. */
+  periodEnds: Reading['periodEnds'];
   /** What an operator has made of its holds and flags. */
   resolution?: Resolution | undefined;
 }
@@ -51,6 +54,8 @@ export interface Reading {
   remedied?: Remedied | undefined;
   /** The steps that have been charged though the model does not keep them. */
   paidOffPath?: readonly StepRange[] | undefined;
+  /** When the job is charged while it runs, and the latest such moment that has been charged. */
+  periodEnds?: (PeriodEnds & { chargedTo?: number | undefined }) | undefined;
   /** The revision of `job.created` at the first charge, after which only its time can be corrected. */
   createdRevision?: number | null | undefined;
   /** Work that has been merged already, in place of its reports: each attempt's up to some step. */
@@ -74,6 +79,7 @@ export function jobLogOf(jobId: string, entries: readonly LogEntry[], reading: R
     disputedAt,
     disputedUsage: hidden.length > 0 ? usageOfHidden(hidden, events) : NO_USAGE,
     decidedSteps: [...(reading.paidOffPath ?? []), ...billedSteps, ...lostSteps],
+    periodEnds: reading.periodEnds,
   };
   const work: Current<WorkEvent>[] = [];
   for (const event of currentEvents(events, reading.createdRevision)) {
@@ -189,7 +195,7 @@ export function replacementsIn({ attempts }: JobLog): (attempt: Attempt) => Even
  * An event in conflict counts too, so that the bill can be worked out as it would be if that event stood.
  */
 export function boundariesOf(log: JobLog): (attempt: Attempt) => Boundaries {
-  const { final } = log;
+  const { final, periodEnds } = log;
   const moves = movesOf(log).flatMap((event) => (event.rival ? [event, event.rival] : [event]));
   const named = moves.flatMap((event) => (event.type === 'job.cancelled' ? (event.reached ?? []) : positionsIn(event)));
   // Where an attempt repeats steps that its start already has, the earlier ones are in doubt from its first step on.
@@ -213,6 +219,8 @@ export function boundariesOf(log: JobLog): (attempt: Attempt) => Boundaries {
     times: [attempt.failed, replacementOf(attempt), final, final?.rival]
       .flatMap((event) => event?.time ?? [])
       .concat(pauseTimes),
+    spansPeriodEnd: (from, to) =>
+      periodEnds !== undefined && spansPeriodEnd(periodEnds, periodEnds.chargedTo ?? 0, from, to),
     cancelledAt: final?.type === 'job.cancelled' ? final.time : Infinity,
     isOverlapping: attempt.started?.overlapping === true,
   });

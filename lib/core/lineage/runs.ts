@@ -42,6 +42,8 @@ export interface Boundaries {
   steps: ReadonlySet<number>;
   /** A run's reports all end by each of these moments, or all after it. The same goes for a month's end. */
   times: readonly number[];
+  /** Whether a period's end that must part the work lies after one moment, and no later than another. */
+  spansPeriodEnd: (from: number, to: number) => boolean;
   /** Each report that ends after this moment is a run of its own. */
   cancelledAt: number;
   /** The attempt says that its reports may overlap. */
@@ -133,8 +135,8 @@ function spansMonths(a: number, b: number): boolean {
   return Math.floor(a / DAY_MS) !== Math.floor(b / DAY_MS) && monthAt(a) !== monthAt(b);
 }
 
-function spansBoundary(from: number, to: number, { times }: Boundaries): boolean {
-  return spansMonths(from, to) || times.some((time) => from <= time && time < to);
+function spansBoundary(from: number, to: number, { times, spansPeriodEnd }: Boundaries): boolean {
+  return spansMonths(from, to) || spansPeriodEnd(from, to) || times.some((time) => from <= time && time < to);
 }
 
 /** In place, as a large log has millions of steps. `total` is the open run's own usage. */

@@ -23,6 +23,7 @@ export function reverseCharges(state: BillingState, prices: JobPrices, payer: Pa
     }),
   );
   Object.assign(state, { lines: [], paidTo: {}, keepsItsBill: undefined });
+  if (state.firm) state.firm = { ...state.firm, lines: [], paidTo: {} };
   return [...reversals, ...chargeRefund(state, payer, REVERSED, 0n)];
 }
 

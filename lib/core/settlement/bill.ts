@@ -3,7 +3,8 @@ import { conflictBetween, keyOf, revisionOf } from '../events/identity.ts';
 import { type LogEntry, noteOfConflict } from '../events/revisions.ts';
 import type { JobEvent } from '../events/schema.ts';
 import type { JobLog } from '../lineage/job-log.ts';
-import { jobLogOf } from '../lineage/job-log.ts';
+import { jobLogOf, lastReportAt } from '../lineage/job-log.ts';
+import { chargeRunningJobsOf } from '../pricing/book-settings.ts';
 import { NEW_BILLING_STATE } from './billing-state.ts';
 import type { JobCharge } from './charge.ts';
 import { type Job, jobObject } from './job.ts';
@@ -48,8 +49,14 @@ export interface Bill {
 /** Bills each job as though its whole log had arrived at once. One at a time, as a log may hold very many. */
 export function* billLog(events: EventLog, terms: Omit<Terms, 'billsGraders' | 'mostCharges'>): Generator<Bill> {
   for (const [jobId, entries] of events) {
-    const log = jobLogOf(jobId, [...entries.values()]);
-    const settlement = settlementOf(log, NEW_BILLING_STATE, { ...terms, billsGraders: true });
+    const whole = jobLogOf(jobId, [...entries.values()]);
+    const { project_id: projectId = '' } = whole.created ?? {};
+    const every = chargeRunningJobsOf(terms.book, { projectId, customerId: terms.customerId ?? projectId });
+    const periods = every === 'never' ? null : { every, from: 0 };
+    // Only `job.created` says whose job it is, and so whether its runs must end with each day.
+    const log = periods ? jobLogOf(jobId, [...entries.values()], { periodEnds: { periods, cutOffs: [] } }) : whole;
+    const periodsUpTo = Math.max(terms.now, lastReportAt(log));
+    const settlement = settlementOf(log, NEW_BILLING_STATE, { ...terms, periods, periodsUpTo, billsGraders: true });
     const billing = billingStatusOf(log, settlement.state, settlement);
     const job = jobObject(log, billing, settlement.prices, { spendLimit: log.created?.spend_limit ?? null });
     yield { job, charges: settlement.charges, log, settlement, billing };

@@ -30,14 +30,24 @@ export interface Billable extends Extent, OffPath {
   doubts: Doubt[];
 }
 
-/** Without prices, as before `job.created` has arrived, nothing is billed and so nothing is in doubt. */
-export function billableOf(log: JobLog, asReported: Extent, prices: JobPrices | null, state: BillingState): Billable {
+/**
+ * Without prices, as before `job.created` has arrived, nothing is billed and so nothing is in doubt. A period's end
+ * pays only for the runs that `isDone` picks.
+ */
+export function billableOf(
+  log: JobLog,
+  asReported: Extent,
+  prices: JobPrices | null,
+  state: BillingState,
+  isDone?: (run: Run) => boolean,
+): Billable {
   const { resolution } = log;
   const standing = prices && standingUnfinished(log, asReported, prices, state);
   const extent = standing ? { ...asReported, unfinished: standing } : asReported;
   const kept = keptRuns(log, extent);
   const offPath = offPathWork(log, extent, kept, prices?.lostWork ?? 'free', state);
-  const runs = [...kept, ...offPath.abandoned];
+  if (isDone) offPath.abandoned = offPath.abandoned.filter((run) => isDone(run) || offPath.standing.includes(run));
+  const runs = [...(isDone ? kept.filter(isDone) : kept), ...offPath.abandoned];
   const more = [
     ...(extent.unfinished ? [usageOfUnfinished(log, extent.unfinished, runs)] : []),
     ...(resolution ? [addedByQuantity(resolution, () => usageIn(log, lostRuns(log, runs)))] : []),

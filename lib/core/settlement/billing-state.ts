@@ -1,4 +1,5 @@
 import type { BillingEvent } from '../events/schema.ts';
+import type { Periods } from '../lineage/period-ends.ts';
 import type { Position, StepRange } from '../lineage/position.ts';
 import type { MeterKey } from '../metering/usage.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
@@ -13,18 +14,22 @@ export function turnOf(event: BillingEvent): Turn {
   return event.type === 'job.paused' ? event.time : FINAL_TURN;
 }
 
-/** What billing remembers of a job beyond its events, above all what it has been charged. Plain JSON. */
-export interface BillingState {
-  prices: JobPrices | null;
-  /** The revision of `job.created` at the first charge. */
-  createdRevision: number | null;
+/** What some charges add up to, and the work that they pay for. */
+export interface Paid {
   /** What its work has been charged. Refunds are in `remedied`. */
   lines: ChargedLine[];
   /** By line: the model that it is paid up to. It is not known for every line. */
   paidTo: Record<string, Position>;
   /** The steps that are paid for though the model does not keep them: on the lines that are charged at each pause, and on graders'. */
   paidOffPath?: { promptly: StepRange[]; deferred: StepRange[] };
-  /** The same for validations that are paid for apart from any step, and for those that ended after the pause which paid for them. */
+}
+
+/** What billing remembers of a job beyond its events, above all what it has been charged. Plain JSON. */
+export interface BillingState extends Paid {
+  prices: JobPrices | null;
+  /** The revision of `job.created` at the first charge. */
+  createdRevision: number | null;
+  /** Like `paidOffPath`, for validations that are paid for apart from any step, and for those that ended after the pause which paid for them. */
   paidValidations?: { promptly: StepRange[]; deferred: StepRange[] };
   /** The attempt whose unfinished step has been charged, and the revision of the cancellation that reported that step. */
   paidUnfinished?: { attempt: number; revision: number };
@@ -39,6 +44,20 @@ export interface BillingState {
     /** Meters that were held or had no price then. Their charge is still that event's, and no adjustment. */
     unbilled: MeterKey[];
   } | null;
+  /** How often the job is charged while it runs. Left out, that is never. */
+  periods?: Periods;
+  /** The latest end of a period that has been charged. */
+  periodEnd?: {
+    at: number;
+    /** The last step that it pays for, how many steps it pays for, and the earlier ones that were dated after it. */
+    position: Position;
+    steps: number;
+    leftOut: StepRange[];
+    /** No billing event that is dated after it has settled. */
+    isLatest: boolean;
+  };
+  /** What the billing events alone would have charged. It is kept from the job's first `periodEnd` on. */
+  firm?: Paid;
   /** When each billing event that now waits began to. */
   waiting: { turn: Turn; since: number }[];
   /** Steps in these ranges are not waited for. */
@@ -46,6 +65,11 @@ export interface BillingState {
   /** It had settled under an earlier version's rules. Until more is reported, its bill stays as it is. */
   keepsItsBill?: true | undefined;
   remedied?: Remedied;
+}
+
+/** The charges that stand against a job's key. Those for a period's end do not, or an honest crash would raise the total. */
+export function firmOf(state: BillingState): Paid {
+  return state.firm ?? state;
 }
 
 export const NEW_BILLING_STATE: BillingState = {

@@ -5,7 +5,7 @@ import { type StepRange, withoutSteps } from '../lineage/position.ts';
 export type ChargeSteps = Record<'steps' | 'refunded_steps' | 'missing_steps' | 'corrected_steps', StepRange[]>;
 
 /** A commit holds up to a hundred charges, and must fit in one item. */
-const MOST_RANGES_KEPT = 40;
+export const MOST_RANGES_KEPT = 40;
 
 /** The steps behind a charge that moves its line from paying for `before` to paying for `after`. `changed` were corrected or came late. */
 export function stepsBetween(

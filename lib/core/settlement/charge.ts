@@ -11,7 +11,9 @@ export const stepFields = {
   steps: stepRanges.describe('What this charge pays for'),
   refunded_steps: stepRanges.describe('What an earlier charge paid for and this one takes back'),
   missing_steps: stepRanges.describe('Those of `steps` that were never reported, and count as nothing'),
-  corrected_steps: stepRanges.describe('For an adjustment: the steps that were corrected or came late'),
+  corrected_steps: stepRanges.describe(
+    "For an adjustment, or a period's further charge: the steps that were corrected or came late",
+  ),
 };
 
 const common = {

@@ -28,7 +28,8 @@ export function explanationOf(charge: JobCharge, log: JobLog, prices: Pricing, i
     ...(steps.length > 0 ? [`pays for ${stepsInWords(steps, log)}`] : []),
     ...(refunded_steps.length > 0 ? [`takes back ${stepsInWords(refunded_steps, log)}`] : []),
   ].join(' and ');
-  if (reason !== 'adjustment' || moved) return capitalised(`${moved || 'charged'}, ${OCCASIONS[reason]}`);
+  if (moved || (reason !== 'adjustment' && corrected_steps.length === 0))
+    return capitalised(`${moved || 'charged'}, ${OCCASIONS[reason]}`);
   const change = withUnit(totalOf(charge), charge, true);
   if (isHeld) return `Changed by ${change}, as some reports are in doubt and held`;
   if (corrected_steps.length === 0) return `Changed by ${change}, ${OCCASIONS[reason]}`;
@@ -73,8 +74,12 @@ function capitalised(text: string): string {
 }
 
 /** Whether a charge changes what earlier ones paid for. */
-export function isCorrection({ reason, refunded_steps, amount }: JobCharge): boolean {
-  return reason === 'adjustment' || Boolean(refunded_steps?.length) || (reason === 'rebill' && amount.startsWith('-'));
+export function isCorrection({ reason, refunded_steps = [], corrected_steps = [], amount }: JobCharge): boolean {
+  return (
+    reason === 'adjustment' ||
+    refunded_steps.length + corrected_steps.length > 0 ||
+    (reason === 'rebill' && amount.startsWith('-'))
+  );
 }
 
 /** A correction with the charges that it corrects. `earlier` are the job's since it was last rebilled. */

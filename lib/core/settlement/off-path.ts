@@ -10,7 +10,7 @@ import { unconfirmedRuns } from '../lineage/unconfirmed.ts';
 import { NO_USAGE, type Usage, usageWhere } from '../metering/usage.ts';
 import { sectionOf } from '../pricing/job-price.ts';
 import type { LostWork } from '../pricing/price-book.ts';
-import type { BillingState } from './billing-state.ts';
+import { type BillingState, firmOf, type Paid } from './billing-state.ts';
 
 export interface OffPath {
   /** What the customer abandoned, what an operator has had billed, and `standing`. */
@@ -33,7 +33,8 @@ export function offPathWork(
 ): OffPath {
   const byRules = abandonedRuns(log, extent, lostWork);
   const billedSteps = log.resolution?.billedSteps ?? [];
-  if (state.lines.length === 0 && billedSteps.length === 0) return { ...NOTHING_STANDS, abandoned: byRules };
+  const firm = firmOf(state);
+  if (firm.lines.length === 0 && billedSteps.length === 0) return { ...NOTHING_STANDS, abandoned: byRules };
 
   // A validation that is left out beside a step that is paid for has a reason of its own to be free.
   const paid = [...kept, ...byRules];
@@ -51,7 +52,7 @@ export function offPathWork(
   );
   if (unconfirmed.length + validations.length === 0) return { ...NOTHING_STANDS, abandoned: [...byRules, ...billed] };
 
-  const [promptly, deferred] = [chargedSteps(log, state, false), chargedSteps(log, state, true)];
+  const [promptly, deferred] = [chargedSteps(log, firm, false), chargedSteps(log, firm, true)];
   const standingSteps = runsWithin(unconfirmed, [...promptly, ...deferred]);
   // A validation that was charged on the way to a step stands with that step.
   const isStanding = isWithin(standingSteps);
@@ -64,7 +65,7 @@ export function offPathWork(
 }
 
 /** The steps whose graders' tokens have been charged, or those whose other lines have. */
-function chargedSteps(log: JobLog, { lines, paidTo, paidOffPath }: BillingState, isDeferred: boolean): StepRange[] {
+export function chargedSteps(log: JobLog, { lines, paidTo, paidOffPath }: Paid, isDeferred: boolean): StepRange[] {
   const positions = lines.flatMap((line) => (line.isDeferred === isDeferred && paidTo[line.key]) || []);
   const distinct = new Map(positions.map((position) => [`${position.attempt} ${position.step}`, position]));
   return [

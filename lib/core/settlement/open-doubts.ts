@@ -27,7 +27,7 @@ import { chargedUnfinished } from './standing-unfinished.ts';
 export function openDoubts(
   log: JobLog,
   billable: Billable,
-  { prices, paid, state, customerId }: Settlement,
+  { prices, paid, paidAtPeriodEnd, state, customerId }: Settlement,
   { lost, unexplained }: Record<'lost' | 'unexplained', readonly Run[]>,
 ): Doubt[] {
   if (!prices) return [];
@@ -55,8 +55,8 @@ export function openDoubts(
     ...shortSteps(bill),
     ...datedAhead(bill, priceOf(billable.usage, prices)),
   ];
-  // A pause may be held for the job's age, which the bill so far is not compared with.
-  const ofPause = log.final ? [] : (paid?.doubts.filter(({ code }) => code === 'time') ?? []);
+  // A pause or a period's end may be held for the job's age, which the bill so far is not compared with.
+  const ofPause = log.final ? [] : ((paidAtPeriodEnd ?? paid)?.doubts.filter(({ code }) => code === 'time') ?? []);
   const all = [
     ...billable.doubts,
     ...ofPause,

@@ -11,8 +11,10 @@ import { chargeRefund } from '../remedies/refund.ts';
 import type { Billable } from './billable.ts';
 import { type BillingState, turnOf } from './billing-state.ts';
 import type { JobCharge } from './charge.ts';
-import { chargeLines, payerOf, type Settling } from './charging.ts';
+import { chargeLines } from './charging.ts';
+import { payerOf, type Settling } from './line-charges.ts';
 import { isWaiting, missingFrom, spanning } from './missing.ts';
+import { chargePeriodEnds } from './period-charges.ts';
 import type { Terms } from './terms.ts';
 
 export interface Settlement {
@@ -25,7 +27,9 @@ export interface Settlement {
   charges: JobCharge[];
   /** What the latest billing event to settle pays for. */
   paid: Billable | undefined;
-  /** The billing events after it, which all wait for reports. */
+  /** What the latest period's end pays for, where that came after the event. */
+  paidAtPeriodEnd: Billable | undefined;
+  /** The billing events after `paid`, which all wait for reports. */
   waiting: BillingEvent[];
   gradersDue: boolean;
 }
@@ -46,15 +50,27 @@ export function settlementOf(log: JobLog, before: BillingState, terms: Terms): S
     prices,
     charges: [],
     paid: undefined,
+    paidAtPeriodEnd: undefined,
     waiting: [],
     gradersDue: false,
   };
   if (!created || !prices || before.keepsItsBill || customerId === null) return result;
 
-  const state: BillingState = { ...before, prices: worthKeeping(prices), waiting: [] };
+  const state: BillingState = { ...withPeriods(before, terms), prices: worthKeeping(prices), waiting: [] };
   const job: Settling = { log, created, terms, prices, state };
+  const room = (): number => (terms.mostCharges ?? Infinity) - result.charges.length;
+  let hasFirmChanged = false;
+  function catchUp(upTo: number | undefined, next?: Extent): void {
+    const { billable, charges } = chargePeriodEnds(job, { upTo, next, hasFirmChanged, mostCharges: room() });
+    result.charges.push(...charges);
+    [result.paidAtPeriodEnd, hasFirmChanged] = [billable, false];
+  }
   function settle(extent: Extent): void {
-    const { billable, charges, gradersDue } = chargeLines(job, extent);
+    const { event } = extent;
+    if (event && turnOf(event) !== before.settled?.turn) catchUp(dateOf(event), extent);
+    if (room() <= 0) return;
+    const { billable, charges, gradersDue, ...rest } = chargeLines(job, extent);
+    hasFirmChanged ||= rest.hasFirmChanged;
     // Whatever came before and could not settle is skipped.
     Object.assign(result, { charges: [...result.charges, ...charges], paid: billable, waiting: [], gradersDue });
     state.waiting = [];
@@ -65,7 +81,7 @@ export function settlementOf(log: JobLog, before: BillingState, terms: Terms): S
   const start = before.settled ? events.findIndex((event) => turnOf(event) === before.settled?.turn) : 0;
   if (before.settled && events.length === 0) settle(NO_EXTENT);
   for (const event of events.slice(start)) {
-    if (result.charges.length >= (terms.mostCharges ?? Infinity)) break;
+    if (room() <= 0) break;
     const turn = turnOf(event);
     const since = before.waiting.find((entry) => entry.turn === turn)?.since ?? terms.now;
     const extent = extentOf(log, event);
@@ -75,8 +91,15 @@ export function settlementOf(log: JobLog, before: BillingState, terms: Terms): S
       state.waiting = [...state.waiting, { turn, since }].slice(-MOST_TIMED);
     } else settle(extent);
   }
+  if (room() > 0) catchUp(terms.periodsUpTo);
   const refunds = state.remedied ? chargeRefund(state, payerOf(job, terms.now)) : [];
   return { ...result, charges: [...result.charges, ...refunds], state };
+}
+
+export function withPeriods(state: BillingState, terms: Pick<Terms, 'periods'>): BillingState {
+  const { periods: before, ...rest } = state;
+  const { periods = before } = terms;
+  return periods ? { ...rest, periods } : rest;
 }
 
 /** As of the job's creation. Once it has a charge, not even a correction of `job.created` changes them. */

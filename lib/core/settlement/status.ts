@@ -9,7 +9,7 @@ import { type Cents, type Currency, sumCents } from '../money/money.ts';
 import type { Line } from '../pricing/lines.ts';
 import { refundedOf } from '../remedies/refund.ts';
 import { type Billable, billableOf } from './billable.ts';
-import { type BillingState, FINAL_TURN } from './billing-state.ts';
+import { type BillingState, FINAL_TURN, firmOf } from './billing-state.ts';
 import { asBilledEarlier } from './earlier-rules.ts';
 import { describeMissing, missingFrom } from './missing.ts';
 import { openDoubts, priceOfDoubts } from './open-doubts.ts';
@@ -59,7 +59,7 @@ export function billingStatusOf(log: JobLog, state: BillingState, settlement: Se
   const { prices, paid, currency } = settlement;
   const isPaid = log.final && paid?.event === log.final;
   const billable = isPaid ? paid : billableOf(log, extentOf(log, log.final), prices, settlement.state);
-  const lines = prices ? standingLines(log, billable.usage, billable, settlement.state.lines, prices) : [];
+  const lines = prices ? standingLines(log, billable.usage, billable, firmOf(settlement.state).lines, prices) : [];
   const lost = lostRuns(log, billable.runs);
   const unexplained = unexplainedRuns(log, billable.runs, prices?.lostWork ?? 'free');
   const doubts = openDoubts(log, billable, settlement, { lost, unexplained });

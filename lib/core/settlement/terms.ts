@@ -1,3 +1,4 @@
+import type { Periods } from '../lineage/period-ends.ts';
 import type { StepRange } from '../lineage/position.ts';
 import type { PriceBook } from '../pricing/price-book.ts';
 
@@ -19,7 +20,13 @@ export interface Terms {
   giveUpAfterMs?: number;
   /** Bills the grader tokens of a job that has been paused this long. */
   longPauseMs?: number;
-  /** Leaves later billing events for another call once this many charges are made. */
+  /** How often the job is charged while it runs, from now on. Null is never. Left out, that stays as it was. */
+  periods?: Periods | null;
+  /** Further moments at which it is charged, in ascending order. */
+  cutOffs?: readonly number[];
+  /** Charges for each period that has ended by then. Left out, a period waits for a billing event that is dated after it. */
+  periodsUpTo?: number;
+  /** Leaves later billing events and periods for another call once this many charges are made. */
   mostCharges?: number;
   /** The steps that have been corrected or have come late since the job was last settled. */
   changedSteps?: readonly StepRange[];

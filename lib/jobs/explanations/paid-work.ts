@@ -28,7 +28,12 @@ export function piecesOf({ runs, unfinished }: Pick<Billable, 'runs' | 'unfinish
 }
 
 /** Lines can be paid up to different places: grader tokens wait for the end of training, and time does not. */
-export function paidLines({ log, billing, record: { state }, settlement: { prices } }: JobView): PaidLine[] {
+export function paidLines({
+  log,
+  billing,
+  record: { state },
+  settlement: { prices, paidAtPeriodEnd },
+}: JobView): PaidLine[] {
   const event = billingEvents(log).find((each) => turnOf(each) === state.settled?.turn);
   const settled = event ? extentOf(log, event) : NO_EXTENT;
   const paidBy = (extent: Extent): Set<Piece> => {
@@ -49,7 +54,9 @@ export function paidLines({ log, billing, record: { state }, settlement: { price
       (!isDeferred || state.settled?.deferredBilled) && (isCharged || state.settled?.unbilled.length === 0);
     const position = state.paidTo[key] ?? (isUpToDate ? settled.position : BASE_MODEL);
     const isAtLatest = comparePositions(position, settled.position) === 0 && (isUpToDate || key in state.paidTo);
-    const paid = isAtLatest ? paidAtLatest : paidBy({ ...NO_EXTENT, position, path: pathTo(log, position) });
+    const atPeriodEnd = paidAtPeriodEnd && key in state.paidTo ? piecesOf(paidAtPeriodEnd) : undefined;
+    const paid =
+      atPeriodEnd ?? (isAtLatest ? paidAtLatest : paidBy({ ...NO_EXTENT, position, path: pathTo(log, position) }));
     const isOwn = ({ attempt }: Piece): boolean => isOnLine({ meters }, log.attempts.get(attempt)?.started);
     return { isTime: kind === 'compute', centsOf, paid: kind === 'compute' ? new Set([...paid].filter(isOwn)) : paid };
   });

@@ -6,6 +6,7 @@ import { ApiError } from '../../platform/http/errors.ts';
 import type { Services } from '../../platform/services.ts';
 import { type Assessment, assess } from '../assessment.ts';
 import { chargesOf, withCorrections } from '../charges.ts';
+import { withPeriodEnds } from '../periods.ts';
 import { readLog } from '../read-log.ts';
 import { settle } from '../settle.ts';
 import type { JobRecord } from '../store/job-record.ts';
@@ -69,8 +70,10 @@ function withGradersBilled(job: Assessment): Assessment {
 async function decided(services: Services, job: Assessment, decide: Decide): Promise<Assessment> {
   const state = { remedied: { done: [] }, ...job.settlement.state };
   const decision = await decide({ ...job, state, payer: requirePayer(job) });
-  const terms = { ...job.terms, ...decision.terms };
-  const { log } = await readLog(services.table, { ...job.record, state });
+  const record = { ...job.record, state };
+  const { log: asRead } = await readLog(services.table, record);
+  // An operator's end, like any other, is charged after the periods that ended before it.
+  const { log, terms } = await withPeriodEnds(services, record, asRead, { ...job.terms, ...decision.terms });
   const settled = settlementOf(log, state, terms);
   decision.afterwards?.(settled.state);
   const settlement = { ...settled, charges: [...(decision.charges ?? []), ...settled.charges] };

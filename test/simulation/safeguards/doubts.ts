@@ -19,9 +19,9 @@ export const AGAINST_MISREPORTS = {
   'the flag on short steps': flag('shortSteps(bill)'),
   'the flag on an event dated ahead': flag('datedAhead(bill, priceOf(billable.usage, prices))', queue),
   "the cap of arrival on a charge's date": queue(
-    'settlement/charging',
-    'Math.min(Math.max(date, dateOf(job.created)), terms.notAfter ?? Infinity)',
-    'Math.max(date, event?.time ?? 0)',
+    'settlement/line-charges',
+    'Math.min(Math.max(datedAt, earliest), terms.notAfter ?? Infinity)',
+    'Math.max(datedAt, billable.event?.time ?? 0)',
   ),
   'the correction of a time by a revision': misreported('events/revisions', 'bringsItsTime && !next.byJobKey', 'false'),
 };

@@ -74,6 +74,7 @@ export function bookOf(tariff) {
   return {
     currency: tariff.currency,
     lost_work: tariff.billsLostWork ? 'billed' : 'free',
+    ...(tariff.chargesRunningJobs && { charge_running_jobs: tariff.chargesRunningJobs }),
     aliases: Object.fromEntries(tariff.graders.map(({ alias, model }) => [alias, model])),
     training: {
       'o4-mini': perGpuHour ? byDimension(perGpuHour, 'gpu', 'per_gpu_hour') : [{ from, per_hour: text(perHour) }],

@@ -1,0 +1,155 @@
+/* The charges that bring a job's lines to what a billing event, or a period's end, makes them. */
+import { revisionOf } from '../events/identity.ts';
+import { dateOf } from '../events/notes.ts';
+import type { EventOf } from '../events/schema.ts';
+import { abandonedRuns } from '../lineage/abandoned.ts';
+import { extentOf } from '../lineage/fates.ts';
+import { billingEvents } from '../lineage/head.ts';
+import type { JobLog } from '../lineage/job-log.ts';
+import { pathTo } from '../lineage/path.ts';
+import { BASE_MODEL, joinSteps, type Position, type StepRange, withoutSteps } from '../lineage/position.ts';
+import type { Run } from '../lineage/runs.ts';
+import type { JobPrices } from '../pricing/job-prices.ts';
+import { isOnLine, type Line } from '../pricing/lines.ts';
+import type { Billable } from './billable.ts';
+import { type BillingState, type Paid, turnOf } from './billing-state.ts';
+import { addCharge, differencesOf, type JobCharge } from './charge.ts';
+import { nextHeading, type Payer } from './charge-heading.ts';
+import { stepsToKeep } from './charge-steps.ts';
+import { explanationOf } from './explanation.ts';
+import type { Terms } from './terms.ts';
+
+/** A job that is being settled. `state` is changed in place. */
+export interface Settling {
+  log: JobLog;
+  created: EventOf<'job.created'>;
+  terms: Terms;
+  prices: JobPrices;
+  state: BillingState;
+}
+
+/** What a job's lines are to come to. */
+export interface Owed {
+  billable: Billable;
+  lines: Line[];
+  /** False leaves graders' tokens as they are. */
+  billsDeferred: boolean;
+}
+
+/** Why a line is charged. */
+export interface Cause {
+  reason: JobCharge['reason'];
+  /** Left out, the charge is dated now. */
+  date?: number | undefined;
+  /** The same billing event or period's end has billed the line before. */
+  wasBilled: boolean;
+}
+
+function isDueIn({ billsDeferred }: Owed): (line: { isDeferred: boolean }) => boolean {
+  return ({ isDeferred }) => !isDeferred || billsDeferred;
+}
+
+/** `before`, once `owed` has been charged. */
+export function paidAfter(before: Paid, owed: Owed, prices: JobPrices): Paid {
+  const { billable, lines } = owed;
+  const isDue = isDueIn(owed);
+  const differences = differencesOf(lines, before.lines, prices).filter(isDue);
+  const hasOffPath = before.paidOffPath !== undefined || billable.abandoned.length > 0;
+  return {
+    lines: differences.reduce((charged, { difference }) => addCharge(charged, difference), before.lines),
+    // Also for a line that gets no charge, since the same quantity may now pay for another path.
+    paidTo: Object.fromEntries([
+      ...Object.entries(before.paidTo),
+      ...before.lines.filter(isDue).map(({ key }) => [key, BASE_MODEL]),
+      ...lines.filter((line) => line.isPriced && isDue(line)).map(({ key }) => [key, billable.position]),
+    ]),
+    ...(hasOffPath && { paidOffPath: paidRanges(owed, billable.abandoned, stepsOf, before.paidOffPath?.deferred) }),
+  };
+}
+
+/** The ranges of some `paid` runs on each kind of line. Standing work is among the deferred steps only if its tokens had been charged. */
+export function paidRanges(
+  { billable, billsDeferred }: Owed,
+  paid: readonly Run[],
+  rangesOf: (runs: readonly Run[]) => StepRange[],
+  deferredBefore: StepRange[] = [],
+): { promptly: StepRange[]; deferred: StepRange[] } {
+  const isFree = new Set(billable.withFreeTokens);
+  return {
+    promptly: rangesOf(paid),
+    deferred: billsDeferred ? rangesOf(paid.filter((run) => !isFree.has(run))) : deferredBefore,
+  };
+}
+
+/**
+ * Charges each line what it comes to, less all that it has been charged. `leftOut` are steps on the path that these
+ * charges do not pay for.
+ */
+export function chargeDifferences(
+  job: Settling,
+  owed: Owed,
+  causeOf: (key: string, isDeferred: boolean) => Cause,
+  leftOut: readonly StepRange[] = [],
+): JobCharge[] {
+  const { log, state, terms, prices } = job;
+  const { billable, lines } = owed;
+  const { position } = billable;
+  const paid = paidAfter(state, owed, prices);
+  const abandonedBefore = abandonedAtLastSettling(job);
+  const stepsTo = (end: Position, without: readonly StepRange[] = [], offPath: readonly StepRange[] = []) => [
+    ...withoutSteps(pathTo(log, end).stretches, without),
+    ...offPath,
+  ];
+  // A charge that gives back part of a period's is never dated before that one.
+  const earliest = Math.max(dateOf(job.created), (state.periodEnd?.at ?? 0) - 1);
+
+  const differences = differencesOf(lines, state.lines, prices).filter(isDueIn(owed));
+  const charges = differences.map(({ key, isDeferred, meters, difference }): JobCharge => {
+    const isOnBill = lines.some((each) => each.key === key);
+    const { reason, wasBilled, date = terms.now } = causeOf(key, isDeferred);
+    // A line's first charge pays for all its steps, unless it is for particular ones that came late.
+    const changesSteps = wasBilled && (terms.changedSteps?.length || state.lines.some((each) => each.key === key));
+    const from = state.paidTo[key] ?? (changesSteps ? position : BASE_MODEL);
+    const offPathBefore = (isDeferred && state.paidOffPath?.deferred) || abandonedBefore;
+    const before = terms.isRebill
+      ? []
+      : stepsTo(from, state.periodEnd?.leftOut, wasBilled || key in state.paidTo ? offPathBefore : []);
+    const after = isOnBill ? stepsTo(position, leftOut, paid.paidOffPath?.[isDeferred ? 'deferred' : 'promptly']) : [];
+    const isOwn = ({ attempt }: StepRange): boolean => isOnLine({ meters }, log.attempts.get(attempt)?.started);
+    const datedAt = terms.isRebill || terms.explanation ? terms.now : date;
+    state.createdRevision ??= revisionOf(job.created);
+    const charge: JobCharge = {
+      ...nextHeading(state, payerOf(job, Math.min(Math.max(datedAt, earliest), terms.notAfter ?? Infinity))),
+      reason: terms.isRebill ? 'rebill' : reason,
+      paid_to: position,
+      ...difference,
+      ...stepsToKeep(
+        log,
+        isOnBill ? before.filter(isOwn) : before,
+        after.filter(isOwn),
+        (wasBilled || reason === 'adjustment') && !terms.isRebill ? terms.changedSteps : [],
+      ),
+    };
+    const isHeld = billable.payable !== billable.undoubted;
+    return { ...charge, explanation: terms.explanation ?? explanationOf(charge, log, prices, isHeld) };
+  });
+  Object.assign(state, paid);
+  return charges;
+}
+
+/** The steps off the path that earlier charges paid for. Where the state does not list them, they are worked out. */
+function abandonedAtLastSettling({ log, state, prices }: Settling): StepRange[] {
+  if (state.paidOffPath || state.periodEnd) return state.paidOffPath?.promptly ?? [];
+  const event = state.settled && billingEvents(log).find((each) => turnOf(each) === state.settled?.turn);
+  if (!event) return [];
+  return stepsOf(abandonedRuns(log, extentOf(log, event), prices.lostWork));
+}
+
+export function stepsOf(runs: readonly Run[]): StepRange[] {
+  return joinSteps(runs.filter(({ steps }) => steps > 0));
+}
+
+export function payerOf({ log, created, terms, prices }: Settling, date: number): Payer {
+  const [projectId, { model, currency }] = [created.project_id, prices];
+  return { jobId: log.jobId, projectId, customerId: terms.customerId ?? projectId, model, currency, date };
+}
