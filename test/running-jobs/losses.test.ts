@@ -67,6 +67,13 @@ test('a worker that claims to have lost all its charged days is flagged, as it i
   expect(outcomes).toEqual(Array(2).fill(['0.00', ['unconfirmed_loss 2000.00']]));
 });
 
+test('where lost work is billed, a lost validation stays on its day', async () => {
+  const { story, platformSends, reconcileAt, newCharges } = await running('daily', { prices: { lost_work: 'billed' } });
+  await platformSends(trains(story.starts().validates(hours(1)).restartsFrom(null), 1).news());
+  await reconcileAt('01-06T00:05');
+  expect(await newCharges()).toEqual(['01-05 23:59 period_end 600.00']);
+});
+
 test('where lost work is billed, a day pays for what was lost in it', async () => {
   const { story, platformSends, reconcileAt, newCharges } = await running('daily', { prices: { lost_work: 'billed' } });
   await platformSends(trains(trains(story, 3).crashes(at(1, 1)).restartsFrom(at(1, 1)), 3).news());

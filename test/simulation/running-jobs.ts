@@ -5,6 +5,7 @@
 import assert from 'node:assert/strict';
 import { priceBookSchema } from '../../lib/core/pricing/price-book.ts';
 import { DAY_MS } from '../../lib/core/time.ts';
+import { readRecord } from '../../lib/jobs/store/records.ts';
 import { createApiKey } from '../../lib/keys/api-keys.ts';
 import { bookOf, someTariff } from '../support/platform/tariffs.ts';
 import { someTraits } from '../support/platform/traits.ts';
@@ -138,6 +139,8 @@ async function systemOf(seed, weather, tariff, { startMs }) {
 
 /** What the job comes to so far. Once it has ended, also what it has been charged and how it is flagged. */
 async function totalIn({ observer }) {
+  // Every event so far may have been refused.
+  if (!(await readRecord(observer.table, JOB_ID))) return undefined;
   const { billing } = (await billOf(observer, JOB_ID)).job;
   const { charged, accrued, state, held, warnings } = billing;
   const total = unitsIn(charged) + unitsIn(accrued);

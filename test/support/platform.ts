@@ -333,7 +333,10 @@ export function simulateJob(
     const paidThen =
       hasEnded || tariff.billsLostWork ? paid : [...workIn(then.model), ...[...abandoned].slice(0, then.dropped)];
     const isPaid = new Set(paidThen);
-    return costOf(events.slice(0, sent).filter((event) => isPaid.has(event) && event.time * 1000 < ms)).total;
+    const done = events.slice(0, sent).filter((event) => isPaid.has(event) && event.time * 1000 < ms);
+    // A validation before training counts with its attempt's first step.
+    const hasTrained = ({ attempt }) => done.some((work) => work.attempt === attempt && work.step > 0);
+    return costOf(done.filter((work) => work.step > 0 || tariff.billsLostWork || hasTrained(work))).total;
   }
   return { jobId, projectId, tariff, events, sentAt, totalBefore, kept, paid, startMs, endMs: now, truth };
 }

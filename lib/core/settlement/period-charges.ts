@@ -96,7 +96,8 @@ function corrected(
   const { log, state, terms, prices } = job;
   const [extent, isDone] = [extentAt(log, at, position), doneTest(job, at)];
   const wasPaid = isWithin([...extent.path.stretches, ...(state.paidOffPath?.promptly ?? [])]);
-  const same = billableOf(log, extent, prices, state, (run) => isDone(run) && wasPaid(run.attempt, run.last));
+  const isNoNewStep = ({ steps, attempt, last }: Run): boolean => steps === 0 || wasPaid(attempt, last);
+  const same = billableOf(log, extent, prices, state, (run) => isDone(run) && isNoNewStep(run));
   const hasFilledGap = stepsIn(same.runs) > steps;
   const mustRedo = hasFilledGap || hasFirmChanged || terms.isRebill || terms.explanation;
   if (!present || !(mustRedo || upTo !== undefined)) return [same, hasFilledGap];
