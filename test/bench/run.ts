@@ -18,6 +18,7 @@ import { newMeters } from './new-meters.ts';
 import { reconciliation } from './reconciliation.ts';
 import { reporterCost } from './reporter.ts';
 import { jobRoutes } from './routes.ts';
+import { runningJobs } from './running-jobs.ts';
 import { search } from './search.ts';
 import { stepCost } from './step-cost.ts';
 
@@ -33,6 +34,7 @@ const BENCHMARKS = {
   'http-events': httpEvents,
   'long-jobs': longJobs,
   reconciliation,
+  'running-jobs': runningJobs,
   budgets: () => budgets(),
   flat: async () => ({
     ...(await flatReads()),
