@@ -6,6 +6,7 @@ import { simulateJobKey } from './job-keys.ts';
 import { seedThatCatches } from './mutations.ts';
 import { OUTAGES } from './outages.ts';
 import { simulate } from './run.ts';
+import { simulateRunningJob } from './running-jobs.ts';
 import { MUTATIONS } from './safeguards/index.ts';
 import { FAULTS, weatherOf } from './weather.ts';
 
@@ -49,6 +50,15 @@ test("under those faults every view of a customer's money agrees with its journa
     for (const [name, count] of Object.entries(figures)) totals[name] = (totals[name] ?? 0) + count;
   }
   // Each of the rarer things that the check is about has happened.
+  for (const [name, count] of Object.entries(totals)) expect(count, name).toBeGreaterThan(0);
+});
+
+test('a job that is charged while it runs comes to the same total, and each period pays for its own work', async () => {
+  const totals = {};
+  for (let seed = 0; seed < 130; seed++) {
+    const { figures } = await replayable(simulateRunningJob, seed);
+    for (const [name, count] of Object.entries(figures)) totals[name] = (totals[name] ?? 0) + count;
+  }
   for (const [name, count] of Object.entries(totals)) expect(count, name).toBeGreaterThan(0);
 });
 
