@@ -1,5 +1,6 @@
 /* When a job is charged while it runs: what the price book says, and when its customer's grants and commitments end. */
 
+import { cutOffsOf } from '../accounts/journal/cut-offs.ts';
 import { mayBeTraining } from '../core/budgets/spent.ts';
 import { billingEvents } from '../core/lineage/head.ts';
 import type { JobLog } from '../core/lineage/job-log.ts';
@@ -46,17 +47,13 @@ export async function withPeriodEnds(
   };
 }
 
-async function cutOffsOf(_: Services, __: string): Promise<number[]> {
-  return [];
-}
-
 /** A job that billing knew under another setting is not charged back into months that have closed. */
 function periodsOf({ settings, now }: Services, { state, customerId }: JobRecord, every: Periods['every']): Periods {
   if (state.periods?.every === every) return state.periods;
   return { every, from: customerId === null ? 0 : Date.parse(nextToClose(now(), settings.closeAfterSeconds)) };
 }
 
-/** When reconciliation must next charge the job for a month or a day. Whoever keeps the cut-offs settles the job at those. */
+/** When reconciliation must next charge the job for a month or a day. At a cut-off, it goes through the customer's open jobs instead. */
 export function periodDueAt(
   { log, settlement: { state }, billing, terms, isSilent }: Assessment,
   { by }: Occasion,
