@@ -4,6 +4,7 @@ import { creditRoutes } from '../accounts/credit/routes.ts';
 import { reissueRoute } from '../accounts/invoices/reissue-route.ts';
 import { invoiceRoutes } from '../accounts/invoices/routes.ts';
 import { sellerRoutes } from '../accounts/invoices/seller-routes.ts';
+import { lostWorkRoute } from '../accounts/lost-work/route.ts';
 import { journalRoute } from '../accounts/month-end/journal-route.ts';
 import { monthRoutes } from '../accounts/month-end/routes.ts';
 import { customerPaymentRoutes } from '../accounts/payments/customer-routes.ts';
@@ -47,6 +48,7 @@ export const ROUTES: readonly Route[] = [
   journalRoute,
   ...sellerRoutes,
   ...monthRoutes,
+  lostWorkRoute,
   ...stripeRoutes,
   ...webhookRoutes,
   ...reviewingBalances(customerRoutes),

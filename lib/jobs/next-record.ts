@@ -15,6 +15,7 @@ import { isPending, resendAt } from './commands.ts';
 import type { Control } from './control.ts';
 import { asItems, billingFindings, silence } from './findings.ts';
 import { periodDueAt } from './periods.ts';
+import { lossesOf } from './lost-work/job-losses.ts';
 import type { JobView } from './read.ts';
 import { listedAs } from './search/markers.ts';
 import type { JobRecord, OutboxMessage } from './store/job-record.ts';
@@ -50,6 +51,7 @@ export function nextRecord(services: Services, job: Assessment, control: Control
     listed: listedAs(log, settlement, billing.status),
     told,
     attention: asItems(findings, record.attention, terms.now),
+    losses: lossesOf(job),
   } satisfies Partial<JobRecord>;
   const watch = nextWatch(view, missing, services.random);
   const { gradersDue } = settlement;

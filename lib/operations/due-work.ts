@@ -5,11 +5,12 @@ import { reviewPool } from '../jobs/budgets/review.ts';
 import type { Services } from '../platform/services.ts';
 import { DUE_SHARDS, dueQueries } from '../platform/table/indexes.ts';
 import { itemsOf } from '../platform/table/table.ts';
+import { countEarlierLosses, hasEarlierLossesLeft } from '../upgrade/earlier-losses.ts';
 import { markShard, unmarkedShards } from '../upgrade/search-markers.ts';
 import { recheckJob } from './recheck-job.ts';
 
 /** In the order in which one run takes them, so that a month closes with the charges that the run has made. */
-export const DUE_KINDS = ['job', 'limit', 'budget', 'books', 'search'] as const;
+export const DUE_KINDS = ['job', 'limit', 'budget', 'books', 'search', 'losses'] as const;
 
 /** Something in the due index. Its partition key is `kind#id`, where the id is a job's or a project's. */
 export const dueSchema = z.object({ kind: z.enum(DUE_KINDS), id: idSchema });
@@ -28,6 +29,7 @@ const WORK: Record<Due['kind'], (services: Services, id: string) => Promise<Outc
   budget: (services, id) => reviewPool(services, { kind: 'customer', id }, { by: 'reconcile' }),
   books: closeMonths,
   search: (services, shard) => markShard(services, shard).then(() => ({})),
+  losses: (services) => countEarlierLosses(services).then(() => ({})),
 };
 
 /** A customer's deliveries and journal are attended to in the same run as its invoices. So are the payments that format 2 kept. */
@@ -42,6 +44,7 @@ export async function findDue({ table, now }: Services): Promise<Due[]> {
     }),
   );
   for (const shard of await unmarkedShards(table)) partitions.add(`search#${shard}`);
+  if (await hasEarlierLossesLeft(table)) partitions.add('losses#earlier');
   return [...partitions].map((partition) => {
     const [kind, id] = partition.split('#');
     return dueSchema.parse({ kind, id });

@@ -1,5 +1,6 @@
 /* Format 1 wrote no markers. Until reconciliation has given a job its own, every search reads it. */
 
+import { lossesOf } from '../jobs/lost-work/job-losses.ts';
 import { viewJob } from '../jobs/read.ts';
 import { listedAs, writeMarkers } from '../jobs/search/markers.ts';
 import { readRecord, writeRecord } from '../jobs/store/records.ts';
@@ -29,8 +30,9 @@ export async function markShard(services: Services, shard: string): Promise<void
   const mark = async ({ pk }: Item): Promise<void> => {
     const stored = await readRecord(table, jobIdOf(pk) ?? '');
     if (!stored || stored.data.listed) return;
-    const { log, settlement, billing } = await viewJob(services, stored.data);
-    const record = { ...stored.data, listed: listedAs(log, settlement, billing.status) };
+    const job = await viewJob(services, stored.data);
+    const { log, settlement, billing } = job;
+    const record = { ...stored.data, listed: listedAs(log, settlement, billing.status), losses: lossesOf(job) };
     await writeMarkers(table, stored.data, record, log);
     await writeRecord(table, record, stored.version);
   };

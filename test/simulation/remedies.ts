@@ -7,6 +7,7 @@ import { totalOf, unitsIn } from '../support/truth.ts';
 import { finance, PROJECTS } from './finance.ts';
 import { assertAllAudited, billOf } from './invariants.ts';
 import { someJobs } from './jobs.ts';
+import { assertLostWorkReported } from './lost-work.ts';
 import { reconcileUntilAtRest, setUp } from './set-up.ts';
 import { weatherOf } from './weather.ts';
 
@@ -76,6 +77,7 @@ export async function simulateRemedies(seed) {
     observer,
     jobs.map((job) => ({ ...job, truth: {} })),
   );
+  await assertLostWorkReported(run, jobs);
   for (const { jobId } of jobs)
     await assertRemediesStand(
       await billOf(observer, jobId),

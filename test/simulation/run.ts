@@ -11,6 +11,7 @@ import {
   awaitsRecheck,
 } from './invariants.ts';
 import { someJobs } from './jobs.ts';
+import { assertLostWorkReported } from './lost-work.ts';
 import { operator } from './operator.ts';
 import { assertWorkBounded } from './outages.ts';
 import { reconcileUntilAtRest, setUp } from './set-up.ts';
@@ -81,6 +82,7 @@ export async function simulate(seed) {
   for (const job of honest) await assertJobUnflagged(observer, job);
   await assertAllAudited(observer, jobs);
   await assertNothingStuckQuietly(observer, jobs);
+  await assertLostWorkReported(run, jobs, honest);
   const figures = {
     jobs: jobs.length,
     misreported: jobs.length - honest.length,

@@ -338,5 +338,38 @@ export function simulateJob(
     const hasTrained = ({ attempt }) => done.some((work) => work.attempt === attempt && work.step > 0);
     return costOf(done.filter((work) => work.step > 0 || tariff.billsLostWork || hasTrained(work))).total;
   }
-  return { jobId, projectId, tariff, events, sentAt, totalBefore, kept, paid, startMs, endMs: now, truth };
+
+  /** What the model does not keep of the work that was reported up to a month's end. A validation before training may yet be kept. */
+  function lostBy(month) {
+    const undecided = status === 'running' && state === 'training' ? beforeTraining : [];
+    const [isPaid, isKept] = [new Set(paid), new Set(kept)];
+    const lost = allWork.filter(
+      (work) =>
+        !isKept.has(work) && !undecided.includes(work) && new Date(work.time * 1000).toISOString() < `${month}~`,
+    );
+    // Time that lost work shares with work that counts before it is not lost.
+    function countBeyond(before, own) {
+      const msByWorker = (reports) => Map.groupBy(timed(doneOf(reports)), ({ worker }) => worker);
+      const [withOwn, without] = [msByWorker([...before, ...own]), msByWorker(before)];
+      const msIn = (done = []) => msOf(done.map(({ report }) => report));
+      const time = [...withOwn].map(([worker, done]) => ({
+        worker,
+        report: { duration_ms: msIn(done) - msIn(without.get(worker)) },
+      }));
+      const rest = doneOf(own).map(({ report, worker }) => ({ worker, report: { ...report, duration_ms: 0 } }));
+      const seconds = Math.floor(msIn(time) / 1000);
+      return { seconds, total: countOf([...time, ...rest], tariff, projectId).total };
+    }
+    return {
+      free: countBeyond(
+        paid,
+        lost.filter((work) => !isPaid.has(work)),
+      ),
+      billed: countBeyond(
+        kept,
+        lost.filter((work) => isPaid.has(work)),
+      ),
+    };
+  }
+  return { jobId, projectId, tariff, events, sentAt, totalBefore, kept, paid, lostBy, startMs, endMs: now, truth };
 }

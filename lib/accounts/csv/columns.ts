@@ -1,4 +1,5 @@
 /* The columns of each file. A new one goes at the end, since programs may read them by position. */
+
 import { dimensionsInWords } from '../../core/metering/dimension-text.ts';
 import type { Currency } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
@@ -8,6 +9,7 @@ import { belongsTo, lineRemark } from '../invoices/lines.ts';
 import { isCharge, type Line } from '../invoices/stored-lines.ts';
 import { type ClosedInvoice, invoiceId } from '../journal/closed-invoices.ts';
 import { dayAt } from '../ledger/days.ts';
+import type { LostWork } from '../lost-work/schemas.ts';
 import { FIGURE_NAMES, type Summary } from '../month-end/figures.ts';
 import type { PaymentRow } from '../month-end/journal-rows.ts';
 import type { JournalEntry } from '../month-end/schemas.ts';
@@ -119,6 +121,22 @@ export const WORK_COLUMNS: Columns<Stated<WorkRow>> = {
   late: ({ row }) => row.late,
   ...CURRENCY,
   held: ({ row }) => text(row.held),
+};
+
+export const LOST_WORK_COLUMNS: Columns<LostWork> = {
+  month: ({ month }) => month,
+  customer_id: ({ customer_id }) => text(customer_id),
+  model: ({ model }) => text(model),
+  reason: ({ reason }) => reason,
+  job_count: ({ job_count }) => job_count,
+  seconds: ({ seconds }) => seconds,
+  hours: ({ hours }) => hours,
+  amount: ({ amount }) => amount,
+  free_seconds: ({ free }) => free.seconds,
+  free_amount: ({ free }) => free.amount,
+  billed_seconds: ({ billed }) => billed.seconds,
+  billed_amount: ({ billed }) => billed.amount,
+  currency: ({ currency }) => currency,
 };
 
 export const PAYMENT_COLUMNS: Columns<Stated<PaymentRow>> = {

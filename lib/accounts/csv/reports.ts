@@ -1,4 +1,4 @@
-/* A closed month's files, each made in pieces of whole rows so that a long one can be fetched in parts. */
+/* A month's files, each made in pieces of whole rows so that a long one can be fetched in parts. */
 import { pMapIterable } from 'p-map';
 import type { Month } from '../../core/months.ts';
 import type { Services } from '../../platform/services.ts';
@@ -12,6 +12,7 @@ import { type ClosedInvoice, invoiceId, readInvoice } from '../journal/closed-in
 import { readHead } from '../journal/journal.ts';
 import { commitsFrom } from '../journal/store.ts';
 import { payerIds } from '../ledger/registers.ts';
+import { lostWorkIn, placeOfRow } from '../lost-work/report.ts';
 import { entryObject } from '../month-end/journal-route.ts';
 import type { Rows } from '../month-end/roll-forward.ts';
 import { readStatement, type StoredStatement, statementRows } from '../month-end/stored.ts';
@@ -21,6 +22,7 @@ import {
   CREDIT_COLUMNS,
   INVOICE_COLUMNS,
   JOURNAL_COLUMNS,
+  LOST_WORK_COLUMNS,
   PAYMENT_COLUMNS,
   type PostingRow,
   STATEMENT_COLUMNS,
@@ -62,6 +64,7 @@ export const REPORTS = {
     yield [['0', statement]];
   }),
   journal: statementReport(JOURNAL_COLUMNS, postingPages),
+  lost_work: { heading: headingRow(LOST_WORK_COLUMNS), pieces: lostWorkPieces },
 } satisfies Record<string, Report>;
 
 /** One invoice: its lines as in `charges`, and then the rows that lead from their sum to the amount due. */
@@ -115,6 +118,18 @@ async function* chargePieces({ table }: Services, scope: Scope, cursor: string |
   };
   for await (const { invoice, pages } of pMapIterable(invoicesFrom(table, scope, firstInvoice), open, AT_ONCE))
     for await (const page of pages) yield linePiece(invoice, page);
+}
+
+/** A piece for each customer. */
+async function* lostWorkPieces(
+  services: Services,
+  { month, customerId: only }: Scope,
+  cursor: string | undefined,
+): AsyncGenerator<Piece> {
+  const place = cursor === undefined ? undefined : placeOfRow(cursor, only);
+  if (cursor !== undefined && place?.month !== month) throw new BadCursor();
+  for await (const rows of lostWorkIn(services, month, { only, from: place?.customer }))
+    yield { cursor: rows[0]?.id ?? '', csv: csvRows(LOST_WORK_COLUMNS, rows) };
 }
 
 function rowReport<List extends keyof Rows>(list: List, columns: Columns<Stated<Rows[List][number]>>): Report {

@@ -15,6 +15,7 @@ import { REPORTS } from '../csv/reports.ts';
 import { monthSchema } from '../invoices/schemas.ts';
 import { amendCalendar, type Calendar, readCalendar } from '../ledger/calendar.ts';
 import { payerOfJob } from '../ledger/ledger.ts';
+import { refuseUntilCounted } from '../lost-work/report.ts';
 import { accrualList } from './accrual-list.ts';
 import { closedForAll, hasClosedFor } from './closed.ts';
 import { accrualSchema, type Closing, closingSchema, monthStatementSchema } from './schemas.ts';
@@ -82,7 +83,7 @@ export const monthRoutes: Route[] = [
   route({
     method: 'GET',
     path: '/billing/export',
-    summary: "One of a closed month's files, as CSV: whole, or in parts if asked",
+    summary: "One of a closed month's files, or any month's lost work, as CSV: whole, or in parts if asked",
     access: 'customer',
     query: z.strictObject({
       month: monthSchema,
@@ -98,10 +99,11 @@ export const monthRoutes: Route[] = [
       const { month, report } = query;
       const customerId = await payerFilter(request, query);
       await refuseUnknownName(request, query);
-      const isClosed = await (customerId === undefined
-        ? closedForAll(services, month)
-        : hasClosedFor(services, customerId, month));
-      if (!isClosed) throw await monthOpen(services, month);
+      const isClosed = (): Promise<unknown> =>
+        customerId === undefined ? closedForAll(services, month) : hasClosedFor(services, customerId, month);
+      // Lost work is no part of the books, so it does not wait for them to close.
+      if (report === 'lost_work') await refuseUntilCounted(request);
+      else if (!(await isClosed())) throw await monthOpen(services, month);
       return csvAnswer(request, REPORTS[report], { month, customerId }, `${report}-${month}`);
     },
   }),

@@ -158,12 +158,19 @@ export function addReports(program: Command, action: Action): void {
     .action(action(loadMonth, 'monthStatement'));
   const csv = report('export')
     .description("write one of a closed month's files as CSV")
-    .option('--report <report>', 'charges (the default), invoices, credits, work, payments, statement or journal')
+    .option(
+      '--report <report>',
+      'charges (the default), invoices, credits, work, payments, statement, journal or lost_work',
+    )
     .option('-o, --output <file>', OUTPUT_HELP);
   withTarget(csv).action(action(() => import('../commands/export.ts'), 'exportMonth'));
   withTarget(report('accruals'))
     .description("list the work that was done and not yet charged at a month's end")
     .action(action(() => import('../commands/accruals.ts'), 'accruals'));
+  const lost = report('lost-work')
+    .description('list lost hours and their price, by month, customer, model and reason')
+    .option('--through <yyyy-mm>', 'the last month, for a report on several');
+  withTarget(lost).action(action(() => import('../commands/lost-work.ts'), 'lostWork'));
   withTarget(withPayer(program.command('receivables')))
     .description('list who owes what, and for how long')
     .action(action(() => import('../commands/payments.ts'), 'receivables'));

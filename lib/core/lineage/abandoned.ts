@@ -58,7 +58,7 @@ function unlessItTrainedOn(runs: Run[], cancelledAt: number): Run[] {
 }
 
 /** Each start and failure moves the model. Where an attempt failed, that failure has decided for the work past its checkpoint. */
-function droppedByCustomer(log: JobLog): StepRange[] {
+export function droppedByCustomer(log: JobLog): StepRange[] {
   const { order, final } = log;
   const moves = order.flatMap((attempt, index) => {
     const { started, failed } = attempt;

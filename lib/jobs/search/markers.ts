@@ -7,10 +7,12 @@ import type { JobLog } from '../../core/lineage/job-log.ts';
 import type { Settlement } from '../../core/settlement/settlement.ts';
 import type { Status } from '../../core/settlement/status.ts';
 import { documentItem } from '../../platform/table/documents.ts';
-import { type Listed, type Listing, listKey } from '../../platform/table/indexes.ts';
+import { type Listed, listKey } from '../../platform/table/indexes.ts';
 import { shardOf } from '../../platform/table/sort-keys.ts';
 import type { Key, Table } from '../../platform/table/table.ts';
 import { allToTheirEnd } from '../../platform/to-their-end.ts';
+import { markLosses } from '../lost-work/markers.ts';
+import type { JobRecord } from '../store/job-record.ts';
 import { digestOf, ENDS, metadataTerms, term, wordsOf, wordTerms } from './terms.ts';
 
 export function listedAs({ created }: JobLog, { customerId, prices }: Settlement, status: Status): Listed {
@@ -24,7 +26,7 @@ export function listedAs({ created }: JobLog, { customerId, prices }: Settlement
 }
 
 /** Writes the markers that a job needs as `after`, and did not get as `before`. Most calls write nothing. */
-export async function writeMarkers(table: Table, before: Listing, after: Listing, log: JobLog): Promise<void> {
+export async function writeMarkers(table: Table, before: JobRecord, after: JobRecord, log: JobLog): Promise<void> {
   const { jobId, customerId, listed } = after;
   if (!listed) return;
   const sk = listKey(after);
@@ -44,4 +46,5 @@ export async function writeMarkers(table: Table, before: Listing, after: Listing
     lacking.push(inShard(term('status', listed.status)));
   }
   await allToTheirEnd(lacking.map((marker) => table.put(documentItem(marker, null), 'absent')));
+  await markLosses(table, before, after);
 }

@@ -1,8 +1,10 @@
 import type { PausedBy } from '../../core/budgets/grant.ts';
 import type { Limits } from '../../core/budgets/limits.ts';
 import type { Command } from '../../core/events/command.ts';
+import type { LossReason } from '../../core/lineage/loss-reasons.ts';
 import type { Position, StepRange } from '../../core/lineage/position.ts';
 import type { Hardware } from '../../core/metering/meters.ts';
+import type { Month } from '../../core/months.ts';
 import type { BillingState } from '../../core/settlement/billing-state.ts';
 import { NEW_BILLING_STATE } from '../../core/settlement/billing-state.ts';
 import type { JobCharge } from '../../core/settlement/charge.ts';
@@ -118,6 +120,15 @@ export interface Schedule {
   dueAt: number | null;
 }
 
+/** Work that the model does not keep: that of one month which was lost for one reason, and is either free or billed. */
+export interface Loss {
+  month: Month;
+  reason: LossReason;
+  isBilled: boolean;
+  seconds: number;
+  cents: string;
+}
+
 /** All that is kept of a job besides its events, its charges and its snapshot. An ordinary step does not write it. */
 export interface JobRecord extends Listing {
   /** The last commit changed the job's project or customer, and its entries in pools have yet to follow (budgets/moves.ts). */
@@ -130,6 +141,8 @@ export interface JobRecord extends Listing {
   guard: SnapshotGuard;
   schedule: Schedule;
   attention: JobItem[];
+  /** For the report on lost work. Formats 1 and 2 had none (upgrade/earlier-losses.ts). */
+  losses?: Loss[];
   outbox: OutboxMessage[];
 }
 
