@@ -44,7 +44,7 @@ export async function findDue({ table, now }: Services): Promise<Due[]> {
     }),
   );
   for (const shard of await unmarkedShards(table)) partitions.add(`search#${shard}`);
-  if (await hasEarlierLossesLeft(table)) partitions.add('losses#earlier');
+  if (await hasEarlierLossesLeft(table)) partitions.add('losses#earlier-losses');
   return [...partitions].map((partition) => {
     const [kind, id] = partition.split('#');
     return dueSchema.parse({ kind, id });

@@ -10,11 +10,14 @@ async function readUnitsWith(others, steps) {
   const meter = capacityMeter();
   const api = await inMemoryApi({ table: metered(memoryTable(), meter), now: '2026-03-01T00:00:00Z' });
   function jobOf(id, daysLater, length, isLost) {
-    const job = aJob(id, { project_id: `project-${id.length % 2}` }).waits(days(daysLater)).starts();
+    const job = aJob(id, { project_id: `project-${id.length % 2}` })
+      .waits(days(daysLater))
+      .starts();
     for (let step = 0; step < length; step++) job.trains(minutes(1));
     return (isLost ? job.crashes(at(1, 1)).fails(at(1, 1)) : job.succeeds()).events;
   }
-  for (let n = 0; n < others; n++) await api.send([...jobOf(`earlier-${n}`, 0, 2, true), ...jobOf(`sound-${n}`, 30, 2, false)]);
+  for (let n = 0; n < others; n++)
+    await api.send([...jobOf(`earlier-${n}`, 0, 2, true), ...jobOf(`sound-${n}`, 30, 2, false)]);
   for (let n = 0; n < CRASHES; n++) await api.send(jobOf(`crashed-${n}`, 30, steps, true));
   await api.reconcile();
   meter.takePer(1);

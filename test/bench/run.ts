@@ -13,6 +13,7 @@ import { growth } from './growth.ts';
 import { httpEvents } from './http-events.ts';
 import { longJobs } from './long-jobs.ts';
 import { longJournal } from './long-journal.ts';
+import { lostWork } from './lost-work.ts';
 import { month } from './month.ts';
 import { newMeters } from './new-meters.ts';
 import { reconciliation } from './reconciliation.ts';
@@ -42,6 +43,7 @@ const BENCHMARKS = {
     ...(await flatOperations()),
     ...(await search()),
   }),
+  'lost-work': lostWork,
   'every-route': everyRoute,
   month,
   crowds: () => postpaidCrowds(1000),

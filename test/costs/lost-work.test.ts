@@ -11,7 +11,9 @@ const crashed = (id, created) => begun(id, created).trains(hours(2)).crashes(at(
 
 async function rowsOf(system, key) {
   const { data } = await system.get(`${REPORT}&limit=100`, key);
-  return data.map((row) => [row.month, row.customer_id, row.reason, row.hours, row.free.amount, row.billed.amount].join(' '));
+  return data.map((row) =>
+    [row.month, row.customer_id, row.reason, row.hours, row.free.amount, row.billed.amount].join(' '),
+  );
 }
 
 // biome-ignore format: a table
@@ -31,8 +33,12 @@ test.each([
 });
 
 test('under "lost_work": "billed" a crash is reported, as billed', async () => {
-  const book = priceBookSchema.parse({ lost_work: 'billed', training: { '*': [{ from: '2026-01-01', per_hour: '10' }] } });
-  const system = await inMemoryApi({ ...NOW, book });
+  const book = priceBookSchema.parse({
+    lost_work: 'billed',
+    training: { '*': [{ from: '2026-01-01', per_hour: '10' }] },
+  });
+  const system = await inMemoryApi(NOW);
+  system.services.book = book;
   await system.send(crashed().events);
   expect(await rowsOf(system)).toEqual(['2026-01 proj-1 crash 2.00 0.00 20.00']);
 });
@@ -41,8 +47,13 @@ test('a loss counts in the month in which the work was done', async () => {
   const system = await inMemoryApi(NOW);
   await system.send(crashed('other').events);
   await system.send(begun().trains(hours(1)).waits(days(30)).trains(hours(4)).crashes(at(1, 1)).events);
-  expect(await rowsOf(system)).toEqual(['2026-01 proj-1 crash 3.00 300.00 0.00', '2026-02 proj-1 crash 4.00 400.00 0.00']);
-  expect((await system.get('/billing/lost_work?month=2026-01')).data).toMatchObject([{ job_count: 2, model: 'o4-mini-2025-04-16' }]);
+  expect(await rowsOf(system)).toEqual([
+    '2026-01 proj-1 crash 3.00 300.00 0.00',
+    '2026-02 proj-1 crash 4.00 400.00 0.00',
+  ]);
+  expect((await system.get('/billing/lost_work?month=2026-01')).data).toMatchObject([
+    { job_count: 2, model: 'o4-mini-2025-04-16' },
+  ]);
 });
 
 test('a correction changes a loss, and work that is kept after all leaves the report', async () => {
@@ -73,9 +84,11 @@ test('a crash between the marker and the record leaves the loss to be counted on
   await system.send(job.news());
   const { table } = system.services;
   const { put } = table;
-  const spy = vi.spyOn(table, 'put').mockImplementation((item, condition) =>
-    item.sk === 'record' ? Promise.reject(new Error('Down')) : put(item, condition),
-  );
+  const spy = vi
+    .spyOn(table, 'put')
+    .mockImplementation((item, condition) =>
+      item.sk === 'record' ? Promise.reject(new Error('Down')) : put(item, condition),
+    );
   const failure = job.crashes(at(1, 1)).news();
   await system.request('POST', '/billing/events', { body: failure }).catch(() => undefined);
   spy.mockRestore();
@@ -88,7 +101,13 @@ test('pages of one row give each row once', async () => {
   const system = await inMemoryApi(NOW);
   for (const project_id of ['a', 'a-b', 'a.b', 'Z'])
     for (const model of ['o4-mini', 'org/other model'])
-      await system.send(crashed(`${project_id}-${model.length}`, { project_id, model }).restartsFrom(null).waits(days(30)).trains(hours(1)).crashes(null).events);
+      await system.send(
+        crashed(`${project_id}-${model.length}`, { project_id, model })
+          .restartsFrom(null)
+          .waits(days(30))
+          .trains(hours(1))
+          .crashes(null).events,
+      );
   const { data } = await system.get(`${REPORT}&limit=100`);
   expect(data).toHaveLength(24);
   expect(await system.all(`${REPORT}&limit=1`)).toEqual(data);

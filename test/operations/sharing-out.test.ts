@@ -7,6 +7,8 @@ import { aJob, days, hours, minutes } from '../support/story.ts';
 
 async function withWaitingJobs(count) {
   const system = inMemorySystem();
+  // A deployment's first run also looks for jobs of earlier versions.
+  await system.reconcile();
   for (let number = 0; number < count; number++) {
     await system.send([aJob(`job-${number}`).trains(hours(1)).trains(hours(1)).succeeds().events.toSpliced(1, 1)]);
   }

@@ -37,8 +37,9 @@ export function countOf(work, tariff, projectId) {
       const { prompt_tokens, cached_tokens, completion_tokens, cache_write_tokens: written = 0 } = tokensIn(own);
       const counts = [prompt_tokens - cached_tokens - written, cached_tokens, completion_tokens, written];
       return rounded(
-        grader[tier].reduce((sum, price, at) => sum + price * BigInt(counts[at]), 0n),
-        1_000_000n,
+        grader[tier].reduce((sum, price, at) => sum + price * BigInt(counts[at]), 0n) * (1000n + (tariff.markup ?? 0n)),
+        1000n * 1_000_000n,
+        tariff.discountSparesGraders ? 1000n : listShare,
       );
     });
   });

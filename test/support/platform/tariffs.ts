@@ -37,6 +37,10 @@ export function someTariff(random) {
     ...(random.chance(0.6) && { perMillionTrained: price(2000) }),
     ...(random.chance(0.4) && { perSandboxHour: priceOfEach(SANDBOX_SIZES, 900) }),
     billsLostWork: random.chance(0.2),
+    /** What is added to graders' prices, in tenths of a percent. */
+    ...(random.chance(0.4) && { markup: price(1500) }),
+    discountSparesGraders: random.chance(0.4),
+    pricesAnyModel: random.chance(0.3),
     hasCustomer,
     /** The customer's discount off list prices, in tenths of a percent. */
     ...(hasCustomer && random.chance(0.7) && { discount: price(600) }),
@@ -67,17 +71,21 @@ export function bookOf(tariff) {
     ),
   });
   const { perHour, perGpuHour, perMillionTrained, perSandboxHour, discount, contractPerHour } = tariff;
+  const sections = tariff.discountSparesGraders && { applies_to: ['training', 'meters'] };
   const contract = {
-    ...(discount && { discounts: [{ from, percent: decimal(discount, 1) }] }),
+    ...(discount && { discounts: [{ from, percent: decimal(discount, 1), ...sections }] }),
     ...(contractPerHour && { training: { 'o4-mini': [{ from, per_hour: text(contractPerHour) }] } }),
   };
   return {
     currency: tariff.currency,
     lost_work: tariff.billsLostWork ? 'billed' : 'free',
     ...(tariff.chargesRunningJobs && { charge_running_jobs: tariff.chargesRunningJobs }),
+    ...(tariff.markup && { grader_markup_percent: decimal(tariff.markup, 1) }),
     aliases: Object.fromEntries(tariff.graders.map(({ alias, model }) => [alias, model])),
     training: {
-      'o4-mini': perGpuHour ? byDimension(perGpuHour, 'gpu', 'per_gpu_hour') : [{ from, per_hour: text(perHour) }],
+      [tariff.pricesAnyModel ? '*' : 'o4-mini']: perGpuHour
+        ? byDimension(perGpuHour, 'gpu', 'per_gpu_hour')
+        : [{ from, per_hour: text(perHour) }],
     },
     graders: Object.fromEntries(
       tariff.graders.map(({ model, standard, flex }) => [
