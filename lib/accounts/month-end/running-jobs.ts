@@ -41,5 +41,9 @@ export async function chargeForCutOffs(services: Services, customerId: string): 
 /** Call it before a month closes. Reconciliation works on jobs and customers side by side, so a job may still be due. */
 export async function settleDueJobs(services: Services, customerId: string): Promise<void> {
   const now = services.now();
-  await settleOpenJobs(services, customerId, ({ state, schedule }) => state.periods !== undefined && (schedule.dueAt ?? Infinity) <= now);
+  await settleOpenJobs(
+    services,
+    customerId,
+    ({ state, schedule }) => state.periods !== undefined && (schedule.dueAt ?? Infinity) <= now,
+  );
 }

@@ -3,6 +3,8 @@
  * as a price book for billing. Prices are in thousandths of the currency's main unit.
  */
 
+import { seeded } from '../random.ts';
+
 const DECIMAL_PLACES = { usd: 2, eur: 2, jpy: 0, kwd: 3 };
 export const GPU_TYPES = ['H100', 'B200'];
 export const SANDBOX_SIZES = ['small', 'large'];
@@ -28,7 +30,7 @@ export function someTariff(random) {
   const tokenPrices = () => [price(3000), price(300), price(12_000), price(4000)];
   const currency = random.pick(Object.keys(DECIMAL_PLACES));
   const hasCustomer = random.chance(0.6);
-  return {
+  const tariff = {
     currency,
     places: DECIMAL_PLACES[currency],
     ...random.pick([{ perHour: price(200_000) }, { perHour: 0n }, { perGpuHour: priceOfEach(GPU_TYPES, 15_000) }]),
@@ -37,15 +39,20 @@ export function someTariff(random) {
     ...(random.chance(0.6) && { perMillionTrained: price(2000) }),
     ...(random.chance(0.4) && { perSandboxHour: priceOfEach(SANDBOX_SIZES, 900) }),
     billsLostWork: random.chance(0.2),
-    /** What is added to graders' prices, in tenths of a percent. */
-    ...(random.chance(0.4) && { markup: price(1500) }),
-    discountSparesGraders: random.chance(0.4),
-    pricesAnyModel: random.chance(0.3),
     hasCustomer,
     /** The customer's discount off list prices, in tenths of a percent. */
     ...(hasCustomer && random.chance(0.7) && { discount: price(600) }),
     /** The customer's own hourly price, from which no discount comes off. */
     ...(hasCustomer && random.chance(0.3) && { contractPerHour: price(90_000) }),
+  };
+  // A generator of its own, so that the recorded seeds go on drawing the same jobs.
+  const more = seeded(Number(tariff.graders[0].standard[2]));
+  return {
+    ...tariff,
+    /** What is added to graders' prices, in tenths of a percent. */
+    ...(more.chance(0.4) && { markup: BigInt(more.int(1, 1500)) }),
+    discountSparesGraders: more.chance(0.4),
+    pricesAnyModel: more.chance(0.3),
   };
 }
 
