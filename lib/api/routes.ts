@@ -19,6 +19,7 @@ import { remedyRoutes } from '../jobs/remedies/routes.ts';
 import { commandRoutes } from '../jobs/routes/commands.ts';
 import { jobRoutes } from '../jobs/routes/jobs.ts';
 import { postEventsRoute } from '../jobs/routes/post-events.ts';
+import { usageRoutes } from '../jobs/usage/routes.ts';
 import { callerRoute } from '../keys/me.ts';
 import { keyRoutes } from '../keys/routes.ts';
 import { webhookRoutes } from '../notifications/webhooks/routes.ts';
@@ -40,6 +41,7 @@ export const ROUTES: readonly Route[] = [
   ...priceRoutes,
   ...limitRoutes,
   ...balanceRoutes,
+  ...usageRoutes,
   ...costRoutes,
   ...invoiceRoutes,
   ...reviewingBalances(creditRoutes),

@@ -1,7 +1,9 @@
-import { toCents } from '../core/money/money.ts';
+import { type Currency, sumCents, toCents } from '../core/money/money.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import { chargeParts, lineName, type Worded } from '../core/settlement/charge-words.ts';
 import type { Job } from '../core/settlement/job.ts';
+import { dayAt, SECOND_MS } from '../core/time.ts';
+import type { UsageBill } from '../core/usage/bill.ts';
 import { grouped, moneyText } from '../core/wording.ts';
 import { duration, indented, table } from './format.ts';
 import { oneLine } from './terminal.ts';
@@ -13,6 +15,28 @@ export function billText(job: Job, charges: readonly Charge[]): string {
   const heading = `${job.id}${about && ` (${about})`}: ${job.status}, billing ${job.billing.state}`;
   const sections = [timeTable(job, charges), chargeTable(job, charges), notes.map(oneLine).join('\n')];
   return `${oneLine(heading)}\n\n${indented(sections.filter(Boolean).join('\n\n'))}\n`;
+}
+
+/** Each project's usage outside jobs, a day to a row. Empty if there is none. */
+export function usageText({ usage_charges, unpriced_usage }: UsageBill, currency: Currency): string {
+  const [charged, unpriced] = [
+    Map.groupBy(usage_charges, (each) => each.project_id),
+    Map.groupBy(unpriced_usage, (each) => each.project_id),
+  ];
+  const texts = [...new Set([...charged.keys(), ...unpriced.keys()])].map((projectId) => {
+    const charges = charged.get(projectId) ?? [];
+    const rows = [
+      ...(charges.length > 0 ? [['Day', 'Line', 'Quantity', 'Unit price', 'Amount']] : []),
+      ...charges.flatMap((charge) => chargeRows(dayAt(charge.created_at * SECOND_MS), charge)),
+      ['Charged', '', '', '', moneyText(sumCents(charges, currency), currency)],
+    ];
+    const notes = (unpriced.get(projectId) ?? []).map(({ quantity, meter, reason }) =>
+      oneLine(`Not billed: ${grouped(quantity)} of ${meter}. ${reason}`),
+    );
+    const sections = [table('llrrr', rows), notes.join('\n')].filter(Boolean);
+    return `${projectId}: usage outside jobs\n\n${indented(sections.join('\n\n'))}\n`;
+  });
+  return texts.join('\n');
 }
 
 function timeTable(job: Job, charges: readonly Charge[]): string {

@@ -6,9 +6,15 @@ import type { Api } from './api-client.ts';
 const REQUESTS_AT_ONCE = 4;
 
 /** An event that is right in itself, but conflicts with one that billing has. */
-export interface BillingRefusal {
+interface BillingRefusal {
   job_id: string | undefined;
   reason: string;
+}
+
+export interface Answers {
+  conflicts: BillingRefusal[];
+  /** Each reason why some usage outside a job has no price, once. */
+  unpriced: string[];
 }
 
 /** Sends events, each given as JSON text, over HTTP. */
@@ -16,16 +22,22 @@ export async function postEvents(
   api: Api,
   texts: readonly string[],
   onSent: (events: number) => void,
-): Promise<BillingRefusal[]> {
-  const refusals = await pMap(
+): Promise<Answers> {
+  const answers = await pMap(
     packMessages(texts),
     async ({ body, events }) => {
-      const sent: { job_id: string }[] = JSON.parse(body);
-      const { refused } = await api.post<Receipt>('/billing/events', sent);
+      const sent: { job_id?: string }[] = JSON.parse(body);
+      const { refused, unpriced = [] } = await api.post<Receipt>('/billing/events', sent);
       onSent(events);
-      return refused.map(({ index, reason }) => ({ job_id: sent[index]?.job_id, reason }));
+      return {
+        conflicts: refused.map(({ index, reason }) => ({ job_id: sent[index]?.job_id, reason })),
+        unpriced: unpriced.map(({ reason }) => reason.replace(/^usage\[\d+\]: /, '')),
+      };
     },
     { concurrency: REQUESTS_AT_ONCE },
   );
-  return refusals.flat();
+  return {
+    conflicts: answers.flatMap((each) => each.conflicts),
+    unpriced: [...new Set(answers.flatMap((each) => each.unpriced))],
+  };
 }

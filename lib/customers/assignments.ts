@@ -1,5 +1,8 @@
+import type { Services } from '../platform/services.ts';
 import { amendDocument, readDocument } from '../platform/table/documents.ts';
 import type { Key, Table } from '../platform/table/table.ts';
+
+export type Mover = Pick<Services, 'table' | 'now'>;
 
 /** Whose a project is. It is one item, so no race can give a project two customers. */
 export interface Assignment {
@@ -7,6 +10,14 @@ export interface Assignment {
   customerId: string | null;
   /** Every customer that it has been assigned to. Their jobs and charges stay theirs. */
   everCustomerIds: string[];
+  /** Each move, oldest first: its time, and the customer that the project left. Null is from before its first assignment. */
+  moves?: { at: number; from: string | null }[];
+}
+
+function movedAt(at: number, before: Assignment | undefined): Pick<Assignment, 'moves'> {
+  // Usage of a time when the project had been let go is the next customer's.
+  const isUnowned = before?.customerId === null;
+  return { moves: [...(before?.moves ?? []), ...(isUnowned ? [] : [{ at, from: before?.customerId ?? null }])] };
 }
 
 function keyOf(projectId: string): Key {
@@ -18,20 +29,29 @@ export async function readAssignment(table: Table, projectId: string): Promise<A
 }
 
 /** Assigns a project that is nobody's, or `from`'s. Gives the customer that it has afterwards. */
-export async function assign(table: Table, projectId: string, to: string, from?: string): Promise<string | null> {
+export async function assign(
+  { table, now }: Mover,
+  projectId: string,
+  to: string,
+  from?: string,
+): Promise<string | null> {
   const assignment = await amendDocument<Assignment>(table, keyOf(projectId), (before) => {
     const holder = before?.customerId ?? from;
     if (before?.customerId === to || holder !== from) return undefined;
-    return { customerId: to, everCustomerIds: [...new Set([...(before?.everCustomerIds ?? []), to])] };
+    return {
+      customerId: to,
+      everCustomerIds: [...new Set([...(before?.everCustomerIds ?? []), to])],
+      ...movedAt(now(), before),
+    };
   });
   return assignment?.customerId ?? null;
 }
 
 /** Takes a project from a customer, unless it has moved on already. */
-export async function release(table: Table, projectId: string, from: string): Promise<void> {
+export async function release({ table, now }: Mover, projectId: string, from: string): Promise<void> {
   await amendDocument<Assignment>(table, keyOf(projectId), (before) =>
     (before?.customerId ?? from) === from
-      ? { customerId: null, everCustomerIds: before?.everCustomerIds ?? [from] }
+      ? { customerId: null, everCustomerIds: before?.everCustomerIds ?? [from], ...movedAt(now(), before) }
       : undefined,
   );
 }

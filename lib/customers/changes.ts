@@ -7,7 +7,7 @@ import { ApiError, badParameter } from '../platform/http/errors.ts';
 import type { Services } from '../platform/services.ts';
 import type { Table } from '../platform/table/table.ts';
 import { mapToTheirEnd } from '../platform/to-their-end.ts';
-import { assign, readAssignment, release } from './assignments.ts';
+import { assign, type Mover, readAssignment, release } from './assignments.ts';
 import { amendCustomer, type Customer, type CustomerDetails, findCustomer, implicitCustomer } from './customers.ts';
 import { projectIdsOf } from './payer.ts';
 import { type CustomerChange, MOST_PROJECTS, type NewCustomer } from './schemas.ts';
@@ -26,11 +26,15 @@ export async function makeCustomer({ table, now }: Services, wanted: NewCustomer
     if (isRepeat) return undefined;
     throw new ApiError(409, 'customer_exists', `Customer ${id} exists. Change it, or use another id.`, 'id');
   });
-  await assignAll(table, id, project_ids, move_from);
+  await assignAll({ table, now }, id, project_ids, move_from);
   return customer;
 }
 
-export async function changeCustomer(table: Table, known: Customer, change: CustomerChange): Promise<Customer> {
+export async function changeCustomer(
+  { table, now }: Mover,
+  known: Customer,
+  change: CustomerChange,
+): Promise<Customer> {
   const { id } = known;
   const { project_ids, add_project_ids = [], remove_project_ids = [], move_from } = change;
   const added = project_ids ?? add_project_ids;
@@ -38,13 +42,13 @@ export async function changeCustomer(table: Table, known: Customer, change: Cust
   const removed = present.filter((each) => (project_ids ? !added.includes(each) : remove_project_ids.includes(each)));
   // The project of its own id may be its by default alone, which ends when other projects join.
   const joins = added.some((each) => each !== id);
-  if (joins && present.includes(id) && !removed.includes(id)) await assign(table, id, id);
+  if (joins && present.includes(id) && !removed.includes(id)) await assign({ table, now }, id, id);
   const customer = await amendCustomer(table, id, (before = known) => {
     const after = changed(before, change, added);
     return isDeepStrictEqual(before, after) ? undefined : after;
   });
-  await assignAll(table, id, added, move_from);
-  await mapToTheirEnd(removed, (projectId) => release(table, projectId, id), AT_ONCE);
+  await assignAll({ table, now }, id, added, move_from);
+  await mapToTheirEnd(removed, (projectId) => release({ table, now }, projectId, id), AT_ONCE);
   return customer;
 }
 
@@ -81,8 +85,8 @@ async function checkFree(table: Table, id: string, projectIds: readonly string[]
   await pMap(projectIds, check, AT_ONCE);
 }
 
-async function assignAll(table: Table, id: string, projectIds: readonly string[], from?: string): Promise<void> {
-  const holders = await mapToTheirEnd(projectIds, (projectId) => assign(table, projectId, id, from), AT_ONCE);
+async function assignAll(mover: Mover, id: string, projectIds: readonly string[], from?: string): Promise<void> {
+  const holders = await mapToTheirEnd(projectIds, (projectId) => assign(mover, projectId, id, from), AT_ONCE);
   const lost = holders.findIndex((holder) => holder !== id);
   if (lost >= 0) throw taken(projectIds[lost], holders[lost], `Customer ${id} was saved without it.`);
 }

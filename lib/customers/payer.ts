@@ -41,6 +41,22 @@ export async function claimPayer(table: Table, projectId: string, now: number): 
   return payerFrom(assignment, stored ?? (await takeId()));
 }
 
+/** Who pays for a project's usage outside jobs that is dated at `time`. Null is nobody yet. */
+export type PayerAt = (time: number) => string | null;
+
+/** Like `claimPayer`, for any time. Usage from before a new project's first customer is that customer's. */
+export async function readPayers(table: Table, projectId: string, now: number): Promise<PayerAt> {
+  const [assignment, namesake] = await Promise.all([
+    readAssignment(table, projectId),
+    storedCustomer(table, projectId),
+  ]);
+  const present =
+    assignment?.customerId ?? (namesake ? payerFrom(assignment, namesake) : await claimPayer(table, projectId, now));
+  const first = namesake?.everProjectIds.includes(projectId) ? projectId : null;
+  const earlier = (assignment?.moves ?? []).map(({ at, from }) => ({ until: at, payer: from ?? first }));
+  return (time) => earlier.find(({ until, payer }) => time < until && payer !== null)?.payer ?? present;
+}
+
 /** What a project's key sees: jobs that its present customer pays for, and those that the project paid for itself. */
 export async function projectView(
   table: Table,

@@ -100,7 +100,7 @@ export const customerRoutes: Route[] = [
     response: customerSchema,
     async handle(request) {
       const { table } = request.services;
-      return customerObject(table, await changeCustomer(table, await namedCustomer(request), request.body));
+      return customerObject(table, await changeCustomer(request.services, await namedCustomer(request), request.body));
     },
   }),
 

@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import { type EventKey, KEY_FIELDS } from '../core/events/identity.ts';
+import { type AnyKey, KEY_FIELDS } from '../core/events/identity.ts';
 import { eventSchema } from '../core/events/schema.ts';
 
 /** Which event a value was meant to be, where that much of it can be read, whatever else is wrong with it. */
-export function readEventKey(value: unknown): EventKey | undefined {
+export function readEventKey(value: unknown): AnyKey | undefined {
   const shape = eventSchema.options.find((option) => option.shape.type.value === Object(value).type)?.shape;
   if (!shape) return undefined;
-  const fields = ['type', 'job_id', ...KEY_FIELDS[shape.type.value]];
+  const fields = ['type', ...('job_id' in shape ? ['job_id'] : []), ...KEY_FIELDS[shape.type.value]];
   const keySchema = z.object(Object.fromEntries(fields.map((field) => [field, Reflect.get(shape, field)])));
-  return keySchema.safeParse(value).data as EventKey | undefined;
+  return keySchema.safeParse(value).data as AnyKey | undefined;
 }

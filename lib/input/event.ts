@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { eventSchema, type JobEvent } from '../core/events/schema.ts';
+import { type AnyEvent, eventSchema } from '../core/events/schema.ts';
 import { MAX_GRADERS, MAX_METERS } from '../core/events/work-fields.ts';
 import { check, inWords } from './explain.ts';
 
@@ -8,7 +8,7 @@ const MAX_EVENT_BYTES = 64 * 1024;
 /** Written out again, no character of JSON text takes more than six bytes. */
 const SURELY_SHORT_ENOUGH = MAX_EVENT_BYTES / 6;
 
-export type EventReading = { event: JobEvent; reason?: undefined } | { event?: undefined; reason: string };
+export type EventReading = { event: AnyEvent; reason?: undefined } | { event?: undefined; reason: string };
 
 /**
  * Reads one event from parsed JSON, or names the field and the cause for refusing it. `textLength`, the length of the
@@ -17,7 +17,7 @@ export type EventReading = { event: JobEvent; reason?: undefined } | { event?: u
 export function readEvent(
   value: unknown,
   textLength = Infinity,
-  schema: z.ZodType<JobEvent> = eventSchema,
+  schema: z.ZodType<AnyEvent> = eventSchema,
 ): EventReading {
   // Size comes first: it bounds the work of finding what else is wrong.
   const tooLarge = textLength > SURELY_SHORT_ENOUGH && excessOf(value);

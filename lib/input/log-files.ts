@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { eventSchema, type JobEvent } from '../core/events/schema.ts';
-import { admit, type EventLog } from '../core/settlement/bill.ts';
+import { type AnyEvent, eventSchema } from '../core/events/schema.ts';
+import { admitAny, type Logs } from '../core/settlement/bill.ts';
 import { readEvent } from './event.ts';
 import { logEntries } from './log-entries.ts';
 import { type Unwrapped, valuesIn } from './message.ts';
@@ -12,8 +12,7 @@ export interface RefusedLine {
   reason: string;
 }
 
-export interface LogReading {
-  log: EventLog;
+export interface LogReading extends Logs {
   refused: RefusedLine[];
 }
 
@@ -28,9 +27,9 @@ export async function readLogFiles(
   files: readonly string[],
   onRead?: (source: unknown, isInConflict: boolean) => void,
 ): Promise<LogReading> {
-  const log: EventLog = new Map();
+  const logs: Logs = { log: new Map(), usage: new Map() };
   const refused: RefusedLine[] = [];
-  let schema: z.ZodType<JobEvent> = eventSchema;
+  let schema: z.ZodType<AnyEvent> = eventSchema;
   let count = 0;
 
   function take(file: string, line: number, text: string): void {
@@ -43,7 +42,7 @@ export async function readLogFiles(
     for (const { source, reason: broken } of values) {
       if (++count === COMPILE_AT_EVENT) schema = z.compile(eventSchema);
       const reading = broken ? { reason: broken } : readEvent(source, text.length, schema);
-      const reason = reading.event ? admit(log, reading.event) : reading.reason;
+      const reason = reading.event ? admitAny(logs, reading.event) : reading.reason;
       if (reason) refused.push({ file, line, reason });
       if (reading.event) onRead?.(source, reason !== undefined);
     }
@@ -57,5 +56,5 @@ export async function readLogFiles(
       }
     }
   }
-  return { log, refused };
+  return { ...logs, refused };
 }

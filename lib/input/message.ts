@@ -1,4 +1,4 @@
-import type { JobEvent } from '../core/events/schema.ts';
+import type { JobEvent, UsageEvent } from '../core/events/schema.ts';
 import { readEvent } from './event.ts';
 
 export const MAX_EVENTS_PER_MESSAGE = 100;
@@ -18,6 +18,8 @@ export interface Refusal {
 
 export interface MessageReading {
   events: { event: JobEvent; source: unknown; index: number }[];
+  /** The events that are no job's. */
+  usage: { event: UsageEvent; source: unknown; index: number }[];
   refusals: Refusal[];
 }
 
@@ -29,8 +31,8 @@ export interface Unwrapped {
 
 /** Reads a queue message: one event or a list, bare or in envelopes. A bad event or envelope holds back no other. */
 export function readMessage(body: string): MessageReading {
-  const reading: MessageReading = { events: [], refusals: [] };
-  const refuseAll = (reason: string): MessageReading => ({ events: [], refusals: [{ text: body, reason }] });
+  const reading: MessageReading = { events: [], usage: [], refusals: [] };
+  const refuseAll = (reason: string): MessageReading => ({ events: [], usage: [], refusals: [{ text: body, reason }] });
   let values: Unwrapped[];
   try {
     values = valuesIn(body);
@@ -42,7 +44,8 @@ export function readMessage(body: string): MessageReading {
   }
   for (const [index, { source, reason: broken }] of values.entries()) {
     const { event, reason } = broken ? { reason: broken } : readEvent(source, body.length);
-    if (event) reading.events.push({ event, source, index });
+    if (event?.type === 'usage.recorded') reading.usage.push({ event, source, index });
+    else if (event) reading.events.push({ event, source, index });
     else reading.refusals.push({ text: textOf(source) ?? body, reason, source, index });
   }
   return reading;

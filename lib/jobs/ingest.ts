@@ -1,21 +1,19 @@
 import type { SQSRecord } from 'aws-lambda';
-import { idSchema } from '../core/events/fields.ts';
 import { differingFields, revisionOf } from '../core/events/identity.ts';
 import type { Current } from '../core/events/notes.ts';
-import type { JobEvent } from '../core/events/schema.ts';
+import type { JobEvent, UsageEvent } from '../core/events/schema.ts';
 import { CLOCK_ALLOWANCE_MS } from '../core/lineage/allowances.ts';
 import { monthAt } from '../core/months.ts';
-import { readEventKey } from '../input/event-key.ts';
-import type { Refusal } from '../input/message.ts';
 import { readMessage } from '../input/message.ts';
-import { rejectEvent } from '../notifications/attention/items.ts';
 import type { Task } from '../platform/queues/queue-handler.ts';
 import { timesReceived } from '../platform/queues/queue-handler.ts';
 import type { Services } from '../platform/services.ts';
 import { followUp } from './follow-up.ts';
+import { refuse, rejectConflict } from './rejections.ts';
 import { readRevisions, storeEvents } from './store/events.ts';
 import type { JobRecord } from './store/job-record.ts';
 import { noticeUnknownCounts } from './unknown-usage.ts';
+import { takeInUsage } from './usage/take-in.ts';
 
 /** An event that has been read, however it came. */
 export interface Received {
@@ -29,12 +27,14 @@ export interface Received {
 const TOO_LATE =
   'Conflict: only the time of job.created can be corrected after the first charge. Make up any difference with a credit.';
 
-/** One task for each job in the batch, and one for each thing that is refused. */
+/** One task for each job in the batch, one for each project's usage outside jobs, and one for each thing that is refused. */
 export function planIngest(services: Services, messages: readonly SQSRecord[]): Task[] {
   const received: (Received & { message: SQSRecord })[] = [];
+  const recorded: { event: UsageEvent; source: unknown; message: SQSRecord }[] = [];
   const tasks: Task[] = [];
   for (const message of messages) {
-    const { events, refusals } = readMessage(message.body);
+    const { events, usage, refusals } = readMessage(message.body);
+    recorded.push(...usage.map((reading) => ({ ...reading, message })));
     received.push(...events.map((reading) => ({ ...reading, message, isRedelivered: timesReceived(message) > 1 })));
     for (const refusal of refusals) {
       tasks.push({
@@ -47,6 +47,14 @@ export function planIngest(services: Services, messages: readonly SQSRecord[]): 
   for (const [jobId, own] of Map.groupBy(received, ({ event }) => event.job_id)) {
     const carriers = [...new Set(own.map(({ message }) => message))];
     tasks.push({ messages: carriers, fields: { job_id: jobId }, run: () => ingestJob(services, jobId, own) });
+  }
+  for (const [projectId, own] of Map.groupBy(recorded, ({ event }) => event.project_id)) {
+    const carriers = [...new Set(own.map(({ message }) => message))];
+    tasks.push({
+      messages: carriers,
+      fields: { project_id: projectId },
+      run: () => takeInUsage(services, projectId, own),
+    });
   }
   return tasks;
 }
@@ -93,7 +101,7 @@ export async function ingestJob<Each extends Received>(
     const fixed = (await readRevisions(table, each.event)).find((event) => revisionOf(event) === createdRevision);
     if (!fixed || differingFields(fixed, each.event).length > 0) tooLate.push({ ...each, reason: TOO_LATE });
   }
-  for (const conflict of tooLate) await rejectConflict(services, conflict);
+  for (const conflict of tooLate) await rejectConflict(services, conflict, false);
   return { record, conflicts: [...conflicts, ...tooLate] };
 }
 
@@ -116,28 +124,4 @@ function arrivalAt(now: number): (event: Current<JobEvent>) => Current<JobEvent>
     const isBehind = 'duration_ms' in event && (event.time < monthStartMs || (event.byJobKey && event.revision));
     return isAhead || isBehind ? { ...event, arrivedAt: now } : event;
   };
-}
-
-async function rejectConflict(
-  services: Services,
-  { event, source, reason }: Received & { reason: string },
-): Promise<void> {
-  const key = reason === TOO_LATE ? undefined : readEventKey(source);
-  const mendedBy = key && { event: key, revision: revisionOf(event) + 1 };
-  const item = { kind: 'conflict', jobId: event.job_id, reason, since: services.now(), mendedBy } as const;
-  await rejectEvent(services.table, item, JSON.stringify(source));
-  services.log.warn('An event is in conflict', { job_id: event.job_id, reason });
-  services.metrics.count('EventsInConflict');
-}
-
-export async function refuse({ table, log, metrics, now }: Services, { text, reason, source }: Refusal): Promise<void> {
-  const { job_id, revision } = Object(source);
-  const jobId = idSchema.safeParse(job_id).data ?? null;
-  const key = readEventKey(source);
-  const stored = key ? (await readRevisions(table, key)).map(revisionOf) : [];
-  const meant = Number.isInteger(revision) || typeof revision === 'string' ? Number.parseInt(revision, 10) || 0 : 0;
-  const mendedBy = key && { event: key, revision: Math.max(meant, ...stored.map((each) => each + 1)) };
-  await rejectEvent(table, { kind: 'refused', jobId, reason, since: now(), mendedBy }, text);
-  log.warn('An event was refused', { job_id: jobId, reason });
-  metrics.count('EventsRefused');
 }

@@ -4,7 +4,7 @@ import { differingFields, revisionOf } from '../core/events/identity.ts';
 import { wholeSeconds } from '../core/time.ts';
 import { readMessage } from '../input/message.ts';
 import { findJob } from '../jobs/read.ts';
-import { readRevisions } from '../jobs/store/events.ts';
+import { storedRevisions } from '../jobs/rejections.ts';
 import { readItem, readRejectedText } from '../notifications/attention/items.ts';
 import type { Services } from '../platform/services.ts';
 import type { Table } from '../platform/table/table.ts';
@@ -45,8 +45,9 @@ export async function detailOf(services: Services, item: AttentionObject): Promi
 }
 
 async function differencesOf(table: Table, message: string): Promise<AttentionDetail['differences']> {
-  const sent = readMessage(message).events[0]?.event;
-  const stored = sent && (await readRevisions(table, sent)).find((event) => revisionOf(event) === revisionOf(sent));
+  const { events, usage } = readMessage(message);
+  const sent = (events[0] ?? usage[0])?.event;
+  const stored = sent && (await storedRevisions(table, sent)).find((event) => revisionOf(event) === revisionOf(sent));
   if (!sent || !stored) return [];
   const fields = [...differingFields(stored, sent), ...(stored.time === sent.time ? [] : ['time'])];
   return fields.map((field) => ({

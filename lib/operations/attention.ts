@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { idSchema } from '../core/events/fields.ts';
 import { revisionOf } from '../core/events/identity.ts';
 import { DAY_MS, wholeSeconds } from '../core/time.ts';
-import { readRevisions } from '../jobs/store/events.ts';
+import { storedRevisions } from '../jobs/rejections.ts';
 import type { JobItem } from '../jobs/store/job-record.ts';
 import { amendRecord, readRecord } from '../jobs/store/records.ts';
 import { dismissStoredItem, FOR_GOOD, readItem, type StoredItem } from '../notifications/attention/items.ts';
@@ -28,6 +28,7 @@ export const attentionItemSchema = z.object({
     'command',
     'over_budget',
     'unknown_usage',
+    'unpriced_usage',
   ]),
   code: z.string().nullable().describe("Which of a job's holds or flags it is, such as price"),
   job_id: z.string().nullable(),
@@ -47,7 +48,14 @@ export type AttentionObject = z.output<typeof attentionItemSchema>;
 type Kind = AttentionObject['kind'];
 const KINDS = attentionItemSchema.shape.kind.options;
 /** Those that may be no part of a job's record, in the order of their ids. */
-const STORED_KINDS: StoredItem['kind'][] = ['conflict', 'over_budget', 'refused', 'stripe', 'unknown_usage'];
+const STORED_KINDS: StoredItem['kind'][] = [
+  'conflict',
+  'over_budget',
+  'refused',
+  'stripe',
+  'unknown_usage',
+  'unpriced_usage',
+];
 
 const ACTIONS: Record<Kind, string> = {
   waiting:
@@ -65,6 +73,8 @@ const ACTIONS: Record<Kind, string> = {
   over_budget: 'See why the jobs did not stop in time. Raise the budget or give credit, or dismiss this.',
   unknown_usage:
     'See whether the provider charges more for it. If it does, have the trainer report it as a meter. Then dismiss this.',
+  unpriced_usage:
+    'Add the price, and the next reconciliation bills the usage. If the events are wrong, send them with a higher revision.',
   stripe: "Mend the project's Stripe customer or the invoice in Stripe. Reconciliation tries again.",
 };
 const IDS_AT_ONCE = 100;
@@ -193,7 +203,7 @@ function idRangesOf(kinds: readonly Kind[]): [string, string][] {
 
 async function isMended(table: Table, { mendedBy }: Pick<StoredItem, 'mendedBy'>): Promise<boolean> {
   if (!mendedBy) return false;
-  return (await readRevisions(table, mendedBy.event)).some((event) => revisionOf(event) >= mendedBy.revision);
+  return (await storedRevisions(table, mendedBy.event)).some((event) => revisionOf(event) >= mendedBy.revision);
 }
 
 export function isItemId(id: string): boolean {
@@ -212,7 +222,7 @@ export async function dismissItem(
   { id, kind, amount }: AttentionObject,
   untilMs?: number,
 ): Promise<void> {
-  const isUnbilled = kind === 'waiting' || kind === 'held' || kind === 'silent' || /[1-9]/.test(amount ?? '');
+  const isUnbilled = ['waiting', 'held', 'silent', 'unpriced_usage'].includes(kind) || /[1-9]/.test(amount ?? '');
   const dismissedUntil = untilMs ?? (isUnbilled ? now() + DISMISSED_FOR_MS : FOR_GOOD);
   if (id.startsWith('@')) return dismissStoredItem(table, id, dismissedUntil);
   await amendRecord(table, ownerOf(id), (record) => ({

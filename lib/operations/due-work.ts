@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { closeMonths } from '../accounts/month-end/close-months.ts';
 import { idSchema } from '../core/events/fields.ts';
 import { reviewPool } from '../jobs/budgets/review.ts';
+import { priceWaitingUsage } from '../jobs/usage/price-waiting.ts';
 import type { Services } from '../platform/services.ts';
 import { DUE_SHARDS, dueQueries } from '../platform/table/indexes.ts';
 import { itemsOf } from '../platform/table/table.ts';
@@ -10,7 +11,7 @@ import { markShard, unmarkedShards } from '../upgrade/search-markers.ts';
 import { recheckJob } from './recheck-job.ts';
 
 /** In the order in which one run takes them, so that a month closes with the charges that the run has made. */
-export const DUE_KINDS = ['job', 'limit', 'budget', 'books', 'search', 'losses'] as const;
+export const DUE_KINDS = ['job', 'limit', 'budget', 'unpriced', 'books', 'search', 'losses'] as const;
 
 /** Something in the due index. Its partition key is `kind#id`, where the id is a job's or a project's. */
 export const dueSchema = z.object({ kind: z.enum(DUE_KINDS), id: idSchema });
@@ -18,6 +19,7 @@ export type Due = z.output<typeof dueSchema>;
 
 export interface Outcome {
   chargesMade?: number;
+  eventsPriced?: number;
   jobsAudited?: number;
   jobsPaused?: number;
   invoicesClosed?: number;
@@ -27,13 +29,14 @@ const WORK: Record<Due['kind'], (services: Services, id: string) => Promise<Outc
   job: recheckJob,
   limit: (services, id) => reviewPool(services, { kind: 'project', id }, { by: 'reconcile' }),
   budget: (services, id) => reviewPool(services, { kind: 'customer', id }, { by: 'reconcile' }),
+  unpriced: priceWaitingUsage,
   books: closeMonths,
   search: (services, shard) => markShard(services, shard).then(() => ({})),
   losses: (services) => countEarlierLosses(services).then(() => ({})),
 };
 
-/** A customer's deliveries and journal are attended to in the same run as its invoices. So are the payments that format 2 kept. */
-const DONE_WITH_INVOICING = /^(deliveries|journal|payments)#/;
+/** A customer's deliveries, journal and usage are attended to in the same run as its invoices. So are the payments that format 2 kept. */
+const DONE_WITH_INVOICING = /^(deliveries|journal|usage|payments)#/;
 
 /** Reads keys only, so one invocation can list far more than it could do. */
 export async function findDue({ table, now }: Services): Promise<Due[]> {

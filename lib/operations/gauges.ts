@@ -10,6 +10,7 @@ const GAUGES: Partial<Record<AttentionObject['kind'], MetricName>> = {
   waiting: 'JobsWaiting',
   gave_up: 'GapsGivenUp',
   held: 'JobsHeld',
+  unpriced_usage: 'JobsHeld',
   silent: 'JobsSilent',
   mismatch: 'JobsMismatched',
   suspect: 'JobsSuspect',
@@ -44,7 +45,8 @@ export async function publishGauges(services: Services, remainingMs: () => numbe
     for (const kind of alarmingKinds(text, now())) count(kind);
     if (remainingMs() < TIME_TO_PUBLISH_MS) return;
   }
-  for await (const { kind } of attentionItems(services, { kinds: ['stripe'], onUnreadable })) count(kind);
+  for await (const { kind } of attentionItems(services, { kinds: ['stripe', 'unpriced_usage'], onUnreadable }))
+    count(kind);
   if (isComplete) for (const gauge of Object.values(GAUGES)) metrics.count(gauge, 0);
 
   const onMended = (id: string): Promise<unknown> => closeItem(table, id, 'mended');

@@ -79,8 +79,8 @@ export async function reconcileNow(
       () => remainingMs() > TIME_TO_SHARE_MS,
     );
     rounds.push(round);
-    // A new charge can make its project's books due.
-    if (round.outcomes.some(({ chargesMade }) => chargesMade) && round.notBegun.length === 0)
+    // A new charge, or usage that has found its price, can make a customer's books due.
+    if (round.outcomes.some((outcome) => outcome.chargesMade || outcome.eventsPriced) && round.notBegun.length === 0)
       due = await findDue(services);
   }
   const notBegun = rounds.flatMap((round) => round.notBegun);

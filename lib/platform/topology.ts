@@ -37,6 +37,9 @@ const SETTLES = {
   tableActions: READS_AND_PUTS,
   writes: [
     'job#*', // Events, records and charges
+    'usage#*', // A customer's usage outside jobs, in batches and in totals
+    'usage-event#*', // The events of that usage
+    'unpriced#*', // A project's note that some of it lacks a price
     'search#*', // Markers that jobs are found by
     'ledger#*', // Charges by date
     'books#*', // Invoicing state, totals, invoices and statements

@@ -23,6 +23,13 @@ export async function examplesIn(system) {
     ].flatMap(({ events }) => events),
     { type: 'nonsense', job_id: `${OWNER}-running` },
   ]);
+  const meters = { storage: { unit: 'GB', per: 1, prices: [{ from: '2026-01-01', price: '1' }] } };
+  await system.post('/billing/prices', { id: 'storage', note: 'Storage', prices: { meters } });
+  const stored = { type: 'usage.recorded', project_id: OWNER, usage: [{ meter: 'storage', quantity: 2 }] };
+  await system.send([
+    { ...stored, id: `${OWNER}-usage`, time: '2026-01-05T09:00:00Z' },
+    { ...stored, id: `${OWNER}-today`, time: system.services.now() / 1000 },
+  ]);
   const credit = { id: `${OWNER}-credit`, project_id: OWNER, amount: '5.00', note: OWNER };
   await system.post('/billing/credits', credit);
   await system.post(`/billing/customers/${OWNER}`, { name: `${OWNER} Ltd`, tax_id: OWNER });
@@ -94,7 +101,7 @@ export function caller(system, { ids, bodies, parameters }) {
       ...Object.fromEntries(required.map(([name]) => [name, parameters[name]])),
       ...query,
     });
-    const path = `${route.path.replace('{id}', encodeURIComponent(id)).replace('{payment_id}', bodies.payments.id).replace('{commitment_id}', bodies.commitments.id)}?${search}`;
+    const path = `${route.path.replace('{id}', encodeURIComponent(id)).replace('{payment_id}', bodies.payments.id).replace('{commitment_id}', bodies.commitments.id).replace('{event_id}', `${OWNER}-usage`)}?${search}`;
     const sent = JSON.stringify(body ?? bodies[route.path] ?? bodies[last] ?? {});
     return system.request(route.method, reword(path), { key, body: route.body && JSON.parse(reword(sent)) });
   };

@@ -45,9 +45,10 @@ const EVENTS = Object.entries({
   'job.succeeded': { checkpoint: at, fine_tuned_model: 'ft:1' },
   'job.failed': { checkpoint: at, error, caused_by },
   'job.cancelled': { reached: at, unfinished: { duration_ms: 5, graders } },
+  'usage.recorded': { project_id: 'proj-1', id: 'u-1', model: 'ft:1', dimensions, usage },
 }).map(([type, fields]) => ({
   type,
-  job_id: 'ftjob-1',
+  ...(type !== 'usage.recorded' && { job_id: 'ftjob-1' }),
   time: 1767603600,
   revision: 1,
   metadata: { a: 'b' },

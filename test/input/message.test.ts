@@ -58,6 +58,7 @@ test('a message holds up to 100 events, and a longer one is kept whole', () => {
   const text = JSON.stringify(events);
   expect(readMessage(text)).toEqual({
     events: [],
+    usage: [],
     refusals: [{ text, reason: expect.stringContaining('limit is 100') }],
   });
 });

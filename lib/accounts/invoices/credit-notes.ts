@@ -6,6 +6,7 @@ import { chargesOf } from '../../jobs/charges.ts';
 import { storeCharge, storedCharges } from '../../jobs/store/charges.ts';
 import { outboxCharges } from '../../jobs/store/job-record.ts';
 import { readRecord } from '../../jobs/store/records.ts';
+import { committedUsageCharges } from '../../jobs/usage/charge-usage.ts';
 import type { Services } from '../../platform/services.ts';
 import { mapToTheirEnd } from '../../platform/to-their-end.ts';
 import { openMonthFrom } from '../journal/books.ts';
@@ -101,7 +102,9 @@ async function reducedJobs(services: Services, draft: Draft, jobIds: readonly st
   const { customerId, head } = draft;
   const charged = async (jobId: string): Promise<{ jobId: string; charges: Charge[] }> => ({
     jobId,
-    charges: (await committedCharges(services, jobId)).filter((charge) => payerOfCharge(charge) === customerId),
+    charges: (await committedCharges(services, customerId, jobId)).filter(
+      (charge) => payerOfCharge(charge) === customerId,
+    ),
   });
   const jobs = await mapToTheirEnd(jobIds, charged, AT_ONCE);
   const [oldest] = jobs.flatMap(({ charges }) => charges.map(monthOf)).sort();
@@ -122,7 +125,8 @@ async function reducedJobs(services: Services, draft: Draft, jobIds: readonly st
  * anew could get a credit note before the new charge had arrived. So this takes the charges that the job has committed,
  * and posts any that are still on their way.
  */
-async function committedCharges(services: Services, jobId: string): Promise<Charge[]> {
+async function committedCharges(services: Services, customerId: string, jobId: string): Promise<Charge[]> {
+  if (jobId.startsWith('usage!')) return committedUsageCharges(services, customerId, jobId);
   const { table } = services;
   const record = (await readRecord(table, jobId))?.data;
   if (!record) return Array.fromAsync(storedCharges(table, jobId));

@@ -7,8 +7,9 @@ import { type Day, dayAt } from '../ledger/days.ts';
 import { readInvoicingState } from '../ledger/invoicing-state.ts';
 import { unexaminedReductions } from '../ledger/reductions.ts';
 import { chargedIn } from '../ledger/totals.ts';
+import { withUnchargedUsage } from '../usage/read.ts';
 import { type Balances, balancesOf, EMPTY_BOOKS, type Grant, grantsOn } from './books.ts';
-import { drawsOn, grantsDue, hasExpired, isInForce } from './grant-dates.ts';
+import { byDay, type Dated, drawsOn, grantsDue, hasExpired, isInForce, netted } from './grant-dates.ts';
 import { lastBalances } from './store.ts';
 import { uninvoicedByDate } from './uninvoiced-dates.ts';
 
@@ -18,7 +19,9 @@ export interface Position
   prepaid: Cents;
   /** The charges that no invoice lists yet, and the used credit that has been taken back since the last invoice. */
   uninvoiced: Cents;
-  /** The grants that `goodwill` and `prepaid` are made of. `unspent` is what the uninvoiced charges will leave of each. */
+  /** Usage outside jobs that has yet to be charged. */
+  uncharged: Cents;
+  /** The grants that `goodwill` and `prepaid` are made of. `unspent` is what `uninvoiced` and `uncharged` will leave of each. */
   grants: { grant: Grant; left: Cents; unspent: Cents }[];
 }
 
@@ -34,7 +37,16 @@ export async function readBalances(services: Services, customerId: string): Prom
  * The dates of charges take further reads. They bear on a balance only when a grant has expired or is about to, since a
  * charge lowers it by the same amount whichever grant in force pays. `byDate` reads them all the same.
  */
-export async function readPosition(services: Services, customerId: string, { byDate = false } = {}): Promise<Position> {
+export function readPosition(services: Services, customerId: string, { byDate = false } = {}): Promise<Position> {
+  return withUnchargedUsage(services, [customerId], (usage) => positionWith(services, customerId, usage, byDate));
+}
+
+async function positionWith(
+  services: Services,
+  customerId: string,
+  usage: readonly Dated[],
+  byDate: boolean,
+): Promise<Position> {
   const { table, book, now } = services;
   const [books, charged] = await Promise.all([readBalances(services, customerId), chargedIn(services, customerId)]);
   const { accounts, due, dueOnCommitments, chargesPosted, cutOffsDone, repeats } = books;
@@ -50,7 +62,9 @@ export async function readPosition(services: Services, customerId: string, { byD
     byDate || live.some(({ grant }) => hasExpired(grant, dayAt(now() + DAY_MS)))
       ? await uninvoicedByDate(services, customerId, books, uninvoiced)
       : { charges: [{ day: today, cents: uninvoiced }], takenBack: { goodwill: 0n, prepaid: 0n } };
-  const draws = drawsOn(live, asked, positive(uninvoiced));
+  const uncharged = sumOf(usage);
+  const charges = usage.length > 0 ? netted(byDay([...asked.charges, ...usage])) : asked.charges;
+  const draws = drawsOn(live, { ...asked, charges }, positive(uninvoiced + uncharged));
   const grants = live.map(({ grant, left }) => ({
     grant,
     left,
@@ -61,7 +75,7 @@ export async function readPosition(services: Services, customerId: string, { byD
   const creditOf = (kind: Grant['kind']): Cents =>
     unbooked.reduce((sum, { grant, left }) => sum + (grant.kind === kind ? left : 0n), -accounts[`${kind}_credit`]);
   return {
-    ...{ goodwill: creditOf('goodwill'), prepaid: creditOf('prepaid'), uninvoiced, grants },
+    ...{ goodwill: creditOf('goodwill'), prepaid: creditOf('prepaid'), uninvoiced, uncharged, grants },
     ...{ due, dueOnCommitments, cutOffsDone, repeats, inflowCount: books.inflowCount + unbooked.length },
   };
 }

@@ -1,7 +1,6 @@
-import { DAY_MS, wholeSeconds } from '../../core/time.ts';
+import { type Day, dayAt, endOfDay, wholeSeconds } from '../../core/time.ts';
 
-/** A UTC day, such as `2026-01-05`. Days sort as text, and begin with their year and month. */
-export type Day = string;
+export { type Day, dayAt };
 
 /** Both ends are included. */
 export interface Days {
@@ -10,10 +9,6 @@ export interface Days {
 }
 
 export const ALL_DAYS: Days = { from: '2000-01-01', to: '2100-12-31' };
-
-export function dayAt(ms: number): Day {
-  return new Date(ms).toISOString().slice(0, 10);
-}
 
 /** The days of a year (`2026`), a month (`2026-01`) or a day. */
 export function daysOf(period: string): Days {
@@ -28,5 +23,5 @@ export function overlapOf(a: Days, b: Days): Days {
 
 /** In Unix seconds: the first of the days, and the first after them. */
 export function secondsOf({ from, to }: Days): [number, number] {
-  return [wholeSeconds(Date.parse(from)), wholeSeconds(Date.parse(to) + DAY_MS)];
+  return [wholeSeconds(Date.parse(from)), wholeSeconds(endOfDay(to))];
 }

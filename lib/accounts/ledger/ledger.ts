@@ -1,7 +1,7 @@
 import { type Charge, subjectOf } from '../../core/settlement/charge.ts';
 import type { Owner } from '../../platform/http/access.ts';
 import { dataOf, documentItem } from '../../platform/table/documents.ts';
-import { LAST, padded } from '../../platform/table/sort-keys.ts';
+import { LAST, padded, startingWith } from '../../platform/table/sort-keys.ts';
 import { itemsOf, type Key, type Query, type Table } from '../../platform/table/table.ts';
 
 /** Past every charge's date. */
@@ -35,6 +35,17 @@ export async function postCharge(table: Table, charge: Charge): Promise<void> {
 export async function postedCharge<Kind extends Charge>(table: Table, charge: Kind): Promise<Kind | undefined> {
   const item = await table.get(ledgerKey(charge));
   return item && dataOf<Kind>(item);
+}
+
+/** A subject's charges that are dated in one second, in the order in which they were made. */
+export function subjectChargesAt<Kind extends Charge>(
+  table: Table,
+  customerId: string,
+  subject: string,
+  seconds: number,
+): Promise<Kind[]> {
+  const query = { partition: `ledger#${customerId}`, between: startingWith(`${timeKey(seconds)}#${subject}#`) };
+  return Array.fromAsync(itemsOf(table, query), (item) => dataOf<Kind>(item));
 }
 
 /** Finds a customer's charges dated from `fromSeconds` up to, and not including, `beforeSeconds`; oldest first. */

@@ -1,5 +1,6 @@
 import { sumOf } from '../../core/money/money.ts';
 import { laterMonth, type Month, nextToClose } from '../../core/months.ts';
+import { chargeUsage } from '../../jobs/usage/charge-usage.ts';
 import { resendOverdue } from '../../notifications/deliveries.ts';
 import type { Services } from '../../platform/services.ts';
 import { finishUpgrade } from '../../upgrade/journal/finish.ts';
@@ -35,11 +36,15 @@ import { storeStatements } from './closed.ts';
 import { chargeForCutOffs, settleDueJobs } from './running-jobs.ts';
 
 /**
- * All that reconciliation does for a customer: issues its credit notes, closes its months, sums its finished days, and
- * queues what is to be sent.
+ * All that reconciliation does for a customer: charges its usage, issues its credit notes, closes its months,
+ * sums its finished days, and queues what is to be sent.
  */
-export async function closeMonths(services: Services, customerId: string): Promise<{ invoicesClosed: number }> {
+export async function closeMonths(
+  services: Services,
+  customerId: string,
+): Promise<{ invoicesClosed: number; chargesMade: number }> {
   let invoicesClosed = await finishUpgrade(services, customerId);
+  const chargesMade = await chargeUsage(services, customerId);
   await chargeForCutOffs(services, customerId);
   invoicesClosed += await issueCreditNotes(services, customerId);
   invoicesClosed += await closeDueMonths(services, customerId);
@@ -54,7 +59,7 @@ export async function closeMonths(services: Services, customerId: string): Promi
   await sumFinishedDays(services, customerId);
   await copyTotals(services, customerId);
   await storeStatements(services, customerId);
-  return { invoicesClosed };
+  return { invoicesClosed, chargesMade };
 }
 
 /** The first month that is open for a customer. Undefined for one that has nothing to close. */
@@ -84,6 +89,8 @@ async function closeDueMonths(services: Services, customerId: string): Promise<n
 }
 
 async function closeMonth(services: Services, customerId: string, month: Month): Promise<number> {
+  // The month may have ended since this reconciliation began.
+  await chargeUsage(services, customerId);
   await settleDueJobs(services, customerId);
   await settleCommitments(services, customerId, (draft) => ({
     month,

@@ -1,9 +1,10 @@
 import type { Currency } from '../../core/money/money.ts';
 import type { Bill } from '../../core/settlement/bill.ts';
 import { billLog } from '../../core/settlement/bill.ts';
+import { billUsage, type UsageBill } from '../../core/usage/bill.ts';
 import { counted, moneyText } from '../../core/wording.ts';
 import { type RefusedLine, readLogFiles } from '../../input/log-files.ts';
-import { billText } from '../bill-text.ts';
+import { billText, usageText } from '../bill-text.ts';
 import { type ExitCode, exitFor } from '../exit.ts';
 import { type PricingOptions, priceBookFor } from '../pricing.ts';
 import { reportRefused } from '../refusals.ts';
@@ -16,31 +17,36 @@ interface BillOptions extends PricingOptions {
 
 export async function bill(files: string[], options: BillOptions): Promise<ExitCode> {
   const book = priceBookFor(options);
-  const { log, refused } = await readLogFiles(files);
+  const { log, usage, refused } = await readLogFiles(files);
   const bills = billLog(log, {
     book,
     now: Date.now(),
     gradersBilled: options.gradersBilled,
     ...(options.reconcile && { giveUpAfterMs: 0 }),
   });
-  await writeAll(options.json ? asJson(bills, refused) : inWords(bills, book.currency));
+  const usageBill = billUsage(usage, book);
+  await writeAll(
+    options.json
+      ? asJson(bills, usageBill, refused)
+      : inWords(bills, usageText(usageBill, book.currency), book.currency),
+  );
   if (!options.json) reportRefused(refused, 'left out of this bill');
   return exitFor(refused.length);
 }
 
-function* asJson(bills: Iterable<Bill>, refused: readonly RefusedLine[]): Generator<string> {
+function* asJson(bills: Iterable<Bill>, usage: UsageBill, refused: readonly RefusedLine[]): Generator<string> {
   let separator = '';
   yield '{"jobs":[';
   for (const { job, charges } of bills) {
     yield separator + JSON.stringify({ ...job, charges });
     separator = ',';
   }
-  yield '],"refused":[';
+  yield `],${JSON.stringify(usage).slice(1, -1)},"refused":[`;
   for (const [index, line] of refused.entries()) yield (index > 0 ? ',' : '') + JSON.stringify(line);
   yield ']}\n';
 }
 
-function* inWords(bills: Iterable<Bill>, currency: Currency): Generator<string> {
+function* inWords(bills: Iterable<Bill>, usage: string, currency: Currency): Generator<string> {
   let [count, charged, spend] = [0, 0n, 0n];
   for (const { job, charges, billing } of bills) {
     yield `${count++ > 0 ? '\n' : ''}${billText(job, charges)}`;
@@ -48,6 +54,7 @@ function* inWords(bills: Iterable<Bill>, currency: Currency): Generator<string> 
     spend += billing.spend;
   }
   const accrued = spend === charged ? '' : `, ${moneyText(spend - charged, currency)} accrued`;
-  if (count === 0) yield 'There are no jobs to bill.\n';
+  if (count === 0 && !usage) yield 'There are no jobs to bill.\n';
   if (count > 1) yield `\n${counted(count, 'job')}: ${moneyText(charged, currency)} charged${accrued}\n`;
+  if (usage) yield `${count > 0 ? '\n' : ''}${usage}`;
 }

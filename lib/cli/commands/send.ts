@@ -4,13 +4,13 @@ import { counted } from '../../core/wording.ts';
 import { readEvent } from '../../input/event.ts';
 import { readLogFiles } from '../../input/log-files.ts';
 import { CommandError, type ExitCode, exitFor } from '../exit.ts';
-import { type BillingRefusal, postEvents } from '../post-events.ts';
+import { type Answers, postEvents } from '../post-events.ts';
 import { withProgress } from '../progress.ts';
 import { reportRefused } from '../refusals.ts';
 import { apiOf, type Target, type TargetOptions, targetOf } from '../target.ts';
 import { oneLine, remark, show } from '../terminal.ts';
 
-type Deliver = (texts: readonly string[], onSent: (events: number) => void) => Promise<BillingRefusal[]>;
+type Deliver = (texts: readonly string[], onSent: (events: number) => void) => Promise<Answers>;
 
 const PAIRS_AT_ONCE = 4;
 
@@ -18,19 +18,30 @@ const PAIRS_AT_ONCE = 4;
 export async function send(files: string[], options: TargetOptions): Promise<ExitCode> {
   const deliver = await deliveryTo(await targetOf(options));
   const [texts, losers]: [string[], string[]] = [[], []];
-  const { log, refused } = await readLogFiles(files, (source, isInConflict) =>
+  const { log, usage, refused } = await readLogFiles(files, (source, isInConflict) =>
     (isInConflict ? losers : texts).push(JSON.stringify(source)),
   );
   const read = { sent: texts.length, jobs: log.size, refused };
+  const projects = usage.size;
   log.clear();
+  usage.clear();
 
-  const conflicts = await withProgress('events', texts.length, (advance) => deliver(texts, advance));
+  const { conflicts, unpriced } = await withProgress('events', texts.length, (advance) => deliver(texts, advance));
   await pMap(pairedWithWinners(losers, texts), (pair) => deliver(pair, () => {}), { concurrency: PAIRS_AT_ONCE });
-  const result = conflicts.length > 0 ? { ...read, refused_by_billing: conflicts } : read;
-  await show(options, result, () => `Sent ${counted(read.sent, 'event')} of ${counted(read.jobs, 'job')}.`);
+  const result = {
+    ...read,
+    ...(conflicts.length > 0 && { refused_by_billing: conflicts }),
+    ...(unpriced.length > 0 && { unpriced }),
+  };
+  const whose = [
+    (read.jobs > 0 || projects === 0) && counted(read.jobs, 'job'),
+    projects > 0 && `the usage of ${counted(projects, 'project')}`,
+  ];
+  await show(options, result, () => `Sent ${counted(read.sent, 'event')} of ${whose.filter(Boolean).join(' and ')}.`);
   if (!options.json) {
     reportRefused(refused, 'not billed');
-    for (const { job_id, reason } of conflicts) remark(oneLine(`${job_id}: ${reason}`));
+    for (const { job_id, reason } of conflicts) remark(oneLine(job_id ? `${job_id}: ${reason}` : reason));
+    for (const reason of unpriced) remark(oneLine(`Stored, and not billed yet. ${reason}`));
   }
   return exitFor(refused.length + conflicts.length);
 }
@@ -43,7 +54,7 @@ function pairedWithWinners(losers: readonly string[], texts: readonly string[]):
   if (losers.length === 0) return [];
   const slotOf = (text: string): string => {
     const { event } = readEvent(JSON.parse(text));
-    return event ? `${event.job_id} ${keyOf(event)} ${revisionOf(event)}` : '';
+    return event ? `${'job_id' in event && event.job_id} ${keyOf(event)} ${revisionOf(event)}` : '';
   };
   const winners = new Map(texts.map((text) => [slotOf(text), text]));
   return losers.map((loser) => [winners.get(slotOf(loser)) as string, loser]);
@@ -61,5 +72,6 @@ async function deliveryTo(target: Target): Promise<Deliver> {
   const { sendEvents } = await import('../send-events.ts');
   const client = (await import('../aws/queue.ts')).sqsClientFor(queueUrl);
   const failure = awsFailure(`Not every event was sent to ${queueUrl}. Sending them all again is safe. The cause`);
-  return (texts, onSent) => sendEvents(client, queueUrl, texts, onSent).then(() => [], failure);
+  return (texts, onSent) =>
+    sendEvents(client, queueUrl, texts, onSent).then(() => ({ conflicts: [], unpriced: [] }), failure);
 }

@@ -1,5 +1,5 @@
 import { NOTES, type Notes } from './notes.ts';
-import type { JobEvent } from './schema.ts';
+import type { AnyEvent, JobEvent, UsageEvent } from './schema.ts';
 import { CACHE_COUNTS } from './work-fields.ts';
 
 /** For each type, the fields that say which event of its job this is. A job's three possible ends share one key. */
@@ -16,26 +16,30 @@ export const KEY_FIELDS = {
   'job.succeeded': [],
   'job.failed': [],
   'job.cancelled': [],
-} as const satisfies Record<JobEvent['type'], readonly string[]>;
+  'usage.recorded': ['project_id', 'id'],
+} as const satisfies Record<AnyEvent['type'], readonly string[]>;
 
 type KeyOf<Event> = Event extends JobEvent
   ? Pick<Event, 'type' | 'job_id' | Extract<keyof Event, (typeof KEY_FIELDS)[Event['type']][number]>>
   : never;
 /** As much of an event as identifies it. */
 export type EventKey = KeyOf<JobEvent>;
+export type UsageKey = Pick<UsageEvent, 'type' | 'project_id' | 'id'>;
+export type AnyKey = EventKey | UsageKey;
 
-export function keyValuesOf(event: EventKey): (string | number)[] {
+export function keyValuesOf(event: AnyKey): (string | number)[] {
   return KEY_FIELDS[event.type].flatMap((field) => Reflect.get(event, field) ?? []);
 }
 
 /** Equal for an event, its repeats and its corrections, within one job. */
-export function keyOf(event: EventKey): string {
+export function keyOf(event: AnyKey): string {
   const values = keyValuesOf(event);
   return [values.length > 0 || event.type === 'job.created' ? event.type : 'end', ...values].join(' ');
 }
 
 /** An event's key, for a message. */
-export function describeEvent(event: EventKey): string {
+export function describeEvent(event: AnyKey): string {
+  if (event.type === 'usage.recorded') return `usage ${event.id} of project ${event.project_id}`;
   if ('step' in event) {
     const position = `step ${event.step} of attempt ${event.attempt}`;
     const name = event.type === 'validation.completed' && event.name ? ` ${JSON.stringify(event.name)}` : '';
@@ -56,7 +60,7 @@ export function revisionOf(event: { revision?: number | undefined }): number {
 const NOT_CONTENT = new Set(['time', 'metadata', 'revision', 'job_id', ...NOTES]);
 
 /** The fields in which two events with one key differ. None: one is a repeat of the other. */
-export function differingFields(a: JobEvent, b: JobEvent): string[] {
+export function differingFields(a: AnyEvent, b: AnyEvent): string[] {
   const fields = [...new Set([...Object.keys(a), ...Object.keys(b)])].filter((field) => !NOT_CONTENT.has(field));
   return fields.filter((field) => canonical(Reflect.get(a, field), field) !== canonical(Reflect.get(b, field), field));
 }
@@ -81,7 +85,7 @@ function canonical(value: unknown, field: string): string {
 }
 
 /** Why `second` cannot stand beside `first`, which has its key and revision. Undefined for a repeat. */
-export function conflictBetween(first: JobEvent, second: JobEvent & Notes): string | undefined {
+export function conflictBetween(first: AnyEvent, second: AnyEvent & Notes): string | undefined {
   const fields = differingFields(first, second);
   if (fields.length === 0) return undefined;
   const difference = fields.includes('type') ? `as ${first.type}` : `with another ${fields.join(' and ')}`;

@@ -7,6 +7,10 @@ export const receiptSchema = z.object({
   refused: z
     .array(z.object({ index: z.int().describe("The event's place in the request, from 0"), reason: z.string() }))
     .describe('Events that are wrong or in conflict. Each is kept on the attention list'),
+  unpriced: z
+    .array(z.object({ index: z.int(), reason: z.string() }))
+    .optional()
+    .describe('Only if a usage.recorded event lacks a price. It is stored, and is billed once it has one'),
   commands: z.array(commandSchema).describe('Those pending for the jobs named, with these events counted'),
 });
 export type Receipt = z.output<typeof receiptSchema>;

@@ -4,7 +4,7 @@ import { sumUsage, type Usage, usageOf, type Work, withoutUsage } from '../meter
 import { monthAt } from '../months.ts';
 import { differingFields, keyOf, revisionOf } from './identity.ts';
 import type { Current, Notes } from './notes.ts';
-import type { EventOf, JobEvent } from './schema.ts';
+import type { AnyEvent, EventOf, JobEvent } from './schema.ts';
 
 /**
  * Billing's own note that a second project sent `job.created` for this id, at this time and revision. The event schema
@@ -21,7 +21,7 @@ export interface Dispute {
 export type LogEntry = (JobEvent & Notes) | Dispute;
 
 /** One event for each key. After `createdRevision`, a revision of `job.created` counts only if it corrects its time. */
-export function currentEvents<Event extends JobEvent>(
+export function currentEvents<Event extends AnyEvent>(
   events: readonly Current<Event>[],
   createdRevision?: number | null,
 ): Current<Event>[] {
@@ -37,7 +37,7 @@ export function currentEvents<Event extends JobEvent>(
     const decidedAt = current.byJobKey ? 0 : revisionOf(current);
     const rivals = reports.filter((report) => report.isRival && revisionOf(report) >= decidedAt);
     const rival = rivals.find(({ byJobKey }) => !byJobKey) ?? rivals[0];
-    return rival ? { ...current, rival } : current;
+    return rival ? { ...current, rival: rival as JobEvent } : current;
   });
 }
 
@@ -45,26 +45,26 @@ export function currentEvents<Event extends JobEvent>(
  * By revision, except that a correction by the platform or an operator comes after all that a job's key has sent.
  * A revision that the platform has only passed on is not a correction of its own.
  */
-function inOrderOfStanding<Event extends JobEvent>(revisions: Current<Event>[]): Current<Event>[] {
+function inOrderOfStanding<Event extends AnyEvent>(revisions: Current<Event>[]): Current<Event>[] {
   const isCorrection = (event: Current<Event>): boolean =>
     !event.byJobKey && revisionOf(event) > 0 && !revisions.some((other) => other.byJobKey && isRepeatOf(other, event));
   return revisions.sort((a, b) => Number(isCorrection(a)) - Number(isCorrection(b)) || revisionOf(a) - revisionOf(b));
 }
 
-function isValidation({ type }: JobEvent): boolean {
+function isValidation({ type }: AnyEvent): boolean {
   return type === 'validation.completed';
 }
 
-function isCreation({ type }: JobEvent): boolean {
+function isCreation({ type }: AnyEvent): boolean {
   return type === 'job.created';
 }
 
-export function isRepeatOf(first: JobEvent, second: JobEvent): boolean {
+export function isRepeatOf(first: AnyEvent, second: AnyEvent): boolean {
   return revisionOf(first) === revisionOf(second) && differingFields(first, second).length === 0;
 }
 
 /** A correction keeps the earlier time, unless the time is all that it corrects or it changes how the job ended. */
-function revised<Event extends JobEvent>(before: Current<Event>, next: Current<Event>): Current<Event> {
+function revised<Event extends AnyEvent>(before: Current<Event>, next: Current<Event>): Current<Event> {
   const isWork = 'duration_ms' in before && 'duration_ms' in next;
   // Ingest refuses such a revision, but two that race may both have passed its check.
   if (next.byJobKey && !(isWork && isUpwards(before, next))) return before;

@@ -13,7 +13,7 @@ import {
   wholeNumber,
 } from './fields.ts';
 import { timeSchema } from './time-field.ts';
-import { fitsItsItem, gpusSchema, gradersSchema, usageSchema } from './work-fields.ts';
+import { fitsItsItem, fitsWithItsRevisions, gpusSchema, gradersSchema, usageSchema } from './work-fields.ts';
 
 /** In order: of two phases with one time, the later in this list is the latest. */
 export const PHASES = [
@@ -26,15 +26,14 @@ export const PHASES = [
   'safety_evaluation',
 ] as const;
 
+const common = {
+  time: timeSchema,
+  revision: optional(wholeNumber(0, MAX_REVISION)),
+  metadata: optional(z.record(z.string(), optional(z.string()))),
+};
+
 function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
-  return z.strictObject({
-    type: z.literal(type),
-    job_id: idSchema,
-    time: timeSchema,
-    revision: optional(wholeNumber(0, MAX_REVISION)),
-    metadata: optional(z.record(z.string(), optional(z.string()))),
-    ...shape,
-  });
+  return z.strictObject({ type: z.literal(type), job_id: idSchema, ...common, ...shape });
 }
 
 const error = optional(z.strictObject({ code: z.string(), message: z.string() }));
@@ -89,12 +88,26 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('job.succeeded', { checkpoint: positionSchema, fine_tuned_model: optional(nameSchema) }),
   event('job.failed', { checkpoint: positionSchema.nullable(), error, caused_by }),
   event('job.cancelled', { reached: optional(positionSchema), unfinished: optional(z.strictObject(work)) }),
+  z
+    .strictObject({
+      type: z.literal('usage.recorded'),
+      project_id: idSchema,
+      id: idSchema,
+      ...common,
+      model: optional(nameSchema),
+      dimensions,
+      usage: usageSchema,
+    })
+    .check(fitsWithItsRevisions),
 ]);
 
 /** An event as the platform sends it. */
 export type EventInput = z.input<typeof eventSchema>;
 /** An event once read: `time` is in milliseconds since 1970. */
-export type JobEvent = z.output<typeof eventSchema>;
+export type AnyEvent = z.output<typeof eventSchema>;
+/** Usage outside a job. Every other event is a job's. */
+export type UsageEvent = Extract<AnyEvent, { type: 'usage.recorded' }>;
+export type JobEvent = Exclude<AnyEvent, UsageEvent>;
 export type EventOf<Type extends JobEvent['type']> = Extract<JobEvent, { type: Type }>;
 export type FinalEvent = EventOf<'job.succeeded' | 'job.failed' | 'job.cancelled'>;
 export type BillingEvent = FinalEvent | EventOf<'job.paused'>;

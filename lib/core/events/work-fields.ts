@@ -108,3 +108,13 @@ export const fitsItsItem = z.refine<{ graders?: GraderReport[] | undefined; usag
     new TextEncoder().encode(JSON.stringify([graders.map(asPacked), usage])).length <= MAX_WORK_BYTES,
   'has more than 48 KB of graders and usage. Shorten their dimensions, or move those that all share to attempt.started',
 );
+
+/** The revisions of a `usage.recorded` event share an item with its prices. */
+const MAX_RECORDED_BYTES = 16 * 1024;
+
+export const fitsWithItsRevisions = z.refine<{ usage?: MeterReport[] | undefined }>(
+  ({ usage = [] }) =>
+    !usage.some((entry) => entry?.dimensions) ||
+    new TextEncoder().encode(JSON.stringify(usage)).length <= MAX_RECORDED_BYTES,
+  'has more than 16 KB of usage. Shorten its dimensions, or send it as several events',
+);

@@ -122,7 +122,7 @@ function usageOfHidden(hidden: readonly Current<JobEvent>[], shown: readonly Job
   );
 }
 
-function add(log: JobLog, event: Exclude<ReturnType<typeof currentEvents>[number], WorkEvent>): void {
+function add(log: JobLog, event: Exclude<ReturnType<typeof currentEvents<JobEvent>>[number], WorkEvent>): void {
   const { latestPhase, firstCheckpoint } = log;
   if (event.type === 'job.created') log.created = event;
   else if (event.type === 'attempt.started') attemptOf(log, event.attempt).started = event;

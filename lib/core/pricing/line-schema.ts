@@ -65,8 +65,10 @@ export function lineSchemaWith<Fields extends z.ZodRawShape>(fields: Fields) {
 export const shownLineSchema = lineSchemaWith({});
 export type ShownLine = z.output<typeof shownLineSchema>;
 
+export type Shown = Pick<Line, 'kind' | 'model' | 'meter' | 'dimensions' | 'rates' | 'discountPercent'>;
+
 /** A priced line as the API shows it, for all of its quantities or for some. */
-export function showLine(line: Line, quantities: Quantities, money: { amount: string; currency: string }): ShownLine {
+export function showLine(line: Shown, quantities: Quantities, money: { amount: string; currency: string }): ShownLine {
   const { kind, model, meter, dimensions, rates, discountPercent } = line;
   const { price, ...described } = rates && 'price' in rates ? rates : { price: undefined };
   return {

@@ -54,7 +54,7 @@ function worthOf(quantities: Quantities, { rates, discountPercent = '0' }: Price
 }
 
 /** A line's amount, in the currency's smallest unit. It is rounded once, on the job's running total, so that pausing never changes what a line comes to. */
-export function centsOf(quantities: Quantities, price: Price, { currency }: Pricing): Cents {
+export function centsOf(quantities: Quantities, price: Price, { currency }: Pick<Pricing, 'currency'>): Cents {
   const [numerator, denominator] = worthOf(quantities, price);
   return roundHalfUp(numerator, denominator * picodollarsPerCent(currency));
 }

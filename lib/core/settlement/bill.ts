@@ -1,10 +1,11 @@
 import { MAX_STEP } from '../events/fields.ts';
 import { conflictBetween, keyOf, revisionOf } from '../events/identity.ts';
 import { type LogEntry, noteOfConflict } from '../events/revisions.ts';
-import type { JobEvent } from '../events/schema.ts';
+import type { AnyEvent, JobEvent } from '../events/schema.ts';
 import type { JobLog } from '../lineage/job-log.ts';
 import { jobLogOf, lastReportAt } from '../lineage/job-log.ts';
 import { chargeRunningJobsOf } from '../pricing/book-settings.ts';
+import { admitUsage, type UsageLog } from '../usage/bill.ts';
 import { NEW_BILLING_STATE } from './billing-state.ts';
 import type { JobCharge } from './charge.ts';
 import { type Job, jobObject } from './job.ts';
@@ -15,6 +16,16 @@ import type { Terms } from './terms.ts';
 
 /** Events by job, each key and revision once. */
 export type EventLog = Map<string, Map<string | number, LogEntry>>;
+
+/** Jobs' events, and usage outside jobs. */
+export interface Logs {
+  log: EventLog;
+  usage: UsageLog;
+}
+
+export function admitAny({ log, usage }: Logs, event: AnyEvent): string | undefined {
+  return event.type === 'usage.recorded' ? admitUsage(usage, event) : admit(log, event);
+}
 
 /** Adds an event to a log, or says why it is in conflict with one that is there. A repeat can only make its time earlier. */
 export function admit(log: EventLog, event: JobEvent): string | undefined {

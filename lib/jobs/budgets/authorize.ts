@@ -24,12 +24,13 @@ import { currentShare, usageOfPool } from './usage.ts';
 interface Proposal {
   project_id: string;
   job_id?: string | undefined;
-  model: string;
+  /** Without it, only the budgets are asked, as an inference gateway would. */
+  model?: string | undefined;
   estimated_amount?: string | undefined;
   dimensions?: Dimensions | undefined;
 }
 
-/** Whether a project may start a job now. Given the job's id and an estimate, a yes sets the estimate aside. */
+/** Whether a project may start a job, or use anything else, now. Given the job's id and an estimate, a yes sets the estimate aside. */
 export async function authorize(services: Services, proposal: Proposal): Promise<Authorization> {
   const { table } = services;
   const { currency } = services.book;
@@ -52,13 +53,14 @@ export async function authorize(services: Services, proposal: Proposal): Promise
   if (customerId === null)
     return answer(`Project ${project_id} has no customer. An operator must assign it to one.`, await leastLeft());
   const buyer = { projectId: project_id, customerId, asOf: services.now() };
-  const obstacle = hasPrice(book, buyer, proposal)
-    ? job && whyNotThisJob(job, project_id)
-    : `The price book has no price for training ${model}.`;
+  const obstacle =
+    model === undefined || hasPrice(book, buyer, model, dimensions)
+      ? job && whyNotThisJob(job, project_id)
+      : `The price book has no price for training ${model}.`;
   if (obstacle) return answer(obstacle, await leastLeft());
 
   const amount = toPicodollars(estimated_amount ?? '0');
-  const needs = amount || (costsNothing(book, buyer, model, dimensions) ? 0n : 1n);
+  const needs = amount || (model !== undefined && costsNothing(book, buyer, model, dimensions) ? 0n : 1n);
   if (job_id === undefined || estimated_amount === undefined) {
     const least = await leastLeft();
     return answer(
@@ -102,7 +104,7 @@ function tooLittle({ kind, amount }: Left, estimate: string | undefined, currenc
 }
 
 /** The hardware is often chosen after this is asked. Without dimensions, a price on any will do. */
-function hasPrice(book: PriceBook, buyer: Buyer, { model, dimensions }: Proposal): boolean {
+function hasPrice(book: PriceBook, buyer: Buyer, model: string, dimensions: Dimensions | undefined): boolean {
   const name = book.aliases.get(model) ?? model;
   const choices = dimensions ? [dimensions] : pricesOffered(book, buyer, 'training', name).map(({ when }) => when);
   return choices.some(

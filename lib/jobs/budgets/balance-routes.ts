@@ -52,7 +52,9 @@ export const balanceRoutes: Route[] = [
     effect: 'none',
     body: z.strictObject({
       project_id: idSchema,
-      model: nameSchema,
+      model: optional(nameSchema).describe(
+        'Leave it out to ask only whether the budgets have enough left, as for inference',
+      ),
       estimated_amount: optional(amountSchema),
       job_id: optional(idSchema).describe(
         "Sets `estimated_amount` aside for this job. Needs a platform's or an operator's key",

@@ -10,6 +10,7 @@ import type { Services } from '../../platform/services.ts';
 import { readSpending } from '../spending/spending.ts';
 import type { PoolId } from './pools.ts';
 import type { Balance, BudgetJob, ProjectLimitStatus } from './schemas.ts';
+import { usageUnder } from './shared-budgets.ts';
 import type { JobShare, PoolUsage } from './usage.ts';
 import { usageOfPool } from './usage.ts';
 
@@ -51,6 +52,7 @@ export async function monthlyLimitFields(
   const { pool, month, totals } = usage;
   const { charged, accrued } = await readSpending(services, scope, daysOf(month));
   const sharers = sharersOf(usage, id.kind === 'project' ? 'project_limit' : 'customer_limit', currency);
+  const outsideJobs = await usageUnder(services, id, month);
   const limit = limitOf(pool);
   return {
     month,
@@ -58,14 +60,16 @@ export async function monthlyLimitFields(
     operator_amount: pool.operatorAmount ?? null,
     limit,
     alert_percents: pool.alertPercents ?? ALERT_PERCENTS,
-    spend: amountOf(totals.spent, currency),
+    spend: amountOf(totals.spent + outsideJobs, currency),
+    usage_spend: amountOf(outsideJobs, currency),
     finished_jobs_spend: amountOf(
       sharers.jobs.reduce((rest, { spend }) => rest - toPicodollars(spend), totals.spent),
       currency,
     ),
     charged: formatCents(sumCents([...charged.values()].flat(), currency), currency),
     accrued: formatCents(accrued, currency),
-    reached: limit !== null && (totals.spent >= toPicodollars(limit) || sharers.paused_job_ids.length > 0),
+    reached:
+      limit !== null && (totals.spent + outsideJobs >= toPicodollars(limit) || sharers.paused_job_ids.length > 0),
     ...sharers,
   };
 }
@@ -78,24 +82,22 @@ export async function balanceObject(services: Services, customerId: string): Pro
     readCustomer(services.table, customerId),
     readPosition(services, customerId),
   ]);
-  const { goodwill, prepaid, uninvoiced, due } = position;
+  const { goodwill, prepaid, uninvoiced, uncharged, due } = position;
+  const accrued = usage.totals.accrued + uncharged * perCent;
   const credit = creditOn(position, dayAt(services.now()));
   const notInForce = credit.notInForce - least(credit.lapsed, positive(usage.totals.accrued) / perCent);
   return {
     object: 'billing.balance',
     customer_id: customerId,
     payment,
-    available: amountOf(
-      (goodwill + prepaid - notInForce - uninvoiced - due) * perCent - usage.totals.accrued,
-      currency,
-    ),
+    available: amountOf((goodwill + prepaid - notInForce - uninvoiced - due) * perCent - accrued, currency),
     credit: formatCents(goodwill + prepaid, currency),
     goodwill: formatCents(goodwill, currency),
     prepaid: formatCents(prepaid, currency),
     not_in_force: formatCents(notInForce, currency),
     uninvoiced: formatCents(uninvoiced, currency),
     due: formatCents(due, currency),
-    accrued: amountOf(usage.totals.accrued, currency),
+    accrued: amountOf(accrued, currency),
     low_balance: usage.pool.lowBalance ?? null,
     ...sharersOf(usage, 'balance', currency),
   };

@@ -30,6 +30,7 @@ const monthly = {
   limit: money.nullable().describe('The lower of the two, which holds'),
   alert_percents: z.array(z.int()),
   spend: money.describe('The work done in this month, whenever it is charged'),
+  usage_spend: money.describe('The part of it that is usage outside jobs'),
   finished_jobs_spend: money.describe('The part of it by jobs that are not in `jobs`'),
   charged: money.describe('In this month, for work of any month'),
   accrued: money.describe('Not yet charged, for work of any month'),
@@ -62,7 +63,7 @@ export const balanceSchema = z.object({
   not_in_force: money.describe('The part of `credit` that has expired unused, or has not begun. It is not available'),
   due: money.describe('On invoices'),
   uninvoiced: money,
-  accrued: money,
+  accrued: money.describe('Work and usage that are not yet charged'),
   low_balance: money.nullable().describe('A webhook warns when no more is available. Null is a fifth of the credit'),
   ...sharers,
 });

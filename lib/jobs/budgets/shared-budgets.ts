@@ -1,5 +1,6 @@
 import { creditOn, readPosition } from '../../accounts/journal/position.ts';
 import { dayAt } from '../../accounts/ledger/days.ts';
+import { usageSpentIn } from '../../accounts/usage/read.ts';
 import type { BudgetKind, Room } from '../../core/budgets/grant.ts';
 import type { Threshold } from '../../core/budgets/limits.ts';
 import { limitOf, thresholdsOf } from '../../core/budgets/limits.ts';
@@ -8,6 +9,7 @@ import type { Picodollars } from '../../core/money/money.ts';
 import { least, picodollarsPerCent, positive, toPicodollars } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
 import { MINUTE_MS } from '../../core/time.ts';
+import { everCustomerIds } from '../../customers/assignments.ts';
 import { readCustomer } from '../../customers/customers.ts';
 import type { Services } from '../../platform/services.ts';
 import type { Table } from '../../platform/table/table.ts';
@@ -45,7 +47,7 @@ export async function budgetsOf(services: Services, id: PoolId, pool: Pool, mont
       kind: id.kind === 'project' ? 'project_limit' : 'customer_limit',
       limit,
       figure: 'spent',
-      base: 0n,
+      base: await usageUnder(services, id, month),
       thresholds,
     });
   }
@@ -58,7 +60,7 @@ export async function budgetsOf(services: Services, id: PoolId, pool: Pool, mont
 async function balanceOf(services: Services, customerId: string, pool: Pool): Promise<SharedBudget> {
   const perCent = picodollarsPerCent(services.book.currency);
   const position = await readPosition(services, customerId);
-  const { goodwill, prepaid, uninvoiced, due, inflowCount, grants } = position;
+  const { goodwill, prepaid, uninvoiced, uncharged, due, inflowCount, grants } = position;
   function budgetAt(time: number): SharedBudget {
     const { notInForce, lapsed, coming } = creditOn(position, dayAt(time));
     const limit = (goodwill + prepaid + coming - notInForce) * perCent;
@@ -72,7 +74,7 @@ async function balanceOf(services: Services, customerId: string, pool: Pool): Pr
       kind: 'balance',
       limit,
       figure: 'accrued',
-      base: (uninvoiced + due) * perCent,
+      base: (uninvoiced + uncharged + due) * perCent,
       thresholds: inflowCount > 0 ? thresholds : [],
       lapsed: lapsed * perCent,
     };
@@ -81,6 +83,14 @@ async function balanceOf(services: Services, customerId: string, pool: Pool): Pr
   const expiries = grants.flatMap(({ grant }) => (grant.expiresOn ? Date.parse(grant.expiresOn) : []));
   const at = Math.min(...expiries.filter((time) => time > now));
   return { ...budgetAt(now), ...(at < Infinity && { expiry: { at, budgetAt } }) };
+}
+
+/** What a pool's usage outside jobs comes to in a month. A project's counts whoever pays for it. */
+export async function usageUnder(services: Services, { kind, id }: PoolId, month: Month): Promise<Picodollars> {
+  const cents = await (kind === 'project'
+    ? usageSpentIn(services, await everCustomerIds(services.table, id), month, id)
+    : usageSpentIn(services, [id], month));
+  return cents * picodollarsPerCent(services.book.currency);
 }
 
 /** The most that is known to have been spent. */

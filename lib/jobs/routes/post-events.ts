@@ -10,9 +10,11 @@ import { route } from '../../platform/http/route.ts';
 import type { Services } from '../../platform/services.ts';
 import { allToTheirEnd } from '../../platform/to-their-end.ts';
 import { commandToGive } from '../commands.ts';
-import { ingestJob, refuse } from '../ingest.ts';
+import { ingestJob } from '../ingest.ts';
 import { whyNotFromJobKey } from '../job-key.ts';
+import { refuse } from '../rejections.ts';
 import { readRecord } from '../store/records.ts';
+import { takeInUsage } from '../usage/take-in.ts';
 
 export const postEventsRoute = route({
   method: 'POST',
@@ -30,7 +32,7 @@ export const postEventsRoute = route({
     const reading = readMessage(bodyText);
     const whole = reading.refusals.find(({ index }) => index === undefined);
     if (whole) throw badParameter('body', whole.reason);
-    const sources = [...reading.events, ...reading.refusals].map(({ source }) => Object(source));
+    const sources = [...reading.events, ...reading.usage, ...reading.refusals].map(({ source }) => Object(source));
     for (const { job_id, type } of [...sources, query]) checkMaySend(caller, job_id, type);
 
     const { events, refusals } = caller.role === 'job' ? await asJobKeyMay(services, reading) : reading;
@@ -39,18 +41,28 @@ export const postEventsRoute = route({
     const eventsByJob = Map.groupBy(events, ({ event }) => event.job_id);
     const named = new Set([...sources, query].flatMap(({ job_id }) => idSchema.safeParse(job_id).data ?? []));
     const jobs = await allToTheirEnd([...named].map((jobId) => takeIn(services, jobId, eventsByJob.get(jobId) ?? [])));
-    const conflicts = jobs.flatMap((job) => job.conflicts).map(({ index, reason }) => ({ index, reason }));
+    const usageByProject = Map.groupBy(reading.usage, ({ event }) => event.project_id);
+    const projects = await allToTheirEnd([...usageByProject].map(([id, own]) => takeInUsage(services, id, own)));
+    const conflicts = [...jobs, ...projects].flatMap((each): Remark[] => each.conflicts);
+    const unpriced = projects.flatMap((project) => project.unpriced);
     return {
       object: 'billing.receipt' as const,
-      refused: [...refused, ...conflicts].sort((a, b) => a.index - b.index),
+      refused: inOrder([...refused, ...conflicts]),
+      ...(unpriced.length > 0 && { unpriced: inOrder(unpriced) }),
       commands: jobs.flatMap(({ record }) => (record && commandToGive(record)) ?? []),
     };
   },
 });
 
+type Remark = { index: number; reason: string };
+
+function inOrder(remarks: readonly Remark[]): Remark[] {
+  return remarks.map(({ index, reason }) => ({ index, reason })).sort((a, b) => a.index - b.index);
+}
+
 /** Notes on each event that a job's key sent it, and refuses those that such a key may not send. */
 async function asJobKeyMay({ table }: Services, reading: MessageReading): Promise<MessageReading> {
-  const allowed: MessageReading = { events: [], refusals: [...reading.refusals] };
+  const allowed: MessageReading = { events: [], usage: [], refusals: [...reading.refusals] };
   const accepted: JobEvent[] = [];
   for (const { event, source, index } of reading.events) {
     const reason = await whyNotFromJobKey(table, event, accepted);
@@ -78,5 +90,6 @@ function checkMaySend({ role, jobId }: Caller, named: unknown, type: unknown): v
   if (typeof named === 'string' && named !== jobId) {
     throw forbid(`This key is for job ${jobId}, and not for ${JSON.stringify(named.slice(0, 128))}.`);
   }
-  if (type === 'job.created') throw forbid("A job's key may not send job.created. Send it with a platform's key.");
+  if (type === 'job.created' || type === 'usage.recorded')
+    throw forbid(`A job's key may not send ${type}. Send it with a platform's key.`);
 }

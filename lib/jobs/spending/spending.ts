@@ -3,7 +3,9 @@ import { everyoneChargedIn } from '../../accounts/ledger/everyones-totals.ts';
 import { payerOfCharge } from '../../accounts/ledger/ledger.ts';
 import { type Tally, tallyOf } from '../../accounts/ledger/tallies.ts';
 import { chargedIn } from '../../accounts/ledger/totals.ts';
-import type { Cents } from '../../core/money/money.ts';
+import { customersWithUnchargedUsage } from '../../accounts/usage/epoch.ts';
+import { withUnchargedUsage } from '../../accounts/usage/read.ts';
+import { type Cents, sumOf } from '../../core/money/money.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import type { Scope } from '../../customers/scope.ts';
 import type { Services } from '../../platform/services.ts';
@@ -31,15 +33,19 @@ export interface Spending {
 const MOST_TRIES = 4;
 
 /**
- * What has been charged on some days, and what open jobs have accrued. A job may settle while this reads, and it then
+ * What has been charged on some days, and what open jobs and usage have accrued. A job may settle while this reads, and it then
  * reads again, so that no cent is in both figures or in neither.
  */
 export async function readSpending(services: Services, scope: Scope, days: Days): Promise<Spending> {
   const accrued = new Map<OpenJob, Cents>();
-  const { jobs, ...charges } = await readSteadily(services, scope, days, async (read) => {
-    for (const [job, cents] of await accruedBy(services, read)) accrued.set(job, cents);
+  const customerIds = scope.customerIds ?? (await customersWithUnchargedUsage(services));
+  return withUnchargedUsage(services, customerIds, async (usage) => {
+    const { jobs, ...charges } = await readSteadily(services, scope, days, async (read) => {
+      for (const [job, cents] of await accruedBy(services, read)) accrued.set(job, cents);
+    });
+    const outsideJobs = sumOf(usage.filter(({ projectId }) => isInProject(scope, { project_id: projectId })));
+    return { ...charges, accrued: jobs.reduce((sum, job) => sum + (accrued.get(job) ?? 0n), outsideJobs) };
   });
-  return { ...charges, accrued: jobs.reduce((sum, job) => sum + (accrued.get(job) ?? 0n), 0n) };
 }
 
 /** Only what has been charged, for which no job's events are read. */

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { EventKey } from '../../core/events/identity.ts';
+import type { AnyKey } from '../../core/events/identity.ts';
 import { amendDocument, dataOf, documentItem, readDocument, writeDocument } from '../../platform/table/documents.ts';
 import { attentionIndex } from '../../platform/table/indexes.ts';
 import { padded, startingWith } from '../../platform/table/sort-keys.ts';
@@ -27,12 +27,12 @@ export function mayComeBack({ dismissedUntil }: AttentionItem): boolean {
 /** An item that is no part of a job's record, such as a rejected event. */
 export interface StoredItem extends AttentionItem {
   id: string;
-  kind: 'refused' | 'conflict' | 'stripe' | 'over_budget' | 'unknown_usage';
+  kind: 'refused' | 'conflict' | 'stripe' | 'over_budget' | 'unknown_usage' | 'unpriced_usage';
   jobId: string | null;
   projectId?: string;
   customerId?: string;
   /** It is mended once this event is stored at this revision or a higher one. */
-  mendedBy?: { event: EventKey; revision: number } | undefined;
+  mendedBy?: { event: AnyKey; revision: number } | undefined;
   /** It is off the list for good, and still kept. */
   closed?: 'dismissed' | 'mended';
 }

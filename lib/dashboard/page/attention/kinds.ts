@@ -14,6 +14,7 @@ export const KINDS: Record<AttentionObject['kind'], { name: string; tone: Tone }
   command: { name: 'Command ignored', tone: 'bad' },
   over_budget: { name: 'Budget passed', tone: 'bad' },
   unknown_usage: { name: 'Unknown count', tone: 'plain' },
+  unpriced_usage: { name: 'No price', tone: 'warn' },
   stripe: { name: 'Stripe', tone: 'bad' },
 };
 

@@ -1,0 +1,76 @@
+/* The charges for a customer's usage outside jobs: for each project, day and price, what is owed less what was charged. */
+import { groupBy } from '../group-by.ts';
+import type { Currency } from '../money/money.ts';
+import { chargeId, subjectOf, type UsageCharge } from '../settlement/charge.ts';
+import { type Day, dayAt, endOfDay, SECOND_MS, wholeSeconds } from '../time.ts';
+import { priceKeyOf, usageLineOf } from './prices.ts';
+import { type MonthTotal, unchargedOf } from './totals.ts';
+
+export interface UsageAccount {
+  totals: MonthTotal[];
+  /** How many charges each project has had. */
+  chargeCounts: [projectId: string, count: number][];
+}
+
+export interface ChargingTerms {
+  customerId: string;
+  currency: Currency;
+  isDue(total: MonthTotal, day: Day): boolean;
+  /** The charges that the days which are due have had already. */
+  earlier: readonly UsageCharge[];
+}
+
+/** Each charge for a day's usage is dated in that day's last second, even if it is made much later. */
+export function chargeDateOf(day: Day): number {
+  return wholeSeconds(endOfDay(day)) - 1;
+}
+
+export function quantityOf(charges: readonly UsageCharge[]): bigint {
+  return charges.reduce((sum, { quantity }) => sum + BigInt(quantity), 0n);
+}
+
+export function chargeDays(account: UsageAccount, terms: ChargingTerms): UsageAccount & { charges: UsageCharge[] } {
+  const { customerId, currency, isDue } = terms;
+  const byDay = groupBy(
+    terms.earlier,
+    (each) => `${each.project_id} ${dayAt(each.created_at * SECOND_MS)} ${priceKeyOf(each)}`,
+  );
+  const earlierOf = ({ projectId, price }: Pick<MonthTotal, 'projectId' | 'price'>, day: Day): UsageCharge[] =>
+    byDay.get(`${projectId} ${day} ${price}`) ?? [];
+
+  const [due, totals]: [MonthTotal[], MonthTotal[]] = [[], []];
+  for (const total of account.totals) {
+    // A correction can be summed a moment before the usage that it takes back. It then waits for that usage.
+    const { now = [], later = [] } = Object.groupBy(Object.entries(total.uncharged), ([day, quantity]) =>
+      isDue(total, day) && quantityOf(earlierOf(total, day)) + BigInt(quantity) >= 0n ? 'now' : 'later',
+    );
+    const charged = now.reduce((sum, [, quantity]) => sum + BigInt(quantity), BigInt(total.charged));
+    due.push({ ...total, uncharged: Object.fromEntries(now) });
+    totals.push({ ...total, charged: String(charged), uncharged: Object.fromEntries(later) });
+  }
+
+  const counts = new Map(account.chargeCounts);
+  const charges = unchargedOf(due, currency).map((usage): UsageCharge => {
+    const { projectId, day, price, quantity, cents } = usage;
+    const whose = { job_id: null, project_id: projectId, customer_id: customerId };
+    const sequence = (counts.get(projectId) ?? 0) + 1;
+    counts.set(projectId, sequence);
+    const [first] = earlierOf(usage, day);
+    return {
+      object: 'billing.charge',
+      id: chargeId(subjectOf(whose), sequence),
+      ...whose,
+      created_at: chargeDateOf(day),
+      sequence,
+      ...usageLineOf(price, quantity, cents, currency),
+      ...(first
+        ? {
+            reason: 'adjustment',
+            explanation: `Late or corrected usage of ${day}; first billed in ${first.id}`,
+            corrects: [first.id],
+          }
+        : { reason: 'period_end', explanation: `Usage of ${day}` }),
+    };
+  });
+  return { totals, chargeCounts: [...counts], charges };
+}

@@ -1,0 +1,81 @@
+/* A customer's usage outside jobs, summed by project, month and price. Plain JSON. */
+import type { Cents, Currency } from '../money/money.ts';
+import type { Month } from '../months.ts';
+import type { Day } from '../time.ts';
+import { centsAt, type PriceKey } from './prices.ts';
+
+export interface MonthTotal {
+  projectId: string;
+  month: Month;
+  price: PriceKey;
+  /** The quantity that has been charged. */
+  charged: string;
+  /** For each day, the quantity that is owed less the quantity that has been charged. It is never zero. */
+  uncharged: Record<Day, string>;
+}
+
+/** Some usage of one project. A quantity is negative where a revision takes it back. */
+export interface Addition {
+  projectId: string;
+  sums: [day: Day, price: PriceKey, quantity: string][];
+}
+
+/** A day of a project's usage at one price that has yet to be charged. */
+export interface Uncharged {
+  projectId: string;
+  day: Day;
+  price: PriceKey;
+  quantity: bigint;
+  cents: Cents;
+}
+
+export function withAdditions(totals: readonly MonthTotal[], additions: readonly Addition[]): MonthTotal[] {
+  const byKey = new Map(
+    totals.map((total) => [
+      `${total.projectId} ${total.month} ${total.price}`,
+      { ...total, uncharged: { ...total.uncharged } },
+    ]),
+  );
+  for (const { projectId, sums } of additions) {
+    for (const [day, price, quantity] of sums) {
+      const month = day.slice(0, 7);
+      const key = `${projectId} ${month} ${price}`;
+      const total = byKey.get(key) ?? { projectId, month, price, charged: '0', uncharged: {} };
+      byKey.set(key, total);
+      const sum = BigInt(total.uncharged[day] ?? 0) + BigInt(quantity);
+      if (sum === 0n) delete total.uncharged[day];
+      else total.uncharged[day] = String(sum);
+    }
+  }
+  return [...byKey].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, total]) => total);
+}
+
+export function unchargedDays(totals: readonly MonthTotal[]): Day[] {
+  return totals.flatMap(({ uncharged }) => Object.keys(uncharged)).sort();
+}
+
+/** What each uncharged day adds to its month's running total, which is rounded once. Oldest first. */
+export function unchargedOf(totals: readonly MonthTotal[], currency: Currency): Uncharged[] {
+  const all = totals.flatMap(({ projectId, price, charged, uncharged }) => {
+    let total = BigInt(charged);
+    return Object.keys(uncharged)
+      .sort()
+      .map((day) => {
+        const [quantity, before] = [BigInt(uncharged[day] ?? 0), centsAt(price, total, currency)];
+        total += quantity;
+        return { projectId, day, price, quantity, cents: centsAt(price, total, currency) - before };
+      });
+  });
+  return all.sort((a, b) => Date.parse(a.day) - Date.parse(b.day));
+}
+
+/** What a month's usage comes to, whether or not it has been charged. */
+export function spentIn(totals: readonly MonthTotal[], month: Month, currency: Currency): Cents {
+  const centsOf = ({ price, charged, uncharged }: MonthTotal): Cents =>
+    centsAt(
+      price,
+      Object.values(uncharged).reduce((sum, quantity) => sum + BigInt(quantity), BigInt(charged)),
+      currency,
+    );
+  return totals.reduce((sum, total) => sum + (total.month === month ? centsOf(total) : 0n), 0n);
+}

@@ -1,0 +1,53 @@
+/* Keeping an event that is wrong, or in conflict, for an operator. */
+import { idSchema } from '../core/events/fields.ts';
+import { type AnyKey, revisionOf } from '../core/events/identity.ts';
+import type { AnyEvent } from '../core/events/schema.ts';
+import { readPayer } from '../customers/payer.ts';
+import { readEventKey } from '../input/event-key.ts';
+import type { Refusal } from '../input/message.ts';
+import { rejectEvent, type StoredItem } from '../notifications/attention/items.ts';
+import type { Services } from '../platform/services.ts';
+import type { Table } from '../platform/table/table.ts';
+import { readRevisions } from './store/events.ts';
+import { readUsageEvent } from './usage/stored-events.ts';
+
+/** The stored revisions of an event of any type. */
+export async function storedRevisions(table: Table, key: AnyKey): Promise<AnyEvent[]> {
+  return key.type === 'usage.recorded'
+    ? ((await readUsageEvent(table, key))?.data.reports ?? [])
+    : readRevisions(table, key);
+}
+
+/** Whom an item is about. A job's project and customer are read from the job when the item is shown. */
+async function whoseIs(table: Table, source: unknown): Promise<Pick<StoredItem, 'jobId' | 'projectId' | 'customerId'>> {
+  const { type, job_id, project_id } = Object(source);
+  if (type !== 'usage.recorded') return { jobId: idSchema.safeParse(job_id).data ?? null };
+  const projectId = idSchema.safeParse(project_id).data;
+  return { jobId: null, projectId, customerId: projectId && ((await readPayer(table, projectId)) ?? undefined) };
+}
+
+/** `canBeMended` is false where no higher revision would stand either. */
+export async function rejectConflict(
+  { table, log, metrics, now }: Services,
+  { event, source, reason }: { event: AnyEvent; source: unknown; reason: string },
+  canBeMended = true,
+): Promise<void> {
+  const key = canBeMended ? readEventKey(source) : undefined;
+  const mendedBy = key && { event: key, revision: revisionOf(event) + 1 };
+  const whose = await whoseIs(table, event);
+  await rejectEvent(table, { kind: 'conflict', ...whose, reason, since: now(), mendedBy }, JSON.stringify(source));
+  log.warn('An event is in conflict', { job_id: whose.jobId, reason });
+  metrics.count('EventsInConflict');
+}
+
+export async function refuse({ table, log, metrics, now }: Services, { text, reason, source }: Refusal): Promise<void> {
+  const { revision } = Object(source);
+  const key = readEventKey(source);
+  const stored = key ? (await storedRevisions(table, key)).map(revisionOf) : [];
+  const meant = Number.isInteger(revision) || typeof revision === 'string' ? Number.parseInt(revision, 10) || 0 : 0;
+  const mendedBy = key && { event: key, revision: Math.max(meant, ...stored.map((each) => each + 1)) };
+  const whose = await whoseIs(table, source);
+  await rejectEvent(table, { kind: 'refused', ...whose, reason, since: now(), mendedBy }, text);
+  log.warn('An event was refused', { job_id: whose.jobId, reason });
+  metrics.count('EventsRefused');
+}
