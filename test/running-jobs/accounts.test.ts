@@ -25,7 +25,7 @@ test("a month's invoice has its work, so nothing is accrued, and a failure with 
 });
 
 test("a period's charge moves money from accrued to charged, and leaves the balance as it was", async () => {
-  const { story, platformSends, reconcileAt, available, get } = await running('daily', { balance: '10000' });
+  const { story, platformSends, reconcileAt, available, get, audit } = await running('daily', { balance: '10000' });
   await platformSends(trains(story, 5).news());
   expect(await available()).toBe('7500.00');
   await reconcileAt('01-06T02:00');
@@ -39,6 +39,7 @@ test("a period's charge moves money from accrued to charged, and leaves the bala
 
   await platformSends(story.waits(days(0.1)).crashes(at(1, 3)).news());
   expect(await available()).toBe('8500.00');
+  expect(await audit()).toEqual([]);
   expect((await get('/billing/jobs/job/statement')).totals).toMatchObject({ refund_due: { amount: '-500.00' } });
 });
 

@@ -1,5 +1,5 @@
 /*
- * A job that runs across a month's end, and is charged each day or each month. It is reported as it happens to two
+ * A job that runs across a month's end, and is charged each day, each month or when a grant expires. It is reported as it happens to two
  * billing systems. One has that setting and meets the faults of `run.ts`. The other never charges a running job.
  */
 import assert from 'node:assert/strict';
@@ -25,7 +25,7 @@ const MONTH_END_MS = Date.UTC(2026, 1);
 export async function simulateRunningJob(seed) {
   const random = seeded(seed);
   const tariff = { ...someTariff(random), hasCustomer: false };
-  const every = random.pick(['daily', 'daily', 'monthly']);
+  const every = random.pick(['daily', 'daily', 'monthly', 'never']);
   const reporter = random.pick(['platform', 'platform', 'worker', 'misreporter']);
   const job = someJob(random, tariff, reporter);
   const cheatChance = random.pick([0, 0, 0.4]);
@@ -43,6 +43,7 @@ export async function simulateRunningJob(seed) {
     assert.deepEqual(await totalIn(charging), await totalIn(never), `After ${what}, the total differs under ${every}`);
   }
   const ends = endsDuring(job, every);
+  if (every === 'never') ends.push(await grantUntil(charging, random.pick(endsDuring(job, 'daily')) ?? MONTH_END_MS));
   for (let sent = 0; sent < job.events.length; ) {
     while (ends[0] <= job.sentAt[sent]) {
       const end = ends.shift();
@@ -102,7 +103,21 @@ function someJob(random, tariff, reporter) {
 function endsDuring({ startMs, endMs }, every) {
   const midnights = [];
   for (let end = (Math.floor(startMs / DAY_MS) + 1) * DAY_MS; end <= endMs; end += DAY_MS) midnights.push(end);
-  return midnights.filter((end) => every === 'daily' || end === MONTH_END_MS);
+  return midnights.filter((end) => every === 'daily' || (every === 'monthly' && end === MONTH_END_MS));
+}
+
+async function grantUntil({ api, workers }, end) {
+  const expires_on = new Date(end).toISOString().slice(0, 10);
+  api.post('/billing/credits', {
+    id: 'trial',
+    customer_id: 'acme',
+    amount: '25',
+    kind: 'goodwill',
+    note: '',
+    expires_on,
+  });
+  await workers.drain();
+  return end;
 }
 
 const hasPause = (events) => events.some(({ type }) => type === 'job.paused');
@@ -112,6 +127,8 @@ async function systemOf(seed, weather, tariff, { startMs }) {
   const { world, workers, api } = run;
   const keyFor = async (fields) => (await createApiKey(world.table, { ...fields, createdAt: 0 })).secret;
   const keys = { worker: await keyFor({ role: 'job', jobId: JOB_ID }), platform: await keyFor({ role: 'operator' }) };
+  api.post('/billing/customers', { id: 'acme', name: 'Acme', project_ids: ['proj-a'] });
+  await workers.drain();
   const goTo = (ms) => world.wait(Math.max(ms - world.now, 0));
 
   /** Reconciles under faults and then without, so that both systems have done all that is due. */
