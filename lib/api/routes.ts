@@ -10,6 +10,7 @@ import { monthRoutes } from '../accounts/month-end/routes.ts';
 import { customerPaymentRoutes } from '../accounts/payments/customer-routes.ts';
 import { paymentRoutes } from '../accounts/payments/routes.ts';
 import { stripeRoutes } from '../accounts/stripe/routes.ts';
+import { topUpRoutes } from '../accounts/top-ups/routes.ts';
 import { customerRoutes } from '../customers/routes.ts';
 import { balanceRoutes, reviewingBalances } from '../jobs/budgets/balance-routes.ts';
 import { limitRoutes } from '../jobs/budgets/routes.ts';
@@ -46,6 +47,7 @@ export const ROUTES: readonly Route[] = [
   ...invoiceRoutes,
   ...reviewingBalances(creditRoutes),
   ...reviewingBalances([...paymentRoutes, ...customerPaymentRoutes, ...commitmentRoutes]),
+  ...topUpRoutes,
   reissueRoute,
   journalRoute,
   ...sellerRoutes,

@@ -15,6 +15,7 @@ import { addJobCommands, addOperations } from './declarations/operator.ts';
 import type { Action } from './declarations/options.ts';
 import { addPriceCommands } from './declarations/prices.ts';
 import { addRemedies } from './declarations/remedies.ts';
+import { addTopUpCommands } from './declarations/top-ups.ts';
 import type { ExitCode } from './exit.ts';
 import { remark } from './terminal.ts';
 
@@ -51,6 +52,7 @@ export function createProgram(onExit: (code: ExitCode) => void): Command {
   addInvoiceCommands(program.command('invoices'), action);
   addCreditCommands(program.command('credits'), action);
   addCommitmentCommands(program.command('commitments'), action);
+  addTopUpCommands(program.command('top-ups'), action);
   addReports(program, action);
   addSellerCommands(program.command('seller'), action);
   return program.commandsGroup('Help:').helpCommand(true);

@@ -5,7 +5,7 @@ import { folded } from '../core/text-search.ts';
 import { wholeSeconds } from '../core/time.ts';
 import { notFound } from '../platform/http/errors.ts';
 import { badCursor, listOf, listSchema, paging } from '../platform/http/lists.ts';
-import { type ApiRequest, type Route, route } from '../platform/http/route.ts';
+import { type Route, route } from '../platform/http/route.ts';
 import type { Table } from '../platform/table/table.ts';
 import { changeCustomer, makeCustomer } from './changes.ts';
 import { type Customer, customerIds, findCustomer, readCustomer } from './customers.ts';
@@ -17,7 +17,7 @@ import {
   newCustomerSchema,
   projectSchema,
 } from './schemas.ts';
-import { ownCustomer, ownProject } from './scope.ts';
+import { namedCustomer, ownProject } from './scope.ts';
 
 async function customerObject(table: Table, customer: Customer): Promise<CustomerObject> {
   const { id, name, payment, address, email, createdAt } = customer;
@@ -36,14 +36,6 @@ async function customerObject(table: Table, customer: Customer): Promise<Custome
     implicit: customer.isImplicit,
     created_at: createdAt === null ? null : wholeSeconds(createdAt),
   };
-}
-
-/** A key's own customer exists for it even before its first job. */
-async function namedCustomer(request: ApiRequest): Promise<Customer> {
-  const find = request.caller.role === 'operator' ? findCustomer : readCustomer;
-  const customer = await find(request.services.table, await ownCustomer(request));
-  if (!customer) throw notFound('customer', request.id);
-  return customer;
 }
 
 export const customerRoutes: Route[] = [

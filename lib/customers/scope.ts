@@ -1,10 +1,12 @@
 /* Whose data a request is about: what its key may see, narrowed by `project_id` and `customer_id`. */
+
 import { idSchema } from '../core/events/fields.ts';
 import { maySeePayer, wrongKey } from '../platform/http/access.ts';
 import type { Caller } from '../platform/http/caller.ts';
 import { badParameter, notFound } from '../platform/http/errors.ts';
 import type { ApiRequest } from '../platform/http/route.ts';
 import { everCustomerIds } from './assignments.ts';
+import { type Customer, findCustomer, readCustomer } from './customers.ts';
 import { readPayer } from './payer.ts';
 
 export const scopeFields = { project_id: idSchema.optional(), customer_id: idSchema.optional() };
@@ -76,6 +78,14 @@ export async function ownProject(request: ApiRequest): Promise<string> {
 export async function ownCustomer({ caller, id }: ApiRequest): Promise<string> {
   if (!idSchema.safeParse(id).success || !maySeePayer(caller, id)) throw notFound('customer', id);
   return id;
+}
+
+/** A key's own customer exists for it even before its first job. */
+export async function namedCustomer(request: ApiRequest): Promise<Customer> {
+  const find = request.caller.role === 'operator' ? findCustomer : readCustomer;
+  const customer = await find(request.services.table, await ownCustomer(request));
+  if (!customer) throw notFound('customer', request.id);
+  return customer;
 }
 
 /** What was asked for, with a project's key held to its project and a customer's to its customer. */

@@ -121,8 +121,8 @@ export const FUNCTIONS = {
     memoryMb: 1024,
     tableActions: READS_AND_PUTS,
     writes: ['deliveries#*', 'journal#*', 'active#*', 'aside#*', 'stripe'],
-    reads: ['books#*', 'lines#*', 'customer#*'],
-    sendsTo: ['rechecks'],
+    reads: ['books#*', 'lines#*', 'customer#*', 'project#*', 'webhooks'],
+    sendsTo: ['rechecks', 'webhooks'],
   },
   'receive-stripe-events': {
     trigger: { postPath: '/v1/billing/stripe/events' },

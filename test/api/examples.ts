@@ -39,10 +39,12 @@ export async function examplesIn(system) {
   const term = { starts_on: '2027-01-01', expires_on: '2028-01-01' };
   const commitment = { id: `${OWNER}-commitment`, amount: '100', ...term, billed: 'in_arrears' };
   await system.post(`/billing/customers/${OWNER}/commitments`, commitment);
+  const topUp = { id: `${OWNER}-top-up`, amount: '10' };
   const payment = { id: `${OWNER}-payment`, amount: '1.00', note: OWNER };
   const webhook = { url: `${system.url}/${OWNER}`, project_id: 'unused' };
   const firstOf = async (path) => (await system.get(path)).data[0].id;
   await system.post(`/billing/invoices/${await firstOf('/billing/invoices')}/payments`, payment);
+  await system.post(`/billing/customers/${OWNER}/top_ups`, topUp);
 
   return {
     /** By the whole path, or else its part before `{id}`. */
@@ -75,6 +77,7 @@ export async function examplesIn(system) {
       payments: payment,
       payouts: payment,
       commitments: commitment,
+      top_ups: topUp,
       reissue: { id: 'reissue', note: OWNER },
       closing: { hold_seconds: 0 },
       events: [running.events[0], running.events[1]],
@@ -101,7 +104,7 @@ export function caller(system, { ids, bodies, parameters }) {
       ...Object.fromEntries(required.map(([name]) => [name, parameters[name]])),
       ...query,
     });
-    const path = `${route.path.replace('{id}', encodeURIComponent(id)).replace('{payment_id}', bodies.payments.id).replace('{commitment_id}', bodies.commitments.id).replace('{event_id}', `${OWNER}-usage`)}?${search}`;
+    const path = `${route.path.replace('{id}', encodeURIComponent(id)).replace('{payment_id}', bodies.payments.id).replace('{commitment_id}', bodies.commitments.id).replace('{top_up_id}', bodies.top_ups.id).replace('{event_id}', `${OWNER}-usage`)}?${search}`;
     const sent = JSON.stringify(body ?? bodies[route.path] ?? bodies[last] ?? {});
     return system.request(route.method, reword(path), { key, body: route.body && JSON.parse(reword(sent)) });
   };

@@ -1,4 +1,5 @@
 /* The invoices of one Stripe account in one mode, by the rules in Stripe's documentation and its SDK's types. */
+import { stripeCards } from './stripe-cards.ts';
 import { refusal, stripeMoney, sumOf, taxesOn } from './stripe-money.ts';
 
 const MOST_ITEMS = 250;
@@ -26,11 +27,18 @@ function linesIn(form) {
 export function stripeAccount(stripe, id, livemode) {
   const account = { id, customers: ['cus_A'], invoices: new Map(), balance: 0, finalized: 0, act, revise, finalize };
   const money = stripeMoney(stripe, account);
+  const cards = stripeCards(money);
 
   function newDraft(fields) {
     const invoice = { ...fields, id: `in_${++stripe.made}`, object: 'invoice', livemode, number: null };
     Object.assign(invoice, { status: 'draft', status_transitions: {}, created: Math.floor(stripe.now() / 1000) });
-    Object.assign(invoice, { starting_balance: 0, amount_due: 0, amount_paid: 0, amount_remaining: 0 });
+    Object.assign(invoice, {
+      attempt_count: 0,
+      starting_balance: 0,
+      amount_due: 0,
+      amount_paid: 0,
+      amount_remaining: 0,
+    });
     Object.assign(invoice, { pre_payment_credit_notes_amount: 0, post_payment_credit_notes_amount: 0 });
     account.invoices.set(invoice.id, invoice);
     return invoice;
@@ -92,6 +100,7 @@ export function stripeAccount(stripe, id, livemode) {
     Object.assign(invoice, {
       auto_advance: form.get('auto_advance') === 'true',
       number: `ACME-${++account.finalized}`,
+      hosted_invoice_url: `https://pay.stripe.test/${invoice.id}`,
     });
     invoice.status_transitions.finalized_at = Math.floor(stripe.now() / 1000);
     money.update(invoice);
@@ -102,7 +111,7 @@ export function stripeAccount(stripe, id, livemode) {
     if (method === 'GET') return action === 'lines' ? listOf(invoice.items) : [200, invoice];
     if (action === 'void') return money.voidInvoice(invoice);
     if (action === 'pay')
-      return form.get('paid_out_of_band') === 'true' ? money.payOutOfBand(invoice) : refusal(402, 'No card.');
+      return form.get('paid_out_of_band') === 'true' ? money.payOutOfBand(invoice) : cards.charge(invoice);
     if (method === 'POST' && !action)
       return [200, Object.assign(invoice, { metadata: { ...invoice.metadata, ...metadataIn(form) } })];
     if (invoice.status !== 'draft') return refusal(400, 'This invoice is no longer a draft.');
@@ -135,8 +144,9 @@ export function stripeAccount(stripe, id, livemode) {
     const object = all.find((each) => each.id === objectId);
     if (!object) return refusal(404, `No such object: '${objectId}'`);
     if (resource === 'invoices') return actOnInvoice(method, object, action, form);
+    if (resource === 'payment_intents') return [200, object];
     return action === 'void' ? money.voidCreditNote(object) : listOf(object.lines);
   }
 
-  return Object.assign(account, { money });
+  return Object.assign(account, { money, cards });
 }

@@ -12,7 +12,7 @@ export function taxesOn({ taxPercent }, amount, tax_behavior) {
 }
 
 export function stripeMoney(stripe, account) {
-  const lists = { invoice_payments: [], credit_notes: [], refunds: [], disputes: [] };
+  const lists = { invoice_payments: [], payment_intents: [], credit_notes: [], refunds: [], disputes: [] };
   const seconds = () => Math.floor(stripe.now() / 1000);
   /** Stripe lists the newest first. */
   function add(list, prefix, fields) {

@@ -17,6 +17,7 @@ import { readStanding } from '../journal/journal.ts';
 import type { Party, Seller } from '../journal/parties.ts';
 import { amountPaid, isOverdue, type Standing, statusOf } from '../journal/standing.ts';
 import { dayAt } from '../ledger/days.ts';
+import { paymentUrlOf } from '../stripe/work.ts';
 import type { Totals } from './draw-up.ts';
 import { lineObject } from './lines.ts';
 import type { Invoice, InvoiceHeading, InvoicePayment } from './schemas.ts';
@@ -80,6 +81,7 @@ export function paymentFields(
   { customerId, currency }: ClosedInvoice,
   standing: Standing,
   now: number,
+  paymentUrl: string | null,
 ): InvoicePayment {
   const { lastChange, creditNotes, number } = standing;
   const text = (cents: Cents): string => formatCents(cents, currency);
@@ -93,6 +95,7 @@ export function paymentFields(
     amount_from_credit: text(standing.paidFromCredit),
     amount_credited: text(creditNotes.reduce((sum, { cancelled }) => sum + cancelled, 0n)),
     amount_written_off: text(standing.writtenOff),
+    payment_url: paymentUrl,
     payments: standing.payments.map(({ id, cents, at, source, note, reversed, reversedAt }) => ({
       id,
       amount: text(cents),
@@ -110,6 +113,15 @@ export function paymentFields(
   };
 }
 
+/** An invoice's `payment`, with what Stripe adds to it. */
+export async function paymentOf(
+  services: Services,
+  invoice: ClosedInvoice,
+  standing: Standing,
+): Promise<InvoicePayment> {
+  return paymentFields(invoice, standing, services.now(), await paymentUrlOf(services.table, invoice, standing));
+}
+
 export async function invoiceObject(
   services: Services,
   invoice: ClosedInvoice,
@@ -121,7 +133,7 @@ export async function invoiceObject(
   ]);
   return {
     ...invoiceHeading(invoice),
-    ...(standing && { payment: paymentFields(invoice, standing, services.now()) }),
+    ...(standing && { payment: await paymentOf(services, invoice, standing) }),
     lines: lines.map((line) => lineObject(line, invoice.month)),
     has_more_lines: invoice.lineCount > lines.length,
   };

@@ -12,7 +12,7 @@ import { readStanding } from '../journal/journal.ts';
 import { readSellers } from '../journal/parties.ts';
 import { type StripeStatus, stripeStatusOf } from '../stripe/status.ts';
 import { ownInvoice } from './access.ts';
-import { findInvoices, invoiceHeading, invoiceObject, isFoundBy, paymentFields } from './invoices.ts';
+import { findInvoices, invoiceHeading, invoiceObject, isFoundBy, paymentOf } from './invoices.ts';
 import { lineKeyOf, lineObject } from './lines.ts';
 import { previewInvoice } from './preview.ts';
 import { type Invoice, invoiceLineSchema, invoicePreviewSchema, invoiceSchema, monthSchema } from './schemas.ts';
@@ -25,7 +25,7 @@ const paymentField = z.enum(['true', 'false']).default('false').describe('Add th
 
 async function paidHeading(services: Services, invoice: ClosedInvoice): Promise<PaidHeading> {
   const standing = await readStanding(services, invoice.customerId, invoice.number);
-  return { ...invoiceHeading(invoice), payment: paymentFields(invoice, standing, services.now()) };
+  return { ...invoiceHeading(invoice), payment: await paymentOf(services, invoice, standing) };
 }
 
 /** A draft or a test invoice is not named, because the customer never gets it. */

@@ -98,6 +98,10 @@ const paymentSchema = z.object({
   amount_from_credit: money.describe('What prepaid credit has paid since the invoice was issued'),
   amount_credited: money.describe('What credit notes have taken off the amount that was due or written off'),
   amount_written_off: money,
+  payment_url: z
+    .string()
+    .nullable()
+    .describe("Stripe's page for paying it, while something is due and Stripe collects it"),
   payments: z.array(
     z.object({
       id: z.string(),

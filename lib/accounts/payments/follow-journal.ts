@@ -4,7 +4,7 @@ import { notify } from '../../notifications/webhooks/notify.ts';
 import type { Services } from '../../platform/services.ts';
 import { allToTheirEnd } from '../../platform/to-their-end.ts';
 import { issueCreditNotes } from '../invoices/credit-notes.ts';
-import { invoiceHeading, paymentFields } from '../invoices/invoices.ts';
+import { invoiceHeading, paymentOf } from '../invoices/invoices.ts';
 import { type ClosedInvoice, fileLatestInvoice, invoiceId, readInvoice } from '../journal/closed-invoices.ts';
 import type { Commit, Notice } from '../journal/entries.ts';
 import { amendFollowed, type Followed, nextTaskAt, readFollowed } from '../journal/followed.ts';
@@ -93,7 +93,12 @@ async function announce(
   services.log.info('Closed an invoice', { customer_id: customerId, invoice_id: invoiceId(invoice), month, total });
 }
 
-function announceChange(services: Services, invoice: ClosedInvoice, standing: Standing, change: string): Promise<void> {
-  const data = { ...invoiceHeading(invoice), payment: paymentFields(invoice, standing, services.now()) };
+async function announceChange(
+  services: Services,
+  invoice: ClosedInvoice,
+  standing: Standing,
+  change: string,
+): Promise<void> {
+  const data = { ...invoiceHeading(invoice), payment: await paymentOf(services, invoice, standing) };
   return notify(services, 'invoice.status_changed', data, `${data.id} ${change}`);
 }

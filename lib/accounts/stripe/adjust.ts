@@ -1,12 +1,12 @@
 /* Brings what a finalized Stripe invoice collects to what is due here, by one change at a time. */
 import Stripe from 'stripe';
 import { type Cents, formatCents, least, positive, roundHalfUp } from '../../core/money/money.ts';
+import { centsToStripe, collectable } from '../../core/money/stripe-amounts.ts';
 import { MINUTE_MS } from '../../core/time.ts';
 import { amendDelivery } from '../../notifications/deliveries.ts';
 import type { Services } from '../../platform/services.ts';
 import { invoiceId } from '../journal/closed-invoices.ts';
 import { amountPaid, type Standing } from '../journal/standing.ts';
-import { centsToStripe, collectable } from './amounts.ts';
 import type { Sending } from './drafts.ts';
 import { isCollecting, ownAmountOf, type Reading } from './reading.ts';
 import { beforeAddedTax } from './totals.ts';

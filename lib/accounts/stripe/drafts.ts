@@ -55,7 +55,9 @@ export async function makeDraft({ table, stripe, invoice, now }: Sending, due: C
   const { id } = await stripe.invoices.create({
     customer: customerId,
     currency: invoice.currency,
-    description: `Reinforcement fine-tuning, ${invoice.month}. Invoice ${invoiceId(invoice)} lists every charge.`,
+    description: invoice.sale
+      ? `Prepaid credit for reinforcement fine-tuning, on invoice ${invoiceId(invoice)}.`
+      : `Reinforcement fine-tuning, ${invoice.month}. Invoice ${invoiceId(invoice)} lists every charge.`,
     metadata: {
       ...markOf(invoice),
       rft_billing_terms: termsOf(customer),
@@ -66,7 +68,8 @@ export async function makeDraft({ table, stripe, invoice, now }: Sending, due: C
     discounts: '',
     pending_invoice_items_behavior: 'exclude',
     automatic_tax: { enabled: automaticTax },
-    ...(daysUntilDue !== null && { collection_method: 'send_invoice', ...dueDate }),
+    // Stripe sends an invoice only to a customer with an email address, and a top-up needs none.
+    ...(daysUntilDue !== null && invoice.kind !== 'top_up' && { collection_method: 'send_invoice', ...dueDate }),
   });
   try {
     await stripe.invoices.addLines(id, { lines });
@@ -99,10 +102,16 @@ async function linesOf(
   }));
 }
 
-/** Undefined if another invocation deleted it first. */
-export function finalizeDraft(stripe: Stripe, { id }: Stripe.Invoice): Promise<Stripe.Invoice | undefined> {
+/**
+ * Undefined if another invocation deleted it first. Nothing is owed on a top-up, so Stripe must not charge a card for it
+ * by itself, or send reminders.
+ */
+export function finalizeDraft(
+  { stripe, invoice }: Sending,
+  { id }: Stripe.Invoice,
+): Promise<Stripe.Invoice | undefined> {
   return stripe.invoices
-    .finalizeInvoice(id, { auto_advance: true })
+    .finalizeInvoice(id, { auto_advance: invoice.kind !== 'top_up' })
     .catch((error) => unlessStillDraft(stripe, id, error));
 }
 

@@ -1,6 +1,8 @@
 /* Keeps a finalized Stripe invoice and our own in step. What Stripe has done is recorded, and then Stripe is brought to what is due here. */
+
 import type Stripe from 'stripe';
-import { formatCents, least, toCents } from '../../core/money/money.ts';
+import { type Cents, formatCents, least, sumOf, toCents } from '../../core/money/money.ts';
+import { collectable, fromStripe } from '../../core/money/stripe-amounts.ts';
 import { DAY_MS, SECOND_MS } from '../../core/time.ts';
 import { moneyText } from '../../core/wording.ts';
 import { closeItem, raiseItem } from '../../notifications/attention/items.ts';
@@ -10,7 +12,7 @@ import { type ClosedInvoice, readInvoice } from '../journal/closed-invoices.ts';
 import { readStanding } from '../journal/journal.ts';
 import type { Standing } from '../journal/standing.ts';
 import { adjust, CREDIT_NOTE_WAIT_MS } from './adjust.ts';
-import { collectable, fromStripe } from './amounts.ts';
+import { announce } from './announce.ts';
 import type { Sending } from './drafts.ts';
 import { readingCount, record } from './payments.ts';
 import { problemIn } from './problems.ts';
@@ -32,7 +34,8 @@ export async function followFinalized(services: Services, sending: Sending, chos
   if (!chosen.livemode) return { work: { ...reached, outcome: 'test' }, waitMs: waitAtAge(invoice, now) };
   if (isDeferred(chosen)) {
     const left = fromStripe(chosen.total - chosen.pre_payment_credit_notes_amount, invoice.currency);
-    const deferred = formatCents(least(askedBy(invoice, chosen), left), invoice.currency);
+    const paid = invoice.kind === 'top_up' ? await recordPartFromBalance(services, sending, chosen) : 0n;
+    const deferred = formatCents(least(askedBy(invoice, chosen), left) - paid, invoice.currency);
     return { work: { ...reached, outcome: 'deferred', deferred }, waitMs: null };
   }
 
@@ -42,7 +45,7 @@ export async function followFinalized(services: Services, sending: Sending, chos
     const count = await readingCount(services, invoice);
     const stored = (await readDelivery<StripeWork>(table, messageFor(invoice)))?.work ?? reached;
     const reading = await readInvoiceBack(sending, id, 'creditNote' in stored);
-    work.shown = { id: reading.theirs.id, number: reading.theirs.number };
+    work.shown = shownOf(reading.theirs);
     if (!(await record(services, invoice, reading, count))) continue;
     if (reading.hasPaidBalance) await recordDeferred(services, invoice, reading.theirs);
     const standing = await readStanding(services, invoice.customerId, invoice.number);
@@ -60,6 +63,7 @@ export async function followFinalized(services: Services, sending: Sending, chos
         problem: `${due} is due here, and ${work.shown.id} could not be changed to match. ${problem}`,
       };
     }
+    await announce(services, invoice, standing, [stored, work]);
     await showDifference(sending, stored, differenceIn(invoice, reading, standing));
     // A rival may have shown a later state just before this try showed its own.
     const { changeCount } = await readStanding(services, invoice.customerId, invoice.number);
@@ -67,6 +71,18 @@ export async function followFinalized(services: Services, sending: Sending, chos
       return { work, waitMs: waitAfter(sending, reading), problem: reading.unread };
   }
   throw new Error(`The Stripe invoice ${id} kept changing.`);
+}
+
+function shownOf(theirs: Stripe.Invoice): NonNullable<StripeWork['shown']> {
+  const { id, number, hosted_invoice_url: url } = theirs;
+  return { id, number, ...(url && isCollecting(theirs) && { url }) };
+}
+
+/** The customer's balance in Stripe can pay all but a few cents of a top-up. Its credit must not wait for those cents. */
+async function recordPartFromBalance(services: Services, sending: Sending, { id }: Stripe.Invoice): Promise<Cents> {
+  const reading = await readInvoiceBack(sending, id, false);
+  await record(services, sending.invoice, reading);
+  return sumOf(reading.payments);
 }
 
 function waitAfter({ invoice, now }: Sending, { theirs, payments, isDisputed }: Reading): number | null {

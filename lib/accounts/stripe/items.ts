@@ -6,6 +6,7 @@ import {
   sumCents,
   toPicodollars,
 } from '../../core/money/money.ts';
+import { stripeMoneyText, toStripe } from '../../core/money/stripe-amounts.ts';
 import { addMonths, boundsOf, laterMonth, type Month } from '../../core/months.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { KIND_NAMES, lineName, quantityText, termsOfCharge } from '../../core/settlement/charge-words.ts';
@@ -14,7 +15,6 @@ import { CREDIT_LINE_NAMES, isAboutCredit } from '../invoices/credit-lines.ts';
 import { belongsTo } from '../invoices/lines.ts';
 import { type ChargeLine, type CreditLine, isCharge, linePages } from '../invoices/stored-lines.ts';
 import type { ClosedInvoice } from '../journal/closed-invoices.ts';
-import { stripeMoneyText, toStripe } from './amounts.ts';
 
 export interface StripeItem {
   description: string;

@@ -4,6 +4,7 @@
  */
 import { isDeepStrictEqual } from 'node:util';
 import { type Cents, least, positive } from '../../core/money/money.ts';
+import { collectable } from '../../core/money/stripe-amounts.ts';
 import { readCustomer } from '../../customers/customers.ts';
 import type { Services } from '../../platform/services.ts';
 import { correctFormat2Status } from '../../upgrade/journal/stripe.ts';
@@ -12,10 +13,9 @@ import type { ClosedInvoice } from '../journal/closed-invoices.ts';
 import { type Draft, standingIn } from '../journal/draft.ts';
 import { append, readHead } from '../journal/journal.ts';
 import { MARKED, pay, reversePayment, undoWriteOff, voidInvoice, writeOff } from '../journal/rules/payments.ts';
-import type { Occasion, Payment, Standing } from '../journal/standing.ts';
+import { amountPaid, isTopUp, type Occasion, type Payment, type Standing } from '../journal/standing.ts';
 import { recordAt } from '../journal/store.ts';
 import { dayAt } from '../ledger/days.ts';
-import { collectable } from './amounts.ts';
 import type { Collected, Heard } from './reading.ts';
 
 interface Remembered {
@@ -97,6 +97,12 @@ async function enter(entering: Entering, heard: Heard): Promise<void> {
   if (heard.voidedAt !== null && !memory.isVoid) {
     memory.isVoid = true;
     await voidInvoice(draft, standing, occasionAt(draft, heard.voidedAt, null));
+  }
+  if (heard.isPaid && isTopUp(standing) && standing.due > 0n) {
+    // It cannot be paid again in Stripe, and nothing is owed on a top-up. A payment that is restored undoes this.
+    const occasion = occasionAt(draft, draft.now, 'Stripe collects nothing more for this top-up');
+    if (amountPaid(standing) > 0n) await writeOff(draft, standing, standing.due, occasion);
+    else await voidInvoice(draft, standing, occasion);
   }
   const isFraction = standing.due > 0n && collectable(standing.due, draft.currency) === 0n;
   if (heard.isPaid && isFraction && draft.entries.length > 0)

@@ -1,8 +1,8 @@
 /* What has become of a finalized Stripe invoice, in our own terms: in cents, and before the tax that Stripe added. */
 import type Stripe from 'stripe';
 import { type Cents, type Currency, least, positive, roundHalfUp, toCents } from '../../core/money/money.ts';
+import { fromStripe } from '../../core/money/stripe-amounts.ts';
 import { SECOND_MS } from '../../core/time.ts';
-import { fromStripe } from './amounts.ts';
 import { type Payment, paymentsOf } from './collected.ts';
 import type { Sending } from './drafts.ts';
 import { askedBy, beforeAddedTax } from './totals.ts';

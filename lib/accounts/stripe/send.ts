@@ -78,7 +78,9 @@ export async function sendToStripe(
 }
 
 async function advance(services: Services, sending: Sending, isDone: boolean): Promise<Progress> {
-  const { table, stripe, invoice } = sending;
+  const { table, invoice } = sending;
+  // A hold stops collection. It does not stop a customer who has asked to pay.
+  const isAskedFor = invoice.kind === 'top_up' && !invoice.sale?.isAutomatic;
   let finalized: Stripe.Invoice | undefined;
   for (let turn = 0; turn < MOST_TURNS; turn++) {
     const theirs = finalized ?? (await findChosen(sending));
@@ -92,12 +94,12 @@ async function advance(services: Services, sending: Sending, isDone: boolean): P
       finalized = await discardDraft(sending, theirs);
     } else if (!isWanted) {
       return { work: { chosen: null, outcome: 'skipped' }, waitMs: null };
-    } else if ((await readCustomer(table, invoice.customerId)).holdInvoices) {
+    } else if (!isAskedFor && (await readCustomer(table, invoice.customerId)).holdInvoices) {
       return { work: { chosen: theirs?.id ?? null, outcome: 'held' }, waitMs: HOUR_MS };
     } else if (theirs) {
       checkTotal(invoice, theirs);
       checkIsPayable(invoice, theirs);
-      finalized = await finalizeDraft(stripe, theirs);
+      finalized = await finalizeDraft(sending, theirs);
     } else {
       await chooseNewDraft(sending, due);
     }

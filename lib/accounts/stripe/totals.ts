@@ -1,7 +1,7 @@
 import type Stripe from 'stripe';
 import { type Cents, toCents } from '../../core/money/money.ts';
+import { centsToStripe, LARGEST_PAYMENT, stripeMoneyText } from '../../core/money/stripe-amounts.ts';
 import type { ClosedInvoice } from '../journal/closed-invoices.ts';
-import { centsToStripe, LARGEST_PAYMENT, stripeMoneyText } from './amounts.ts';
 import { StripeProblem } from './problems.ts';
 
 /** In Stripe's unit. Tax that a price includes is not added, so it stays in. */

@@ -1,4 +1,4 @@
-import { DAY_MS, HOUR_MS } from '../../core/time.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../core/time.ts';
 import { attentionItemId, closeItem } from '../../notifications/attention/items.ts';
 import {
   beginDelivery,
@@ -8,6 +8,7 @@ import {
   reopenDelivery,
 } from '../../notifications/deliveries.ts';
 import type { Services } from '../../platform/services.ts';
+import type { Table } from '../../platform/table/table.ts';
 import { type ClosedInvoice, invoiceId } from '../journal/closed-invoices.ts';
 import type { Standing } from '../journal/standing.ts';
 import type { StripeAccount } from './account.ts';
@@ -25,8 +26,8 @@ export interface StripeWork {
   abandoned?: string | null | undefined;
   /** How often an operator has had it sent again. */
   resends?: number;
-  /** The finalized invoice that the customer sees. It is `chosen`, or a revision of that. */
-  shown?: { id: string; number: string | null } | undefined;
+  /** The finalized invoice that the customer sees. It is `chosen`, or a revision of that. `url` is its page, while Stripe collects it. */
+  shown?: { id: string; number: string | null; url?: string | undefined } | undefined;
   /** For a deferred invoice, the amount that Stripe put on the customer's balance. Without this, it is the total. */
   deferred?: string;
   /** The last credit note that a try set out to make. `token` is in that credit note's metadata. */
@@ -44,7 +45,9 @@ export interface Progress {
   problem?: string | undefined;
 }
 
-export function messageFor(invoice: ClosedInvoice): DeliveryMessage {
+type Named = Pick<ClosedInvoice, 'customerId' | 'number'>;
+
+export function messageFor(invoice: Named): DeliveryMessage {
   return { kind: 'stripe', project_id: invoice.customerId, id: invoiceId(invoice) };
 }
 
@@ -58,9 +61,15 @@ export function differenceId({ id }: DeliveryMessage, { resends = 0 }: StripeWor
   return attentionItemId('stripe', `${id} differs ${resends}`);
 }
 
-/** Most invoices are paid at once, so a new one is looked at hourly and an old one daily. */
-export function waitAtAge({ closedAt }: ClosedInvoice, now: number): number {
-  return Math.min(Math.max(Math.round((now - closedAt) / 4), HOUR_MS), DAY_MS);
+/** Most invoices are paid at once, so a new one is looked at hourly and an old one daily. A top-up's customer is waiting for its credit. */
+export function waitAtAge({ kind, closedAt }: ClosedInvoice, now: number): number {
+  const [divisor, leastMs, mostMs] = kind === 'top_up' ? [20, MINUTE_MS, 6 * HOUR_MS] : [4, HOUR_MS, DAY_MS];
+  return Math.min(Math.max(Math.round((now - closedAt) / divisor), leastMs), mostMs);
+}
+
+/** Stripe's addresses expire, so each reading of an unpaid invoice stores a fresh one. */
+export async function paymentUrlOf(table: Table, invoice: Named, { due }: Standing): Promise<string | null> {
+  return (due > 0n && (await readDelivery<StripeWork>(table, messageFor(invoice)))?.work.shown?.url) || null;
 }
 
 export function withChange(work: StripeWork): StripeWork {

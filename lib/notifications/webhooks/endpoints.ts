@@ -8,6 +8,7 @@ export const EVENT_TYPES = [
   'balance.low',
   'invoice.closed',
   'invoice.status_changed',
+  'invoice.payment_url_ready',
 ] as const;
 export type EventType = (typeof EVENT_TYPES)[number];
 

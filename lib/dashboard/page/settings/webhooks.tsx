@@ -21,6 +21,7 @@ const EVENTS: Record<EventType, string> = {
   'balance.low': 'A prepaid balance runs low',
   'invoice.closed': 'An invoice is issued',
   'invoice.status_changed': 'An invoice is paid, void or overdue',
+  'invoice.payment_url_ready': 'An invoice can be paid on a page of Stripe',
 };
 
 export function WebhooksPage(): JSX.Element {

@@ -1,4 +1,6 @@
 /* Stripe's rules for amounts, from its page "Supported currencies". They are not quite ISO 4217's. */
+
+import { moneyText } from '../wording.ts';
 import {
   type Cents,
   type Currency,
@@ -6,8 +8,7 @@ import {
   type Picodollars,
   PRICE_PLACES,
   picodollarsPerCent,
-} from '../../core/money/money.ts';
-import { moneyText } from '../../core/wording.ts';
+} from './money.ts';
 
 /** ISK and UGX have no minor unit either, but Stripe takes them with two places. */
 const ZERO_DECIMAL = 'bif clp djf gnf jpy kmf krw mga pyg rwf vnd vuv xaf xof xpf'.split(' ');
@@ -15,6 +16,17 @@ const ZERO_DECIMAL = 'bif clp djf gnf jpy kmf krw mga pyg rwf vnd vuv xaf xof xp
 const THREE_DECIMAL = 'bhd jod kwd omr tnd'.split(' ');
 /** A payment by most cards holds twelve digits, in any currency. Other methods hold fewer, and Stripe refuses those itself. */
 export const LARGEST_PAYMENT = 999_999_999_999;
+
+/** In Stripe's unit. Stripe's list has 50 for most other currencies. */
+const LEAST_PAYMENTS: Partial<Record<Currency, number>> = {
+  ...{ aed: 200, bgn: 100, czk: 1500, dkk: 250, gbp: 30, hkd: 400, huf: 17_500 },
+  ...{ mxn: 1000, myr: 200, nok: 300, pln: 200, ron: 200, sek: 300, thb: 1000 },
+};
+
+/** Stripe does not charge less than this. It puts a smaller total on the customer's balance. */
+export function leastPayment(currency: Currency): number {
+  return LEAST_PAYMENTS[currency] ?? 50;
+}
 
 function placesInStripe(currency: Currency): number {
   if (ZERO_DECIMAL.includes(currency)) return 0;

@@ -1,0 +1,70 @@
+import pMap from 'p-map';
+import * as z from 'zod';
+import { idSchema } from '../../core/events/fields.ts';
+import { toCents } from '../../core/money/money.ts';
+import { namedCustomer } from '../../customers/scope.ts';
+import { topUpAmount } from '../../customers/top-up-amounts.ts';
+import { notFound } from '../../platform/http/errors.ts';
+import { listSchema, pageOf, paging } from '../../platform/http/lists.ts';
+import { type ApiRequest, type Route, route } from '../../platform/http/route.ts';
+import { append } from '../journal/journal.ts';
+import { enrolCustomer } from '../ledger/enrolment.ts';
+import { followNewNotices } from '../payments/follow-journal.ts';
+import { paidAmountSchema } from '../payments/schemas.ts';
+import { topUpSchema } from './schemas.ts';
+import { enterTopUp, findTopUp, type TopUp, topUpObject, topUpsOf } from './top-ups.ts';
+
+async function namedTopUp(request: ApiRequest): Promise<TopUp> {
+  const id = request.params.top_up_id ?? '';
+  const { id: customerId } = await namedCustomer(request);
+  const topUp = idSchema.safeParse(id).success && (await findTopUp(request.services, customerId, id));
+  if (!topUp) throw notFound('top-up', id);
+  return topUp;
+}
+
+export const topUpRoutes: Route[] = [
+  route({
+    method: 'POST',
+    path: '/billing/customers/{id}/top_ups',
+    summary: 'Make an invoice for prepaid credit. The credit arrives when it is paid. Once for each id',
+    access: 'customer',
+    body: z.strictObject({ id: idSchema, amount: paidAmountSchema }),
+    response: topUpSchema,
+    async handle(request) {
+      const { services, body } = request;
+      const { currency } = services.book;
+      const { id: customerId } = await namedCustomer(request);
+      const cents = toCents(topUpAmount(body.amount, currency, 'amount'), currency);
+      await enrolCustomer(services, customerId);
+      const topUp = await append(services, customerId, (draft) => enterTopUp(services.table, draft, body.id, cents));
+      await followNewNotices(services, customerId);
+      return topUpObject(services, customerId, topUp);
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/customers/{id}/top_ups',
+    summary: "A customer's top-ups, newest first",
+    access: 'customer',
+    query: z.strictObject(paging),
+    response: listSchema(topUpSchema),
+    async handle(request) {
+      const { services, query } = request;
+      const { id } = await namedCustomer(request);
+      const page = await pageOf({ entries: topUpsOf(services, id), show: (topUp) => topUp.id }, query);
+      const read = async (topUpId: string) =>
+        topUpObject(services, id, (await findTopUp(services, id, topUpId)) as TopUp);
+      return { ...page, data: await pMap(page.data, read) };
+    },
+  }),
+
+  route({
+    method: 'GET',
+    path: '/billing/customers/{id}/top_ups/{top_up_id}',
+    summary: 'A top-up, with the page on which it can be paid',
+    access: 'customer',
+    response: topUpSchema,
+    handle: async (request) => topUpObject(request.services, request.id, await namedTopUp(request)),
+  }),
+];

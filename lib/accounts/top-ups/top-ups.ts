@@ -1,0 +1,93 @@
+/* A customer's top-ups. Each is an invoice that sells credit, and a record in the journal that gives it its id. */
+import { type Cents, formatCents } from '../../core/money/money.ts';
+import { wholeSeconds } from '../../core/time.ts';
+import { moneyText } from '../../core/wording.ts';
+import { ApiError } from '../../platform/http/errors.ts';
+import type { Services } from '../../platform/services.ts';
+import { padded } from '../../platform/table/sort-keys.ts';
+import type { Table } from '../../platform/table/table.ts';
+import { sellCredit } from '../invoices/sales.ts';
+import { invoiceId } from '../journal/closed-invoices.ts';
+import type { Draft } from '../journal/draft.ts';
+import { readHead, readStanding } from '../journal/journal.ts';
+import { amountPaid, type Standing } from '../journal/standing.ts';
+import { recordAt, recordsUnder } from '../journal/store.ts';
+import { paymentUrlOf } from '../stripe/work.ts';
+import type { TopUpObject } from './schemas.ts';
+
+export interface TopUp {
+  id: string;
+  cents: Cents;
+  isAutomatic: boolean;
+  /** The number of its invoice. */
+  number: number;
+  createdAt: number;
+}
+
+const BY_ID = 'top-up#';
+const BY_NUMBER = 'top-up-number#';
+/** Of those that were asked for. Each is in the customer's books, and is read from Stripe, until it is paid or void. */
+const MOST_OPEN = 10;
+
+export async function issueTopUp(
+  table: Table,
+  draft: Draft,
+  offer: Pick<TopUp, 'id' | 'cents' | 'isAutomatic'>,
+): Promise<TopUp> {
+  const { number } = await sellCredit(table, draft, { kind: 'top_up', ...offer });
+  const topUp: TopUp = { ...offer, number, createdAt: draft.now };
+  draft.write(BY_ID + offer.id, topUp);
+  draft.write(BY_NUMBER + padded(number, 6), topUp);
+  return topUp;
+}
+
+/** Makes the top-up that a request asks for, once for its id. */
+export async function enterTopUp(table: Table, draft: Draft, id: string, cents: Cents): Promise<TopUp> {
+  const { customerId, currency, books } = draft;
+  const earlier = await draft.read<TopUp>(BY_ID + id);
+  if (earlier?.cents === cents) return earlier;
+  if (earlier) {
+    const message = `Top-up ${id} exists, for ${moneyText(earlier.cents, currency)}. Use a new id.`;
+    throw new ApiError(409, 'top_up_conflict', message, 'id');
+  }
+  if (books.topUps.filter(({ isAutomatic }) => !isAutomatic).length >= MOST_OPEN) {
+    const message = `${customerId} has ${MOST_OPEN} top-ups that are not paid, and may have no more. Pay one of them, or have an operator void one.`;
+    throw new ApiError(409, 'too_many_top_ups', message);
+  }
+  return issueTopUp(table, draft, { id, cents, isAutomatic: false });
+}
+
+export async function findTopUp(services: Services, customerId: string, id: string): Promise<TopUp | undefined> {
+  const head = await readHead(services, customerId);
+  return (await recordAt<TopUp>(services.table, customerId, head, BY_ID + id))?.data;
+}
+
+/** Newest first. */
+export async function* topUpsOf(services: Services, customerId: string): AsyncGenerator<TopUp> {
+  yield* recordsUnder<TopUp>(services.table, customerId, await readHead(services, customerId), BY_NUMBER);
+}
+
+function statusOfTopUp(standing: Standing): TopUpObject['status'] {
+  if (standing.due > 0n) return 'open';
+  if (amountPaid(standing) > 0n) return 'paid';
+  return standing.payments.length > 0 ? 'reversed' : 'void';
+}
+
+export async function topUpObject(services: Services, customerId: string, topUp: TopUp): Promise<TopUpObject> {
+  const { currency } = services.book;
+  const invoice = { customerId, number: topUp.number };
+  const standing = await readStanding(services, customerId, topUp.number);
+  return {
+    object: 'billing.top_up',
+    id: topUp.id,
+    customer_id: customerId,
+    amount: formatCents(topUp.cents, currency),
+    currency,
+    automatic: topUp.isAutomatic,
+    invoice_id: invoiceId(invoice),
+    status: statusOfTopUp(standing),
+    amount_paid: formatCents(amountPaid(standing), currency),
+    payment_url: await paymentUrlOf(services.table, invoice, standing),
+    created_at: wholeSeconds(topUp.createdAt),
+  };
+}

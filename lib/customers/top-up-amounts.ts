@@ -1,0 +1,18 @@
+/* Which amounts a customer may prepay. */
+import { type Currency, toCents } from '../core/money/money.ts';
+import { centsToStripe, LARGEST_PAYMENT, leastPayment, stripeMoneyText } from '../core/money/stripe-amounts.ts';
+import { badParameter } from '../platform/http/errors.ts';
+import { amountIn } from '../platform/http/fields.ts';
+
+/** The amount of a top-up, with the currency's decimal places. One that a card could not pay is refused. */
+export function topUpAmount(given: string, currency: Currency, param: string): string {
+  const amount = amountIn(given, currency, param);
+  const units = centsToStripe(toCents(amount, currency), currency);
+  const refuse = (comparison: string, bound: number, which: string): never => {
+    const limit = `${stripeMoneyText(bound, currency)}, which is the ${which} payment that Stripe collects`;
+    throw badParameter(param, `${param} ("${amount}") is ${comparison} than ${limit}.`);
+  };
+  if (units < leastPayment(currency)) refuse('less', leastPayment(currency), 'smallest');
+  if (units > LARGEST_PAYMENT) refuse('more', LARGEST_PAYMENT, 'largest');
+  return amount;
+}
