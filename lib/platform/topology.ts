@@ -94,7 +94,7 @@ export const FUNCTIONS = {
     memoryMb: 512,
     tableActions: READS_AND_PUTS,
     writes: ['reconciliation#*', 'aside#*'],
-    reads: [INDEX_KEYS, 'job#*'],
+    reads: [INDEX_KEYS, 'job#*', 'usage-event#*'],
     sendsTo: ['rechecks'],
   },
   recheck: {

@@ -14,7 +14,7 @@ const ONE_WAY_MS = [1, 3];
 const JOB_CENTS = 10_000n;
 
 /** Runs `invocation` for each job at once, each on a system of its own. It must throw if it fails. */
-async function crowd(office, jobIds, invocation) {
+export async function crowd(office, jobIds, invocation) {
   const stored = office.services.table;
   const { int } = seeded(1);
   const tally = { requests: 0, lostRaces: 0, mostPauses: 0 };
@@ -57,7 +57,7 @@ async function crowd(office, jobIds, invocation) {
   };
 }
 
-async function ingest(system, events) {
+export async function ingest(system, events) {
   await system.invoke('ingest', sqsEvent(events));
   if (system.errors.length > 0) throw system.errors[0].error;
 }
@@ -87,11 +87,11 @@ async function aboutToEnd(count, payment) {
   return { office, logs, end };
 }
 
-function check(what, found, expected) {
+export function check(what, found, expected) {
   if (found !== expected) throw new Error(`${what} is ${found}, and should be ${expected}.`);
 }
 
-function withoutFailure({ failures, figures }) {
+export function withoutFailure({ failures, figures }) {
   if (failures.length > 0) throw new Error(`${failures.length} invocations failed.`, { cause: failures[0] });
   return figures;
 }

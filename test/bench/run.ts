@@ -22,6 +22,7 @@ import { jobRoutes } from './routes.ts';
 import { runningJobs } from './running-jobs.ts';
 import { search } from './search.ts';
 import { stepCost } from './step-cost.ts';
+import { usageBalance, usageCost } from './usage.ts';
 
 const USUAL = { recipe: againstRecipe, 'step-cost': stepCost, growth, bundles };
 const BENCHMARKS = {
@@ -49,6 +50,8 @@ const BENCHMARKS = {
   crowds: () => postpaidCrowds(1000),
   'prepaid-crowd': () => prepaidCrowd(1000),
   'long-journal': longJournal,
+  'usage-cost': usageCost,
+  'usage-balance': usageBalance,
 };
 
 const asked = process.argv.slice(2);
