@@ -67,7 +67,7 @@ export const METRIC_RULES: Record<Exclude<MetricName, 'ReconcileRuns'>, AlarmRul
     entry: 'Held jobs',
     isGauge: true,
     meaning:
-      'Part of a job has no price, or its reports cannot be true. That part is not charged until someone mends it.',
+      'Some usage has no price, or part of a job has reports that cannot be true. That part is not charged until someone mends it.',
   },
   JobsSilent: {
     entry: 'Silent jobs',

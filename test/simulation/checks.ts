@@ -11,5 +11,6 @@ export const CHECKS = {
   remedies: async () => (await import('./remedies.ts')).simulateRemedies,
   running: async () => (await import('./running-jobs.ts')).simulateRunningJob,
   books: async () => (await import('./books/index.ts')).simulateBooks,
+  usage: async () => (await import('./usage.ts')).simulateUsage,
   corrections: async () => (await import('./books/paper-history.ts')).correctOnPaper,
 };

@@ -11,6 +11,7 @@ const MOST_SEEDS = {
   misreported: 3000,
   running: 1000,
   books: 1000,
+  usage: 300,
   corrections: 10_000,
 };
 const [name, likelySeed] = process.argv.slice(2);

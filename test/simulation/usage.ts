@@ -4,6 +4,7 @@
  * This file keeps its own count, in tenths of a cent.
  */
 import assert from 'node:assert/strict';
+import { setStripeCustomer } from '../../lib/accounts/stripe/customers.ts';
 import { DAY_MS, HOUR_MS } from '../../lib/core/time.ts';
 import { attentionItems } from '../../lib/operations/attention.ts';
 import { assertRollsForward, assertTiesOut, closedMonth } from '../invoices/statements.ts';
@@ -20,7 +21,10 @@ const ROUNDS = 8;
 const CREDIT_CENTS = 1_000_000n;
 
 const priced = (...prices) => ({ unit: 'units', per: 1000, prices: prices.map(([from, price]) => ({ from, price })) });
-const METERS = { calls: priced(['2026-01-01', '37'], [new Date(PRICE_RISE_MS).toISOString(), '53']), storage: priced(['2026-01-01', '4']) };
+const METERS = {
+  calls: priced(['2026-01-01', '37'], [new Date(PRICE_RISE_MS).toISOString(), '53']),
+  storage: priced(['2026-01-01', '4']),
+};
 const LATE_METERS = { egress: priced(['2026-01-01', '9']) };
 
 function priceOf(meter, time) {
@@ -41,10 +45,23 @@ export async function simulateUsage(seed) {
     await workers.drain();
   }
   await ask('/billing/prices', { id: 'meters', note: 'Meters', prices: { meters: METERS } });
-  await ask('/billing/customers', { id: 'north', name: 'North', project_ids: ['moving', 'staying'], payment: 'prepaid' });
+  await ask('/billing/customers', {
+    id: 'north',
+    name: 'North',
+    project_ids: ['moving', 'staying'],
+    payment: 'prepaid',
+  });
   await ask('/billing/customers', { id: 'south', name: 'South' });
-  await ask('/billing/credits', { id: 'paid', customer_id: 'north', amount: `${CREDIT_CENTS / 100n}`, kind: 'prepaid', note: '' });
+  await ask('/billing/credits', {
+    id: 'paid',
+    customer_id: 'north',
+    amount: `${CREDIT_CENTS / 100n}`,
+    kind: 'prepaid',
+    note: '',
+  });
   await ask('/billing/projects/moving/spend_limit', { amount: String(truth.limit) });
+  for (const id of weather.delivers ? ['north', 'south'] : [])
+    await setStripeCustomer(world.table, id, { customerId: `cus_${id}`, automaticTax: false, daysUntilDue: null });
 
   const egressRound = random.int(0, ROUNDS - 1);
   for (let round = 0; round < ROUNDS; round++) {
@@ -70,8 +87,16 @@ export async function simulateUsage(seed) {
   await assertInvoicedRight(run, truth);
   assert.deepEqual(world.violations, []);
   const movedBatches = world.table.items().filter(({ sk }) => sk.startsWith('moved#')).length;
-  const batchesGivenUp = world.table.items().filter(({ sk, data }) => sk.startsWith('batch#') && data === 'null').length;
-  const figures = { usageEvents: truth.events.length, usageAdjustments: adjustments, usageConflicts: truth.conflicts, movedBatches, batchesGivenUp };
+  const batchesGivenUp = world.table
+    .items()
+    .filter(({ sk, data }) => sk.startsWith('batch#') && data === 'null').length;
+  const figures = {
+    usageEvents: truth.events.length,
+    usageAdjustments: adjustments,
+    usageConflicts: truth.conflicts,
+    movedBatches,
+    batchesGivenUp,
+  };
   return { figures, injected: world.injected };
 }
 
@@ -79,7 +104,9 @@ export async function simulateUsage(seed) {
 async function report({ random, world, workers, api, send, reconcile }, truth) {
   const someTime = () => world.now - random.pick([0, random.int(1, 3600), random.int(1, 6 * 86_400)]) * 1000;
   const someUsage = () =>
-    ['calls', 'storage', 'egress'].filter(() => random.chance(0.6)).map((meter) => ({ meter, quantity: random.int(0, 90) }));
+    ['calls', 'storage', 'egress']
+      .filter(() => random.chance(0.6))
+      .map((meter) => ({ meter, quantity: random.int(0, 90) }));
   const asSent = ({ time, sentTime = time, ...event }) => ({ type: 'usage.recorded', ...event, time: sentTime / 1000 });
   const sent = [];
   for (const event of truth.events) {
@@ -97,7 +124,14 @@ async function report({ random, world, workers, api, send, reconcile }, truth) {
   }
   for (let count = random.int(2, 8); count > 0; count--) {
     const [id, time] = [`use-${truth.events.length}`, someTime()];
-    truth.events.push({ id, project_id: random.pick(['moving', 'staying']), time, sentTime: time, revision: 0, usage: someUsage() });
+    truth.events.push({
+      id,
+      project_id: random.pick(['moving', 'staying']),
+      time,
+      sentTime: time,
+      revision: 0,
+      usage: someUsage(),
+    });
     sent.push(asSent(truth.events.at(-1)));
   }
   send([sent.filter(() => random.chance(0.3))]);
@@ -126,14 +160,19 @@ function countOf({ events, moves, hasEgressPrice }) {
 }
 
 /** Sums by customer, project, price, and a day (10) or a month (7). Those that come to nothing are left out. */
-function sumsOf(rows, dateLength, valueOf) {
-  const groups = Map.groupBy(rows, (row) => [row.customer_id, row.project_id, row.day.slice(0, dateLength), row.meter, row.price].join(' '));
-  const sums = [...groups].map(([key, own]) => [key, own.reduce((sum, row) => sum + valueOf(row), 0n)]);
+function sumsOf(rows, dateLength, amountOf) {
+  const groups = Map.groupBy(rows, (row) =>
+    [row.customer_id, row.project_id, row.day.slice(0, dateLength), row.meter, row.price].join(' '),
+  );
+  const sums = [...groups].map(([key, own]) => [key, own.reduce((sum, row) => sum + amountOf(row), 0n)]);
   return new Map(sums.filter(([, sum]) => sum !== 0n));
 }
 
 function monthlyCentsOf(rows) {
-  const rounded = [...sumsOf(rows, 7, ({ price, quantity }) => price * quantity)].map(([key, tenths]) => [key, (tenths + 5n) / 10n]);
+  const rounded = [...sumsOf(rows, 7, ({ price, quantity }) => price * quantity)].map(([key, tenths]) => [
+    key,
+    (tenths + 5n) / 10n,
+  ]);
   return new Map(rounded.filter(([, cents]) => cents !== 0n));
 }
 
@@ -143,7 +182,10 @@ function centsOf(truth, isCounted) {
 
 /** All that has been acknowledged counts at once, and stays counted once while reconciliation charges it. */
 async function assertBudgetsRight({ random, world, workers, api, observer, reconcile }, truth) {
-  const spent = centsOf(truth, ({ project_id, day }) => project_id === 'moving' && day.startsWith(dayOf(world.now).slice(0, 7)));
+  const spent = centsOf(
+    truth,
+    ({ project_id, day }) => project_id === 'moving' && day.startsWith(dayOf(world.now).slice(0, 7)),
+  );
   assert.equal(unitsIn((await api.read('/billing/projects/moving/spend_limit')).spend), spent, "the project's spend");
   world.table.catchUp();
   const flagged = await Array.fromAsync(attentionItems(observer, { kinds: ['over_budget'] }));
@@ -154,7 +196,9 @@ async function assertBudgetsRight({ random, world, workers, api, observer, recon
   const answers = [(await api.read('/billing/customers/north/balance')).available];
   reconcile();
   for (let count = 0; count < 4; count++)
-    world.afterTurns(random.int(0, 120), () => api.post('/billing/authorize', { project_id: 'staying' }, ({ body }) => answers.push(body.available)));
+    world.afterTurns(random.int(0, 120), () =>
+      api.post('/billing/authorize', { project_id: 'staying' }, ({ body }) => answers.push(body.available)),
+    );
   await workers.drain();
   assert.deepEqual(answers.map(unitsIn), Array(5).fill(available), 'the balance');
 }
@@ -166,12 +210,24 @@ async function chargesOf({ observer }) {
 /** Gives the number of adjustments. */
 async function assertChargedRight(run, truth) {
   const charges = await chargesOf(run);
-  const rows = charges.map((each) => ({ ...each, day: dayOf(each.created_at * 1000), price: BigInt(Number(each.unit_prices.price)) }));
+  const rows = charges.map((each) => ({
+    ...each,
+    day: dayOf(each.created_at * 1000),
+    price: BigInt(Number(each.unit_prices.price)),
+  }));
   const quantityOf = ({ quantity }) => BigInt(quantity);
   assert.deepEqual(sumsOf(rows, 10, quantityOf), sumsOf(countOf(truth), 10, quantityOf), "each day's quantities");
-  assert.deepEqual(sumsOf(rows, 7, ({ amount }) => unitsIn(amount)), monthlyCentsOf(countOf(truth)), "each month's amounts");
+  assert.deepEqual(
+    sumsOf(rows, 7, ({ amount }) => unitsIn(amount)),
+    monthlyCentsOf(countOf(truth)),
+    "each month's amounts",
+  );
   const firsts = sumsOf(rows, 10, ({ reason }) => BigInt(reason === 'period_end'));
-  assert.deepEqual([new Set(firsts.values()), firsts.size], [new Set([1n]), sumsOf(rows, 10, () => 1n).size], 'one first charge a day for each price');
+  assert.deepEqual(
+    [new Set(firsts.values()), firsts.size],
+    [new Set([1n]), sumsOf(rows, 10, () => 1n).size],
+    'one first charge a day for each price',
+  );
   const { available } = await run.api.read('/billing/customers/north/balance');
   assert.equal(unitsIn(available), CREDIT_CENTS - centsOf(truth, ({ customer_id }) => customer_id === 'north'));
   return charges.filter(({ reason }) => reason === 'adjustment').length;
@@ -183,7 +239,10 @@ async function assertInvoicedRight(run, truth) {
   const lines = await Promise.all(invoices.map(async ({ id }) => (await api.read(`/billing/invoices/${id}`)).lines));
   const idsOf = (objects) => objects.map(({ id }) => id).sort();
   assert.deepEqual(idsOf(lines.flat()), idsOf(await chargesOf(run)), 'each charge is on exactly one invoice');
-  assert.equal(totalOf(lines.flat()), centsOf(truth, () => true));
+  assert.equal(
+    totalOf(lines.flat()),
+    centsOf(truth, () => true),
+  );
   let before = null;
   for (const month of ['2026-01', '2026-02']) {
     const closed = await closedMonth(api.read, month);
@@ -192,6 +251,12 @@ async function assertInvoicedRight(run, truth) {
     before = closed.statement;
   }
   const kinds = new Set(await Array.fromAsync(attentionItems(observer), ({ kind }) => kind));
-  assert.deepEqual([...kinds].filter((kind) => kind !== 'conflict' && kind !== 'over_budget'), []);
-  assert.deepEqual(world.table.items().filter(({ pk, duePk, openPk }) => /^(usage|unpriced)/.test(pk) && (duePk || openPk)), []);
+  assert.deepEqual(
+    [...kinds].filter((kind) => kind !== 'conflict' && kind !== 'over_budget'),
+    [],
+  );
+  assert.deepEqual(
+    world.table.items().filter(({ pk, duePk, openPk }) => /^(usage|unpriced)/.test(pk) && (duePk || openPk)),
+    [],
+  );
 }

@@ -46,7 +46,7 @@ export async function commitBatch(table: Table, id: BatchId, addition: Addition)
   return seeCounted(table, id, await writeOnce<Addition | null>(table, keyOf(id), addition));
 }
 
-/** Whether another writer's batch counts. One that has not been stored is given up, so the answer holds for good. */
+/** Whether another writer's shared batch counts. One that has not been stored is given up, so the answer holds for good. */
 export async function settleBatch(table: Table, id: BatchId): Promise<boolean> {
   const item = await table.get(keyOf(id));
   return seeCounted(

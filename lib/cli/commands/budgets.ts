@@ -61,7 +61,7 @@ export async function balance(id: string, options: TargetOptions & { warnAt?: st
 }
 
 export async function authorize(
-  options: TargetOptions & { project: string; model: string; job?: string; amount?: string; dimension?: string[] },
+  options: TargetOptions & { project: string; model?: string; job?: string; amount?: string; dimension?: string[] },
 ): Promise<ExitCode> {
   const { project, model, job, amount, dimension } = options;
   const dimensions = dimension && pairsOf('--dimension', dimension, 'gpu=h100');
@@ -115,6 +115,9 @@ function limitText(limited: Limited): string {
     [`Spend in ${limited.month}`, limited.spend],
     ['  of which held', limited.held],
     ['  of which by finished jobs', limited.finished_jobs_spend],
+    ...(toCents(limited.usage_spend, limited.currency) === 0n
+      ? []
+      : [['  of which outside jobs', limited.usage_spend] as [string, string]]),
     ['Reserved for steps under way', limited.reserved],
     ['Set aside for authorized jobs', limited.set_aside],
   ]);

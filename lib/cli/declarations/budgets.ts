@@ -29,11 +29,18 @@ export function addBudgetCommands(program: Command, action: Action): void {
     .argument('<customer>', "the customer's id")
     .option('--warn-at <amount>', 'set when a webhook warns that it runs low; none is a fifth of the credit');
   withTarget(balance).action(action(load, 'balance'));
+  const usage = program
+    .command('usage')
+    .description('list the usage outside jobs that is not charged yet, or print one usage.recorded event')
+    .argument('[event]', "an event's id, which needs --project")
+    .option('--project <id>', "only this project's")
+    .option('--customer <id>', "only this customer's");
+  withTarget(usage).action(action(() => import('../commands/usage.ts'), 'usage'));
   const authorize = program
     .command('authorize')
     .description('say whether a job may start, and exit 1 if not')
     .requiredOption('--project <id>', "the job's project")
-    .requiredOption('--model <model>', "the job's model")
+    .option('--model <model>', "the job's model; without it, only the budgets are asked")
     .option('--amount <amount>', 'what it is expected to cost')
     .option('--job <id>', 'set the amount aside for this job, if it may start')
     .option('--dimension <name=value...>', "those that the model's price depends on, such as gpu=h100");

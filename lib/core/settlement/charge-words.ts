@@ -3,10 +3,11 @@ import { dimensionsInWords } from '../metering/dimension-text.ts';
 import { formatHours } from '../money/money.ts';
 import type { ShownLine } from '../pricing/line-schema.ts';
 import { type Term, termsOf } from '../pricing/quantities.ts';
+import type { UsageLine } from '../usage/prices.ts';
 import { grouped, moneyText } from '../wording.ts';
-import type { Charge, CommitmentCharge, UsageCharge } from './charge.ts';
+import type { Charge, CommitmentCharge } from './charge.ts';
 
-export type Worded = ShownLine | Omit<UsageCharge, 'object'> | Omit<CommitmentCharge, 'object'>;
+export type Worded = ShownLine | UsageLine | Omit<CommitmentCharge, 'object'>;
 
 export const KIND_NAMES: Record<Charge['kind'], string> = {
   compute: 'Training',

@@ -1,39 +1,18 @@
 /*
  * Storing a project's usage events and counting each exactly once. An event's item names the batch that is to count it,
- * and the batch is written afterwards. Whoever finds the event stored settles that batch, and counts the event again if
- * the batch was given up.
+ * and the batch is written afterwards. New events share a batch, which anyone who finds it missing gives up. Every later
+ * change of an event has batches of its own, which anyone who finds them missing writes. So rivals never undo each other twice.
  */
-import { isDeepStrictEqual } from 'node:util';
 import { type BatchId, commitBatch, newBatchId, settleBatch } from '../../accounts/usage/batches.ts';
 import { foldNowAndThen, openEpoch } from '../../accounts/usage/record.ts';
-import { dateOf } from '../../core/events/notes.ts';
-import type { PriceBook } from '../../core/pricing/price-book.ts';
-import {
-  addCounts,
-  type Count,
-  countsOf,
-  standingReport,
-  type UsageReport,
-  withReport,
-} from '../../core/usage/counts.ts';
-import type { PayerAt } from '../../customers/payer.ts';
+import { addCounts, type Count, type UsageReport } from '../../core/usage/counts.ts';
+import type { Addition } from '../../core/usage/totals.ts';
 import type { Services } from '../../platform/services.ts';
+import type { Versioned } from '../../platform/table/documents.ts';
 import { RACED, untilWritten } from '../../platform/table/races.ts';
 import { mapToTheirEnd } from '../../platform/to-their-end.ts';
-import {
-  causeOf,
-  condensed,
-  isSuperseded,
-  readUsageEvent,
-  type StoredUsage,
-  writeUsageEvent,
-} from './stored-events.ts';
-
-export interface ProjectTerms {
-  projectId: string;
-  book: PriceBook;
-  payerAt: PayerAt;
-}
+import { isSame, type ProjectTerms, revised } from './revised.ts';
+import { causeOf, readUsageEvent, type StoredUsage, writeUsageEvent } from './stored-events.ts';
 
 /** The reports that have come for one event. With none, the stored event is only priced and counted where it needs that. */
 export type Arrival = [id: string, reports: readonly UsageReport[]];
@@ -44,13 +23,6 @@ export interface Counted {
   conflicts: Map<UsageReport, string>;
   /** This call stored a report, or changed what the event counts for. */
   hasChanged: boolean;
-}
-
-/** The batches of one try, and what it has found out about other writers' batches. */
-interface Round {
-  batchFor(customerId: string): Promise<BatchId>;
-  isOwn(batch: BatchId): boolean;
-  counts(batch: BatchId): Promise<boolean>;
 }
 
 /** So that a batch fits in an item. */
@@ -64,112 +36,115 @@ export async function countEvents(
   arrivals: readonly Arrival[],
 ): Promise<Counted[]> {
   const counted: Counted[] = [];
+  const settle = oncePerKey((batch: BatchId) => settleBatch(services.table, batch));
   for (let first = 0; first < arrivals.length; first += EVENTS_IN_A_BATCH) {
     const some = arrivals.slice(first, first + EVENTS_IN_A_BATCH);
+    const fresh = await countNewEvents(
+      services,
+      terms,
+      some.filter(([, reports]) => reports.length > 0),
+    );
+    const others = some.filter(([id]) => !fresh.some((each) => each.id === id));
     counted.push(
-      ...(await untilWritten(services.table, `The usage of ${terms.projectId}`, () =>
-        tryToCount(services, terms, some),
-      )),
+      ...fresh,
+      ...(await mapToTheirEnd(others, (arrival) => countStoredEvent(services, terms, settle, arrival), AT_ONCE)),
     );
   }
   return counted;
 }
 
-async function tryToCount(
+function oncePerKey<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
+  const known = new Map<string, Value>();
+  return (key) => {
+    if (!known.has(String(key))) known.set(String(key), make(key));
+    return known.get(String(key)) as Value;
+  };
+}
+
+function payersOf(counts: readonly Count[]): string[] {
+  return [...new Set(counts.map(([customerId]) => customerId))];
+}
+
+/** What a batch adds for these events. */
+function additionOf(projectId: string, [customerId]: BatchId, events: readonly StoredUsage[]): Addition {
+  const added = addCounts(
+    events.flatMap(({ counts }) => counts),
+    -1n,
+    events.flatMap(({ before }) => before),
+  );
+  return { projectId, sums: added.filter(([payer]) => payer === customerId).map(([, ...sum]) => sum) };
+}
+
+async function openBatch(services: Services, customerId: string): Promise<BatchId> {
+  return newBatchId(customerId, await openEpoch(services, customerId));
+}
+
+/** A new event takes one write and no read. Gives the events that were new and now count. */
+async function countNewEvents(
   services: Services,
   terms: ProjectTerms,
   arrivals: readonly Arrival[],
-): Promise<Counted[] | typeof RACED> {
+): Promise<Counted[]> {
   const { table } = services;
-  const own = new Map<string, BatchId>();
-  const [opened, settled] = [new Map<string, Promise<BatchId>>(), new Map<string, Promise<boolean>>()];
-  const round: Round = {
-    batchFor: (customerId) =>
-      once(opened, customerId, async () => {
-        const batch = newBatchId(customerId, await openEpoch(services, customerId));
-        own.set(String(batch), batch);
-        return batch;
-      }),
-    isOwn: (batch) => own.has(String(batch)),
-    counts: (batch) => once(settled, String(batch), () => settleBatch(table, batch)),
-  };
-  const counted = await mapToTheirEnd(arrivals, (arrival) => storeEvent(services, terms, round, arrival), AT_ONCE);
-  const written = counted.flatMap(({ event }) => (event.batches.some(round.isOwn) ? event : []));
-  const added = addCounts(
-    written.flatMap(({ counts }) => counts),
-    -1n,
-    written.flatMap(({ before }) => before),
-  );
-  for (const batch of own.values()) {
-    const [customerId, epoch] = batch;
-    const sums = added.filter(([payer]) => payer === customerId).map(([, ...sum]) => sum);
-    const isNamed = written.some(({ batches }) => batches.some(([payer]) => payer === customerId));
-    if (!isNamed) continue;
-    if (!(await commitBatch(table, batch, { projectId: terms.projectId, sums }))) return RACED;
-    await foldNowAndThen(services, customerId, epoch);
+  const batchFor = oncePerKey((customerId: string) => openBatch(services, customerId));
+  async function store([id, reports]: Arrival): Promise<Counted[]> {
+    const { conflicts, ...first } = revised(terms, NOT_STORED, reports);
+    const batches = await Promise.all(payersOf(first.counts).map(batchFor));
+    const event = { ...first, before: [], batches, waitsFor: causeOf(first.unpriced) };
+    const named = { project_id: terms.projectId, id };
+    // A write can lose to its own retry. Its batch must then count the event all the same.
+    const isOwn = async (): Promise<boolean> =>
+      batches.length > 0 && isSame((await readUsageEvent(table, named))?.data.batches ?? [], batches);
+    return (await writeUsageEvent(table, named, event, 0)) || (await isOwn())
+      ? [{ id, event, conflicts, hasChanged: true }]
+      : [];
+  }
+  const stored = (await mapToTheirEnd(arrivals, store, AT_ONCE)).flat();
+  const counted: Counted[] = [];
+  // A new event has one time, and so one payer at most.
+  for (const [batch, own] of Map.groupBy(stored, ({ event }) => event.batches[0])) {
+    const events = own.map(({ event }) => event);
+    if (batch && !(await commitBatch(table, batch, additionOf(terms.projectId, batch, events)))) continue;
+    if (batch) await foldNowAndThen(services, batch[0], batch[1]);
+    counted.push(...own);
   }
   return counted;
 }
 
-function once<Value>(known: Map<string, Value>, key: string, make: () => Value): Value {
-  if (!known.has(key)) known.set(key, make());
-  return known.get(key) as Value;
-}
-
-/** A new event takes one write and no read. */
-function storeEvent({ table }: Services, terms: ProjectTerms, round: Round, [id, reports]: Arrival): Promise<Counted> {
-  const named = { project_id: terms.projectId, id };
-  let mayHaveWritten: Counted | undefined;
-  return untilWritten<Counted>(table, `Usage ${id} of ${terms.projectId}`, async (races) => {
-    const stored = races === 0 && reports.length > 0 ? undefined : await readUsageEvent(table, named);
-    const old = stored?.data ?? NOT_STORED;
-    // A write can lose to its own retry.
-    if (mayHaveWritten && old.batches.some(round.isOwn)) return { ...mayHaveWritten, event: old };
+/** For a repeat, a conflict, a revision, a price that has come, or an event whose shared batch was given up. */
+function countStoredEvent(
+  services: Services,
+  terms: ProjectTerms,
+  settle: (batch: BatchId) => Promise<boolean>,
+  [id, reports]: Arrival,
+): Promise<Counted> {
+  const [{ table }, { projectId }] = [services, terms];
+  const named = { project_id: projectId, id };
+  async function commitOwnBatches(event: StoredUsage): Promise<void> {
+    for (const batch of event.batches) await commitBatch(table, batch, additionOf(projectId, batch, [event]));
+  }
+  return untilWritten<Counted>(table, `Usage ${id} of ${projectId}`, async () => {
+    const { data: old, version } = (await readUsageEvent(table, named)) as Versioned<StoredUsage>;
+    // Only an event's first version names a shared batch.
+    const shared = version === 1 ? old.batches[0] : undefined;
+    if (!shared) await commitOwnBatches(old);
+    const before = shared && !(await settle(shared)) ? [] : old.counts;
 
     const { conflicts, ...next } = revised(terms, old, reports);
-    const before = await countedOf(round, old);
-    const payers = [...new Set(addCounts(next.counts, -1n, before).map(([customerId]) => customerId))];
+    const payers = payersOf(addCounts(next.counts, -1n, before));
     // An event that has just found its price stays listed until its batch is known to count.
-    const waitsFor = next.unpriced.length > 0 ? causeOf(next.unpriced) : payers.length > 0 ? old.waitsFor : undefined;
+    const waitsFor = causeOf(next.unpriced) ?? (payers.length > 0 ? old.waitsFor : undefined);
     const hasChanged = payers.length > 0 || !isSame(next.reports, old.reports) || waitsFor !== old.waitsFor;
     if (!hasChanged) return { id, event: old, conflicts, hasChanged };
-    const event = { ...next, before, batches: await Promise.all(payers.map(round.batchFor)), waitsFor };
-    mayHaveWritten = { id, event, conflicts, hasChanged };
-    return (await writeUsageEvent(table, named, event, stored?.version ?? 0)) ? mayHaveWritten : RACED;
+    const event = {
+      ...next,
+      before,
+      batches: await Promise.all(payers.map((payer) => openBatch(services, payer))),
+      waitsFor,
+    };
+    if (!(await writeUsageEvent(table, named, event, version))) return RACED;
+    await commitOwnBatches(event);
+    for (const [customerId, epoch] of event.batches) await foldNowAndThen(services, customerId, epoch);
+    return { id, event, conflicts, hasChanged };
   });
-}
-
-/** What a stored event is counted for, now that each of its batches either counts or never will. */
-async function countedOf(round: Round, { counts, before, batches }: StoredUsage): Promise<Count[]> {
-  const givenUp = new Set<string>();
-  for (const batch of batches) if (!(await round.counts(batch))) givenUp.add(batch[0]);
-  return [...counts.filter(([payer]) => !givenUp.has(payer)), ...before.filter(([payer]) => givenUp.has(payer))];
-}
-
-/** The event with these reports added. Only a change of the report that stands can change the price of what has one. */
-function revised({ book, payerAt }: ProjectTerms, old: StoredUsage, reports: readonly UsageReport[]) {
-  const conflicts = new Map<UsageReport, string>();
-  let all = old.reports;
-  for (const report of reports.filter((each) => !isSuperseded(old, each))) {
-    const result = withReport(all, report);
-    if (typeof result === 'string') conflicts.set(report, result);
-    else all = result;
-  }
-  const standing = standingReport(all);
-  const wasStanding = old.reports.length > 0 && standingReport(old.reports);
-  const stays =
-    wasStanding && dateOf(wasStanding) === dateOf(standing) && isSame(contentOf(wasStanding), contentOf(standing));
-  const only = stays ? old.unpriced.map(({ index }) => index) : undefined;
-  const { counts, unpriced } = countsOf(book, standing, payerAt(dateOf(standing)), only);
-  const kept = condensed({ reports: all, isCondensed: old.isCondensed });
-  return { ...kept, counts: addCounts(stays ? old.counts : [], 1n, counts), unpriced, conflicts };
-}
-
-function contentOf({ model, dimensions, usage }: UsageReport): unknown {
-  return { model, dimensions, usage };
-}
-
-/** As they would be stored, where a field that is undefined is absent. */
-function isSame(a: unknown, b: unknown): boolean {
-  return isDeepStrictEqual(JSON.parse(JSON.stringify(a)), JSON.parse(JSON.stringify(b)));
 }

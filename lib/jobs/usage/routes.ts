@@ -5,7 +5,6 @@ import { withUnchargedUsage } from '../../accounts/usage/read.ts';
 import { idSchema } from '../../core/events/fields.ts';
 import { revisionOf } from '../../core/events/identity.ts';
 import { dateOf } from '../../core/events/notes.ts';
-import { usageChargeSchema } from '../../core/settlement/charge.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import { standingReport } from '../../core/usage/counts.ts';
 import { centsAt, usageLineOf } from '../../core/usage/prices.ts';
@@ -14,43 +13,8 @@ import { notFound } from '../../platform/http/errors.ts';
 import { asPartOfId, listSchema, pageOf, paging } from '../../platform/http/lists.ts';
 import { type Route, route } from '../../platform/http/route.ts';
 import { isInProject } from '../spending/open-jobs.ts';
+import { unchargedSchema, usageEventSchema } from './schemas.ts';
 import { readUsageEvent } from './stored-events.ts';
-
-const lineSchema = usageChargeSchema
-  .omit({
-    object: true,
-    id: true,
-    job_id: true,
-    created_at: true,
-    sequence: true,
-    reason: true,
-    explanation: true,
-    corrects: true,
-  })
-  .extend({ day: z.string().describe('The UTC day that it is charged for') });
-
-const unchargedSchema = lineSchema.extend({ object: z.literal('billing.uncharged_usage'), id: z.string() });
-
-const dimensions = z.record(z.string(), z.string());
-const eventSchema = z.object({
-  object: z.literal('billing.usage_event'),
-  id: z.string(),
-  project_id: z.string(),
-  time: z.int().describe('The time that it is billed at: its own, or its arrival if that was earlier'),
-  revision: z.int(),
-  model: z.string().nullable(),
-  dimensions,
-  usage: z.array(z.object({ meter: z.string(), quantity: z.int(), dimensions: dimensions.optional() })),
-  lines: z
-    .array(lineSchema)
-    .describe("Its prices. Each amount is rounded by itself here, and on the month's total in a charge"),
-  unpriced: z.array(
-    z.object({ index: z.int().describe('A place in `usage`, from 0'), meter: z.string(), reason: z.string() }),
-  ),
-  counted: z
-    .boolean()
-    .describe('False while the request that sent it is under way, or if that failed. Sending it again mends that'),
-});
 
 export const usageRoutes: Route[] = [
   route({
@@ -84,7 +48,7 @@ export const usageRoutes: Route[] = [
     path: '/billing/projects/{id}/usage/{event_id}',
     summary: 'A usage.recorded event as its revisions leave it, with its prices and its payer',
     access: 'operator',
-    response: eventSchema,
+    response: usageEventSchema,
     async handle({ services: { table, book }, id: project_id, params: { event_id: id = '' } }) {
       const isNamed = [project_id, id].every((each) => idSchema.safeParse(each).success);
       const stored = isNamed ? (await readUsageEvent(table, { project_id, id }))?.data : undefined;

@@ -67,8 +67,9 @@ export function condensed(
   return { reports: [standingReport(old), ...latest], isCondensed: true };
 }
 
-/** The same for events that lack their prices for the same reasons. */
-export function causeOf(unpriced: readonly Unpriced[]): string {
+/** The same for events that lack their prices for the same reasons. Undefined for one that lacks none. */
+export function causeOf(unpriced: readonly Unpriced[]): string | undefined {
+  if (unpriced.length === 0) return undefined;
   const reasons = [...new Set(unpriced.map(({ meter, reason }) => `${meter} ${reason}`))].sort();
   return createHash('sha256').update(reasons.join('\n')).digest('hex').slice(0, 16);
 }

@@ -2,6 +2,7 @@ import { AGAINST_BROKEN_BOOKS, AGAINST_INVENTED_CREDIT } from './books.ts';
 import { AGAINST_FALSE_ALARMS, AGAINST_MISREPORTS, AGAINST_WORKERS } from './doubts.ts';
 import { AGAINST_FAULTS, AGAINST_OVERSPENDING } from './faults.ts';
 import { AGAINST_WRONG_PERIODS } from './running-jobs.ts';
+import { AGAINST_MISCOUNTED_USAGE } from './usage.ts';
 
 /**
  * Safeguards to take out, one at a time: in `file`, `cut` is replaced by `put`. A simulation that cannot notice their
@@ -16,4 +17,5 @@ export const MUTATIONS = {
   ...AGAINST_WRONG_PERIODS,
   ...AGAINST_BROKEN_BOOKS,
   ...AGAINST_INVENTED_CREDIT,
+  ...AGAINST_MISCOUNTED_USAGE,
 };

@@ -27,12 +27,14 @@ export function MonthlyLimitCard({ of, id, title }: MonthlyLimitProps): JSX.Elem
     <Card title={title}>
       <Loaded resource={status}>
         {(budget) => {
-          const { month, spend, limit, amount, operator_amount, alert_percents, finished_jobs_spend } = budget;
+          const { month, spend, limit, amount, operator_amount, alert_percents, finished_jobs_spend, usage_spend } =
+            budget;
           return (
             <>
               <Figures>
                 <Figure name={`Work in ${monthName(month)}`} value={money(spend)}>
                   {!isZero(finished_jobs_spend) && `${money(finished_jobs_spend)} of it is by finished jobs. `}
+                  {!isZero(usage_spend) && `${money(usage_spend)} of it is usage outside jobs. `}
                   {!isZero(spend) && (
                     <Opener
                       name={`jobs-${of}-${id}`}
