@@ -12,5 +12,6 @@ export const CHECKS = {
   running: async () => (await import('./running-jobs.ts')).simulateRunningJob,
   books: async () => (await import('./books/index.ts')).simulateBooks,
   usage: async () => (await import('./usage.ts')).simulateUsage,
+  business: async () => (await import('./business/index.ts')).simulateBusiness,
   corrections: async () => (await import('./books/paper-history.ts')).correctOnPaper,
 };

@@ -10,6 +10,11 @@ export function assertEntriesSound({ entries, charges }) {
   for (const { id, postings } of entries) assert.equal(sumCents(postings), 0n, `${id} balances`);
   assert.equal(-balanceOf(entries, 'revenue'), sumCents(charges), "revenue equals the ledger's charges");
   assert.equal(balanceOf(entries, 'unbilled'), 0n, 'all is invoiced in the end');
+  assertNeverOverdrawn(entries);
+}
+
+/** That holds after each entry, and at the end of each month. */
+export function assertNeverOverdrawn(entries) {
   assertNeverBelowZero(entries.map(({ id, postings }) => [id, postings]));
   const months = [...Map.groupBy(entries, ({ month }) => month)].sort(([a], [b]) => (a < b ? -1 : 1));
   assertNeverBelowZero(months.map(([month, own]) => [month, own.flatMap(({ postings }) => postings)]));

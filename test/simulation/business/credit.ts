@@ -104,7 +104,6 @@ export function assertAvailableRight(balance, { entries, invoices, charges }, de
 export function assertExpiredAndRepeated({ entries }, deals, lastMonth) {
   const grants = grantsAfter(entries, deals);
   for (const { id, left, until } of grants) {
-    assert.ok(left >= 0n, `${id} is overdrawn`);
     if (until <= `${addMonths(lastMonth, 1)}-01`) assert.equal(left, 0n, `${id} has expired`);
   }
   for (const { id, amount, starts_on, expires_on = '9999' } of [...deals.credits.values()].filter(({ repeat }) => repeat)) {

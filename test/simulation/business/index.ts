@@ -11,6 +11,7 @@ import { assertRollsForward, assertTiesOut, closedMonth } from '../../invoices/s
 import { sumCents, toCents } from '../../support/dollars.ts';
 import { LIST } from '../../support/platform/tariffs.ts';
 import { seeded } from '../../support/random.ts';
+import { assertNeverOverdrawn } from '../books/journal.ts';
 import { readAccount } from '../books/views.ts';
 import { setUp } from '../set-up.ts';
 import { FAULTS, weatherOf } from '../weather.ts';
@@ -71,6 +72,7 @@ export async function simulateBusiness(seed) {
   const account = await readAccount(run, CUSTOMER);
   const lines = account.invoices.flatMap((invoice) => invoice.lines).filter(({ charge_id }) => charge_id);
   assert.deepEqual(lines.map(({ id }) => id).sort(), account.charges.map(({ id }) => id).sort(), 'each charge is invoiced once');
+  assertNeverOverdrawn(account.entries);
   assertCountAgrees(lines, platform);
   const expired = assertExpiredAndRepeated(account, operator, lastMonth);
   const figures = {
@@ -86,7 +88,6 @@ export async function simulateBusiness(seed) {
     assertRollsForward(closed.statement, before);
     assertTiesOut(closed);
     before = closed.statement;
-    for (const kind of ['goodwill', 'prepaid']) assert.ok(toCents(before[kind].closing) >= 0n, `${month} ends with less than no credit`);
   }
   return { figures, injected: world.injected };
 }
