@@ -55,6 +55,12 @@ test('a cancellation pays for a step timed after it that it says it reached', ()
   expect(paid(job.trains(hours(1)))).toEqual(['cancelled 1100.00']);
 });
 
+test('a cancellation that names the worker which trained longest pays for its steps, though a later attempt has started', () => {
+  const job = aJob().trains(hours(1)).restartsFrom(at(1, 1)).trains(minutes(9));
+  job.waits(minutes(3)).reports('step.completed', { ...at(1, 2), duration_ms: minutes(6) });
+  expect(paid(job.isCancelled({ reached: at(1, 2) }))).toEqual(['cancelled 110.00']);
+});
+
 test('a failure timed after a cancellation does not make its work free', () => {
   expect(paid(aJob().trains(hours(1)).isCancelled().waits(1).crashes(null))).toEqual(['cancelled 100.00']);
 });

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { seeded } from '../support/random.ts';
 import { simulateBooks } from './books/index.ts';
 import { simulateBudgets } from './budgets.ts';
+import { simulateBusiness } from './business/index.ts';
 import { simulateJobKey } from './job-keys.ts';
 import { seedThatCatches } from './mutations.ts';
 import { OUTAGES } from './outages.ts';
@@ -14,6 +15,16 @@ function replayable(check, seed) {
   return check(seed).catch((cause) => {
     throw new Error(`Replay with: npm run simulate -- --seed ${seed}`, { cause });
   });
+}
+
+/** Runs a check's first seeds. Each of the rarer things that it counts must have happened. */
+async function runSeeds(check, count) {
+  const totals = {};
+  for (let seed = 0; seed < count; seed++) {
+    const { figures } = await replayable(check, seed);
+    for (const [name, count] of Object.entries(figures)) totals[name] = (totals[name] ?? 0) + count;
+  }
+  for (const [name, total] of Object.entries(totals)) expect(total, name).toBeGreaterThan(0);
 }
 
 test('under every kind of fault, each job comes to what the platform counted', async () => {
@@ -43,24 +54,14 @@ test('a worker with a job key takes nothing from its bill, whatever it sends', a
   expect(cheats).toBeGreaterThan(80);
 });
 
-test("under those faults every view of a customer's money agrees with its journal, and law 4 holds", async () => {
-  const totals = {};
-  for (let seed = 0; seed < 100; seed++) {
-    const { figures } = await replayable(simulateBooks, seed);
-    for (const [name, count] of Object.entries(figures)) totals[name] = (totals[name] ?? 0) + count;
-  }
-  // Each of the rarer things that the check is about has happened.
-  for (const [name, count] of Object.entries(totals)) expect(count, name).toBeGreaterThan(0);
-});
+test("under those faults every view of a customer's money agrees with its journal, and law 4 holds", () =>
+  runSeeds(simulateBooks, 100));
 
-test('a job that is charged while it runs comes to the same total, and each period pays for its own work', async () => {
-  const totals = {};
-  for (let seed = 0; seed < 130; seed++) {
-    const { figures } = await replayable(simulateRunningJob, seed);
-    for (const [name, count] of Object.entries(figures)) totals[name] = (totals[name] ?? 0) + count;
-  }
-  for (const [name, count] of Object.entries(totals)) expect(count, name).toBeGreaterThan(0);
-});
+test('a job that is charged while it runs comes to the same total, and each period pays for its own work', () =>
+  runSeeds(simulateRunningJob, 130));
+
+test('grants with dates, commitments, long jobs and late usage come to what is worked out on paper', () =>
+  runSeeds(simulateBusiness, 60));
 
 test('a run replays exactly from its seed', async () => {
   const [first, second] = [await simulate(7), await simulate(7)];

@@ -41,7 +41,7 @@ export interface Repeat extends Pick<Grant, 'id' | 'kind'> {
 }
 
 /** The invoice of a top-up that is waiting to be paid. */
-export interface OpenTopUp {
+interface OpenTopUp {
   number: number;
   lapsesAt: number;
   isAutomatic: boolean;

@@ -94,7 +94,7 @@ export function netted(charges: readonly Dated[]): Dated[] {
 }
 
 /** The grant that a repeating credit makes next. It lasts to the end of its month, or until the credit stops. */
-export function nextGrantOf({ id, kind, nextOn, stopsOn }: Repeat, rank: number): Grant & { expiresOn: Day } {
+function nextGrantOf({ id, kind, nextOn, stopsOn }: Repeat, rank: number): Grant & { expiresOn: Day } {
   const month = nextOn.slice(0, 7);
   const monthsEnd = `${addMonths(month, 1)}-01`;
   const expiresOn = stopsOn !== undefined && stopsOn < monthsEnd ? stopsOn : monthsEnd;

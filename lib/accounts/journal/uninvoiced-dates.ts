@@ -3,40 +3,32 @@ import { type Cents, positive, sumCents, sumOf } from '../../core/money/money.ts
 import { addMonths } from '../../core/months.ts';
 import { DAY_MS } from '../../core/time.ts';
 import type { Services } from '../../platform/services.ts';
-import { ALL_DAYS, type Day, dayAt } from '../ledger/days.ts';
+import { ALL_DAYS, dayAt } from '../ledger/days.ts';
 import { nettingOf } from '../ledger/reductions.ts';
-import { chargedIn } from '../ledger/totals.ts';
-import { type Balances, grantsOn } from './books.ts';
+import { chargedByDay } from '../ledger/totals.ts';
+import type { Balances } from './books.ts';
 import { type Asked, netted } from './grant-dates.ts';
 
-function dayBefore(day: Day): Day {
-  return dayAt(Date.parse(day) - DAY_MS);
-}
+/** A month or two are open, so one query reads their days. */
+const DAYS_AT_ONCE = 100;
 
-/**
- * Splits `uninvoiced` at the days on which the customer's grants begin and expire, and dates each part at its first day.
- * The parts come from the ledger's totals, so no charge is read.
- */
+/** Splits `uninvoiced` by day. The days come from the ledger's totals, so no charge is read. Call `chargedIn` before it. */
 export async function uninvoicedByDate(
   services: Services,
   customerId: string,
   books: Balances,
   uninvoiced: Cents,
 ): Promise<Asked> {
-  const { table, book, now } = services;
-  const today = dayAt(now());
-  const firstOpen = books.closedThrough ? `${addMonths(books.closedThrough, 1)}-01` : ALL_DAYS.from;
-  const dates = grantsOn(books, today).flatMap(({ grant }) => [grant.startsOn ?? [], grant.expiresOn ?? []].flat());
-  const starts = [...new Set([firstOpen, ...dates.filter((day) => day > firstOpen && day <= today)])].sort();
-  const netting = await nettingOf(table, customerId, book.currency);
-  const parts = await Promise.all(
-    starts.map(async (from, index) => {
-      const next = starts[index + 1];
-      const to = next ? dayBefore(next) : ALL_DAYS.to;
-      const charged = sumCents(await chargedIn(services, customerId, { from, to }), book.currency);
-      return { day: from, cents: charged + sumOf(netting.filter(({ day }) => day >= from && day <= to)) };
-    }),
-  );
+  const { currency } = services.book;
+  const from = books.closedThrough ? `${addMonths(books.closedThrough, 1)}-01` : ALL_DAYS.from;
+  const [days, netting] = await Promise.all([
+    Array.fromAsync(chargedByDay(services, customerId, { ...ALL_DAYS, from }, DAYS_AT_ONCE)),
+    nettingOf(services.table, customerId, currency),
+  ]);
+  const parts = [
+    ...days.map(([day, tallies]) => ({ day, cents: sumCents(tallies, currency) })),
+    ...netting.filter(({ day }) => day >= from),
+  ];
   // The account holds the open months' charges, and beyond those only the used credit that was taken back.
   const takenBack = positive(
     Object.values(books.openMonths).reduce(
@@ -44,6 +36,6 @@ export async function uninvoicedByDate(
       books.accounts.unbilled,
     ),
   );
-  const late = { day: dayBefore(firstOpen), cents: uninvoiced - takenBack - sumOf(parts) };
+  const late = { day: dayAt(Date.parse(from) - DAY_MS), cents: uninvoiced - takenBack - sumOf(parts) };
   return { charges: netted([late, ...parts]), takenBack: { goodwill: takenBack, prepaid: 0n } };
 }

@@ -38,19 +38,34 @@ export function extentOf(log: JobLog, event: BillingEvent | undefined): Extent {
 }
 
 /** The customer abandons whatever a worker was still training, and pays for it. */
-function cancellationExtent(log: JobLog, event: EventOf<'job.cancelled'>): Extent {
+function cancellationExtent(log: JobLog, event: Current<EventOf<'job.cancelled'>>): Extent {
   const { reached, unfinished } = event;
   const head = headAt(log, event);
   const wasTraining = head.kind === 'training';
   const from = wasTraining ? log.attempts.get(head.attempt)?.started?.from : undefined;
+  const namesSurvivor = wasTraining && reached && !event.byJobKey && outlivesHead(log, reached, head.attempt);
   const saysWhere = wasTraining && reached && (reached.attempt === head.attempt || isSameModel(from, reached));
-  const position = saysWhere ? reached : head.position;
+  const position = saysWhere || namesSurvivor ? reached : head.position;
+  const attempt = namesSurvivor ? reached.attempt : wasTraining ? head.attempt : undefined;
   return {
     event,
     position,
     path: pathTo(log, position),
-    unfinished: wasTraining && unfinished ? { ...unfinished, attempt: head.attempt, time: event.time } : undefined,
+    unfinished: attempt !== undefined && unfinished ? { ...unfinished, attempt, time: event.time } : undefined,
   };
+}
+
+/**
+ * Whether the platform's `reached` is a step of an older attempt that went on training after the head's attempt had begun
+ * from it, and after that attempt's last report. The older worker is then the one that was running.
+ */
+function outlivesHead({ attempts }: JobLog, reached: Position, headAttempt: number): boolean {
+  const [named, head] = [attempts.get(reached.attempt), attempts.get(headAttempt)];
+  const from = head?.started?.from;
+  if (!named || !head || named.failed || from?.attempt !== named.number || from.step >= reached.step) return false;
+  return named.runs.some(
+    ({ steps, last, lastEnded }) => steps > 0 && last === reached.step && lastEnded > aliveUntil(head),
+  );
 }
 
 /** The work that is not among `paid`. */

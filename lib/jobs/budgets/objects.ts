@@ -85,7 +85,8 @@ export async function balanceObject(services: Services, customerId: string): Pro
   const { goodwill, prepaid, uninvoiced, uncharged, due } = position;
   const accrued = usage.totals.accrued + uncharged * perCent;
   const credit = creditOn(position, dayAt(services.now()));
-  const notInForce = credit.notInForce - least(credit.lapsed, positive(usage.totals.accrued) / perCent);
+  const lapsed = usage.budgets.find(({ kind }) => kind === 'balance')?.lapsed ?? credit.lapsed * perCent;
+  const notInForce = credit.notInForce - least(lapsed, positive(usage.totals.accrued)) / perCent;
   return {
     object: 'billing.balance',
     customer_id: customerId,

@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Day } from '../../accounts/ledger/days.ts';
 import type { BudgetKind, PausedBy } from '../../core/budgets/grant.ts';
 import type { Limits } from '../../core/budgets/limits.ts';
+import { positive } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
 import type { Versioned } from '../../platform/table/documents.ts';
 import { dataOf, documentItem, readDocument, writeDocument } from '../../platform/table/documents.ts';
@@ -96,6 +98,8 @@ export interface Pool extends Limits {
   lowBalance?: string | null | undefined;
   month: Month;
   totals: Figures;
+  /** The day of its last change of entries, and how much of `totals.accrued` is from before that day, in picodollars. */
+  overnight?: { day: Day; accrued: string };
   /** The outbox: entries that `totals` counts, and that may not be stored yet. */
   pending: PoolEntry[];
   /** How many more times every job of the month must be settled into a new budget's totals. The first can miss one that an index lacks. */
@@ -114,6 +118,11 @@ export const SWEEPS = 2;
 /** Whether the month's jobs have been brought in, and the jobs of others taken out, at least once. */
 export function hasBeenReviewed({ sweeps, isChecked }: Pool): boolean {
   return sweeps < SWEEPS && isChecked === true;
+}
+
+/** What a pool's jobs had accrued when this day began, and have not been charged since. Credit that expired then may pay for it. */
+export function accruedBefore({ overnight, totals }: Pool, day: Day): bigint {
+  return overnight && overnight.day >= day ? BigInt(overnight.accrued) : positive(totals.accrued);
 }
 
 export function newPool({ amount }: Limits = { amount: null }): Pool {

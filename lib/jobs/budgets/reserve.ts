@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { dayAt } from '../../accounts/ledger/days.ts';
 import type { BudgetKind } from '../../core/budgets/grant.ts';
 import { positive } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
@@ -10,6 +11,7 @@ import { allToTheirEnd } from '../../platform/to-their-end.ts';
 import { sendAlerts } from './alerts.ts';
 import type { Figures, Pool, PoolEntry, PoolId } from './pools.ts';
 import {
+  accruedBefore,
   addFigures,
   aheadIn,
   figuresIn,
@@ -121,6 +123,8 @@ async function replaceEntries(
     if ([...stored.values()].some((entry) => entry && entry.data.poolVersion > version)) return RACED;
 
     let totals = figuresIn(month, before.month, before.totals);
+    const day = dayAt(services.now());
+    let overnight = accruedBefore(before, day);
     const changed = new Map<string, PoolEntry>();
     const allUsedUp: BudgetKind[] = [];
     const unreplaced = reservations.map(({ jobId, recordVersion, hasJustMoved, month: own, decide }) => {
@@ -134,6 +138,7 @@ async function replaceEntries(
         const from = recordVersion ?? old?.recordVersion ?? -1;
         changed.set(jobId, { ...decided, jobId, recordVersion: from, poolVersion: version + 1, month, figures });
         totals = addFigures(others, 1n, figures);
+        overnight = positive(overnight - positive(oldFigures.accrued - figures.accrued));
       };
       if (recordVersion === null) {
         replace(decided.figures);
@@ -166,6 +171,7 @@ async function replaceEntries(
       ...before,
       month,
       totals,
+      overnight: { day, accrued: String(overnight) },
       pending: [...changed.values()],
       checkFlagsAt: services.now() + LONGEST_FUNCTION_MS,
     };

@@ -27,7 +27,7 @@ import {
 } from './pools.ts';
 import { eachOpenEntry, type Recall, rebalance } from './rebalance.ts';
 import type { SharedBudget } from './shared-budgets.ts';
-import { budgetsOf, poolsOf, spentUnder } from './shared-budgets.ts';
+import { budgetsOf, mayCountTwice, poolsOf, spentUnder } from './shared-budgets.ts';
 
 const SETTLED_AT_ONCE = 25;
 
@@ -103,7 +103,13 @@ export async function reviewPool(
   const reconsiderPause = async (jobId: string): Promise<void> => {
     if (isPending((await readRecord(table, jobId))?.data.told.requested, 'pause')) await recall(jobId);
   };
-  if (reconsiders) await eachOpenEntry(table, id, ({ pausedBy }) => pausedBy !== null, reconsiderPause, hasTime);
+  // A budget that is still spent withdraws none of its pauses, so those jobs need not be settled.
+  const now = reconsiders ? ((await readPool(table, id))?.data ?? pool) : pool;
+  const sums = figuresIn(month, now.month, now.totals);
+  const spent = budgets.filter((budget) => spentUnder(budget, sums) - mayCountTwice(budget, sums) >= budget.limit);
+  const mayGoOn = ({ pausedBy }: PoolEntry): boolean =>
+    pausedBy !== null && !spent.some(({ kind }) => kind === pausedBy);
+  if (reconsiders) await eachOpenEntry(table, id, mayGoOn, reconsiderPause, hasTime);
   if (isSweeping && hasTime())
     await amendPool(table, id, (latest) => ({ ...latest, sweeps: Math.max(latest.sweeps - 1, 0) }));
 

@@ -14,7 +14,7 @@ import { readCustomer } from '../../customers/customers.ts';
 import type { Services } from '../../platform/services.ts';
 import type { Table } from '../../platform/table/table.ts';
 import type { Figures, Pool, PoolId } from './pools.ts';
-import { readPool } from './pools.ts';
+import { accruedBefore, readPool } from './pools.ts';
 
 /** A limit or a balance that the jobs of one pool share. */
 export interface SharedBudget {
@@ -24,7 +24,7 @@ export interface SharedBudget {
   figure: 'spent' | 'accrued';
   base: Picodollars;
   thresholds: Threshold[];
-  /** Credit that has just expired. It pays for accrued work until running jobs have been charged for their work in its time. */
+  /** Credit that has just expired. It pays for the work of its time until running jobs have been charged for that work. */
   lapsed?: Picodollars;
   /** Only for a balance with credit that will expire: when that is next, and the budget as it will be at a later time. */
   expiry?: { at: number; budgetAt(time: number): SharedBudget };
@@ -82,7 +82,9 @@ async function balanceOf(services: Services, customerId: string, pool: Pool): Pr
   const now = services.now();
   const expiries = grants.flatMap(({ grant }) => (grant.expiresOn ? Date.parse(grant.expiresOn) : []));
   const at = Math.min(...expiries.filter((time) => time > now));
-  return { ...budgetAt(now), ...(at < Infinity && { expiry: { at, budgetAt } }) };
+  const { lapsed = 0n, ...budget } = budgetAt(now);
+  const stillPays = least(lapsed, accruedBefore(pool, dayAt(now)));
+  return { ...budget, lapsed: stillPays, ...(at < Infinity && { expiry: { at, budgetAt } }) };
 }
 
 /** What a pool's usage outside jobs comes to in a month. A project's counts whoever pays for it. */

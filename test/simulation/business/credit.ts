@@ -10,7 +10,8 @@ const bySubject = (charges) => new Map([...Map.groupBy(charges, subjectOf)].map(
 /** A grant's dates, from what the operator asked for. */
 function datesOf(id, { credits, commitments }) {
   const [name, suffix = ''] = id.split('!');
-  const asked = suffix === 'commitment' ? [...commitments.values()].find((deal) => deal.invoice_id === name) : credits.get(name);
+  const asked =
+    suffix === 'commitment' ? [...commitments.values()].find((deal) => deal.invoice_id === name) : credits.get(name);
   const [from, until] = [asked?.starts_on, asked?.expires_on];
   if (!asked?.repeat) return { from, until };
   return { from: [from, `${suffix}-01`].sort()[1], until: [until ?? '9999', `${addMonths(suffix, 1)}-01`].sort()[0] };
@@ -50,7 +51,10 @@ export function assertDrawsRight({ entries, invoices }, deals) {
     const subjects = bySubject(invoice.lines.filter(isCharge));
     if (invoice.credit_note) {
       for (const [id, days] of subjects)
-        cancel(issued.flatMap((each) => each.subjects.get(id) ?? []).reverse(), -days.reduce((sum, { cents }) => sum + cents, 0n));
+        cancel(
+          issued.flatMap((each) => each.subjects.get(id) ?? []).reverse(),
+          -days.reduce((sum, { cents }) => sum + cents, 0n),
+        );
       continue;
     }
     const at = entries.findIndex(({ type, invoice_id }) => type === 'invoice' && invoice_id === invoice.id);
@@ -64,12 +68,19 @@ export function assertDrawsRight({ entries, invoices }, deals) {
   // Law 4: in the end, each grant with dates has paid what it would have, had the invoice been right.
   const parts = invoices.flatMap(({ set_against = [] }) => set_against);
   const takenBack = new Set(
-    entries.filter(({ type }) => type === 'credit_unapplied').flatMap(({ postings }) => postings.map((each) => each.credit_id)),
+    entries
+      .filter(({ type }) => type === 'credit_unapplied')
+      .flatMap(({ postings }) => postings.map((each) => each.credit_id)),
   );
   const figures = { datedDraws: 0, datedReturns: 0 };
   for (const { invoice, grants, drawn, onPaper } of issued) {
     const paidLater = (id) =>
-      entries.some((each) => each.type === 'credit_applied' && each.invoice_id === invoice.id && each.postings.some(({ credit_id }) => credit_id === id));
+      entries.some(
+        (each) =>
+          each.type === 'credit_applied' &&
+          each.invoice_id === invoice.id &&
+          each.postings.some(({ credit_id }) => credit_id === id),
+      );
     for (const { id } of grants.filter((grant) => hasDates(grant) && drawn.has(grant.id))) {
       if (takenBack.has(id) || paidLater(id)) continue;
       const returned = sumCents(parts.filter((part) => part.invoice_id === invoice.id && part.credit_id === id));
@@ -106,12 +117,18 @@ export function assertExpiredAndRepeated({ entries }, deals, lastMonth) {
   for (const { id, left, until } of grants) {
     if (until <= `${addMonths(lastMonth, 1)}-01`) assert.equal(left, 0n, `${id} has expired`);
   }
-  for (const { id, amount, starts_on, expires_on = '9999' } of [...deals.credits.values()].filter(({ repeat }) => repeat)) {
+  for (const { id, amount, starts_on, expires_on = '9999' } of [...deals.credits.values()].filter(
+    ({ repeat }) => repeat,
+  )) {
     const made = entries
       .filter(({ type }) => type === 'credit')
       .flatMap(({ postings }) => postings.filter(({ credit_id }) => credit_id?.startsWith(`${id}!`)));
     const wanted = [];
-    for (let month = starts_on.slice(0, 7); month <= addMonths(lastMonth, 1) && `${month}-01` < expires_on; month = addMonths(month, 1))
+    for (
+      let month = starts_on.slice(0, 7);
+      month <= addMonths(lastMonth, 1) && `${month}-01` < expires_on;
+      month = addMonths(month, 1)
+    )
       wanted.push([`${id}!${month}`, `-${amount}`]);
     assert.deepEqual(
       made.map(({ credit_id, amount }) => [credit_id, amount]),

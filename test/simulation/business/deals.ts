@@ -25,7 +25,12 @@ export function deals({ random, world, api }, customerId, jobs) {
   function commit() {
     const first = addMonths(monthAt(world.now), random.int(0, 1));
     const term = { starts_on: `${first}-01`, expires_on: `${addMonths(first, random.int(1, 2))}-01` };
-    const body = { id: nextId('deal'), amount: dollars(80), ...term, billed: random.pick(['in_advance', 'in_arrears']) };
+    const body = {
+      id: nextId('deal'),
+      amount: dollars(80),
+      ...term,
+      billed: random.pick(['in_advance', 'in_arrears']),
+    };
     ask(`${ofCustomer}/commitments`, body, (answer) => commitments.set(body.id, { ...answer, madeAt: world.now }));
   }
   const withOne = (list, act) => () => list().length > 0 && act(random.pick(list()));
@@ -35,7 +40,12 @@ export function deals({ random, world, api }, customerId, jobs) {
     () => grant({ starts_on: inDays(-3, 0), expires_on: inDays(1, 9) }),
     () => grant({ expires_on: inDays(1, 40) }),
     () => grant({ starts_on: inDays(-3, 12) }, 'goodwill'),
-    () => grant({ starts_on: inDays(-3, 12), repeat: 'monthly', ...(random.chance(0.4) && { expires_on: inDays(13, 50) }) }),
+    () =>
+      grant({
+        starts_on: inDays(-3, 12),
+        repeat: 'monthly',
+        ...(random.chance(0.4) && { expires_on: inDays(13, 50) }),
+      }),
     () => grant({}),
     commit,
     () => ask(`${ofCustomer}/top_ups`, { id: nextId('top-up'), amount: dollars(8) }),
@@ -44,8 +54,9 @@ export function deals({ random, world, api }, customerId, jobs) {
       (id) => ask(`/billing/credits/${id}/reverse`, {}, () => reversed.add(id)),
     ),
     withOne(
-      () => [...commitments.values()].filter(() => random.chance(0.3)),
-      (deal) => ask(`${ofCustomer}/commitments/${deal.id}/cancel`, {}, () => (deal.isCancelled = true)),
+      () => [...commitments.values()],
+      (deal) =>
+        random.chance(0.3) && ask(`${ofCustomer}/commitments/${deal.id}/cancel`, {}, () => (deal.isCancelled = true)),
     ),
     ...Array(3).fill(
       withOne(

@@ -71,7 +71,11 @@ export async function simulateBusiness(seed) {
   assert.deepEqual(world.violations, []);
   const account = await readAccount(run, CUSTOMER);
   const lines = account.invoices.flatMap((invoice) => invoice.lines).filter(({ charge_id }) => charge_id);
-  assert.deepEqual(lines.map(({ id }) => id).sort(), account.charges.map(({ id }) => id).sort(), 'each charge is invoiced once');
+  assert.deepEqual(
+    lines.map(({ id }) => id).sort(),
+    account.charges.map(({ id }) => id).sort(),
+    'each charge is invoiced once',
+  );
   assertNeverOverdrawn(account.entries);
   assertCountAgrees(lines, platform);
   const expired = assertExpiredAndRepeated(account, operator, lastMonth);
@@ -120,8 +124,14 @@ function assertCountAgrees(lines, { jobs, usage }) {
     assert.equal(sumCents(own), BigInt(kept.length) * STEP_CENTS, `${id} pays for the steps that it kept`);
   }
   for (const [month, events] of Map.groupBy(usage.values(), ({ time }) => monthAt(time * 1000))) {
-    const own = lines.filter(({ job_id, kind, belongs_to }) => job_id === null && kind === 'metered' && belongs_to === month);
-    assert.equal(sumCents(own), BigInt(events.reduce((sum, { hours }) => sum + hours, 0)) * 100n, `the usage of ${month}`);
+    const own = lines.filter(
+      ({ job_id, kind, belongs_to }) => job_id === null && kind === 'metered' && belongs_to === month,
+    );
+    assert.equal(
+      sumCents(own),
+      BigInt(events.reduce((sum, { hours }) => sum + hours, 0)) * 100n,
+      `the usage of ${month}`,
+    );
   }
 }
 
@@ -130,10 +140,14 @@ function assertChargedAtCutOffs(lines, jobs, expired, { credits, commitments }) 
   const terms = [...commitments.values()].filter(({ isCancelled }) => !isCancelled);
   const ofOperator = expired.filter(({ id }) => credits.has(id.split('!')[0]));
   let count = 0;
-  for (const cutOff of [...ofOperator.map(({ until }) => until), ...terms.map(({ expires_on }) => expires_on)].map(Date.parse)) {
+  for (const cutOff of [...ofOperator.map(({ until }) => until), ...terms.map(({ expires_on }) => expires_on)].map(
+    Date.parse,
+  )) {
     for (const { id, kept } of jobs.filter(({ hasCrashed }) => !hasCrashed)) {
       const steps = kept.filter(({ endMs }) => endMs < cutOff).length;
-      const own = lines.filter(({ job_id, kind, created_at }) => job_id === id && kind !== 'refund' && created_at * 1000 < cutOff);
+      const own = lines.filter(
+        ({ job_id, kind, created_at }) => job_id === id && kind !== 'refund' && created_at * 1000 < cutOff,
+      );
       assert.equal(sumCents(own), BigInt(steps) * STEP_CENTS, `${id} is charged for its work before ${dayAt(cutOff)}`);
       count += Number(steps > 0 && steps < kept.length);
     }
@@ -145,7 +159,8 @@ function assertShortfallsRight(lines, { commitments }) {
   const inArrears = [...commitments.values()].filter(({ billed }) => billed === 'in_arrears');
   return inArrears.filter(({ id, amount, starts_on, expires_on, isCancelled }) => {
     const inTerm = lines.filter(
-      ({ kind, belongs_to }) => !['refund', 'commitment'].includes(kind) && `${belongs_to}-01` >= starts_on && `${belongs_to}-01` < expires_on,
+      ({ kind, belongs_to }) =>
+        !['refund', 'commitment'].includes(kind) && `${belongs_to}-01` >= starts_on && `${belongs_to}-01` < expires_on,
     );
     const [committed, charged] = [toCents(amount), sumCents(inTerm)];
     const owed = isCancelled || charged > committed ? 0n : committed - (charged > 0n ? charged : 0n);

@@ -22,7 +22,7 @@ function expiredKey(grantId: string): string {
   return `expired#${grantId}`;
 }
 
-export async function expiredOf(draft: Draft, grantId: string): Promise<Cents> {
+async function expiredOf(draft: Draft, grantId: string): Promise<Cents> {
   return (await draft.read<Expired>(expiredKey(grantId)))?.cents ?? 0n;
 }
 
