@@ -1,7 +1,7 @@
 /* Which grant pays which charge, worked out on paper from the manual: day by day, where billing goes grant by grant. */
+import { least } from '../../../lib/core/money/money.ts';
 import { toCents } from '../../support/dollars.ts';
 
-const least = (a, b) => (a < b ? a : b);
 const dayOf = ({ created_at }) => new Date(created_at * 1000).toISOString().slice(0, 10);
 export const subjectOf = ({ job_id, commitment_id }) => job_id ?? commitment_id ?? 'usage';
 export const hasDates = ({ from, until }) => Boolean(from ?? until);
