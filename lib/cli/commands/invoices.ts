@@ -2,7 +2,9 @@ import { isAboutCredit } from '../../accounts/invoices/credit-lines.ts';
 import type { Invoice, InvoiceLine, InvoicePreview } from '../../accounts/invoices/schemas.ts';
 import { copyTexts, type PaidHeading } from '../../accounts/invoices/standing-words.ts';
 import { type Cents, toCents } from '../../core/money/money.ts';
+import type { Charge } from '../../core/settlement/charge.ts';
 import { subjectName } from '../../core/settlement/charge-words.ts';
+import { dayAt, SECOND_MS } from '../../core/time.ts';
 import { grouped, moneyText } from '../../core/wording.ts';
 import { at } from '../api-client.ts';
 import { chargeRows } from '../bill-text.ts';
@@ -97,7 +99,7 @@ function invoiceText(heading: string, invoice: PaidInvoice | InvoicePreview): st
     ...lines.flatMap((line) =>
       isAboutCredit(line)
         ? [['', line.description, '', '', moneyText(line.amount, currency)]]
-        : chargeRows(`${line.job_id ?? line.project_id ?? subjectName(line)} (${line.reason.replace('_', ' ')})`, line),
+        : chargeRows(labelOf(line), line),
     ),
     ...(line_count > lines.length ? [[`and ${grouped(line_count - lines.length)} more`, '', '', '', '']] : []),
     sum('Subtotal', invoice.subtotal),
@@ -120,4 +122,11 @@ function invoiceText(heading: string, invoice: PaidInvoice | InvoicePreview): st
     `Credit left${closed ? ' when it was issued' : ''}: ${moneyText(invoice.credit_balance, currency)}`,
   ];
   return `${heading}\n\n${indented(parts.filter(Boolean).join('\n\n'))}`;
+}
+
+/** Usage outside jobs has a line for each day, so its lines are told apart by project and day. */
+function labelOf(line: Pick<Charge, 'job_id' | 'project_id' | 'kind' | 'reason' | 'created_at'>): string {
+  const isUsage = line.job_id === null && line.project_id !== null;
+  const name = isUsage ? `${line.project_id}, ${dayAt(line.created_at * SECOND_MS)}` : subjectName(line);
+  return isUsage && line.reason === 'period_end' ? name : `${name} (${line.reason.replace('_', ' ')})`;
 }
