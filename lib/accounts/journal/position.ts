@@ -7,9 +7,9 @@ import { type Day, dayAt } from '../ledger/days.ts';
 import { readInvoicingState } from '../ledger/invoicing-state.ts';
 import { unexaminedReductions } from '../ledger/reductions.ts';
 import { chargedIn } from '../ledger/totals.ts';
-import { withUnchargedUsage } from '../usage/read.ts';
+import { beyondLedger, readUsage } from '../usage/read.ts';
 import { type Balances, balancesOf, EMPTY_BOOKS, type Grant, grantsOn } from './books.ts';
-import { byDay, type Dated, drawsOn, grantsDue, hasExpired, isInForce, netted } from './grant-dates.ts';
+import { byDay, drawsOn, grantsDue, hasExpired, isInForce, netted } from './grant-dates.ts';
 import { lastBalances } from './store.ts';
 import { uninvoicedByDate } from './uninvoiced-dates.ts';
 
@@ -19,7 +19,7 @@ export interface Position
   prepaid: Cents;
   /** The charges that no invoice lists yet, and the used credit that has been taken back since the last invoice. */
   uninvoiced: Cents;
-  /** Usage outside jobs that has yet to be charged. */
+  /** Usage outside jobs that is not among the charges yet. */
   uncharged: Cents;
   /** The grants that `goodwill` and `prepaid` are made of. `unspent` is what `uninvoiced` and `uncharged` will leave of each. */
   grants: { grant: Grant; left: Cents; unspent: Cents }[];
@@ -37,18 +37,13 @@ export async function readBalances(services: Services, customerId: string): Prom
  * The dates of charges take further reads. They bear on a balance only when a grant has expired or is about to, since a
  * charge lowers it by the same amount whichever grant in force pays. `byDate` reads them all the same.
  */
-export function readPosition(services: Services, customerId: string, { byDate = false } = {}): Promise<Position> {
-  return withUnchargedUsage(services, [customerId], (usage) => positionWith(services, customerId, usage, byDate));
-}
-
-async function positionWith(
-  services: Services,
-  customerId: string,
-  usage: readonly Dated[],
-  byDate: boolean,
-): Promise<Position> {
+export async function readPosition(services: Services, customerId: string, { byDate = false } = {}): Promise<Position> {
   const { table, book, now } = services;
-  const [books, charged] = await Promise.all([readBalances(services, customerId), chargedIn(services, customerId)]);
+  const [books, charged, recorded] = await Promise.all([
+    readBalances(services, customerId),
+    chargedIn(services, customerId),
+    readUsage(services, customerId),
+  ]);
   const { accounts, due, dueOnCommitments, chargesPosted, cutOffsDone, repeats } = books;
   // A reduction of charges that were never paid for frees no money. Until its credit note shows which invoice it
   // concerns, it is left out of the balance as far as the customer has such charges.
@@ -62,6 +57,7 @@ async function positionWith(
     byDate || live.some(({ grant }) => hasExpired(grant, dayAt(now() + DAY_MS)))
       ? await uninvoicedByDate(services, customerId, books, uninvoiced)
       : { charges: [{ day: today, cents: uninvoiced }], takenBack: { goodwill: 0n, prepaid: 0n } };
+  const usage = beyondLedger(services, recorded, charged);
   const uncharged = sumOf(usage);
   const charges = usage.length > 0 ? netted(byDay([...asked.charges, ...usage])) : asked.charges;
   const draws = drawsOn(live, { ...asked, charges }, positive(uninvoiced + uncharged));

@@ -3,18 +3,31 @@ import type { Charge } from '../../core/settlement/charge.ts';
 
 /** The sum of the charges that share a project, a model and a kind. */
 export interface Tally extends Pick<Charge, 'project_id' | 'model' | 'kind' | 'amount'> {
+  /** The charges are for usage outside jobs. */
+  isUsage?: true;
   seconds: number;
   count: number;
 }
 
 export function tallyOf(charge: Charge): Tally {
   const { project_id, model, kind, amount } = charge;
-  return { project_id, model, kind, amount, seconds: charge.kind === 'compute' ? charge.seconds : 0, count: 1 };
+  return {
+    project_id,
+    model,
+    kind,
+    amount,
+    seconds: charge.kind === 'compute' ? charge.seconds : 0,
+    count: 1,
+    ...(kind === 'metered' && charge.job_id === null && { isUsage: true }),
+  };
 }
 
 /** One tally for each project, model and kind, in a fixed order. */
 export function merged(tallies: readonly Tally[], currency: Currency): Tally[] {
-  const groups = Map.groupBy(tallies, ({ project_id, model, kind }) => `${project_id} ${kind} ${model}`);
+  const groups = Map.groupBy(
+    tallies,
+    ({ project_id, model, kind, isUsage }) => `${project_id} ${isUsage ? 'usage' : kind} ${model}`,
+  );
   return [...groups]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([, group]) => ({

@@ -1,18 +1,19 @@
 /* A customer's usage outside jobs as of now: its record, and the few batches that are not in it yet. */
-import type { Cents } from '../../core/money/money.ts';
+import { type Cents, sumOf, toCents } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
+import { dayAt, SECOND_MS } from '../../core/time.ts';
 import { type MonthTotal, spentIn, type Uncharged, unchargedOf, withAdditions } from '../../core/usage/totals.ts';
 import type { Services } from '../../platform/services.ts';
 import type { Table } from '../../platform/table/table.ts';
-import { mapToTheirEnd } from '../../platform/to-their-end.ts';
-import { postForInvoicing } from '../ledger/post.ts';
+import type { Tally } from '../ledger/tallies.ts';
 import { batchesFrom } from './batches.ts';
 import { readUsageRecord, type UsageRecord } from './record.ts';
 
-export type UnchargedUsage = Uncharged & { customerId: string };
-
-const MOST_TRIES = 5;
-const CUSTOMERS_AT_ONCE = { concurrency: 100 };
+export interface Usage {
+  /** Oldest first. */
+  uncharged: Uncharged[];
+  record: Pick<UsageRecord, 'charged' | 'outbox'>;
+}
 
 export async function totalsNow(table: Table, customerId: string, record: UsageRecord): Promise<MonthTotal[]> {
   return withAdditions(record.totals, await batchesFrom(table, customerId, record.unfoldedFrom));
@@ -37,38 +38,33 @@ export async function usageSpentIn(
   return (await Promise.all(customerIds.map(spentBy))).reduce((sum, cents) => sum + cents, 0n);
 }
 
-/** Idempotent. */
-export async function postOutbox(services: Services, { outbox }: UsageRecord): Promise<void> {
-  await mapToTheirEnd(outbox, (charge) => postForInvoicing(services, charge, outbox), { concurrency: 8 });
+export async function readUsage({ table, book }: Services, customerId: string): Promise<Usage> {
+  const record = (await readUsageRecord(table, customerId))?.data;
+  if (!record) return { uncharged: [], record: { charged: [], outbox: [] } };
+  return { uncharged: unchargedOf(await totalsNow(table, customerId, record), book.currency), record };
 }
 
 /**
- * Reads these customers' uncharged usage, oldest first, and gives it to `readLedger`, which reads their charges. A day
- * may be charged meanwhile. Both are then read again, so that no cent is in both or in neither.
+ * What a customer's usage comes to beyond `ledger`, which is the sum of all its charges. A charge may be on its way to the
+ * ledger, or be made between the two reads. It still counts once, since this takes the record's total less the ledger's.
  */
-export async function withUnchargedUsage<Charged>(
-  services: Services,
-  customerIds: readonly string[],
-  readLedger: (usage: UnchargedUsage[]) => Promise<Charged>,
-): Promise<Charged> {
-  const { table, book } = services;
-  async function read(customerId: string) {
-    const record = (await readUsageRecord(table, customerId))?.data;
-    if (!record) return [];
-    await postOutbox(services, record);
-    const uncharged = unchargedOf(await totalsNow(table, customerId, record), book.currency);
-    return uncharged.length > 0 ? [{ customerId, charged: String(record.chargeCounts), uncharged }] : [];
-  }
-  for (let tries = 1; ; tries++) {
-    const usage = (await mapToTheirEnd(customerIds, read, CUSTOMERS_AT_ONCE)).flat();
-    const ledger = await readLedger(
-      usage.flatMap(({ customerId, uncharged }) => uncharged.map((each) => ({ ...each, customerId }))),
-    );
-    const records = await Promise.all(usage.map(({ customerId }) => readUsageRecord(table, customerId)));
-    if (
-      tries === MOST_TRIES ||
-      usage.every(({ charged }, index) => charged === String(records[index]?.data.chargeCounts))
-    )
-      return ledger;
-  }
+export function beyondLedger(
+  { book, now }: Services,
+  { uncharged, record }: Usage,
+  ledger: readonly Tally[],
+): Pick<Uncharged, 'projectId' | 'day' | 'cents'>[] {
+  const amounts = [
+    ...record.charged.map(({ projectId, amount }) => ({ projectId, cents: toCents(amount, book.currency) })),
+    ...ledger.flatMap(({ isUsage, project_id, amount }) =>
+      isUsage && project_id ? { projectId: project_id, cents: -toCents(amount, book.currency) } : [],
+    ),
+  ];
+  const [underWay] = record.outbox;
+  const day = underWay ? dayAt(underWay.created_at * SECOND_MS) : (uncharged[0]?.day ?? dayAt(now()));
+  const differences = [...Map.groupBy(amounts, ({ projectId }) => projectId)].map(([projectId, own]) => ({
+    projectId,
+    day,
+    cents: sumOf(own),
+  }));
+  return [...differences.filter(({ cents }) => cents !== 0n), ...uncharged];
 }

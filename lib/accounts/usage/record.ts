@@ -51,7 +51,7 @@ export async function openEpoch(services: Services, customerId: string): Promise
   const known = await readEpoch(table, customerId);
   if (known) return known;
   await enrolCustomer(services, customerId);
-  const record = { totals: [], chargeCounts: [], unfoldedFrom: epochStart(1), keptFrom: '', outbox: [] };
+  const record = { totals: [], charged: [], unfoldedFrom: epochStart(1), keptFrom: '', outbox: [] };
   await writeUsageRecord(table, customerId, record, 0);
   return advanceEpoch(table, customerId, 0, 1);
 }

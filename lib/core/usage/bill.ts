@@ -37,7 +37,7 @@ export function billUsage(log: UsageLog, book: PriceBook): UsageBill {
       }
       return { projectId, sums: priced.counts.map(([, ...sum]) => sum) };
     });
-    const account = { totals: withAdditions([], additions), chargeCounts: [] };
+    const account = { totals: withAdditions([], additions), charged: [] };
     return chargeDays(account, { customerId: projectId, currency: book.currency, isDue: () => true, earlier: [] })
       .charges;
   });

@@ -1,6 +1,6 @@
 /* The charges for a customer's usage outside jobs: for each project, day and price, what is owed less what was charged. */
 import { groupBy } from '../group-by.ts';
-import type { Currency } from '../money/money.ts';
+import { type Currency, formatCents, toCents } from '../money/money.ts';
 import { chargeId, subjectOf, type UsageCharge } from '../settlement/charge.ts';
 import { type Day, dayAt, endOfDay, SECOND_MS, wholeSeconds } from '../time.ts';
 import { priceKeyOf, usageLineOf } from './prices.ts';
@@ -8,8 +8,8 @@ import { type MonthTotal, unchargedOf } from './totals.ts';
 
 export interface UsageAccount {
   totals: MonthTotal[];
-  /** How many charges each project has had. */
-  chargeCounts: [projectId: string, count: number][];
+  /** How many charges each project has ever had, and their sum. */
+  charged: { projectId: string; count: number; amount: string }[];
 }
 
 export interface ChargingTerms {
@@ -49,12 +49,17 @@ export function chargeDays(account: UsageAccount, terms: ChargingTerms): UsageAc
     totals.push({ ...total, charged: String(charged), uncharged: Object.fromEntries(later) });
   }
 
-  const counts = new Map(account.chargeCounts);
+  const projects = new Map(account.charged.map((each) => [each.projectId, each]));
   const charges = unchargedOf(due, currency).map((usage): UsageCharge => {
     const { projectId, day, price, quantity, cents } = usage;
     const whose = { job_id: null, project_id: projectId, customer_id: customerId };
-    const sequence = (counts.get(projectId) ?? 0) + 1;
-    counts.set(projectId, sequence);
+    const { count = 0, amount = '0' } = projects.get(projectId) ?? {};
+    const sequence = count + 1;
+    projects.set(projectId, {
+      projectId,
+      count: sequence,
+      amount: formatCents(toCents(amount, currency) + cents, currency),
+    });
     const [first] = earlierOf(usage, day);
     return {
       object: 'billing.charge',
@@ -72,5 +77,5 @@ export function chargeDays(account: UsageAccount, terms: ChargingTerms): UsageAc
         : { reason: 'period_end', explanation: `Usage of ${day}` }),
     };
   });
-  return { totals, chargeCounts: [...counts], charges };
+  return { totals, charged: [...projects.values()], charges };
 }

@@ -4,7 +4,7 @@ import { payerOfCharge } from '../../accounts/ledger/ledger.ts';
 import { type Tally, tallyOf } from '../../accounts/ledger/tallies.ts';
 import { chargedIn } from '../../accounts/ledger/totals.ts';
 import { customersWithUnchargedUsage } from '../../accounts/usage/epoch.ts';
-import { withUnchargedUsage } from '../../accounts/usage/read.ts';
+import { beyondLedger, readUsage } from '../../accounts/usage/read.ts';
 import { type Cents, sumOf } from '../../core/money/money.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import type { Scope } from '../../customers/scope.ts';
@@ -38,14 +38,24 @@ const MOST_TRIES = 4;
  */
 export async function readSpending(services: Services, scope: Scope, days: Days): Promise<Spending> {
   const accrued = new Map<OpenJob, Cents>();
-  const customerIds = scope.customerIds ?? (await customersWithUnchargedUsage(services));
-  return withUnchargedUsage(services, customerIds, async (usage) => {
-    const { jobs, ...charges } = await readSteadily(services, scope, days, async (read) => {
+  const [{ jobs, ...charges }, outsideJobs] = await allToTheirEnd([
+    readSteadily(services, scope, days, async (read) => {
       for (const [job, cents] of await accruedBy(services, read)) accrued.set(job, cents);
-    });
-    const outsideJobs = sumOf(usage.filter(({ projectId }) => isInProject(scope, { project_id: projectId })));
-    return { ...charges, accrued: jobs.reduce((sum, job) => sum + (accrued.get(job) ?? 0n), outsideJobs) };
-  });
+    }),
+    accruedOutsideJobs(services, scope),
+  ]);
+  return { ...charges, accrued: jobs.reduce((sum, job) => sum + (accrued.get(job) ?? 0n), outsideJobs) };
+}
+
+async function accruedOutsideJobs(services: Services, scope: Scope): Promise<Cents> {
+  async function ofCustomer(id: string) {
+    const usage = await readUsage(services, id);
+    const isAllInLedger = usage.uncharged.length + usage.record.outbox.length === 0;
+    return isAllInLedger ? [] : beyondLedger(services, usage, await chargedIn(services, id));
+  }
+  const customerIds = scope.customerIds ?? (await customersWithUnchargedUsage(services));
+  const usage = (await mapToTheirEnd(customerIds, ofCustomer, { concurrency: READS_AT_ONCE })).flat();
+  return sumOf(usage.filter(({ projectId }) => isInProject(scope, { project_id: projectId })));
 }
 
 /** Only what has been charged, for which no job's events are read. */

@@ -1,9 +1,10 @@
 /* Reconciliation's part in usage outside jobs: it charges each day that has ended. */
 import { daysOf, secondsOf } from '../../accounts/ledger/days.ts';
 import { subjectChargesAt } from '../../accounts/ledger/ledger.ts';
+import { postForInvoicing } from '../../accounts/ledger/post.ts';
 import { epochOf } from '../../accounts/usage/batches.ts';
 import { checking, readEpoch } from '../../accounts/usage/epoch.ts';
-import { postOutbox, totalsNow } from '../../accounts/usage/read.ts';
+import { totalsNow } from '../../accounts/usage/read.ts';
 import { endEpoch, folded, readUsageRecord, type UsageRecord, writeUsageRecord } from '../../accounts/usage/record.ts';
 import { addMonths, laterMonth, type Month, monthAt } from '../../core/months.ts';
 import { subjectOf, type UsageCharge } from '../../core/settlement/charge.ts';
@@ -46,7 +47,7 @@ export async function chargeUsage(services: Services, customerId: string): Promi
       // The days that are summed already are charged first, to make room for more.
       const summed =
         before.outbox.length === MOST_CHARGES_IN_A_COMMIT ? before : await folded(table, customerId, before, lastEpoch);
-      const record = await charged(services, customerId, summed, today);
+      const record = await withDaysCharged(services, customerId, summed, today);
       if (summed === before && before.outbox.length + record.outbox.length === 0) return 'done';
       if (!(await writeUsageRecord(table, customerId, record, version))) return RACED;
       count += record.outbox.length;
@@ -60,7 +61,7 @@ export async function chargeUsage(services: Services, customerId: string): Promi
 }
 
 /** The record with its oldest finished days charged, and without the months that it need not keep. */
-async function charged(
+async function withDaysCharged(
   { table, book }: Services,
   customerId: string,
   record: UsageRecord,
@@ -89,7 +90,7 @@ async function charged(
     return { ...total, charged: String(quantityOf(own)) };
   };
   const dueKeys = new Set(due.map(({ projectId, day, price }) => `${projectId} ${day} ${price}`));
-  const { totals, chargeCounts, charges } = chargeDays(
+  const { totals, charged, charges } = chargeDays(
     { ...record, totals: record.totals.map(withCharged) },
     {
       customerId,
@@ -100,7 +101,7 @@ async function charged(
   );
   const keptFrom = laterMonth(record.keptFrom, addMonths(today.slice(0, 7), -1));
   const kept = totals.filter(({ month, uncharged }) => month >= keptFrom || Object.keys(uncharged).length > 0);
-  return { ...record, totals: kept, chargeCounts, keptFrom, outbox: charges };
+  return { ...record, totals: kept, charged, keptFrom, outbox: charges };
 }
 
 function daysIn(month: Month): Day[] {
@@ -116,7 +117,7 @@ function chargesOfDay(table: Table, customer_id: string, place: string): Promise
 /** Each step has a fixed id, so doing it twice does no harm. */
 async function deliverOutbox(services: Services, record: UsageRecord): Promise<void> {
   await mapToTheirEnd(record.outbox, (charge) => storeCharge(services.table, charge), AT_ONCE);
-  await postOutbox(services, record);
+  await mapToTheirEnd(record.outbox, (charge) => postForInvoicing(services, charge, record.outbox), AT_ONCE);
   await mapToTheirEnd(record.outbox, (charge) => notify(services, 'charge.created', charge), AT_ONCE);
 }
 
@@ -129,7 +130,7 @@ export async function committedUsageCharges(
   const record = (await readUsageRecord(services.table, customerId))?.data;
   if (!record) return [];
   await deliverOutbox(services, record);
-  const counts = new Map(record.chargeCounts);
+  const counts = new Map(record.charged.map(({ projectId, count }) => [projectId, count]));
   const stored = await Array.fromAsync(storedCharges<UsageCharge>(services.table, subject));
   return stored.filter(({ project_id, sequence }) => sequence <= (counts.get(project_id) ?? 0));
 }

@@ -1,7 +1,8 @@
+import pMap from 'p-map';
 import * as z from 'zod';
 import { isStored } from '../../accounts/usage/batches.ts';
 import { customersWithUnchargedUsage } from '../../accounts/usage/epoch.ts';
-import { withUnchargedUsage } from '../../accounts/usage/read.ts';
+import { readUsage } from '../../accounts/usage/read.ts';
 import { idSchema } from '../../core/events/fields.ts';
 import { revisionOf } from '../../core/events/identity.ts';
 import { dateOf } from '../../core/events/notes.ts';
@@ -12,7 +13,7 @@ import { scopeFields, scopeOf } from '../../customers/scope.ts';
 import { notFound } from '../../platform/http/errors.ts';
 import { asPartOfId, listSchema, pageOf, paging } from '../../platform/http/lists.ts';
 import { type Route, route } from '../../platform/http/route.ts';
-import { isInProject } from '../spending/open-jobs.ts';
+import { isInProject, READS_AT_ONCE } from '../spending/open-jobs.ts';
 import { unchargedSchema, usageEventSchema } from './schemas.ts';
 import { readUsageEvent } from './stored-events.ts';
 
@@ -28,7 +29,9 @@ export const usageRoutes: Route[] = [
       const { services, query } = request;
       const scope = await scopeOf(request, query);
       const customerIds = scope.customerIds ?? (await customersWithUnchargedUsage(services));
-      const usage = await withUnchargedUsage(services, customerIds, async (read) => read);
+      const read = async (customerId: string) =>
+        (await readUsage(services, customerId)).uncharged.map((each) => ({ ...each, customerId }));
+      const usage = (await pMap(customerIds, read, { concurrency: READS_AT_ONCE })).flat();
       const entries = usage
         .map(({ customerId, projectId, day, price, quantity, cents }) => ({
           object: 'billing.uncharged_usage' as const,

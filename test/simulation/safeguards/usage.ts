@@ -12,14 +12,14 @@ export const AGAINST_MISCOUNTED_USAGE = {
     'read.number < epoch + EPOCHS_UNTIL_SEALED',
     'true',
   ),
-  "usage outside jobs: a balance's second look at the record": inLib(
+  "usage outside jobs: a balance's count of the charges that are on their way": inLib(
     'accounts/usage/read',
-    'tries === MOST_TRIES',
-    'true',
+    '({ cents }) => cents !== 0n',
+    '() => false',
   ),
-  "usage outside jobs: a balance's posting of the charges under way": inLib(
-    'accounts/usage/read',
-    'await postOutbox(services, record);',
+  "usage outside jobs: the writing of a revision's batch by whoever finds it missing": inLib(
+    'jobs/usage/count-events',
+    'if (!shared) await commitOwnBatches(old);',
     '',
   ),
 };
