@@ -12,6 +12,7 @@ const MOST_SEEDS = {
   running: 1000,
   books: 1000,
   usage: 300,
+  business: 300,
   corrections: 10_000,
 };
 const [name, likelySeed] = process.argv.slice(2);

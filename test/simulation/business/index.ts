@@ -8,7 +8,7 @@ import { addMonths, monthAt } from '../../../lib/core/months.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../lib/core/time.ts';
 import { findDue } from '../../../lib/operations/due-work.ts';
 import { assertRollsForward, assertTiesOut, closedMonth } from '../../invoices/statements.ts';
-import { sumCents, toCents } from '../../support/dollars.ts';
+import { formatCents, sumCents, toCents } from '../../support/dollars.ts';
 import { LIST } from '../../support/platform/tariffs.ts';
 import { seeded } from '../../support/random.ts';
 import { assertNeverOverdrawn } from '../books/journal.ts';
@@ -52,7 +52,9 @@ export async function simulateBusiness(seed) {
     if (random.chance(0.25)) {
       await comeToRest(run);
       const balance = await api.read(`/billing/customers/${CUSTOMER}/balance`);
-      balancesWithExpiry += assertAvailableRight(balance, await readAccount(run, CUSTOMER), operator, dayAt(world.now));
+      const account = await readAccount(run, CUSTOMER);
+      const charges = [...account.charges, ...unchargedUsage(platform.usage, account.charges)];
+      balancesWithExpiry += assertAvailableRight(balance, { ...account, charges }, operator, dayAt(world.now));
     }
     world.wait(nextStop(random, world.now) - world.now);
   }
@@ -116,6 +118,16 @@ function nextStop(random, now) {
   const midnight = (Math.floor(now / DAY_MS) + random.int(2, 7)) * DAY_MS;
   const monthsEnd = Date.parse(`${addMonths(monthAt(now + HOUR_MS), 1)}-01`);
   return Math.min(midnight, monthsEnd) + random.pick([-MINUTE_MS, MINUTE_MS, 12 * HOUR_MS]);
+}
+
+/** Charges that add up, on each day, to the platform's count of usage less what the ledger has of it. */
+function unchargedUsage(usage, charges) {
+  const counted = [...usage.values()].map(({ time, hours }) => ({ created_at: time, amount: `${hours}.00` }));
+  const charged = charges.filter(({ job_id, kind }) => job_id === null && kind === 'metered');
+  return [
+    ...counted,
+    ...charged.map(({ created_at, amount }) => ({ created_at, amount: formatCents(-toCents(amount)) })),
+  ];
 }
 
 function assertCountAgrees(lines, { jobs, usage }) {

@@ -1,4 +1,5 @@
 import { AGAINST_BROKEN_BOOKS, AGAINST_INVENTED_CREDIT } from './books.ts';
+import { AGAINST_MISDATED_CREDIT } from './credit.ts';
 import { AGAINST_FALSE_ALARMS, AGAINST_MISREPORTS, AGAINST_WORKERS } from './doubts.ts';
 import { AGAINST_FAULTS, AGAINST_OVERSPENDING } from './faults.ts';
 import { AGAINST_WRONG_PERIODS } from './running-jobs.ts';
@@ -18,4 +19,5 @@ export const MUTATIONS = {
   ...AGAINST_BROKEN_BOOKS,
   ...AGAINST_INVENTED_CREDIT,
   ...AGAINST_MISCOUNTED_USAGE,
+  ...AGAINST_MISDATED_CREDIT,
 };
