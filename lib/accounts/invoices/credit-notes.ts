@@ -1,5 +1,5 @@
 /* Finding the jobs whose uninvoiced charges add up to less than zero, and giving each its credit note. */
-import { formatCents, sumCents } from '../../core/money/money.ts';
+import { sumCents } from '../../core/money/money.ts';
 import { laterMonth, type Month } from '../../core/months.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { chargesOf } from '../../jobs/charges.ts';
@@ -17,7 +17,7 @@ import { append, readHead } from '../journal/journal.ts';
 import { issueCreditNote } from '../journal/rules/credit-notes.ts';
 import { payerOfCharge, postedCharge } from '../ledger/ledger.ts';
 import { postForInvoicing } from '../ledger/post.ts';
-import { markExamined, type Netting, reductionsToExamine } from '../ledger/reductions.ts';
+import { markExamined, reductionsToExamine } from '../ledger/reductions.ts';
 import { drawUp } from './draw-up.ts';
 import { linesOf } from './lines.ts';
 import { postOpenCharges } from './post-charges.ts';
@@ -48,23 +48,25 @@ export async function issueCreditNotes(services: Services, customerId: string): 
   let count = 0;
   for (let first = 0; first < jobIds.length; first += size) {
     const some = jobIds.slice(first, first + size);
-    const { isIssued, found } = await append(services, customerId, (draft) => creditJobs(services, draft, some));
+    const { isIssued, outweighed, closedThrough } = await append(services, customerId, (draft) =>
+      creditJobs(services, draft, some),
+    );
     count += Number(isIssued);
     await mapToTheirEnd(
       some.flatMap((jobId) => marks.get(jobId) ?? []),
-      (mark) => markExamined(table, customerId, mark, found.get(mark.data.jobId) ?? {}),
+      (mark) => markExamined(table, customerId, mark, outweighed.has(mark.data.jobId) ? closedThrough : undefined),
       AT_ONCE,
     );
   }
   return count;
 }
 
-/** Gives what each job's marks are to say. A job is outweighed if it has a negative charge still to be invoiced, and more that is positive. */
+/** `outweighed` are the jobs that have a negative charge still to be invoiced, and more that is positive. */
 async function creditJobs(
   services: Services,
   draft: Draft,
   jobIds: readonly string[],
-): Promise<{ isIssued: boolean; found: Map<string, { outweighedAfter: Month | undefined; netting: Netting }> }> {
+): Promise<{ isIssued: boolean; outweighed: Set<string>; closedThrough: Month }> {
   const { table } = services;
   const { customerId, currency, books, head } = draft;
   const jobs = await reducedJobs(services, draft, jobIds);
@@ -84,17 +86,11 @@ async function creditJobs(
       applied: 0n,
     }));
   }
+  const outweighed = jobs.filter(
+    (job) => !credited.includes(job) && job.uninvoiced.some(({ amount }) => amount.startsWith('-')),
+  );
   const closedThrough = books.closedThrough ?? '';
-  const found = jobs.map((job) => {
-    const left = credited.includes(job) ? [] : job.uninvoiced;
-    const all = [...job.billed.flatMap(({ lines }) => lines), ...job.uninvoiced];
-    const days = byDay([...netted(left.map(datedOf)), ...negated(all.map(datedOf))])
-      .filter(({ day }) => day.slice(0, 7) > closedThrough)
-      .map(({ day, cents }) => ({ day, amount: formatCents(cents, currency) }));
-    const outweighedAfter = left.some(({ amount }) => amount.startsWith('-')) ? closedThrough : undefined;
-    return [job.jobId, { outweighedAfter, netting: { chargeCount: all.length, days } }] as const;
-  });
-  return { isIssued: latest !== undefined, found: new Map(found) };
+  return { isIssued: latest !== undefined, outweighed: new Set(outweighed.map(({ jobId }) => jobId)), closedThrough };
 }
 
 async function reducedJobs(services: Services, draft: Draft, jobIds: readonly string[]): Promise<ReducedJob[]> {

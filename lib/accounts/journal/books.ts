@@ -2,7 +2,7 @@
 import { type Cents, positive } from '../../core/money/money.ts';
 import { addMonths, type Month, monthAt } from '../../core/months.ts';
 import type { Day } from '../ledger/days.ts';
-import { grantsDue } from './grant-dates.ts';
+import { type Dated, grantsDue } from './grant-dates.ts';
 
 export const ACCOUNTS = [
   'unbilled',
@@ -86,6 +86,8 @@ export interface Books {
   cutOffsDone: Day[];
   /** How many invoices there were when the commitments were last settled, or -1 if they must be settled again. Null without any. */
   commitmentsSettledAt: number | null;
+  /** What turns the open months' daily totals into the uninvoiced charges of each day (invoices/netting.ts). */
+  netting: Dated[];
   /** The sum of all the charges that the journal has taken from the ledger. */
   chargesPosted: Cents;
   /** For each open month that has an entry: the charges that were posted in it, and those that its credit notes list. */
@@ -106,6 +108,7 @@ export const EMPTY_BOOKS: Books = {
   repeats: [],
   termEnds: [],
   cutOffsDone: [],
+  netting: [],
   commitmentsSettledAt: null,
   chargesPosted: 0n,
   openMonths: {},

@@ -4,7 +4,6 @@ import { addMonths } from '../../core/months.ts';
 import { DAY_MS } from '../../core/time.ts';
 import type { Services } from '../../platform/services.ts';
 import { ALL_DAYS, dayAt } from '../ledger/days.ts';
-import { nettingOf } from '../ledger/reductions.ts';
 import { chargedByDay } from '../ledger/totals.ts';
 import type { Balances } from './books.ts';
 import { type Asked, netted } from './grant-dates.ts';
@@ -21,14 +20,8 @@ export async function uninvoicedByDate(
 ): Promise<Asked> {
   const { currency } = services.book;
   const from = books.closedThrough ? `${addMonths(books.closedThrough, 1)}-01` : ALL_DAYS.from;
-  const [days, netting] = await Promise.all([
-    Array.fromAsync(chargedByDay(services, customerId, { ...ALL_DAYS, from }, DAYS_AT_ONCE)),
-    nettingOf(services.table, customerId, currency),
-  ]);
-  const parts = [
-    ...days.map(([day, tallies]) => ({ day, cents: sumCents(tallies, currency) })),
-    ...netting.filter(({ day }) => day >= from),
-  ];
+  const days = await Array.fromAsync(chargedByDay(services, customerId, { ...ALL_DAYS, from }, DAYS_AT_ONCE));
+  const parts = [...days.map(([day, tallies]) => ({ day, cents: sumCents(tallies, currency) })), ...books.netting];
   // The account holds the open months' charges, and beyond those only the used credit that was taken back.
   const takenBack = positive(
     Object.values(books.openMonths).reduce(
@@ -36,6 +29,7 @@ export async function uninvoicedByDate(
       books.accounts.unbilled,
     ),
   );
+  // Until reconciliation has seen a late charge, its day is not known.
   const late = { day: dayAt(Date.parse(from) - DAY_MS), cents: uninvoiced - takenBack - sumOf(parts) };
   return { charges: netted([late, ...parts]), takenBack: { goodwill: takenBack, prepaid: 0n } };
 }

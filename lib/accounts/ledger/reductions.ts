@@ -1,5 +1,5 @@
 /* The jobs that have had a negative charge, and so may need a credit note. Each has a mark for each month of such a charge. */
-import { type Cents, type Currency, formatCents, positive, sumCents, toCents } from '../../core/money/money.ts';
+import { type Cents, type Currency, formatCents, positive, sumCents } from '../../core/money/money.ts';
 import { type Month, monthAt } from '../../core/months.ts';
 import { type Charge, subjectOf } from '../../core/settlement/charge.ts';
 import { SECOND_MS } from '../../core/time.ts';
@@ -7,7 +7,6 @@ import { amendDocument, dataOf, documentItem, type Versioned, writeDocument } fr
 import { dueIndex } from '../../platform/table/indexes.ts';
 import { startingWith } from '../../platform/table/sort-keys.ts';
 import { itemsOf, type Key, type Table } from '../../platform/table/table.ts';
-import type { Day } from './days.ts';
 import { invoicingPartition, readInvoicingState } from './invoicing-state.ts';
 import { payerOfCharge } from './ledger.ts';
 
@@ -24,14 +23,6 @@ interface Mark {
    * there was none. A closing may invoice those, so the job is then looked at again.
    */
   outweighedAfter?: Month | undefined;
-  netting?: Netting | undefined;
-}
-
-/** What turns the job's charges in the ledger's daily totals into what they still ask for on each day. */
-export interface Netting {
-  /** How many charges the job had when this was worked out. Of a job's marks, the one with the most counts. */
-  chargeCount: number;
-  days: { day: Day; amount: string }[];
 }
 
 export type Reduction = Versioned<Mark>;
@@ -44,9 +35,7 @@ function keyOf(customerId: string, month: Month, jobId: string): Key {
 export async function markReduction(table: Table, charge: Charge, madeWith: readonly Charge[]): Promise<void> {
   const [jobId, { currency }] = [subjectOf(charge), charge];
   const [customerId, month] = [payerOfCharge(charge), monthAt(charge.created_at * SECOND_MS)];
-  function marked(
-    { chargeIds, unexamined, netting }: Mark = { jobId, month, chargeIds: [], unexamined: [] },
-  ): Mark | undefined {
+  function marked({ chargeIds, unexamined }: Mark = { jobId, month, chargeIds: [], unexamined: [] }): Mark | undefined {
     if (chargeIds.includes(charge.id)) return undefined;
     const own = madeWith.filter(
       (each) => payerOfCharge(each) === customerId && subjectOf(each) === jobId && !chargeIds.includes(each.id),
@@ -57,7 +46,6 @@ export async function markReduction(table: Table, charge: Charge, madeWith: read
       month,
       chargeIds: [...chargeIds, ...own.map(({ id }) => id)],
       unexamined: [...unexamined, { amount }],
-      netting,
     };
   }
   await amendDocument(table, keyOf(customerId, month, jobId), marked, () => dueIndex(customerId, 0));
@@ -89,9 +77,9 @@ export async function markExamined(
   table: Table,
   customerId: string,
   { data: { jobId, month, chargeIds }, version }: Reduction,
-  found: Pick<Mark, 'outweighedAfter' | 'netting'>,
+  outweighedAfter: Month | undefined,
 ): Promise<void> {
-  const mark: Mark = { jobId, month, chargeIds, unexamined: [], ...found };
+  const mark: Mark = { jobId, month, chargeIds, unexamined: [], outweighedAfter };
   await writeDocument(table, documentItem(keyOf(customerId, month, jobId), mark), version);
 }
 
@@ -104,17 +92,7 @@ export async function unexaminedReductions(table: Table, customerId: string, cur
   );
 }
 
-/** The netting of all the jobs that have been reduced, as reconciliation last found it. */
-export async function nettingOf(
-  table: Table,
-  customerId: string,
-  currency: Currency,
-): Promise<{ day: Day; cents: Cents }[]> {
-  const latest = new Map<string, Netting>();
-  for await (const { data } of reductionsOf(table, customerId)) {
-    const { jobId, netting } = data;
-    if (netting && netting.chargeCount >= (latest.get(jobId)?.chargeCount ?? 0)) latest.set(jobId, netting);
-  }
-  const days = [...latest.values()].flatMap((netting) => netting.days);
-  return days.map(({ day, amount }) => ({ day, cents: toCents(amount, currency) }));
+/** Whether a month that has uninvoiced charges has had a negative one. */
+export async function hasReductions(table: Table, customerId: string): Promise<boolean> {
+  return !(await reductionsOf(table, customerId).next()).done;
 }

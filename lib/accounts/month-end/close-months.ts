@@ -8,6 +8,7 @@ import { settleCommitments } from '../commitments/shortfall.ts';
 import { issueCreditNotes } from '../invoices/credit-notes.ts';
 import { drawUp } from '../invoices/draw-up.ts';
 import { linesOf } from '../invoices/lines.ts';
+import { noteNetting } from '../invoices/netting.ts';
 import { postOpenCharges } from '../invoices/post-charges.ts';
 import { type ChargeLine, monthOf } from '../invoices/stored-lines.ts';
 import {
@@ -53,6 +54,7 @@ export async function closeMonths(
   await append(services, customerId, async (draft) => {
     await voidLapsedTopUps(draft);
     await postOpenCharges(services, draft);
+    await noteNetting(services.table, draft);
   });
   await followJournal(services, customerId);
   await resendOverdue(services, customerId);
