@@ -8,6 +8,7 @@ import type { Table } from '../../platform/table/table.ts';
 import { belongsTo } from '../invoices/lines.ts';
 import { sellCredit } from '../invoices/sales.ts';
 import { isCharge, type Line } from '../invoices/stored-lines.ts';
+import { dropCutOff } from '../journal/books.ts';
 import { invoiceId } from '../journal/closed-invoices.ts';
 import type { Draft } from '../journal/draft.ts';
 import type { Day } from '../ledger/days.ts';
@@ -83,7 +84,7 @@ export async function enterCommitment(
   const invoice = billed === 'in_advance' ? (await sellCredit(table, draft, offer)).number : null;
   const counts = { counted: 0n, countedThrough: 0, shortfall: 0n, chargeCount: 0, unposted: [] };
   draft.write(COMMITMENTS, [...others, { ...agreed, createdAt: now, invoice, ...counts } satisfies Commitment]);
-  books.termEnds = [...books.termEnds, expiresOn];
+  books.cutOffs = [...books.cutOffs, expiresOn];
   books.commitmentsSettledAt = -1;
 }
 
@@ -112,8 +113,7 @@ export async function cancelCommitment(draft: Draft, id: string): Promise<void> 
   if (commitment.cancelledAt) return;
   commitment.cancelledAt = now;
   books.commitmentsSettledAt = -1;
-  const place = books.termEnds.indexOf(commitment.expires_on);
-  books.termEnds = books.termEnds.filter((_, index) => index !== place);
+  dropCutOff(books, commitment.expires_on);
 }
 
 /** `uninvoiced` are the lines that no invoice lists yet. */

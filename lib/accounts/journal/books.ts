@@ -80,9 +80,9 @@ export interface Books {
   /** Nothing is owed on these, so they are not among the unpaid invoices. */
   topUps: OpenTopUp[];
   repeats: Repeat[];
-  /** The days on which commitments expire, until their last months have closed. */
-  termEnds: Day[];
-  /** The cut-offs of open months for which the customer's running jobs have been charged (cut-offs.ts). */
+  /** The day on which each grant with dates and each commitment expires, until its last month has closed (cut-offs.ts). */
+  cutOffs: Day[];
+  /** The cut-offs of open months for which the customer's running jobs have been charged. */
   cutOffsDone: Day[];
   /** How many invoices there were when the commitments were last settled, or -1 if they must be settled again. Null without any. */
   commitmentsSettledAt: number | null;
@@ -106,7 +106,7 @@ export const EMPTY_BOOKS: Books = {
   unpaid: [],
   topUps: [],
   repeats: [],
-  termEnds: [],
+  cutOffs: [],
   cutOffsDone: [],
   netting: [],
   commitmentsSettledAt: null,
@@ -161,6 +161,12 @@ export function grantsOn(books: Pick<Books, 'grants' | 'repeats' | 'inflowCount'
     grantsDue(repeat, day, books.inflowCount + 1).map((grant) => ({ grant, left: repeat.cents, changes: {} })),
   );
   return [...books.grants, ...coming].sort(byDrawOrder);
+}
+
+/** For a grant or a commitment that is withdrawn. Another one may expire on the same day, and keeps its own cut-off. */
+export function dropCutOff(books: Books, day: Day | undefined): void {
+  const place = books.cutOffs.indexOf(day ?? '');
+  books.cutOffs = books.cutOffs.filter((_, index) => index !== place);
 }
 
 /** The latest open month in which a grant has grown. */

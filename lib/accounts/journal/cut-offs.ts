@@ -4,13 +4,14 @@
  */
 import type { Services } from '../../platform/services.ts';
 import { type Day, dayAt } from '../ledger/days.ts';
-import { type Balances, grantsOn } from './books.ts';
+import type { Balances } from './books.ts';
+import { grantsDue } from './grant-dates.ts';
 import { readBalances } from './position.ts';
 
 /** The days at whose start a cut-off falls: those of the months that are open, and the coming ones. Oldest first. */
-export function cutOffDays(books: Omit<Balances, 'due' | 'dueOnCommitments'>, today: Day): Day[] {
-  const ofGrants = grantsOn(books, today).flatMap(({ grant }) => grant.expiresOn ?? []);
-  return [...new Set([...ofGrants, ...books.termEnds])].sort();
+export function cutOffDays({ repeats, cutOffs }: Pick<Balances, 'repeats' | 'cutOffs'>, today: Day): Day[] {
+  const unbooked = repeats.flatMap((repeat) => grantsDue(repeat, today, 0)).map(({ expiresOn }) => expiresOn);
+  return [...new Set([...cutOffs, ...unbooked])].sort();
 }
 
 /** The same in milliseconds, from one read. */

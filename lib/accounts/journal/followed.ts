@@ -21,9 +21,8 @@ export interface Followed {
 
 /** When reconciliation next has to make a repeating grant, charge running jobs for a cut-off, void a top-up or settle commitments. */
 export function nextTaskAt(books: Books): number {
-  const { repeats, grants, termEnds, cutOffsDone, topUps, commitmentsSettledAt, invoiceCount } = books;
+  const { repeats, cutOffs, cutOffsDone, topUps, commitmentsSettledAt, invoiceCount } = books;
   if ((commitmentsSettledAt ?? invoiceCount) < invoiceCount) return 0;
-  const cutOffs = [...grants.flatMap(({ grant }) => grant.expiresOn ?? []), ...termEnds];
   const days = [...repeats.map(({ nextOn }) => nextOn), ...cutOffs.filter((day) => !cutOffsDone.includes(day))];
   return Math.min(...days.map((day) => Date.parse(day)), ...topUps.map(({ lapsesAt }) => lapsesAt));
 }

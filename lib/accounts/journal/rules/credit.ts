@@ -9,6 +9,7 @@ import {
   type Books,
   type CreditKind,
   creditOf,
+  dropCutOff,
   dueOn,
   type Grant,
   type LiveGrant,
@@ -151,12 +152,14 @@ export async function enterCredit(
   const occasion = afterGrowthOf(draft.books, unused, { at, month, source: 'operator', note });
   const heading = { ...occasion, type: 'credit', description: describeCredit(credit), credit } as const;
   if (cents < 0n) {
+    dropCutOff(draft.books, expiresOn);
     const description = reverses
       ? `Used ${kind} credit that was taken back (${reverses})`
       : `Credit that was taken back beyond the ${kind} credit that was left (${id})`;
     const draws = await taken(draft, occasion, { id, kind, grantId: reverses, description }, -cents);
     return post(draft, heading, transfersFrom(draws, SOURCE_OF[kind]));
   }
+  if (expiresOn) draft.books.cutOffs.push(expiresOn);
   const grant: Grant = {
     ...newGrant(draft.books, id, kind),
     ...(startsOn && { startsOn }),

@@ -139,7 +139,7 @@ export async function closeBooks(draft: Draft, month: Month): Promise<void> {
   books.openMonths = stillOpen(books.openMonths);
   const isLater = (day: string): boolean => day > `${addMonths(month, 1)}-01`;
   books.netting = books.netting.filter(({ day }) => day.slice(0, 7) > month);
-  books.termEnds = books.termEnds.filter(isLater);
+  books.cutOffs = books.cutOffs.filter(isLater);
   books.cutOffsDone = books.cutOffsDone.filter(isLater);
   for (const live of books.grants) live.changes = stillOpen(live.changes);
 }
