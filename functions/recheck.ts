@@ -1,4 +1,5 @@
-import { recheckMessageSchema, recheckShare } from '../lib/operations/reconcile.ts';
+import { recheckMessageSchema } from '../lib/operations/due-work.ts';
+import { recheckShare } from '../lib/operations/reconcile.ts';
 import { onLambda } from '../lib/platform/lambda/entry-point.ts';
 import { eachMessage, type QueueHandler, queueHandler } from '../lib/platform/queues/queue-handler.ts';
 import type { Services } from '../lib/platform/services.ts';

@@ -10,6 +10,7 @@ import { monthRoutes } from '../accounts/month-end/routes.ts';
 import { customerPaymentRoutes } from '../accounts/payments/customer-routes.ts';
 import { paymentRoutes } from '../accounts/payments/routes.ts';
 import { stripeRoutes } from '../accounts/stripe/routes.ts';
+import { autoTopUpRoutes } from '../accounts/top-ups/automatic-routes.ts';
 import { topUpRoutes } from '../accounts/top-ups/routes.ts';
 import { customerRoutes } from '../customers/routes.ts';
 import { balanceRoutes, reviewingBalances } from '../jobs/budgets/balance-routes.ts';
@@ -48,6 +49,7 @@ export const ROUTES: readonly Route[] = [
   ...reviewingBalances(creditRoutes),
   ...reviewingBalances([...paymentRoutes, ...customerPaymentRoutes, ...commitmentRoutes]),
   ...topUpRoutes,
+  ...reviewingBalances(autoTopUpRoutes),
   reissueRoute,
   journalRoute,
   ...sellerRoutes,

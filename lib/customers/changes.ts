@@ -10,18 +10,20 @@ import { mapToTheirEnd } from '../platform/to-their-end.ts';
 import { assign, type Mover, readAssignment, release } from './assignments.ts';
 import { amendCustomer, type Customer, type CustomerDetails, findCustomer, implicitCustomer } from './customers.ts';
 import { projectIdsOf } from './payer.ts';
-import { type CustomerChange, MOST_PROJECTS, type NewCustomer } from './schemas.ts';
+import { type AutoTopUp, type CustomerChange, MOST_PROJECTS, type NewCustomer } from './schemas.ts';
+import { checkedAutoTopUp } from './top-up-amounts.ts';
 
 const AT_ONCE = { concurrency: 25 };
 
-export async function makeCustomer({ table, now }: Services, wanted: NewCustomer): Promise<Customer> {
+export async function makeCustomer(services: Services, wanted: NewCustomer): Promise<Customer> {
+  const { table, now } = services;
   const { id, project_ids, move_from } = wanted;
   const blank: Customer = { ...implicitCustomer(id, now()), everProjectIds: [] };
   const [known] = await Promise.all([findCustomer(table, id), checkFree(table, id, project_ids, move_from)]);
   const customer = await amendCustomer(table, id, (before = known) => {
     if (before?.isImplicit && !project_ids.includes(id)) throw idOfProject(id);
-    if (!before || before.isImplicit) return changed(before ?? blank, wanted, project_ids);
-    const again = changed(blank, wanted, project_ids);
+    if (!before || before.isImplicit) return changed(services, before ?? blank, wanted, project_ids);
+    const again = changed(services, blank, wanted, project_ids);
     const isRepeat = isDeepStrictEqual(comparable(before), comparable(again));
     if (isRepeat) return undefined;
     throw new ApiError(409, 'customer_exists', `Customer ${id} exists. Change it, or use another id.`, 'id');
@@ -30,11 +32,8 @@ export async function makeCustomer({ table, now }: Services, wanted: NewCustomer
   return customer;
 }
 
-export async function changeCustomer(
-  { table, now }: Mover,
-  known: Customer,
-  change: CustomerChange,
-): Promise<Customer> {
+export async function changeCustomer(services: Services, known: Customer, change: CustomerChange): Promise<Customer> {
+  const { table, now } = services;
   const { id } = known;
   const { project_ids, add_project_ids = [], remove_project_ids = [], move_from } = change;
   const added = project_ids ?? add_project_ids;
@@ -44,7 +43,7 @@ export async function changeCustomer(
   const joins = added.some((each) => each !== id);
   if (joins && present.includes(id) && !removed.includes(id)) await assign({ table, now }, id, id);
   const customer = await amendCustomer(table, id, (before = known) => {
-    const after = changed(before, change, added);
+    const after = changed(services, before, change, added);
     return isDeepStrictEqual(before, after) ? undefined : after;
   });
   await assignAll({ table, now }, id, added, move_from);
@@ -52,9 +51,27 @@ export async function changeCustomer(
   return customer;
 }
 
-function changed(before: Customer, change: CustomerChange, added: readonly string[]): Customer {
+/** Unlike a change of the customer, this counts as setting it anew even if no value changes. */
+export function setAutoTopUp(services: Services, known: Customer, given: AutoTopUp | null): Promise<Customer> {
+  return amendCustomer(services.table, known.id, (before = known) =>
+    given || before.autoTopUp
+      ? { ...withAutoTopUp(services, before, given), autoTopUpSetAt: services.now() }
+      : undefined,
+  );
+}
+
+function withAutoTopUp({ book, now }: Services, customer: Customer, given: AutoTopUp | null | undefined): Customer {
+  if (given === undefined) return customer;
+  if (given && customer.payment !== 'prepaid')
+    throw badParameter('auto_top_up', `auto_top_up needs a prepaid customer, and ${customer.id} is postpaid.`);
+  const autoTopUp = given && checkedAutoTopUp(given, book.currency);
+  if (isDeepStrictEqual(autoTopUp, customer.autoTopUp ?? null)) return customer;
+  return { ...customer, autoTopUp, autoTopUpSetAt: now() };
+}
+
+function changed(services: Services, before: Customer, change: CustomerChange, added: readonly string[]): Customer {
   const { name, payment, address, email, tax_id, purchase_order, days_until_due, hold_invoices } = change;
-  const details: Record<keyof CustomerDetails, unknown> = {
+  const details: Record<Exclude<keyof CustomerDetails, 'autoTopUp'>, unknown> = {
     name,
     payment,
     address,
@@ -69,11 +86,13 @@ function changed(before: Customer, change: CustomerChange, added: readonly strin
     throw badParameter('project_ids', `A customer can have ${grouped(MOST_PROJECTS)} projects, former ones included.`);
   }
   const given = Object.entries(details).filter(([, value]) => value !== undefined);
-  return { ...before, ...Object.fromEntries(given), everProjectIds, isImplicit: false };
+  const after = { ...before, ...Object.fromEntries(given), everProjectIds, isImplicit: false };
+  return withAutoTopUp(services, after, change.auto_top_up);
 }
 
 function comparable(customer: Customer): Customer {
-  return { ...customer, everProjectIds: customer.everProjectIds.toSorted(), createdAt: null };
+  const { everProjectIds, autoTopUp = null } = customer;
+  return { ...customer, everProjectIds: everProjectIds.toSorted(), createdAt: null, autoTopUp, autoTopUpSetAt: 0 };
 }
 
 /** Refuses before anything is written. Only a race gets past it, to be refused by `assignAll`. */

@@ -4,7 +4,7 @@ import { mergedItems } from '../platform/table/merged-queries.ts';
 import { allShards, LAST, shardOf } from '../platform/table/sort-keys.ts';
 import { inIndex, type Key, type Query, type Table } from '../platform/table/table.ts';
 import { readAssignment } from './assignments.ts';
-import type { Address, Payment } from './schemas.ts';
+import type { Address, AutoTopUp, Payment } from './schemas.ts';
 
 /** What an operator sets. */
 export interface CustomerDetails {
@@ -17,6 +17,7 @@ export interface CustomerDetails {
   daysUntilDue: number | null;
   /** Its invoices are closed as ever, and not sent for collection. */
   holdInvoices: boolean;
+  autoTopUp?: AutoTopUp | null;
 }
 
 /** Whoever pays. A project that was never assigned is one too, under its own id. */
@@ -28,6 +29,8 @@ export interface Customer extends CustomerDetails {
   isImplicit: boolean;
   /** Null for a project that was billed before there were customers. */
   createdAt: number | null;
+  /** When `autoTopUp` was last set. Whatever stopped automatic top-ups before then no longer does. */
+  autoTopUpSetAt?: number;
 }
 
 const CUSTOMERS = 'customers';

@@ -33,6 +33,7 @@ async function customerObject(table: Table, customer: Customer): Promise<Custome
     purchase_order: customer.purchaseOrder,
     days_until_due: customer.daysUntilDue,
     hold_invoices: customer.holdInvoices,
+    auto_top_up: customer.autoTopUp ?? null,
     implicit: customer.isImplicit,
     created_at: createdAt === null ? null : wholeSeconds(createdAt),
   };

@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { idSchema, nameSchema, optional, wholeNumber } from '../core/events/fields.ts';
+import { paidAmountSchema } from '../core/money/fields.ts';
 import { grouped } from '../core/wording.ts';
+import { money } from '../platform/http/fields.ts';
 
 /** Counted over a customer's whole life, since they are listed in its one item. */
 export const MOST_PROJECTS = 1000;
@@ -26,6 +28,14 @@ const addressSchema = z.strictObject({
 });
 export type Address = z.output<typeof addressSchema>;
 
+export const autoTopUpSchema = z.strictObject({
+  below: paidAmountSchema.describe('A top-up is made when less than this is available'),
+  amount: paidAmountSchema.describe('The credit that each top-up buys'),
+  max_per_month: paidAmountSchema.describe('The most money that automatic top-ups may come to in a UTC month'),
+});
+export type AutoTopUp = z.output<typeof autoTopUpSchema>;
+export const shownAutoTopUpSchema = z.object({ below: money, amount: money, max_per_month: money }).nullable();
+
 const details = z.strictObject({
   name: nameSchema.describe('As it stands on an invoice'),
   payment: paymentSchema.describe("A prepaid customer's jobs stop before its credit runs out"),
@@ -38,6 +48,7 @@ const details = z.strictObject({
   purchase_order: nameSchema.nullable(),
   days_until_due: wholeNumber(0, 365).nullable(),
   hold_invoices: z.boolean().describe('Its invoices still close, and are not sent for collection'),
+  auto_top_up: autoTopUpSchema.nullable().describe('Only for a prepaid customer'),
 });
 
 const projectIds = z.array(idSchema).max(MOST_PROJECTS, `has more than ${grouped(MOST_PROJECTS)} entries`);
@@ -75,6 +86,7 @@ export const customerSchema = z.object({
   id: z.string(),
   ...details.shape,
   email: z.string().nullable(),
+  auto_top_up: shownAutoTopUpSchema,
   project_ids: z.array(z.string()),
   implicit: z.boolean().describe('A project that is its own customer, and that no operator has described'),
   created_at: z.int().nullable(),

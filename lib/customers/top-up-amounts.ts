@@ -1,8 +1,10 @@
 /* Which amounts a customer may prepay. */
+
 import { type Currency, toCents } from '../core/money/money.ts';
 import { centsToStripe, LARGEST_PAYMENT, leastPayment, stripeMoneyText } from '../core/money/stripe-amounts.ts';
 import { badParameter } from '../platform/http/errors.ts';
 import { amountIn } from '../platform/http/fields.ts';
+import type { AutoTopUp } from './schemas.ts';
 
 /** The amount of a top-up, with the currency's decimal places. One that a card could not pay is refused. */
 export function topUpAmount(given: string, currency: Currency, param: string): string {
@@ -15,4 +17,17 @@ export function topUpAmount(given: string, currency: Currency, param: string): s
   if (units < leastPayment(currency)) refuse('less', leastPayment(currency), 'smallest');
   if (units > LARGEST_PAYMENT) refuse('more', LARGEST_PAYMENT, 'largest');
   return amount;
+}
+
+export function checkedAutoTopUp(given: AutoTopUp, currency: Currency): AutoTopUp {
+  const [below, amount, most] = [
+    amountIn(given.below, currency, 'auto_top_up.below'),
+    topUpAmount(given.amount, currency, 'auto_top_up.amount'),
+    amountIn(given.max_per_month, currency, 'auto_top_up.max_per_month'),
+  ];
+  if (toCents(most, currency) >= toCents(amount, currency)) return { below, amount, max_per_month: most };
+  throw badParameter(
+    'auto_top_up.max_per_month',
+    `auto_top_up.max_per_month ("${most}") is less than one top-up ("${amount}"). It is an amount of money, and not a count.`,
+  );
 }

@@ -29,6 +29,7 @@ export const attentionItemSchema = z.object({
     'over_budget',
     'unknown_usage',
     'unpriced_usage',
+    'top_up',
   ]),
   code: z.string().nullable().describe("Which of a job's holds or flags it is, such as price"),
   job_id: z.string().nullable(),
@@ -53,6 +54,7 @@ const STORED_KINDS: StoredItem['kind'][] = [
   'over_budget',
   'refused',
   'stripe',
+  'top_up',
   'unknown_usage',
   'unpriced_usage',
 ];
@@ -75,6 +77,7 @@ const ACTIONS: Record<Kind, string> = {
     'See whether the provider charges more for it. If it does, have the trainer report it as a meter. Then dismiss this.',
   unpriced_usage:
     'Add the price, and the next reconciliation bills the usage. If the events are wrong, send them with a higher revision.',
+  top_up: "Have the customer pay at the invoice's payment_url, or save another card and retry the top-up.",
   stripe: "Mend the project's Stripe customer or the invoice in Stripe. Reconciliation tries again.",
 };
 const IDS_AT_ONCE = 100;

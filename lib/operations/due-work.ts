@@ -2,20 +2,34 @@ import * as z from 'zod';
 import { closeMonths } from '../accounts/month-end/close-months.ts';
 import { idSchema } from '../core/events/fields.ts';
 import { reviewPool } from '../jobs/budgets/review.ts';
+import { answerTopUpRequest } from '../jobs/budgets/top-up-requests.ts';
 import { priceWaitingUsage } from '../jobs/usage/price-waiting.ts';
 import type { Services } from '../platform/services.ts';
 import { DUE_SHARDS, dueQueries } from '../platform/table/indexes.ts';
 import { itemsOf } from '../platform/table/table.ts';
 import { countEarlierLosses, hasEarlierLossesLeft } from '../upgrade/earlier-losses.ts';
 import { markShard, unmarkedShards } from '../upgrade/search-markers.ts';
+import { topUpIfShort } from './auto-top-ups.ts';
 import { recheckJob } from './recheck-job.ts';
 
 /** In the order in which one run takes them, so that a month closes with the charges that the run has made. */
-export const DUE_KINDS = ['job', 'limit', 'budget', 'unpriced', 'books', 'search', 'losses'] as const;
+export const DUE_KINDS = [
+  'job',
+  'limit',
+  'budget',
+  'balance',
+  'unpriced',
+  'books',
+  'top-up',
+  'search',
+  'losses',
+] as const;
 
 /** Something in the due index. Its partition key is `kind#id`, where the id is a job's or a project's. */
-export const dueSchema = z.object({ kind: z.enum(DUE_KINDS), id: idSchema });
+const dueSchema = z.object({ kind: z.enum(DUE_KINDS), id: idSchema });
 export type Due = z.output<typeof dueSchema>;
+
+export const recheckMessageSchema = z.object({ due: z.array(dueSchema) });
 
 export interface Outcome {
   chargesMade?: number;
@@ -30,7 +44,11 @@ const WORK: Record<Due['kind'], (services: Services, id: string) => Promise<Outc
   limit: (services, id) => reviewPool(services, { kind: 'project', id }, { by: 'reconcile' }),
   budget: (services, id) => reviewPool(services, { kind: 'customer', id }, { by: 'reconcile' }),
   unpriced: priceWaitingUsage,
-  books: closeMonths,
+  // Only by a message, after money has come or gone in Stripe. A pause that has not taken effect may no longer be needed.
+  balance: (services, id) => reviewPool(services, { kind: 'customer', id }, { by: 'reconcile', reconsiders: true }),
+  // Credit may have expired, or a new month begun, while the customer had nothing running.
+  books: (services, id) => closeMonths(services, id).finally(() => topUpIfShort(services, id)),
+  'top-up': (services, id) => answerTopUpRequest(services.table, id, () => topUpIfShort(services, id)).then(() => ({})),
   search: (services, shard) => markShard(services, shard).then(() => ({})),
   losses: (services) => countEarlierLosses(services).then(() => ({})),
 };
@@ -54,10 +72,19 @@ export async function findDue({ table, now }: Services): Promise<Due[]> {
   });
 }
 
+/** `recheck` may not send to its own queue. So when a budget asks it for a top-up, it makes the top-up there and then. */
+function doingRechecksAtOnce(services: Services): Services {
+  const send: Services['queues']['send'] = async (queue, message) => {
+    if (queue !== 'rechecks') return services.queues.send(queue, message);
+    for (const due of recheckMessageSchema.parse(message).due) await tryDue(services, due);
+  };
+  return { ...services, queues: { ...services.queues, send } };
+}
+
 /** Undefined where it failed: it then stays due, and holds back nothing else. */
 export async function tryDue(services: Services, { kind, id }: Due): Promise<Outcome | undefined> {
   try {
-    return await WORK[kind](services, id);
+    return await WORK[kind](doingRechecksAtOnce(services), id);
   } catch (error) {
     services.log.error('Reconciliation failed, and will try again', {
       [kind === 'job' ? 'job_id' : 'project_id']: id,

@@ -2,15 +2,13 @@ import pMap from 'p-map';
 import * as z from 'zod';
 import type { Services } from '../platform/services.ts';
 import { allToTheirEnd, mapToTheirEnd } from '../platform/to-their-end.ts';
-import { DUE_KINDS, type Due, dueSchema, findDue, type Outcome, tryDue } from './due-work.ts';
+import { DUE_KINDS, type Due, findDue, type Outcome, tryDue } from './due-work.ts';
 import { releaseLease, takeLease } from './recheck-leases.ts';
 
 const DUE_PER_MESSAGE = 25;
 const AT_ONCE = 10;
 /** A request to the API stops beginning work with this much time left, and shares out the rest. */
 const TIME_TO_SHARE_MS = 12_000;
-
-export const recheckMessageSchema = z.object({ due: z.array(dueSchema) });
 
 export const reconciliationSchema = z.object({
   object: z.literal('billing.reconciliation'),

@@ -51,6 +51,7 @@ const SETTLES = {
     'aside#*', // Attention items
     'limit#*', // A project's budget, and its jobs' shares
     'budget#*', // A customer's
+    'top-up#*', // A request for an automatic top-up
     'currency', // Whichever function first runs on an empty table sets it
   ],
   reads: [
@@ -63,7 +64,7 @@ const SETTLES = {
     'payments#*',
     'webhooks', // The endpoints
   ],
-  sendsTo: ['graders', 'commands', 'webhooks'],
+  sendsTo: ['graders', 'commands', 'webhooks', 'rechecks'],
   memoryMb: 1024,
 } as const;
 
@@ -85,7 +86,7 @@ export const FUNCTIONS = {
   'bill-graders': {
     ...SETTLES,
     trigger: { queue: 'graders', batchSize: 10, windowSeconds: 0, maxConcurrency: 50 },
-    sendsTo: ['commands', 'webhooks'],
+    sendsTo: ['commands', 'webhooks', 'rechecks'],
     timeoutSeconds: 120,
   },
   reconcile: {
@@ -139,7 +140,7 @@ export const FUNCTIONS = {
     timeoutSeconds: 29,
     // An operator's routes reach every kind of item.
     writes: ['*'],
-    sendsTo: [...SETTLES.sendsTo, 'stripe', 'rechecks'],
+    sendsTo: [...SETTLES.sendsTo, 'stripe'],
   },
   dashboard: {
     trigger: { pathPrefix: '/' },

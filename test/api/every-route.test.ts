@@ -106,7 +106,7 @@ test.each([
   ['platform', /^POST \/billing\/(events|authorize|keys)$/],
   [
     'customer',
-    /^GET (?!.*(keys|attention|audit_log|webhook|stripe))|\/(pause|resume|cancel|spend_limit|estimates|authorize|balance|top_ups)$/,
+    /^GET (?!.*(keys|attention|audit_log|webhook|stripe))|\/(pause|resume|cancel|spend_limit|estimates|authorize|balance|top_ups|auto_top_up|retry)$/,
   ],
   ['assigned project', /^(?!.*(invoice|credits|balance|customers|export|billing\/statement|receivables))/],
   ['read-only operator', /^GET |\/(estimates|authorize)$/],

@@ -44,7 +44,9 @@ export async function examplesIn(system) {
   const webhook = { url: `${system.url}/${OWNER}`, project_id: 'unused' };
   const firstOf = async (path) => (await system.get(path)).data[0].id;
   await system.post(`/billing/invoices/${await firstOf('/billing/invoices')}/payments`, payment);
-  await system.post(`/billing/customers/${OWNER}/top_ups`, topUp);
+  const invoiceOfMonth = await firstOf('/billing/invoices');
+  const { invoice_id } = await system.post(`/billing/customers/${OWNER}/top_ups`, topUp);
+  await system.post(`/billing/invoices/${invoice_id}/payment`, { status: 'paid' });
 
   return {
     /** By the whole path, or else its part before `{id}`. */
@@ -56,7 +58,7 @@ export async function examplesIn(system) {
       customers: OWNER,
       keys: (await system.post('/billing/keys', { project_id: OWNER })).id,
       credits: credit.id,
-      invoices: await firstOf('/billing/invoices'),
+      invoices: invoiceOfMonth,
       attention: await firstOf('/billing/attention'),
       webhook_endpoints: (await system.post('/billing/webhook_endpoints', webhook)).id,
     },
@@ -78,6 +80,7 @@ export async function examplesIn(system) {
       payouts: payment,
       commitments: commitment,
       top_ups: topUp,
+      auto_top_up: { auto_top_up: null },
       reissue: { id: 'reissue', note: OWNER },
       closing: { hold_seconds: 0 },
       events: [running.events[0], running.events[1]],

@@ -44,7 +44,7 @@ test("a payment shows at once, our own webhook goes out, and a prepaid customer'
   await tell(theirs);
   await tell(theirs);
   expect(await payment()).toMatchObject({ status: 'paid', payments: { length: 1 } });
-  expect(office.sent.rechecks).toEqual([{ due: ['books', 'budget'].map((kind) => ({ kind, id: 'proj-1' })) }]);
+  expect(office.sent.rechecks).toEqual([{ due: ['balance', 'books'].map((kind) => ({ kind, id: 'proj-1' })) }]);
 
   await office.invoke('recheck', sqsEvent(office.sent.rechecks.splice(0)), 600);
   const { webhooks, stripe: toStripe, rechecks } = office.sent;

@@ -13,5 +13,6 @@ export const CHECKS = {
   books: async () => (await import('./books/index.ts')).simulateBooks,
   usage: async () => (await import('./usage.ts')).simulateUsage,
   business: async () => (await import('./business/index.ts')).simulateBusiness,
+  topUps: async () => (await import('./top-ups.ts')).simulateTopUps,
   corrections: async () => (await import('./books/paper-history.ts')).correctOnPaper,
 };

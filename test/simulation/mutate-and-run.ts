@@ -13,6 +13,7 @@ const MOST_SEEDS = {
   books: 1000,
   usage: 300,
   business: 300,
+  topUps: 300,
   corrections: 10_000,
 };
 const [name, likelySeed] = process.argv.slice(2);

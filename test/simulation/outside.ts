@@ -26,6 +26,7 @@ const REQUESTS = {
     voidCreditNote: 'POST /v1/credit_notes/ID/void',
   },
   invoicePayments: { list: 'GET /v1/invoice_payments' },
+  paymentIntents: { retrieve: 'GET /v1/payment_intents/ID' },
   refunds: { list: 'GET /v1/refunds' },
   disputes: { list: 'GET /v1/disputes' },
 };
@@ -76,5 +77,5 @@ export function createOutside(now) {
     };
   }
 
-  return { stripeInvoices, webhooks, reachedBy };
+  return { stripeAccount: account, stripeInvoices, webhooks, reachedBy };
 }

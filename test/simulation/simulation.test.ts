@@ -9,6 +9,7 @@ import { OUTAGES } from './outages.ts';
 import { simulate } from './run.ts';
 import { simulateRunningJob } from './running-jobs.ts';
 import { MUTATIONS } from './safeguards/index.ts';
+import { simulateTopUps } from './top-ups.ts';
 import { FAULTS, weatherOf } from './weather.ts';
 
 function replayable(check, seed) {
@@ -62,6 +63,15 @@ test('a job that is charged while it runs comes to the same total, and each peri
 
 test('grants with dates, commitments, long jobs and late usage come to what is worked out on paper', () =>
   runSeeds(simulateBusiness, 60));
+
+test('a card is charged once for each top-up that is needed, and the credit is the money collected', async () => {
+  const totals = {};
+  for (let seed = 0; seed < 40; seed++) {
+    const { figures } = await replayable(simulateTopUps, seed);
+    for (const [name, count] of Object.entries(figures)) totals[name] = (totals[name] ?? 0) + count;
+  }
+  for (const [name, count] of Object.entries(totals)) expect(count, name).toBeGreaterThan(0);
+});
 
 test('a run replays exactly from its seed', async () => {
   const [first, second] = [await simulate(7), await simulate(7)];

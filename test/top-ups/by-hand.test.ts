@@ -1,3 +1,4 @@
+import { extractText } from 'unpdf';
 import { expect, test } from 'vitest';
 import { DAY_MS, MINUTE_MS } from '../../lib/core/time.ts';
 import { TEST_KEY } from '../integrations/stripe-stand-in.ts';
@@ -169,4 +170,14 @@ test('a payment in test mode buys no credit', async () => {
   till.stripe.end(till.stripe.all(TEST_KEY)[0], 'paid');
   await till.later(DAY_MS);
   expect(await till.topUps()).toMatchObject([{ status: 'open', amount_paid: '0.00', payment_url: null }]);
+});
+
+test("a top-up's PDF says that nothing is owed, and lists no charge", async () => {
+  const acme = await newCustomer();
+  await acme.post(TOP_UPS, { id: 'order-1', amount: '100' });
+  const { text } = await extractText(new Uint8Array(await acme.get('/billing/invoices/inv-acme-0001/pdf')), {
+    mergePages: true,
+  });
+  expect(text).toMatch(/You owe nothing on this top-up.*Pay by 2026-01-31.*top-up order-1.*Amount to pay/s);
+  expect(text).not.toMatch(/charge|Amount due/i);
 });

@@ -7,6 +7,7 @@ import { newCustomer } from '../journal/customer.ts';
 import { sqsEvent } from '../support/in-memory.ts';
 
 export const ACME = '/billing/customers/acme';
+export const AUTO = `${ACME}/auto_top_up`;
 export const TOP_UPS = `${ACME}/top_ups`;
 
 /** The prepaid customer `acme`, who is `cus_A` in the Stripe stand-in and has a good card there. */
@@ -44,6 +45,11 @@ export async function openTill(stripeCustomer = { customer_id: 'cus_A' }) {
       await acme.post(TOP_UPS, { id, amount });
       await drain();
       return stripe.all().at(-1);
+    },
+    async auto(auto_top_up) {
+      const answer = await acme.post(AUTO, { auto_top_up });
+      await drain();
+      return answer;
     },
     /** Stripe's webhook has told of a change to this invoice. */
     hear({ id }) {

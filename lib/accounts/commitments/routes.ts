@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { idSchema } from '../../core/events/fields.ts';
+import { paidAmountSchema } from '../../core/money/fields.ts';
 import { findCustomer } from '../../customers/customers.ts';
 import { ownCustomer } from '../../customers/scope.ts';
 import { daySchema } from '../../platform/http/days.ts';
@@ -16,7 +17,6 @@ import { append } from '../journal/journal.ts';
 import { enrolCustomer } from '../ledger/enrolment.ts';
 import { readInvoicingState } from '../ledger/invoicing-state.ts';
 import { followNewNotices } from '../payments/follow-journal.ts';
-import { paidAmountSchema } from '../payments/schemas.ts';
 import { cancelCommitment, commitmentObject, commitmentsIn, enterCommitment } from './commitments.ts';
 import { billedSchema, type CommitmentObject, commitmentSchema } from './schemas.ts';
 import { countInvoices, settleCommitments } from './shortfall.ts';

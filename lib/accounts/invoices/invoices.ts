@@ -17,7 +17,7 @@ import { readStanding } from '../journal/journal.ts';
 import type { Party, Seller } from '../journal/parties.ts';
 import { amountPaid, isOverdue, type Standing, statusOf } from '../journal/standing.ts';
 import { dayAt } from '../ledger/days.ts';
-import { paymentUrlOf } from '../stripe/work.ts';
+import { workWhileDue } from '../stripe/work.ts';
 import type { Totals } from './draw-up.ts';
 import { lineObject } from './lines.ts';
 import type { Invoice, InvoiceHeading, InvoicePayment } from './schemas.ts';
@@ -119,7 +119,8 @@ export async function paymentOf(
   invoice: ClosedInvoice,
   standing: Standing,
 ): Promise<InvoicePayment> {
-  return paymentFields(invoice, standing, services.now(), await paymentUrlOf(services.table, invoice, standing));
+  const { shown } = await workWhileDue(services.table, invoice, standing);
+  return paymentFields(invoice, standing, services.now(), shown?.url ?? null);
 }
 
 export async function invoiceObject(

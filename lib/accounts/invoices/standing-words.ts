@@ -14,13 +14,13 @@ export interface StepToDue {
 }
 
 /** The amounts that lead from an invoice's total to what is due now. There are none until something has happened to it. */
-export function stepsToDue({ total, currency, payment }: PaidHeading): StepToDue[] {
+export function stepsToDue({ total, currency, payment, sale }: PaidHeading): StepToDue[] {
   const cents = (amount: string): Cents => toCents(amount, currency);
   const takenOff: [StepToDue['kind'], string, Cents][] = [
     ['paid', 'Paid', -cents(payment.amount_paid)],
     ['paid_from_credit', 'Paid from later credit', -cents(payment.amount_from_credit)],
     ['credit_notes', 'Credit notes', -sumCents(payment.credit_notes, currency)],
-    ['written_off', 'Written off', -cents(payment.amount_written_off)],
+    ['written_off', sale ? 'Cancelled' : 'Written off', -cents(payment.amount_written_off)],
   ];
   // Whatever was paid or credited beyond the total has gone to the customer's credit.
   const beyond = takenOff.reduce((rest, [, , each]) => rest - each, cents(payment.amount_due) - cents(total));
@@ -39,6 +39,14 @@ export function settledText({ credit_note, payment }: PaidHeading): string | nul
     void: 'This invoice is void. Nothing is due on it, so please do not pay it.',
     credited: 'This invoice has been credited in full. Nothing is due on it.',
   }[payment.status];
+}
+
+/** Says what an invoice that sells credit asks for. Null for any other, and once nothing is due. */
+export function saleText({ sale, due_date, payment }: PaidHeading): string | null {
+  if (!sale || (payment.status !== 'open' && payment.status !== 'overdue')) return null;
+  return sale.kind === 'top_up'
+    ? `You owe nothing on this top-up. Its credit arrives when you pay. If it is not paid by ${due_date}, it becomes void.`
+    : 'This invoice asks for your commitment in advance. Its credit pays for your charges during the term, and what is left then expires.';
 }
 
 /** The latest corrected copy, unless this is that copy. */

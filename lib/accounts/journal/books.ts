@@ -79,6 +79,10 @@ export interface Books {
   unpaid: Unpaid[];
   /** Nothing is owed on these, so they are not among the unpaid invoices. */
   topUps: OpenTopUp[];
+  /** The latest month in which billing made automatic top-ups, and what they came to. */
+  autoToppedUp?: { month: Month; cents: Cents };
+  /** When a top-up was last taken back, an automatic one voided, or credit paid out. The card must not simply be charged again. */
+  topUpsStoppedAt?: number | undefined;
   repeats: Repeat[];
   /** The day on which each grant with dates and each commitment expires, until its last month has closed (cut-offs.ts). */
   cutOffs: Day[];

@@ -1,4 +1,5 @@
 /* What a customer's balance is made of. Every figure is a running total, so a read does not grow with history. */
+
 import { type Cents, least, positive, sumCents, sumOf } from '../../core/money/money.ts';
 import { DAY_MS } from '../../core/time.ts';
 import type { Services } from '../../platform/services.ts';
@@ -8,6 +9,7 @@ import { readInvoicingState } from '../ledger/invoicing-state.ts';
 import { unexaminedReductions } from '../ledger/reductions.ts';
 import { chargedIn } from '../ledger/totals.ts';
 import { beyondLedger, readUsage } from '../usage/read.ts';
+import type { TopUpBooks } from './auto-top-ups.ts';
 import { type Balances, balancesOf, EMPTY_BOOKS, type Grant, grantsOn } from './books.ts';
 import { byDay, drawsOn, grantsDue, hasExpired, isInForce, netted } from './grant-dates.ts';
 import { lastBalances } from './store.ts';
@@ -15,6 +17,7 @@ import { uninvoicedByDate } from './uninvoiced-dates.ts';
 
 export interface Position
   extends Pick<Balances, 'due' | 'dueOnCommitments' | 'inflowCount' | 'cutOffsDone' | 'repeats'> {
+  topUps: TopUpBooks;
   goodwill: Cents;
   prepaid: Cents;
   /** The charges that no invoice lists yet, and the used credit that has been taken back since the last invoice. */
@@ -72,7 +75,7 @@ export async function readPosition(services: Services, customerId: string, { byD
     unbooked.reduce((sum, { grant, left }) => sum + (grant.kind === kind ? left : 0n), -accounts[`${kind}_credit`]);
   return {
     ...{ goodwill: creditOf('goodwill'), prepaid: creditOf('prepaid'), uninvoiced, uncharged, grants },
-    ...{ due, dueOnCommitments, cutOffsDone, repeats, inflowCount: books.inflowCount + unbooked.length },
+    ...{ due, dueOnCommitments, cutOffsDone, repeats, topUps: books, inflowCount: books.inflowCount + unbooked.length },
   };
 }
 

@@ -1,7 +1,9 @@
 /* The routes about what a whole customer owes, or is paid back. */
+
 import pMap from 'p-map';
 import * as z from 'zod';
 import { idSchema } from '../../core/events/fields.ts';
+import { paidAmountSchema } from '../../core/money/fields.ts';
 import { formatCents, toCents } from '../../core/money/money.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import { moneyText } from '../../core/wording.ts';
@@ -16,7 +18,7 @@ import { type Draft, occasionNow } from '../journal/draft.ts';
 import { append } from '../journal/journal.ts';
 import { mostToPayOut, payOut } from '../journal/rules/credit.ts';
 import { agingOf, debtors, receivableOf } from './aging.ts';
-import { type Payout, paidAmountSchema, payoutSchema, receivablesSchema } from './schemas.ts';
+import { type Payout, payoutSchema, receivablesSchema } from './schemas.ts';
 
 /** Posts a payout once for its id, and gives it as it was first posted. */
 async function enterPayout(

@@ -86,7 +86,10 @@ async function correctDate(draft: Draft, standing: Standing, status: string, occ
     month: openMonthFrom(draft.books, payment.month),
     note: 'Its date was corrected',
   };
+  const { topUpsStoppedAt } = draft.books;
   await reversePayment(draft, standing, payment, undone);
+  // No money has gone back.
+  draft.books.topUpsStoppedAt = topUpsStoppedAt;
   await markInvoice(draft, standing, 'paid', { ...occasion, note: occasion.note ?? payment.note });
 }
 

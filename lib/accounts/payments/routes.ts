@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { idSchema, optional } from '../../core/events/fields.ts';
+import { paidAmountSchema } from '../../core/money/fields.ts';
 import { toCents } from '../../core/money/money.ts';
 import { daySchema } from '../../platform/http/days.ts';
 import { badParameter } from '../../platform/http/errors.ts';
@@ -14,7 +15,6 @@ import { append } from '../journal/journal.ts';
 import type { Standing } from '../journal/standing.ts';
 import { followNewNotices } from './follow-journal.ts';
 import { mark, recordPayment, reverseRecorded } from './requests.ts';
-import { paidAmountSchema } from './schemas.ts';
 
 const occasionFields = {
   date: optional(daySchema).describe('The UTC day on which it happened. Today by default'),

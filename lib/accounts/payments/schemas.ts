@@ -1,6 +1,4 @@
 import * as z from 'zod';
-import { signedAmountSchema } from '../../core/money/fields.ts';
-import { toPicodollars } from '../../core/money/money.ts';
 import { money } from '../../platform/http/fields.ts';
 import { listSchema } from '../../platform/http/lists.ts';
 
@@ -51,5 +49,3 @@ export const payoutSchema = z.object({
   created_at: z.int(),
 });
 export type Payout = z.output<typeof payoutSchema>;
-
-export const paidAmountSchema = signedAmountSchema.refine((amount) => toPicodollars(amount) > 0n, 'must be above zero');

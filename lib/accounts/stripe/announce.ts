@@ -1,19 +1,38 @@
-/* Tells webhooks what only Stripe knows of an invoice. It is told before it is stored, so that a crash loses nothing. */
+/* Tells webhooks and operators what only Stripe knows of an invoice. It is told before it is stored, so that a crash loses nothing. */
+import { moneyText } from '../../core/wording.ts';
+import { attentionItemId, closeItem, raiseItem } from '../../notifications/attention/items.ts';
 import { notify } from '../../notifications/webhooks/notify.ts';
 import type { Services } from '../../platform/services.ts';
 import { invoiceHeading, paymentFields } from '../invoices/invoices.ts';
-import type { ClosedInvoice } from '../journal/closed-invoices.ts';
+import { type ClosedInvoice, invoiceId } from '../journal/closed-invoices.ts';
 import type { Standing } from '../journal/standing.ts';
+import { FAILURE_WORDS } from '../top-ups/schemas.ts';
 import type { StripeWork } from './work.ts';
 
 export async function announce(
   services: Services,
   invoice: ClosedInvoice,
   standing: Standing,
-  [before, { shown }]: [StripeWork, StripeWork],
+  [before, { shown, failed }]: [StripeWork, StripeWork],
 ): Promise<void> {
+  if (invoice.sale?.isAutomatic) await showFailure(services, invoice, failed);
   if (!shown?.url || standing.due === 0n) return;
   const data = { ...invoiceHeading(invoice), payment: paymentFields(invoice, standing, services.now(), shown.url) };
   if (!before.shown?.url || before.shown.id !== shown.id)
     await notify(services, 'invoice.payment_url_ready', data, `${data.id} ${shown.id}`);
+  if (failed && failed.retries !== before.failed?.retries)
+    await notify(services, 'top_up.failed', { ...data, failure: failed.cause }, `${data.id} ${failed.retries}`);
+}
+
+async function showFailure(
+  { table, now }: Services,
+  invoice: ClosedInvoice,
+  failed: StripeWork['failed'],
+): Promise<void> {
+  const { customerId, total: amount, currency } = invoice;
+  const id = attentionItemId('top_up', invoiceId(invoice));
+  if (!failed) return void (await closeItem(table, id, 'mended'));
+  const topUp = `The automatic top-up ${invoice.sale?.id} of ${customerId} (${moneyText(amount, currency)}, invoice ${invoiceId(invoice)})`;
+  const reason = `${topUp} is not paid, because ${FAILURE_WORDS[failed.cause]}. No other is made until it is.`;
+  await raiseItem(table, { id, kind: 'top_up', jobId: null, customerId, reason, amount, since: now() });
 }

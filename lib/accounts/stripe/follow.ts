@@ -13,6 +13,7 @@ import { readStanding } from '../journal/journal.ts';
 import type { Standing } from '../journal/standing.ts';
 import { adjust, CREDIT_NOTE_WAIT_MS } from './adjust.ts';
 import { announce } from './announce.ts';
+import { cardFailure, chargeCard } from './card.ts';
 import type { Sending } from './drafts.ts';
 import { readingCount, record } from './payments.ts';
 import { problemIn } from './problems.ts';
@@ -43,14 +44,15 @@ export async function followFinalized(services: Services, sending: Sending, chos
   for (let turn = 0; turn < MOST_TURNS; turn++) {
     // Both are read before Stripe is, so that a rival's later record or credit note shows as a change in them.
     const count = await readingCount(services, invoice);
-    const stored = (await readDelivery<StripeWork>(table, messageFor(invoice)))?.work ?? reached;
+    const stored: StripeWork = (await readDelivery<StripeWork>(table, messageFor(invoice)))?.work ?? reached;
     const reading = await readInvoiceBack(sending, id, 'creditNote' in stored);
     work.shown = shownOf(reading.theirs);
     if (!(await record(services, invoice, reading, count))) continue;
     if (reading.hasPaidBalance) await recordDeferred(services, invoice, reading.theirs);
     const standing = await readStanding(services, invoice.customerId, invoice.number);
+    const state = { reading, standing, work: stored };
     try {
-      const outcome = await adjust(services, sending, { reading, standing, work: stored });
+      const outcome = await adjust(services, sending, state);
       if (outcome === 'changed') continue;
       if (outcome === 'wait') return { work, waitMs: CREDIT_NOTE_WAIT_MS };
     } catch (error) {
@@ -63,6 +65,9 @@ export async function followFinalized(services: Services, sending: Sending, chos
         problem: `${due} is due here, and ${work.shown.id} could not be changed to match. ${problem}`,
       };
     }
+    if (await chargeCard(services, sending, state)) continue;
+    const cause = await cardFailure(sending, state);
+    work.failed = cause && { retries: stored.tried?.retries ?? 0, cause };
     await announce(services, invoice, standing, [stored, work]);
     await showDifference(sending, stored, differenceIn(invoice, reading, standing));
     // A rival may have shown a later state just before this try showed its own.

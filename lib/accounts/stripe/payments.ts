@@ -76,7 +76,7 @@ export async function record(
 /** Reconciliation would come by itself, but only after some minutes. */
 async function followPromptly({ table, queues }: Services, id: string): Promise<void> {
   const isPrepaid = (await readCustomer(table, id)).payment === 'prepaid';
-  await queues.send('rechecks', { due: (isPrepaid ? ['books', 'budget'] : ['books']).map((kind) => ({ kind, id })) });
+  await queues.send('rechecks', { due: (isPrepaid ? ['balance', 'books'] : ['books']).map((kind) => ({ kind, id })) });
 }
 
 interface Entering {

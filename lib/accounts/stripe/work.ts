@@ -11,6 +11,7 @@ import type { Services } from '../../platform/services.ts';
 import type { Table } from '../../platform/table/table.ts';
 import { type ClosedInvoice, invoiceId } from '../journal/closed-invoices.ts';
 import type { Standing } from '../journal/standing.ts';
+import type { CardFailure } from '../top-ups/schemas.ts';
 import type { StripeAccount } from './account.ts';
 
 /** One invoice on its way through Stripe. Its delivery is done once there is no payment, refund or dispute left to wait for. */
@@ -26,19 +27,24 @@ export interface StripeWork {
   abandoned?: string | null | undefined;
   /** How often an operator has had it sent again. */
   resends?: number;
-  /** The finalized invoice that the customer sees. It is `chosen`, or a revision of that. `url` is its page, while Stripe collects it. */
+  /** The finalized invoice that the customer sees. It is `chosen`, or a revision of that. `url` is its page, while Stripe collects it. That expires, so each reading stores a fresh one. */
   shown?: { id: string; number: string | null; url?: string | undefined } | undefined;
   /** For a deferred invoice, the amount that Stripe put on the customer's balance. Without this, it is the total. */
   deferred?: string;
   /** The last credit note that a try set out to make. `token` is in that credit note's metadata. */
   creditNote?: { token: string; at: number } | undefined;
+  /** For an automatic top-up: how often the customer has asked for its card to be tried again. */
+  retries?: number;
+  /** The last try of the card that Stripe has answered, and the last that is known to have failed. Each names its value of `retries`. */
+  tried?: { retries: number; hadNoCard: boolean };
+  failed?: { retries: number; cause: CardFailure } | undefined;
   /** How often a change, here or in Stripe, has called for another look. A try that began before the last one cannot end the delivery. */
   changes?: number;
 }
 
 /** How far one try got with `work.chosen`. */
 export interface Progress {
-  work: Pick<StripeWork, 'chosen' | 'outcome' | 'finalizedAt' | 'shown' | 'deferred'>;
+  work: Pick<StripeWork, 'chosen' | 'outcome' | 'finalizedAt' | 'shown' | 'deferred' | 'failed'>;
   /** How long to wait before the next try. Null once there is nothing left to wait for. */
   waitMs: number | null;
   /** What kept a finalized invoice from being read or changed. */
@@ -67,9 +73,9 @@ export function waitAtAge({ kind, closedAt }: ClosedInvoice, now: number): numbe
   return Math.min(Math.max(Math.round((now - closedAt) / divisor), leastMs), mostMs);
 }
 
-/** Stripe's addresses expire, so each reading of an unpaid invoice stores a fresh one. */
-export async function paymentUrlOf(table: Table, invoice: Named, { due }: Standing): Promise<string | null> {
-  return (due > 0n && (await readDelivery<StripeWork>(table, messageFor(invoice)))?.work.shown?.url) || null;
+/** What is stored of an invoice's collection. Once nothing is due, all of that is out of date. */
+export async function workWhileDue(table: Table, invoice: Named, { due }: Standing): Promise<Partial<StripeWork>> {
+  return (due > 0n && (await readDelivery<StripeWork>(table, messageFor(invoice)))?.work) || {};
 }
 
 export function withChange(work: StripeWork): StripeWork {

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import * as z from 'zod';
 import { idSchema } from '../../core/events/fields.ts';
+import { paidAmountSchema } from '../../core/money/fields.ts';
 import { toCents } from '../../core/money/money.ts';
 import { namedCustomer } from '../../customers/scope.ts';
 import { topUpAmount } from '../../customers/top-up-amounts.ts';
@@ -10,11 +11,10 @@ import { type ApiRequest, type Route, route } from '../../platform/http/route.ts
 import { append } from '../journal/journal.ts';
 import { enrolCustomer } from '../ledger/enrolment.ts';
 import { followNewNotices } from '../payments/follow-journal.ts';
-import { paidAmountSchema } from '../payments/schemas.ts';
 import { topUpSchema } from './schemas.ts';
 import { enterTopUp, findTopUp, type TopUp, topUpObject, topUpsOf } from './top-ups.ts';
 
-async function namedTopUp(request: ApiRequest): Promise<TopUp> {
+export async function namedTopUp(request: ApiRequest): Promise<TopUp> {
   const id = request.params.top_up_id ?? '';
   const { id: customerId } = await namedCustomer(request);
   const topUp = idSchema.safeParse(id).success && (await findTopUp(request.services, customerId, id));

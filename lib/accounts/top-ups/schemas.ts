@@ -1,5 +1,16 @@
 import * as z from 'zod';
+import { shownAutoTopUpSchema } from '../../customers/schemas.ts';
 import { money } from '../../platform/http/fields.ts';
+import { AUTO_TOP_UP_STATUSES } from '../journal/auto-top-ups.ts';
+
+const failureSchema = z.enum(['declined', 'authentication_required', 'no_payment_method']);
+export type CardFailure = z.output<typeof failureSchema>;
+
+export const FAILURE_WORDS: Record<CardFailure, string> = {
+  declined: 'the saved card was declined',
+  authentication_required: 'the bank wants the customer to confirm the payment',
+  no_payment_method: 'the customer has no default payment method in Stripe',
+};
 
 export const topUpSchema = z.object({
   object: z.literal('billing.top_up'),
@@ -14,6 +25,17 @@ export const topUpSchema = z.object({
     .describe('It is `reversed` if it was paid, and all of the money has gone back'),
   amount_paid: money.describe('The credit that it has bought: its payments less their reversals'),
   payment_url: z.string().nullable().describe("Stripe's page for paying it, while it is open"),
+  failure: failureSchema.nullable().describe('Why the saved card has not paid an automatic top-up that is open'),
   created_at: z.int(),
 });
 export type TopUpObject = z.output<typeof topUpSchema>;
+
+export const autoTopUpObjectSchema = z.object({
+  object: z.literal('billing.auto_top_up'),
+  customer_id: z.string(),
+  auto_top_up: shownAutoTopUpSchema,
+  status: z.enum(AUTO_TOP_UP_STATUSES).describe('An automatic top-up is made only while this is `ready`'),
+  amount_this_month: money.describe('The automatic top-ups that were made in this UTC month, paid or not'),
+  currency: z.string(),
+});
+export type AutoTopUpObject = z.output<typeof autoTopUpObjectSchema>;

@@ -1,18 +1,22 @@
 /* A customer's top-ups. Each is an invoice that sells credit, and a record in the journal that gives it its id. */
-import { type Cents, formatCents } from '../../core/money/money.ts';
+
+import { type Cents, formatCents, toCents } from '../../core/money/money.ts';
+import { laterMonth, monthAt } from '../../core/months.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import { moneyText } from '../../core/wording.ts';
-import { ApiError } from '../../platform/http/errors.ts';
+import type { Customer } from '../../customers/customers.ts';
+import { ApiError, badParameter } from '../../platform/http/errors.ts';
 import type { Services } from '../../platform/services.ts';
 import { padded } from '../../platform/table/sort-keys.ts';
 import type { Table } from '../../platform/table/table.ts';
 import { sellCredit } from '../invoices/sales.ts';
+import { autoToppedUp, autoTopUpStatus } from '../journal/auto-top-ups.ts';
 import { invoiceId } from '../journal/closed-invoices.ts';
 import type { Draft } from '../journal/draft.ts';
 import { readHead, readStanding } from '../journal/journal.ts';
 import { amountPaid, type Standing } from '../journal/standing.ts';
 import { recordAt, recordsUnder } from '../journal/store.ts';
-import { paymentUrlOf } from '../stripe/work.ts';
+import { workWhileDue } from '../stripe/work.ts';
 import type { TopUpObject } from './schemas.ts';
 
 export interface TopUp {
@@ -28,8 +32,9 @@ const BY_ID = 'top-up#';
 const BY_NUMBER = 'top-up-number#';
 /** Of those that were asked for. Each is in the customer's books, and is read from Stripe, until it is paid or void. */
 const MOST_OPEN = 10;
+const AUTOMATIC_ID = /^auto-\d+$/;
 
-export async function issueTopUp(
+async function issueTopUp(
   table: Table,
   draft: Draft,
   offer: Pick<TopUp, 'id' | 'cents' | 'isAutomatic'>,
@@ -44,6 +49,8 @@ export async function issueTopUp(
 /** Makes the top-up that a request asks for, once for its id. */
 export async function enterTopUp(table: Table, draft: Draft, id: string, cents: Cents): Promise<TopUp> {
   const { customerId, currency, books } = draft;
+  if (AUTOMATIC_ID.test(id))
+    throw badParameter('id', `id ("${id}") has the form of an automatic top-up's. Use another.`);
   const earlier = await draft.read<TopUp>(BY_ID + id);
   if (earlier?.cents === cents) return earlier;
   if (earlier) {
@@ -55,6 +62,16 @@ export async function enterTopUp(table: Table, draft: Draft, id: string, cents: 
     throw new ApiError(409, 'too_many_top_ups', message);
   }
   return issueTopUp(table, draft, { id, cents, isAutomatic: false });
+}
+
+/** Makes nothing unless the customer's setting and its books allow a top-up now. */
+export async function enterAutomaticTopUp(table: Table, draft: Draft, customer: Customer): Promise<void> {
+  const { books, currency, now } = draft;
+  if (!customer.autoTopUp || autoTopUpStatus(customer, books, now, currency) !== 'ready') return;
+  const cents = toCents(customer.autoTopUp.amount, currency);
+  const month = laterMonth(books.autoToppedUp?.month, monthAt(now));
+  books.autoToppedUp = { month, cents: autoToppedUp(books, now) + cents };
+  await issueTopUp(table, draft, { id: `auto-${books.invoiceCount + 1}`, cents, isAutomatic: true });
 }
 
 export async function findTopUp(services: Services, customerId: string, id: string): Promise<TopUp | undefined> {
@@ -77,6 +94,7 @@ export async function topUpObject(services: Services, customerId: string, topUp:
   const { currency } = services.book;
   const invoice = { customerId, number: topUp.number };
   const standing = await readStanding(services, customerId, topUp.number);
+  const { shown, failed, retries = 0 } = await workWhileDue(services.table, invoice, standing);
   return {
     object: 'billing.top_up',
     id: topUp.id,
@@ -87,7 +105,8 @@ export async function topUpObject(services: Services, customerId: string, topUp:
     invoice_id: invoiceId(invoice),
     status: statusOfTopUp(standing),
     amount_paid: formatCents(amountPaid(standing), currency),
-    payment_url: await paymentUrlOf(services.table, invoice, standing),
+    payment_url: shown?.url ?? null,
+    failure: failed?.retries === retries ? failed.cause : null,
     created_at: wholeSeconds(topUp.createdAt),
   };
 }

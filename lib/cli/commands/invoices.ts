@@ -56,7 +56,9 @@ export async function showInvoice(id: string, options: TargetOptions): Promise<E
   const heading = oneLine(
     invoice.credit_note ? `Credit note ${about}` : `Invoice ${about}, due ${due_date}, ${payment.status}`,
   );
-  await show(options, invoice, () => invoiceText(heading, invoice));
+  await show(options, invoice, () =>
+    [invoiceText(heading, invoice), ...(payment.payment_url ? [`Pay at ${payment.payment_url}`] : [])].join('\n'),
+  );
   return DONE;
 }
 

@@ -1,4 +1,4 @@
-import type { TopUpObject } from '../../accounts/top-ups/schemas.ts';
+import { type AutoTopUpObject, FAILURE_WORDS, type TopUpObject } from '../../accounts/top-ups/schemas.ts';
 import { moneyText } from '../../core/wording.ts';
 import { at } from '../api-client.ts';
 import type { ExitCode } from '../exit.ts';
@@ -20,7 +20,7 @@ export async function listTopUps(options: Options & ListOptions): Promise<ExitCo
         each.invoice_id,
         moneyText(each.amount, each.currency),
         moneyText(each.amount_paid, each.currency),
-        each.status,
+        statusText(each),
       ]),
     ]),
   );
@@ -37,14 +37,50 @@ export async function showTopUp(id: string, options: Options): Promise<ExitCode>
   return printTopUp(options, await api.get(at`/billing/customers/${options.customer}/top_ups/${id}`));
 }
 
+export async function retryTopUp(id: string, options: Options): Promise<ExitCode> {
+  const api = await connect(options);
+  return printTopUp(options, await api.post(at`/billing/customers/${options.customer}/top_ups/${id}/retry`, {}));
+}
+
+const AUTO_STATUS_WORDS: Record<AutoTopUpObject['status'], string> = {
+  off: 'off',
+  held: "held, because the customer's invoices are held from collection",
+  stopped: 'stopped, because money went back or a top-up was voided. Set the amounts again to go on',
+  waiting: 'waiting for a top-up to be paid',
+  limit_reached: "the month's limit has no room for another",
+  ready: 'ready',
+};
+
+export async function autoTopUp(
+  options: Options & { below?: string; amount?: string; maxPerMonth?: string; off?: boolean },
+): Promise<ExitCode> {
+  const { below, amount, maxPerMonth, off } = options;
+  const [api, path] = [await connect(options), at`/billing/customers/${options.customer}/auto_top_up`];
+  const answer = await (off || (below ?? amount ?? maxPerMonth) !== undefined
+    ? api.post<AutoTopUpObject>(path, { auto_top_up: off ? null : { below, amount, max_per_month: maxPerMonth } })
+    : api.get<AutoTopUpObject>(path));
+  const { auto_top_up: setting, currency } = answer;
+  const amounts = {
+    ...(setting && { Below: setting.below, Amount: setting.amount, 'Most in a month': setting.max_per_month }),
+    'This month': answer.amount_this_month,
+  };
+  const rows = Object.entries(amounts).map(([label, each]) => [label, moneyText(each, currency)]);
+  return show(options, answer, () => table('ll', [['Automatic top-ups', AUTO_STATUS_WORDS[answer.status]], ...rows]));
+}
+
+function statusText({ status, failure }: TopUpObject): string {
+  if (status !== 'open') return status;
+  return `open: ${failure ? FAILURE_WORDS[failure] : 'the credit arrives when the invoice is paid'}`;
+}
+
 function printTopUp(options: Options, topUp: TopUpObject): Promise<ExitCode> {
-  const { currency, status, payment_url } = topUp;
+  const { currency, payment_url } = topUp;
   const rows = [
     ['Top-up', topUp.id],
     ['Invoice', topUp.invoice_id],
     ['Amount', moneyText(topUp.amount, currency)],
     ['Paid', moneyText(topUp.amount_paid, currency)],
-    ['Status', status === 'open' ? 'open: the credit arrives when the invoice is paid' : status],
+    ['Status', statusText(topUp)],
     ...(payment_url ? [['Pay at', payment_url]] : []),
   ];
   return show(options, topUp, () => table('ll', rows));

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { type Action, withCount, withTarget } from './options.ts';
 
 export function addTopUpCommands(topUps: Command, action: Action): void {
@@ -16,4 +16,13 @@ export function addTopUpCommands(topUps: Command, action: Action): void {
     .requiredOption('--amount <amount>', 'the credit to buy, such as 100.00');
   withTarget(add).action(action(load, 'addTopUp'));
   withTarget(ofOne('show').description('print a top-up, and where to pay it')).action(action(load, 'showTopUp'));
+  const retry = ofOne('retry').description('charge the saved card once more for an automatic top-up that has failed');
+  withTarget(retry).action(action(load, 'retryTopUp'));
+  const auto = ofCustomer(topUps.command('auto'))
+    .description("print a prepaid customer's automatic top-ups, or set them with all three amounts")
+    .option('--below <amount>', 'top up when less than this is available')
+    .option('--amount <amount>', 'the credit that each top-up buys')
+    .option('--max-per-month <amount>', 'the most money that they may come to in a month')
+    .addOption(new Option('--off', 'turn them off').conflicts(['below', 'amount', 'maxPerMonth']));
+  withTarget(auto).action(action(load, 'autoTopUp'));
 }

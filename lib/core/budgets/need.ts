@@ -20,6 +20,8 @@ export interface Need {
   /** The part of it that was done in this month, and the part that is held. */
   spentInMonth: Picodollars;
   held: Picodollars;
+  /** The part that may never be charged: held work, and losses that are unconfirmed or have no known reason. */
+  inDoubt: Picodollars;
   /** False while its training or a meter has no price, since its spend could then be anything. */
   isKnown: boolean;
   /** Its model costs nothing, and nor has any of its work. */
@@ -81,6 +83,7 @@ export function needOf(log: JobLog, jobPrices: JobPrices, billing: BillingStatus
     spent: spent.all * perCent,
     spentInMonth: spent.inMonth * perCent,
     held: spent.held * perCent,
+    inDoubt: spent.inDoubt * perCent,
     isKnown: hasTrainingPrice(latest, prices) && linesOf(billable.usage, prices).every(({ isPriced }) => isPriced),
     isFree: reserve === 0n && spent.all === 0n && (jobPrices.isFree === true || step.size > 0),
     at,

@@ -18,13 +18,13 @@ export function mayBeTraining({ status, unexplained }: BillingStatus): boolean {
   return isActive(status) || (status === 'failed' && stepsIn(unexplained) > 1);
 }
 
-/** All that a job may come to, the part of that which was done in this month, and the part that is held. */
+/** All that a job may come to, the part of that which was done in this month, the part that is held, and that with the losses which are counted. */
 export function spentOf(
   log: JobLog,
   prices: JobPrices,
   billing: BillingStatus,
   monthStartMs: number,
-): Record<'all' | 'inMonth' | 'held', Cents> {
+): Record<'all' | 'inMonth' | 'held' | 'inDoubt', Cents> {
   const { billable, doubts, spend } = billing;
   const pricing = estimated(prices);
   const usageOf = (...codes: string[]) =>
@@ -46,10 +46,12 @@ export function spentOf(
   const priceOfRuns = (some: readonly Run[]): Cents => priceOf(usageOnClock(log, some), pricing);
   // What is not counted, such as a write-off, has no month. It is taken from earlier months first, so that this one's is never too low.
   const inEarlierMonths = earlier.length > 0 ? positive(priceOfRuns(earlier) - positive(priceOfRuns(runs) - all)) : 0n;
+  const held = positive(ofBill - priceOf(billable.payable, prices));
   return {
     all,
     inMonth: endedEarlier ? 0n : all - inEarlierMonths,
-    held: positive(ofBill - priceOf(billable.payable, prices)),
+    held,
+    inDoubt: held + all - ofBill,
   };
 }
 

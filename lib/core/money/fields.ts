@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { orIssue } from '../events/time-field.ts';
 import { CURRENCIES, MOST_PLACES } from './currencies.ts';
-import { formatDecimal, PRICE_PLACES } from './money.ts';
+import { formatDecimal, PRICE_PLACES, toPicodollars } from './money.ts';
 
 const DECIMAL = /^(-?)(\d{1,15})(?:\.(\d{1,30}))?$/;
 /** A double gives back any decimal of up to 15 digits as it was written. */
@@ -40,6 +40,7 @@ const NOT_NEGATIVE = z.refine<string>((decimal) => !decimal.startsWith('-'), 'mu
 
 export const signedAmountSchema = decimalSchema(MOST_PLACES);
 export const amountSchema = decimalSchema(MOST_PLACES).check(NOT_NEGATIVE);
+export const paidAmountSchema = signedAmountSchema.refine((amount) => toPicodollars(amount) > 0n, 'must be above zero');
 export const priceSchema = decimalSchema(PRICE_PLACES).check(NOT_NEGATIVE);
 
 const CURRENCY_RULE = 'must be an ISO 4217 currency code, such as "usd" or "eur"';

@@ -5,7 +5,7 @@ import { settleAlone } from '../settle.ts';
 import { sendAlerts } from './alerts.ts';
 import { amendPool, figuresIn, newPool, type PoolId, readPool } from './pools.ts';
 import { rebalance } from './rebalance.ts';
-import { budgetsOf, isOvercommitted, type SharedBudget, spentUnder } from './shared-budgets.ts';
+import { budgetsOf, isOvercommitted, needsTopUp, type SharedBudget, spentUnder } from './shared-budgets.ts';
 
 /** Pauses running jobs, sends warnings and flags a budget that was passed. While none of that is needed, it only reads. */
 export async function checkAfterUsage(
@@ -33,6 +33,7 @@ async function checkPool(services: Services, id: PoolId): Promise<void> {
   }
   const isPassed = (budget: SharedBudget): boolean => spentUnder(budget, pool.totals) > budget.limit;
   const hasNews = (budget: SharedBudget): boolean =>
+    needsTopUp(budget, pool.totals, now()) ||
     isPassed(budget) !== (pool.passedBy[budget.kind] !== undefined) ||
     budget.thresholds.some(({ key, at }) => spentUnder(budget, pool.totals) >= at && !pool.alerted.includes(key));
   const isNews = budgets.some(hasNews);

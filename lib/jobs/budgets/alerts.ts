@@ -17,7 +17,8 @@ import type { Table } from '../../platform/table/table.ts';
 import type { Pool, PoolId } from './pools.ts';
 import { amendPool } from './pools.ts';
 import type { SharedBudget } from './shared-budgets.ts';
-import { mayCountTwice, spentUnder } from './shared-budgets.ts';
+import { mayCountTwice, needsTopUp, spentUnder } from './shared-budgets.ts';
+import { requestTopUp } from './top-up-requests.ts';
 
 const MOST_ALERTS_KEPT = 30;
 
@@ -75,7 +76,7 @@ export function passedBudget(
 }
 
 /**
- * Gives each warning that is due, and flags a budget that was passed. The pool notes them afterwards, so a crash loses none.
+ * Asks for any top-up and gives each warning that is due, and flags a budget that was passed. The pool notes them afterwards, so a crash loses none.
  * `usedUp` are the budgets that have just had no room for a job. A race or a crash can leave a flag that differs from the
  * pool's note of it, so reconciliation passes `trustsNotes: false`, which writes each flag again.
  */
@@ -92,6 +93,7 @@ export async function sendAlerts(
     book: { currency },
     now,
   } = services;
+  if (budgets.some((budget) => needsTopUp(budget, pool.totals, now()))) await requestTopUp(services, id.id);
   const alerted: string[] = [];
   const passedBy: Pool['passedBy'] = {};
   for (const budget of budgets) {

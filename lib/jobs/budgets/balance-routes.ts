@@ -97,8 +97,9 @@ export function reviewingBalances(routes: readonly Route[]): Route[] {
       const pool: PoolId = { kind: 'customer', id: customerId };
       const { table } = request.services;
       const isPrepaid = (await readCustomer(table, customerId)).payment === 'prepaid';
+      const isSetting = isCustomer || object === 'billing.auto_top_up';
       if (isPrepaid || (isCustomer && (await readPool(table, pool)))) {
-        await changeBudget(request.services, pool, isCustomer ? { sweeps: SWEEPS } : {}, request.remainingMs);
+        await changeBudget(request.services, pool, isSetting ? { sweeps: SWEEPS } : {}, request.remainingMs);
       }
       return answer;
     },

@@ -56,6 +56,8 @@ const FIGURES = [
   'charging',
   'setAside',
   'covered',
+  'inDoubt',
+  'wanted',
 ] as const;
 
 /**
@@ -63,6 +65,8 @@ const FIGURES = [
  * `accrued` all that is not yet charged. `reserved` is kept for steps under way, and `allowed` for quiet windows.
  * `charging` is the part of `accrued` that is on its way to the ledger, and so may be in both.
  * `setAside` is what is left of earmarks, and `covered` counts the running jobs whose whole reserve comes out of theirs.
+ * Two figures decide on an automatic top-up: `inDoubt` is the part of `accrued` that may never be charged, and `wanted` is
+ * what jobs need to have available so as not to be paused at their next step.
  */
 export type Figures = Record<(typeof FIGURES)[number], bigint>;
 export const NO_FIGURES = Object.fromEntries(FIGURES.map((figure) => [figure, 0n])) as Figures;

@@ -60,7 +60,8 @@ export function needIn({ log, settlement: { prices }, billing }: Omit<JobView, '
 /** What a job has spent, as a pool counts it. Charges count as accrued until a record that has posted them says otherwise. */
 export function spentFigures({ record, billing: { currency } }: Omit<JobView, 'job'>, need: Need): Figures {
   const charged = sumCents(record.state.lines, currency) * picodollarsPerCent(currency);
-  return { ...NO_FIGURES, spent: need.spentInMonth, held: need.held, accrued: need.spent - charged };
+  const { spentInMonth: spent, held, inDoubt } = need;
+  return { ...NO_FIGURES, spent, held, inDoubt, accrued: need.spent - charged };
 }
 
 /**
@@ -117,7 +118,8 @@ export async function askBudgets(
       const earmark = carriedOn(old?.earmark, progressOf(services, job, need), terms.now);
       const left = leftOf(earmark, need.spent);
       const ahead = budgetsAhead(budgets, terms.now, need);
-      const rooms = ahead.budgets.map((budget) => roomIn(budget, others, spent));
+      const toGoOn = budgets.some(({ topUp }) => topUp) ? wantedToGoOn(job, need) : 0n;
+      const rooms = ahead.budgets.map((budget) => roomIn(budget, others, { ...spent, wanted: toGoOn }));
       latest = within(rooms, left, others);
       latest.steps = Math.min(latest.steps, ahead.mostSteps);
       const wanted = { ...spent, ...reservedFigures(job, need, ask, latest.refusal) };
@@ -129,6 +131,9 @@ export async function askBudgets(
           : ask.intent === 'resume' && !latest.refusal
             ? null
             : ask.pausedBy;
+      const isWaitingForMoney =
+        pausedBy === 'balance' || (ask.intent === 'resume' && latest.refusal?.kind === 'balance');
+      if (figures.running > 0n || isWaitingForMoney) figures.wanted = positive(toGoOn - figures.setAside);
       const isOpen = job.billing.state !== 'settled' || mayBeTraining(job.billing) || spent.charging > 0n;
       const isUsedUp = ask.intent === 'run' && need.isKnown && need.spent > 0n;
       return { isOpen, pausedBy, figures, earmark, usedUp: isUsedUp ? latest.refusal?.kind : undefined };
@@ -143,6 +148,14 @@ export async function askBudgets(
     mustLookAgain: isTightened || answers.some(([, { needsNewerRecord }]) => needsNewerRecord),
     overcommitted: answers.flatMap(([id, { isOvercommitted }]) => (isOvercommitted ? [id] : [])),
   };
+}
+
+/**
+ * A job is paused when two more steps do not fit. With a third, a top-up has one step's time in which to arrive. The price
+ * of a step may come from a report that is in doubt, so a job that has any such work wants nothing.
+ */
+function wantedToGoOn({ log }: Assessment, { inDoubt, isKnown, isFree, priceOfNext }: Need): Picodollars {
+  return log.final || inDoubt > 0n || !isKnown || isFree ? 0n : priceOfNext(3);
 }
 
 function progressOf({ settings }: Services, { log, heardAt }: Assessment, { spent }: Need): Progress {

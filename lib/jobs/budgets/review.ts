@@ -27,7 +27,7 @@ import {
 } from './pools.ts';
 import { eachOpenEntry, type Recall, rebalance } from './rebalance.ts';
 import type { SharedBudget } from './shared-budgets.ts';
-import { budgetsOf, mayCountTwice, poolsOf, spentUnder } from './shared-budgets.ts';
+import { budgetsOf, mayCountTwice, needsTopUp, poolsOf, spentUnder } from './shared-budgets.ts';
 
 const SETTLED_AT_ONCE = 25;
 
@@ -86,12 +86,10 @@ export async function reviewPool(
     });
   } else {
     const totals = figuresIn(month, pool.month, pool.totals);
+    const unseen = totals.allowed + (totals.covered > 0n ? totals.setAside : 0n);
     const mayHaveReached = (budget: SharedBudget): boolean =>
-      budget.thresholds.some(
-        ({ key, at }) =>
-          !pool.alerted.includes(key) &&
-          spentUnder(budget, totals) + totals.allowed + (totals.covered > 0n ? totals.setAside : 0n) >= at,
-      );
+      needsTopUp(budget, { ...totals, accrued: totals.accrued + unseen }, startedAt) ||
+      budget.thresholds.some(({ key, at }) => !pool.alerted.includes(key) && spentUnder(budget, totals) + unseen >= at);
     if (budgets.some(mayHaveReached))
       await eachOpenEntry(table, id, ({ figures }) => mayHaveQuietSteps(figures), settleJob, hasTime);
   }

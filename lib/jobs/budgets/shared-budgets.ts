@@ -1,3 +1,4 @@
+import { autoTopUpStatus } from '../../accounts/journal/auto-top-ups.ts';
 import { creditOn, readPosition } from '../../accounts/journal/position.ts';
 import { dayAt } from '../../accounts/ledger/days.ts';
 import { usageSpentIn } from '../../accounts/usage/read.ts';
@@ -8,13 +9,13 @@ import type { Need } from '../../core/budgets/need.ts';
 import type { Picodollars } from '../../core/money/money.ts';
 import { least, picodollarsPerCent, positive, toPicodollars } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
-import { MINUTE_MS } from '../../core/time.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../core/time.ts';
 import { everCustomerIds } from '../../customers/assignments.ts';
-import { readCustomer } from '../../customers/customers.ts';
+import { type Customer, readCustomer } from '../../customers/customers.ts';
 import type { Services } from '../../platform/services.ts';
 import type { Table } from '../../platform/table/table.ts';
 import type { Figures, Pool, PoolId } from './pools.ts';
-import { accruedBefore, readPool } from './pools.ts';
+import { accruedBefore, addFigures, readPool } from './pools.ts';
 
 /** A limit or a balance that the jobs of one pool share. */
 export interface SharedBudget {
@@ -26,6 +27,8 @@ export interface SharedBudget {
   thresholds: Threshold[];
   /** Credit that has just expired. It pays for the work of its time until running jobs have been charged for that work. */
   lapsed?: Picodollars;
+  /** Only for a balance with automatic top-ups: the customer's `below`, and whether one may be made now. */
+  topUp?: { below: Picodollars; isReady: boolean } | undefined;
   /** Only for a balance with credit that will expire: when that is next, and the budget as it will be at a later time. */
   expiry?: { at: number; budgetAt(time: number): SharedBudget };
 }
@@ -51,15 +54,18 @@ export async function budgetsOf(services: Services, id: PoolId, pool: Pool, mont
       thresholds,
     });
   }
-  if (id.kind === 'customer' && (await readCustomer(table, id.id)).payment === 'prepaid') {
-    budgets.push(await balanceOf(services, id.id, pool));
-  }
+  const customer = id.kind === 'customer' ? await readCustomer(table, id.id) : undefined;
+  if (customer?.payment === 'prepaid') budgets.push(await balanceOf(services, customer, pool));
   return budgets;
 }
 
-async function balanceOf(services: Services, customerId: string, pool: Pool): Promise<SharedBudget> {
+export async function balanceOf(services: Services, customer: Customer, pool: Pool): Promise<SharedBudget> {
   const perCent = picodollarsPerCent(services.book.currency);
-  const position = await readPosition(services, customerId);
+  const position = await readPosition(services, customer.id);
+  const status = autoTopUpStatus(customer, position.topUps, services.now(), services.book.currency);
+  const topUp = customer.autoTopUp
+    ? { below: toPicodollars(customer.autoTopUp.below), isReady: status === 'ready' }
+    : undefined;
   const { goodwill, prepaid, uninvoiced, uncharged, due, inflowCount, grants } = position;
   function budgetAt(time: number): SharedBudget {
     const { notInForce, lapsed, coming } = creditOn(position, dayAt(time));
@@ -77,6 +83,7 @@ async function balanceOf(services: Services, customerId: string, pool: Pool): Pr
       base: (uninvoiced + uncharged + due) * perCent,
       thresholds: inflowCount > 0 ? thresholds : [],
       lapsed: lapsed * perCent,
+      topUp,
     };
   }
   const now = services.now();
@@ -105,12 +112,36 @@ export function mayCountTwice({ figure }: SharedBudget, { charging }: Figures): 
   return figure === 'accrued' ? charging : 0n;
 }
 
+/**
+ * How much more can be spent before an automatic top-up is due. It is below zero once one is. A card is charged only for
+ * what is certain, so work in doubt and charges that may be counted twice are left out.
+ */
+function untilTopUp(budget: SharedBudget, totals: Figures): Picodollars | undefined {
+  if (!budget.topUp) return undefined;
+  const { accrued, charging, inDoubt, wanted, setAside } = totals;
+  const available = budget.limit - spentUnder(budget, { ...totals, accrued: accrued - charging - inDoubt });
+  const forJobs = wanted > 0n ? wanted + setAside : 0n;
+  return least(available - budget.topUp.below, available - forJobs);
+}
+
+/** Credit that is about to expire counts as gone. A job is paused two steps before an expiry, so with jobs that is sooner. */
+export function needsTopUp(budget: SharedBudget, totals: Figures, now: number): boolean {
+  const { topUp, expiry } = budget;
+  if (!topUp?.isReady) return false;
+  const isExpiring = expiry && expiry.at - now <= (totals.wanted > 0n ? DAY_MS : HOUR_MS);
+  const budgets = isExpiring ? [budget, expiry.budgetAt(expiry.at)] : [budget];
+  return budgets.some((each) => (untilTopUp(each, totals) ?? 0n) < 0n);
+}
+
 /** A budget as a job finds it. Like the others' quiet windows, their charges under way are looked into before they pause it. */
 export function roomIn(budget: SharedBudget, others: Figures, own: Figures): Room {
   const unsure = mayCountTwice(budget, others);
   const { figure } = budget;
   const spent = spentUnder(budget, { ...others, [figure]: others[figure] - unsure + own[figure] });
   const { reserved, setAside, allowed, perStep } = others;
+  const left = untilTopUp(budget, { ...addFigures(others, 1n, own), charging: unsure });
+  const topUpAt = left !== undefined && left >= 0n ? [spent + left + 1n] : [];
+  const warnAts = [...budget.thresholds.map(({ at }) => at).filter((at) => at > spent), ...topUpAt];
   return {
     kind: budget.kind,
     limit: budget.limit,
@@ -118,7 +149,7 @@ export function roomIn(budget: SharedBudget, others: Figures, own: Figures): Roo
     reserved: reserved + setAside,
     allowed: allowed + unsure,
     perStep,
-    warnAt: budget.thresholds.find(({ at }) => at > spent)?.at,
+    warnAt: warnAts.length > 0 ? warnAts.reduce(least) : undefined,
   };
 }
 

@@ -27,7 +27,7 @@ export function mayComeBack({ dismissedUntil }: AttentionItem): boolean {
 /** An item that is no part of a job's record, such as a rejected event. */
 export interface StoredItem extends AttentionItem {
   id: string;
-  kind: 'refused' | 'conflict' | 'stripe' | 'over_budget' | 'unknown_usage' | 'unpriced_usage';
+  kind: 'refused' | 'conflict' | 'stripe' | 'top_up' | 'over_budget' | 'unknown_usage' | 'unpriced_usage';
   jobId: string | null;
   projectId?: string;
   customerId?: string;

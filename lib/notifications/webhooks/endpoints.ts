@@ -9,6 +9,7 @@ export const EVENT_TYPES = [
   'invoice.closed',
   'invoice.status_changed',
   'invoice.payment_url_ready',
+  'top_up.failed',
 ] as const;
 export type EventType = (typeof EVENT_TYPES)[number];
 

@@ -3,6 +3,7 @@ import { AGAINST_MISDATED_CREDIT } from './credit.ts';
 import { AGAINST_FALSE_ALARMS, AGAINST_MISREPORTS, AGAINST_WORKERS } from './doubts.ts';
 import { AGAINST_FAULTS, AGAINST_OVERSPENDING } from './faults.ts';
 import { AGAINST_WRONG_PERIODS } from './running-jobs.ts';
+import { AGAINST_NEEDLESS_CHARGES } from './top-ups.ts';
 import { AGAINST_MISCOUNTED_USAGE } from './usage.ts';
 
 /**
@@ -20,4 +21,5 @@ export const MUTATIONS = {
   ...AGAINST_INVENTED_CREDIT,
   ...AGAINST_MISCOUNTED_USAGE,
   ...AGAINST_MISDATED_CREDIT,
+  ...AGAINST_NEEDLESS_CHARGES,
 };

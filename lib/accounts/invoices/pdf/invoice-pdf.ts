@@ -2,7 +2,14 @@ import { toCents } from '../../../core/money/money.ts';
 import { SECOND_MS } from '../../../core/time.ts';
 import { addressLines } from '../../../customers/address.ts';
 import { daysOf } from '../../ledger/days.ts';
-import { copyTexts, NOT_A_TAX_INVOICE, type PaidHeading, replacementOf, settledText } from '../standing-words.ts';
+import {
+  copyTexts,
+  NOT_A_TAX_INVOICE,
+  type PaidHeading,
+  replacementOf,
+  saleText,
+  settledText,
+} from '../standing-words.ts';
 import type { Line } from '../stored-lines.ts';
 import { drawDetails } from './details.ts';
 import { BODY, type Cell, FAINT, openSheet, STRONG, WHOLE } from './sheet.ts';
@@ -39,12 +46,12 @@ export function invoicePdf(
     [[reissue ? `${kind}, corrected copy` : kind, TITLE]],
     stamp ? [[stamp.toUpperCase(), { ...TITLE, colour: '#555555' }]] : [],
   ]);
-  if (settled) sheet.row(WHOLE, [[[settled, STRONG]]]);
-  for (const text of copyTexts(invoice)) sheet.row(WHOLE, [[[text, STRONG]]]);
+  for (const text of [settled, saleText(invoice), ...copyTexts(invoice)])
+    if (text) sheet.row(WHOLE, [[[text, STRONG]]]);
   const fields = {
     Number: id,
     Issued: invoice.issue_date,
-    Due: isDue && invoice.due_date,
+    [invoice.sale?.kind === 'top_up' ? 'Pay by' : 'Due']: isDue && invoice.due_date,
     Period: !invoice.sale && `${from} to ${to} (UTC)`,
     'Purchase order': invoice.purchase_order,
     "Stripe's invoice": stripeInvoice,
@@ -68,7 +75,7 @@ export function invoicePdf(
     ]);
   }
   drawPayments(sheet, invoice);
-  drawDetails(sheet, invoice, lines);
+  if (!invoice.sale) drawDetails(sheet, invoice, lines);
   return sheet.finish(name);
 }
 

@@ -5,7 +5,7 @@ import { counted, grouped, moneyText } from '../../../core/wording.ts';
 import { CREDIT_LINE_NAMES, isAboutCredit } from '../credit-lines.ts';
 import { type PaidHeading, stepsToDue } from '../standing-words.ts';
 import { isCharge, type Line } from '../stored-lines.ts';
-import { byProject, NO_PROJECT } from './details.ts';
+import { byProject, drawDetails, NO_PROJECT } from './details.ts';
 import { BODY, type Cell, FAINT, HEADING, type Sheet, WHOLE } from './sheet.ts';
 
 const SUM = [
@@ -34,7 +34,9 @@ export function drawSummary(sheet: Sheet, invoice: PaidHeading, lines: readonly 
   });
   for (const [kind, own] of Map.groupBy(lines.filter(isAboutCredit), (line) => line.kind))
     rows.push(plain(CREDIT_LINE_NAMES[kind], '', grouped(own.length), amountOf(own)));
-  sheet.table(`Summary of ${counted(lines.length, 'charge')}`, SUMMARY_COLUMNS, rows);
+  // An invoice that sells credit has one line and no charge, so that line is its summary.
+  if (invoice.sale) drawDetails(sheet, invoice, lines);
+  else sheet.table(`Summary of ${counted(lines.length, 'charge')}`, SUMMARY_COLUMNS, rows);
   sheet.rule();
   drawSums(sheet, invoice);
   if (invoice.set_against) {
@@ -62,9 +64,13 @@ function drawSums(sheet: Sheet, invoice: PaidHeading): void {
     if (applied > 0n) sum('Paid from credit', -applied);
     if (applied > 0n && steps.length > 0) sum('Total', invoice.total);
     for (const { label, amount } of steps) sum(label, amount);
-    sum(`Amount due ${inCurrency}`, payment.amount_due, HEADING);
+    sum(
+      `${invoice.sale?.kind === 'top_up' ? 'Amount to pay' : 'Amount due'} ${inCurrency}`,
+      payment.amount_due,
+      HEADING,
+    );
   }
-  if (toCents(invoice.credit_balance, currency) > 0n)
+  if (!invoice.sale && toCents(invoice.credit_balance, currency) > 0n)
     sum(`Credit left for later invoices, on ${invoice.issue_date}`, invoice.credit_balance, FAINT);
 }
 

@@ -204,6 +204,7 @@ export function mostToPayOut(draft: Draft): Cents {
 export function payOut(draft: Draft, id: string, cents: Cents, given: Occasion): void {
   const draws = drawsFrom(paidForGrants(draft).reverse(), cents);
   const occasion = afterGrowthOf(draft.books, draws, given);
+  draft.books.topUpsStoppedAt = draft.now;
   const description = `Pays ${moneyText(cents, draft.currency)} of prepaid credit back (${id})`;
   post(draft, { ...occasion, type: 'payout', description }, transfersFrom(draws, SOURCE_OF.prepaid));
 }

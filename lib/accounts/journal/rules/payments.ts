@@ -97,6 +97,7 @@ export async function reversePayment(
   const [grant, takenBack] = [overpaymentOf(draft, standing), isTopUp(standing) ? cents : ofCredit];
   const unused = unusedCredit(draft.books, 'prepaid', grant.id, takenBack);
   const occasion = undoing(standing, payment.month, afterGrowthOf(draft.books, unused, given));
+  if (isTopUp(standing)) draft.books.topUpsStoppedAt = draft.now;
   payment.reversed += cents;
   payment.reversedAt = occasion.at;
   standing.overpaid -= ofCredit;
@@ -135,6 +136,7 @@ export async function writeOff(draft: Draft, standing: Standing, cents: Cents, g
     const description = `Used prepaid credit from ${invoice}, which was voided`;
     await takeBack(draft, occasion, { id, kind: 'prepaid', grantId: sold.id, description }, cents);
   }
+  if (standing.sale?.isAutomatic && cents === standing.due) draft.books.topUpsStoppedAt = draft.now;
   standing.writtenOffIn = laterMonth(standing.writtenOffIn, occasion.month);
   const amount = moneyText(cents, draft.currency);
   const description = sold

@@ -15,6 +15,7 @@ export const KINDS: Record<AttentionObject['kind'], { name: string; tone: Tone }
   over_budget: { name: 'Budget passed', tone: 'bad' },
   unknown_usage: { name: 'Unknown count', tone: 'plain' },
   unpriced_usage: { name: 'No price', tone: 'warn' },
+  top_up: { name: 'Top-up failed', tone: 'warn' },
   stripe: { name: 'Stripe', tone: 'bad' },
 };
 

@@ -1,6 +1,6 @@
 /* The parts of an invoice's sheet that say what has become of it. They are printed with the sheet. */
 import type { JSX } from 'preact';
-import { copyTexts, replacementOf, settledText } from '../../../accounts/invoices/standing-words.ts';
+import { copyTexts, replacementOf, saleText, settledText } from '../../../accounts/invoices/standing-words.ts';
 import { date, startOf } from '../format.ts';
 import { money } from '../money.ts';
 import { linkTo } from '../state/address.ts';
@@ -11,7 +11,7 @@ function InvoiceLink({ id }: { id: string }): JSX.Element {
 }
 
 export function StandingNotes({ invoice }: { invoice: InvoiceWithPayment }): JSX.Element | false {
-  const texts = [settledText(invoice), ...copyTexts(invoice)].filter(Boolean);
+  const texts = [settledText(invoice), saleText(invoice), ...copyTexts(invoice)].filter(Boolean);
   const replacement = replacementOf(invoice);
   return (
     texts.length > 0 && (

@@ -22,6 +22,7 @@ const EVENTS: Record<EventType, string> = {
   'invoice.closed': 'An invoice is issued',
   'invoice.status_changed': 'An invoice is paid, void or overdue',
   'invoice.payment_url_ready': 'An invoice can be paid on a page of Stripe',
+  'top_up.failed': 'A saved card does not pay an automatic top-up',
 };
 
 export function WebhooksPage(): JSX.Element {

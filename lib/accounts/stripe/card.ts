@@ -1,0 +1,73 @@
+/*
+ * Charges a customer's saved card for an automatic top-up. Stripe collects an invoice once, however often it is asked, so
+ * a repeat cannot charge twice. A card that has failed is tried again only when the customer asks for that.
+ */
+
+import Stripe from 'stripe';
+import { readCustomer } from '../../customers/customers.ts';
+import { amendDelivery } from '../../notifications/deliveries.ts';
+import type { Services } from '../../platform/services.ts';
+import { barToCharging } from '../journal/auto-top-ups.ts';
+import { readHead } from '../journal/journal.ts';
+import type { Standing } from '../journal/standing.ts';
+import type { CardFailure } from '../top-ups/schemas.ts';
+import type { Sending } from './drafts.ts';
+import type { Reading } from './reading.ts';
+import { messageFor, type StripeWork } from './work.ts';
+
+const NO_PAYMENT_METHOD = /default.payment.method|payment source/i;
+
+interface State {
+  reading: Reading;
+  standing: Standing;
+  work: StripeWork;
+}
+
+function awaitsCard({ reading, standing }: State): boolean {
+  return standing.sale?.isAutomatic === true && standing.due > 0n && reading.theirs.status === 'open';
+}
+
+/** True if it has tried the card, so that Stripe must be read again. */
+export async function chargeCard(services: Services, sending: Sending, state: State): Promise<boolean> {
+  const { table, stripe, invoice } = sending;
+  const { theirs } = state.reading;
+  const { retries = 0, tried } = state.work;
+  // Stripe's count tells of a first try whose answer was lost. It does not count later ones.
+  const hasBeenTried = tried ? tried.retries >= retries : retries === 0 && theirs.attempt_count > 0;
+  if (!awaitsCard(state) || hasBeenTried) return false;
+  const { customerId } = invoice;
+  const [customer, { books }] = await Promise.all([readCustomer(table, customerId), readHead(services, customerId)]);
+  if (barToCharging(customer, books)) return false;
+
+  let hadNoCard = false;
+  try {
+    await stripe.invoices.pay(theirs.id, { off_session: true });
+  } catch (error) {
+    if (!(error instanceof Stripe.errors.StripeError) || ![400, 402].includes(error.statusCode ?? 0)) throw error;
+    hadNoCard = NO_PAYMENT_METHOD.test(error.message);
+    if (!hadNoCard && error.statusCode === 400) {
+      // Stripe also refuses when a rival or the customer has just paid, or has begun to.
+      const { status, attempt_count } = await stripe.invoices.retrieve(theirs.id);
+      if (status === 'open' && attempt_count === 0) throw error;
+    }
+  }
+  await amendDelivery<StripeWork>(table, messageFor(invoice), ({ work }) =>
+    (work.tried?.retries ?? -1) < retries ? { work: { ...work, tried: { retries, hadNoCard } } } : undefined,
+  );
+  return true;
+}
+
+/** Why the saved card has not paid. Undefined while a payment, such as a bank debit, is still under way. */
+export async function cardFailure({ stripe }: Sending, state: State): Promise<CardFailure | undefined> {
+  const { id, attempt_count } = state.reading.theirs;
+  if (!awaitsCard(state)) return undefined;
+  if (state.work.tried?.hadNoCard) return 'no_payment_method';
+  if (attempt_count === 0) return undefined;
+  for await (const { payment } of stripe.invoicePayments.list({ invoice: id, status: 'open', limit: 100 })) {
+    if (!payment.payment_intent) continue;
+    const { status, last_payment_error: error } = await stripe.paymentIntents.retrieve(String(payment.payment_intent));
+    if (status === 'requires_action' || error?.code === 'authentication_required') return 'authentication_required';
+    if (status === 'requires_payment_method') return 'declined';
+  }
+  return undefined;
+}

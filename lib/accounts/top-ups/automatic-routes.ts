@@ -1,0 +1,92 @@
+/* The routes with which a customer runs its own automatic top-ups. */
+import * as z from 'zod';
+import { formatCents } from '../../core/money/money.ts';
+import { setAutoTopUp } from '../../customers/changes.ts';
+import { type Customer, readCustomer } from '../../customers/customers.ts';
+import { autoTopUpSchema } from '../../customers/schemas.ts';
+import { namedCustomer } from '../../customers/scope.ts';
+import { readDelivery, reopenDelivery } from '../../notifications/deliveries.ts';
+import { ApiError } from '../../platform/http/errors.ts';
+import { type Route, route } from '../../platform/http/route.ts';
+import type { Services } from '../../platform/services.ts';
+import { autoToppedUp, autoTopUpStatus, barToCharging } from '../journal/auto-top-ups.ts';
+import { readBalances } from '../journal/position.ts';
+import { messageFor, type StripeWork, withChange } from '../stripe/work.ts';
+import { namedTopUp } from './routes.ts';
+import { type AutoTopUpObject, autoTopUpObjectSchema, topUpSchema } from './schemas.ts';
+import { type TopUp, topUpObject } from './top-ups.ts';
+
+/** Banks penalize a merchant that keeps trying a card which has failed. */
+const MOST_RETRIES = 3;
+
+async function autoTopUpObject(services: Services, customer: Customer): Promise<AutoTopUpObject> {
+  const { currency } = services.book;
+  const [books, now] = [await readBalances(services, customer.id), services.now()];
+  return {
+    object: 'billing.auto_top_up',
+    customer_id: customer.id,
+    auto_top_up: customer.autoTopUp ?? null,
+    status: autoTopUpStatus(customer, books, now, currency),
+    amount_this_month: formatCents(autoToppedUp(books, now), currency),
+    currency,
+  };
+}
+
+async function retryCard(services: Services, customerId: string, topUp: TopUp): Promise<void> {
+  const { table } = services;
+  const refusal = (reason: string): ApiError =>
+    new ApiError(409, 'cannot_retry', `Top-up ${topUp.id} cannot be tried again. ${reason}`);
+  const { status } = await topUpObject(services, customerId, topUp);
+  if (status === 'paid') return;
+  if (status !== 'open') throw refusal(`It is ${status}.`);
+  if (!topUp.isAutomatic) throw refusal('Only an automatic top-up charges the saved card. Pay it at its payment_url.');
+  const bar = barToCharging(await readCustomer(table, customerId), await readBalances(services, customerId));
+  if (bar) throw refusal(`The status of the customer's automatic top-ups is ${bar}.`);
+  const message = messageFor({ customerId, number: topUp.number });
+  const { failed, retries = 0 } = (await readDelivery<StripeWork>(table, message))?.work ?? {};
+  // A try is under way, so a request that is sent twice is carried out once.
+  if (failed?.retries !== retries) return;
+  if (retries >= MOST_RETRIES) throw refusal(`It has had ${MOST_RETRIES} retries. Pay it at its payment_url.`);
+  await reopenDelivery<StripeWork>(services, message, (work) => ({
+    ...withChange(work),
+    retries: Math.max(work.retries ?? 0, retries + 1),
+  }));
+}
+
+export const autoTopUpRoutes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/billing/customers/{id}/auto_top_up',
+    summary: "A customer's setting for automatic top-ups, and whether one can be made now",
+    access: 'customer',
+    response: autoTopUpObjectSchema,
+    handle: async (request) => autoTopUpObject(request.services, await namedCustomer(request)),
+  }),
+
+  route({
+    method: 'POST',
+    path: '/billing/customers/{id}/auto_top_up',
+    summary: 'Set automatic top-ups, or turn them off with null. This also starts them again after they have stopped',
+    access: 'customer',
+    body: z.strictObject({ auto_top_up: autoTopUpSchema.nullable() }),
+    response: autoTopUpObjectSchema,
+    async handle(request) {
+      const { services, body } = request;
+      return autoTopUpObject(services, await setAutoTopUp(services, await namedCustomer(request), body.auto_top_up));
+    },
+  }),
+
+  route({
+    method: 'POST',
+    path: '/billing/customers/{id}/top_ups/{top_up_id}/retry',
+    summary: 'Charge the saved card once more for an automatic top-up that has failed',
+    access: 'customer',
+    body: z.strictObject({}),
+    response: topUpSchema,
+    async handle(request) {
+      const topUp = await namedTopUp(request);
+      await retryCard(request.services, request.id, topUp);
+      return topUpObject(request.services, request.id, topUp);
+    },
+  }),
+];
