@@ -8,26 +8,38 @@ import { rowsOf } from '../invoices/statements.ts';
 import { startSystem } from '../support/system.ts';
 import { beside, example, ROOT } from './command.ts';
 
-const page = readFileSync(join(ROOT, 'docs/invoices.md'), 'utf8');
-const blocks = (language) =>
-  page
-    .split(`\`\`\`${language}\n`)
-    .slice(1)
-    .map((rest) => rest.split('```')[0]);
-
-test("the manual's month's end goes as it says", async () => {
+/** A system, and a way to run a page's blocks of commands against it, one after another and each on a day of its own. */
+async function follow(name) {
+  const page = readFileSync(join(ROOT, `docs/${name}.md`), 'utf8');
+  const [, ...rests] = page.split('```sh\n');
+  const commands = rests.map((rest) => rest.split('```')[0]);
   const system = await startSystem();
   onTestFinished(system.stop);
   const { cwd, data } = beside(system);
   renameSync(data, join(cwd, '.rft-billing'));
   const env = { PATH: process.env.PATH, NODE: process.execPath, CLI: join(ROOT, 'bin/rft-billing.ts') };
-  const commands = blocks('sh');
   async function followOn(day) {
     system.setTime(`${day}T00:00:00Z`);
     await system.post('/billing/reconcile');
     const script = `rft-billing() { "$NODE" "$CLI" "$@"; }\n${commands.shift()}`;
     return (await promisify(execFile)('bash', ['-ec', script], { cwd, env })).stdout;
   }
+  return { page, system, cwd, commands, followOn };
+}
+
+test("the manual's allowance and commitment go as it says", async () => {
+  const { system, commands, followOn } = await follow('credit');
+  await system.post('/billing/customers', { id: 'acme', name: 'Acme' });
+  expect(await followOn('2026-02-20')).toContain(
+    'free-acme grants $25.00 a month. Its next grant starts on 2026-03-01.',
+  );
+  expect(await followOn('2026-03-01')).toMatch(/contract-7 +2026-03-01 +2027-03-01 +\$120,000\.00 .* in arrears/);
+  expect(commands).toEqual([]);
+  expect(await system.get('/billing/customers/acme/balance')).toMatchObject({ available: '25.00' });
+});
+
+test("the manual's month's end goes as it says", async () => {
+  const { page, system, cwd, commands, followOn } = await follow('invoices');
   const events = readFileSync(example('guide-success.jsonl'), 'utf8')
     .trim()
     .split('\n')
