@@ -1,5 +1,5 @@
 import { durationMsOf } from '../../core/metering/usage.ts';
-import { type Cents, roundHalfUp } from '../../core/money/money.ts';
+import { type Cents, roundHalfUp, sumOf } from '../../core/money/money.ts';
 import { type Line, linesOf, type Pricing, priceOf } from '../../core/pricing/lines.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import { breakdownOf } from '../condensed-reports.ts';
@@ -15,8 +15,7 @@ export type GraderCost = Costed<Forecast['graders'][number]>;
 /** Where the spend so far went. They add up to it. */
 export function driversOf({ reports, usage }: Progress, prices: Pricing): Driver[] {
   const lines = linesOf(usage, prices);
-  const total = (some: Line[]): Cents => some.reduce((sum, { cents }) => sum + cents, 0n);
-  const timeCents = total(lines.filter(({ kind }) => kind === 'compute'));
+  const timeCents = sumOf(lines.filter(({ kind }) => kind === 'compute'));
   const totalMs = durationMsOf(usage);
   const centsUpTo = (ms: number): Cents => roundHalfUp(timeCents * BigInt(ms), BigInt(totalMs));
 
@@ -36,7 +35,7 @@ export function driversOf({ reports, usage }: Progress, prices: Pricing): Driver
     drivers.push({
       ...(meter ? { kind: 'metered', meter } : { kind: 'grader_tokens' }),
       seconds: 0,
-      cents: total(own),
+      cents: sumOf(own),
     });
   return drivers;
 }

@@ -14,8 +14,8 @@ export const AGAINST_BROKEN_BOOKS = {
   ),
   "the announcement of the journal's commit before it is stored": inAccounts(
     'journal/journal',
-    'if (commit.notices.length > 0) await awaitCommit(table, customerId, commit.number);',
-    'if (commit.notices.length > 0) return (await storeCommit(table, customerId, commit)) && awaitCommit(table, customerId, commit.number).then(() => true);',
+    'if (commit.notices.length > 0 || isSooner) await awaitCommit(table, customerId, commit.number);',
+    'if (commit.notices.length > 0 || isSooner) return (await storeCommit(table, customerId, commit)) && awaitCommit(table, customerId, commit.number).then(() => true);',
   ),
   "the journal's record of each credit's id": inAccounts(
     'journal/rules/credit',
@@ -29,8 +29,8 @@ export const AGAINST_BROKEN_BOOKS = {
   ),
   "the journal's credit note against the job's newest invoice first": inAccounts(
     'invoices/credit-notes',
-    'stillOn.toReversed()',
-    'stillOn',
+    'stillOn.flatMap(({ days }) => days).reverse()',
+    'stillOn.flatMap(({ days }) => days)',
   ),
   "the journal's credit note in the month of its invoices' last change": inAccounts(
     'invoices/credit-notes',
