@@ -93,3 +93,12 @@ test("a corrected copy has the seller's new tax note and address, and the origin
     /It named no seller From Tuning 20095 Hamburg Germany .* Reverse charge/,
   );
 });
+
+test("a top-up's invoice is named for what it sells, and has no period", async () => {
+  await dashboard.system.post('/billing/customers', { id: 'buyer', project_ids: ['buyer'], payment: 'prepaid' });
+  await dashboard.system.post('/billing/customers/buyer/top_ups', { id: 'order-1', amount: '100' });
+  const page = await dashboard.open('invoices', { customer_id: 'buyer' });
+  await follow(page, 'Top-up');
+  await textOf(page.locator('.sheet h2')).toBe('Invoice for a top-up');
+  await textOf(page.locator('.sheet-summary')).toMatch(/^Number inv-buyer-0001 Issued /);
+});

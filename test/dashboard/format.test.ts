@@ -72,6 +72,10 @@ test('each sentence of a refusal goes to its field, under its label', () => {
   expect(problemsOf({ message: 'Try again.', param: null }, labels)).toEqual({ '': 'Try again.' });
 });
 
+test("a month is put in words, unless it is part of a grant's id", () => {
+  expect(readable('The credit free!2026-03 paid for 2026-03')).toBe('The credit free!2026-03 paid for March 2026');
+});
+
 test("the API's times, seconds and types of event are put in people's words", () => {
   expect(withoutApiNames(readable('job.succeeded at 2026-02-10T09:12:00.000Z would pay for 21600 s'))).toBe(
     "the job's success at Feb 10, 2026, 09:12 UTC would pay for 6h",

@@ -3,7 +3,8 @@
 import { dateTime, duration, monthName } from './format.ts';
 
 const ISO_TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z/g;
-const MONTH = /(?<![\w"-])20\d\d-(0[1-9]|1[0-2])(?![\w"-])/g;
+/** A month that is part of an id, such as `free!2026-03`, is left as it is. */
+const MONTH = /(?<![\w"!-])20\d\d-(0[1-9]|1[0-2])(?![\w"-])/g;
 const SECONDS = /(?<![\w.,])(\d[\d,]*) s\b/g;
 
 const EVENT_NAMES: Record<string, string> = {

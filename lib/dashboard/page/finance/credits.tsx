@@ -45,7 +45,7 @@ function History({ customer }: { customer: CustomerObject }): JSX.Element {
           {({ balance }) => [money(balance), customer.name]}
         </LoadedFigure>
         <LoadedFigure name="Goodwill" resource={pages}>
-          {({ goodwill }) => [money(goodwill), 'Used first']}
+          {({ goodwill }) => [money(goodwill), 'Given as a gift']}
         </LoadedFigure>
         <LoadedFigure name="Prepaid" resource={pages}>
           {({ prepaid }) => [money(prepaid), 'Paid for in advance']}

@@ -17,6 +17,7 @@ import { useSession } from '../state/session.ts';
 import { PREVIEW } from './invoice.tsx';
 import { type InvoiceWithPayment, PaymentBadge } from './payment.tsx';
 import { Receivables } from './receivables.tsx';
+import { SALE_NAMES } from './sheet.tsx';
 
 const VIEWS = [
   ['', 'All invoices'],
@@ -76,10 +77,10 @@ export function InvoicesTable({ customerId, limit }: { customerId: string | unde
   );
 }
 
-function nameCell({ id, month }: Invoice): JSX.Element {
+function nameCell({ id, month, sale }: Invoice): JSX.Element {
   return (
     <TwoLines under={id}>
-      <a href={linkTo('invoices', id)}>{monthName(month)}</a>
+      <a href={linkTo('invoices', id)}>{sale ? SALE_NAMES[sale.kind] : monthName(month)}</a>
     </TwoLines>
   );
 }

@@ -11,6 +11,8 @@ import { InvoiceLines } from './invoice-lines.tsx';
 import type { InvoiceWithPayment } from './payment.tsx';
 import { Movements, StandingNotes } from './standing.tsx';
 
+export const SALE_NAMES = { top_up: 'Top-up', commitment: 'Commitment' };
+
 interface SheetProps {
   invoice: InvoiceWithPayment | InvoicePreview;
   /** For a preview, which has no name of its own yet. */
@@ -22,10 +24,11 @@ export function Sheet({ invoice, customerName }: SheetProps): JSX.Element {
   const { month, credit_balance } = invoice;
   const closed = invoice.object === 'billing.invoice' ? invoice : undefined;
   const isDue = closed && !isZero(closed.payment.amount_due);
+  const purpose = closed?.sale ? `a ${SALE_NAMES[closed.sale.kind].toLowerCase()}` : monthName(month);
   const particulars = {
     Number: closed?.id,
     Customer: !closed && (customerName ?? invoice.customer_id),
-    'Period (UTC)': `${date(startOf(month))} to ${date(startOf(addMonths(month, 1)) - 1)}`,
+    'Period (UTC)': !closed?.sale && `${date(startOf(month))} to ${date(startOf(addMonths(month, 1)) - 1)}`,
     Issued: closed && date(startOf(closed.issue_date)),
     Due: isDue && date(startOf(closed.due_date)),
     Closes: invoice.object === 'billing.invoice_preview' && date(invoice.closes_at),
@@ -36,7 +39,7 @@ export function Sheet({ invoice, customerName }: SheetProps): JSX.Element {
     <article class="card sheet">
       <div class="sheet-head title-row">
         <h2>
-          {closed ? (closed.credit_note ? 'Credit note' : 'Invoice') : 'Preview'} for {monthName(month)}
+          {closed ? (closed.credit_note ? 'Credit note' : 'Invoice') : 'Preview'} for {purpose}
         </h2>
         {!closed && <Badge tone="warn">Not an invoice: it may still change</Badge>}
       </div>

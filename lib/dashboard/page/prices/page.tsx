@@ -73,7 +73,10 @@ function InForce({
         />
       </Card>
       {meters.length > 0 && (
-        <Card title="Metered usage" lead="Kept, lost and charged with the step that used it.">
+        <Card
+          title="Metered usage"
+          lead="A job's usage is kept, lost and charged with its step. Other usage is charged each day."
+        >
           <PriceTable
             name="Meter prices"
             rows={meters}
