@@ -1,16 +1,21 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Invoice } from '../accounts/invoices/schemas.ts';
+import type { TopUpObject } from '../accounts/top-ups/schemas.ts';
+import type { EventInput } from '../core/events/schema.ts';
+import type { Month } from '../core/months.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import type { Job } from '../core/settlement/job.ts';
 import { HOUR_MS } from '../core/time.ts';
 import { readLogFiles } from '../input/log-files.ts';
+import { businessBefore, ON_CONTRACT, SELF_SERVE, TOP_UP } from '../local/demo/business.ts';
 import { CAPPED, CREDITS, CUSTOMERS, history, MONTHLY_LIMITS, SELLER } from '../local/demo/history.ts';
 import { startDemoPlatform } from '../local/demo/index.ts';
 import type { LocalSystem } from '../local/system.ts';
 import { packageFile } from '../platform/package-root.ts';
 import { type Api, apiAt } from './api-client.ts';
 import { billText } from './bill-text.ts';
+import { indented, table } from './format.ts';
 import { sendEvents } from './send-events.ts';
 import { print, remark } from './terminal.ts';
 
@@ -22,17 +27,31 @@ export async function startDemo(
 ): Promise<{ stop(): Promise<void> }> {
   const api = apiAt(`${system.url}/v1`, key);
   const examples = await readExamples('examples');
-  const { data: customers } = await api.list<{ id: string }>('/billing/customers');
-  if (!CUSTOMERS.some(({ id }) => customers.some((customer) => customer.id === id))) {
+  if (!(await hasAnyOf(api, CUSTOMERS))) {
     remark('Billing three made-up months. One event is refused and one is in conflict, on purpose.');
     await setUp(api);
-    await tellHistory(system, api, [...examples.texts, ...(await readExamples('examples/selling')).texts]);
+    const business = await setUpBusiness(api, system.services.now());
+    await tellHistory(system, api, [...examples.texts, ...(await readExamples('examples/selling')).texts], business);
   }
   for (const id of printsBills ? examples.jobIds : []) {
     const job = await api.get<Job>(`/fine_tuning/jobs/${id}`);
     await print(billText(job, (await api.list<Charge>(`/billing/jobs/${id}/charges`)).data));
   }
+  if (printsBills && (await hasAnyOf(api, [SELF_SERVE, ON_CONTRACT]))) await print(businessText());
   return startDemoPlatform(system);
+}
+
+async function hasAnyOf(api: Api, wanted: { id: string }[]): Promise<boolean> {
+  const { data: customers } = await api.list<{ id: string }>('/billing/customers');
+  return wanted.some(({ id }) => customers.some((customer) => customer.id === id));
+}
+
+function businessText(): string {
+  const customers = table('ll', [
+    [SELF_SERVE.name, 'Self-serve and prepaid, with a free allowance each month and a top-up'],
+    [ON_CONTRACT.name, 'A commitment, a six-week job that is invoiced as it goes, storage and inference'],
+  ]);
+  return `Under Customers, the dashboard has two months of the business in examples/business:\n${indented(customers)}\n`;
 }
 
 function filesIn(folder: string, ending: string): string[] {
@@ -53,29 +72,54 @@ async function setUp(api: Api): Promise<void> {
     const prices = JSON.parse(readFileSync(file, 'utf8'));
     await api.post('/billing/prices', { id: `demo-${way}`, note: `Selling by ${way}`, prices });
   }
-  for (const customer of CUSTOMERS) {
-    await api.post('/billing/customers', customer);
-    await api.post('/billing/keys', { customer_id: customer.id, name: `${customer.name}, dashboard` });
-  }
+  for (const customer of CUSTOMERS) await addCustomer(api, customer);
   for (const credit of CREDITS) await api.post('/billing/credits', credit);
 }
 
-async function tellHistory(system: LocalSystem, api: Api, examples: string[]): Promise<void> {
+/** Gives the events that are to be sent. A data folder that was used without the demo may have no room for the business. */
+async function setUpBusiness(api: Api, nowMs: number): Promise<EventInput[]> {
+  const { firstMonth, prices, allowance, commitment, events } = businessBefore(nowMs);
+  const { closed_through } = await api.get<{ closed_through: Month | null }>('/billing/closing');
+  if ((closed_through !== null && closed_through >= firstMonth) || (await hasAnyOf(api, [SELF_SERVE, ON_CONTRACT]))) {
+    remark(
+      'examples/business is left out, because this data folder has closed its months or has its customers. To see it, give a new folder with --data.',
+    );
+    return [];
+  }
+  await api.post('/billing/prices', { id: 'demo-business', note: 'The example business', prices });
+  for (const customer of [SELF_SERVE, ON_CONTRACT]) await addCustomer(api, customer);
+  await api.post('/billing/credits', allowance);
+  await api.post(`/billing/customers/${ON_CONTRACT.id}/commitments`, commitment);
+  const { invoice_id } = await api.post<TopUpObject>(`/billing/customers/${SELF_SERVE.id}/top_ups`, TOP_UP);
+  await api.post(`/billing/invoices/${invoice_id}/payments`, { id: 'card-1', amount: TOP_UP.amount });
+  return events;
+}
+
+async function addCustomer(api: Api, customer: { id: string; name: string }): Promise<void> {
+  await api.post('/billing/customers', customer);
+  await api.post('/billing/keys', { customer_id: customer.id, name: `${customer.name}, dashboard` });
+}
+
+async function tellHistory(system: LocalSystem, api: Api, examples: string[], business: EventInput[]): Promise<void> {
   async function send(texts: string[]): Promise<void> {
     await sendEvents(system.sqs, system.queueUrls.events, texts);
     await system.idle();
   }
   const nowMs = system.services.now();
-  await send([...examples, ...history(nowMs).map((event) => JSON.stringify(event))]);
+  // The queue keeps no order. A job's end that overtook its steps could split the job's charges differently between the months.
+  const { ends = [], reports = [] } = Object.groupBy(business, ({ type }) =>
+    type === 'job.succeeded' ? 'ends' : 'reports',
+  );
+  await send([...examples, ...[...history(nowMs), ...reports].map((event) => JSON.stringify(event))]);
   const checkpoint = { attempt: 1, step: CAPPED.steps };
-  await send([
-    JSON.stringify({ type: 'job.paused', job_id: CAPPED.id, time: new Date(nowMs - HOUR_MS + 1), checkpoint }),
-  ]);
+  const pause = { type: 'job.paused', job_id: CAPPED.id, time: new Date(nowMs - HOUR_MS + 1), checkpoint };
+  await send([pause, ...ends].map((event) => JSON.stringify(event)));
   for (const [holder, amount] of Object.entries(MONTHLY_LIMITS))
     await api.post(`/billing/${holder}/spend_limit`, { amount });
   await api.post('/billing/reconcile');
 
-  const { data: invoices } = await api.list<Invoice>('/billing/invoices', { lines: 'false', payment: 'true' });
+  const { data } = await api.list<Invoice>('/billing/invoices', { lines: 'false', payment: 'true' });
+  const invoices = data.filter(({ sale }) => !sale);
   const paid = invoices.filter(({ month, payment }) => month !== invoices[0]?.month && payment?.status === 'open');
   for (const { id } of paid) await api.post(`/billing/invoices/${id}/payment`, { status: 'paid' });
 }
