@@ -95,7 +95,7 @@ test("a corrected copy has the seller's new tax note and address, and the origin
 });
 
 test("a top-up's invoice is named for what it sells, and has no period", async () => {
-  await dashboard.system.post('/billing/customers', { id: 'buyer', project_ids: ['buyer'], payment: 'prepaid' });
+  await dashboard.system.post('/billing/customers', { id: 'buyer', name: 'Buyer', project_ids: ['buyer'] });
   await dashboard.system.post('/billing/customers/buyer/top_ups', { id: 'order-1', amount: '100' });
   const page = await dashboard.open('invoices', { customer_id: 'buyer' });
   await follow(page, 'Top-up');
