@@ -139,3 +139,68 @@ test.each([
   expect(await acme.refusal(PATH, body)).toMatchObject({ status, message: expect.stringContaining(cause) });
   expect((await acme.get(PATH)).data).toHaveLength(1);
 });
+
+test('paying a voided commitment after all gives back what another invoice has asked for its used credit', async () => {
+  const acme = await newCustomer();
+  await acme.commit(ADVANCE);
+  await acme.runs('job', '2026-01-10', 300);
+  await acme.closeThrough('2026-02');
+  await acme.mark(1, 'void');
+  await acme.closeThrough('2026-03');
+  await acme.pay(3, '300');
+  for (const status of ['open', 'void', 'paid']) await acme.mark(1, status);
+  const paidTwice = { revenue: '-1000.00', cash: '1300.00', prepaid_credit: '-300.00' };
+  expect(await acme.accounts()).toEqual(paidTwice);
+  // The commitment has paid for the job, and has expired.
+  await acme.refund('job', '300');
+  expect(await acme.accounts()).toEqual(paidTwice);
+  await acme.post('/billing/customers/acme/payouts', { id: 'back', amount: '300', note: '' });
+  await acme.closeThrough('2026-04');
+});
+
+/** A job that has been charged $200 in January's term and $300 in February's. Other work comes to $400 in each. */
+async function acrossRenewal() {
+  const acme = await newCustomer();
+  await acme.commit({ ...ARREARS, expires_on: '2026-02-01' });
+  await acme.commit({ ...ARREARS, id: 'next', starts_on: '2026-02-01' });
+  await acme.runs('january', '2026-01-10', 400);
+  acme.setTime('2026-02-01T03:00:00Z');
+  await acme.send(aJob('long', '2026-02-01T02:30:00Z', { steps: 5, project: 'acme', running: true }));
+  await acme.reconcile();
+  await acme.runs('february', '2026-02-10', 400);
+  await acme.closeThrough('2026-02');
+  async function terms() {
+    await acme.reconcile();
+    return (await acme.get(PATH)).data.reverse().map((each) => [each.term_charges, each.shortfall_charged]);
+  }
+  expect(await terms()).toEqual([
+    ['600.00', '400.00'],
+    ['700.00', '300.00'],
+  ]);
+  return { acme, terms };
+}
+
+test('work that is lost comes off each term that had counted it', async () => {
+  const { acme, terms } = await acrossRenewal();
+  const checkpoint = { attempt: 1, step: 1 };
+  await acme.send([{ type: 'job.failed', job_id: 'long', time: '2026-03-03T00:00:00Z', checkpoint }]);
+  expect(await terms()).toEqual([
+    ['500.00', '500.00'],
+    ['400.00', '600.00'],
+  ]);
+});
+
+test('a job that moves to another customer leaves each term that had counted it, and returns to each', async () => {
+  const { acme, terms } = await acrossRenewal();
+  await acme.post('/billing/jobs/long/rebill', { id: 'move', project_id: 'other', note: 'Wrong project' });
+  expect(await terms()).toEqual([
+    ['400.00', '600.00'],
+    ['400.00', '600.00'],
+  ]);
+  await acme.post('/billing/jobs/long/rebill', { id: 'back', project_id: 'acme', note: 'It was right' });
+  await acme.closeThrough('2026-03');
+  expect(await terms()).toEqual([
+    ['600.00', '400.00'],
+    ['700.00', '300.00'],
+  ]);
+});

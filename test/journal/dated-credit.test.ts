@@ -173,3 +173,35 @@ test('a request that is repeated after its month has closed is answered, and one
   await expect(acme.grant('free', '25', JANUARY)).rejects.toThrow('exists with another expires_on and repeat');
   expect((await acme.balance()).available).toBe('25.00');
 });
+
+test('undoing a negative credit gives a grant with dates its amount back, with those dates', async () => {
+  const acme = await newCustomer();
+  await acme.grant('pack', '300', { kind: 'prepaid', ...JANUARY });
+  await acme.grant('cash', '20', { kind: 'prepaid' });
+  await acme.grant('mistake', '-320', { kind: 'prepaid' });
+  await acme.closeThrough('2026-01');
+  await acme.post('/billing/credits/mistake/reverse');
+  expect(await acme.accounts()).toEqual({ cash: '320.00', revenue: '-300.00', prepaid_credit: '-20.00' });
+  await acme.closeThrough('2026-02');
+});
+
+test('a grant that was taken back twice costs nothing once the negative credit is undone', async () => {
+  const acme = await newCustomer();
+  await acme.grant('trial', '300', JANUARY);
+  await acme.grant('again', '-300');
+  await acme.post('/billing/credits/trial/reverse');
+  await acme.post('/billing/credits/again/reverse');
+  await acme.closeThrough('2026-01');
+  expect(await acme.accounts()).toEqual({});
+});
+
+test('what is left of a grant expires in its last month, though a little came back to it before that closed', async () => {
+  const acme = await newCustomer();
+  await acme.grant('pack', '1000', { kind: 'prepaid', expires_on: '2026-03-01' });
+  await acme.runs('job', '2026-01-10', 300);
+  await acme.closeThrough('2026-01');
+  acme.setTime('2026-03-02');
+  await acme.refund('job', '10');
+  const [, february, march] = await acme.closeThrough('2026-03');
+  expect([february.prepaid.expired, march.prepaid.expired]).toEqual(['700.00', '10.00']);
+});

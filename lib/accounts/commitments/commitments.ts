@@ -1,18 +1,18 @@
 /* A customer's commitments, which are kept in one record of its journal. */
-import { type Cents, formatCents, positive, sumCents, toCents } from '../../core/money/money.ts';
+import { type Cents, formatCents, positive, toCents } from '../../core/money/money.ts';
 import { addMonths, type Month } from '../../core/months.ts';
 import type { CommitmentCharge } from '../../core/settlement/charge.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import { ApiError, notFound } from '../../platform/http/errors.ts';
 import type { Table } from '../../platform/table/table.ts';
-import { belongsTo } from '../invoices/lines.ts';
 import { sellCredit } from '../invoices/sales.ts';
-import { isCharge, type Line } from '../invoices/stored-lines.ts';
+import type { Line } from '../invoices/stored-lines.ts';
 import { dropCutOff } from '../journal/books.ts';
 import { invoiceId } from '../journal/closed-invoices.ts';
 import type { Draft } from '../journal/draft.ts';
 import type { Day } from '../ledger/days.ts';
 import type { CommitmentObject } from './schemas.ts';
+import { chargedInTerm } from './term-charges.ts';
 
 export type Agreed = Pick<CommitmentObject, 'id' | 'amount' | 'starts_on' | 'expires_on' | 'billed'>;
 
@@ -43,31 +43,14 @@ export function lastMonthOf({ expires_on }: { expires_on: Day }): Month {
   return addMonths(expires_on.slice(0, 7), -1);
 }
 
-/** What these lines charge for work in a commitment's term. Refunds do not lower it, and a correction counts with what it corrects. */
-export function chargedInTerm(commitment: Agreed, lines: readonly Line[], currency: string): Cents {
-  const isInTerm = (month: Month): boolean =>
-    month >= commitment.starts_on.slice(0, 7) && month <= lastMonthOf(commitment);
-  const forWork = lines.filter(isCharge).filter(({ kind }) => kind !== 'refund' && kind !== 'commitment');
-  return sumCents(
-    forWork.filter((line) => isInTerm(belongsTo(line))),
-    currency,
-  );
-}
-
-/** Makes a commitment once for its id. `check` may refuse a new one. */
-export async function enterCommitment(
-  table: Table,
-  draft: Draft,
-  agreed: Agreed,
-  check: () => Promise<void>,
-): Promise<void> {
-  const { books, currency, now } = draft;
-  const { id, amount, starts_on: startsOn, expires_on: expiresOn, billed } = agreed;
+/** False if the commitment has been made. Throws if it cannot be made, as `check` may too. */
+export async function isNewCommitment(draft: Draft, agreed: Agreed, check: () => Promise<void>): Promise<boolean> {
+  const { id } = agreed;
   const others = await commitmentsIn(draft);
   const earlier = others.find((each) => each.id === id);
   if (earlier) {
     const differences = AGREED.filter((field) => earlier[field] !== agreed[field]).join(' and ');
-    if (!differences) return;
+    if (!differences) return false;
     throw new ApiError(
       409,
       'commitment_conflict',
@@ -79,7 +62,20 @@ export async function enterCommitment(
   refuseOverlap(agreed, others);
   if (others.length >= MOST_COMMITMENTS)
     throw new ApiError(409, 'too_many_commitments', `A customer can have ${MOST_COMMITMENTS} commitments at most.`);
+  return true;
+}
 
+/** Makes a commitment once for its id. */
+export async function enterCommitment(
+  table: Table,
+  draft: Draft,
+  agreed: Agreed,
+  check: () => Promise<void>,
+): Promise<void> {
+  if (!(await isNewCommitment(draft, agreed, check))) return;
+  const { books, currency, now } = draft;
+  const { id, amount, starts_on: startsOn, expires_on: expiresOn, billed } = agreed;
+  const others = await commitmentsIn(draft);
   const offer = { kind: 'commitment', id, cents: toCents(amount, currency), startsOn, expiresOn } as const;
   const invoice = billed === 'in_advance' ? (await sellCredit(table, draft, offer)).number : null;
   const counts = { counted: 0n, countedThrough: 0, shortfall: 0n, chargeCount: 0, unposted: [] };
@@ -117,10 +113,15 @@ export async function cancelCommitment(draft: Draft, id: string): Promise<void> 
 }
 
 /** `uninvoiced` are the lines that no invoice lists yet. */
-export function commitmentObject(draft: Draft, commitment: Commitment, uninvoiced: readonly Line[]): CommitmentObject {
+export async function commitmentObject(
+  table: Table,
+  draft: Draft,
+  commitment: Commitment,
+  uninvoiced: readonly Line[],
+): Promise<CommitmentObject> {
   const { customerId, currency } = draft;
   const { id, amount, starts_on, expires_on, billed, invoice, cancelledAt } = commitment;
-  const charged = commitment.counted + chargedInTerm(commitment, uninvoiced, currency);
+  const charged = commitment.counted + (await chargedInTerm(table, commitment, uninvoiced));
   return {
     object: 'billing.commitment',
     id,

@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { idSchema } from '../../core/events/fields.ts';
-import { paidAmountSchema } from '../../core/money/fields.ts';
 import { findCustomer } from '../../customers/customers.ts';
 import { ownCustomer } from '../../customers/scope.ts';
 import { daySchema } from '../../platform/http/days.ts';
@@ -9,15 +8,22 @@ import { amountIn } from '../../platform/http/fields.ts';
 import { listSchema, pageOf, paging } from '../../platform/http/lists.ts';
 import { type ApiRequest, type Route, route } from '../../platform/http/route.ts';
 import type { Services } from '../../platform/services.ts';
-import { refuseBadTerm } from '../credit/dates.ts';
+import { refuseBadTerm, refuseDistantStart } from '../credit/dates.ts';
 import { linesOf } from '../invoices/lines.ts';
 import { upcomingCharges } from '../invoices/unbilled.ts';
 import type { Draft } from '../journal/draft.ts';
 import { append } from '../journal/journal.ts';
-import { enrolCustomer } from '../ledger/enrolment.ts';
+import { enrolCustomer, enrolFrom } from '../ledger/enrolment.ts';
 import { readInvoicingState } from '../ledger/invoicing-state.ts';
 import { followNewNotices } from '../payments/follow-journal.ts';
-import { cancelCommitment, commitmentObject, commitmentsIn, enterCommitment } from './commitments.ts';
+import {
+  cancelCommitment,
+  commitmentObject,
+  commitmentsIn,
+  enterCommitment,
+  isNewCommitment,
+  lastMonthOf,
+} from './commitments.ts';
 import { billedSchema, type CommitmentObject, commitmentSchema } from './schemas.ts';
 import { countInvoices, settleCommitments } from './shortfall.ts';
 
@@ -32,7 +38,7 @@ function readCommitments(services: Services, customerId: string): Promise<Commit
     await countInvoices(table, draft);
     const upcoming = await upcomingCharges(table, customerId, await readInvoicingState(table, customerId), draft.head);
     const lines = await linesOf(table, customerId, draft.head, [...upcoming.values()].flat());
-    return commitments.map((commitment) => commitmentObject(draft, commitment, lines)).reverse();
+    return Promise.all(commitments.toReversed().map((commitment) => commitmentObject(table, draft, commitment, lines)));
   }
   return append(services, customerId, read, { isDryRun: true });
 }
@@ -68,11 +74,22 @@ export const commitmentRoutes: Route[] = [
       const { services, body } = request;
       const customerId = await knownCustomer(request);
       const agreed = { ...body, amount: amountIn(body.amount, services.book.currency, 'amount') };
-      const check = (): Promise<void> =>
-        refuseBadTerm(services, customerId, { startsOn: body.starts_on, expiresOn: body.expires_on });
+      async function check(): Promise<void> {
+        await refuseBadTerm(services, customerId, { startsOn: body.starts_on, expiresOn: body.expires_on });
+        refuseDistantStart(body.starts_on, services.now());
+      }
       const enter = (draft: Draft): Promise<void> => enterCommitment(services.table, draft, agreed, check);
       // Enrolling closes the months that the deployment has closed, and must come before the journal is read.
       await enrolCustomer(services, customerId);
+      // A request that is refused must not open any month.
+      await append(services, customerId, (draft) => isNewCommitment(draft, agreed, check), {
+        isDryRun: true,
+      });
+      await enrolFrom(
+        services,
+        customerId,
+        body.billed === 'in_advance' ? body.starts_on.slice(0, 7) : lastMonthOf(body),
+      );
       await append(services, customerId, enter);
       return answerWith(services, customerId, body.id);
     },

@@ -13,11 +13,12 @@ import { invoicesSince } from '../journal/closed-invoices.ts';
 import type { Draft } from '../journal/draft.ts';
 import { append } from '../journal/journal.ts';
 import { postForInvoicing } from '../ledger/post.ts';
-import { type Commitment, chargedInTerm, commitmentsIn, lastMonthOf } from './commitments.ts';
+import { type Commitment, commitmentsIn, lastMonthOf } from './commitments.ts';
+import { chargedInTerm } from './term-charges.ts';
 
 /** Brings each commitment's count up to the customer's last invoice. Each invoice is read once. */
 export async function countInvoices(table: Table, draft: Draft): Promise<void> {
-  const { customerId, currency, head } = draft;
+  const { customerId, head } = draft;
   const { invoiceCount } = head.books;
   const behind = (await commitmentsIn(draft)).filter(({ countedThrough }) => countedThrough < invoiceCount);
   const [firstStart] = behind.map(({ starts_on }) => starts_on).sort();
@@ -26,7 +27,7 @@ export async function countInvoices(table: Table, draft: Draft): Promise<void> {
   for (const invoice of await invoicesSince(table, customerId, head, firstStart.slice(0, 7), after)) {
     const uncounted = behind.filter(({ countedThrough }) => countedThrough < invoice.number);
     for await (const page of linePages(table, invoice))
-      for (const commitment of uncounted) commitment.counted += chargedInTerm(commitment, page, currency);
+      for (const commitment of uncounted) commitment.counted += await chargedInTerm(table, commitment, page);
   }
   for (const commitment of behind) commitment.countedThrough = invoiceCount;
 }
@@ -50,7 +51,8 @@ export async function chargeShortfalls(table: Table, draft: Draft, closing?: Clo
     const hasClosed = lastMonthOf(commitment) <= (books.closedThrough ?? '');
     const isClosing = !hasClosed && lastMonthOf(commitment) === closing?.month;
     if (!hasClosed && !isClosing && !commitment.cancelledAt) continue;
-    const charged = commitment.counted + (isClosing ? chargedInTerm(commitment, await closing.lines(), currency) : 0n);
+    const charged =
+      commitment.counted + (isClosing ? await chargedInTerm(table, commitment, await closing.lines()) : 0n);
     const amount = toCents(commitment.amount, currency);
     const owed = commitment.cancelledAt ? 0n : least(positive(amount - charged), amount);
     if (owed === commitment.shortfall) continue;

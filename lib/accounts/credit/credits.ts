@@ -7,9 +7,9 @@ import type { Draft } from '../journal/draft.ts';
 import type { Credit } from '../journal/entries.ts';
 import { append } from '../journal/journal.ts';
 import { enterCredit } from '../journal/rules/credit.ts';
-import { enterRepeat } from '../journal/rules/repeats.ts';
+import { enterRepeat, firstDayOf } from '../journal/rules/repeats.ts';
 import { dayAt } from '../ledger/days.ts';
-import { enrolCustomer } from '../ledger/enrolment.ts';
+import { enrolCustomer, enrolFrom } from '../ledger/enrolment.ts';
 import { reserve } from './reservations.ts';
 import type { CreditObject } from './schemas.ts';
 
@@ -35,6 +35,7 @@ export async function grantCredit(services: Services, asked: Credit): Promise<Cr
   const credit = await reserve(services.table, asked);
   // Even on a conflict: the first request may have crashed after reserving the id.
   await enrolCustomer(services, credit.customerId);
+  if (credit.repeat) await enrolFrom(services, credit.customerId, firstDayOf(credit).slice(0, 7));
   await append(services, credit.customerId, (draft) => postCredit(draft, credit));
   return credit;
 }

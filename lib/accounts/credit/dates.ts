@@ -4,16 +4,19 @@ import { badParameter } from '../../platform/http/errors.ts';
 import type { Services } from '../../platform/services.ts';
 import type { Credit } from '../journal/entries.ts';
 import { readHead } from '../journal/journal.ts';
+import { firstDayOf } from '../journal/rules/repeats.ts';
 import { readCalendar } from '../ledger/calendar.ts';
 import type { Day } from '../ledger/days.ts';
+import { beginsAfter } from '../ledger/enrolment.ts';
 import { readInvoicingState } from '../ledger/invoicing-state.ts';
 
 /** The first day of the first month that is open for a customer. Undefined while no month has closed. */
 async function firstOpenDay(services: Services, customerId: string): Promise<Day | undefined> {
-  const { table } = services;
+  const { table, settings } = services;
   const [{ books }, state] = await Promise.all([readHead(services, customerId), readInvoicingState(table, customerId)]);
-  // The months that have closed for the deployment are closed for a customer that is new.
-  const closed = books.closedThrough ?? (state.knownSince === null ? (await readCalendar(table)).closedThrough : null);
+  // The months that have closed for the deployment are closed for a customer that had nothing in them.
+  const forAll = books.closedThrough ? null : (await readCalendar(table)).closedThrough;
+  const closed = forAll && beginsAfter(state, forAll, settings.closeAfterSeconds) ? forAll : books.closedThrough;
   return closed ? `${addMonths(closed, 1)}-01` : undefined;
 }
 
@@ -43,8 +46,13 @@ export async function refuseBadTerm(
     );
 }
 
-/** A repeating credit that starts in the past makes all its grants so far at once, so that past is bounded. */
 const MOST_MONTHS_BACK = 36;
+
+/** A repeating credit or a commitment that starts in the past has billing close each month since, so that past is bounded. */
+export function refuseDistantStart(startsOn: Day, now: number): void {
+  if (startsOn < addMonths(monthAt(now), -MOST_MONTHS_BACK))
+    throw badParameter('starts_on', `starts_on ("${startsOn}") is more than ${MOST_MONTHS_BACK} months ago.`);
+}
 
 export async function refuseBadDates(services: Services, credit: Credit): Promise<void> {
   const { customerId, amount, repeat, createdAt, expiresOn } = credit;
@@ -53,8 +61,7 @@ export async function refuseBadDates(services: Services, credit: Credit): Promis
   );
   if (given && amount.startsWith('-'))
     throw badParameter(given[0], `${given[0]} cannot go with a negative amount, which takes credit back at once.`);
-  const startsOn = credit.startsOn ?? (repeat && `${monthAt(createdAt)}-01`);
+  const startsOn = repeat ? firstDayOf(credit) : credit.startsOn;
   await refuseBadTerm(services, customerId, { startsOn, expiresOn });
-  if (repeat && startsOn && startsOn < addMonths(monthAt(createdAt), -MOST_MONTHS_BACK))
-    throw badParameter('starts_on', `starts_on ("${startsOn}") is more than ${MOST_MONTHS_BACK} months ago.`);
+  if (repeat) refuseDistantStart(firstDayOf(credit), createdAt);
 }

@@ -15,7 +15,7 @@ interface Unbilled {
 
 /** What is left to do for a customer at a month's end. It holds no money. */
 export interface InvoicingState {
-  /** When billing first knew of a job or a credit. Each month whose closing time comes later closes, be it empty. */
+  /** When billing first knew of a job or a credit, or earlier (`enrolFrom`). Each month whose closing time comes later closes, be it empty. */
   knownSince: number | null;
   /** Null until a month has closed. It follows the journal, whose commit is what closes a month. */
   closedThrough: Month | null;

@@ -93,7 +93,7 @@ async function closeDueMonths(services: Services, customerId: string): Promise<n
 async function closeMonth(services: Services, customerId: string, month: Month): Promise<number> {
   // The month may have ended since this reconciliation began.
   await chargeUsage(services, customerId);
-  await settleDueJobs(services, customerId);
+  await settleDueJobs(services, customerId, month);
   await settleCommitments(services, customerId, (draft) => ({
     month,
     lines: () => linesToList(services, draft, month),

@@ -1,5 +1,6 @@
 /* Having a customer's running jobs charged for a period that has ended, before anything relies on those charges. */
 import pMap from 'p-map';
+import { addMonths, type Month } from '../../core/months.ts';
 import { settle } from '../../jobs/settle.ts';
 import type { JobRecord } from '../../jobs/store/job-record.ts';
 import { readRecord } from '../../jobs/store/records.ts';
@@ -38,12 +39,17 @@ export async function chargeForCutOffs(services: Services, customerId: string): 
   });
 }
 
-/** Call it before a month closes. Reconciliation works on jobs and customers side by side, so a job may still be due. */
-export async function settleDueJobs(services: Services, customerId: string): Promise<void> {
+/**
+ * Call it before `month` closes. Reconciliation works on jobs and customers side by side, so a job may still be due. And
+ * work from before one of the month's cut-offs may have been reported since the jobs were charged for that cut-off.
+ */
+export async function settleDueJobs(services: Services, customerId: string, month: Month): Promise<void> {
   const now = services.now();
+  const [cutOff] = cutOffDays(await readBalances(services, customerId), dayAt(now));
+  const hasCutOff = cutOff !== undefined && cutOff <= `${addMonths(month, 1)}-01`;
   await settleOpenJobs(
     services,
     customerId,
-    ({ state, schedule }) => state.periods !== undefined && (schedule.dueAt ?? Infinity) <= now,
+    ({ state, schedule }) => hasCutOff || (state.periods !== undefined && (schedule.dueAt ?? Infinity) <= now),
   );
 }

@@ -1,6 +1,6 @@
 /* Granting credit, taking it back, and paying it out. */
 
-import { type Cents, least, sumOf, toCents } from '../../../core/money/money.ts';
+import { type Cents, least, positive, sumOf, toCents } from '../../../core/money/money.ts';
 import type { Month } from '../../../core/months.ts';
 import { laterMonth } from '../../../core/months.ts';
 import { moneyText } from '../../../core/wording.ts';
@@ -18,7 +18,7 @@ import {
 } from '../books.ts';
 import { type Draft, ofGrant, post, type Side, type Transfer } from '../draft.ts';
 import type { Credit } from '../entries.ts';
-import { hasExpired } from '../grant-dates.ts';
+import { hasDates, hasExpired } from '../grant-dates.ts';
 import type { Draw, Occasion } from '../standing.ts';
 import { undoExpiry } from './expiry.ts';
 
@@ -136,6 +136,23 @@ function describeCredit({ kind, amount, currency, reverses, ...dates }: Credit):
   return `${cents < 0n ? 'Takes back' : 'Grants'} a ${credit}${datesInWords(dates)}`;
 }
 
+function datedDrawsKey(id: string): string {
+  return `dated-draws#${id}`;
+}
+
+/**
+ * What the negative credit `id` took from grants with dates. Undoing it gives that back to those grants, or credit would
+ * outlast its expiry. The exception is a part that the customer is asked for, because its grant was taken back as well.
+ */
+async function datedDrawsToUndo(draft: Draft, id: string): Promise<Draw[]> {
+  const draws = (await draft.read<Draw[]>(datedDrawsKey(id))) ?? [];
+  const takeBacks = await takeBacksIn(draft);
+  return draws.map(({ grant, cents }) => ({
+    grant,
+    cents: positive(cents - sumOf(takeBacks.filter(({ grantId }) => grantId === grant.id))),
+  }));
+}
+
 /** Posts an operator's credit once for its id. `taken` gives the draws by which a negative one is taken back. */
 export async function enterCredit(
   draft: Draft,
@@ -157,6 +174,8 @@ export async function enterCredit(
       ? `Used ${kind} credit that was taken back (${reverses})`
       : `Credit that was taken back beyond the ${kind} credit that was left (${id})`;
     const draws = await taken(draft, occasion, { id, kind, grantId: reverses, description }, -cents);
+    const dated = draws.filter(({ grant }) => hasDates(grant));
+    if (!reverses && dated.length > 0) draft.write(datedDrawsKey(id), dated);
     return post(draft, heading, transfersFrom(draws, SOURCE_OF[kind]));
   }
   if (expiresOn) draft.books.cutOffs.push(expiresOn);
@@ -166,7 +185,13 @@ export async function enterCredit(
     ...(expiresOn && { expiresOn }),
     ...(repeat && { isUnpaid: true }),
   };
-  post(draft, heading, [{ debit: SOURCE_OF[kind], credit: ofGrant(grant), cents }]);
+  const dated = reverses ? await datedDrawsToUndo(draft, reverses) : [];
+  const parts = [...dated, { grant, cents: cents - sumOf(dated) }];
+  post(
+    draft,
+    heading,
+    parts.map((part) => ({ debit: SOURCE_OF[kind], credit: ofGrant(part.grant), cents: part.cents })),
+  );
   const withdrawn = reverses && (await takeBacksIn(draft)).find((each) => each.id === reverses);
   if (withdrawn) withdrawTakeBack(draft, occasion, withdrawn, grant);
 }

@@ -1,9 +1,9 @@
 /* Grants that come and go by the calendar: each month's grant of a repeating credit, and the expiry of what is left. */
-import { type Cents, least } from '../../../core/money/money.ts';
-import { addMonths, laterMonth, type Month } from '../../../core/months.ts';
+import { type Cents, least, positive } from '../../../core/money/money.ts';
+import { addMonths, type Month } from '../../../core/months.ts';
 import { SECOND_MS } from '../../../core/time.ts';
 import { moneyText } from '../../../core/wording.ts';
-import { type CreditKind, type Grant, lastGrownIn, monthFor } from '../books.ts';
+import { type CreditKind, type Grant, type LiveGrant, monthFor } from '../books.ts';
 import { type Draft, ofGrant, post, type Side } from '../draft.ts';
 import type { Occasion } from '../standing.ts';
 
@@ -36,13 +36,30 @@ export async function expireGrants(draft: Draft, month: Month | null): Promise<v
     const { grant, left } = live;
     if (!month || !grant.expiresOn || grant.expiresOn > `${addMonths(month, 1)}-01`) continue;
     const lastSecond = Date.parse(grant.expiresOn) - SECOND_MS;
-    const bookedIn = laterMonth(lastGrownIn(live), monthFor(books, lastSecond));
     draft.write(expiredKey(grant.id), { cents: left + (await expiredOf(draft, grant.id)) });
-    const description = `${moneyText(left, currency)} of the ${grant.kind} credit ${grant.id} was not used before ${grant.expiresOn}, and has expired`;
-    post(draft, { at: lastSecond, month: bookedIn, source: null, note: null, type: 'credit_expired', description }, [
-      { debit: ofGrant(grant), credit: LAPSES_TO[grant.kind], cents: left },
-    ]);
+    for (const [bookedIn, cents] of expiriesOf(live, monthFor(books, lastSecond))) {
+      const description = `${moneyText(cents, currency)} of the ${grant.kind} credit ${grant.id} was not used before ${grant.expiresOn}, and has expired`;
+      post(draft, { at: lastSecond, month: bookedIn, source: null, note: null, type: 'credit_expired', description }, [
+        { debit: ofGrant(grant), credit: LAPSES_TO[grant.kind], cents },
+      ]);
+    }
   }
+}
+
+/** What is left of a grant expires in the month `first`. A part that came in a later month expires in that month. */
+function expiriesOf({ left, changes }: LiveGrant, first: Month): [Month, Cents][] {
+  const later = Object.entries(changes).filter(([month]) => month > first);
+  const parts: [Month, Cents][] = [];
+  // Going back from the latest month, `had` is what the grant had before that month.
+  let [had, rest] = [left, left];
+  for (const [month, added] of later.sort(([a], [b]) => (a < b ? 1 : -1))) {
+    had -= added;
+    const cents = positive(rest - positive(had));
+    parts.unshift([month, cents]);
+    rest -= cents;
+  }
+  parts.unshift([first, rest]);
+  return parts.filter(([, cents]) => cents !== 0n);
 }
 
 /** Brings back up to `wanted` of what has expired of a grant, so that it can be taken back. Gives how much that was. */

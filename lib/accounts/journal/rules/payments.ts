@@ -16,6 +16,7 @@ import {
   drawsFrom,
   newGrant,
   SOURCE_OF,
+  type TakeBack,
   takeBack,
   takeBacksIn,
   transfersFrom,
@@ -178,8 +179,27 @@ export async function undoWriteOff(draft: Draft, standing: Standing, given: Occa
   );
   const sold = soldInAdvance(standing);
   if (!sold) return;
-  for (const taken of await takeBacksIn(draft))
-    if (taken.grantId === sold.id) withdrawTakeBack(draft, occasion, taken, sold);
+  for (const taken of (await takeBacksIn(draft)).filter(({ grantId, cents }) => grantId === sold.id && cents > 0n)) {
+    if (taken.invoice === null) withdrawTakeBack(draft, occasion, taken, sold);
+    else creditInvoicedTakeBack(draft, occasion, taken, sold, await standingIn(draft, taken.invoice));
+  }
+}
+
+/**
+ * A voided commitment stands again, though the invoice `asking` has asked for its used credit. So that the customer does
+ * not pay for that part twice, it becomes credit without dates. As the commitment's credit, it would only expire.
+ */
+function creditInvoicedTakeBack(draft: Draft, given: Occasion, taken: TakeBack, sold: Grant, asking: Standing): void {
+  const isPaid = asking.due + asking.writtenOff === 0n;
+  const grant: Grant = {
+    ...newGrant(draft.books, `${taken.id}!credit`, 'prepaid'),
+    ...(!isPaid && { isUnpaid: true }),
+  };
+  const description = `${idOf(draft, asking)} asked for ${moneyText(taken.cents, draft.currency)} of a commitment that is no longer void, so that much of its credit no longer expires`;
+  post(draft, { ...bookedFrom(asking.month, given), type: 'credit_applied', description }, [
+    { debit: ofGrant(sold), credit: ofGrant(grant), cents: taken.cents },
+  ]);
+  taken.cents = 0n;
 }
 
 /** No id that an operator chooses has a `!`. */

@@ -8,22 +8,19 @@ import type { Credit } from '../entries.ts';
 import { grantsDue } from '../grant-dates.ts';
 import { creditKey, enterCredit } from './credit.ts';
 
+/** A repeating credit without a `startsOn` starts with the month in which it is granted. */
+export function firstDayOf({ startsOn, createdAt }: Credit): Day {
+  return startsOn ?? `${monthAt(createdAt)}-01`;
+}
+
 /** Starts a repeating credit or, given its reversal, stops it. Either happens once for its id. */
 export async function enterRepeat(draft: Draft, credit: Credit): Promise<void> {
   const { books } = draft;
-  const {
-    id,
-    kind,
-    amount,
-    currency,
-    reverses,
-    startsOn = `${monthAt(credit.createdAt)}-01`,
-    expiresOn: stopsOn,
-  } = credit;
+  const { id, kind, amount, currency, reverses, expiresOn: stopsOn } = credit;
   if (await draft.read(creditKey(id))) return;
   draft.write(creditKey(id), credit);
   if (reverses) books.repeats = books.repeats.filter((repeat) => repeat.id !== reverses);
-  else books.repeats.push({ id, kind, cents: toCents(amount, currency), nextOn: startsOn, stopsOn });
+  else books.repeats.push({ id, kind, cents: toCents(amount, currency), nextOn: firstDayOf(credit), stopsOn });
   await renewGrants(draft);
 }
 
