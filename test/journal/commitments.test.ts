@@ -204,3 +204,14 @@ test('a job that moves to another customer leaves each term that had counted it,
     ['700.00', '300.00'],
   ]);
 });
+
+test("a preview leaves out the credit that an earlier month's shortfall will draw", async () => {
+  const acme = await newCustomer();
+  await acme.commit(ARREARS);
+  await acme.grant('gift', '50');
+  await acme.closeThrough('2026-01');
+  await acme.runs('after', '2026-03-02', 100);
+  const preview = await acme.get('/billing/invoices/preview?customer_id=acme&month=2026-03');
+  await acme.closeThrough('2026-03');
+  expect([preview.total, (await acme.invoice(2)).total]).toEqual(['100.00', '100.00']);
+});

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { idSchema } from '../../core/events/fields.ts';
+import { paidAmountSchema } from '../../core/money/fields.ts';
 import { findCustomer } from '../../customers/customers.ts';
 import { ownCustomer } from '../../customers/scope.ts';
 import { daySchema } from '../../platform/http/days.ts';

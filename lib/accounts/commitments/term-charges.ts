@@ -8,31 +8,29 @@ import { readRecord } from '../../jobs/store/records.ts';
 import type { Table } from '../../platform/table/table.ts';
 import { belongsTo } from '../invoices/lines.ts';
 import { type ChargeLine, isCharge, type Line, monthOf } from '../invoices/stored-lines.ts';
-import { takeFrom } from '../journal/grant-dates.ts';
+import { byDay, type Dated, negated, takeFrom } from '../journal/grant-dates.ts';
 import type { Agreed } from './commitments.ts';
 
-/** The part of a charge that is for one month's work. */
-interface Share {
-  month: Month;
-  cents: Cents;
-}
+/** The part of a charge that is for one month's work. Its `day` is the first of that month. */
+type Share = Dated;
 
 /** Refunds do not lower it, and a correction counts with what it corrects. */
 export async function chargedInTerm(table: Table, term: Agreed, lines: readonly Line[]): Promise<Cents> {
-  const [first, after] = [term.starts_on.slice(0, 7), term.expires_on.slice(0, 7)];
+  const { starts_on, expires_on } = term;
+  const edges = [starts_on.slice(0, 7), expires_on.slice(0, 7)];
   let cents = 0n;
   for (const line of lines.filter(isCharge)) {
     if (line.kind === 'refund' || line.kind === 'commitment') continue;
     // Only a line that goes back across the term's start or end can be partly inside the term, so no other takes a read.
-    const mayStraddle = [first, after].some((edge) => belongsTo(line) < edge && edge <= monthOf(line));
+    const mayStraddle = edges.some((edge) => belongsTo(line) < edge && edge <= monthOf(line));
     const shares = (mayStraddle && (await sharesOf(table, line))) || [wholly(line, belongsTo(line))];
-    cents += sumOf(shares.filter(({ month }) => first <= month && month < after));
+    cents += sumOf(shares.filter(({ day }) => starts_on <= day && day < expires_on));
   }
   return cents;
 }
 
 function wholly({ amount, currency }: ChargeLine, month: Month): Share {
-  return { month, cents: toCents(amount, currency) };
+  return { day: `${month}-01`, cents: toCents(amount, currency) };
 }
 
 /** Undefined for a line that concerns one month's work. */
@@ -60,7 +58,7 @@ function sharesByCharge(charges: readonly JobCharge[]): Map<string, Share[]> {
     const own = wholly(charge, monthOf(charge));
     const charged = byLine.get(lineKeyOf(charge)) ?? [];
     const isRebill = charge.reason === 'rebill';
-    if (isRebill && !wasRebill) beforeRebill = byMonth([...byLine.values()].flat());
+    if (isRebill && !wasRebill) beforeRebill = byDay([...byLine.values()].flat());
     wasRebill = isRebill;
 
     let shares = [own];
@@ -68,33 +66,24 @@ function sharesByCharge(charges: readonly JobCharge[]): Map<string, Share[]> {
     else if (isRebill) shares = inProportion(beforeRebill, own);
     else if (charge.reason === 'adjustment') {
       const corrected = (charge.corrects ?? []).flatMap((id) => byCharge.get(id) ?? []);
-      shares = [{ ...own, month: corrected.map(({ month }) => month).sort()[0] ?? own.month }];
+      shares = [{ ...own, day: corrected.map(({ day }) => day).sort()[0] ?? own.day }];
     }
     byCharge.set(charge.id, shares);
-    byLine.set(lineKeyOf(charge), byMonth([...charged, ...shares]));
+    byLine.set(lineKeyOf(charge), byDay([...charged, ...shares]));
   }
   return byCharge;
-}
-
-/** One share for each month that has any, oldest first. */
-function byMonth(shares: readonly Share[]): Share[] {
-  return [...Map.groupBy(shares, ({ month }) => month)]
-    .map(([month, own]) => ({ month, cents: sumOf(own) }))
-    .filter(({ cents }) => cents !== 0n)
-    .sort((a, b) => (a.month < b.month ? -1 : 1));
 }
 
 function takenFromLatest(charged: readonly Share[], reduction: Share): Share[] {
   const left = charged.map((share) => ({ ...share }));
   const rest = reduction.cents + takeFrom(left.toReversed(), -reduction.cents);
-  const before = charged.map(({ month, cents }) => ({ month, cents: -cents }));
-  return byMonth([...left, ...before, { ...reduction, cents: rest }]);
+  return byDay([...left, ...negated(charged), { ...reduction, cents: rest }]);
 }
 
 /** The cents that rounding leaves go to the last month. */
 function inProportion(weights: readonly Share[], whole: Share): Share[] {
   const total = sumOf(weights);
   if (total <= 0n) return [whole];
-  const shares = weights.map(({ month, cents }) => ({ month, cents: (cents * whole.cents) / total }));
-  return byMonth([...shares, { month: (shares.at(-1) ?? whole).month, cents: whole.cents - sumOf(shares) }]);
+  const shares = weights.map(({ day, cents }) => ({ day, cents: (cents * whole.cents) / total }));
+  return byDay([...shares, { day: (shares.at(-1) ?? whole).day, cents: whole.cents - sumOf(shares) }]);
 }

@@ -3,6 +3,7 @@ import { closingTimeMs, type Month, monthAt } from '../../core/months.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import type { Services } from '../../platform/services.ts';
+import { commitmentsIn, lastMonthOf } from '../commitments/commitments.ts';
 import { chargeShortfalls } from '../commitments/shortfall.ts';
 import { creditOf, openMonthFrom } from '../journal/books.ts';
 import type { Draft } from '../journal/draft.ts';
@@ -66,7 +67,9 @@ async function previewIn(
     const subtotal = issued.charges + sumCents(others, currency);
     return { charges, others, totals: totalsOf(subtotal, sumOf(draws), creditOf(books).total, currency) };
   }
-  for (const each of open_months) if (each < month) await closing(each);
+  // A term's last month may have nothing to invoice but its shortfall.
+  const termsEnds = (await commitmentsIn(draft)).map(lastMonthOf).filter((each) => each === openMonthFrom(books, each));
+  for (const each of [...new Set([...open_months, ...termsEnds])].sort()) if (each < month) await closing(each);
   const { charges, others, totals } = await closing(month);
 
   const lines = [...others, ...(await linesOf(table, customerId, head, charges))];
