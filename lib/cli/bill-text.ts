@@ -1,3 +1,4 @@
+import { groupBy } from '../core/group-by.ts';
 import { type Currency, sumCents, toCents } from '../core/money/money.ts';
 import type { Charge } from '../core/settlement/charge.ts';
 import { chargeParts, lineName, type Worded } from '../core/settlement/charge-words.ts';
@@ -20,8 +21,8 @@ export function billText(job: Job, charges: readonly Charge[]): string {
 /** Each project's usage outside jobs, a day to a row. Empty if there is none. */
 export function usageText({ usage_charges, unpriced_usage }: UsageBill, currency: Currency): string {
   const [charged, unpriced] = [
-    Map.groupBy(usage_charges, (each) => each.project_id),
-    Map.groupBy(unpriced_usage, (each) => each.project_id),
+    groupBy(usage_charges, (each) => each.project_id),
+    groupBy(unpriced_usage, (each) => each.project_id),
   ];
   const texts = [...new Set([...charged.keys(), ...unpriced.keys()])].map((projectId) => {
     const charges = charged.get(projectId) ?? [];

@@ -107,3 +107,13 @@ test('a bill whose seconds were sent as milliseconds says so', async () => {
   const input = readFileSync(example('guide-success.jsonl'), 'utf8').replace(/("duration_ms": ?\d+)000/g, '$1');
   expect((await run(['bill', '-'], { input })).stdout).toMatch(/Suspect: .*Were seconds sent as duration_ms\?/);
 });
+
+test('bill needs none of the built-in functions that Node 20 lacks', async () => {
+  const lacking = 'delete Map.groupBy; delete Object.groupBy; delete Array.fromAsync; delete Promise.withResolvers;';
+  const [prices, ...logs] = ['prices.json', 'march.jsonl', 'april.jsonl'].map((name) => example(`business/${name}`));
+  const nodeArgs = ['--import', `data:text/javascript,${lacking}`];
+  expect(await run(['bill', ...logs, '--prices', prices], { nodeArgs })).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/\$95,940\.00.*halcyon: usage outside jobs/s),
+  });
+});

@@ -41,9 +41,10 @@ export function chargeDays(account: UsageAccount, terms: ChargingTerms): UsageAc
   const [due, totals]: [MonthTotal[], MonthTotal[]] = [[], []];
   for (const total of account.totals) {
     // A correction can be summed a moment before the usage that it takes back. It then waits for that usage.
-    const { now = [], later = [] } = Object.groupBy(Object.entries(total.uncharged), ([day, quantity]) =>
+    const byTurn = groupBy(Object.entries(total.uncharged), ([day, quantity]) =>
       isDue(total, day) && quantityOf(earlierOf(total, day)) + BigInt(quantity) >= 0n ? 'now' : 'later',
     );
+    const [now = [], later = []] = [byTurn.get('now'), byTurn.get('later')];
     const charged = now.reduce((sum, [, quantity]) => sum + BigInt(quantity), BigInt(total.charged));
     due.push({ ...total, uncharged: Object.fromEntries(now) });
     totals.push({ ...total, charged: String(charged), uncharged: Object.fromEntries(later) });
