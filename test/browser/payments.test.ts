@@ -102,3 +102,22 @@ test("a top-up's invoice is named for what it sells, and has no period", async (
   await textOf(page.locator('.sheet h2')).toBe('Invoice for a top-up');
   await textOf(page.locator('.sheet-summary')).toMatch(/^Number inv-buyer-0001 Issued /);
 });
+
+test("one month's grant of an allowance has no button to reverse it, and the API says what to do instead", async () => {
+  const { post } = dashboard.system;
+  await post('/billing/credits', {
+    id: 'free',
+    project_id: 'allowed',
+    amount: '25',
+    repeat: 'monthly',
+    note: 'Allowance',
+  });
+  await post('/billing/credits', { id: 'gift', project_id: 'allowed', amount: '5', note: 'Welcome' });
+  const page = await dashboard.open('credits?customer=allowed', OPERATOR);
+  await textOf(row(page, 'Welcome')).toMatch(/Reverse/);
+  await textOf(row(page, 'Allowance')).not.toMatch(/Reverse/);
+  await expect(post('/billing/credits/free!2026-02/reverse', {})).rejects.toThrow(
+    /400.*To stop further grants, reverse free\./,
+  );
+  await expect(post('/billing/credits/gift!2026-02/reverse', {})).rejects.toThrow(/404/);
+});

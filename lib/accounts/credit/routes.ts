@@ -61,6 +61,16 @@ async function refuseOthersJob({ table }: Services, { jobId, customerId }: Credi
     );
 }
 
+/** The history lists a repeating credit by its monthly grants, such as `free!2026-03`. Those cannot be reversed one by one. */
+async function creditToReverse({ table }: Services, id: string): Promise<Credit> {
+  const ownId = id.replace(/!\d{4}-\d\d$/, '');
+  const credit = idSchema.safeParse(ownId).success && (await reservedCredit(table, ownId));
+  if (credit && ownId === id) return credit;
+  if (!credit || !credit.repeat) throw notFound('credit', id);
+  const cure = `To stop further grants, reverse ${ownId}. To take credit back, grant a negative amount.`;
+  throw badParameter('id', `${id} is one month's grant of a repeating credit, and cannot be reversed. ${cure}`);
+}
+
 export const creditRoutes: Route[] = [
   route({
     method: 'POST',
@@ -134,8 +144,7 @@ export const creditRoutes: Route[] = [
     body: z.strictObject({ note: optional(noteSchema).describe('The customer can read it'), ...changeFields }),
     response: creditResultSchema,
     async handle({ services, id, body }) {
-      const reserved = idSchema.safeParse(id).success && (await reservedCredit(services.table, id));
-      if (!reserved) throw notFound('credit', id);
+      const reserved = await creditToReverse(services, id);
       const reversal = reversalOf(reserved, body, services.now());
       if (body.dry_run) return dryRun(services, reversal);
       // Finishes the grant first, in case its request crashed after reserving the id.

@@ -12,7 +12,7 @@ import { ask, path, post } from '../state/api.ts';
 import { customerTarget } from '../state/scope.ts';
 
 const KINDS = [
-  ['goodwill', 'Goodwill', 'A gift. It is used first.'],
+  ['goodwill', 'Goodwill', 'A gift. It is never paid out.'],
   ['prepaid', 'Prepaid', 'The customer has paid for it.'],
 ] as const;
 

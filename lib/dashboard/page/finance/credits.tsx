@@ -36,6 +36,7 @@ function History({ customer }: { customer: CustomerObject }): JSX.Element {
   const mayReverse = useSession().may('POST /billing/credits/{id}/reverse');
   const reverseCell = (entry: CreditEntry): JSX.Element | false =>
     isOperatorsCredit(entry) &&
+    !entry.repeat &&
     !entry.reverses &&
     !entry.reversed_by && <ReverseButton credit={entry} customer={customer} />;
   return (

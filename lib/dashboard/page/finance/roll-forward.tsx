@@ -60,7 +60,7 @@ export function RollForward({ statement }: { statement: MonthStatement }): JSX.E
         Expired: negated(prepaid.expired),
         Closing: prepaid.closing,
       })}
-      {card('Goodwill credit', 'Given, and used first.', {
+      {card('Goodwill credit', 'Given as a gift.', {
         Opening: goodwill.opening,
         'Granted, less taken back': goodwill.granted,
         'Applied, less put back': negated(goodwill.applied),
