@@ -10,14 +10,12 @@ export interface Assignment {
   customerId: string | null;
   /** Every customer that it has been assigned to. Their jobs and charges stay theirs. */
   everCustomerIds: string[];
-  /** Each move, oldest first: its time, and the customer that the project left. Null is from before its first assignment. */
-  moves?: { at: number; from: string | null }[];
+  /** Each time that the project left a payer, oldest first. That payer may be the project itself. */
+  moves?: { at: number; from: string }[];
 }
 
-function movedAt(at: number, before: Assignment | undefined): Pick<Assignment, 'moves'> {
-  // Usage of a time when the project had been let go is the next customer's.
-  const isUnowned = before?.customerId === null;
-  return { moves: [...(before?.moves ?? []), ...(isUnowned ? [] : [{ at, from: before?.customerId ?? null }])] };
+function movedAt(at: number, before: Assignment | undefined, from: string | null): Pick<Assignment, 'moves'> {
+  return { moves: [...(before?.moves ?? []), ...(from === null ? [] : [{ at, from }])] };
 }
 
 function keyOf(projectId: string): Key {
@@ -33,7 +31,7 @@ export async function assign(
   { table, now }: Mover,
   projectId: string,
   to: string,
-  from?: string,
+  { from, paysForItself = false }: { from?: string | undefined; paysForItself?: boolean } = {},
 ): Promise<string | null> {
   const assignment = await amendDocument<Assignment>(table, keyOf(projectId), (before) => {
     const holder = before?.customerId ?? from;
@@ -41,7 +39,7 @@ export async function assign(
     return {
       customerId: to,
       everCustomerIds: [...new Set([...(before?.everCustomerIds ?? []), to])],
-      ...movedAt(now(), before),
+      ...movedAt(now(), before, before?.customerId ?? (paysForItself ? projectId : null)),
     };
   });
   return assignment?.customerId ?? null;
@@ -51,7 +49,7 @@ export async function assign(
 export async function release({ table, now }: Mover, projectId: string, from: string): Promise<void> {
   await amendDocument<Assignment>(table, keyOf(projectId), (before) =>
     (before?.customerId ?? from) === from
-      ? { customerId: null, everCustomerIds: before?.everCustomerIds ?? [from], ...movedAt(now(), before) }
+      ? { customerId: null, everCustomerIds: before?.everCustomerIds ?? [from], ...movedAt(now(), before, before?.customerId === null ? null : from) }
       : undefined,
   );
 }

@@ -44,7 +44,7 @@ export async function claimPayer(table: Table, projectId: string, now: number): 
 /** Who pays for a project's usage outside jobs that is dated at `time`. Null is nobody yet. */
 export type PayerAt = (time: number) => string | null;
 
-/** Like `claimPayer`, for any time. Usage from before a new project's first customer is that customer's. */
+/** Like `claimPayer`, for any time. Usage of a time when the project had no customer is the next customer's. */
 export async function readPayers(table: Table, projectId: string, now: number): Promise<PayerAt> {
   const [assignment, namesake] = await Promise.all([
     readAssignment(table, projectId),
@@ -52,9 +52,13 @@ export async function readPayers(table: Table, projectId: string, now: number): 
   ]);
   const present =
     assignment?.customerId ?? (namesake ? payerFrom(assignment, namesake) : await claimPayer(table, projectId, now));
-  const first = namesake?.everProjectIds.includes(projectId) ? projectId : null;
-  const earlier = (assignment?.moves ?? []).map(({ at, from }) => ({ until: at, payer: from ?? first }));
-  return (time) => earlier.find(({ until, payer }) => time < until && payer !== null)?.payer ?? present;
+  return (time) => assignment?.moves?.find(({ at }) => time < at)?.from ?? present;
+}
+
+/** Whether a project has been billed as its own customer, and still is. */
+export async function paysForItself(table: Table, projectId: string): Promise<boolean> {
+  const namesake = await storedCustomer(table, projectId);
+  return namesake !== undefined && payerFrom(await readAssignment(table, projectId), namesake) === projectId;
 }
 
 /** What a project's key sees: jobs that its present customer pays for, and those that the project paid for itself. */

@@ -151,3 +151,24 @@ test('totals past 2^53 lose no digit', async () => {
   await shop.reconcile();
   expect(await shop.ledger()).toMatchObject([{ quantity: '10009999999998999', amount: '10009999999998999.00' }]);
 });
+
+test('a project that paid for itself between two customers keeps the usage of that time', async () => {
+  const shop = await aShop();
+  await shop.post('/billing/customers', { id: 'north', name: 'North', project_ids: ['proj-1'] });
+  shop.goTo('2026-03-05');
+  await shop.post('/billing/customers/north', { remove_project_ids: ['proj-1'] });
+  shop.goTo('2026-03-06');
+  await shop.send([used('a', '2026-03-05T10', { calls: 1 })]);
+  await shop.post('/billing/customers', { id: 'south', name: 'South', project_ids: ['proj-1'] });
+  await shop.send([
+    used('a', '2026-03-05T10', { calls: 2 }, { revision: 1 }),
+    used('b', '2026-03-05T11', { calls: 4 }),
+    used('c', '2026-03-01T11', { calls: 8 }),
+  ]);
+  await shop.reconcileOn('2026-03-07');
+  expect(await Promise.all(['north', 'proj-1', 'south'].map(shop.charged))).toEqual([
+    ['03-01 period_end 8.00'],
+    ['03-05 period_end 6.00'],
+    [],
+  ]);
+});
