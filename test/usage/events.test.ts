@@ -162,3 +162,22 @@ test('a batch that misses the seal of its epoch counts once', async () => {
   await shop.reconcile();
   expect(await shop.charged()).toEqual(['03-03 period_end 2.00', '03-03 adjustment 1.00']);
 });
+
+const egress = (...prices) => ({ meters: { egress: { unit: 'GB', per: 1, prices } } });
+const ENDED = { from: '2026-01-01', until: '2026-02-01', price: '1' };
+
+test.each([
+  ['its time', egress(ENDED), egress({ from: '2026-03-04T12:00:00Z', price: '1' })],
+  ['its payer', { meters: {} }, { customers: { south: egress({ from: '2026-01-01', price: '1' }) } }],
+])('usage that has found a price for %s does not wait behind usage that has none', async (_, { meters }, prices) => {
+  const shop = await aShop({}, { meters });
+  await shop.post('/billing/customers', { id: 'north', name: 'North', project_ids: ['proj-1'] });
+  await shop.post('/billing/customers', { id: 'south', name: 'South', project_ids: ['proj-1'], move_from: 'north' });
+  shop.goTo('2026-03-06');
+  const early = Array.from({ length: 120 }, (_, n) => used(`a${n}`, '2026-03-03T10', { egress: 1 }));
+  await shop.send([...early, used('m', '2026-03-05T10', { egress: 7 }), used('z', '2026-03-03T10', { egress: 1 })]);
+  await shop.reconcile();
+  await shop.post('/billing/prices', { id: 'egress', note: 'A price', prices });
+  await shop.reconcileOn('2026-03-07');
+  expect([await shop.charged('north'), await shop.charged('south')]).toEqual([[], ['03-05 period_end 7.00']]);
+});

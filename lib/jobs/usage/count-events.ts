@@ -12,7 +12,7 @@ import type { Versioned } from '../../platform/table/documents.ts';
 import { RACED, untilWritten } from '../../platform/table/races.ts';
 import { mapToTheirEnd } from '../../platform/to-their-end.ts';
 import { isSame, type ProjectTerms, revised } from './revised.ts';
-import { causeOf, readUsageEvent, type StoredUsage, writeUsageEvent } from './stored-events.ts';
+import { readUsageEvent, type StoredUsage, writeUsageEvent } from './stored-events.ts';
 
 /** The reports that have come for one event. With none, the stored event is only priced and counted where it needs that. */
 export type Arrival = [id: string, reports: readonly UsageReport[]];
@@ -90,7 +90,7 @@ async function countNewEvents(
   async function store([id, reports]: Arrival): Promise<Counted[]> {
     const { conflicts, ...first } = revised(terms, NOT_STORED, reports);
     const batches = await Promise.all(payersOf(first.counts).map(batchFor));
-    const event = { ...first, before: [], batches, waitsFor: causeOf(first.unpriced) };
+    const event = { ...first, before: [], batches };
     const named = { project_id: terms.projectId, id };
     // A write can lose to its own retry. Its batch must then count the event all the same.
     const isOwn = async (): Promise<boolean> =>
@@ -133,7 +133,7 @@ function countStoredEvent(
     const { conflicts, ...next } = revised(terms, old, reports);
     const payers = payersOf(addCounts(next.counts, -1n, before));
     // An event that has just found its price stays listed until its batch is known to count.
-    const waitsFor = causeOf(next.unpriced) ?? (payers.length > 0 ? old.waitsFor : undefined);
+    const waitsFor = next.waitsFor ?? (payers.length > 0 ? old.waitsFor : undefined);
     const hasChanged = payers.length > 0 || !isSame(next.reports, old.reports) || waitsFor !== old.waitsFor;
     if (!hasChanged) return { id, event: old, conflicts, hasChanged };
     const event = {

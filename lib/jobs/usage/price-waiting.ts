@@ -12,7 +12,7 @@ const MOST_PAGES = 200;
 /** The index of waiting events may be behind. So it is believed to be empty only this long after the last one came. */
 const INDEX_LAG_MS = 15 * MINUTE_MS;
 
-/** Tries one event for each cause, and the others only if that one has found a price. Gives how many events changed. */
+/** Tries one event for each cause, and the others only if that one has a price or another cause now. Gives how many events changed. */
 export async function priceWaitingUsage(services: Services, projectId: string): Promise<{ eventsPriced: number }> {
   const { table, now } = services;
   const [note, startedAt] = [await readNote(table, projectId), now()];

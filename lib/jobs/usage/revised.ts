@@ -1,7 +1,16 @@
+import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { dateOf } from '../../core/events/notes.ts';
 import type { PriceBook } from '../../core/pricing/price-book.ts';
-import { addCounts, countsOf, standingReport, type UsageReport, withReport } from '../../core/usage/counts.ts';
+import { type Buyer, pricesOffered } from '../../core/pricing/select-price.ts';
+import {
+  addCounts,
+  countsOf,
+  standingReport,
+  type Unpriced,
+  type UsageReport,
+  withReport,
+} from '../../core/usage/counts.ts';
 import type { PayerAt } from '../../customers/payer.ts';
 import { condensed, isSuperseded, type StoredUsage } from './stored-events.ts';
 
@@ -12,7 +21,7 @@ export interface ProjectTerms {
 }
 
 /** A stored event with these reports added. Only a change of the report that stands can change the price of what has one. */
-export function revised({ book, payerAt }: ProjectTerms, old: StoredUsage, reports: readonly UsageReport[]) {
+export function revised({ projectId, book, payerAt }: ProjectTerms, old: StoredUsage, reports: readonly UsageReport[]) {
   const conflicts = new Map<UsageReport, string>();
   let all = old.reports;
   for (const report of reports.filter((each) => !isSuperseded(old, each))) {
@@ -25,9 +34,29 @@ export function revised({ book, payerAt }: ProjectTerms, old: StoredUsage, repor
   const stays =
     wasStanding && dateOf(wasStanding) === dateOf(standing) && isSame(contentOf(wasStanding), contentOf(standing));
   const only = stays ? old.unpriced.map(({ index }) => index) : undefined;
-  const { counts, unpriced } = countsOf(book, standing, payerAt(dateOf(standing)), only);
+  const asOf = dateOf(standing);
+  const customerId = payerAt(asOf);
+  const { counts, unpriced } = countsOf(book, standing, customerId, only);
+  const waitsFor = causeOf(book, { projectId, customerId: customerId ?? '', asOf }, unpriced);
   const kept = condensed({ reports: all, isCondensed: old.isCondensed });
-  return { ...kept, counts: addCounts(stays ? old.counts : [], 1n, counts), unpriced, conflicts };
+  return { ...kept, counts: addCounts(stays ? old.counts : [], 1n, counts), unpriced, waitsFor, conflicts };
+}
+
+/**
+ * The same for events of one payer that lack their prices for the same reasons. Undefined for one that lacks none.
+ * Reconciliation tries only one event of a cause, and the others if its cause has changed. A new price may be for only
+ * some of them, such as the later ones, so any change in a meter's prices changes the cause.
+ */
+function causeOf(book: PriceBook, buyer: Buyer, unpriced: readonly Unpriced[]): string | undefined {
+  if (unpriced.length === 0) return undefined;
+  const reasons = unpriced.map(({ meter, reason }) => {
+    const offered = pricesOffered(book, buyer, 'meters', meter).map(({ from, until, when }) => [from, until, when]);
+    return JSON.stringify([buyer.customerId, meter, reason, offered]);
+  });
+  return createHash('sha256')
+    .update([...new Set(reasons)].sort().join('\n'))
+    .digest('hex')
+    .slice(0, 16);
 }
 
 function contentOf({ model, dimensions, usage }: UsageReport): unknown {

@@ -1,5 +1,4 @@
 /* One item for each `usage.recorded` event: its reports, what they count for, and the batches that count them. */
-import { createHash } from 'node:crypto';
 import type { BatchId } from '../../accounts/usage/batches.ts';
 import { revisionOf, type UsageKey } from '../../core/events/identity.ts';
 import { type Count, standingReport, type Unpriced, type UsageReport } from '../../core/usage/counts.ts';
@@ -65,13 +64,6 @@ export function condensed(
   if (event.reports.length <= MOST_REPORTS) return event;
   const [old, latest] = [event.reports.slice(0, 1 - MOST_REPORTS), event.reports.slice(1 - MOST_REPORTS)];
   return { reports: [standingReport(old), ...latest], isCondensed: true };
-}
-
-/** The same for events that lack their prices for the same reasons. Undefined for one that lacks none. */
-export function causeOf(unpriced: readonly Unpriced[]): string | undefined {
-  if (unpriced.length === 0) return undefined;
-  const reasons = [...new Set(unpriced.map(({ meter, reason }) => `${meter} ${reason}`))].sort();
-  return createHash('sha256').update(reasons.join('\n')).digest('hex').slice(0, 16);
 }
 
 /** The first of a project's waiting events whose cause is `from` or sorts after it. From an index, and so perhaps behind. */
