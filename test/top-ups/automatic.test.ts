@@ -142,3 +142,42 @@ test('none is made for a customer on hold, and one that waited is not charged on
   await till.post(`${ACME}/stripe_customer`, { customer_id: 'cus_A' }).then(till.drain);
   expect([await till.topUps(), till.cards.tries]).toMatchObject([[{ status: 'open' }], []]);
 });
+
+test('a top-up that waited is not charged past a setting that has been lowered since', async () => {
+  const till = await openTill({ customer_id: null });
+  await till.auto(SETTING);
+  await till.auto({ below: '5', amount: '10', max_per_month: '400' });
+  await till.post(`${ACME}/stripe_customer`, { customer_id: 'cus_A' }).then(till.drain);
+  await till.later(HOUR_MS);
+  expect(await till.topUps()).toMatchObject([
+    { amount: '200.00', status: 'void' },
+    { amount: '10.00', status: 'paid' },
+  ]);
+  expect([till.cards.tries.length, await till.available()]).toEqual([1, '10.00']);
+});
+
+test('nor past a max_per_month that has been lowered since', async () => {
+  const till = await withCard('good');
+  till.cards.saved = 'declined';
+  await till.runs('job', '2026-01-10', 200).then(till.drain);
+  await till.auto({ ...SETTING, max_per_month: '200' });
+  till.cards.saved = 'good';
+  await till.post(`${TOP_UPS}/auto-2/retry`, {}).then(till.drain);
+  expect([till.cards.charged.length, await till.status()]).toEqual([1, 'limit_reached']);
+});
+
+test("a chargeback of a month's invoice is not collected again by a top-up", async () => {
+  const till = await openTill();
+  await till.runs('job', '2026-01-10', 300);
+  await till.reconcileAt('2026-02-03').then(till.drain);
+  const [theirs] = till.stripe.all();
+  const intent = till.stripe.pay(theirs);
+  await till.hear(theirs);
+  await till.grant('first', '100');
+  await till.auto(SETTING);
+  till.wait(DAY_MS);
+  till.stripe.dispute(intent, 30_000);
+  await till.hear(theirs);
+  await till.later(HOUR_MS);
+  expect([(await till.get(AUTO)).status, await till.topUps()]).toEqual(['stopped', []]);
+});

@@ -30,3 +30,16 @@ export function autoTopUpStatus(customer: Customer, books: TopUpBooks, now: numb
   const isOver = autoToppedUp(books, now) + toCents(amount, currency) > toCents(max_per_month, currency);
   return isOver ? 'limit_reached' : 'ready';
 }
+
+/** Whether the customer has lowered its setting since an open automatic top-up was made, so that it allows that one no more. */
+export function isPastSetting(
+  { autoTopUp }: Customer,
+  books: TopUpBooks,
+  due: Cents,
+  now: number,
+  currency: Currency,
+): boolean {
+  if (!autoTopUp) return false;
+  const [amount, most] = [toCents(autoTopUp.amount, currency), toCents(autoTopUp.max_per_month, currency)];
+  return due > amount || autoToppedUp(books, now) > most;
+}

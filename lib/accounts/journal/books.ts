@@ -81,7 +81,7 @@ export interface Books {
   topUps: OpenTopUp[];
   /** The latest month in which billing made automatic top-ups, and what they came to. */
   autoToppedUp?: { month: Month; cents: Cents };
-  /** When a top-up was last taken back, an automatic one voided, or credit paid out. The card must not simply be charged again. */
+  /** When a top-up or a payment in Stripe was last taken back, an automatic one voided, or credit paid out. The card must not simply be charged again. */
   topUpsStoppedAt?: number | undefined;
   repeats: Repeat[];
   /** The day on which each grant with dates and each commitment expires, until its last month has closed (cut-offs.ts). */

@@ -7,11 +7,13 @@ import Stripe from 'stripe';
 import { readCustomer } from '../../customers/customers.ts';
 import { amendDelivery } from '../../notifications/deliveries.ts';
 import type { Services } from '../../platform/services.ts';
-import { barToCharging } from '../journal/auto-top-ups.ts';
-import { readHead } from '../journal/journal.ts';
+import { barToCharging, isPastSetting } from '../journal/auto-top-ups.ts';
+import { append, readHead } from '../journal/journal.ts';
+import { withdrawTopUp } from '../journal/rules/sales.ts';
 import type { Standing } from '../journal/standing.ts';
 import type { CardFailure } from '../top-ups/schemas.ts';
 import type { Sending } from './drafts.ts';
+import { followPromptly } from './payments.ts';
 import type { Reading } from './reading.ts';
 import { messageFor, type StripeWork } from './work.ts';
 
@@ -27,7 +29,7 @@ function awaitsCard({ reading, standing }: State): boolean {
   return standing.sale?.isAutomatic === true && standing.due > 0n && reading.theirs.status === 'open';
 }
 
-/** True if it has tried the card, so that Stripe must be read again. */
+/** True if it has tried the card or voided the top-up, so that Stripe must be read again. */
 export async function chargeCard(services: Services, sending: Sending, state: State): Promise<boolean> {
   const { table, stripe, invoice } = sending;
   const { theirs } = state.reading;
@@ -38,6 +40,11 @@ export async function chargeCard(services: Services, sending: Sending, state: St
   const { customerId } = invoice;
   const [customer, { books }] = await Promise.all([readCustomer(table, customerId), readHead(services, customerId)]);
   if (barToCharging(customer, books)) return false;
+  if (isPastSetting(customer, books, state.standing.due, services.now(), invoice.currency)) {
+    await append(services, customerId, (draft) => withdrawTopUp(draft, invoice.number));
+    await followPromptly(services, customerId);
+    return true;
+  }
 
   let hadNoCard = false;
   try {

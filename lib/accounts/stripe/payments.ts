@@ -74,7 +74,7 @@ export async function record(
 }
 
 /** Reconciliation would come by itself, but only after some minutes. */
-async function followPromptly({ table, queues }: Services, id: string): Promise<void> {
+export async function followPromptly({ table, queues }: Services, id: string): Promise<void> {
   const isPrepaid = (await readCustomer(table, id)).payment === 'prepaid';
   await queues.send('rechecks', { due: (isPrepaid ? ['balance', 'books'] : ['books']).map((kind) => ({ kind, id })) });
 }
@@ -141,6 +141,8 @@ async function enterPayment(entering: Entering, heard: Collected, knowsReturns: 
     const reversed = least(rest, payment.cents - payment.reversed);
     const time = Math.max(heard.returnedAt ?? draft.now, payment.at);
     await reversePayment(draft, standing, payment, occasionAt(draft, time, 'Refunded or disputed in Stripe'), reversed);
+    // A top-up would pay this invoice again, with the card whose payment has just gone back.
+    if (reversed > 0n) draft.books.topUpsStoppedAt = draft.now;
     rest -= reversed;
   }
   Object.assign(known, { cents, returned });

@@ -41,3 +41,11 @@ export async function voidLapsedTopUps(draft: Draft): Promise<void> {
     await voidInvoice(draft, await standingIn(draft, number), occasion);
   }
 }
+
+/** Voids an automatic top-up that the customer's setting no longer allows. Others may follow under that setting. */
+export async function withdrawTopUp(draft: Draft, number: number): Promise<void> {
+  const { topUpsStoppedAt } = draft.books;
+  const occasion = { ...occasionNow(draft), note: 'The setting for automatic top-ups was lowered' };
+  await voidInvoice(draft, await standingIn(draft, number), occasion);
+  draft.books.topUpsStoppedAt = topUpsStoppedAt;
+}
