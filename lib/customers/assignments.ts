@@ -49,7 +49,11 @@ export async function assign(
 export async function release({ table, now }: Mover, projectId: string, from: string): Promise<void> {
   await amendDocument<Assignment>(table, keyOf(projectId), (before) =>
     (before?.customerId ?? from) === from
-      ? { customerId: null, everCustomerIds: before?.everCustomerIds ?? [from], ...movedAt(now(), before, before?.customerId === null ? null : from) }
+      ? {
+          customerId: null,
+          everCustomerIds: before?.everCustomerIds ?? [from],
+          ...movedAt(now(), before, before?.customerId === null ? null : from),
+        }
       : undefined,
   );
 }
