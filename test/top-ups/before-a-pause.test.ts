@@ -129,3 +129,18 @@ test('a charge on its way to the ledger is not counted twice', async () => {
   await till.send([{ type: 'job.succeeded', job_id: 'job', time: till.now(), checkpoint: { attempt: 1, step: 3 } }]);
   expect([looks > 3, await till.available(), await till.topUps()]).toEqual([true, '700.00', []]);
 });
+
+test.each([
+  ['1000', '5', 10, 7],
+  ['1050', '5', 60, 7],
+  ['1000', '5', 60, 7],
+])(
+  'with %s and below %s, usage of %i brings the top-up forward to step %i, before a pause',
+  async (credit, below, calls, step) => {
+    const till = await withJob(credit, { below });
+    till.services.book = priceBookSchema.parse({ ...listPrices, meters: METERS });
+    await till.report();
+    await till.send([used('a', '2026-01-01T00', { calls }, { project_id: 'acme' })]);
+    expect([await till.trainToTopUp(), till.commands()]).toEqual([step, []]);
+  },
+);
