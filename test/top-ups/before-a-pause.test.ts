@@ -122,8 +122,7 @@ test('a charge on its way to the ledger is not counted twice', async () => {
   // After each write of the job's end, `recheck` is asked whether a top-up is due.
   table.put = async (...write) => {
     const isWritten = await put(...write);
-    if (/^(job|ledger|budget)#/.test(write[0].pk))
-      await topUpIfShort({ ...till.services, table: { ...table, put } }, 'acme').then(() => looks++);
+    await topUpIfShort({ ...till.services, table: { ...table, put } }, 'acme').then(() => looks++);
     return isWritten;
   };
   await till.send([{ type: 'job.succeeded', job_id: 'job', time: till.now(), checkpoint: { attempt: 1, step: 3 } }]);

@@ -1,6 +1,6 @@
 import { isAboutCredit } from '../../accounts/invoices/credit-lines.ts';
 import type { Invoice, InvoiceLine, InvoicePreview } from '../../accounts/invoices/schemas.ts';
-import { copyTexts, type PaidHeading } from '../../accounts/invoices/standing-words.ts';
+import { copyTexts, type PaidHeading, saleText } from '../../accounts/invoices/standing-words.ts';
 import { type Cents, toCents } from '../../core/money/money.ts';
 import type { Charge } from '../../core/settlement/charge.ts';
 import { subjectName } from '../../core/settlement/charge-words.ts';
@@ -116,7 +116,7 @@ function invoiceText(heading: string, invoice: PaidInvoice | InvoicePreview): st
   );
   const notes = marked.map(({ id, description }) => oneLine(`${id}: ${description}`)).join('\n');
   const parts = [
-    closed && copyTexts(closed).map(oneLine).join('\n'),
+    closed && [saleText(closed) ?? [], copyTexts(closed)].flat().map(oneLine).join('\n'),
     table('llrrr', rows),
     closed?.set_against?.map(({ description }) => oneLine(description)).join('\n'),
     ...(closed ? paymentTables(closed) : []),

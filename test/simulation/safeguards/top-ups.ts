@@ -8,11 +8,6 @@ export const AGAINST_NEEDLESS_CHARGES = {
     "isOver ? 'limit_reached' : 'ready'",
     "'ready'",
   ),
-  'a top-up leaving out charges under way': topUps(
-    'jobs/budgets/shared-budgets',
-    'accrued - charging - inDoubt',
-    'accrued - inDoubt',
-  ),
   'only an automatic top-up charging the card': topUps(
     'accounts/stripe/card',
     'standing.sale?.isAutomatic === true',
