@@ -1,6 +1,6 @@
 import { durationMsOf } from '../../core/metering/usage.ts';
 import { type Cents, roundHalfUp, sumOf } from '../../core/money/money.ts';
-import { type Line, linesOf, type Pricing, priceOf } from '../../core/pricing/lines.ts';
+import { linesOf, type Pricing, priceOf } from '../../core/pricing/lines.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import { breakdownOf } from '../condensed-reports.ts';
 import type { Forecast } from './forecast-schema.ts';
