@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { inMemoryApi } from '../api/in-memory-api.ts';
+import { newCustomer } from '../journal/customer.ts';
 import { aJob, at, minutes } from '../support/story.ts';
 
 const MIDNIGHT = Date.UTC(2026, 0, 6);
@@ -52,4 +53,52 @@ test('a grant that begins at midnight takes over from one that expires then', as
     { amount: '105', starts_on: '2026-01-06', repeat: 'monthly' },
   );
   expect([steps, balance.available]).toEqual([29, '5.00']);
+});
+
+test('work that an expired grant paid for may be done again when it is lost, and frees nothing for other jobs', async () => {
+  const acme = await newCustomer('prepaid');
+  await acme.grant('trial', '900', { expires_on: '2026-01-06' });
+  const job = aJob('long', { project_id: 'acme' }).starts();
+  for (let step = 0; step < 5; step++) job.trains(minutes(60));
+  acme.setTime('2026-01-05T05:00:00Z');
+  await acme.send(job.news());
+  await acme.grant('cash', '200', { kind: 'prepaid' });
+  await acme.reconcileAt('2026-01-06T00:05:00Z');
+  await acme.send(
+    job
+      .waits(minutes(19 * 60 + 4))
+      .crashes(null)
+      .restartsFrom(null)
+      .news(),
+  );
+  expect(await acme.balance()).toMatchObject({ accrued: '-500.00', set_aside: '500.00', available: '700.00' });
+  expect(await acme.post('/billing/authorize', { project_id: 'acme' })).toMatchObject({ available: '200.00' });
+  expect(acme.sent.commands).toEqual([]);
+
+  await acme.send(job.fails(null).news());
+  expect(await acme.balance()).toMatchObject({ set_aside: '0.00', available: '200.00' });
+});
+
+test('a refund of work that an expired grant paid for is not available, not even before its credit note', async () => {
+  const acme = await newCustomer('prepaid');
+  await acme.grant('trial', '500', { expires_on: '2026-01-10' });
+  await acme.runs('job', '2026-01-05', 300);
+  await acme.closeThrough('2026-01');
+  await acme.post('/billing/jobs/job/refund', { id: 'refund', amount: '300', note: 'Sorry' });
+  expect((await acme.balance()).available).toBe('0.00');
+  await acme.reconcile();
+  expect((await acme.balance()).available).toBe('0.00');
+});
+
+test("a refund of the last month's work leaves this month's allowance as it is, before that month has closed", async () => {
+  const acme = await newCustomer('prepaid');
+  await acme.grant('free', '150', { repeat: 'monthly' });
+  await acme.runs('january', '2026-01-05', 100);
+  await acme.closeThrough('2026-01');
+  await acme.runs('february', '2026-02-05', 100);
+  acme.setTime('2026-03-01T06:00:00Z');
+  await acme.post('/billing/jobs/february/refund', { id: 'refund', amount: '100', note: 'Sorry' });
+  expect((await acme.balance()).available).toBe('150.00');
+  await acme.reconcile();
+  expect((await acme.balance()).available).toBe('150.00');
 });

@@ -64,9 +64,9 @@ async function refuseOthersJob({ table }: Services, { jobId, customerId }: Credi
 /** The history lists a repeating credit by its monthly grants, such as `free!2026-03`. Those cannot be reversed one by one. */
 async function creditToReverse({ table }: Services, id: string): Promise<Credit> {
   const ownId = id.replace(/!\d{4}-\d\d$/, '');
-  const credit = idSchema.safeParse(ownId).success && (await reservedCredit(table, ownId));
+  const credit = idSchema.safeParse(ownId).success ? await reservedCredit(table, ownId) : undefined;
   if (credit && ownId === id) return credit;
-  if (!credit || !credit.repeat) throw notFound('credit', id);
+  if (!credit?.repeat) throw notFound('credit', id);
   const cure = `To stop further grants, reverse ${ownId}. To take credit back, grant a negative amount.`;
   throw badParameter('id', `${id} is one month's grant of a repeating credit, and cannot be reversed. ${cure}`);
 }

@@ -92,6 +92,8 @@ export interface Books {
   commitmentsSettledAt: number | null;
   /** What turns the open months' daily totals into the uninvoiced charges of each day (invoices/netting.ts). */
   netting: Dated[];
+  /** All that invoices have drawn from grants with dates. A reduction of those charges may go back to an expired grant. */
+  drawnWithDates: Cents;
   /** The sum of all the charges that the journal has taken from the ledger. */
   chargesPosted: Cents;
   /** For each open month that has an entry: the charges that were posted in it, and those that its credit notes list. */
@@ -113,6 +115,7 @@ export const EMPTY_BOOKS: Books = {
   cutOffs: [],
   cutOffsDone: [],
   netting: [],
+  drawnWithDates: 0n,
   commitmentsSettledAt: null,
   chargesPosted: 0n,
   openMonths: {},

@@ -24,6 +24,8 @@ export interface Position
   uninvoiced: Cents;
   /** Usage outside jobs that is not among the charges yet. */
   uncharged: Cents;
+  /** The most that expired grants can have paid of the customer's charges. */
+  paidByExpired: Cents;
   /** The grants that `goodwill` and `prepaid` are made of. `unspent` is what `uninvoiced` and `uncharged` will leave of each. */
   grants: { grant: Grant; left: Cents; unspent: Cents }[];
 }
@@ -48,17 +50,18 @@ export async function readPosition(services: Services, customerId: string, { byD
     readUsage(services, customerId),
   ]);
   const { accounts, due, dueOnCommitments, chargesPosted, cutOffsDone, repeats } = books;
-  // A reduction of charges that were never paid for frees no money. Until its credit note shows which invoice it
-  // concerns, it is left out of the balance as far as the customer has such charges.
-  const neverPaid = accounts.written_off + accounts.receivable - due;
-  const inDoubt = neverPaid > 0n ? least(neverPaid, await unexaminedReductions(table, customerId, book.currency)) : 0n;
+  // A reduction frees no money if its charges were never paid for, or were paid by a grant that has expired. Until its
+  // credit note shows which invoice it concerns, it is left out of the balance as far as the customer has such charges.
+  const mayFreeNothing = accounts.written_off + accounts.receivable - due + books.drawnWithDates;
+  const inDoubt =
+    mayFreeNothing > 0n ? least(mayFreeNothing, await unexaminedReductions(table, customerId, book.currency)) : 0n;
   const uninvoiced = accounts.unbilled + sumCents(charged, book.currency) - chargesPosted + inDoubt;
 
   const today = dayAt(now());
   const live = grantsOn(books, today);
   const asked =
     byDate || live.some(({ grant }) => hasExpired(grant, dayAt(now() + DAY_MS)))
-      ? await uninvoicedByDate(services, customerId, books, uninvoiced)
+      ? await uninvoicedByDate(services, customerId, books, uninvoiced, inDoubt)
       : { charges: [{ day: today, cents: uninvoiced }], takenBack: { goodwill: 0n, prepaid: 0n } };
   const usage = beyondLedger(services, recorded, charged);
   const uncharged = sumOf(usage);
@@ -73,8 +76,9 @@ export async function readPosition(services: Services, customerId: string, { byD
   const unbooked = live.filter((each) => !books.grants.includes(each));
   const creditOf = (kind: Grant['kind']): Cents =>
     unbooked.reduce((sum, { grant, left }) => sum + (grant.kind === kind ? left : 0n), -accounts[`${kind}_credit`]);
+  const paidByExpired = books.drawnWithDates + sumOf(draws.filter(({ grant }) => hasExpired(grant, today)));
   return {
-    ...{ goodwill: creditOf('goodwill'), prepaid: creditOf('prepaid'), uninvoiced, uncharged, grants },
+    ...{ goodwill: creditOf('goodwill'), prepaid: creditOf('prepaid'), uninvoiced, uncharged, paidByExpired, grants },
     ...{ due, dueOnCommitments, cutOffsDone, repeats, topUps: books, inflowCount: books.inflowCount + unbooked.length },
   };
 }

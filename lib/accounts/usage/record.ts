@@ -2,10 +2,12 @@
 import type { Month } from '../../core/months.ts';
 import type { UsageCharge } from '../../core/settlement/charge.ts';
 import type { UsageAccount } from '../../core/usage/charging.ts';
-import { unchargedDays, withAdditions } from '../../core/usage/totals.ts';
+import { type MonthTotal, unchargedDays, withAdditions } from '../../core/usage/totals.ts';
 import type { Services } from '../../platform/services.ts';
 import { documentItem, readDocument, type Versioned, writeDocument } from '../../platform/table/documents.ts';
 import { dueIndex } from '../../platform/table/indexes.ts';
+import { rowPages, storeRows } from '../../platform/table/rows.ts';
+import { padded } from '../../platform/table/sort-keys.ts';
 import type { Key, Table } from '../../platform/table/table.ts';
 import { enrolCustomer } from '../ledger/enrolment.ts';
 import { batchesFrom, EPOCHS_UNTIL_SEALED, epochOf, epochStart, seal } from './batches.ts';
@@ -20,7 +22,14 @@ export interface UsageRecord extends UsageAccount {
   outbox: UsageCharge[];
 }
 
-/** This keeps the record within an item while a long history is being sent. Reconciliation makes room by charging. */
+interface StoredRecord extends UsageRecord {
+  /** Where `totals` is, if it was left out. */
+  totalsAt?: string;
+}
+
+/** More totals than this might not fit in the record's item. They are then stored as pages of their own. */
+const MOST_TOTALS_IN_THE_RECORD = 6000;
+/** This keeps the record small while a long history is being sent. Reconciliation makes room by charging. */
 const MOST_UNCHARGED_DAYS = 5000;
 /** About one batch in this many starts a new epoch. A reader sums two or three times as many. */
 const BATCHES_IN_AN_EPOCH = 16;
@@ -30,19 +39,30 @@ function keyOf(customerId: string): Key {
 }
 
 /** Undefined for a customer that has never had usage. */
-export function readUsageRecord(table: Table, customerId: string): Promise<Versioned<UsageRecord> | undefined> {
-  return readDocument<UsageRecord>(table, keyOf(customerId));
+export async function readUsageRecord(table: Table, customerId: string): Promise<Versioned<UsageRecord> | undefined> {
+  const stored = await readDocument<StoredRecord>(table, keyOf(customerId));
+  if (!stored) return undefined;
+  const { totalsAt, ...record } = stored.data;
+  if (!totalsAt) return stored;
+  const pages = await Array.fromAsync(rowPages<MonthTotal>(table, totalsAt, ({ month }) => month));
+  return { ...stored, data: { ...record, totals: pages.flat() } };
 }
 
 /** False if another write came first. */
-export function writeUsageRecord(
+export async function writeUsageRecord(
   table: Table,
   customerId: string,
   record: UsageRecord,
   version: number,
 ): Promise<boolean> {
   const indexes = record.outbox.length > 0 ? dueIndex(customerId, 0) : {};
-  return writeDocument(table, documentItem(keyOf(customerId), record, indexes), version);
+  let stored: StoredRecord = record;
+  if (record.totals.length > MOST_TOTALS_IN_THE_RECORD) {
+    const byPlace = (_: MonthTotal, index: number): string => padded(index, 9);
+    const totalsAt = await storeRows(table, record.totals, byPlace, `${usagePartition(customerId)}#totals#`);
+    stored = { ...record, totals: [], totalsAt };
+  }
+  return writeDocument(table, documentItem(keyOf(customerId), stored, indexes), version);
 }
 
 /** The epoch for a new batch. For a customer's first usage, this also starts its invoicing and its record. */

@@ -24,7 +24,7 @@ import type { Figures, PoolId } from './pools.ts';
 import { NO_FIGURES } from './pools.ts';
 import type { EntryRequest, Reserved } from './reserve.ts';
 import { reserveShare } from './reserve.ts';
-import { budgetsAhead, roomIn } from './shared-budgets.ts';
+import { budgetsAhead, keptForLostWork, roomIn } from './shared-budgets.ts';
 
 /** What a job asks of its budgets. */
 export interface Ask {
@@ -116,7 +116,7 @@ export async function askBudgets(
     let latest = verdict;
     const decide: EntryRequest['decide'] = (budgets, others, old) => {
       const earmark = carriedOn(old?.earmark, progressOf(services, job, need), terms.now);
-      const left = leftOf(earmark, need.spent);
+      const left = leftOf(earmark, need.spent) + keptForLostWork(budgets, spent);
       const ahead = budgetsAhead(budgets, terms.now, need);
       const toGoOn = budgets.some(({ topUp }) => topUp) ? wantedToGoOn(job, need) : 0n;
       const rooms = ahead.budgets.map((budget) => roomIn(budget, others, { ...spent, wanted: toGoOn }));

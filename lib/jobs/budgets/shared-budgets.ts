@@ -27,6 +27,8 @@ export interface SharedBudget {
   thresholds: Threshold[];
   /** Credit that has just expired. It pays for the work of its time until running jobs have been charged for that work. */
   lapsed?: Picodollars;
+  /** The most that expired credit can have paid. */
+  paidByExpired?: Picodollars;
   /** Only for a balance with automatic top-ups: the customer's `below`, and whether one may be made now. */
   topUp?: { below: Picodollars; isReady: boolean } | undefined;
   /** Only for a balance with credit that will expire: when that is next, and the budget as it will be at a later time. */
@@ -83,6 +85,7 @@ export async function balanceOf(services: Services, customer: Customer, pool: Po
       base: (uninvoiced + uncharged + due) * perCent,
       thresholds: inflowCount > 0 ? thresholds : [],
       lapsed: lapsed * perCent,
+      paidByExpired: position.paidByExpired * perCent,
       topUp,
     };
   }
@@ -151,6 +154,14 @@ export function roomIn(budget: SharedBudget, others: Figures, own: Figures): Roo
     perStep,
     warnAt: warnAts.length > 0 ? warnAts.reduce(least) : undefined,
   };
+}
+
+/**
+ * A job that has lost charged work has accrued less than nothing. If expired credit paid for that work, giving it back frees
+ * no money. So that much is set aside for the job, which may do the work again, and nothing else can spend it.
+ */
+export function keptForLostWork(budgets: readonly SharedBudget[], { accrued }: Figures): Picodollars {
+  return least(positive(-accrued), budgets.find(({ kind }) => kind === 'balance')?.paidByExpired ?? 0n);
 }
 
 /** A little time for a pause to reach a worker, and for the job to be charged. */

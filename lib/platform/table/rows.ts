@@ -16,10 +16,15 @@ const PAGES_AT_ONCE = 8;
  * Stores rows, given in the order of `keyOf`, and returns their partition. It is named by a hash of the content, so
  * concurrent writers never overwrite each other's pages.
  */
-export async function storeRows<Row>(table: Table, rows: readonly Row[], keyOf: (row: Row) => string): Promise<string> {
+export async function storeRows<Row>(
+  table: Table,
+  rows: readonly Row[],
+  keyOf: (row: Row, index: number) => string,
+  prefix = 'lines#',
+): Promise<string> {
   const hash = createHash('sha256');
   const pages: { lastKey: string; bytes: number; texts: string[] }[] = [];
-  for (const row of rows) {
+  for (const [index, row] of rows.entries()) {
     const text = JSON.stringify(row);
     const bytes = Buffer.byteLength(text);
     let page = pages.at(-1);
@@ -27,12 +32,12 @@ export async function storeRows<Row>(table: Table, rows: readonly Row[], keyOf: 
       page = { lastKey: '', bytes: 0, texts: [] };
       pages.push(page);
     }
-    page.lastKey = keyOf(row);
+    page.lastKey = keyOf(row, index);
     page.bytes += bytes;
     page.texts.push(text);
     hash.update(text);
   }
-  const pk = `lines#${hash.digest('hex')}`;
+  const pk = prefix + hash.digest('hex');
   await mapToTheirEnd(
     pages,
     ({ lastKey, texts }) =>

@@ -83,7 +83,9 @@ export async function invoiceMonth(
   const draws = drawsOn(books.grants, asked, spendableCredit(books));
   advanceCredit(draft, issued.month, draws);
   const standing = issueInvoice(draft, issued, issued.charges + sumOf(takeBacks), draws);
-  if (draws.some(({ grant }) => hasDates(grant))) standing.asked = asked;
+  const withDates = sumOf(draws.filter(({ grant }) => hasDates(grant)));
+  if (withDates > 0n) standing.asked = asked;
+  books.drawnWithDates += withDates;
   for (const taken of takeBacks) taken.invoice = standing.number;
   await expireGrants(draft, issued.month);
   return standing;
