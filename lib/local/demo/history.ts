@@ -45,7 +45,7 @@ const SERIES = [
   { id: 'grasping', name: 'Grasp planning', project_id: 'proj-robots', by: 'gpu-hours' },
   { id: 'summaries', name: 'Discharge summaries', project_id: 'proj-notes', by: 'tokens' },
 ] as const;
-const HOURS_AGO = [1900, 1480, 1130, 800, 560, 330, 170, 26, 5];
+const HOURS_AGO = [1700, 1130, 650, 250, 26, 5];
 const RUNS = [
   { steps: 15, end: 'succeeds' },
   { steps: 20, end: 'succeeds', crashesAfterStep: 13 },
