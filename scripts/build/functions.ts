@@ -1,6 +1,6 @@
 import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
-import { type BuildOptions, build } from 'esbuild';
+import { basename, dirname } from 'node:path';
+import { type BuildOptions, type BuildResult, build, type Plugin } from 'esbuild';
 import { packageFile } from '../../lib/platform/package-root.ts';
 import { functionSpecs } from '../../lib/platform/topology.ts';
 import { finishedDashboard } from './finished-dashboard.ts';
@@ -11,13 +11,11 @@ const REQUIRE =
   "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);";
 
 /** One file for a function, with the SDK in it so that the tested version runs. */
-export const LAMBDA_BUNDLING = {
+const LAMBDA_BUNDLING = {
   absWorkingDir: packageFile('.'),
   outExtension: { '.js': '.mjs' },
   bundle: true,
   minify: true,
-  // For stack traces that can be read without a source map.
-  keepNames: true,
   legalComments: 'none',
   format: 'esm',
   platform: 'node',
@@ -30,20 +28,50 @@ export const LAMBDA_BUNDLING = {
   },
   // The SDK loads this only for a call that streams events, and billing makes none.
   external: ['@smithy/core/event-streams'],
-  banner: { js: REQUIRE },
   logLevel: 'error',
+  write: false,
 } satisfies BuildOptions;
+
+/**
+ * Bundles each entry point in two passes. The first bundles our own code and keeps its functions' names, so that a stack
+ * trace can be read without a source map. The second adds the libraries, whose names would only slow a cold start.
+ */
+export async function bundleForLambda(
+  entryPoints: Record<string, string>,
+  outdir: string,
+): Promise<BuildResult<{ write: false; metafile: true }>> {
+  const own = await build({
+    ...LAMBDA_BUNDLING,
+    entryPoints: Object.values(entryPoints),
+    entryNames: '[name]',
+    outdir,
+    packages: 'external',
+    keepNames: true,
+    plugins: [await finishedDashboard()],
+  });
+  const texts = new Map(own.outputFiles.map(({ path, text }) => [basename(path, '.mjs'), text]));
+  const firstPass: Plugin = {
+    name: 'first-pass',
+    setup: ({ onLoad }) =>
+      onLoad({ filter: /\.ts$/ }, ({ path }) => {
+        const isEntry = Object.values(entryPoints).some((entry) => packageFile(entry) === path);
+        return isEntry ? { contents: texts.get(basename(path, '.ts')) ?? '' } : undefined;
+      }),
+  };
+  return build({
+    ...LAMBDA_BUNDLING,
+    entryPoints,
+    outdir,
+    banner: { js: REQUIRE },
+    plugins: [firstPass],
+    metafile: true,
+  });
+}
 
 /** Writes dist/functions/NAME/index.mjs for each function, and the invoices' fonts beside the API's. */
 export async function buildFunctions(): Promise<void> {
-  const { outputFiles, metafile } = await build({
-    ...LAMBDA_BUNDLING,
-    entryPoints: Object.fromEntries(functionSpecs().map(([name]) => [`${name}/index`, `functions/${name}.ts`])),
-    outdir: 'dist/functions',
-    plugins: [await finishedDashboard()],
-    write: false,
-    metafile: true,
-  });
+  const entryPoints = functionSpecs().map(([name]) => [`${name}/index`, `functions/${name}.ts`]);
+  const { outputFiles, metafile } = await bundleForLambda(Object.fromEntries(entryPoints), 'dist/functions');
   for (const { path, contents } of outputFiles) await replaceFile(path, contents);
   const fonts = packageFile('lib/accounts/invoices/pdf/fonts');
   for (const name of await readdir(fonts))

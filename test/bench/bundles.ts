@@ -3,12 +3,11 @@ import { mkdtemp, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { build } from 'esbuild';
 import { ensureTable, localDynamoClient } from '../../lib/local/table-engine.ts';
 import { CONFIG_VARIABLE } from '../../lib/platform/environment.ts';
 import { packageFile } from '../../lib/platform/package-root.ts';
 import { FUNCTIONS, QUEUES } from '../../lib/platform/topology.ts';
-import { LAMBDA_BUNDLING } from '../../scripts/build/functions.ts';
+import { bundleForLambda } from '../../scripts/build/functions.ts';
 import { sqsEvent } from '../support/in-memory.ts';
 import { longJob } from '../support/long-job.ts';
 import { seeded } from '../support/random.ts';
@@ -33,11 +32,11 @@ async function lastNumberFrom(script, args, env) {
 /** `ingest` and the recipe, bundled alike: their sizes, their import times, and our memory on a full batch. */
 export async function bundles() {
   const outdir = await mkdtemp(join(tmpdir(), 'rft-bench-'));
-  await build({
-    ...LAMBDA_BUNDLING,
-    entryPoints: { recipe: 'test/bench/recipe.ts', ours: 'functions/ingest.ts' },
+  const { outputFiles } = await bundleForLambda(
+    { recipe: 'test/bench/recipe.ts', ours: 'functions/ingest.ts' },
     outdir,
-  });
+  );
+  for (const { path, contents } of outputFiles) await writeFile(path, contents);
   const file = (name) => join(outdir, `${name}.mjs`);
   const importMs = await interleaved(21, {
     recipe: () => lastNumberFrom(IMPORT, [file('recipe')]),

@@ -82,6 +82,7 @@ test("in arrears, the last month's invoice has the shortfall, before credit and 
   await acme.runs('after', '2026-03-02', 100);
   await acme.closeThrough('2026-02');
   expect(await acme.invoice(2)).toMatchObject({ lines: [shortfall, { job_id: 'second' }], total: '700.00' });
+  expect((await acme.invoice(2)).lines[0].description).toContain('come to $400.00, against a commitment of $1,000.00');
   expect((await acme.get(PATH)).data).toMatchObject([{ term_charges: '400.00', shortfall_charged: '600.00' }]);
   expect((await acme.request('GET', '/billing/invoices/inv-acme-0002/pdf')).status).toBe(200);
 });

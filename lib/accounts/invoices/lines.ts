@@ -96,7 +96,8 @@ export function lineRemark(line: Line, month: Month): string {
   if (!isCharge(line)) return `${line.explanation}.`;
   const invoices = line.origin?.invoiceIds ?? [];
   return [
-    (line.corrects?.length || EXPLAINED.includes(line.reason)) && line.explanation?.replace(/\.?$/, '.'),
+    (line.corrects?.length || line.kind === 'commitment' || EXPLAINED.includes(line.reason)) &&
+      line.explanation?.replace(/\.?$/, '.'),
     invoices.length > 0 && `Corrects ${invoices.join(', ')}.`,
     belongsTo(line) < month && `Late: belongs to ${belongsTo(line)}.`,
   ]

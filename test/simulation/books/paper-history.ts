@@ -55,7 +55,7 @@ async function paperHistory(random) {
     ...['paid', 'void', 'void', 'open'].map((status) =>
       onAnInvoice(({ standing }) => markInvoice(draft, standing, status, OCCASION)),
     ),
-    (id) => mostToPayOut(draft.books) > 0n && payOut(draft, id, least(mostToPayOut(draft.books), amount(10)), OCCASION),
+    (id) => mostToPayOut(draft) > 0n && payOut(draft, id, least(mostToPayOut(draft), amount(10)), OCCASION),
   ].filter(() => random.chance(0.7));
   const any = (most) => Array.from({ length: random.int(0, most) }, () => random.pick([invoice, correct, ...others]));
 
