@@ -102,3 +102,21 @@ test("a refund of the last month's work leaves this month's allowance as it is, 
   await acme.reconcile();
   expect((await acme.balance()).available).toBe('150.00');
 });
+
+test('the first reconciliation after an expiry charges a running job, though nothing else is due for that job', async () => {
+  const acme = await newCustomer('prepaid');
+  await acme.grant('trial', '900', { expires_on: '2026-01-06' });
+  await acme.grant('cash', '400', { kind: 'prepaid' });
+  acme.setTime('2026-01-05T23:00:00Z');
+  await acme.send(
+    aJob('long', { project_id: 'acme' })
+      .waits(minutes(22 * 60))
+      .starts()
+      .trains(minutes(60))
+      .news(),
+  );
+  await acme.reconcile();
+  await acme.reconcileAt('2026-01-06T00:05:00Z');
+  expect(await acme.charges('long')).toMatchObject([{ reason: 'period_end', amount: '100.00' }]);
+  expect(await acme.balance()).toMatchObject({ available: '400.00', accrued: '0.00' });
+});

@@ -17,7 +17,7 @@ const MOST_SEEDS = {
   corrections: 10_000,
 };
 const [name, likelySeed] = process.argv.slice(2);
-const { file, cut, put, check = 'queue' } = MUTATIONS[name];
+const { file, cut, put, check = 'queue', isLikely = () => true } = MUTATIONS[name];
 let isApplied = false;
 registerHooks({
   load(url, context, next) {
@@ -41,7 +41,11 @@ async function failsAnInvariant(seed) {
 }
 
 // Any change to the order of the product's calls changes what a seed does, so the recorded one may no longer do.
-for (const seed of [Number(likelySeed), ...Array(MOST_SEEDS[check]).keys()]) {
+const likelySeeds = Array(20 * MOST_SEEDS[check])
+  .keys()
+  .filter(isLikely)
+  .take(MOST_SEEDS[check]);
+for (const seed of [Number(likelySeed), ...likelySeeds]) {
   if (!(await failsAnInvariant(seed))) continue;
   console.log(seed);
   process.exit(0);

@@ -17,9 +17,4 @@ export const AGAINST_MISDATED_CREDIT = {
     'if (!month ||',
     'if (!month || month === books.closedThrough ||',
   ),
-  'the charge of running jobs at a cut-off': business(
-    'month-end/running-jobs',
-    'await settleOpenJobs(services, customerId, () => true);',
-    '',
-  ),
 };

@@ -1,3 +1,6 @@
+import { seeded } from '../../support/random.ts';
+import { weatherOf } from '../weather.ts';
+
 /** What keeps a bill right through crashes, races and repeats. */
 export const AGAINST_FAULTS = {
   'the version check on a record': {
@@ -9,6 +12,8 @@ export const AGAINST_FAULTS = {
     file: 'lib/jobs/settle.ts',
     cut: 'if (!mustLookAgain) return',
     put: "await drainOutbox(services, { data: record, version: stored.version + 1 }, request); await writeRecord(table, { ...record, outbox: [], schedule: { ...record.schedule, check: 'done' } }, stored.version + 1); return",
+    // A retry or a reconciliation hides this race.
+    isLikely: (seed) => Object.keys(weatherOf(seeded(seed)).faults).join() === 'stall',
   },
   "the retry of an outbox's messages": {
     file: 'lib/jobs/settle.ts',

@@ -9,6 +9,7 @@ import { AGAINST_MISCOUNTED_USAGE } from './usage.ts';
 /**
  * Safeguards to take out, one at a time: in `file`, `cut` is replaced by `put`. A simulation that cannot notice their
  * absence proves nothing. `check` names the one of `CHECKS` that should, and is `queue` unless it says otherwise.
+ * `isLikely` picks the seeds to try, where only some kinds of run can notice.
  */
 export const MUTATIONS = {
   ...AGAINST_FAULTS,
