@@ -86,12 +86,15 @@ export async function simulateBudgets(seed) {
 }
 
 /** Asks for an amount for a job, beside whatever else is under way. A refusal leaves the job's earlier amount. */
-function authorize({ api }, job, amount) {
+function authorize({ api }, job, amount, others = []) {
   const spent = job.price * job.steps;
+  // Billing can keep no reserve for a running job whose step it has not seen, so that job's first two may overrun the amount.
+  const unseen = others.filter((other) => other !== job && other.steps === 0);
+  const overrun = unseen.reduce((sum, { price }) => sum + 2 * price, 0);
   const body = { project_id: job.projectId, job_id: job.id, model: 'o4-mini', estimated_amount: String(amount) };
   api.post('/billing/authorize', body, ({ status, body: answer }) => {
     assert.equal(status, 200, JSON.stringify(answer));
-    if (answer.allowed) job.authorizedUpTo = spent + amount;
+    if (answer.allowed) Object.assign(job, { authorizedUpTo: spent + amount, overrun });
   });
 }
 
@@ -128,10 +131,13 @@ async function authorizeAtOnce(run, jobs, budgets) {
 }
 
 /** A shared budget pauses an authorized job only when what is left of its amount is less than its reserve of two steps. */
-function checkPause({ id, price, steps, authorizedUpTo }, ownLimit) {
+function checkPause({ id, price, steps, authorizedUpTo, overrun = 0 }, ownLimit) {
   const reach = price * (steps + 2);
   const isAtOwnLimit = id === 'job-0' && reach > ownLimit;
-  assert.ok(reach > authorizedUpTo || isAtOwnLimit, `${id} is paused at $${price * steps} of its $${authorizedUpTo}`);
+  assert.ok(
+    reach > authorizedUpTo - overrun || isAtOwnLimit,
+    `${id} is paused at $${price * steps} of its $${authorizedUpTo}`,
+  );
 }
 
 async function checkAllIsFreed({ api, world }) {
@@ -191,7 +197,7 @@ async function train(run, jobs, budgets, { isUnruly, authorizes }) {
     // A running job asks for more, while the others have steps in their quiet windows.
     const job = random.pick(jobs);
     if (authorizes && job.stopsAt === Infinity && random.chance(0.3)) {
-      authorize(run, job, Math.max(job.authorizedUpTo - job.price * job.steps, 0) + job.price * random.int(1, 8));
+      authorize(run, job, Math.max(job.authorizedUpTo - job.price * job.steps, 0) + job.price * random.int(1, 8), jobs);
       await workers.drain();
       hearCommands();
     }

@@ -26,8 +26,14 @@ export async function followJournal(services: Services, customerId: string): Pro
     await fileLatestInvoice(table, customerId, head);
     // A credit note that a closing has brought about is issued before that closing's invoice is sent for collection.
     if ((await issueCreditNotes(services, customerId)) > 0) return followJournal(services, customerId);
-    for await (const commit of commitsFrom(table, customerId, followed.through + 1, head))
-      for (const notice of commit.notices) await announce(services, customerId, commit, notice);
+    for await (const { number, notices, records } of commitsFrom(table, customerId, followed.through + 1, head)) {
+      for (const notice of notices) await announce(services, customerId, { records }, notice);
+      // A backlog keeps its progress, or it might never get through a table that is throttled.
+      if (notices.length > 0 && number < followed.awaited)
+        await amendFollowed(table, customerId, (stored) =>
+          stored.through < number ? { ...stored, through: number } : undefined,
+        );
+    }
   }
 
   const { unpaid } = head.books;

@@ -108,7 +108,11 @@ export async function folded(
 /** Now and then, a writer starts a new epoch and folds an old one into the record, so that readers have few batches to sum. */
 export async function foldNowAndThen({ table, random }: Services, customerId: string, ownEpoch: number): Promise<void> {
   if (random() * BATCHES_IN_AN_EPOCH >= 1 || (await readEpoch(table, customerId))?.number !== ownEpoch) return;
-  const { number } = await advanceEpoch(table, customerId, ownEpoch, ownEpoch + 1);
+  await foldSealable(table, customerId, await advanceEpoch(table, customerId, ownEpoch, ownEpoch + 1));
+}
+
+/** Folds the epochs that are far enough behind `epoch`, unless the record is full or another write comes first. */
+async function foldSealable(table: Table, customerId: string, { number }: Epoch): Promise<void> {
   const stored = await readUsageRecord(table, customerId);
   if (!stored || unchargedDays(stored.data.totals).length > MOST_UNCHARGED_DAYS) return;
   const record = await folded(table, customerId, stored.data, number - EPOCHS_UNTIL_SEALED);
@@ -117,6 +121,8 @@ export async function foldNowAndThen({ table, random }: Services, customerId: st
 
 /** Lets every batch that has been written so far be sealed. Gives the last epoch that may hold one. */
 export async function endEpoch(table: Table, customerId: string): Promise<number> {
+  // Otherwise each try that fails would leave two more epochs for the next one to seal.
+  await foldSealable(table, customerId, (await readEpoch(table, customerId)) as Epoch);
   const { number } = await amendEpoch(table, customerId, (epoch) => ({ number: epoch.number + EPOCHS_UNTIL_SEALED }));
   return number - EPOCHS_UNTIL_SEALED;
 }

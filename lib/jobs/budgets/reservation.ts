@@ -138,7 +138,11 @@ export async function askBudgets(
       const isUsedUp = ask.intent === 'run' && need.isKnown && need.spent > 0n;
       return { isOpen, pausedBy, figures, earmark, usedUp: isUsedUp ? latest.refusal?.kind : undefined };
     };
-    answers.push([id, await reserveShare(services, id, { jobId, recordVersion, hasJustMoved, month, decide })]);
+    const isRefused = (): boolean => latest.refusal?.kind === 'balance';
+    answers.push([
+      id,
+      await reserveShare(services, id, { jobId, recordVersion, hasJustMoved, month, decide, isRefused }),
+    ]);
     verdict = latest;
   }
   const isTightened = open > verdict.steps || (quiet !== null && !quiet.ceilings);

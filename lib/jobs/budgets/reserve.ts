@@ -37,6 +37,8 @@ export interface EntryRequest {
   month: Month;
   /** Undefined leaves the entry as it is. */
   decide(budgets: readonly SharedBudget[], others: Figures, old: PoolEntry | undefined): Decided | undefined;
+  /** Whether the last answer of `decide` was that there is no room. */
+  isRefused?(): boolean;
 }
 
 interface Decided extends Pick<PoolEntry, 'isOpen' | 'pausedBy' | 'figures' | 'earmark'> {
@@ -176,6 +178,11 @@ async function replaceEntries(
       checkFlagsAt: services.now() + LONGEST_FUNCTION_MS,
     };
     if (changed.size > 0 && !(await writePool(table, id, pool, version))) return RACED;
+    // A balance is read after the pool, so it may have a charge that the pool still had as accrued. A write would notice
+    // that. A refusal that writes nothing must look for itself.
+    const isUnchecked = changed.size === 0 && budgets.some(({ kind }) => kind === 'balance');
+    if (isUnchecked && reservations.some(({ isRefused }) => isRefused?.()))
+      if (((await readPool(table, id))?.version ?? 0) !== version) return RACED;
     await allToTheirEnd(pool.pending.map((entry) => storeEntry(table, id, entry, stored.get(entry.jobId))));
     await sendAlerts(services, id, pool, budgets, allUsedUp);
     return unreplaced.map((needsNewerRecord) => ({

@@ -127,7 +127,7 @@ async function askPool(services: Services, id: PoolId, claim: Claim, earmark: Ea
   };
   const recall = (jobId: string): Promise<unknown> => settleAlone(services, jobId, { by: 'api', recalledBy: id });
   for (let recalls = 0; ; recalls++) {
-    await changeEntry(services, id, claim.jobId, decide);
+    await changeEntry(services, id, claim.jobId, decide, () => answer.tooLittle !== undefined);
     if (!answer.isUnsure || recalls === MOST_RECALLS) return answer;
     await eachOpenEntry(services.table, id, ({ figures }) => hasSlack(figures), recall);
   }
@@ -147,6 +147,12 @@ function answerTo({ needs }: Claim, budgets: readonly SharedBudget[], others: Fi
   return { tooLittle: { kind: least.kind, amount: least.most - (isUnsure ? least.allowed : 0n) }, isUnsure };
 }
 
-function changeEntry(services: Services, id: PoolId, jobId: string, decide: EntryRequest['decide']): Promise<unknown> {
-  return reserveShare(services, id, { jobId, recordVersion: null, month: monthAt(services.now()), decide });
+function changeEntry(
+  services: Services,
+  id: PoolId,
+  jobId: string,
+  decide: EntryRequest['decide'],
+  isRefused = (): boolean => false,
+): Promise<unknown> {
+  return reserveShare(services, id, { jobId, recordVersion: null, month: monthAt(services.now()), decide, isRefused });
 }

@@ -107,6 +107,8 @@ export async function simulateBooks(seed) {
 
 /** A job whose recheck was lost is settled only by the last reconciliation. Its customer's books then need the next one. */
 async function comeToRest(run) {
+  // What was put off before the clock was set back is due only once the clock has caught up.
+  run.world.wait(run.world.latestMs - run.world.now);
   await reconcileUntilAtRest(run);
   if ((await findDue(run.observer)).length > 0) await reconcileUntilAtRest(run);
   assert.deepEqual(await findDue(run.observer), [], 'at rest, nothing is due for reconciliation');

@@ -150,7 +150,10 @@ function assertCountAgrees(lines, { jobs, usage }) {
 /** A job that never crashed has been charged for all its steps before a cut-off, and on a date before it. */
 function assertChargedAtCutOffs(lines, jobs, expired, { credits, commitments, reversed }) {
   const terms = [...commitments.values()].filter(({ isCancelled }) => !isCancelled);
-  const ofOperator = expired.filter(({ id }) => credits.has(id.split('!')[0]) && !reversed.has(id));
+  // A grant that is made after its expiry may find that a job has ended, and has been charged, since.
+  const ofOperator = expired.filter(
+    ({ id, until }) => credits.get(id.split('!')[0])?.madeAt < Date.parse(until) && !reversed.has(id),
+  );
   let count = 0;
   for (const cutOff of [...ofOperator.map(({ until }) => until), ...terms.map(({ expires_on }) => expires_on)].map(
     Date.parse,
