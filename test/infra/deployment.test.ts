@@ -214,6 +214,32 @@ test('a reconciliation that the API has no time for goes on in the background', 
   expect(await api('/billing/reconcile', {})).toMatchObject({ jobs_audited: 0, queued: 0 });
 });
 
+test.each([
+  ['ingest', (events) => enqueue('events', events)],
+  ['receive-events', (events) => api('/billing/events', events)],
+  [
+    'bill-graders',
+    async (events) => {
+      // Whichever function next settles the job asks again, if ingest's request never reached the queue.
+      gate.isDown = ({ permission }) => /^sqs:SendMessage.*Rechecks/.test(permission);
+      await enqueue('events', events);
+      await drain(/Ingest/);
+      gate.isDown = () => false;
+      deployment.setTime('2026-02-04T00:10:00Z');
+      await enqueue('graders', { job_id: events[0].job_id });
+    },
+  ],
+])('%s has an automatic top-up made, without waiting for the schedule', async (name, reports) => {
+  const id = `prepaid-${name}`;
+  await api('/billing/customers', { id, name, project_ids: [id], payment: 'prepaid' });
+  await api('/billing/credits', { id, customer_id: id, amount: '5000', kind: 'prepaid', note: '' });
+  const auto_top_up = { below: '4999', amount: '1000', max_per_month: '1000' };
+  await api(`/billing/customers/${id}/auto_top_up`, { auto_top_up });
+  await reports(caseEvents('still-running', id, { project_id: id }));
+  await drain();
+  expect((await api(`/billing/customers/${id}/top_ups`)).data).toMatchObject([{ amount: '1000.00', status: 'open' }]);
+});
+
 describe('over the whole story', () => {
   test('no call was outside its policy', () => expect(gate.denied).toEqual([]));
 
