@@ -1,7 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { readEvent } from '../../lib/input/event.ts';
-import { NO_FIGURES, readEntry } from '../../lib/jobs/budgets/pools.ts';
+import { readEntry } from '../../lib/jobs/budgets/entries.ts';
+import { NO_FIGURES } from '../../lib/jobs/budgets/pools.ts';
 import { reserveShare } from '../../lib/jobs/budgets/reserve.ts';
 import { settle } from '../../lib/jobs/settle.ts';
 import { storeEvents } from '../../lib/jobs/store/events.ts';

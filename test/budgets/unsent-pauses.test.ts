@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readEntry } from '../../lib/jobs/budgets/pools.ts';
+import { readEntry } from '../../lib/jobs/budgets/entries.ts';
 import { inMemoryApi } from '../api/in-memory-api.ts';
 import { aJob, minutes } from '../support/story.ts';
 

@@ -1,5 +1,5 @@
 import type { Picodollars } from '../money/money.ts';
-import type { Need } from './need.ts';
+import type { Demand } from './need.ts';
 
 /*
  * The one rule behind every budget. A pause takes effect when the step under way ends, so a job may go on only while two
@@ -20,6 +20,8 @@ export interface Room {
   reserved: Picodollars;
   allowed: Picodollars;
   perStep: Picodollars;
+  /** How many of the others are running and have yet to report a step. */
+  unmeasured: bigint;
   /** The next amount at which the budget's owner is to be warned. */
   warnAt: Picodollars | undefined;
 }
@@ -39,7 +41,7 @@ export interface BudgetRefusal {
  */
 export function refusalIn(
   { kind, limit, spent, reserved, allowed }: Room,
-  need: Need,
+  need: Demand,
   isResuming: boolean,
 ): BudgetRefusal | undefined {
   if (!need.isKnown) return { kind, pausedBy: 'no_price', limit, shortfall: undefined };
@@ -50,16 +52,22 @@ export function refusalIn(
 }
 
 /** The steps of the job's quiet window, up to `most`. Among several jobs it takes half of its share of what is free. */
-export function windowIn({ limit, spent, reserved, allowed, perStep, warnAt }: Room, need: Need, most: number): number {
+export function windowIn(room: Room, need: Demand, most: number): number {
+  const { limit, spent, reserved, allowed, warnAt } = room;
   // Any report that costs something ends the window of a job that is free.
   if (need.isFree) return most;
   const free = limit - spent - reserved - allowed - need.reserve;
   if (free <= 0n || need.perStep === 0n) return 0;
-  const allSteps = perStep + need.perStep;
-  const share = perStep === 0n ? free : (free * need.perStep) / (2n * allSteps);
+  const allSteps = oneStepOfEach(room, need);
+  const share = allSteps === need.perStep ? free : (free * need.perStep) / (2n * allSteps);
   // It ends in time for the next warning to go out with the step that reaches it.
   const untilWarning = warnAt === undefined ? most : Number((warnAt - spent - 1n) / allSteps);
   let steps = Math.min(most, untilWarning, Number(share / need.perStep));
   while (steps > 0 && need.priceOfWindow(steps) > share) steps--;
   return Math.max(steps, 0);
+}
+
+/** A job with no step yet is taken to cost as much as this one. Otherwise the first job to report would take all that is free. */
+export function oneStepOfEach({ perStep, unmeasured }: Room, need: Demand): Picodollars {
+  return perStep + (unmeasured + 1n) * need.perStep;
 }

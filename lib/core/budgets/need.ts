@@ -42,6 +42,9 @@ export interface Need {
   priceOfWindow(count: number): Picodollars;
 }
 
+/** The part of a need by which a budget decides. */
+export type Demand = Pick<Need, 'spent' | 'isKnown' | 'isFree' | 'perStep' | 'stepMs' | 'reserve' | 'priceOfWindow'>;
+
 /** A validation that `eval_interval` foretells is taken to cost this many steps until one has been seen. */
 const STEPS_TO_A_VALIDATION = 3;
 /** A window has room for steps to grow by a quarter, so that one which is a little dearer than the last does not end it. */

@@ -1,9 +1,9 @@
-import type { Room } from '../../core/budgets/grant.ts';
-import type { Need } from '../../core/budgets/need.ts';
+import { oneStepOfEach, type Room } from '../../core/budgets/grant.ts';
+import type { Demand } from '../../core/budgets/need.ts';
 import type { Picodollars } from '../../core/money/money.ts';
 import { least, positive } from '../../core/money/money.ts';
 import type { Earmark, Figures, PoolEntry } from './pools.ts';
-import { hasUncoveredJobs, NO_FIGURES } from './pools.ts';
+import { hasUncoveredJobs } from './pools.ts';
 
 /*
  * The rules for an amount that was set aside for a job when it was authorized. The job's reserve and its quiet window come
@@ -31,7 +31,7 @@ export function leftOf(earmark: Earmark | undefined, spent: Picodollars): Picodo
 }
 
 /** Whether what is left of a job's earmark pays for its whole reserve. */
-function isCovered(left: Picodollars, { reserve }: Need): boolean {
+function isCovered(left: Picodollars, { reserve }: Demand): boolean {
   return left > 0n && left >= reserve;
 }
 
@@ -39,7 +39,7 @@ function isCovered(left: Picodollars, { reserve }: Need): boolean {
  * The room by which a job may be refused. Covered jobs are the last to be paused: while any other job is running, they
  * stop only for money that has been spent, and the pool makes room by pausing the others.
  */
-export function roomToGoOn(room: Room, left: Picodollars, need: Need, others: Figures): Room {
+export function roomToGoOn(room: Room, left: Picodollars, need: Demand, others: Figures): Room {
   if (!isCovered(left, need)) return room;
   return { ...room, allowed: 0n, reserved: hasUncoveredJobs(others) ? 0n : room.reserved };
 }
@@ -48,15 +48,16 @@ export function roomToGoOn(room: Room, left: Picodollars, need: Need, others: Fi
  * The room for a job's quiet window. While the job has an earmark, the window may take all of that and nothing else.
  * The distance to the next warning is still shared with the other jobs.
  */
-export function roomForWindow(room: Room, left: Picodollars, { perStep }: Need): Room {
+export function roomForWindow(room: Room, left: Picodollars, need: Demand): Room {
   if (left === 0n) return room;
   const { limit, spent, reserved, allowed, warnAt } = room;
-  const allSteps = room.perStep + perStep;
+  const allSteps = oneStepOfEach(room, need);
   return {
     ...room,
     limit: least(limit, spent + reserved + allowed + left),
     perStep: 0n,
-    warnAt: warnAt === undefined || allSteps === 0n ? warnAt : spent + ((warnAt - spent) * perStep) / allSteps,
+    unmeasured: 0n,
+    warnAt: warnAt === undefined || allSteps === 0n ? warnAt : spent + ((warnAt - spent) * need.perStep) / allSteps,
   };
 }
 
@@ -67,7 +68,7 @@ export function roomForWindow(room: Room, left: Picodollars, { perStep }: Need):
 export function withEarmark(
   figures: Figures,
   left: Picodollars,
-  need: Need,
+  need: Demand,
   rooms: readonly Room[],
   others: Figures,
 ): Figures {
@@ -81,11 +82,10 @@ export function withEarmark(
  * a quiet window until the job is next settled.
  */
 export function withEarmarkReplaced(
-  old: PoolEntry | undefined,
+  { isOpen, pausedBy, figures }: PoolEntry,
   earmark: Earmark | undefined,
   setAside: Picodollars,
 ): Pick<PoolEntry, 'isOpen' | 'pausedBy' | 'figures' | 'earmark'> {
-  const { isOpen = false, pausedBy = null, figures = NO_FIGURES } = old ?? {};
   return { isOpen, pausedBy, earmark, figures: isOpen ? withSetAside(figures, setAside) : { ...figures, setAside } };
 }
 

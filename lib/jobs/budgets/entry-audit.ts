@@ -11,9 +11,10 @@ import { moneyText } from '../../core/wording.ts';
 import type { Services } from '../../platform/services.ts';
 import { isPending } from '../commands.ts';
 import type { JobView } from '../read.ts';
+import { readEntry } from './entries.ts';
 import { notedPools } from './noted-pools.ts';
 import type { PoolEntry, PoolId } from './pools.ts';
-import { aheadIn, belongsIn, figuresIn, holdsNothing, isAmong, NO_FIGURES, ownersOf, readEntry } from './pools.ts';
+import { aheadIn, belongsIn, figuresIn, holdsNothing, isAmong, ownersOf } from './pools.ts';
 import { needIn, spentFigures } from './reservation.ts';
 import { poolsOf } from './shared-budgets.ts';
 
@@ -22,7 +23,7 @@ export interface WrongEntry {
   /** The pool is another project's or another customer's. */
   isMisplaced: boolean;
   /** Which write of the entry was found wrong. A rival may write the same figures again after they have been repaired. */
-  poolVersion: number | undefined;
+  poolVersion: number;
   reason: string;
 }
 
@@ -47,13 +48,13 @@ export async function wrongEntriesOf(
     if (!belongsIn(id, record) && !isAmong(pools, id)) pools.push(id);
 
   async function check(pool: PoolId): Promise<WrongEntry[]> {
-    const entry = (await readEntry(table, pool, record.jobId))?.data;
+    const entry = (await readEntry(table, pool, record.jobId)).data;
     const isMisplaced = !belongsIn(pool, record);
     const fault = isMisplaced
-      ? entry && !holdsNothing(entry, month) && 'counts the job, which does not belong to it'
+      ? !holdsNothing(entry, month) && 'counts the job, which does not belong to it'
       : faultIn(entry, job, month);
     const reason = `The budget of ${pool.kind} ${pool.id} ${fault}.`;
-    return fault ? [{ pool, isMisplaced, poolVersion: entry?.poolVersion, reason }] : [];
+    return fault ? [{ pool, isMisplaced, poolVersion: entry.poolVersion, reason }] : [];
   }
   return (await Promise.all(pools.map(check))).flat();
 }
@@ -65,13 +66,13 @@ export function budgetMismatches(entries: readonly WrongEntry[]): Mismatch[] {
 }
 
 /** What is wrong with a job's entry in one of its own pools, as the end of a sentence about that pool. */
-function faultIn(entry: PoolEntry | undefined, job: JobView, month: Month): string | undefined {
+function faultIn(entry: PoolEntry, job: JobView, month: Month): string | undefined {
   const { record, billing } = job;
   const need = needIn(job, month);
   // A handler whose clock is ahead may have begun the next month.
-  if (!need || (entry && entry.month > month)) return undefined;
+  if (!need || entry.month > month) return undefined;
   const text = (amount: Picodollars): string => moneyText(amountOf(amount, billing.currency), billing.currency);
-  const counted = entry ? figuresIn(month, entry.month, entry.figures) : NO_FIGURES;
+  const counted = figuresIn(month, entry.month, entry.figures);
   const expected = spentFigures(job, need);
   // The steps of a quiet window are not in the entry yet, but it has reserved money for them.
   const mayLack = record.intake.quiet ? aheadIn(counted) : 0n;

@@ -2,11 +2,10 @@ import pMap from 'p-map';
 import { monthAt } from '../../core/months.ts';
 import type { Services } from '../../platform/services.ts';
 import { readRecord } from '../store/records.ts';
-import { withEarmarkReplaced } from './earmarks.ts';
+import { jobIdsEarmarkedUntil } from './entries.ts';
 import type { Pool, PoolEntry, PoolId } from './pools.ts';
-import { jobIdsEarmarkedUntil } from './pools.ts';
 import type { Recall } from './rebalance.ts';
-import { reserveShare } from './reserve.ts';
+import { askPool } from './reserve.ts';
 
 const FREED_AT_ONCE = 25;
 
@@ -20,7 +19,7 @@ export async function freeLapsedEarmarks(
 ): Promise<void> {
   if (pool.totals.setAside === 0n) return;
   const now = services.now();
-  const hasLapsed = (entry: PoolEntry | undefined): boolean => (entry?.earmark?.until ?? Infinity) <= now;
+  const hasLapsed = ({ earmark }: PoolEntry): boolean => (earmark?.until ?? Infinity) <= now;
   // After a crash, an entry may be only in the pool's outbox, and so in no index.
   const jobIds = new Set(pool.pending.filter(hasLapsed).map(({ jobId }) => jobId));
   for await (const jobId of jobIdsEarmarkedUntil(services.table, id, now)) jobIds.add(jobId);
@@ -29,12 +28,7 @@ export async function freeLapsedEarmarks(
     // A job may have been heard from in a quiet window, and settling it then extends its earmark. But settling a job that
     // never came would make a record for it.
     if ((await readRecord(services.table, jobId))?.data.projectId) await recall(jobId);
-    await reserveShare(services, id, {
-      jobId,
-      recordVersion: null,
-      month: monthAt(now),
-      decide: (_budgets, _others, old) => (hasLapsed(old) ? withEarmarkReplaced(old, undefined, 0n) : undefined),
-    });
+    await askPool(services, id, { kind: 'release', jobId, month: monthAt(now), lapsedBy: now });
   }
   await pMap(jobIds, (jobId) => (hasTime() ? free(jobId) : undefined), {
     concurrency: FREED_AT_ONCE,

@@ -10,8 +10,8 @@ import type { Table } from '../../platform/table/table.ts';
 import type { Assessment } from '../assessment.ts';
 import { notedPools, notePools } from './noted-pools.ts';
 import type { PoolId } from './pools.ts';
-import { belongsIn, isAmong, NO_FIGURES, ownersOf, readPool } from './pools.ts';
-import { reserveShare } from './reserve.ts';
+import { belongsIn, isAmong, ownersOf, readPool } from './pools.ts';
+import { askPool } from './reserve.ts';
 import { poolsOf } from './shared-budgets.ts';
 
 /** Whether the job's next record names another project or customer than its stored record does. */
@@ -41,13 +41,13 @@ export async function leaveOtherPools(
   const { table } = services;
   const { jobId, hasJustMoved } = record;
   const leave = (id: PoolId): Promise<unknown> =>
-    reserveShare(services, id, {
+    askPool(services, id, {
+      kind: 'leave',
       jobId,
       // No handler with this record or an earlier one may bring the job back.
       recordVersion: recordVersion + 1,
       hasJustMoved,
       month: monthAt(terms.now),
-      decide: () => ({ isOpen: false, pausedBy: null, figures: NO_FIGURES }),
     });
   const [pools, noted] = await Promise.all([
     poolsOf(table, record.projectId, record.customerId),

@@ -6,18 +6,9 @@ import { type Month, monthAt } from '../../core/months.ts';
 import type { Services } from '../../platform/services.ts';
 import type { Table } from '../../platform/table/table.ts';
 import { readRecord } from '../store/records.ts';
+import { entriesOf } from './entries.ts';
 import type { Pool, PoolEntry, PoolId } from './pools.ts';
-import {
-  addFigures,
-  amendPool,
-  belongsIn,
-  entriesOf,
-  figuresIn,
-  holdsNothing,
-  NO_FIGURES,
-  readPool,
-  writePool,
-} from './pools.ts';
+import { addFigures, amendPool, belongsIn, figuresIn, holdsNothing, NO_FIGURES, readPool, writePool } from './pools.ts';
 import type { Recall } from './rebalance.ts';
 
 const MOST_RECOUNTS = 3;

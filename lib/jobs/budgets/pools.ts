@@ -1,16 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Day } from '../../accounts/ledger/days.ts';
-import type { BudgetKind, PausedBy } from '../../core/budgets/grant.ts';
+import type { BudgetKind, BudgetRefusal, PausedBy } from '../../core/budgets/grant.ts';
 import type { Limits } from '../../core/budgets/limits.ts';
-import { positive } from '../../core/money/money.ts';
+import { type Picodollars, positive } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
 import type { Versioned } from '../../platform/table/documents.ts';
-import { dataOf, documentItem, readDocument, writeDocument } from '../../platform/table/documents.ts';
+import { documentItem, readDocument, writeDocument } from '../../platform/table/documents.ts';
 import { dueIndex, type Listing } from '../../platform/table/indexes.ts';
 import { RACED, untilWritten } from '../../platform/table/races.ts';
-import { LAST, padded } from '../../platform/table/sort-keys.ts';
-import type { Query, Table } from '../../platform/table/table.ts';
-import { inIndex, itemsOf } from '../../platform/table/table.ts';
+import type { Table } from '../../platform/table/table.ts';
 
 /*
  * The jobs of a project, or of a customer, that has a budget share a pool. Each job has an entry there, which is replaced
@@ -58,15 +56,19 @@ const FIGURES = [
   'covered',
   'inDoubt',
   'wanted',
+  'open',
+  'unmeasured',
 ] as const;
 
 /**
- * In picodollars, but for `running` and `covered`, which count jobs. `spent` is the work done in the month, `held` the part in doubt, and
+ * In picodollars, but for `open`, `running`, `covered` and `unmeasured`, which count jobs.
+ * `spent` is the work done in the month, `held` the part in doubt, and
  * `accrued` all that is not yet charged. `reserved` is kept for steps under way, and `allowed` for quiet windows.
  * `charging` is the part of `accrued` that is on its way to the ledger, and so may be in both.
  * `setAside` is what is left of earmarks, and `covered` counts the running jobs whose whole reserve comes out of theirs.
  * Two figures decide on an automatic top-up: `inDoubt` is the part of `accrued` that may never be charged, and `wanted` is
  * what jobs need to have available so as not to be paused at their next step.
+ * `unmeasured` counts the running jobs that have yet to report a step.
  */
 export type Figures = Record<(typeof FIGURES)[number], bigint>;
 export const NO_FIGURES = Object.fromEntries(FIGURES.map((figure) => [figure, 0n])) as Figures;
@@ -81,6 +83,8 @@ export interface Earmark {
   pauses: number;
   /** It lapses then, unless the job has been heard from since. */
   until: number;
+  /** What it replaced. That is put back if another of the job's pools refuses the same request. */
+  former?: { earmark: Earmark; setAside: string } | undefined;
 }
 
 export interface PoolEntry {
@@ -95,6 +99,41 @@ export interface PoolEntry {
   pausedBy: PausedBy | null;
   figures: Figures;
   earmark?: Earmark | undefined;
+  /** The answers to the requests that waited in line for this entry, by id. Null where a request was too old to be decided. */
+  answers?: Record<string, Answer | null> | undefined;
+}
+
+/** What a pool answers to a request. */
+export interface Answer {
+  /** Only for a job's report. */
+  verdict?: Verdict | undefined;
+  /** Only for a claim: the budget that has too little left for it. */
+  tooLittle?: Left | undefined;
+  /** There may be enough for the claim after all, once other jobs' quiet windows and charges under way have been looked into. */
+  isUnsure?: boolean | undefined;
+  /**
+   * The entry was not replaced, and a newer job record can replace it. Either another handler that read the same record may
+   * be about to rely on it, or the job left the pool under the same record.
+   */
+  needsNewerRecord: boolean;
+  isOvercommitted: boolean;
+}
+
+/** Whether a job may train on, and the steps of its quiet window. */
+export interface Verdict {
+  refusal: BudgetRefusal | undefined;
+  steps: number;
+}
+
+/** What one budget has left. */
+export interface Left {
+  kind: BudgetKind;
+  amount: Picodollars;
+}
+
+/** The entry of a job that the pool has not taken in. It counts for nothing. */
+export function blankEntry(jobId: string): PoolEntry {
+  return { jobId, recordVersion: -1, poolVersion: 0, month: '', isOpen: false, pausedBy: null, figures: NO_FIGURES };
 }
 
 export interface Pool extends Limits {
@@ -133,26 +172,31 @@ export function newPool({ amount }: Limits = { amount: null }): Pool {
   return { amount, month: '', totals: NO_FIGURES, pending: [], sweeps: SWEEPS, alerted: [], passedBy: {} };
 }
 
-function partitionOf({ kind, id }: PoolId): string {
+export function partitionOf({ kind, id }: PoolId): string {
   return `${POOL_PREFIXES[kind]}#${id}`;
 }
 
-/** JSON has no big integers, so figures are stored as a list of decimal strings. */
-function packed(data: Pool | PoolEntry): unknown {
+/** JSON has no big integers. Figures are stored as a list of decimal strings, and any other as an object that says so. */
+export function packed(data: object): unknown {
   return JSON.parse(
-    JSON.stringify(data, (key, value) =>
-      key === 'totals' || key === 'figures' ? FIGURES.map((figure) => String(value[figure])) : value,
-    ),
+    JSON.stringify(data, (key, value) => {
+      if (key === 'totals' || key === 'figures') return FIGURES.map((figure) => String(value[figure]));
+      return typeof value === 'bigint' ? { bigint: String(value) } : value;
+    }),
   );
 }
 
-function unpacked<Data>(data: unknown): Data {
+export function unpacked<Data>(data: unknown): Data {
   const figuresOf = (texts: string[]): Figures =>
     Object.fromEntries(FIGURES.map((figure, i) => [figure, BigInt(texts[i] ?? 0)])) as Figures;
-  return JSON.parse(JSON.stringify(data), (key, value) =>
-    key === 'totals' || key === 'figures' ? figuresOf(value) : value,
-  );
+  return JSON.parse(JSON.stringify(data), (key, value) => {
+    if (key === 'totals' || key === 'figures') return figuresOf(value);
+    return value?.bigint ? BigInt(value.bigint) : value;
+  });
 }
+
+/** A write is billed by the kilobyte. A long outbox or a waiting request repeats itself, and deflates to a fraction. */
+export const LONGEST_PLAIN_TEXT = 1500;
 
 export async function readPool(table: Table, id: PoolId): Promise<Versioned<Pool> | undefined> {
   const stored = await readDocument<unknown>(
@@ -171,11 +215,9 @@ export function writePool(table: Table, id: PoolId, pool: Pool, version: number)
   const { running, charging, setAside } = pool.totals;
   const isBusy = running > 0n || charging > 0n || setAside > 0n;
   const dueAt = pool.sweeps > 0 || !pool.isChecked || isBusy ? 0 : pool.checkFlagsAt;
-  return writeDocument(
-    table,
-    documentItem({ pk: partitionOf(id), sk: 'limit' }, packed(pool), dueAt === undefined ? {} : dueIndex(id.id, dueAt)),
-    version,
-  );
+  const indexes = dueAt === undefined ? {} : dueIndex(id.id, dueAt);
+  const item = documentItem({ pk: partitionOf(id), sk: 'limit' }, packed(pool), indexes, LONGEST_PLAIN_TEXT);
+  return writeDocument(table, item, version);
 }
 
 /** Changes anything of a pool but its totals. */
@@ -184,66 +226,6 @@ export function amendPool(table: Table, id: PoolId, change: (pool: Pool) => Pool
     const stored = await readPool(table, id);
     return (await writePool(table, id, change(stored?.data ?? newPool()), stored?.version ?? 0)) ? undefined : RACED;
   });
-}
-
-export async function readEntry(table: Table, id: PoolId, jobId: string): Promise<Versioned<PoolEntry> | undefined> {
-  const stored = await readDocument<unknown>(table, { pk: partitionOf(id), sk: `job#${jobId}` });
-  return stored && { data: unpacked(stored.data), version: stored.version };
-}
-
-/** Stores an entry unless the same or a later one is there. `known` is what was last read of it. */
-export async function storeEntry(
-  table: Table,
-  id: PoolId,
-  entry: PoolEntry,
-  known: Versioned<PoolEntry> | undefined,
-): Promise<Versioned<PoolEntry>> {
-  const pk = partitionOf(id);
-  const indexes = {
-    ...inIndex('project', `${pk}#${entry.month}`, entry.jobId),
-    ...(entry.isOpen && inIndex('open', pk, entry.jobId)),
-    ...(entry.earmark && inIndex('list', `${pk}#earmarks`, padded(entry.earmark.until, 13))),
-  };
-  const item = documentItem({ pk, sk: `job#${entry.jobId}` }, packed(entry), indexes);
-  return untilWritten(table, `The share of ${entry.jobId} in ${pk}`, async (races) => {
-    const stored = races === 0 ? known : await readEntry(table, id, entry.jobId);
-    if (stored && stored.data.poolVersion >= entry.poolVersion) return stored;
-    const version = stored?.version ?? 0;
-    return (await writeDocument(table, item, version)) ? { data: entry, version: version + 1 } : RACED;
-  });
-}
-
-/** Every entry of a pool, with those that are only in its outbox, for as long as there is time. No index is read, so none is behind. */
-export async function* entriesOf(
-  table: Table,
-  id: PoolId,
-  pool: Pool,
-  hasTime: () => boolean,
-): AsyncGenerator<PoolEntry> {
-  const pending = new Map(pool.pending.map((entry) => [entry.jobId, entry]));
-  for await (const item of itemsOf(table, { partition: partitionOf(id), between: ['job#', `job#${LAST}`] })) {
-    if (!hasTime()) return;
-    const entry = unpacked<PoolEntry>(dataOf(item));
-    if (entry.poolVersion < (pending.get(entry.jobId)?.poolVersion ?? 0)) continue;
-    pending.delete(entry.jobId);
-    yield entry;
-  }
-  yield* pending.values();
-}
-
-/** The ids of a pool's open jobs or, given a month, of the jobs whose entries are that month's. From an index, and so perhaps behind. */
-export async function* jobIdsIn(table: Table, id: PoolId, month?: Month, after = ''): AsyncGenerator<string> {
-  const query: Query = month
-    ? { index: 'project', partition: `${partitionOf(id)}#${month}` }
-    : { index: 'open', partition: partitionOf(id) };
-  for await (const { sk } of itemsOf(table, { ...query, between: [`${after}!`, LAST], pageSize: 200 }))
-    yield sk.slice('job#'.length);
-}
-
-/** The ids of the jobs whose earmarks last no later than `time`. From an index, and so perhaps behind. */
-export async function* jobIdsEarmarkedUntil(table: Table, id: PoolId, time: number): AsyncGenerator<string> {
-  const query: Query = { index: 'list', partition: `${partitionOf(id)}#earmarks`, between: ['0', padded(time, 13)] };
-  for await (const { sk } of itemsOf(table, query)) yield sk.slice('job#'.length);
 }
 
 /** Whether a job is running whose reserve does not all come out of an earmark. */

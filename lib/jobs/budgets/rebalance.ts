@@ -1,14 +1,19 @@
+import { isDeepStrictEqual } from 'node:util';
 import { monthAt } from '../../core/months.ts';
 import type { Services } from '../../platform/services.ts';
 import type { Table } from '../../platform/table/table.ts';
+import { jobIdsIn, readEntry } from './entries.ts';
 import type { Figures, PoolEntry, PoolId } from './pools.ts';
-import { figuresIn, hasSlack, hasUncoveredJobs, jobIdsIn, readEntry, readPool } from './pools.ts';
+import { figuresIn, hasSlack, hasUncoveredJobs, readPool } from './pools.ts';
 import { budgetsOf, isOvercommitted } from './shared-budgets.ts';
+import { takeTurn } from './turns.ts';
 
 /** Settles a job, and takes back its quiet window. */
 export type Recall = (jobId: string) => Promise<unknown>;
 
 const RECALLED_AT_ONCE = 25;
+/** Other invocations may promise more while the jobs are being gone through, and they rely on the one that has the turn. */
+const MOST_ROUNDS = 3;
 const underWay = new WeakMap<Table, Map<string, Promise<void>>>();
 
 /**
@@ -36,18 +41,36 @@ export function rebalance(
 }
 
 async function makeRoom(services: Services, id: PoolId, recall: Recall, hasTime: () => boolean): Promise<void> {
-  async function recallEach(isChosen: (figures: Figures) => boolean): Promise<void> {
-    const mayHelp = async (): Promise<boolean> => {
-      const pool = hasTime() ? (await readPool(services.table, id))?.data : undefined;
-      if (!pool || !isChosen(pool.totals)) return false;
-      const month = monthAt(services.now());
-      return isOvercommitted(await budgetsOf(services, id, pool, month), figuresIn(month, pool.month, pool.totals));
-    };
-    if (await mayHelp()) await eachOpenEntry(services.table, id, ({ figures }) => isChosen(figures), recall, mayHelp);
+  /** The pool's totals, if it has promised too much. */
+  async function excess(): Promise<Figures | undefined> {
+    const pool = hasTime() ? (await readPool(services.table, id))?.data : undefined;
+    if (!pool || (pool.totals.running === 0n && pool.totals.allowed === 0n)) return undefined;
+    const month = monthAt(services.now());
+    const totals = figuresIn(month, pool.month, pool.totals);
+    return isOvercommitted(await budgetsOf(services, id, pool, month), totals) ? totals : undefined;
   }
-  await recallEach(hasSlack)
-    .finally(() => recallEach(hasUncoveredJobs))
-    .finally(() => recallEach(({ covered }) => covered > 0n));
+  let latest = await excess();
+  const turn = latest && (await takeTurn(services, id, async () => (await excess()) !== undefined));
+  if (!turn) return;
+
+  const errors: unknown[] = [];
+  for (let round = 0, before: Figures | undefined; round < MOST_ROUNDS && !isDeepStrictEqual(latest, before); round++) {
+    before = latest;
+    for (const isChosen of [hasSlack, hasUncoveredJobs, ({ covered }: Figures) => covered > 0n]) {
+      const mayHelp = async (): Promise<boolean> => {
+        await turn.showLife();
+        latest = await excess();
+        return latest !== undefined && isChosen(latest);
+      };
+      if (!latest || !isChosen(latest)) continue;
+      // A job that fails must not leave the others training.
+      await eachOpenEntry(services.table, id, ({ figures }) => isChosen(figures), recall, mayHelp).catch((error) =>
+        errors.push(error),
+      );
+    }
+  }
+  await turn.end();
+  if (errors.length > 0) throw errors[0];
 }
 
 /**
@@ -68,7 +91,7 @@ export async function eachOpenEntry(
     const entries = await Promise.all(
       jobIds.slice(i, i + RECALLED_AT_ONCE).map((jobId) => readEntry(table, id, jobId)),
     );
-    const chosen = entries.flatMap((entry) => (entry && isChosen(entry.data) ? [entry.data.jobId] : []));
+    const chosen = entries.flatMap((entry) => (isChosen(entry.data) ? [entry.data.jobId] : []));
     await Promise.all(chosen.map((jobId) => work(jobId).catch((error) => errors.push(error))));
     if (chosen.length > 0 && !(await goesOn())) break;
   }

@@ -1,5 +1,4 @@
-import type { BudgetRefusal, PausedBy, Room } from '../../core/budgets/grant.ts';
-import { refusalIn, windowIn } from '../../core/budgets/grant.ts';
+import type { PausedBy, Room } from '../../core/budgets/grant.ts';
 import type { Limits } from '../../core/budgets/limits.ts';
 import { limitOf, thresholdsOf } from '../../core/budgets/limits.ts';
 import type { Need } from '../../core/budgets/need.ts';
@@ -18,32 +17,24 @@ import type { JobView } from '../read.ts';
 import type { JobRecord } from '../store/job-record.ts';
 import { STRIDE_STEPS } from '../watermark.ts';
 import type { Progress } from './earmarks.ts';
-import { carriedOn, leftOf, roomForWindow, roomToGoOn, withEarmark } from './earmarks.ts';
 import { isMoving, leaveOtherPools, prepareMove } from './moves.ts';
-import type { Figures, PoolId } from './pools.ts';
+import type { Answer, Figures, PoolId, Verdict } from './pools.ts';
 import { NO_FIGURES } from './pools.ts';
-import type { EntryRequest, Reserved } from './reserve.ts';
-import { reserveShare } from './reserve.ts';
-import { budgetsAhead, keptForLostWork, roomIn } from './shared-budgets.ts';
+import { type Intent, verdictWithin } from './reports.ts';
+import { askPool } from './reserve.ts';
 
 /** What a job asks of its budgets. */
 export interface Ask {
-  /**
-   * `run` and `resume` may be refused. A job that is `stopping` needs room for its `stepsLeft`, and a `stopped` one for
-   * nothing. `stray` only asks whether there is room, for a paused job whose worker has gone on.
-   */
-  intent: 'run' | 'resume' | 'stray' | 'stopping' | 'stopped';
+  intent: Intent;
+  /** The steps that a job which is stopping may still take. */
   stepsLeft: number;
   pausedBy: PausedBy | null;
   recalledBy: PoolId | undefined;
 }
 
 /** Their answer. */
-export interface BudgetGrant {
+export interface BudgetGrant extends Verdict {
   need: Need;
-  refusal: BudgetRefusal | undefined;
-  /** The steps of its quiet window. */
-  steps: number;
   /** More is reserved than the next record will need. That record must be committed, and the job looked at again. */
   mustLookAgain: boolean;
   overcommitted: PoolId[];
@@ -91,59 +82,26 @@ export async function askBudgets(
   const open = quiet?.attempt === need.at.attempt ? Math.max(quiet.before - 1 - need.at.step, 0) : 0;
   const mayHaveWindow =
     ask.intent === 'run' && !ask.recalledBy && !job.isSilent && headOf(log).kind === 'training' && !log.final;
-  let verdict: Pick<BudgetGrant, 'refusal' | 'steps'> = {
-    refusal: undefined,
-    steps: mayHaveWindow ? open || STRIDE_STEPS : 0,
-  };
-  // `left` is what a pool still has set aside for the job.
-  const within = (rooms: readonly Room[], left = 0n, others = NO_FIGURES): typeof verdict => {
-    const mayBeRefused = ask.intent !== 'stopping' && ask.intent !== 'stopped';
-    const refusal =
-      verdict.refusal ??
-      rooms
-        .map((room) =>
-          mayBeRefused ? refusalIn(roomToGoOn(room, left, need, others), need, ask.intent === 'resume') : undefined,
-        )
-        .find(Boolean);
-    const stepsIn = (most: number, room: Room): number => windowIn(roomForWindow(room, left, need), need, most);
-    return { refusal, steps: refusal ? 0 : rooms.reduce(stepsIn, verdict.steps) };
-  };
-  if (limit !== null) verdict = within([ownRoom(toPicodollars(limit), limits, need)]);
+  const { intent, pausedBy } = ask;
+  let verdict: Verdict = { refusal: undefined, steps: mayHaveWindow ? open || STRIDE_STEPS : 0 };
+  if (limit !== null) verdict = verdictWithin([ownRoom(toPicodollars(limit), limits, need)], { intent, need, verdict });
 
-  const spent = { ...spentFigures(job, need), charging: chargingOf(job) };
-  const answers: [PoolId, Reserved][] = [];
+  const answers: [PoolId, Answer][] = [];
   for (const id of pools) {
-    let latest = verdict;
-    const decide: EntryRequest['decide'] = (budgets, others, old) => {
-      const earmark = carriedOn(old?.earmark, progressOf(services, job, need), terms.now);
-      const left = leftOf(earmark, need.spent) + keptForLostWork(budgets, spent);
-      const ahead = budgetsAhead(budgets, terms.now, need);
-      const toGoOn = budgets.some(({ topUp }) => topUp) ? wantedToGoOn(job, need) : 0n;
-      const rooms = ahead.budgets.map((budget) => roomIn(budget, others, { ...spent, wanted: toGoOn }));
-      latest = within(rooms, left, others);
-      latest.steps = Math.min(latest.steps, ahead.mostSteps);
-      const wanted = { ...spent, ...reservedFigures(job, need, ask, latest.refusal) };
-      wanted.allowed += need.priceOfWindow(Math.max(latest.steps, open));
-      const figures = withEarmark(wanted, left, need, rooms, others);
-      const pausedBy =
-        ask.intent === 'run'
-          ? (latest.refusal?.pausedBy ?? null)
-          : ask.intent === 'resume' && !latest.refusal
-            ? null
-            : ask.pausedBy;
-      const isWaitingForMoney =
-        pausedBy === 'balance' || (ask.intent === 'resume' && latest.refusal?.kind === 'balance');
-      if (figures.running > 0n || isWaitingForMoney) figures.wanted = positive(toGoOn - figures.setAside);
-      const isOpen = job.billing.state !== 'settled' || mayBeTraining(job.billing) || spent.charging > 0n;
-      const isUsedUp = ask.intent === 'run' && need.isKnown && need.spent > 0n;
-      return { isOpen, pausedBy, figures, earmark, usedUp: isUsedUp ? latest.refusal?.kind : undefined };
-    };
-    const isRefused = (): boolean => latest.refusal?.kind === 'balance';
-    answers.push([
-      id,
-      await reserveShare(services, id, { jobId, recordVersion, hasJustMoved, month, decide, isRefused }),
-    ]);
-    verdict = latest;
+    const figures = { ...spentFigures(job, need), charging: chargingOf(job) };
+    const answer = await askPool(services, id, {
+      ...{ kind: 'report', jobId, recordVersion, hasJustMoved, month, intent, pausedBy, need, verdict, figures },
+      now: terms.now,
+      isRecall: ask.recalledBy !== undefined,
+      progress: progressOf(services, job, need),
+      openSteps: open,
+      ifGranted: reservedFigures(job, need, ask, false),
+      ifRefused: reservedFigures(job, need, ask, true),
+      toGoOn: wantedToGoOn(job, need),
+      isOpen: job.billing.state !== 'settled' || mayBeTraining(job.billing) || figures.charging > 0n,
+    });
+    answers.push([id, answer]);
+    verdict = answer.verdict ?? verdict;
   }
   const isTightened = open > verdict.steps || (quiet !== null && !quiet.ceilings);
   return {
@@ -175,7 +133,7 @@ function chargingOf({ record, settlement, billing: { currency } }: Assessment): 
 
 function ownRoom(limit: Picodollars, { alertPercents }: Limits, { spent }: Need): Room {
   const warnAt = thresholdsOf(limit, alertPercents).find(({ at }) => at > spent)?.at;
-  return { kind: 'job_limit', limit, spent, reserved: 0n, allowed: 0n, perStep: 0n, warnAt };
+  return { kind: 'job_limit', limit, spent, reserved: 0n, allowed: 0n, perStep: 0n, unmeasured: 0n, warnAt };
 }
 
 /**
@@ -188,11 +146,12 @@ function reservedFigures(
   { isSilent }: Assessment,
   need: Need,
   { intent, stepsLeft, recalledBy }: Ask,
-  refusal: BudgetRefusal | undefined,
+  isRefused: boolean,
 ): Partial<Figures> {
-  if (isSilent || intent === 'stopped' || intent === 'stray' || (intent === 'resume' && refusal)) return {};
+  if (isSilent || intent === 'stopped' || intent === 'stray' || (intent === 'resume' && isRefused)) return {};
   if (intent === 'stopping') return { reserved: need.priceOfNext(stepsLeft) };
-  if (!refusal) return { reserved: need.reserve, perStep: need.perStep, running: 1n };
+  const unmeasured = BigInt(need.perStep === 0n && !need.isFree);
+  if (!isRefused) return { reserved: need.reserve, perStep: need.perStep, running: 1n, unmeasured };
   const reserved = need.priceOfNext(1);
   return { reserved, allowed: recalledBy ? positive(need.reserve - reserved) : 0n };
 }

@@ -12,19 +12,11 @@ import { settleAlone } from '../settle.ts';
 import type { JobRecord } from '../store/job-record.ts';
 import { readRecord } from '../store/records.ts';
 import { sendAlerts } from './alerts.ts';
+import { jobIdsIn } from './entries.ts';
 import { freeLapsedEarmarks } from './lapsed-earmarks.ts';
 import { checkPoolIfDue } from './pool-check.ts';
 import type { Pool, PoolEntry, PoolId } from './pools.ts';
-import {
-  amendPool,
-  belongsIn,
-  figuresIn,
-  jobIdsIn,
-  mayHaveQuietSteps,
-  POOL_PREFIXES,
-  readPool,
-  SWEEPS,
-} from './pools.ts';
+import { amendPool, belongsIn, figuresIn, mayHaveQuietSteps, POOL_PREFIXES, readPool, SWEEPS } from './pools.ts';
 import { eachOpenEntry, type Recall, rebalance } from './rebalance.ts';
 import type { SharedBudget } from './shared-budgets.ts';
 import { budgetsOf, mayCountTwice, needsTopUp, poolsOf, spentUnder } from './shared-budgets.ts';

@@ -5,7 +5,7 @@ import { usageSpentIn } from '../../accounts/usage/read.ts';
 import type { BudgetKind, Room } from '../../core/budgets/grant.ts';
 import type { Threshold } from '../../core/budgets/limits.ts';
 import { limitOf, thresholdsOf } from '../../core/budgets/limits.ts';
-import type { Need } from '../../core/budgets/need.ts';
+import type { Demand } from '../../core/budgets/need.ts';
 import type { Picodollars } from '../../core/money/money.ts';
 import { least, picodollarsPerCent, positive, toPicodollars } from '../../core/money/money.ts';
 import type { Month } from '../../core/months.ts';
@@ -141,7 +141,7 @@ export function roomIn(budget: SharedBudget, others: Figures, own: Figures): Roo
   const unsure = mayCountTwice(budget, others);
   const { figure } = budget;
   const spent = spentUnder(budget, { ...others, [figure]: others[figure] - unsure + own[figure] });
-  const { reserved, setAside, allowed, perStep } = others;
+  const { reserved, setAside, allowed, perStep, unmeasured } = others;
   const left = untilTopUp(budget, { ...addFigures(others, 1n, own), charging: unsure });
   const topUpAt = left !== undefined && left >= 0n ? [spent + left + 1n] : [];
   const warnAts = [...budget.thresholds.map(({ at }) => at).filter((at) => at > spent), ...topUpAt];
@@ -152,6 +152,7 @@ export function roomIn(budget: SharedBudget, others: Figures, own: Figures): Roo
     reserved: reserved + setAside,
     allowed: allowed + unsure,
     perStep,
+    unmeasured,
     warnAt: warnAts.length > 0 ? warnAts.reduce(least) : undefined,
   };
 }
@@ -174,7 +175,7 @@ const TIME_TO_PAUSE_MS = MINUTE_MS;
 export function budgetsAhead(
   budgets: readonly SharedBudget[],
   now: number,
-  { stepMs }: Need,
+  { stepMs }: Demand,
 ): { budgets: SharedBudget[]; mostSteps: number } {
   const reserveEndsAt = now + 2 * stepMs + TIME_TO_PAUSE_MS;
   const expiry = budgets.find((budget) => budget.expiry)?.expiry;

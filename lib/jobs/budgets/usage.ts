@@ -6,6 +6,7 @@ import type { Services } from '../../platform/services.ts';
 import { viewJob } from '../read.ts';
 import type { JobRecord } from '../store/job-record.ts';
 import { readRecord } from '../store/records.ts';
+import { jobIdsIn, readEntry } from './entries.ts';
 import type { Pool, PoolEntry, PoolId } from './pools.ts';
 import {
   addFigures,
@@ -13,11 +14,9 @@ import {
   type Figures,
   figuresIn,
   hasBeenReviewed,
-  jobIdsIn,
   mayHaveQuietSteps,
   NO_FIGURES,
   newPool,
-  readEntry,
   readPool,
 } from './pools.ts';
 import { needIn, spentFigures } from './reservation.ts';
@@ -59,8 +58,8 @@ export async function currentShare(
   jobId: string,
   month: Month,
 ): Promise<{ share: JobShare; stored: Figures } | undefined> {
-  const entry = (await readEntry(services.table, id, jobId))?.data;
-  if (!entry) return undefined;
+  const { data: entry, version } = await readEntry(services.table, id, jobId);
+  if (version === 0) return undefined;
   const stored = figuresIn(month, entry.month, entry.figures);
   const record = (await readRecord(services.table, jobId))?.data;
   if (record?.projectId && !belongsIn(id, record))

@@ -11,9 +11,14 @@ export interface Versioned<Data> {
 /** An item holds 400 KB, and a character can take three bytes. A longer document is stored deflated. */
 const LONGEST_PLAIN_TEXT = 130_000;
 
-export function documentItem(key: Key, data: unknown, attributes: Record<string, string> = {}): Item {
+export function documentItem(
+  key: Key,
+  data: unknown,
+  attributes: Record<string, string> = {},
+  longestPlainText = LONGEST_PLAIN_TEXT,
+): Item {
   const text = JSON.stringify(data);
-  const content = text.length > LONGEST_PLAIN_TEXT ? { deflated: deflated(text) } : { data: text };
+  const content = text.length > longestPlainText ? { deflated: deflated(text) } : { data: text };
   return { ...key, format: String(FORMAT), ...content, ...attributes };
 }
 

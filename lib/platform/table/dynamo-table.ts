@@ -16,8 +16,12 @@ const FIRST_PAUSE_MS = 25;
 const LONGEST_PAUSE_MS = 500;
 
 /** The pause is drawn at random, so that writers who collided do not all come back at the same moment. */
-export function backOff(retries: number): Promise<void> {
-  return setTimeout(Math.min(FIRST_PAUSE_MS * 2 ** (retries - 1), LONGEST_PAUSE_MS) * (1 + Math.random()));
+export function pauseMs(retries: number, random: () => number): number {
+  return Math.min(FIRST_PAUSE_MS * 2 ** (retries - 1), LONGEST_PAUSE_MS) * (1 + random());
+}
+
+function backOff(retries: number): Promise<void> {
+  return setTimeout(pauseMs(retries, Math.random));
 }
 
 export function dynamoTable(client: DynamoDBClient, TableName: string): Table {

@@ -1,0 +1,125 @@
+/* One try at a pool's next version. The write of the pool is the commit. Its entries are stored after it, by this writer or else by the next. */
+
+import { dayAt } from '../../accounts/ledger/days.ts';
+import { monthAt } from '../../core/months.ts';
+import { MINUTE_MS } from '../../core/time.ts';
+import type { Services } from '../../platform/services.ts';
+import type { Versioned } from '../../platform/table/documents.ts';
+import { RACED } from '../../platform/table/races.ts';
+import type { Table } from '../../platform/table/table.ts';
+import { allToTheirEnd } from '../../platform/to-their-end.ts';
+import { sendAlerts } from './alerts.ts';
+import { readEntry, type StoredEntry, storeEntry } from './entries.ts';
+import type { Answer, Pool, PoolId } from './pools.ts';
+import { accruedBefore, figuresIn, newPool, readPool, writePool } from './pools.ts';
+import { fromPortable, type Request } from './requests.ts';
+import { budgetsOf, isOvercommitted } from './shared-budgets.ts';
+import { applyRequest, changedIn, noteAnswer, type Tally } from './tally.ts';
+
+const LONGEST_FUNCTION_MS = 15 * MINUTE_MS;
+/** Nobody waits this long for an answer, so an older request is one whose sender has crashed. */
+const LONGEST_WAIT_MS = MINUTE_MS;
+
+/** A pool's next version, which has been worked out and not yet written. */
+export interface Draft {
+  before: Versioned<Pool>;
+  tally: Tally;
+  /** The stored entries of the jobs that it is about. */
+  stored: Map<string, StoredEntry>;
+  /** The answers to the requests that it was given, in their order. */
+  answers: Answer[];
+}
+
+/**
+ * Decides the requests that wait on the entries of the jobs `inLine`, and then `requests`. The jobs' entries are first brought
+ * up to date from the outbox, which removes the requests that have been answered. So no waiting request is decided twice.
+ */
+export async function draftPool(
+  services: Services,
+  id: PoolId,
+  requests: readonly Request[],
+  inLine: readonly string[] = [],
+): Promise<Draft | typeof RACED> {
+  const { table, now } = services;
+  const before = (await readPool(table, id)) ?? { data: newPool(), version: 0 };
+  const { data: pool, version } = before;
+  const months = [pool.month, ...(inLine.length > 0 ? [monthAt(now())] : []), ...requests.map(({ month }) => month)];
+  const month = months.sort().at(-1) ?? pool.month;
+  const [budgets, stored] = await allToTheirEnd([
+    budgetsOf(services, id, pool, month),
+    upToDate(table, id, pool, new Set([...inLine, ...requests.map(({ jobId }) => jobId)])),
+  ]);
+  // An entry that is newer than the pool's totals cannot be taken out of them.
+  if ([...stored.values()].some((entry) => entry.data.poolVersion > version)) return RACED;
+
+  const day = dayAt(now());
+  const tally: Tally = {
+    poolVersion: version + 1,
+    month,
+    budgets,
+    totals: figuresIn(month, pool.month, pool.totals),
+    day,
+    overnight: accruedBefore(pool, day),
+    entries: new Map([...stored].map(([jobId, { data }]) => [jobId, data])),
+    usedUp: [],
+  };
+  const waiting = [...stored.values()].flatMap((entry) => entry.waiting);
+  const toWaiting = waiting.map(({ request, postedAt }) =>
+    now() - postedAt > LONGEST_WAIT_MS || request.month > month ? null : applyRequest(tally, fromPortable(request)),
+  );
+  const toRequests = requests.map((request) => applyRequest(tally, request));
+  const outlook = { isOvercommitted: isOvercommitted(budgets, tally.totals) };
+  for (const [i, { id: requestId, request }] of waiting.entries()) {
+    const answer = toWaiting[i];
+    noteAnswer(tally, request.jobId, requestId, answer ? { ...answer, ...outlook } : null);
+  }
+  return { before, tally, stored, answers: toRequests.map((answer) => ({ ...answer, ...outlook })) };
+}
+
+/** Reads the jobs' entries, and stores any that the pool's outbox has a later version of. */
+async function upToDate(
+  table: Table,
+  id: PoolId,
+  { pending }: Pool,
+  jobIds: Iterable<string>,
+): Promise<Map<string, StoredEntry>> {
+  const entries = await allToTheirEnd(
+    [...jobIds].map(async (jobId) => {
+      const stored = await readEntry(table, id, jobId);
+      const entry = pending.find((each) => each.jobId === jobId);
+      return entry ? storeEntry(table, id, entry, stored) : stored;
+    }),
+  );
+  return new Map(entries.map((entry) => [entry.data.jobId, entry]));
+}
+
+/** Writes the draft if it changes anything, and gives the warnings that are due. */
+export async function commitDraft(services: Services, id: PoolId, draft: Draft): Promise<Answer[] | typeof RACED> {
+  const { table, now } = services;
+  const { before, tally, stored, answers } = draft;
+  const { month, totals, budgets } = tally;
+  const pool: Pool = {
+    ...before.data,
+    month,
+    totals,
+    overnight: { day: tally.day, accrued: String(tally.overnight) },
+    pending: changedIn(tally),
+    checkFlagsAt: now() + LONGEST_FUNCTION_MS,
+  };
+  if (pool.pending.length > 0) {
+    const others = before.data.pending.flatMap(({ jobId }) => (stored.has(jobId) ? [] : jobId));
+    await upToDate(table, id, before.data, others);
+    if (!(await writePool(table, id, pool, before.version))) return RACED;
+    await allToTheirEnd(pool.pending.map((entry) => storeEntry(table, id, entry, stored.get(entry.jobId))));
+  } else if (answers.some(isRefusedByBalance)) {
+    // A balance is read after the pool, so it may have a charge that the pool still had as accrued. A write would notice
+    // that. A refusal that writes nothing must look for itself.
+    if (((await readPool(table, id))?.version ?? 0) !== before.version) return RACED;
+  }
+  await sendAlerts(services, id, pool, budgets, tally.usedUp);
+  return answers;
+}
+
+function isRefusedByBalance({ verdict, tooLittle }: Answer): boolean {
+  return (verdict?.refusal ?? tooLittle)?.kind === 'balance';
+}

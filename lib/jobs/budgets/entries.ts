@@ -1,0 +1,120 @@
+/*
+ * Where a pool's entries are stored. A partition takes 1,000 write units a second, and a thousand jobs may write at one
+ * moment, so the entries are spread over shards. An entry that format 2 stored in the pool's own partition stays there.
+ */
+
+import type { Month } from '../../core/months.ts';
+import { dataOf, documentItem, type Versioned, writeDocument } from '../../platform/table/documents.ts';
+import { mergedItems } from '../../platform/table/merged-queries.ts';
+import { RACED, untilWritten } from '../../platform/table/races.ts';
+import { allShards, LAST, padded, shardOf } from '../../platform/table/sort-keys.ts';
+import type { Item, Key, Query, Table } from '../../platform/table/table.ts';
+import { firstItems, inIndex, itemsOf } from '../../platform/table/table.ts';
+import type { Pool, PoolEntry, PoolId } from './pools.ts';
+import { blankEntry, LONGEST_PLAIN_TEXT, packed, partitionOf, unpacked } from './pools.ts';
+import type { PortableRequest } from './requests.ts';
+
+/** A request that waits in line, on its job's entry, for whoever writes the pool next (line.ts). */
+export interface Posted {
+  id: string;
+  postedAt: number;
+  request: PortableRequest;
+}
+
+/** Version 0 is that of a job with no entry yet. Its entry is then blank. */
+export interface StoredEntry extends Versioned<PoolEntry> {
+  key: Key;
+  waiting: Posted[];
+}
+
+const JOB = 'job#';
+
+function storedIn(item: Item): StoredEntry {
+  const { waiting = [], ...data } = unpacked<PoolEntry & { waiting?: Posted[] }>(dataOf(item));
+  return { key: { pk: item.pk, sk: item.sk }, data, waiting, version: Number(item.version) };
+}
+
+export async function readEntry(table: Table, id: PoolId, jobId: string): Promise<StoredEntry> {
+  const key = { pk: shardOf(partitionOf(id), jobId), sk: JOB + jobId };
+  const item = (await table.get(key)) ?? (await table.get({ ...key, pk: partitionOf(id) }));
+  return item ? storedIn(item) : { key, data: blankEntry(jobId), waiting: [], version: 0 };
+}
+
+function lineOf(id: PoolId, jobId: string): string {
+  return shardOf(`${partitionOf(id)}#line`, jobId);
+}
+
+/** Writes over the version that `stored` has. Gives what is now stored. */
+export async function writeEntry(table: Table, id: PoolId, stored: StoredEntry): Promise<StoredEntry | typeof RACED> {
+  const { key, data, waiting, version } = stored;
+  const { jobId, month, isOpen, earmark } = data;
+  const pk = partitionOf(id);
+  const indexes = {
+    ...(month && inIndex('project', `${pk}#${month}`, jobId)),
+    ...(isOpen && inIndex('open', pk, jobId)),
+    ...(earmark && inIndex('list', `${pk}#earmarks`, padded(earmark.until, 13))),
+    ...(waiting[0] && inIndex('due', lineOf(id, jobId), `${padded(waiting[0].postedAt, 13)}#${jobId}`)),
+  };
+  const document = packed({ ...data, ...(waiting.length > 0 && { waiting }) });
+  const item = documentItem(key, document, indexes, LONGEST_PLAIN_TEXT);
+  return (await writeDocument(table, item, version)) ? { ...stored, version: version + 1 } : RACED;
+}
+
+/** Stores an entry unless the same or a later one is there. The requests that it answers leave the line. `known` is what was last read of it. */
+export function storeEntry(
+  table: Table,
+  id: PoolId,
+  entry: PoolEntry,
+  known: StoredEntry | undefined,
+): Promise<StoredEntry> {
+  return untilWritten(table, `The share of ${entry.jobId} in ${partitionOf(id)}`, async (races) => {
+    const stored = (races === 0 && known) || (await readEntry(table, id, entry.jobId));
+    if (stored.data.poolVersion >= entry.poolVersion) return stored;
+    const waiting = stored.waiting.filter((posted) => entry.answers?.[posted.id] === undefined);
+    return writeEntry(table, id, { ...stored, data: entry, waiting });
+  });
+}
+
+/** Every entry of a pool, with those that are only in its outbox, for as long as there is time. No index is read, so none is behind. */
+export async function* entriesOf(
+  table: Table,
+  id: PoolId,
+  pool: Pool,
+  hasTime: () => boolean,
+): AsyncGenerator<PoolEntry> {
+  const pending = new Map(pool.pending.map((entry) => [entry.jobId, entry]));
+  const shards = [partitionOf(id), ...allShards(partitionOf(id))].map(
+    (partition): Query => ({ partition, between: [JOB, JOB + LAST] }),
+  );
+  for await (const [, item] of mergedItems(table, shards)) {
+    if (!hasTime()) return;
+    const entry = storedIn(item).data;
+    if (entry.poolVersion < (pending.get(entry.jobId)?.poolVersion ?? 0)) continue;
+    pending.delete(entry.jobId);
+    yield entry;
+  }
+  yield* pending.values();
+}
+
+function jobIdOf({ sk }: Key): string {
+  return sk.slice(JOB.length);
+}
+
+/** The ids of a pool's open jobs or, given a month, of the jobs whose entries are that month's. From an index, and so perhaps behind. */
+export async function* jobIdsIn(table: Table, id: PoolId, month?: Month, after = ''): AsyncGenerator<string> {
+  const query: Query = month
+    ? { index: 'project', partition: `${partitionOf(id)}#${month}` }
+    : { index: 'open', partition: partitionOf(id) };
+  for await (const key of itemsOf(table, { ...query, between: [`${after}!`, LAST], pageSize: 200 })) yield jobIdOf(key);
+}
+
+/** The ids of the jobs whose earmarks last no later than `time`. From an index, and so perhaps behind. */
+export async function* jobIdsEarmarkedUntil(table: Table, id: PoolId, time: number): AsyncGenerator<string> {
+  const query: Query = { index: 'list', partition: `${partitionOf(id)}#earmarks`, between: ['0', padded(time, 13)] };
+  for await (const key of itemsOf(table, query)) yield jobIdOf(key);
+}
+
+/** The ids of the first `count` jobs in the line that this job's requests wait in. From an index, and so perhaps behind. */
+export async function jobIdsInLine(table: Table, id: PoolId, jobId: string, count: number): Promise<string[]> {
+  return (await firstItems(table, { index: 'due', partition: lineOf(id, jobId) }, count)).map(jobIdOf);
+}
