@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { NO_FIGURES } from '../../lib/jobs/budgets/pools.ts';
-import { reserveShare } from '../../lib/jobs/budgets/reserve.ts';
+import { shardOf } from '../../lib/platform/table/sort-keys.ts';
 import { aJob, days, hours, minutes } from '../support/story.ts';
-import { storedSpend, tamper, twoCustomers } from './two-customers.ts';
+import { forceEntry, storedSpend, tamper, twoCustomers } from './two-customers.ts';
 
 const DOLLAR = 10n ** 12n;
-const ENTRY = ['budget#acme', 'job#job'];
+const ENTRY = [shardOf('budget#acme', 'job'), 'job#job'];
 const [SPENT, HELD, ACCRUED, RESERVED] = [0, 1, 2, 3];
 const audit = async (api) => (await api.post('/billing/jobs/job/audit', {})).findings;
 const figuresOf = ({ services: { table } }, pk, sk) => {
@@ -75,9 +75,8 @@ test.each([
   const api = await withJobs(aJob('job').trains(hours(2)));
   await api.post('/billing/jobs/job/rebill', { id: 'move', note: 'Wrong', project_id: 'proj-3' });
   const recordVersion = JSON.parse(api.services.table.peek({ pk: ENTRY[0], sk: ENTRY[1] }).data).recordVersion;
-  const decide = () => ({ isOpen: false, pausedBy: null, figures: { ...NO_FIGURES, spent: 200n * DOLLAR } });
-  const request = { jobId: 'job', recordVersion: recordVersion + versionsAhead, month: '2026-01', decide };
-  await reserveShare(api.services, { kind: 'customer', id: 'acme' }, request);
+  const entry = { recordVersion: recordVersion + versionsAhead, figures: { ...NO_FIGURES, spent: 200n * DOLLAR } };
+  await forceEntry(api, { kind: 'customer', id: 'acme' }, 'job', entry);
   expect(storedSpend(api).acme).toBe(300);
   expect((await audit(api)).map(({ reason }) => reason)).toEqual(reasons.map((each) => expect.stringMatching(each)));
   expect(storedSpend(api)).toEqual({ ...spend, 'proj-1': 100, bolt: 200, 'proj-3': 200 });

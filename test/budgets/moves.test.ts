@@ -3,14 +3,13 @@ import { describe, expect, test } from 'vitest';
 import { readEvent } from '../../lib/input/event.ts';
 import { readEntry } from '../../lib/jobs/budgets/entries.ts';
 import { NO_FIGURES } from '../../lib/jobs/budgets/pools.ts';
-import { reserveShare } from '../../lib/jobs/budgets/reserve.ts';
 import { settle } from '../../lib/jobs/settle.ts';
 import { storeEvents } from '../../lib/jobs/store/events.ts';
 import { readRecord } from '../../lib/jobs/store/records.ts';
 import { createApiKey } from '../../lib/keys/api-keys.ts';
 import { inMemoryApi } from '../api/in-memory-api.ts';
 import { aJob, hours, minutes } from '../support/story.ts';
-import { LIMITS, storedSpend, tamper, twoCustomers } from './two-customers.ts';
+import { forceEntry, LIMITS, storedSpend, tamper, twoCustomers } from './two-customers.ts';
 
 const JOB = 'ftjob-moved';
 const running = () => aJob(JOB).trains(hours(1)).trains(hours(1));
@@ -126,15 +125,15 @@ async function leaveHalfMoved(api) {
   const { services } = api;
   const { version } = await readRecord(services.table, JOB);
   const { isOpen, figures } = (await readEntry(services.table, { kind: 'customer', id: 'acme' }, JOB)).data;
-  const joined = { recordVersion: version, decide: () => ({ isOpen, pausedBy: null, figures }) };
-  const left = { recordVersion: version + 1, decide: () => ({ isOpen: false, pausedBy: null, figures: NO_FIGURES }) };
-  for (const [kind, id, request] of [
+  const joined = { recordVersion: version, isOpen, figures };
+  const left = { recordVersion: version + 1, isOpen: false, figures: NO_FIGURES };
+  for (const [kind, id, entry] of [
     ['project', 'proj-1', left],
     ['customer', 'acme', left],
     ['project', 'proj-3', joined],
     ['customer', 'bolt', joined],
   ]) {
-    await reserveShare(services, { kind, id }, { jobId: JOB, month: '2026-01', ...request });
+    await forceEntry(api, { kind, id }, JOB, entry);
     tamper(api, `${kind === 'project' ? 'limit' : 'budget'}#${id}`, 'limit', (pool) => delete pool.isChecked);
   }
 }

@@ -226,9 +226,10 @@ test('a job that was created in another project is refused', async () => {
 });
 
 test.each([
-  ['the first entry', ({ pk, sk }) => pk === 'limit#proj-1' && sk === 'job#job'],
+  ['the first entry', ({ pk, listPk }) => pk.startsWith('limit#proj-1#') && listPk],
+  ['joining the line of the second pool', ({ pk }) => pk.startsWith('budget#acme#')],
   ['the second pool', ({ pk }) => pk === 'budget#acme'],
-  ['the second entry', ({ pk, sk }) => pk === 'budget#acme' && sk === 'job#job'],
+  ['the second entry', ({ pk, listPk }) => pk.startsWith('budget#acme#') && listPk],
 ])('after a crash before %s, asking again works, and so does leaving it to lapse', async (_, isCrash) => {
   for (const asksAgain of [true, false]) {
     const { table, watch } = watchedTable();
@@ -258,17 +259,19 @@ test('a limit that is lowered holds against an amount that was set aside', async
   expect(api.sent.commands).toMatchObject([{ job_id: 'job', command: 'pause' }]);
 });
 
-test('pools and entries that were stored with eight figures open as they are', async () => {
+test("pools and entries that were stored with eight figures, in the pool's own partition, open as they are", async () => {
   const table = memoryTable();
   const api = await acme('100', { table });
   await trains(api, aJob(), 10);
-  for (const item of table.items().filter(({ pk }) => pk === 'budget#acme')) {
+  for (const item of table.items().filter(({ pk }) => pk.startsWith('budget#acme'))) {
     const shortened = (key, value) => (key === 'totals' || key === 'figures' ? value.slice(0, 8) : value);
-    table.overwrite({ ...item, data: JSON.stringify(JSON.parse(item.data), shortened) });
+    table.remove(item);
+    table.overwrite({ ...item, pk: 'budget#acme', data: JSON.stringify(JSON.parse(item.data), shortened) });
   }
   expect(await api.get(BALANCE)).toMatchObject({ available: '90.00', reserved: '2.00', set_aside: '0.00' });
   expect(await authorize(api, 'job', '90')).toMatchObject({ allowed: true });
   expect(await api.get(BALANCE)).toMatchObject({ reserved: '0.00', set_aside: '90.00' });
+  expect(table.items().filter(({ sk }) => sk === 'job#job')).toMatchObject([{ pk: 'budget#acme' }]);
 });
 
 test('a model that costs nothing is authorized under a budget that is spent, unless it has an estimate', async () => {

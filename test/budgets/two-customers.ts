@@ -1,3 +1,5 @@
+import { readEntry, storeEntry } from '../../lib/jobs/budgets/entries.ts';
+import { addFigures, readPool, writePool } from '../../lib/jobs/budgets/pools.ts';
 import { inMemoryApi } from '../api/in-memory-api.ts';
 import { memoryTable } from '../support/memory-table.ts';
 
@@ -36,4 +38,13 @@ export function tamper({ services: { table } }, pk, sk, change) {
   const data = JSON.parse(item.data);
   change(data);
   table.overwrite({ ...item, data: JSON.stringify(data) });
+}
+
+/** Makes a pool count a job as `change` says, whatever the job's record says. */
+export async function forceEntry({ services: { table } }, id, jobId, change) {
+  const [{ data: pool, version }, old] = [await readPool(table, id), await readEntry(table, id, jobId)];
+  const entry = { ...old.data, month: pool.month || '2026-01', poolVersion: version + 1, ...change };
+  const totals = addFigures(addFigures(pool.totals, -1n, old.data.figures), 1n, entry.figures);
+  await writePool(table, id, { ...pool, month: entry.month, totals, pending: [entry] }, version);
+  await storeEntry(table, id, entry, old);
 }

@@ -6,6 +6,7 @@ const { values } = parseArgs({
     seed: { type: 'string' },
     from: { type: 'string', default: '0' },
     jobs: { type: 'string', default: '5000' },
+    without: { type: 'string', default: '' },
   },
 });
 const first = Number(values.seed ?? values.from);
@@ -14,7 +15,11 @@ const totals = { jobs: 0 };
 const failed = [];
 const MOST_FAILURES = 20;
 
-const checks = await Promise.all(Object.values(CHECKS).map((load) => load()));
+const left = values.without.split(',').filter(Boolean);
+// The run ends by the count of jobs that `queue` gives.
+const wrong = left.find((name) => name === 'queue' || !(name in CHECKS));
+if (wrong) throw new Error(`--without takes names from ${Object.keys(CHECKS).join(', ')}, other than queue. It was given ${wrong}.`);
+const checks = await Promise.all(Object.entries(CHECKS).flatMap(([name, load]) => (left.includes(name) ? [] : load())));
 let seed = first;
 for (; totals.jobs < wanted; seed++) {
   try {

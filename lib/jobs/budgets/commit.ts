@@ -1,7 +1,6 @@
 /* One try at a pool's next version. The write of the pool is the commit. Its entries are stored after it, by this writer or else by the next. */
 
 import { dayAt } from '../../accounts/ledger/days.ts';
-import { monthAt } from '../../core/months.ts';
 import { MINUTE_MS } from '../../core/time.ts';
 import type { Services } from '../../platform/services.ts';
 import type { Versioned } from '../../platform/table/documents.ts';
@@ -20,38 +19,43 @@ const LONGEST_FUNCTION_MS = 15 * MINUTE_MS;
 /** Nobody waits this long for an answer, so an older request is one whose sender has crashed. */
 const LONGEST_WAIT_MS = MINUTE_MS;
 
-/** A pool's next version, which has been worked out and not yet written. */
-export interface Draft {
+/** A version of a pool, with the entries of the jobs that are to be decided on. */
+export interface PoolView {
   before: Versioned<Pool>;
-  tally: Tally;
-  /** The stored entries of the jobs that it is about. */
   stored: Map<string, StoredEntry>;
+}
+
+/** A pool's next version, which has been worked out and not yet written. */
+export interface Draft extends PoolView {
+  tally: Tally;
   /** The answers to the requests that it was given, in their order. */
   answers: Answer[];
 }
 
 /**
- * Decides the requests that wait on the entries of the jobs `inLine`, and then `requests`. The jobs' entries are first brought
- * up to date from the outbox, which removes the requests that have been answered. So no waiting request is decided twice.
+ * The jobs' entries are brought up to date from the outbox, which removes the requests that have been answered. So no
+ * waiting request is decided twice.
  */
+export async function viewPool(table: Table, id: PoolId, jobIds: readonly string[]): Promise<PoolView | typeof RACED> {
+  const before = (await readPool(table, id)) ?? { data: newPool(), version: 0 };
+  const stored = await upToDate(table, id, before.data, new Set(jobIds));
+  // An entry that is newer than the pool's totals cannot be taken out of them.
+  return [...stored.values()].some((entry) => entry.data.poolVersion > before.version) ? RACED : { before, stored };
+}
+
+/** Decides the requests that wait on the view's entries, and then `requests`. */
 export async function draftPool(
   services: Services,
   id: PoolId,
+  { before, stored }: PoolView,
   requests: readonly Request[],
-  inLine: readonly string[] = [],
-): Promise<Draft | typeof RACED> {
-  const { table, now } = services;
-  const before = (await readPool(table, id)) ?? { data: newPool(), version: 0 };
+): Promise<Draft> {
+  const { now } = services;
   const { data: pool, version } = before;
-  const months = [pool.month, ...(inLine.length > 0 ? [monthAt(now())] : []), ...requests.map(({ month }) => month)];
+  const waiting = [...stored.values()].flatMap((entry) => entry.waiting);
+  const months = [pool, ...waiting.map(({ request }) => request), ...requests].map(({ month }) => month);
   const month = months.sort().at(-1) ?? pool.month;
-  const [budgets, stored] = await allToTheirEnd([
-    budgetsOf(services, id, pool, month),
-    upToDate(table, id, pool, new Set([...inLine, ...requests.map(({ jobId }) => jobId)])),
-  ]);
-  // An entry that is newer than the pool's totals cannot be taken out of them.
-  if ([...stored.values()].some((entry) => entry.data.poolVersion > version)) return RACED;
-
+  const budgets = await budgetsOf(services, id, pool, month);
   const day = dayAt(now());
   const tally: Tally = {
     poolVersion: version + 1,
@@ -63,9 +67,8 @@ export async function draftPool(
     entries: new Map([...stored].map(([jobId, { data }]) => [jobId, data])),
     usedUp: [],
   };
-  const waiting = [...stored.values()].flatMap((entry) => entry.waiting);
   const toWaiting = waiting.map(({ request, postedAt }) =>
-    now() - postedAt > LONGEST_WAIT_MS || request.month > month ? null : applyRequest(tally, fromPortable(request)),
+    now() - postedAt > LONGEST_WAIT_MS ? null : applyRequest(tally, fromPortable(request)),
   );
   const toRequests = requests.map((request) => applyRequest(tally, request));
   const outlook = { isOvercommitted: isOvercommitted(budgets, tally.totals) };

@@ -9,7 +9,7 @@
 
 import type { Services } from '../../platform/services.ts';
 import { RACED, untilWritten } from '../../platform/table/races.ts';
-import { commitDraft, draftPool } from './commit.ts';
+import { commitDraft, draftPool, viewPool } from './commit.ts';
 import { jobIdsInLine, readEntry, type StoredEntry, writeEntry } from './entries.ts';
 import type { Answer, PoolEntry, PoolId } from './pools.ts';
 import { portable, type Request } from './requests.ts';
@@ -49,14 +49,10 @@ export function waitInLine(
   const answerIn = (entry: PoolEntry | undefined): Answer | typeof RACED => entry?.answers?.[ticket ?? ''] ?? RACED;
 
   async function serveLine(): Promise<Answer | typeof RACED> {
-    const draft = await draftPool(
-      services,
-      id,
-      [],
-      [jobId, ...(await jobIdsInLine(table, id, jobId, MOST_IN_ONE_WRITE))],
-    );
-    if (draft === RACED || (await commitDraft(services, id, draft)) === RACED) return RACED;
-    return answerIn(draft.tally.entries.get(jobId));
+    const view = await viewPool(table, id, [jobId, ...(await jobIdsInLine(table, id, jobId, MOST_IN_ONE_WRITE))]);
+    if (view === RACED) return RACED;
+    const draft = await draftPool(services, id, view, []);
+    return (await commitDraft(services, id, draft)) === RACED ? RACED : answerIn(draft.tally.entries.get(jobId));
   }
 
   return untilWritten(table, `The budget of ${id.id}`, async (looks) => {

@@ -1,4 +1,4 @@
-/* Checks a pool against all its entries. That reads the whole pool, so reconciliation does it only once for each pool. */
+/* Checks a pool against all its entries. That reads the whole pool, so reconciliation does it only once, for a pool from format 2. */
 
 import { isDeepStrictEqual } from 'node:util';
 import pMap from 'p-map';

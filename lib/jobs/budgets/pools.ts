@@ -152,7 +152,7 @@ export interface Pool extends Limits {
   passedBy: Partial<Record<BudgetKind, string>>;
   /** A function that saw older totals may flag those until it times out. So reconciliation checks the flags after that. */
   checkFlagsAt?: number | undefined;
-  /** It has been checked against all its entries (pool-check.ts). */
+  /** Missing in a pool from format 2, until it has been checked against all its entries (pool-check.ts). */
   isChecked?: true;
 }
 
@@ -169,7 +169,7 @@ export function accruedBefore({ overnight, totals }: Pool, day: Day): bigint {
 }
 
 export function newPool({ amount }: Limits = { amount: null }): Pool {
-  return { amount, month: '', totals: NO_FIGURES, pending: [], sweeps: SWEEPS, alerted: [], passedBy: {} };
+  return { amount, month: '', totals: NO_FIGURES, pending: [], sweeps: SWEEPS, alerted: [], passedBy: {}, isChecked: true };
 }
 
 export function partitionOf({ kind, id }: PoolId): string {

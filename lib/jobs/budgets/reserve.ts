@@ -3,7 +3,7 @@
 import type { Services } from '../../platform/services.ts';
 import { RACED, untilWritten } from '../../platform/table/races.ts';
 import type { Table } from '../../platform/table/table.ts';
-import { commitDraft, type Draft, draftPool } from './commit.ts';
+import { commitDraft, draftPool, type PoolView, viewPool } from './commit.ts';
 import { MOST_IN_ONE_WRITE, waitInLine } from './line.ts';
 import type { Answer, PoolId } from './pools.ts';
 import { partitionOf } from './pools.ts';
@@ -55,27 +55,34 @@ export function askPool(services: Services, id: PoolId, request: Request): Promi
 }
 
 /** Waiting in line takes one more write for each request. So the pool is tried directly until as many writes have been lost. */
-function answersTo(
-  services: Services,
-  id: PoolId,
-  requests: readonly Request[],
-): Promise<(Answer | Promise<Answer>)[]> {
+function answersTo(services: Services, id: PoolId, requests: readonly Request[]): Promise<(Answer | Promise<Answer>)[]> {
+  const jobIds = requests.map(({ jobId }) => jobId);
   return untilWritten(services.table, `The budget of ${id.id}`, async (races) => {
-    const draft = await draftPool(services, id, requests);
-    const isDrafted = draft !== RACED;
-    const isCrowded = isDrafted && expectsCrowd(draft, requests);
-    const answers = isDrafted && !isCrowded ? await commitDraft(services, id, draft) : RACED;
-    if (answers !== RACED || (!isCrowded && races + 1 < Math.min(requests.length, MOST_LOST_WRITES))) return answers;
-    return requests.map((request) =>
-      waitInLine(services, id, request, isDrafted ? draft.stored.get(request.jobId) : undefined),
-    );
+    const view = await viewPool(services.table, id, jobIds);
+    if (view === RACED) return RACED;
+    const joinLine = (): Promise<Answer>[] =>
+      requests.map((request) => waitInLine(services, id, request, view.stored.get(request.jobId)));
+    const isCrowded = expectsCrowd(view, requests);
+    // Only the head of the line then reads the budgets. A balance is slow to read while many jobs are being charged.
+    if (isCrowded && requests.every((request) => hasNews(request, view))) return joinLine();
+    const draft = await draftPool(services, id, view, requests);
+    if (isCrowded && changedIn(draft.tally).length > 0) return joinLine();
+    const answers = await commitDraft(services, id, draft);
+    return answers === RACED && races + 1 >= Math.min(requests.length, MOST_LOST_WRITES) ? joinLine() : answers;
   });
 }
 
 /** Whether too many invocations like this one may be about to write the pool. Only one invocation at a time recalls jobs. */
-function expectsCrowd({ before, tally, stored }: Draft, requests: readonly Request[]): boolean {
-  const isRecall = requests.every((request) => request.kind === 'report' && request.isRecall);
-  if (isRecall || changedIn(tally).length === 0) return false;
+function expectsCrowd({ before, stored }: PoolView, requests: readonly Request[]): boolean {
+  if (requests.every((request) => request.kind === 'report' && request.isRecall)) return false;
   const isJoining = [...stored.values()].some(({ data }) => !data.isOpen);
   return (isJoining ? JOINING_AT_ONCE : before.data.totals.open) > MOST_RIVALS * requests.length;
+}
+
+/** Whether the job's entry must change, whatever its budgets have left. */
+function hasNews(request: Request, { stored }: PoolView): boolean {
+  const entry = stored.get(request.jobId)?.data;
+  if (request.kind !== 'report' || !entry) return false;
+  const { accrued, charging } = entry.figures;
+  return request.isOpen !== entry.isOpen || request.figures.accrued !== accrued || request.figures.charging !== charging;
 }

@@ -57,8 +57,8 @@ export const AGAINST_OVERSPENDING = {
     'Promise.resolve();',
   ),
   'the check that an entry is no newer than its pool': ofBudgets(
-    'jobs/budgets/reserve',
-    'entry.data.poolVersion > version',
+    'jobs/budgets/commit',
+    'entry.data.poolVersion > before.version',
     'false',
   ),
   'the commit of a move before the job joins its new pools': ofBudgets(
