@@ -4,7 +4,7 @@ import { asynchronous } from './asynchronous.ts';
 import { budgets } from './budgets.ts';
 import { bundles } from './bundles.ts';
 import { billing, startUp } from './commands.ts';
-import { postpaidCrowds, prepaidCrowd } from './crowds.ts';
+import { budgetCrowds, postpaidCrowds } from './crowds.ts';
 import { everyRoute } from './every-route.ts';
 import { rounded } from './figures.ts';
 import { flatJobReads, flatOperations } from './flat-jobs.ts';
@@ -48,7 +48,7 @@ const BENCHMARKS = {
   'every-route': everyRoute,
   month,
   crowds: () => postpaidCrowds(1000),
-  'prepaid-crowd': () => prepaidCrowd(1000),
+  'budget-crowds': () => budgetCrowds(1000),
   'long-journal': longJournal,
   'usage-cost': usageCost,
   'usage-balance': usageBalance,

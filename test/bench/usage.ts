@@ -1,9 +1,10 @@
 /* What usage outside jobs costs in the table: to take in, and to read a balance with. */
 import { inMemoryApi } from '../api/in-memory-api.ts';
 import { capacityMeter, metered } from '../support/capacity.ts';
+import { crowd, ingest, withoutFailure } from '../support/crowd.ts';
 import { memoryTable } from '../support/memory-table.ts';
 import { seeded } from '../support/random.ts';
-import { check, crowd, ingest, withoutFailure } from './crowds.ts';
+import { check } from './crowds.ts';
 
 const SENDERS = 100;
 const prices = (price) => ({ unit: 'tokens', per: 1e6, prices: [{ from: '2026-01-01', price }] });

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { readEvent } from '../../lib/input/event.ts';
 import { readEntry } from '../../lib/jobs/budgets/entries.ts';
@@ -7,8 +6,8 @@ import { settle } from '../../lib/jobs/settle.ts';
 import { storeEvents } from '../../lib/jobs/store/events.ts';
 import { readRecord } from '../../lib/jobs/store/records.ts';
 import { createApiKey } from '../../lib/keys/api-keys.ts';
-import { inMemoryApi } from '../api/in-memory-api.ts';
 import { aJob, hours, minutes } from '../support/story.ts';
+import { isKilledAt, processOn } from './other-process.ts';
 import { forceEntry, LIMITS, storedSpend, tamper, twoCustomers } from './two-customers.ts';
 
 const JOB = 'ftjob-moved';
@@ -16,34 +15,6 @@ const running = () => aJob(JOB).trains(hours(1)).trains(hours(1));
 const STORIES = { running, paused: () => running().pauses(), finished: () => running().succeeds() };
 const rebill = (fields) => (api) => api.post(`/billing/jobs/${JOB}/rebill`, { id: 'move', note: 'Wrong', ...fields });
 const correction = () => ({ ...running().events[0], project_id: 'proj-3', revision: 1 });
-
-/** Another process on the same table, which runs `intrude` before its call of this number. */
-async function processOn({ services }, callNumber, intrude) {
-  let calls = -Infinity;
-  let intrusion = Promise.resolve();
-  const interrupted = Object.entries(services.table).map(([name, call]) => [
-    name,
-    async (...asked) => {
-      if (calls++ === callNumber) intrusion = intrude();
-      await intrusion;
-      return call(...asked);
-    },
-  ]);
-  const api = await inMemoryApi({ table: Object.fromEntries(interrupted) });
-  Object.assign(api.services, { settings: services.settings, now: services.now });
-  calls = 0;
-  return api;
-}
-
-/** Does `work` in a process that is killed before its call of this number. False if it made fewer calls. */
-async function isKilledAt(api, callNumber, work) {
-  const killed = Promise.withResolvers();
-  const doomed = await processOn(api, callNumber, () => new Promise(() => killed.resolve(true)));
-  const isKilled = await Promise.race([killed.promise, work(doomed).then(() => false)]);
-  // The calls that it had already made still arrive.
-  await setImmediate();
-  return isKilled;
-}
 
 async function withJob(story) {
   const api = await twoCustomers();

@@ -18,7 +18,10 @@ const MOST_FAILURES = 20;
 const left = values.without.split(',').filter(Boolean);
 // The run ends by the count of jobs that `queue` gives.
 const wrong = left.find((name) => name === 'queue' || !(name in CHECKS));
-if (wrong) throw new Error(`--without takes names from ${Object.keys(CHECKS).join(', ')}, other than queue. It was given ${wrong}.`);
+if (wrong)
+  throw new Error(
+    `--without takes names from ${Object.keys(CHECKS).join(', ')}, other than queue. It was given ${wrong}.`,
+  );
 const checks = await Promise.all(Object.entries(CHECKS).flatMap(([name, load]) => (left.includes(name) ? [] : load())));
 let seed = first;
 for (; totals.jobs < wanted; seed++) {

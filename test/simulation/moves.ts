@@ -1,7 +1,7 @@
 /* Jobs that are moved between customers' budgets, by an operator who tries each request once and never again. */
 import assert from 'node:assert/strict';
-import type { PoolId } from '../../lib/jobs/budgets/pools.ts';
 import { entriesOf } from '../../lib/jobs/budgets/entries.ts';
+import type { PoolId } from '../../lib/jobs/budgets/pools.ts';
 import { addFigures, figuresIn, NO_FIGURES, readPool } from '../../lib/jobs/budgets/pools.ts';
 import { readRecord } from '../../lib/jobs/store/records.ts';
 import { attentionItems } from '../../lib/operations/attention.ts';

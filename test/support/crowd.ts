@@ -82,7 +82,8 @@ export async function crowd(office, jobIds, invocation, { crashChance = 0, index
     const { writeUnits, readUnits, microdollars } = meter.takePer(1);
     tally.requests++;
     tally.microdollars += microdollars;
-    if (!isWrite) reads.push({ at, partition: first.pk ?? `${first.partition} ${first.index ?? ''}`, units: readUnits });
+    if (!isWrite)
+      reads.push({ at, partition: first.pk ?? `${first.partition} ${first.index ?? ''}`, units: readUnits });
     else {
       tally.writes++;
       tally.budgetWrites += Number(BUDGETS_ITEMS.test(first.pk));
@@ -113,7 +114,9 @@ export async function crowd(office, jobIds, invocation, { crashChance = 0, index
         return result;
       };
     const calls = Object.fromEntries(CALLS.map((call) => [call, distant(call)]));
-    const system = inMemorySystem({ table: { ...calls, backOff: (retries) => time.sleep(pauseMs(retries, random.next)) } });
+    const system = inMemorySystem({
+      table: { ...calls, backOff: (retries) => time.sleep(pauseMs(retries, random.next)) },
+    });
     const startedAt = office.services.now();
     Object.assign(system.services, {
       now: () => startedAt + time.elapsedMs,

@@ -169,7 +169,16 @@ export function accruedBefore({ overnight, totals }: Pool, day: Day): bigint {
 }
 
 export function newPool({ amount }: Limits = { amount: null }): Pool {
-  return { amount, month: '', totals: NO_FIGURES, pending: [], sweeps: SWEEPS, alerted: [], passedBy: {}, isChecked: true };
+  return {
+    amount,
+    month: '',
+    totals: NO_FIGURES,
+    pending: [],
+    sweeps: SWEEPS,
+    alerted: [],
+    passedBy: {},
+    isChecked: true,
+  };
 }
 
 export function partitionOf({ kind, id }: PoolId): string {

@@ -55,7 +55,11 @@ export function askPool(services: Services, id: PoolId, request: Request): Promi
 }
 
 /** Waiting in line takes one more write for each request. So the pool is tried directly until as many writes have been lost. */
-function answersTo(services: Services, id: PoolId, requests: readonly Request[]): Promise<(Answer | Promise<Answer>)[]> {
+function answersTo(
+  services: Services,
+  id: PoolId,
+  requests: readonly Request[],
+): Promise<(Answer | Promise<Answer>)[]> {
   const jobIds = requests.map(({ jobId }) => jobId);
   return untilWritten(services.table, `The budget of ${id.id}`, async (races) => {
     const view = await viewPool(services.table, id, jobIds);
@@ -84,5 +88,7 @@ function hasNews(request: Request, { stored }: PoolView): boolean {
   const entry = stored.get(request.jobId)?.data;
   if (request.kind !== 'report' || !entry) return false;
   const { accrued, charging } = entry.figures;
-  return request.isOpen !== entry.isOpen || request.figures.accrued !== accrued || request.figures.charging !== charging;
+  return (
+    request.isOpen !== entry.isOpen || request.figures.accrued !== accrued || request.figures.charging !== charging
+  );
 }
