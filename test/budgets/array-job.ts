@@ -12,7 +12,7 @@ const STEP_MS = 360_000;
 export async function anArrayOfJobs(count, budget, steps, weather = {}) {
   const table = memoryTable({ indexesLag: true });
   const office = await inMemoryApi({ table, now: '2026-01-05T00:00:00Z' });
-  const limit = count * steps * STEP_DOLLARS;
+  const limit = Math.round(count * steps) * STEP_DOLLARS;
   const payment = budget === 'limit' ? 'postpaid' : 'prepaid';
   await office.post('/billing/customers', { id: 'acme', name: 'Acme', project_ids: ['proj-1'], payment });
   if (budget !== 'balance') await office.post('/billing/projects/proj-1/spend_limit', { amount: String(limit) });

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { inMemoryApi } from '../api/in-memory-api.ts';
+import { seeded } from '../support/random.ts';
 
 /** Another process on the same table, which runs `intrude` before its call of this number. */
 export async function processOn({ services }, callNumber, intrude) {
@@ -14,7 +15,7 @@ export async function processOn({ services }, callNumber, intrude) {
     },
   ]);
   const api = await inMemoryApi({ table: Object.fromEntries(interrupted) });
-  Object.assign(api.services, { settings: services.settings, now: services.now });
+  Object.assign(api.services, { settings: services.settings, now: services.now, random: seeded(2).next });
   calls = 0;
   return api;
 }

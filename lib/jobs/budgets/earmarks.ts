@@ -22,8 +22,9 @@ export interface Progress {
 /** The earmark as it now stands. Undefined once the job has spent it, has paused or ended, or has been silent. */
 export function carriedOn(earmark: Earmark | undefined, job: Progress, now: number): Earmark | undefined {
   if (!earmark || job.hasEnded || job.pauses > earmark.pauses || leftOf(earmark, job.spent) === 0n) return undefined;
-  const until = Math.max(earmark.until, job.silentAt);
-  return now < until ? { ...earmark, until } : undefined;
+  // The time is an index key, so it moves only once it has come. Reconciliation then settles the job before it frees anything.
+  if (now < earmark.until) return earmark;
+  return now < job.silentAt ? { ...earmark, until: job.silentAt } : undefined;
 }
 
 export function leftOf(earmark: Earmark | undefined, spent: Picodollars): Picodollars {

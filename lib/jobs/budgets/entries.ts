@@ -52,7 +52,7 @@ export async function writeEntry(table: Table, id: PoolId, stored: StoredEntry):
   const indexes = {
     ...(month && inIndex('project', `${pk}#${month}`, jobId)),
     ...(isOpen && inIndex('open', pk, jobId)),
-    ...(earmark && inIndex('list', shardOf(`${pk}#earmarks`, jobId), padded(earmark.until, 13))),
+    ...(earmark && inIndex('list', `${pk}#earmarks`, padded(earmark.until, 13))),
     ...(waiting[0] && inIndex('due', lineOf(id, jobId), `${padded(waiting[0].postedAt, 13)}#${jobId}`)),
   };
   const document = packed({ ...data, ...(waiting.length > 0 && { waiting }) });
@@ -110,10 +110,8 @@ export async function* jobIdsIn(table: Table, id: PoolId, month?: Month, after =
 
 /** The ids of the jobs whose earmarks last no later than `time`. From an index, and so perhaps behind. */
 export async function* jobIdsEarmarkedUntil(table: Table, id: PoolId, time: number): AsyncGenerator<string> {
-  const shards = allShards(`${partitionOf(id)}#earmarks`).map(
-    (partition): Query => ({ index: 'list', partition, between: ['0', padded(time, 13)] }),
-  );
-  for await (const [, key] of mergedItems(table, shards)) yield jobIdOf(key);
+  const query: Query = { index: 'list', partition: `${partitionOf(id)}#earmarks`, between: ['0', padded(time, 13)] };
+  for await (const key of itemsOf(table, query)) yield jobIdOf(key);
 }
 
 /** The ids of the first `count` jobs in the line that this job's requests wait in. From an index, and so perhaps behind. */
