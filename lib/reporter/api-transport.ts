@@ -10,7 +10,8 @@ const POLL_MS = 15 * SECOND_MS;
 export function apiTransport(apiUrl: string, key: string, warn: Warn): Transport {
   const url = `${apiUrl.replace(/(\/v1)?\/*$/, '')}/v1/billing/events`;
   const pending = new Map<string, Command>();
-  const polls = new Map<string, NodeJS.Timeout>();
+  /** Since when someone has been reading each job's command, with no event sent and no question asked. */
+  const watchedSince = new Map<string, number>();
   let receipts = 0;
 
   async function post(query: string, body: string, signal: AbortSignal) {
@@ -27,11 +28,8 @@ export function apiTransport(apiUrl: string, key: string, warn: Warn): Transport
   }
 
   function keep(jobIds: readonly string[], commands: readonly Command[]): void {
-    for (const jobId of jobIds) {
-      // A job that has ended stays ended, though only the receipts of new work say so.
-      if (!pending.get(jobId)?.has_ended) pending.delete(jobId);
-      polls.get(jobId)?.refresh();
-    }
+    // A job that has ended stays ended, though only the receipts of new work say so.
+    for (const jobId of jobIds) if (!pending.get(jobId)?.has_ended) pending.delete(jobId);
     for (const command of commands) if (!pending.get(command.job_id)?.has_ended) pending.set(command.job_id, command);
   }
 
@@ -48,28 +46,23 @@ export function apiTransport(apiUrl: string, key: string, warn: Warn): Transport
     async send(body, signal) {
       const { refused, commands } = await post('', body, signal);
       const events: { job_id: string }[] = JSON.parse(body);
+      const jobIds = events.map((event) => event?.job_id);
       receipts++;
-      keep(
-        events.map((event) => event?.job_id),
-        commands,
-      );
+      keep(jobIds, commands);
+      for (const jobId of jobIds) watchedSince.delete(jobId);
       for (const { index, reason } of refused) {
         warn(`Billing refused an event: ${reason} The event: ${JSON.stringify(events[index])?.slice(0, 500)}`);
       }
     },
     commands: {
-      /** From now on the job is polled, or a command given during a long step would wait for the step after it. */
-      pendingFor(jobId) {
-        if (!polls.has(jobId)) polls.set(jobId, setInterval(poll, POLL_MS, jobId).unref());
+      /** A loop that reads once a step has each step's receipt. So only a reader that keeps looking causes a poll. */
+      pendingFor(jobId, nowMs) {
+        const isDue = nowMs - (watchedSince.get(jobId) ?? nowMs) >= POLL_MS;
+        if (isDue || !watchedSince.has(jobId)) watchedSince.set(jobId, nowMs);
+        if (isDue) void poll(jobId);
         return pending.get(jobId) ?? null;
       },
       poll,
-      stopPolling(jobId) {
-        for (const id of jobId ? [jobId] : polls.keys()) {
-          clearInterval(polls.get(id));
-          polls.delete(id);
-        }
-      },
     },
   };
 }

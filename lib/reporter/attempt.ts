@@ -6,7 +6,7 @@ import { accepted } from './refusal.ts';
 import { positionIn, type SavedPosition, SILENT_ATTEMPT } from './saved-position.ts';
 import { Stopwatch } from './stopwatch.ts';
 import { Validations } from './validations.ts';
-import { added, during, type Measured, measureWork, type Spent, type Work } from './work.ts';
+import { added, during, measureWork, type OnClose, type Spent, type Work } from './work.ts';
 
 export interface AttemptStart extends Pick<Fields<'attempt.started'>, 'gpus' | 'dimensions' | 'caused_by'> {
   /** The position that was stored with the checkpoint just loaded, or null for the base model. */
@@ -35,6 +35,9 @@ export class Attempt {
   readonly #validations: Validations;
   #position: Position;
   #savedStep: number;
+  #hasSaved = false;
+  /** When the attempt started or last waited for a receipt, on the monotonic clock. */
+  #waitedAt: number;
   #isInStep = false;
   /** Abandoned, with no work begun or completed since. Only a cancellation pays for it. */
   #cutShort: Spent | undefined;
@@ -50,6 +53,7 @@ export class Attempt {
     this.#validations = new Validations(channel.outlet.warn);
     this.#position = from ?? { attempt: this.number, step: 0 };
     this.#savedStep = this.#position.step;
+    this.#waitedAt = channel.outlet.clock.monotonic();
     const { gpus, dimensions, caused_by } = start;
     this.#report('attempt.started', { attempt: this.number, from, gpus, dimensions, caused_by });
   }
@@ -112,7 +116,7 @@ export class Attempt {
     const saved = { job_id: this.#channel.jobId, ...position };
     if (this.number !== SILENT_ATTEMPT) await this.#channel.secure();
     await save({ ...saved });
-    if (position.step !== this.#savedStep) this.#report('checkpoint.saved', { ...position, name });
+    if (position.step !== this.#savedStep) this.#reportCheckpoint({ ...position, name });
     this.#savedStep = position.step;
     return saved;
   }
@@ -128,17 +132,35 @@ export class Attempt {
     return this.#stopped;
   }
 
-  #begin(onClose: (measured: Measured, isComplete: boolean) => void): Work {
+  #begin(onClose: OnClose): Work {
     if (this.#stopped) throw new Error('This attempt has stopped. Start another to train on.');
     const { warn } = this.#channel.outlet;
-    const work = measureWork(this.#stopwatch.start(), warn, (measured, isComplete) => {
+    const close: OnClose = (measured, isComplete) => {
       this.#open.delete(work);
       this.#cutShort = isComplete ? undefined : added(this.#cutShort, measured, warn);
       onClose(measured, isComplete);
-    });
+    };
+    const work = measureWork(this.#stopwatch.start(), warn, close, () => this.#waitForReceipt());
     this.#cutShort = undefined;
     this.#open.add(work);
     return work;
+  }
+
+  /** Not inside a step, which would be billed for the wait, and has a receipt of its own to come. */
+  async #waitForReceipt(): Promise<void> {
+    if (this.#isInStep || this.number === SILENT_ATTEMPT) return;
+    const { clock, sender } = this.#channel.outlet;
+    const before = this.#waitedAt;
+    this.#waitedAt = clock.monotonic();
+    await sender.waitForReceipt(this.#waitedAt - before);
+  }
+
+  /** The billing rules ask only whether an attempt has a checkpoint, so those after its first are in no hurry. */
+  #reportCheckpoint(fields: Fields<'checkpoint.saved'>): void {
+    if (this.number === SILENT_ATTEMPT) return;
+    if (this.#hasSaved) this.#channel.reportWithNext('checkpoint.saved', fields);
+    else this.#channel.report('checkpoint.saved', fields);
+    this.#hasSaved = true;
   }
 
   #refuseInStep(call: string, cure: string): void {

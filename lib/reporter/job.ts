@@ -23,9 +23,9 @@ export class JobReporter {
     this.#channel = channel;
   }
 
-  /** What billing last said is pending. Reading it never waits. */
+  /** What billing last said is pending. Reading it never waits. While it keeps being read, a quiet job is polled. */
   get command(): Command | null {
-    return this.#commands('command').pendingFor(this.#channel.jobId);
+    return this.#commands('command').pendingFor(this.#channel.jobId, this.#channel.outlet.clock.monotonic());
   }
 
   /**
@@ -72,18 +72,18 @@ export class JobReporter {
   succeeded(fields: AtCheckpoint<'job.succeeded'>): void {
     const checkpoint = positionIn(this.#channel.jobId, fields.checkpoint, 'succeeded', 'checkpoint');
     if (!checkpoint) throw new TypeError(`succeeded: checkpoint must be a position in job ${this.#channel.jobId}.`);
-    this.#end('job.succeeded', { ...fields, checkpoint });
+    this.#report('job.succeeded', { ...fields, checkpoint });
   }
 
   failed(fields: AtCheckpoint<'job.failed'>): void {
     const checkpoint = positionIn(this.#channel.jobId, fields.checkpoint, 'failed', 'checkpoint');
-    this.#end('job.failed', { ...fields, checkpoint, error: clipped(fields.error) });
+    this.#report('job.failed', { ...fields, checkpoint, error: clipped(fields.error) });
   }
 
   /** Takes what the worker's `attempt.stop()` gave, or nothing if no worker was training. */
   cancelled(stopped: Partial<Stopped> = {}): void {
     const reached = positionIn(this.#channel.jobId, stopped.reached ?? null, 'cancelled', 'reached');
-    this.#end('job.cancelled', { ...stopped, reached });
+    this.#report('job.cancelled', { ...stopped, reached });
   }
 
   #commands(call: string): PendingCommands {
@@ -91,11 +91,6 @@ export class JobReporter {
     if (commands) return commands;
     throw new TypeError(`${call}: a reporter that sends to the queue gets no receipts. Use readCommands.`);
   }
-
-  #end: Channel['report'] = (type, fields) => {
-    this.#report(type, fields);
-    this.#channel.outlet.transport.commands?.stopPolling(this.#channel.jobId);
-  };
 
   /** Nothing could make up for a lost one of these, so each goes to the disk at once. */
   #report: Channel['report'] = (type, fields) => {

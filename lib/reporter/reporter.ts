@@ -88,7 +88,6 @@ export function createReporter(options: ReporterOptions): Reporter {
     async close(timeoutMs = FLUSH_TIMEOUT_MS) {
       const isSent = await sender.flush(timeoutMs);
       sender.stop();
-      transport.commands?.stopPolling();
       return { unsentFiles: isSent ? [] : spill.leave() };
     },
   };

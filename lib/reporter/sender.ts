@@ -12,6 +12,11 @@ const REQUEST_TIMEOUT_MS = 35 * SECOND_MS;
 const FIRST_RETRY_MS = 200;
 const LONGEST_RETRY_MS = 15 * SECOND_MS;
 const CHECKPOINT_WAIT_MS = 2 * SECOND_MS;
+/** Training waits for a receipt for at most this share of the time since its last report. */
+const RECEIPT_WAIT_SHARE = 1 / 50;
+const LONGEST_RECEIPT_WAIT_MS = 2 * SECOND_MS;
+/** Less would seldom bring a receipt. Such quick steps are better sent several to a request. */
+const SHORTEST_RECEIPT_WAIT_MS = 100;
 
 /**
  * Empties the spill in the background. One message goes at a time and is tried until it is taken, so
@@ -53,8 +58,15 @@ export class Sender {
   /** An outage costs training one short wait, and not one at each checkpoint. */
   async flushUnlessDown(): Promise<boolean> {
     if (this.#isDown) return false;
-    this.#isDown = !(await this.flush(CHECKPOINT_WAIT_MS));
-    return !this.#isDown;
+    const isSent = await this.flush(CHECKPOINT_WAIT_MS);
+    this.#isDown = this.#draining !== undefined;
+    return isSent;
+  }
+
+  /** Gives billing a moment to answer a report, so that a command which was given during that work is known at its end. */
+  async waitForReceipt(sinceLastReportMs: number): Promise<void> {
+    const waitMs = Math.min(sinceLastReportMs * RECEIPT_WAIT_SHARE, LONGEST_RECEIPT_WAIT_MS);
+    if (this.#transport.commands && !this.#isDown && waitMs >= SHORTEST_RECEIPT_WAIT_MS) await this.flush(waitMs);
   }
 
   stop(): void {

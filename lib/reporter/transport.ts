@@ -13,8 +13,8 @@ export interface Transport {
 }
 
 export interface PendingCommands {
-  pendingFor(jobId: string): Command | null;
+  /** `nowMs` is on the monotonic clock. */
+  pendingFor(jobId: string, nowMs: number): Command | null;
   /** Asks for the job's command now. It never rejects. */
   poll(jobId: string, timeoutMs: number): Promise<void>;
-  stopPolling(jobId?: string): void;
 }

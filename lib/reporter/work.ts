@@ -21,8 +21,8 @@ export interface Work {
   takeGraders(): CountedEntry[];
   /** Runs `run`, and shows its time as `part` in a step's breakdown. Calls that overlap count once. */
   time<Result>(part: Part, run: () => Result): Promise<Awaited<Result>>;
-  /** It is complete: report it. */
-  end(): void;
+  /** It is complete: report it. Await this before reading `job.command`, which the report's receipt brings up to date. */
+  end(): Promise<void>;
   /** It failed: it is free, and a step can be begun again. */
   abandon(): void;
 }
@@ -35,7 +35,9 @@ export interface Measured extends Spent {
   breakdown_ms: Partial<Record<Part, number>>;
 }
 
-export function measureWork(lap: Lap, warn: Warn, onClose: (measured: Measured, isComplete: boolean) => void): Work {
+export type OnClose = (measured: Measured, isComplete: boolean) => void;
+
+export function measureWork(lap: Lap, warn: Warn, onClose: OnClose, waitForReceipt: () => Promise<void>): Work {
   const parts = new Map<Part, { ms: number; running: number; since: number }>();
   const tally = new Tally(warn);
   let state: 'open' | 'complete' | 'abandoned' = 'open';
@@ -79,7 +81,11 @@ export function measureWork(lap: Lap, warn: Warn, onClose: (measured: Measured, 
         if (--timing.running === 0) timing.ms += lap.elapsedMs() - timing.since;
       }
     },
-    end: () => close('complete'),
+    end() {
+      if (state !== 'open') return Promise.resolve();
+      close('complete');
+      return waitForReceipt();
+    },
     abandon: () => close('abandoned'),
   };
 }
@@ -88,7 +94,7 @@ export function measureWork(lap: Lap, warn: Warn, onClose: (measured: Measured, 
 export async function during<Result>(work: Work, run: (work: Work) => Result): Promise<Awaited<Result>> {
   try {
     const result = await run(work);
-    work.end();
+    await work.end();
     return result;
   } finally {
     work.abandon();

@@ -4,7 +4,7 @@ import { readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { createReporter } from '../../lib/reporter/index.ts';
 import { startSystem } from '../support/system.ts';
 import { COMMAND, cuttableRoute, eventually, ROOT } from './processes.ts';
@@ -38,17 +38,6 @@ test('a worker with no queue hears of its spend limit in a receipt, and pauses u
   job.paused({ checkpoint: await attempt.checkpoint(() => {}) });
   await reporter.flush(60_000);
   expect([job.command, (await billingOf('limited')).charged]).toEqual([null, '40.00']);
-});
-
-test('a command that is given during a long step is heard before its end', async () => {
-  const { reporter, job } = await aWorker('polled');
-  await reporter.flush(60_000);
-  vi.useFakeTimers({ toFake: ['setInterval'] });
-  onTestFinished(() => vi.useRealTimers());
-  expect(job.command).toBe(null);
-  await system.post('/fine_tuning/jobs/polled/cancel');
-  vi.advanceTimersByTime(15_000).useRealTimers();
-  await eventually(() => expect(job.command).toMatchObject({ command: 'cancel' }));
 });
 
 test('what an outage leaves in files, "send" posts with the key alone', async () => {
