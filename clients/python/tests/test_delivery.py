@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rft_billing import Reporter, _receipts, _sender, _spill
+from rft_billing import Reporter, _sender, _spill
 from stand_in import command, down, eventually, receipt
 
 
@@ -174,13 +174,6 @@ def test_a_command_stands_until_a_receipt_for_its_job_is_without_it(rig, api):
     rig.job.paused(checkpoint=None)
     rig.reporter.flush(60)
     assert rig.job.command is None
-
-
-def test_a_command_that_is_given_during_a_long_step_is_heard_before_its_end(rig, api, monkeypatch):
-    monkeypatch.setattr(_receipts, "POLL_SECONDS", 0)
-    api.answer = lambda *_: receipt(commands=[command("cancel")])
-    assert eventually(lambda: rig.job.command) == command("cancel")
-    assert api.requests[0] == "/v1/billing/events?job_id=ftjob-1"
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,9 @@ class Attempt:
         self._validations = Validations(channel.outlet.warn)
         self._position = origin or {"attempt": self.number, "step": 0}
         self._saved_step = self._position["step"]
+        self._has_saved = False
+        # When the attempt started or last waited for a receipt, on the monotonic clock.
+        self._waited_at_ms = channel.outlet.clock.monotonic()
         self._is_in_step = False
         # Abandoned, with no work begun or completed since. Only a cancellation pays for it.
         self._cut_short: Json | None = None
@@ -88,7 +91,7 @@ class Attempt:
             self._channel.secure()
         yield self.position
         if position["step"] != self._saved_step:
-            self._report("checkpoint.saved", {**position, **given(name=name)})
+            self._report_checkpoint({**position, **given(name=name)})
         self._saved_step = position["step"]
 
     def stop(self) -> Stopped:
@@ -125,6 +128,8 @@ class Attempt:
                 self._open.remove(work)
                 self._cut_short = None if is_complete else added(self._cut_short, measured, self._channel.outlet.warn)
                 on_close(work, measured, is_complete)
+            if is_complete:
+                self._wait_for_receipt()
 
         with self._lock:
             if self._stopped:
@@ -132,6 +137,20 @@ class Attempt:
             self._cut_short = None
             self._open.append(Work(self._stopwatch, began_ms_ago, self._channel.outlet.warn, close))
             return self._open[-1]
+
+    def _wait_for_receipt(self) -> None:
+        """Not inside a step, which would be billed for the wait, and has a receipt of its own to come."""
+        if self._is_in_step or self.number == SILENT_ATTEMPT:
+            return
+        before, self._waited_at_ms = self._waited_at_ms, self._channel.outlet.clock.monotonic()
+        self._channel.outlet.sender.wait_for_receipt((self._waited_at_ms - before) / 1000)
+
+    def _report_checkpoint(self, fields: Json) -> None:
+        """The billing rules ask only whether an attempt has a checkpoint, so those after its first are in no hurry."""
+        if self.number != SILENT_ATTEMPT:
+            report = self._channel.report_with_next if self._has_saved else self._channel.report
+            report("checkpoint.saved", fields)
+            self._has_saved = True
 
     def _refuse_in_step(self, cure: str) -> None:
         if self._is_in_step:

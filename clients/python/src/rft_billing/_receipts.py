@@ -1,13 +1,12 @@
 import contextlib
 import json
 import threading
-import time
 from collections.abc import Sequence
 
 from ._api import Api, Command
 from ._warnings import Warn
 
-POLL_SECONDS = 15.0
+_POLL_MS = 15_000
 
 
 class Receipts:
@@ -18,16 +17,16 @@ class Receipts:
         self._api = api
         self._warn = warn
         self._commands: dict[str, Command] = {}
-        # The jobs whose command someone reads, and when billing is next asked for each.
-        self._poll_at: dict[str, float] = {}
+        # Since when someone has been reading each job's command, with no event sent and no question asked.
+        self._watched_since_ms: dict[str, float] = {}
+        self._to_poll: set[str] = set()
 
-    def command_for(self, job_id: str) -> Command | None:
-        """From now on the job is polled, or a command given during a long step would wait for the step after it."""
-        self._poll_at.setdefault(job_id, time.monotonic() + POLL_SECONDS)
+    def command_for(self, job_id: str, now_ms: float) -> Command | None:
+        """A loop that reads once a step has each step's receipt. So only a reader that keeps looking causes a poll."""
+        if now_ms - self._watched_since_ms.setdefault(job_id, now_ms) >= _POLL_MS:
+            self._watched_since_ms[job_id] = now_ms
+            self._to_poll.add(job_id)
         return self._commands.get(job_id)
-
-    def stop_polling(self, job_id: str) -> None:
-        self._poll_at.pop(job_id, None)
 
     def post(self, lines: Sequence[str], job_id: str | None = None) -> None:
         receipt = self._api.post(lines, job_id)
@@ -35,7 +34,9 @@ class Receipts:
             self._warn(f"Billing refused an event: {refusal['reason']} The event: {lines[refusal['index']][:500]}")
         pending = {command["job_id"]: command for command in receipt["commands"]}
         for named in {job_id} if job_id else {str(json.loads(line).get("job_id")) for line in lines}:
-            self._postpone_poll(named)
+            self._to_poll.discard(named)
+            if lines:
+                self._watched_since_ms.pop(named, None)
             # A job that has ended stays ended, though only the receipts of new work say so.
             if named in self._commands and self._commands[named].get("has_ended"):
                 continue
@@ -60,11 +61,6 @@ class Receipts:
             self._commands.setdefault(command["job_id"], command)
 
     def poll(self) -> None:
-        for job_id, due in self._poll_at.copy().items():
-            if due <= time.monotonic():
-                self._postpone_poll(job_id)
-                self.post([], job_id)
-
-    def _postpone_poll(self, job_id: str) -> None:
-        if job_id in self._poll_at:
-            self._poll_at[job_id] = time.monotonic() + POLL_SECONDS
+        for job_id in self._to_poll.copy():
+            self._to_poll.discard(job_id)
+            self.post([], job_id)

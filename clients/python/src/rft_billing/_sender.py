@@ -16,6 +16,11 @@ _IDLE_SECONDS = 1.0
 _FIRST_RETRY_SECONDS = 0.2
 _LONGEST_RETRY_SECONDS = 15.0
 _CHECKPOINT_WAIT_SECONDS = 2.0
+# Training waits for a receipt for at most this share of the time since its last report.
+_RECEIPT_WAIT_SHARE = 1 / 50
+_LONGEST_RECEIPT_WAIT_SECONDS = 2.0
+# Less would seldom bring a receipt. Such quick steps are better sent several to a request.
+_SHORTEST_RECEIPT_WAIT_SECONDS = 0.1
 _EVENTS_PER_REQUEST = 100
 _BYTES_PER_REQUEST = 100 * 1024
 
@@ -55,8 +60,10 @@ class Sender:
         """True once nothing waits, or False after `timeout` seconds."""
         self._failures = min(self._failures, 1)
         with self._drained:
-            self._hurry.set()
-            self._has_work.set()
+            # Waking the thread for nothing would send an event that is about to be left for the next request.
+            if self._spill.has_deliveries():
+                self._hurry.set()
+                self._has_work.set()
             self._drained.wait_for(lambda: self._is_stopped or not self._spill.has_deliveries(), timeout)
         return self._spill.is_empty()
 
@@ -64,8 +71,16 @@ class Sender:
         """An API that is down costs training one short wait, and not one at each checkpoint."""
         if self._is_down:
             return False
-        self._is_down = not self.flush(_CHECKPOINT_WAIT_SECONDS)
-        return not self._is_down
+        is_sent = self.flush(_CHECKPOINT_WAIT_SECONDS)
+        with self._drained:
+            self._is_down = self._spill.has_deliveries()
+        return is_sent
+
+    def wait_for_receipt(self, seconds_since_last_report: float) -> None:
+        """Gives billing a moment to answer a report, so that a command given during that work is known at its end."""
+        seconds = min(seconds_since_last_report * _RECEIPT_WAIT_SHARE, _LONGEST_RECEIPT_WAIT_SECONDS)
+        if not self._is_down and seconds >= _SHORTEST_RECEIPT_WAIT_SECONDS:
+            self.flush(seconds)
 
     def stop(self) -> None:
         self._is_stopped = True
@@ -77,7 +92,6 @@ class Sender:
             while not self._is_stopped:
                 if self._has_work.wait(_IDLE_SECONDS):
                     self._wait(_LINGER_SECONDS)
-                    self._has_work.clear()
                     self._drain()
                 else:
                     # A poll that fails loses nothing, and the next event warns of the outage.
@@ -85,10 +99,12 @@ class Sender:
                         self._receipts.poll()
 
     def _drain(self) -> None:
+        self._has_work.clear()
         while self._spill.has_deliveries():
             self._spill.send_all(self._deliver)
-        self._is_down = False
+            self._has_work.clear()
         with self._drained:
+            self._is_down = False
             self._drained.notify_all()
 
     def _deliver(self, lines: Iterable[str]) -> None:

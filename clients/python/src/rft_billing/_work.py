@@ -32,7 +32,7 @@ class Work(Tally):
         return self._parts.setdefault(part, _PartTimer(self))
 
     def end(self) -> None:
-        """It is complete: report it."""
+        """It is complete: report it. This waits a moment for the receipt, which brings `job.command` up to date."""
         self._close(is_complete=True)
 
     def abandon(self) -> None:
