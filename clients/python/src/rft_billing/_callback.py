@@ -142,16 +142,15 @@ class BillingCallback(TrainerCallback):
     def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
         if not self._entry:
             return
-        # `control` is each rank's own, so all must hear of a command at the same step, or the others would hang.
-        command = self._run.job.command if self._run else None
-        by_rank = _from_all_ranks(args, (self._tally._hand_over(), command))
-        self._obey(by_rank[0][1], state)
+        by_rank = _from_all_ranks(args, self._tally._hand_over())
         self.position = position_at(self._entry, state.global_step)
+        if self._run:
+            self._run.end_step(self.position["step"], by_rank)
+        # `control` is each rank's own, so all must hear of a command at the same step, or the others would hang.
+        self._obey(_from_all_ranks(args, self._run.job.command if self._run else None)[0], state)
         if self._stop:
             control.should_training_stop = control.should_save = True
             control.should_evaluate &= self._stop == "paused"
-        if self._run:
-            self._run.end_step(self.position["step"], [usage for usage, _ in by_rank])
         self._secure_if(control.should_save)
 
     def on_evaluate(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:

@@ -27,8 +27,8 @@ class Job:
 
     @property
     def command(self) -> Command | None:
-        """What billing last said is pending. Reading it never waits."""
-        return self._channel.outlet.receipts.command_for(self.id)
+        """What billing last said is pending. Reading it never waits. While it keeps being read, billing is polled."""
+        return self._channel.pending_command()
 
     def ask_for_command(self, timeout: float = _ANSWER_WAIT_SECONDS) -> Command | None:
         """Sends what has been reported, and waits for billing's answer.
@@ -79,23 +79,19 @@ class Job:
         position = self._own(checkpoint)
         if position is None:
             raise ValueError(f"checkpoint must be a position in job {self.id}.")
-        self._end("job.succeeded", checkpoint=position, **fields)
+        self._report("job.succeeded", checkpoint=position, **fields)
 
     def failed(self, *, checkpoint: Position | None, error: Mapping[str, str] | None = None, **fields: object) -> None:
-        self._end("job.failed", checkpoint=self._own(checkpoint), **_clipped(error), **fields)
+        self._report("job.failed", checkpoint=self._own(checkpoint), **_clipped(error), **fields)
 
     def cancelled(self, stopped: Stopped | None = None) -> None:
         """Takes what the worker's `attempt.stop()` gave, or nothing if no worker was training."""
         reached = position_in(self.id, stopped["reached"] if stopped else None, "reached")
         fields = given(**stopped) if stopped else {}
-        self._end("job.cancelled", **{**fields, "reached": reached})
+        self._report("job.cancelled", **{**fields, "reached": reached})
 
     def _own(self, checkpoint: Position | None) -> dict[str, int] | None:
         return position_in(self.id, checkpoint, "checkpoint")
-
-    def _end(self, event_type: str, /, **fields: object) -> None:
-        self._report(event_type, **fields)
-        self._channel.outlet.receipts.stop_polling(self.id)
 
     def _report(self, event_type: str, /, **fields: object) -> None:
         """Nothing could make up for a lost one of these, so each goes to the disk at once."""
