@@ -114,6 +114,7 @@ def after_its_end(step):
         (lambda job, attempt: attempt.step().add_graders(RESPONSE), "is no entry of graders"),
         (lambda job, attempt: attempt.validation(""), "must be 1 to 256 characters"),
         (lambda job, attempt: attempt.step().add_meter("trained", 1.5), "must be a whole number"),
+        (lambda job, attempt: attempt.step().add_meter("trained tokens", 1), "must be 1 to 64 letters"),
         (lambda job, attempt: job.start_attempt(start={"attempt": 1, "step": 2}, rank=0), "start.job_id is missing"),
         (lambda job, attempt: job.start_attempt(start=None, rank="0"), "must be a whole number"),
         (lambda job, attempt: job.succeeded(checkpoint={**attempt.position, "job_id": "x"}), "a position in job"),

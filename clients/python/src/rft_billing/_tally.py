@@ -1,4 +1,5 @@
 import operator
+import re
 import threading
 from collections.abc import Iterable, Mapping
 
@@ -6,6 +7,8 @@ from ._grader_call import LONG_CONTEXT_TOKENS, CallOptions, read_call
 from ._grader_sums import fitted, summed, without
 from ._usage_object import Json, plain_copy
 from ._warnings import Warn
+
+_METER = re.compile(r"[A-Za-z][A-Za-z0-9._-]{0,63}")
 
 
 class Tally:
@@ -56,6 +59,7 @@ class Tally:
 
     def add_meter(self, meter: str, quantity: int, dimensions: Mapping[str, str] | None = None) -> None:
         """Counts usage that the price book sells by a meter, such as tokens trained."""
+        checked_meter(meter)
         if not hasattr(quantity, "__index__") or quantity < 0:
             raise ValueError(f"quantity ({quantity!r}) must be a whole number, and not negative.")
         with self._lock:
@@ -112,3 +116,10 @@ class Tally:
 
     def _check_open(self) -> None:
         """Raises where what is counted could no longer be reported."""
+
+
+def checked_meter(meter: str) -> str:
+    """Billing would refuse the whole step over a meter that has no proper id."""
+    if not (isinstance(meter, str) and _METER.fullmatch(meter)):
+        raise ValueError(f'meter ({meter!r}) must be 1 to 64 letters, digits, ".", "_" or "-", starting with a letter.')
+    return meter
