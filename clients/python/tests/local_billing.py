@@ -1,4 +1,7 @@
-"""`rft-billing serve` as a process of its own, where a second of training costs a cent and a grader's call a dollar."""
+"""`rft-billing serve` as a process of its own, where a second of training costs a cent and a grader's call a dollar.
+
+A token of the meter `train_tokens` costs a cent too.
+"""
 
 import json
 import subprocess
@@ -12,6 +15,7 @@ ROOT = Path(__file__).parents[3]
 FROM = {"from": "2020-01-01"}
 PRICES = {
     "training": {"tiny": [{**FROM, "per_hour": "36.00"}]},
+    "meters": {"train_tokens": {"unit": "tokens", "per": 1, "prices": [{**FROM, "price": "0.01"}]}},
     "graders": {"judge": [{**FROM, "prompt": "5.00", "cached": "0.50", "completion": "50.00"}]},
 }
 

@@ -1,6 +1,7 @@
 """transformers' real Trainer on a tiny model. Each batch takes a while, and makes one grader call that costs a dollar.
 
-As a script: tiny_trainer.py FOLDER [kill|raise STEP].
+As a script: tiny_trainer.py FOLDER [kill|raise STEP]. With COUNTS_TOKENS set, it has a token meter, and counts 50
+tokens before it trains.
 """
 
 import contextlib
@@ -84,8 +85,12 @@ if __name__ == "__main__":
                 os.kill(os.getpid(), 9)
             raise MemoryError("/a/private/path")
 
-    billing = BillingCallback()
+    counts_tokens = "COUNTS_TOKENS" in os.environ
+    billing = BillingCallback(token_meter="train_tokens" if counts_tokens else None)
     max_steps = int(os.environ.get("MAX_STEPS", 8))
     arguments = {"eval_strategy": "steps", "eval_steps": 4, "eval_on_start": True, "max_steps": max_steps}
+    if counts_tokens:
+        arguments["include_num_input_tokens_seen"] = "all"
+        billing.add_meter("train_tokens", 50)
     tiny_trainer(folder, billing, batch_seconds=BATCH_SECONDS, during_batch=end, **arguments).train()
     print(f"outcome {billing.outcome}", flush=True)

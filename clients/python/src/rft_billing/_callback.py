@@ -1,4 +1,5 @@
 import os
+import weakref
 from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
@@ -12,9 +13,9 @@ from ._position import Position
 from ._reporter import Reporter
 from ._settings import is_name, job_id_from
 from ._skipped_training import SkippedTraining
-from ._tally import Tally
 from ._trainer_run import Outcome, TrainerRun
 from ._trainer_state import ENTRY, Entry, position_at
+from ._trainer_tally import TrainerTally
 from ._usage_object import Json
 from ._warnings import Warn, warn_in_log
 
@@ -30,6 +31,7 @@ class BillingCallback(TrainerCallback):
 
     `job_id`, `api_url` and `key` default to RFT_BILLING_JOB_ID, RFT_BILLING_API_URL and RFT_BILLING_KEY, and
     `spill_dir` to a folder in the trainer's `output_dir`. `gpus` defaults to those that the trainer itself runs on.
+    `token_meter` names a meter of the price book, which gets the tokens that the trainer counts in each step.
     `base_step` names the `global_step` of a checkpoint from outside billing that this job starts from.
     With `orchestrated`, failures, pauses and the job's end are left for someone else to report.
     """
@@ -41,6 +43,7 @@ class BillingCallback(TrainerCallback):
         api_url: str | None = None,
         key: str | None = None,
         spill_dir: str | os.PathLike[str] | None = None,
+        token_meter: str | None = None,
         gpus: int | None = None,
         dimensions: Mapping[str, str] | None = None,
         caused_by: CausedBy | None = None,
@@ -65,7 +68,8 @@ class BillingCallback(TrainerCallback):
         self._is_orchestrated = orchestrated
         self._warn = on_warning
         self._pid = os.getpid()
-        self._tally = Tally(on_warning)
+        self._tally = TrainerTally(on_warning, token_meter)
+        weakref.finalize(self, self._tally.give_up, "No step or evaluation of train() ended after it was counted")
         # Set on every rank while training runs.
         self._entry: Entry | None = None
         # Set on rank 0 while training runs.
@@ -112,11 +116,14 @@ class BillingCallback(TrainerCallback):
             self._run.crashed()
             self._run = None
         start = self._start_of(state)
-        self._tally._hand_over()
+        if self._entry:
+            self._tally.give_up("The last train() raised before its step ended")
+        self._tally.count_tokens_from(state.num_input_tokens_seen)
         self.outcome = self.command = None
         self._saved_global_step = state.global_step
         if state.is_world_process_zero:
             self._run = self._start_run(args, start)
+        self._report_outside_steps(args, "before_training")
         own = (self._run.attempt.number, self._run.job.ask_for_command()) if self._run else (0, None)
         # With save_on_each_node, other ranks write the state too, so they need the attempt's number.
         self.attempt, command = _from_all_ranks(args, own)[0]
@@ -142,6 +149,8 @@ class BillingCallback(TrainerCallback):
     def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
         if not self._entry:
             return
+        if self._run:
+            self._tally.count_tokens_to(state.num_input_tokens_seen)
         by_rank = _from_all_ranks(args, self._tally._hand_over())
         self.position = position_at(self._entry, state.global_step)
         if self._run:
@@ -154,12 +163,10 @@ class BillingCallback(TrainerCallback):
         self._secure_if(control.should_save)
 
     def on_evaluate(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
-        usage = self._tally._hand_over()
         if not self._entry:
-            if any(usage.values()):
-                self._warn("An evaluation outside train() is no part of the job, and its usage will not be billed.")
+            self._tally.give_up("An evaluation outside train() is no part of the job")
             return
-        by_rank = _from_all_ranks(args, usage)
+        by_rank = _from_all_ranks(args, self._tally._hand_over())
         if self._run:
             self._run.validated(*_evaluation_in(kwargs["metrics"]), by_rank)
         self._secure_if(control.should_save or args.save_strategy == "best")
@@ -183,6 +190,7 @@ class BillingCallback(TrainerCallback):
 
     def on_train_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
         self._end_skipping()
+        self._report_outside_steps(args, "after_training")
         command = _from_all_ranks(args, self._run.last_command() if self._run else None)[0]
         had_ended = bool(command and command.get("has_ended"))
         if had_ended:
@@ -243,12 +251,17 @@ class BillingCallback(TrainerCallback):
         )
         return TrainerRun(reporter, job, attempt, start, self._is_orchestrated)
 
+    def _report_outside_steps(self, args: TrainingArguments, name: str) -> None:
+        by_rank = _from_all_ranks(args, self._tally._hand_over())
+        if self._run:
+            self._run.used_outside_steps(name, by_rank)
+
     def _secure_if(self, may_save: bool) -> None:
         """The trainer writes a checkpoint before `on_save`, so its steps are made durable in the hook before that."""
         if self._run and may_save:
             self._run.secure()
 
-    def _own_tally(self) -> Tally:
+    def _own_tally(self) -> TrainerTally:
         if os.getpid() != self._pid:
             self._warn("Usage was counted in a forked process, and will not be billed. Count it in the trainer's.")
         return self._tally

@@ -8,6 +8,7 @@ from ._attempt import Attempt
 from ._job import Job
 from ._position import Position
 from ._reporter import Reporter
+from ._trainer_tally import has_usage
 from ._usage_object import Json
 from ._work import Work
 
@@ -44,6 +45,11 @@ class TrainerRun:
         before, self._wall_offset = self._wall_offset, _wall_offset()
         seconds = 0 if wall_seconds is None else wall_seconds - (self._wall_offset - before)
         _end(self.attempt.validation(name, began_ms_ago=seconds * 1000), usage_by_rank)
+
+    def used_outside_steps(self, name: str, usage_by_rank: list[Json]) -> None:
+        """Reported as a validation that takes no time. So it is billed once, though each restart may repeat it."""
+        if any(map(has_usage, usage_by_rank)):
+            _end(self.attempt.validation(name), usage_by_rank)
 
     def secure(self) -> None:
         self.job._channel.secure()
