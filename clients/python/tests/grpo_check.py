@@ -1,4 +1,6 @@
-"""TRL's real GRPOTrainer against `serve`, with a grader on loopback, a kill and a resume.
+"""TRL's real GRPOTrainer against `serve`, with a grader on loopback, a token meter, a kill and a resume.
+
+It connects to billing with the four lines of docs/reporting.md, and no others. TRL's A2POTrainer is checked too.
 
 conda-forge's TRL is too old, so CI does not run this. With trl and pytest installed: pytest -s tests/grpo_check.py
 """
@@ -19,12 +21,22 @@ from urllib.request import urlopen
 import pytest
 
 STEPS, KILLED_IN, SAVED_AT = 8, 6, 3
+QUIET = {"use_cpu": True, "bf16": False, "report_to": "none", "disable_tqdm": True, "logging_strategy": "no"}
+
+
+def tiny_model():
+    from tokenizers import Tokenizer, models, pre_tokenizers
+    from transformers import PreTrainedTokenizerFast, Qwen2Config, Qwen2ForCausalLM
+
+    words = Tokenizer(models.WordLevel({word: i for i, word in enumerate(["<pad>", "<eos>", *"abcdef"])}, "<pad>"))
+    words.pre_tokenizer = pre_tokenizers.Whitespace()
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1, "num_key_value_heads": 1}
+    model = Qwen2ForCausalLM(Qwen2Config(vocab_size=8, num_hidden_layers=1, **sizes))
+    return model, PreTrainedTokenizerFast(tokenizer_object=words, pad_token="<pad>", eos_token="<eos>")
 
 
 def train(folder, grader_url, run):
     from datasets import Dataset
-    from tokenizers import Tokenizer, models, pre_tokenizers
-    from transformers import PreTrainedTokenizerFast, Qwen2Config, Qwen2ForCausalLM
     from trl import GRPOConfig, GRPOTrainer
 
     from rft_billing import BillingCallback
@@ -50,37 +62,34 @@ def train(folder, grader_url, run):
             note("evaluation", self.state.global_step, began)
             return output
 
-    billing = BillingCallback()
+    billing = BillingCallback(token_meter="train_tokens")
 
-    def judged(completions, trainer_state, **_):
+    def judged(prompts, completion_ids, trainer_state, **_):
         work = "step" if model.training else "evaluation"
         label = {"run": run, "work": work, "step": trainer_state.global_step + model.training}
 
-        def grade(_):
-            with urlopen(grader_url, json.dumps(label).encode()) as answer:
+        def grade(prompt, completion):
+            tokens = len(prompt.split()) + len(completion)
+            with urlopen(grader_url, json.dumps({**label, "sample_tokens": tokens}).encode()) as answer:
                 response = json.load(answer)
             billing.add_usage(response, "accuracy")
             return response["score"]
 
         with ThreadPoolExecutor() as pool:
-            return list(pool.map(grade, completions))
+            return list(pool.map(grade, prompts, completion_ids))
 
-    words = Tokenizer(models.WordLevel({word: i for i, word in enumerate(["<pad>", "<eos>", *"abcdef"])}, "<pad>"))
-    words.pre_tokenizer = pre_tokenizers.Whitespace()
-    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1, "num_key_value_heads": 1}
-    model = Qwen2ForCausalLM(Qwen2Config(vocab_size=8, num_hidden_layers=1, **sizes))
+    model, tokenizer = tiny_model()
     batches = {"per_device_train_batch_size": 2, "per_device_eval_batch_size": 2, "gradient_accumulation_steps": 2}
     schedule = {"max_steps": STEPS, "save_steps": SAVED_AT, "eval_strategy": "steps", "eval_steps": 4}
-    quiet = {"use_cpu": True, "bf16": False, "report_to": "none", "disable_tqdm": True, "logging_strategy": "no"}
     Timed(
         model,
         judged,
         GRPOConfig(
-            folder, num_generations=2, max_completion_length=4, eval_on_start=True, **batches, **schedule, **quiet
+            folder, num_generations=2, max_completion_length=4, eval_on_start=True, **batches, **schedule, **QUIET
         ),
         train_dataset=Dataset.from_dict({"prompt": ["a b", "c d", "e f"] * 4}),
         eval_dataset=Dataset.from_dict({"prompt": ["a c", "b d"]}),
-        processing_class=PreTrainedTokenizerFast(tokenizer_object=words, pad_token="<pad>", eos_token="<eos>"),
+        processing_class=tokenizer,
         callbacks=[billing],
     ).train(resume_from_checkpoint=run == "resumed")
 
@@ -122,13 +131,42 @@ def test_grpo_killed_and_resumed_is_billed_what_the_grader_and_the_trainer_count
     times = map(json.loads, (tmp_path / "times.jsonl").read_text().splitlines())
     seconds = sum(work["seconds"] for work in times if is_kept(work))
     dollars = sum(call["microdollars"] for call in calls if is_kept(call)) / 10**6
+    tokens = sum(call["sample_tokens"] for call in calls if is_kept(call) and call["work"] == "step")
     billed_seconds = job["usage_metrics"]["training_time_seconds"]
     print(f"\nCounted {seconds:.2f} s and ${dollars} in {sum(map(is_kept, calls))} of {len(calls)} grader calls.")
+    print(f"Counted {tokens} tokens in the samples that were trained on.")
     print(f"Billed {billed_seconds} s and ${job['billing']['charged']}; {job['billing']['lost_seconds']} s lost.")
     # The trainer's own count leaves out the optimizer, and billing drops the part of a second.
     assert billed_seconds == pytest.approx(seconds, abs=1)
     cents = dollars.quantize(Decimal("0.01"), ROUND_HALF_UP)
-    assert Decimal(job["billing"]["charged"]) == cents + Decimal(billed_seconds) / 100
+    assert Decimal(job["billing"]["charged"]) == cents + Decimal(billed_seconds + tokens) / 100
+
+
+def test_a2po_is_billed_for_the_graders_of_both_its_stages(billing, new_job, tmp_path):
+    from datasets import Dataset
+    from trl.experimental.a2po import A2POConfig, A2POTrainer
+
+    from rft_billing import BillingCallback
+    from tiny_trainer import RESPONSE
+
+    job_id, callback, calls = new_job(), BillingCallback(), []
+
+    def judged(completions, **_):
+        for completion in completions:
+            calls.append(completion)
+            callback.add_usage(RESPONSE)
+        return [1.0] * len(completions)
+
+    model, tokenizer = tiny_model()
+    sizes = {"num_value_samples": 3, "max_completion_length": 4, "per_device_train_batch_size": 2, "max_steps": 2}
+    prompts = Dataset.from_dict({"prompt": ["a b", "c d", "e f", "a c"]})
+    arguments = A2POConfig(str(tmp_path), **sizes, **QUIET)
+    A2POTrainer(model, judged, arguments, prompts, processing_class=tokenizer, callbacks=[callback]).train()
+
+    job = billing.settled(job_id)
+    assert len(calls) == 4 * 3 + 2 * 2
+    seconds = job["usage_metrics"]["training_time_seconds"]
+    assert Decimal(job["billing"]["charged"]) == len(calls) + Decimal(seconds) / 100
 
 
 if __name__ == "__main__":
