@@ -1,6 +1,7 @@
 import { cpus } from 'node:os';
 import { againstRecipe } from './against-recipe.ts';
 import { asynchronous } from './asynchronous.ts';
+import { awsBill } from './aws-bill.ts';
 import { budgets } from './budgets.ts';
 import { bundles } from './bundles.ts';
 import { billing, startUp } from './commands.ts';
@@ -34,6 +35,7 @@ const BENCHMARKS = {
   commands: startUp,
   reporter: reporterCost,
   'http-events': httpEvents,
+  'aws-bill': awsBill,
   'long-jobs': longJobs,
   reconciliation,
   'running-jobs': runningJobs,

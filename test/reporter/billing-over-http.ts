@@ -1,10 +1,11 @@
+import { join } from 'node:path';
 import { createGateway } from '../../lib/local/gateway.ts';
 import { closeServer, listenOnLoopback } from '../../lib/local/loopback.ts';
 import { createReporter } from '../../lib/reporter/index.ts';
 import { inMemoryApi } from '../api/in-memory-api.ts';
 
 /** The in-memory system behind a real HTTP server. Its reporters share its clock, which only `wait` moves. */
-export async function billingOverHttp(spillDir, options = {}) {
+export async function billingOverHttp(folder, options = {}) {
   const api = await inMemoryApi(options);
   const [requests, receipts, warnings, reporters] = [[], [], [], []];
   async function invoke(event) {
@@ -31,7 +32,7 @@ export async function billingOverHttp(spillDir, options = {}) {
       await api.post('/billing/events', { ...created, model: 'o4-mini', ...fields });
       const { key } = await api.post('/billing/keys', { job_id: jobId });
       const onWarning = (text) => warnings.push(text);
-      const reporter = createReporter({ apiUrl, key, spillDir, clock, onWarning, ...transport });
+      const reporter = createReporter({ apiUrl, key, spillDir: join(folder, jobId), clock, onWarning, ...transport });
       reporters.push(reporter);
       return { reporter, job: reporter.job(jobId) };
     },

@@ -3,7 +3,7 @@ import { INDEXES, indexAttributes } from '../../lib/platform/table/table.ts';
 /** List prices in us-east-1, on demand, in millionths of a dollar for each unit. */
 const PRICE = { write: 0.625, read: 0.125 };
 
-function sizeOf(item) {
+export function sizeOf(item) {
   return Object.entries(item ?? {}).reduce(
     (sum, [name, value]) => sum + name.length + Buffer.byteLength(String(value)),
     0,
