@@ -31,7 +31,7 @@ export interface Spent extends Counted {
   duration_ms: number;
 }
 
-export interface Measured extends Spent {
+interface Measured extends Spent {
   breakdown_ms: Partial<Record<Part, number>>;
 }
 

@@ -1,5 +1,5 @@
 /*
- * Training loops in the shape of three real ones, as docs/reporting.md describes them, each hooked up to the reporter.
+ * Training loops in the shape of three real ones, each hooked up to the reporter.
  * `run` is the trainer: it does the work, keeps the weights and may crash. `attempt` is the reporter.
  */
 
