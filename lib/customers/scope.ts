@@ -1,7 +1,7 @@
 /* Whose data a request is about: what its key may see, narrowed by `project_id` and `customer_id`. */
 
 import { idSchema } from '../core/events/fields.ts';
-import { maySeePayer, wrongKey } from '../platform/http/access.ts';
+import { maySeePayer, seesEveryJob, wrongKey } from '../platform/http/access.ts';
 import type { Caller } from '../platform/http/caller.ts';
 import { badParameter, notFound } from '../platform/http/errors.ts';
 import type { ApiRequest } from '../platform/http/route.ts';
@@ -24,7 +24,7 @@ export interface Scope {
 /** For jobs and charges, which stay with their customer when a project moves. */
 export async function scopeOf({ services, caller }: Request, asked: Asked): Promise<Scope> {
   const { projectId, customerId } = checked(caller, asked);
-  const ownIds = caller.role === 'operator' ? undefined : caller.payerIds;
+  const ownIds = seesEveryJob(caller) ? undefined : caller.payerIds;
   const customerIds = customerId === undefined ? ownIds : [customerId];
   if (projectId === undefined || caller.role === 'project') return { customerIds, projectId };
   const everIds = await everCustomerIds(services.table, projectId);
@@ -93,7 +93,7 @@ function checked(caller: Caller, { project_id, customer_id }: Asked) {
   const { role, projectId, payerIds } = caller;
   if (role === 'job') throw wrongKey({ access: 'project' });
   if (role === 'project' && project_id !== undefined && project_id !== projectId) throw notFound('project', project_id);
-  if (role !== 'operator' && customer_id !== undefined && !payerIds.includes(customer_id)) {
+  if (!seesEveryJob(caller) && customer_id !== undefined && !payerIds.includes(customer_id)) {
     throw notFound('customer', customer_id);
   }
   return { projectId: projectId ?? project_id, customerId: customer_id };

@@ -1,3 +1,4 @@
+import type { Asker } from '../core/budgets/grant.ts';
 import { mayBeTraining } from '../core/budgets/spent.ts';
 import type { Command } from '../core/events/command.ts';
 import type { JobLog } from '../core/lineage/job-log.ts';
@@ -20,8 +21,9 @@ import type { ReportedWork } from './stray-workers.ts';
 /** Who is settling, and what they ask for beyond the job's events. */
 export interface Occasion {
   by: 'ingest' | 'api' | 'bill-graders' | 'reconcile';
-  /** A customer's command. */
+  /** A command that has come through the API, and who asks for it. That is the customer unless given. */
   command?: Command['command'] | undefined;
+  askedBy?: Asker;
   /** The starts and steps that have just been reported. */
   work?: readonly ReportedWork[] | undefined;
   /** A budget has grown, so a pause that it asked for may be withdrawn. */

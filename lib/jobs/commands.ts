@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { PausedBy } from '../core/budgets/grant.ts';
+import { isAskedFor, type PausedBy } from '../core/budgets/grant.ts';
 import { mayBeTraining } from '../core/budgets/spent.ts';
 import type { Command } from '../core/events/command.ts';
 import type { JobLog } from '../core/lineage/job-log.ts';
@@ -62,7 +62,7 @@ export function commandToGive({
     id,
     command,
     job_id: jobId,
-    reason: command === 'pause' && pausedBy !== 'customer' ? 'spend_limit' : 'customer',
+    reason: command === 'pause' && !isAskedFor(pausedBy) ? 'spend_limit' : 'customer',
     ...(command === 'cancel' && requested.state === 'standing' && { has_ended: true }),
   };
 }
@@ -75,7 +75,7 @@ export function pausedByOf(requested: Requested | undefined, log: JobLog, status
   return isItsPause || isPending(requested, 'pause') ? requested.pausedBy : null;
 }
 
-/** A job's key cannot resume a job that its customer has paused. */
+/** A job's key cannot resume a job that was paused on request. */
 function platformResumesIn({ resumes }: JobLog): number {
   return resumes.filter(({ byJobKey }) => !byJobKey).length;
 }

@@ -1,4 +1,4 @@
-import type { BudgetRefusal } from '../core/budgets/grant.ts';
+import { type Asker, type BudgetRefusal, isAskedFor } from '../core/budgets/grant.ts';
 import { amountOf, limitOf, thresholdsOf, thresholdsReached } from '../core/budgets/limits.ts';
 import { mayBeTraining } from '../core/budgets/spent.ts';
 import { lastReportAt } from '../core/lineage/job-log.ts';
@@ -33,7 +33,7 @@ export interface Control {
   alerted: string[];
   outbox: OutboxMessage[];
   findings: Finding[];
-  /** Why the customer's command was not taken. */
+  /** Why the request's command was not taken. */
   declined: string | BudgetRefusal | undefined;
 }
 
@@ -53,10 +53,10 @@ export async function control(
   const before = reminderFor(job, reported, stray) ?? reported;
   const notAllowed = occasion.command && whyNotAllowed(occasion.command, job, before);
   const command = notAllowed ? undefined : occasion.command;
-  const asked = command ? withCustomersCommand(job, before, command) : before;
+  const asked = command ? withCommand(job, before, command, occasion.askedBy ?? 'customer') : before;
   const isResuming = command === 'resume' && asked !== before;
 
-  const isBudgetsPause = isPending(asked, 'pause') && asked.pausedBy !== 'customer';
+  const isBudgetsPause = isPending(asked, 'pause') && !isAskedFor(asked.pausedBy);
   // A price can be added at any time, and no budget hears of that.
   const mayBeLifted = isBudgetsPause && (occasion.reconsiders === true || asked.pausedBy === 'no_price');
   // A job that is moving has not asked its new budgets yet.
@@ -95,17 +95,18 @@ export async function control(
 }
 
 /** Asking twice queues a command once, but a cancellation of a job that has ended is sent each time that it is asked for. */
-function withCustomersCommand(
+function withCommand(
   job: Assessment,
   before: Requested | undefined,
   command: Requested['command'],
+  askedBy: Asker,
 ): Requested {
   const { log, billing } = job;
   if (log.final) return { ...newRequest(job, command, null), state: 'standing' };
-  const pausedBy = command === 'pause' ? 'customer' : pausedByOf(before, log, billing.status);
+  const pausedBy = command === 'pause' ? askedBy : pausedByOf(before, log, billing.status);
   if (!isPending(before, command)) return newRequest(job, command, pausedBy);
-  // A budget's pause that the customer asks for too is not sent again, but a larger budget no longer withdraws it.
-  return command === 'pause' && before.pausedBy !== pausedBy ? { ...before, pausedBy } : before;
+  // A budget's pause that somebody asks for too is not sent again, but a larger budget no longer withdraws it.
+  return command === 'pause' && !isAskedFor(before.pausedBy) ? { ...before, pausedBy } : before;
 }
 
 function intentOf(
@@ -116,7 +117,7 @@ function intentOf(
   if (isResuming) return { intent: 'resume', stepsLeft: 2 };
   const isStanding = requested?.state === 'standing';
   const askedAt = requested?.askedAt ?? 0;
-  const isToldToStop = requested?.state === 'pending' || (isStanding && requested.pausedBy === 'customer');
+  const isToldToStop = requested?.state === 'pending' || (isStanding && isAskedFor(requested.pausedBy));
   if (isPending(requested, 'resume')) return { intent: 'run', stepsLeft: 2 };
   if (!log.final && stray.length > 0 && !isToldToStop) return { intent: 'stray', stepsLeft: 0 };
   if (!mayBeTraining(billing)) return { intent: 'stopped', stepsLeft: 0 };

@@ -1,4 +1,5 @@
 /* A scheduler may restart the worker of a job that has paused or ended. Such a worker is told again to stop. */
+import { isAskedFor } from '../core/budgets/grant.ts';
 import { dateOf } from '../core/events/notes.ts';
 import { isWithin } from '../core/lineage/position.ts';
 import type { Assessment } from './assessment.ts';
@@ -27,7 +28,7 @@ export function strayWork({ log, billing, record }: Assessment, work: readonly R
   });
 }
 
-/** The command to give again because a worker is at work in a job that has ended, or that its customer has paused. */
+/** The command to give again because a worker is at work in a job that has ended, or that was paused on request. */
 export function reminderFor(
   job: Assessment,
   requested: Requested | undefined,
@@ -36,9 +37,9 @@ export function reminderFor(
   const { log, billing } = job;
   if (log.final) return stray.length > 0 ? standingRequest(job, requested, stray, 'cancel', null) : undefined;
   const isObeyed = requested?.command === 'pause' && (requested.state === 'done' || requested.state === 'standing');
-  if (!isObeyed || requested.pausedBy !== 'customer' || isResumedSince(requested, log)) return undefined;
-  if (billing.status === 'running') return { ...newRequest(job, 'pause', 'customer'), isReminder: true };
-  return stray.length > 0 ? standingRequest(job, requested, stray, 'pause', 'customer') : undefined;
+  if (!isObeyed || !isAskedFor(requested.pausedBy) || isResumedSince(requested, log)) return undefined;
+  if (billing.status === 'running') return { ...newRequest(job, 'pause', requested.pausedBy), isReminder: true };
+  return stray.length > 0 ? standingRequest(job, requested, stray, 'pause', requested.pausedBy) : undefined;
 }
 
 /** It goes on the queue once for each new attempt, and again from time to time while steps keep coming. */

@@ -103,7 +103,7 @@ test.each(keys)('/billing/me lists the routes that admit the key of a $name', as
 // What the manual promises, whatever the routes declare.
 test.each([
   ['job', /^POST \/billing\/events$/],
-  ['platform', /^POST \/billing\/(events|authorize|keys)$/],
+  ['platform', /^POST \/billing\/(events|authorize|keys)$| \/fine_tuning\/jobs|^GET \/billing\/jobs\//],
   [
     'customer',
     /^GET (?!.*(keys|attention|audit_log|webhook|stripe))|\/(pause|resume|cancel|spend_limit|estimates|authorize|balance|top_ups|auto_top_up|retry)$/,

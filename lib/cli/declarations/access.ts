@@ -17,7 +17,10 @@ export function addKeyCommands(keys: Command, action: Action): void {
     .option('--project <id>', 'a key that sees this project only')
     .option('--customer <id>', 'a key that sees all that this customer pays for, and its invoices')
     .option('--job <id>', "a key that only sends this job's events")
-    .option('--platform', 'a key that sends any event, and makes keys for jobs, projects and customers')
+    .option(
+      '--platform',
+      'a key that sends any event, reads and pauses any job, and makes keys for jobs, projects and customers',
+    )
     .option('--operator', 'a key that sees and may do everything')
     .option('--read-only', 'it may change nothing')
     .option('--expires-in <time>', 'seconds, or such as 12h or 90d', seconds)

@@ -6,9 +6,24 @@ import type { Need } from './need.ts';
  * more steps fit: its reserve. Beyond those it may be granted a quiet window, of steps that need no look at the budget.
  */
 
-export const PAUSED_BY = ['customer', 'job_limit', 'project_limit', 'customer_limit', 'balance', 'no_price'] as const;
+export const PAUSED_BY = [
+  'customer',
+  'platform',
+  'job_limit',
+  'project_limit',
+  'customer_limit',
+  'balance',
+  'no_price',
+] as const;
 export type PausedBy = (typeof PAUSED_BY)[number];
-export type BudgetKind = Exclude<PausedBy, 'customer' | 'no_price'>;
+/** Who has asked for a command through the API. An operator asks in the customer's name. */
+export type Asker = Extract<PausedBy, 'customer' | 'platform'>;
+export type BudgetKind = Exclude<PausedBy, Asker | 'no_price'>;
+
+/** Whether somebody asked for the pause. No budget withdraws such a pause, and a job's key cannot end it. */
+export function isAskedFor(pausedBy: PausedBy | null): pausedBy is Asker {
+  return pausedBy === 'customer' || pausedBy === 'platform';
+}
 
 /** One budget, as one job finds it. */
 export interface Room {

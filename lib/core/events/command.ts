@@ -6,7 +6,9 @@ export const commandSchema = z.object({
   id: z.string(),
   command: z.enum(['pause', 'resume', 'cancel']),
   job_id: idSchema,
-  reason: z.enum(['customer', 'spend_limit']),
+  reason: z
+    .enum(['customer', 'spend_limit'])
+    .describe('It is customer for all that was asked for through the API, with any key'),
   has_ended: z
     .literal(true)
     .optional()

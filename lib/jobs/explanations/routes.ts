@@ -23,7 +23,7 @@ export const explanationRoutes: Route[] = [
     method: 'GET',
     path: '/billing/jobs/{id}/statement',
     summary: "A job's timeline (free, billed, not yet billed, lost) and the steps behind each charge",
-    access: 'project',
+    access: ['platform', 'project'],
     query: z.strictObject({
       after: paging.after.describe('The id of a stretch, to go on with the timeline'),
       after_charge: paging.after.describe('The id of a charge, to go on with the charges'),
@@ -51,7 +51,7 @@ export const explanationRoutes: Route[] = [
     method: 'GET',
     path: '/billing/jobs/{id}/steps',
     summary: "A job's steps and validations one by one, by attempt and step",
-    access: 'project',
+    access: ['platform', 'project'],
     query: z.strictObject({
       ...paging,
       status: stepSchema.shape.status.optional(),

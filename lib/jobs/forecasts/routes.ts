@@ -46,7 +46,7 @@ export const forecastRoutes: Route[] = [
     method: 'GET',
     path: '/billing/jobs/{id}/forecast',
     summary: 'What a job will come to, what drives its cost, and how the next could cost less',
-    access: 'project',
+    access: ['platform', 'project'],
     query: z.strictObject({
       steps: z
         .string()

@@ -8,6 +8,7 @@ import { moneyText } from '../../core/wording.ts';
 import { ApiError } from '../../platform/http/errors.ts';
 import type { Route } from '../../platform/http/route.ts';
 import { route } from '../../platform/http/route.ts';
+import type { Occasion } from '../assessment.ts';
 import { BUDGET_NAMES } from '../budgets/alerts.ts';
 import { hasSlack } from '../budgets/pools.ts';
 import { eachOpenEntry } from '../budgets/rebalance.ts';
@@ -22,12 +23,13 @@ function commandRoute(command: Command['command']): Route {
     method: 'POST',
     path: `/fine_tuning/jobs/{id}/${command}`,
     summary: `Ask the platform to ${command} a job. It is the job's pending command until the platform reports that it has`,
-    access: 'project',
+    access: ['platform', 'project'],
     response: jobSchema,
     async handle(request) {
-      const { services } = request;
+      const { services, caller } = request;
+      const asked: Occasion = { by: 'api', command, askedBy: caller.role === 'platform' ? 'platform' : 'customer' };
       const { jobId, projectId, customerId } = await ownRecord(request);
-      let settled = await settle(services, jobId, { by: 'api', command });
+      let settled = await settle(services, jobId, asked);
       if (typeof settled.declined === 'object' && settled.declined.kind !== 'job_limit') {
         // Other jobs' quiet windows may hold more than they have spent.
         for (const id of await poolsOf(services.table, projectId, customerId)) {
@@ -35,7 +37,7 @@ function commandRoute(command: Command['command']): Route {
             settleAlone(services, other, { by: 'api', recalledBy: id });
           await eachOpenEntry(services.table, id, ({ figures }) => hasSlack(figures), recall);
         }
-        settled = await settle(services, jobId, { by: 'api', command });
+        settled = await settle(services, jobId, asked);
       }
       const { record, declined } = settled;
       if (typeof declined === 'string') throw new ApiError(400, 'invalid_status', declined);

@@ -57,7 +57,7 @@ export interface Requested {
   pauses: number;
   resumes: number;
   step: number;
-  /** A customer's pause that is given again, because the job was restarted though nobody had resumed it. */
+  /** A requested pause that is given again, because the job was restarted though nobody had resumed it. */
   isReminder?: true;
   sentAt: number;
   sends: number;

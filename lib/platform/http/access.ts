@@ -44,8 +44,12 @@ export interface Owner {
   customerId?: string | null | undefined;
 }
 
+export function seesEveryJob({ role }: Caller): boolean {
+  return role === 'operator' || role === 'platform';
+}
+
 export function maySee(caller: Caller, { projectId, customerId = projectId }: Owner): boolean {
-  if (caller.role === 'operator') return true;
+  if (seesEveryJob(caller)) return true;
   const isPayer = customerId !== null && caller.payerIds.includes(customerId);
   return caller.role === 'project' ? caller.projectId === projectId && (isPayer || customerId === null) : isPayer;
 }

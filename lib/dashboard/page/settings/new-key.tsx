@@ -17,7 +17,7 @@ type Role = KeyObject['role'];
 export const ROLES: Record<Role, string> = {
   customer: "Sees all of a customer's jobs, invoices and credit. Pauses its jobs and sets its limits.",
   project: "Sees one project's jobs and spending. Pauses its jobs and sets its limits.",
-  platform: 'Sends any event, and makes keys for jobs, projects and customers. Sees no bills.',
+  platform: 'Sends any event, reads and pauses any job, and makes keys for jobs, projects and customers.',
   job: "Sends one job's events, and nothing else.",
   operator: 'Sees and changes everything, for every customer.',
 };
