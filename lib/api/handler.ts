@@ -5,7 +5,7 @@ import { toDotPath } from 'zod/v4/core';
 import { check, inWords } from '../input/explain.ts';
 import { authenticate } from '../keys/authenticate.ts';
 import { audited } from '../operations/audit-log/audited.ts';
-import { refusalOf } from '../platform/http/access.ts';
+import { refusalOf, refusalOfFields } from '../platform/http/access.ts';
 import type { Caller } from '../platform/http/caller.ts';
 import { withCors } from '../platform/http/cors.ts';
 import { withDeadline } from '../platform/http/deadline.ts';
@@ -66,6 +66,8 @@ async function respond(services: Services, route: Route, event: HttpEvent, conte
     headers: event.headers,
     remainingMs,
   };
+  const fieldRefusal = refusalOfFields(route, caller, request.body);
+  if (fieldRefusal) throw fieldRefusal;
   const isAudited = route.method !== 'GET' && route.effect === undefined;
   const result = await (isAudited ? audited(route, request, sent) : route.handle(request));
   if (result instanceof RawResponse) return { ...result, headers: { ...HEADERS, ...result.headers } };

@@ -43,7 +43,17 @@ function openApiDocument(routes: readonly Route[]) {
   };
 }
 
-function operationOf({ method, path, summary, access, query, body, response, contentType }: Route, named: Components) {
+function whoMayCall({ access, permission, fieldPermissions = {} }: Route): string {
+  const needs = [
+    ...(permission ? [`\`${permission}\``] : []),
+    ...Object.entries(fieldPermissions).map(([field, needed]) => `\`${needed}\` to give \`${field}\``),
+  ];
+  const limit = needs.length > 0 ? ` A key that has \`permissions\` needs ${needs.join(', and ')}.` : '';
+  return `Takes ${keysFor({ access })}.${limit}`;
+}
+
+function operationOf(declared: Route, named: Components) {
+  const { method, path, summary, access, permission, query, body, response, contentType } = declared;
   const answer = withReferences(jsonSchema(response, 'output'), named);
   const inPath = [...path.matchAll(/{(\w+)}/g)].map(([, name]) => ({
     name,
@@ -54,7 +64,8 @@ function operationOf({ method, path, summary, access, query, body, response, con
   return {
     operationId: [method.toLowerCase(), ...(path.match(/[a-z]+/g) ?? [])].join('_'),
     summary,
-    description: `Takes ${keysFor({ access })}.`,
+    description: whoMayCall(declared),
+    ...(permission && { 'x-permission': permission }),
     tags: [access === 'operator' ? 'operator' : path.startsWith('/fine_tuning') ? 'fine_tuning' : 'billing'],
     parameters: [...inPath, ...(query ? queryParameters(query) : [])],
     ...(body && {
@@ -64,7 +75,7 @@ function operationOf({ method, path, summary, access, query, body, response, con
       200: { description: 'Success', content: { [contentType ?? 'application/json']: { schema: answer } } },
       400: { description: 'A bad parameter, or a request that makes no sense now', ...ERROR },
       401: { description: 'No key, or one that is unknown, revoked or expired', ...ERROR },
-      403: { description: 'Another kind of key, or a read-only one for a change', ...ERROR },
+      403: { description: 'Another kind of key, or one that is read-only or lacks a permission', ...ERROR },
       default: { description: 'No such object that the key may see, or another failure', ...ERROR },
     },
   };

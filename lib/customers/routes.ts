@@ -45,6 +45,8 @@ export const customerRoutes: Route[] = [
     path: '/billing/customers',
     summary: 'Make a customer, and assign projects to it. Safe to repeat',
     access: 'operator',
+    permission: 'customers',
+    fieldPermissions: { auto_top_up: 'credits' },
     body: newCustomerSchema,
     response: customerSchema,
     handle: async ({ services, body }) => customerObject(services.table, await makeCustomer(services, body)),
@@ -89,6 +91,8 @@ export const customerRoutes: Route[] = [
     path: '/billing/customers/{id}',
     summary: 'Change the fields that are given; null clears one. Jobs that exist keep their customer',
     access: 'operator',
+    permission: 'customers',
+    fieldPermissions: { auto_top_up: 'credits' },
     body: customerChangeSchema,
     response: customerSchema,
     async handle(request) {

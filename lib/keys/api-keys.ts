@@ -1,5 +1,5 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
-import type { Role } from '../platform/http/caller.ts';
+import type { Permission, Role } from '../platform/http/caller.ts';
 import { amendDocument, readDocument } from '../platform/table/documents.ts';
 import { mergedItems } from '../platform/table/merged-queries.ts';
 import { allShards, LAST, shardOf } from '../platform/table/sort-keys.ts';
@@ -18,6 +18,8 @@ export interface ApiKey extends Holder {
   id: string;
   role: Role;
   readOnly: boolean;
+  /** Absent where it may change all that its role may. */
+  permissions?: readonly Permission[] | undefined;
   name: string | null;
   sha256: string;
   /** The id of the key that made it. */
@@ -64,7 +66,7 @@ function amendKey(
 
 export async function createApiKey(
   table: Table,
-  wanted: Pick<ApiKey, 'role' | 'createdAt'> & Partial<Pick<ApiKey, keyof typeof UNSET | 'readOnly'>>,
+  wanted: Pick<ApiKey, 'role' | 'createdAt'> & Partial<Pick<ApiKey, keyof typeof UNSET | 'readOnly' | 'permissions'>>,
 ): Promise<{ key: ApiKey; secret: string }> {
   const secret = `rft_${randomBytes(32).toString('hex')}`;
   const key: ApiKey = { ...UNSET, readOnly: false, ...wanted, ...identify(secret), revokedAt: null };

@@ -9,11 +9,11 @@ export async function authenticate({ table, now }: Services, authorization: stri
   if (!secret) throw new ApiError(401, 'missing_api_key', 'Send your key in the header "Authorization: Bearer KEY".');
   const key = await findApiKey(table, secret);
   if (!key) throw new ApiError(401, 'invalid_api_key', 'This key is unknown, or has been revoked.');
-  const { id: keyId, name: keyName, role, projectId, customerId, jobId, readOnly, expiresAt } = key;
+  const { id: keyId, name: keyName, role, projectId, customerId, jobId, readOnly, permissions, expiresAt } = key;
   if (expiresAt !== null && now() >= expiresAt) {
     throw new ApiError(401, 'invalid_api_key', `This key expired at ${new Date(expiresAt).toISOString()}.`);
   }
-  const caller = { keyId, keyName, role, projectId, customerId, jobId, readOnly, expiresAt };
+  const caller = { keyId, keyName, role, projectId, customerId, jobId, readOnly, permissions, expiresAt };
   if (projectId === null) return { ...caller, payerIds: customerId === null ? [] : [customerId] };
   const { payerIds, isOwnCustomer } = await projectView(table, projectId);
   return { ...caller, payerIds, customerId: isOwnCustomer ? projectId : null };

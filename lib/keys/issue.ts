@@ -1,9 +1,10 @@
 import type * as z from 'zod';
 import { SECOND_MS } from '../core/time.ts';
-import { type Caller, ROLES, type Role } from '../platform/http/caller.ts';
+import { type Caller, PERMISSIONS, type Permission, ROLES, type Role } from '../platform/http/caller.ts';
 import { ApiError, badParameter } from '../platform/http/errors.ts';
 import type { Table } from '../platform/table/table.ts';
 import { createApiKey } from './api-keys.ts';
+import { checkMayManage, inheritedPermissions } from './powers.ts';
 import { type KeyObject, keyObject, type newKeySchema } from './schemas.ts';
 
 type Wanted = z.output<typeof newKeySchema>;
@@ -16,26 +17,36 @@ const ROLE_FIELDS = {
   job: 'job_id',
 } as const;
 
-/** Makes a key that expires no later than its maker. Only a deployment's first key has no maker. */
+/** Makes a key that may change no more than its maker, and expires no later. Only a deployment's first key has no maker. */
 export async function issueKey(
   table: Table,
   wanted: Wanted,
   now: number,
   maker?: Caller,
 ): Promise<KeyObject & { key: string }> {
+  const role = roleOf(wanted, maker);
+  const asked = { role, readOnly: wanted.read_only ?? false, permissions: permissionsOf(wanted, role) };
+  if (maker) checkMayManage(maker, asked, 'make');
   const expiresAt = Math.min(maker?.expiresAt ?? Infinity, now + (wanted.expires_in ?? Infinity) * SECOND_MS);
   const { key, secret } = await createApiKey(table, {
-    role: roleOf(wanted, maker),
+    ...asked,
+    permissions: asked.permissions ?? inheritedPermissions(asked, maker),
     projectId: wanted.project_id ?? null,
     customerId: wanted.customer_id ?? null,
     jobId: wanted.job_id ?? null,
-    readOnly: wanted.read_only ?? false,
     name: wanted.name ?? null,
     madeBy: maker?.keyId ?? null,
     createdAt: now,
     expiresAt: expiresAt === Infinity ? null : expiresAt,
   });
   return { ...keyObject(key), key: secret };
+}
+
+function permissionsOf({ permissions, read_only }: Wanted, role: Role): Permission[] | undefined {
+  if (!permissions) return undefined;
+  if (role !== 'operator') throw badParameter('permissions', "permissions is only for an operator's key.");
+  if (read_only) throw badParameter('permissions', 'permissions cannot go with read_only: such a key changes nothing.');
+  return PERMISSIONS.filter((permission) => permissions.includes(permission));
 }
 
 /** A role must be asked for by name: a forgotten `project_id` must not hand a customer everyone's bills. */

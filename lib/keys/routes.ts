@@ -8,6 +8,7 @@ import { badCursor, listOf, listSchema, paging } from '../platform/http/lists.ts
 import { type Route, route } from '../platform/http/route.ts';
 import { apiKeyIds, readApiKey, revokeApiKey } from './api-keys.ts';
 import { issueKey } from './issue.ts';
+import { checkMayManage } from './powers.ts';
 import { type KeyObject, keyObject, keySchema, newKeySchema } from './schemas.ts';
 
 const READS_AT_ONCE = 25;
@@ -18,6 +19,7 @@ export const keyRoutes: Route[] = [
     path: '/billing/keys',
     summary: 'Make a key for an operator, a platform, a customer, a project or a job. It is shown once',
     access: 'platform',
+    permission: 'keys',
     body: newKeySchema,
     response: keySchema.extend({ key: z.string() }),
     handle: ({ services, caller, body }) => issueKey(services.table, body, services.now(), caller),
@@ -60,11 +62,13 @@ export const keyRoutes: Route[] = [
     path: '/billing/keys/{id}',
     summary: 'Revoke a key. The keys that it made go on working',
     access: 'operator',
+    permission: 'keys',
     response: keySchema,
-    async handle({ services, id }) {
-      const key = idSchema.safeParse(id).success && (await revokeApiKey(services.table, id, services.now()));
+    async handle({ services: { table, now }, caller, id }) {
+      const key = idSchema.safeParse(id).success && (await readApiKey(table, id));
       if (!key) throw notFound('key', id);
-      return keyObject(key);
+      checkMayManage(caller, key, 'revoke');
+      return keyObject((await revokeApiKey(table, id, now())) ?? key);
     },
   }),
 ];

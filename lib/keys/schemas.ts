@@ -1,10 +1,12 @@
 import * as z from 'zod';
 import { idSchema, nameSchema, optional, wholeNumber } from '../core/events/fields.ts';
 import { wholeSeconds } from '../core/time.ts';
-import { ROLES } from '../platform/http/caller.ts';
+import { PERMISSIONS, ROLES } from '../platform/http/caller.ts';
 import type { ApiKey } from './api-keys.ts';
 
 const TEN_YEARS_SECONDS = 3653 * 86_400;
+
+const permissionsSchema = z.array(z.enum(PERMISSIONS));
 
 export const newKeySchema = z.strictObject({
   operator: optional(z.boolean()),
@@ -13,6 +15,9 @@ export const newKeySchema = z.strictObject({
   project_id: optional(idSchema),
   job_id: optional(idSchema),
   read_only: optional(z.boolean()),
+  permissions: optional(permissionsSchema).describe(
+    "For an operator's key: it reads everything, and changes only these subjects. Leave it out for a key that may do everything",
+  ),
   expires_in: optional(wholeNumber(1, TEN_YEARS_SECONDS)).describe('Seconds. It expires no later than its maker'),
   name: optional(nameSchema),
 });
@@ -24,18 +29,24 @@ export const rightsFields = {
   customer_id: z.string().nullable(),
   job_id: z.string().nullable(),
   read_only: z.boolean(),
+  permissions: permissionsSchema
+    .nullable()
+    .describe('The only subjects that it may change. Null where its role alone limits it'),
   expires_at: z.int().nullable(),
 };
 
 const secondsOrNull = (ms: number | null): number | null => (ms === null ? null : wholeSeconds(ms));
 
-export function rightsOf(key: Pick<ApiKey, 'role' | 'projectId' | 'customerId' | 'jobId' | 'readOnly' | 'expiresAt'>) {
+export function rightsOf(
+  key: Pick<ApiKey, 'role' | 'projectId' | 'customerId' | 'jobId' | 'readOnly' | 'permissions' | 'expiresAt'>,
+) {
   return {
     role: key.role,
     project_id: key.projectId,
     customer_id: key.customerId,
     job_id: key.jobId,
     read_only: key.readOnly,
+    permissions: key.permissions ? [...key.permissions] : null,
     expires_at: secondsOrNull(key.expiresAt),
   };
 }

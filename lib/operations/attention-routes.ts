@@ -76,6 +76,7 @@ export const attentionRoutes: Route[] = [
     path: '/billing/attention/{id}/dismiss',
     summary: 'Take an item off the attention list. While money is unbilled, it is back in 30 days by default',
     access: 'operator',
+    permission: 'attention',
     body: z.strictObject({ until: optional(dayOrTimeSchema).describe('When it comes back: a UTC date, or a time') }),
     response: attentionItemSchema,
     async handle(request) {

@@ -21,6 +21,7 @@ export const operationRoutes: Route[] = [
     path: '/billing/jobs/{id}/audit',
     summary: 'Recompute a job from its events, and compare with its record, its charges, the ledger and its budgets',
     access: 'operator',
+    permission: 'attention',
     response: auditSchema,
     async handle(request) {
       const { jobId } = await ownRecord(request);
@@ -34,6 +35,7 @@ export const operationRoutes: Route[] = [
     path: '/billing/reconcile',
     summary: 'Run reconciliation now, the closing of months included',
     access: 'operator',
+    permission: 'attention',
     response: reconciliationSchema,
     handle: ({ services, remainingMs }) => reconcileNow(services, remainingMs),
   }),

@@ -37,6 +37,7 @@ export const priceRoutes: Route[] = [
     summary: 'Add part of a price book, for good and with no deployment',
     access: 'operator',
     mostBodyBytes: MOST_PART_BYTES,
+    permission: 'prices',
     body: z.strictObject({
       id: idSchema.describe('Makes the request safe to repeat'),
       note: z.string(NOTE_RULE).trim().min(1, NOTE_RULE).max(1000, NOTE_RULE),

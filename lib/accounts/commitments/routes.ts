@@ -61,6 +61,7 @@ export const commitmentRoutes: Route[] = [
     path: '/billing/customers/{id}/commitments',
     summary: 'Record that a customer will spend at least an amount in a term. Once for each id',
     access: 'operator',
+    permission: 'credits',
     body: z.strictObject({
       id: idSchema,
       amount: paidAmountSchema,
@@ -115,6 +116,7 @@ export const commitmentRoutes: Route[] = [
     summary:
       'Cancel a commitment in arrears, and give back any shortfall that was charged. Asking again changes nothing',
     access: 'operator',
+    permission: 'credits',
     body: z.strictObject({}),
     response: commitmentSchema,
     async handle(request) {

@@ -77,6 +77,7 @@ export const creditRoutes: Route[] = [
     path: '/billing/credits',
     summary: 'Grant credit, or take it back with a negative amount. Once for each id',
     access: 'operator',
+    permission: 'credits',
     body: z.strictObject({
       id: idSchema,
       ...scopeFields,
@@ -141,6 +142,7 @@ export const creditRoutes: Route[] = [
     path: '/billing/credits/{id}/reverse',
     summary: 'Take a whole credit back, or stop one that repeats. Asking again gives the same reversal',
     access: 'operator',
+    permission: 'credits',
     body: z.strictObject({ note: optional(noteSchema).describe('The customer can read it'), ...changeFields }),
     response: creditResultSchema,
     async handle({ services, id, body }) {

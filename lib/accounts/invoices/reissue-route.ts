@@ -19,6 +19,7 @@ export const reissueRoute: Route = route({
   summary:
     "Issue a corrected copy with the seller's and the customer's present details. No money moves. Once for each id",
   access: 'operator',
+  permission: 'invoices',
   body: z.strictObject({ id: idSchema, note: textSchema.describe('What was wrong. It is printed on the copy') }),
   response: invoiceSchema,
   async handle(request) {

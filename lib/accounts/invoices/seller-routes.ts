@@ -38,6 +38,7 @@ export const sellerRoutes: Route[] = [
     path: '/billing/seller',
     summary: 'Set the seller for invoices that close from now on. A field that is left out keeps its value',
     access: 'operator',
+    permission: 'settings',
     body: newCustomerSchema
       .pick({ name: true, address: true, email: true, tax_id: true })
       .extend({

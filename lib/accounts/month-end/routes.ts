@@ -122,6 +122,7 @@ export const monthRoutes: Route[] = [
     path: '/billing/closing',
     summary: 'Let no further month close for a while, as when history is being loaded. 0 ends the hold',
     access: 'operator',
+    permission: 'invoices',
     body: z.strictObject({ hold_seconds: wholeNumber(0, LONGEST_HOLD_SECONDS) }),
     response: closingSchema,
     async handle({ services: { table, now }, body: { hold_seconds } }) {

@@ -55,6 +55,7 @@ export const customerPaymentRoutes: Route[] = [
     path: '/billing/customers/{id}/payouts',
     summary: 'Record that prepaid credit was paid back in cash. Once for each id',
     access: 'operator',
+    permission: 'credits',
     body: z.strictObject({
       id: idSchema,
       amount: paidAmountSchema,

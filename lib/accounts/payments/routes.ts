@@ -47,6 +47,7 @@ export const paymentRoutes: Route[] = [
     path: '/billing/invoices/{id}/payments',
     summary: 'Record a payment, whole or in part. More than is due becomes prepaid credit. Once for each id',
     access: 'operator',
+    permission: 'invoices',
     body: z.strictObject({ id: idSchema, amount: paidAmountSchema, ...occasionFields }),
     response: invoiceSchema,
     handle: (request) =>
@@ -66,6 +67,7 @@ export const paymentRoutes: Route[] = [
     path: '/billing/invoices/{id}/payments/{payment_id}/reverse',
     summary: 'Take a payment back, after a mistake or a chargeback. Asking again changes nothing',
     access: 'operator',
+    permission: 'invoices',
     body: z.strictObject(occasionFields),
     response: invoiceSchema,
     handle: (request) =>
@@ -79,6 +81,7 @@ export const paymentRoutes: Route[] = [
     path: '/billing/invoices/{id}/payment',
     summary: 'Pay all that is due, write it off, or undo the payments and the write-off. Asking again changes nothing',
     access: 'operator',
+    permission: 'invoices',
     body: z.strictObject({
       status: z.enum(['open', 'paid', 'void']).describe('An open invoice is overdue by itself, after its due date'),
       ...occasionFields,

@@ -54,6 +54,7 @@ function customerRoutes(path: string, whose: string, find: (request: ApiRequest)
       ...shared,
       method: 'POST',
       summary: `Set the Stripe customer of ${whose}, or remove it with null. Invoices that waited for one are sent`,
+      permission: 'customers',
       body: z.strictObject({
         customer_id: z
           .string(CUSTOMER_RULE)
@@ -104,6 +105,7 @@ export const stripeRoutes: Route[] = [
     path: '/billing/invoices/{id}/stripe/resend',
     summary: 'Try an invoice again now. If a live key does not find its Stripe invoice, a new one is made',
     access: 'operator',
+    permission: 'invoices',
     response: stripeStatusSchema,
     async handle(request) {
       const invoice = await ownInvoice(request);
@@ -118,6 +120,7 @@ export const stripeRoutes: Route[] = [
     summary:
       "Have Stripe's key tried. The result appears in /billing/health, under this id, which is null if Stripe is off",
     access: 'operator',
+    permission: 'settings',
     response: z.object({ object: z.literal('billing.stripe_key_check'), id: z.string().nullable() }),
     async handle({ services: { settings, queues } }) {
       const id = settings.stripeSecretId ? randomUUID() : null;

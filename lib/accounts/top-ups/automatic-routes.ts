@@ -68,6 +68,7 @@ export const autoTopUpRoutes: Route[] = [
     path: '/billing/customers/{id}/auto_top_up',
     summary: 'Set automatic top-ups, or turn them off with null. This also starts them again after they have stopped',
     access: 'customer',
+    permission: 'credits',
     body: z.strictObject({ auto_top_up: autoTopUpSchema.nullable() }),
     response: autoTopUpObjectSchema,
     async handle(request) {
@@ -81,6 +82,7 @@ export const autoTopUpRoutes: Route[] = [
     path: '/billing/customers/{id}/top_ups/{top_up_id}/retry',
     summary: 'Charge the saved card once more for an automatic top-up that has failed',
     access: 'customer',
+    permission: 'credits',
     body: z.strictObject({}),
     response: topUpSchema,
     async handle(request) {

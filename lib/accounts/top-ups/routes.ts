@@ -28,6 +28,7 @@ export const topUpRoutes: Route[] = [
     path: '/billing/customers/{id}/top_ups',
     summary: 'Make an invoice for prepaid credit. The credit arrives when it is paid. Once for each id',
     access: 'customer',
+    permission: 'credits',
     body: z.strictObject({ id: idSchema, amount: paidAmountSchema }),
     response: topUpSchema,
     async handle(request) {

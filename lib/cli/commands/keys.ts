@@ -15,6 +15,7 @@ interface HolderOptions extends TargetOptions {
 interface NewKeyOptions extends HolderOptions {
   platform?: boolean;
   operator?: boolean;
+  permissions?: string[];
   readOnly?: boolean;
   expiresIn?: number;
   name?: string;
@@ -22,12 +23,12 @@ interface NewKeyOptions extends HolderOptions {
 
 /** Standard output holds the key alone, so that a script can capture it. */
 export async function createKey(options: NewKeyOptions): Promise<ExitCode> {
-  const { platform, operator, name } = options;
+  const { platform, operator, name, permissions } = options;
   const roles = { ...holderOf(options), platform, operator };
   if (Object.values(roles).filter((value) => value !== undefined).length !== 1) {
     throw new CommandError('Say whose key it is: --project ID, --customer ID, --job ID, --platform or --operator.');
   }
-  const body = { ...roles, name, read_only: options.readOnly, expires_in: options.expiresIn };
+  const body = { ...roles, name, permissions, read_only: options.readOnly, expires_in: options.expiresIn };
   const target = await targetOf(options);
   const made =
     operator && target.key === undefined && target.table_name
@@ -63,8 +64,9 @@ function holderOf({ project, customer, job }: HolderOptions): Record<string, str
   return { project_id: project, customer_id: customer, job_id: job };
 }
 
-function ownerOf({ role, project_id, customer_id, job_id, read_only }: KeyObject): string {
+function ownerOf({ role, project_id, customer_id, job_id, read_only, permissions }: KeyObject): string {
   const id = project_id ?? customer_id ?? job_id;
   const owner = id ? `${role} ${id}` : role === 'operator' ? 'an operator' : 'a platform';
-  return read_only ? `${owner} (read-only)` : owner;
+  if (read_only || permissions?.length === 0) return `${owner} (read-only)`;
+  return permissions ? `${owner} (changes only ${permissions.join(', ')})` : owner;
 }

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type Action, wholeNumber, withCount, withTarget } from './options.ts';
+import { PERMISSIONS } from '../../platform/http/caller.ts';
+import { type Action, commaList, wholeNumber, withCount, withTarget } from './options.ts';
 
 const UNIT_SECONDS: Record<string, number> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400 };
 
@@ -21,7 +22,8 @@ export function addKeyCommands(keys: Command, action: Action): void {
       '--platform',
       'a key that sends any event, reads and pauses any job, and makes keys for jobs, projects and customers',
     )
-    .option('--operator', 'a key that sees and may do everything')
+    .option('--operator', 'a key that sees everything, and without --permissions may do everything')
+    .option('--permissions <list>', `with --operator: it changes only these, of ${PERMISSIONS.join(', ')}`, commaList)
     .option('--read-only', 'it may change nothing')
     .option('--expires-in <time>', 'seconds, or such as 12h or 90d', seconds)
     .option('--name <name>', 'a label, to know it by');

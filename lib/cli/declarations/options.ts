@@ -56,3 +56,8 @@ function withData(command: Command): Command {
   const option = new Option('--data <dir>', 'the data folder of a running serve');
   return command.addOption(option.conflicts(['stack', 'apiUrl', 'queueUrl']));
 }
+
+/** Reads `a,b`. An option that is given twice has the values of both. */
+export function commaList(text: string, before: string[] = []): string[] {
+  return [...before, ...text.split(',').map((value) => value.trim())];
+}

@@ -32,6 +32,7 @@ export const balanceRoutes: Route[] = [
     path: '/billing/customers/{id}/balance',
     summary: "Set the amount at which a webhook warns that a prepaid customer's balance runs low",
     access: 'customer',
+    permission: 'budgets',
     body: z.strictObject({ low_balance: amountSchema.nullable().describe('Null for a fifth of the credit') }),
     response: balanceSchema,
     async handle(request) {
@@ -49,6 +50,7 @@ export const balanceRoutes: Route[] = [
     summary:
       'Whether a job may start: its model has a price, and its budgets have enough left. With `job_id`, the estimate is set aside',
     access: ['platform', 'customer'],
+    fieldPermissions: { job_id: 'budgets' },
     effect: 'none',
     body: z.strictObject({
       project_id: idSchema,

@@ -62,6 +62,7 @@ function monthlyLimitRoutes(noun: 'project' | 'customer'): Route[] {
       ...common,
       method: 'POST',
       summary: `Set or remove a ${noun}'s monthly limit`,
+      permission: 'budgets',
       body: limitBodySchema,
       async handle(request) {
         await changeBudget(request.services, await poolOf(request), limitChange(request), request.remainingMs);
@@ -110,6 +111,7 @@ export const limitRoutes: Route[] = [
     path: '/billing/jobs/{id}/spend_limit',
     summary: "Set or remove a job's spend limit",
     access: 'project',
+    permission: 'budgets',
     body: limitBodySchema,
     response: jobSchema,
     async handle(request) {

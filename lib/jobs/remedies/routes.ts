@@ -40,6 +40,7 @@ function remedyRoute<Body extends z.output<typeof commonSchema> & { project_id?:
     path: `/billing/jobs/{id}/${name}`,
     summary,
     access: 'operator',
+    permission: 'remedies',
     body,
     response: outcomeSchema,
     async handle(request) {

@@ -24,6 +24,7 @@ function commandRoute(command: Command['command']): Route {
     path: `/fine_tuning/jobs/{id}/${command}`,
     summary: `Ask the platform to ${command} a job. It is the job's pending command until the platform reports that it has`,
     access: ['platform', 'project'],
+    permission: 'budgets',
     response: jobSchema,
     async handle(request) {
       const { services, caller } = request;

@@ -21,6 +21,7 @@ export const postEventsRoute = route({
   path: '/billing/events',
   summary: "Store a training platform's events. Sending them again changes nothing",
   access: 'job',
+  permission: 'remedies',
   effect: 'events',
   mostBodyBytes: MAX_MESSAGE_BYTES,
   query: z.strictObject({

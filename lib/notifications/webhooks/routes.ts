@@ -44,6 +44,7 @@ export const webhookRoutes: Route[] = [
     path: '/billing/webhook_endpoints',
     summary: 'Add a webhook endpoint. Its signing secret is shown once',
     access: 'operator',
+    permission: 'settings',
     body: z.strictObject({
       url: z.string().trim().max(1000, 'must be at most 1,000 characters'),
       events: optional(eventsSchema.min(1, 'must name at least one event, or be left out for all')),
@@ -86,6 +87,7 @@ export const webhookRoutes: Route[] = [
     path: '/billing/webhook_endpoints/{id}',
     summary: 'Delete a webhook endpoint. What was still on its way to it is dropped',
     access: 'operator',
+    permission: 'settings',
     response: webhookEndpointSchema,
     async handle({ services: { table }, id }) {
       const endpoint = (await readEndpoints(table)).find((each) => each.id === id);

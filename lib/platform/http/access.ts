@@ -1,4 +1,4 @@
-import type { Caller, Role } from './caller.ts';
+import type { Caller, Permission, Role } from './caller.ts';
 import { ApiError } from './errors.ts';
 import type { Route } from './route.ts';
 
@@ -30,7 +30,30 @@ export function refusalOf(route: Route, caller: Caller): ApiError | undefined {
   if (roles.length === 0) return new ApiError(403, 'not_allowed', 'No key may do this.');
   if (caller.role !== 'operator' && !roles.some((role) => ADMITTED[role].admits(caller))) return wrongKey(route);
   if (caller.readOnly && changesSomething(route)) return new ApiError(403, 'read_only_key', 'This key may only read.');
+  if (!caller.permissions || !changesSomething(route)) return undefined;
+  if (!route.permission) return new ApiError(403, 'not_allowed', 'No permission covers this.');
+  return caller.permissions.includes(route.permission)
+    ? undefined
+    : missingPermission([route.permission], 'to do this');
+}
+
+/** Why the caller may not send this body to a route that it may call, or undefined if it may. */
+export function refusalOfFields({ fieldPermissions = {} }: Route, caller: Caller, body: unknown): ApiError | undefined {
+  for (const [field, permission] of Object.entries(fieldPermissions)) {
+    if (Object(body)[field] !== undefined && caller.permissions?.includes(permission) === false)
+      return missingPermission([permission], `to give ${field}`, field);
+  }
   return undefined;
+}
+
+export function missingPermission(
+  missing: readonly Permission[],
+  purpose: string,
+  param: string | null = null,
+): ApiError {
+  const names = new Intl.ListFormat('en-GB').format(missing.map((permission) => `"${permission}"`));
+  const noun = missing.length === 1 ? 'permission' : 'permissions';
+  return new ApiError(403, 'missing_permission', `This key needs the ${noun} ${names} ${purpose}.`, param);
 }
 
 export function wrongKey({ access }: Pick<Route, 'access'>): ApiError {

@@ -1,6 +1,20 @@
 export const ROLES = ['operator', 'platform', 'customer', 'project', 'job'] as const;
 export type Role = (typeof ROLES)[number];
 
+/** The subjects that a key can be allowed to change. Reading needs none. */
+export const PERMISSIONS = [
+  'customers',
+  'credits',
+  'invoices',
+  'remedies',
+  'prices',
+  'budgets',
+  'keys',
+  'attention',
+  'settings',
+] as const;
+export type Permission = (typeof PERMISSIONS)[number];
+
 /** Who holds the key of a request. */
 export interface Caller {
   keyId: string;
@@ -15,5 +29,7 @@ export interface Caller {
   /** The customers whose jobs and charges it sees; for a project's key, only those of its project. */
   payerIds: readonly string[];
   readOnly: boolean;
+  /** Of all that its role may change, it may change only these. Undefined where it has no such limit. */
+  permissions?: readonly Permission[] | undefined;
   expiresAt: number | null;
 }

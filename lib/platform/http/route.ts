@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import type { Services } from '../services.ts';
-import type { Caller, Role } from './caller.ts';
+import type { Caller, Permission, Role } from './caller.ts';
 
 export interface ApiRequest<Query = unknown, Body = unknown> {
   services: Services;
@@ -46,6 +46,10 @@ export interface Route<
    * operator's. The handler must still check that each object is the caller's.
    */
   access: Role | readonly Role[];
+  /** What a key that has `permissions` needs for it. Each route that changes something must name one. */
+  permission?: Permission;
+  /** The fields of the body that change another subject, and the permission that giving each of them needs. */
+  fieldPermissions?: Readonly<Record<string, Permission>>;
   /** For a POST: `none` lets a read-only key call it. Both keep it out of the audit log. */
   effect?: 'none' | 'events';
   /** 64 KB unless given. */
@@ -60,9 +64,9 @@ export interface Route<
   handle(request: ApiRequest<z.output<Query>, z.output<Body>>): Promise<z.output<Response> | RawResponse>;
 }
 
-/** Ties a handler's types to its schemas. */
+/** Ties a handler's types to its schemas, and has a route that changes something name its permission. */
 export function route<Query extends z.ZodObject, Body extends z.ZodType, Response extends z.ZodType>(
-  declaration: Route<Query, Body, Response>,
+  declaration: Route<Query, Body, Response> & ({ method: 'GET' } | { effect: 'none' } | { permission: Permission }),
 ): Route {
   return declaration;
 }

@@ -10,6 +10,7 @@ import { NewPrice } from '../prices/new-price.tsx';
 import { linkTo } from '../state/address.ts';
 import { path, post } from '../state/api.ts';
 import { useResource } from '../state/resource.ts';
+import { useSession } from '../state/session.ts';
 import { ChooseReport, MendEvent } from './events.tsx';
 import { itemTarget, reasonInWords } from './kinds.ts';
 
@@ -78,8 +79,10 @@ function MissingPrice({
 }: {
   item: AttentionDetail;
 }): JSX.Element {
+  const { may } = useSession();
   // An audit settles the job afresh, so that nobody has to wait for reconciliation.
-  const bill = (): Promise<unknown> => post(path`/billing/jobs/${job_id ?? ''}/audit`);
+  const bill = async (): Promise<unknown> =>
+    may('POST /billing/jobs/{id}/audit') && post(path`/billing/jobs/${job_id ?? ''}/audit`);
   return <NewPrice customerId={customer_id} projectId={project_id} wanted={missing_prices[0]} onAdded={bill} />;
 }
 

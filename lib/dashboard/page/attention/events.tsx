@@ -11,6 +11,7 @@ import type { Values } from '../forms/typed.ts';
 import { LongText, Notice } from '../parts/states.tsx';
 import { Table } from '../parts/table.tsx';
 import { path, post, RequestFailed } from '../state/api.ts';
+import { useSession } from '../state/session.ts';
 import { itemTarget, reasonInWords } from './kinds.ts';
 
 const SIDES = [
@@ -24,12 +25,15 @@ async function send(text: string): Promise<void> {
   if (refused[0]) throw new RequestFailed(refused[0].reason, 400, 'event');
 }
 
-function dismiss({ id }: AttentionDetail): Promise<unknown> {
-  return post(path`/billing/attention/${id}/dismiss`);
+/** A key may be allowed to send events and not to dismiss items. The item is then left as it is. */
+function useDismiss(): (item: AttentionDetail) => Promise<unknown> {
+  const { may } = useSession();
+  return async ({ id }) => may('POST /billing/attention/{id}/dismiss') && post(path`/billing/attention/${id}/dismiss`);
 }
 
 export function MendEvent({ item }: { item: AttentionDetail }): JSX.Element {
   const { message, reason, revision } = item;
+  const dismiss = useDismiss();
   const hint = revision
     ? `A report of the same thing is stored. To replace it, give this one "revision": ${revision}.`
     : '';
@@ -63,6 +67,7 @@ function indented(text: string): string {
 
 export function ChooseReport({ item }: { item: AttentionDetail }): JSX.Element {
   const { message, revision, differences } = item;
+  const dismiss = useDismiss();
   // Either report is sent again as a correction, since only that also ends the flag on its job.
   const wasCancelled = differences.some(({ stored }) => stored === 'job.cancelled');
   const mayBeNull = (field: string): boolean => field === 'from' || (field === 'checkpoint' && !wasCancelled);

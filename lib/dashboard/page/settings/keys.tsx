@@ -42,7 +42,7 @@ export function KeysPage({ scope, query: { role = '' } }: PageProps): JSX.Elemen
           columns={[
             { head: 'Key', cell: nameCell },
             { head: 'Status', cell: (key) => <Status of={key} /> },
-            { head: 'For', cell: (key) => <TwoLines under={key.read_only && 'Read-only'}>{holderOf(key)}</TwoLines> },
+            { head: 'For', cell: (key) => <TwoLines under={limitOf(key)}>{holderOf(key)}</TwoLines> },
             { head: 'Made (UTC)', cell: (key) => <When at={key.created_at} /> },
             { head: 'Actions', is: 'actions', cell: (key) => <Actions of={key} /> },
           ]}
@@ -121,4 +121,9 @@ function Actions({ of: key }: { of: KeyObject }): JSX.Element {
       </a>
     </>
   );
+}
+
+function limitOf({ read_only, permissions }: KeyObject): string | false {
+  if (read_only || permissions?.length === 0) return 'Read-only';
+  return permissions !== null && `Changes only ${permissions.join(', ')}`;
 }
