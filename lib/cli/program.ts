@@ -16,6 +16,7 @@ import type { Action } from './declarations/options.ts';
 import { addPriceCommands } from './declarations/prices.ts';
 import { addRemedies } from './declarations/remedies.ts';
 import { addTopUpCommands } from './declarations/top-ups.ts';
+import { addWebhookCommands } from './declarations/webhooks.ts';
 import type { ExitCode } from './exit.ts';
 import { remark } from './terminal.ts';
 
@@ -48,6 +49,7 @@ export function createProgram(onExit: (code: ExitCode) => void): Command {
     action,
   );
   addKeyCommands(program.command('keys').description('make, list and revoke API keys'), action);
+  addWebhookCommands(program.command('webhooks'), action);
   addPriceCommands(program.commandsGroup('Finance:').command('prices'), action);
   addInvoiceCommands(program.command('invoices'), action);
   addCreditCommands(program.command('credits'), action);

@@ -101,6 +101,12 @@ export const METRIC_RULES: Record<Exclude<MetricName, 'ReconcileRuns'>, AlarmRul
     isGauge: true,
     meaning: 'An invoice is not in Stripe as it is here, so it is not being collected, or not for the right amount.',
   },
+  OpenWebhookProblems: {
+    entry: 'Disabled webhook endpoints',
+    isGauge: true,
+    meaning:
+      'A webhook endpoint answered 410, and is sent nothing more. If it takes commands, jobs may not stop at their budgets.',
+  },
 };
 
 /**

@@ -10,6 +10,7 @@ import type { Settlement } from '../core/settlement/settlement.ts';
 import { SECOND_MS } from '../core/time.ts';
 import type { Services } from '../platform/services.ts';
 import type { Assessment, Occasion } from './assessment.ts';
+import { withAnnouncements } from './attention/announce.ts';
 import { isMoving } from './budgets/moves.ts';
 import { isPending, resendAt } from './commands.ts';
 import type { Control } from './control.ts';
@@ -103,7 +104,10 @@ export function nextRecord(services: Services, job: Assessment, control: Control
     next.schedule.dueAt !== record.schedule.dueAt ||
     !isDeepStrictEqual(next.intake.quiet, record.intake.quiet) ||
     (countReports(log) >= 2 * STRIDE_STEPS && hasMovedOn(record.guard.watermark, next.guard.watermark));
-  return { record: next, change: isMaterial ? 'material' : mustWrite ? 'bookkeeping' : 'none' };
+  return {
+    record: withAnnouncements(record.attention, next),
+    change: isMaterial ? 'material' : mustWrite ? 'bookkeeping' : 'none',
+  };
 }
 
 function hasMovedOn(from: Position | null, to: Position | null): boolean {

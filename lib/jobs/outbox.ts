@@ -1,10 +1,11 @@
 import { enrolCustomer } from '../accounts/ledger/enrolment.ts';
 import { postForInvoicing } from '../accounts/ledger/post.ts';
-import { notify } from '../notifications/webhooks/notify.ts';
+import { notify, notifyOperator } from '../notifications/webhooks/notify.ts';
 import type { Services } from '../platform/services.ts';
 import { allToTheirEnd, mapToTheirEnd } from '../platform/to-their-end.ts';
 import type { Occasion } from './assessment.ts';
 import { billsGraders } from './assessment.ts';
+import { announceJobItem } from './attention/announce.ts';
 import { storeCharge } from './store/charges.ts';
 import type { JobRecord, OutboxMessage, StoredRecord } from './store/job-record.ts';
 import { outboxCharges } from './store/job-record.ts';
@@ -49,7 +50,10 @@ async function deliver(services: Services, message: OutboxMessage, record: JobRe
       ]);
       return notify(services, 'charge.created', message.charge);
     case 'command':
-      return queues.send('commands', message.command);
+      await queues.send('commands', message.command);
+      return notifyOperator(services, 'job.command', message.command);
+    case 'attention':
+      return announceJobItem(services, record, message.item, message.serial);
     case 'webhook':
       return notify(services, message.type, message.data);
   }

@@ -8,6 +8,7 @@ import type { Refusal } from '../input/message.ts';
 import { rejectEvent, type StoredItem } from '../notifications/attention/items.ts';
 import type { Services } from '../platform/services.ts';
 import type { Table } from '../platform/table/table.ts';
+import { announceStoredItem } from './attention/announce.ts';
 import { readRevisions } from './store/events.ts';
 import { readUsageEvent } from './usage/stored-events.ts';
 
@@ -28,26 +29,34 @@ async function whoseIs(table: Table, source: unknown): Promise<Pick<StoredItem, 
 
 /** `canBeMended` is false where no higher revision would stand either. */
 export async function rejectConflict(
-  { table, log, metrics, now }: Services,
+  services: Services,
   { event, source, reason }: { event: AnyEvent; source: unknown; reason: string },
   canBeMended = true,
 ): Promise<void> {
+  const { table, log, metrics, now } = services;
   const key = canBeMended ? readEventKey(source) : undefined;
   const mendedBy = key && { event: key, revision: revisionOf(event) + 1 };
   const whose = await whoseIs(table, event);
-  await rejectEvent(table, { kind: 'conflict', ...whose, reason, since: now(), mendedBy }, JSON.stringify(source));
+  const item = await rejectEvent(
+    table,
+    { kind: 'conflict', ...whose, reason, since: now(), mendedBy },
+    JSON.stringify(source),
+  );
   log.warn('An event is in conflict', { job_id: whose.jobId, reason });
   metrics.count('EventsInConflict');
+  await announceStoredItem(services, item);
 }
 
-export async function refuse({ table, log, metrics, now }: Services, { text, reason, source }: Refusal): Promise<void> {
+export async function refuse(services: Services, { text, reason, source }: Refusal): Promise<void> {
+  const { table, log, metrics, now } = services;
   const { revision } = Object(source);
   const key = readEventKey(source);
   const stored = key ? (await storedRevisions(table, key)).map(revisionOf) : [];
   const meant = Number.isInteger(revision) || typeof revision === 'string' ? Number.parseInt(revision, 10) || 0 : 0;
   const mendedBy = key && { event: key, revision: Math.max(meant, ...stored.map((each) => each + 1)) };
   const whose = await whoseIs(table, source);
-  await rejectEvent(table, { kind: 'refused', ...whose, reason, since: now(), mendedBy }, text);
+  const item = await rejectEvent(table, { kind: 'refused', ...whose, reason, since: now(), mendedBy }, text);
   log.warn('An event was refused', { job_id: whose.jobId, reason });
   metrics.count('EventsRefused');
+  await announceStoredItem(services, item);
 }

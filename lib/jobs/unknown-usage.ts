@@ -1,8 +1,9 @@
 /* Tells the operator, once for the whole deployment, of each count that a provider has added to its usage objects. */
 
 import type { JobEvent } from '../core/events/schema.ts';
-import { attentionItemId, raiseItem } from '../notifications/attention/items.ts';
+import { attentionItemId } from '../notifications/attention/items.ts';
 import type { Services } from '../platform/services.ts';
+import { raiseAndAnnounce } from './attention/announce.ts';
 import { type JobRecord, withPart } from './store/job-record.ts';
 import { amendRecord } from './store/records.ts';
 
@@ -11,7 +12,7 @@ const MOST_FOR_ONE_JOB = 16;
 
 /** The job's record notes each item that it has raised, so that the job's later steps cost no more than any other's. */
 export async function noticeUnknownCounts(
-  { table, now }: Services,
+  services: Services,
   record: JobRecord,
   events: readonly JobEvent[],
 ): Promise<void> {
@@ -33,8 +34,9 @@ export async function noticeUnknownCounts(
     .filter(({ id }) => !raised.includes(id))
     .slice(0, Math.max(MOST_FOR_ONE_JOB - raised.length, 0));
   if (items.length === 0) return;
-  for (const item of items) await raiseItem(table, { ...item, kind: 'unknown_usage', jobId: null, since: now() });
-  await amendRecord(table, record.jobId, (latest) => {
+  for (const item of items)
+    await raiseAndAnnounce(services, { ...item, kind: 'unknown_usage', jobId: null, since: services.now() });
+  await amendRecord(services.table, record.jobId, (latest) => {
     const unknownCounts = [...new Set([...(latest.noted.unknownCounts ?? []), ...items.map(({ id }) => id)])];
     return withPart(latest, 'noted', { unknownCounts });
   });

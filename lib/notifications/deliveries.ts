@@ -1,10 +1,9 @@
 import * as z from 'zod';
-import { idSchema } from '../core/events/fields.ts';
 import { HOUR_MS } from '../core/time.ts';
 import type { Services } from '../platform/services.ts';
 import { amendDocument, dataOf, readDocument } from '../platform/table/documents.ts';
 import { dueIndex } from '../platform/table/indexes.ts';
-import { LAST, padded, startingWith } from '../platform/table/sort-keys.ts';
+import { LAST, padded, shardOf, startingWith } from '../platform/table/sort-keys.ts';
 import { firstItems, type Item, inIndex, itemsOf, type Key, type Table } from '../platform/table/table.ts';
 import { mapToTheirEnd } from '../platform/to-their-end.ts';
 import { inFormat1Partition } from '../upgrade/deliveries.ts';
@@ -12,8 +11,8 @@ import { inFormat1Partition } from '../upgrade/deliveries.ts';
 /** What goes on the queue. It only names the stored delivery, which says what is left to do. */
 export const deliveryMessageSchema = z.object({
   kind: z.enum(['webhook', 'stripe']),
-  /** The customer that it is stored under. Messages that are already queued give it this name. */
-  project_id: idSchema,
+  /** The customer that it is stored under, or an `operatorShardOf`. Messages that are already queued give it this name. */
+  project_id: z.string(),
   id: z.string(),
 });
 export type DeliveryMessage = z.output<typeof deliveryMessageSchema>;
@@ -37,6 +36,11 @@ export const DONE = { done: true, dueAt: null };
 const SENT_AT_ONCE = 10;
 const RECENT_INVOICES = 24;
 const QUEUE_OF = { webhook: 'webhooks', stripe: 'stripe' } as const;
+
+/** Stands in for the customer of a delivery that belongs to none. It has a "!", which no customer's id has. */
+export function operatorShardOf(id: string): string {
+  return shardOf('operator', id).replace('#', '!');
+}
 
 /** Apart from the invoices, so that the functions which call other hosts need no right to write those. */
 function keyOf({ kind, project_id, id }: DeliveryMessage): Key {

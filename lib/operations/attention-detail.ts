@@ -3,12 +3,12 @@ import * as z from 'zod';
 import { differingFields, revisionOf } from '../core/events/identity.ts';
 import { wholeSeconds } from '../core/time.ts';
 import { readMessage } from '../input/message.ts';
+import { type AttentionObject, attentionItemSchema } from '../jobs/attention/object.ts';
 import { findJob } from '../jobs/read.ts';
 import { storedRevisions } from '../jobs/rejections.ts';
 import { readItem, readRejectedText } from '../notifications/attention/items.ts';
 import type { Services } from '../platform/services.ts';
 import type { Table } from '../platform/table/table.ts';
-import { type AttentionObject, attentionItemSchema } from './attention.ts';
 
 const SECTIONS = { compute: 'training', grader_tokens: 'graders', metered: 'meters' } as const;
 

@@ -2,19 +2,12 @@ import * as z from 'zod';
 import { optional } from '../core/events/fields.ts';
 import { dayOrTimeSchema } from '../core/events/time-field.ts';
 import { scopeFields } from '../customers/scope.ts';
+import { type AttentionObject, attentionItemSchema } from '../jobs/attention/object.ts';
 import { badParameter, notFound } from '../platform/http/errors.ts';
 import { badCursor, listOf, listSchema, paging } from '../platform/http/lists.ts';
 import { type ApiRequest, type Route, route } from '../platform/http/route.ts';
 import type { Services } from '../platform/services.ts';
-import {
-  type AttentionObject,
-  attentionItemSchema,
-  attentionItems,
-  dismissItem,
-  findItem,
-  isItemId,
-  type Listing,
-} from './attention.ts';
+import { attentionItems, dismissItem, findItem, isItemId, type Listing } from './attention.ts';
 import { attentionDetailSchema, detailOf } from './attention-detail.ts';
 import { attentionSummarySchema, summaryOf } from './attention-summary.ts';
 

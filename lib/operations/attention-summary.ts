@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { type Cents, type Currency, formatCents, toCents } from '../core/money/money.ts';
-import type { AttentionObject } from './attention.ts';
+import type { AttentionObject } from '../jobs/attention/object.ts';
 
 /** A list this long is a flood, and its exact length would not change what anyone does. */
 const MOST_COUNTED = 1000;

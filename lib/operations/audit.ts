@@ -5,6 +5,7 @@ import { earlierCheckpoint } from '../core/lineage/job-log.ts';
 import type { JobCharge } from '../core/settlement/charge.ts';
 import type { Mismatch } from '../core/settlement/mismatches.ts';
 import { mismatchesOf } from '../core/settlement/mismatches.ts';
+import { withAnnouncements } from '../jobs/attention/announce.ts';
 import { budgetMismatches, type WrongEntry, wrongEntriesOf } from '../jobs/budgets/entry-audit.ts';
 import { isMoving } from '../jobs/budgets/moves.ts';
 import { recountTotals } from '../jobs/budgets/pool-check.ts';
@@ -61,14 +62,14 @@ export async function auditJob(services: Services, jobId: string): Promise<Audit
     const snapshotAgrees =
       !record.guard.watermark || isDeepStrictEqual((await viewJob(services, record)).job, whole.job);
     const checked = { ...(snapshotAgrees ? record : rewound(record, BEFORE_ALL)), attention };
-    const audited = withPart(checked, 'schedule', { audited: true });
+    const audited = withAnnouncements(record.attention, withPart(checked, 'schedule', { audited: true }));
     if (!(await writeRecord(table, audited, stored.version))) return RACED;
     if (mismatches.length > 0) {
       log.error('The audit found a mismatch', { job_id: jobId, mismatches });
       metrics.count('AuditMismatches');
     }
-    // Works out whether reconciliation need look again.
-    if (record.schedule.dueAt === 0) chargesMade += (await settle(services, jobId, { by: 'reconcile' })).chargesMade;
+    // Announces any new item, and works out whether reconciliation need look again.
+    if (audited.schedule.dueAt === 0) chargesMade += (await settle(services, jobId, { by: 'reconcile' })).chargesMade;
     const suspects = warnings.map(({ code, reason }) => ({ kind: 'suspect' as const, code, reason }));
     return { findings: [...mismatches, ...suspects], chargesMade };
   });

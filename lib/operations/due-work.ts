@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { closeMonths } from '../accounts/month-end/close-months.ts';
-import { idSchema } from '../core/events/fields.ts';
+import { announceIfDue } from '../jobs/attention/announce.ts';
 import { reviewPool } from '../jobs/budgets/review.ts';
 import { answerTopUpRequest } from '../jobs/budgets/top-up-requests.ts';
 import { priceWaitingUsage } from '../jobs/usage/price-waiting.ts';
+import { resendOverdue } from '../notifications/deliveries.ts';
 import type { Services } from '../platform/services.ts';
 import { DUE_SHARDS, dueQueries } from '../platform/table/indexes.ts';
 import { itemsOf } from '../platform/table/table.ts';
@@ -21,12 +22,14 @@ export const DUE_KINDS = [
   'unpriced',
   'books',
   'top-up',
+  'aside',
+  'deliveries',
   'search',
   'losses',
 ] as const;
 
-/** Something in the due index. Its partition key is `kind#id`, where the id is a job's or a project's. */
-const dueSchema = z.object({ kind: z.enum(DUE_KINDS), id: idSchema });
+/** Something in the due index. Its partition key is `kind#id`, where the id is most often a job's or a project's. */
+const dueSchema = z.object({ kind: z.enum(DUE_KINDS), id: z.string() });
 export type Due = z.output<typeof dueSchema>;
 
 export const recheckMessageSchema = z.object({ due: z.array(dueSchema) });
@@ -49,12 +52,14 @@ const WORK: Record<Due['kind'], (services: Services, id: string) => Promise<Outc
   // Credit may have expired, or a new month begun, while the customer had nothing running.
   books: (services, id) => closeMonths(services, id).finally(() => topUpIfShort(services, id)),
   'top-up': (services, id) => answerTopUpRequest(services.table, id, () => topUpIfShort(services, id)).then(() => ({})),
+  aside: (services, itemId) => announceIfDue(services, itemId).then(() => ({})),
+  deliveries: (services, operatorShard) => resendOverdue(services, operatorShard).then(() => ({})),
   search: (services, shard) => markShard(services, shard).then(() => ({})),
   losses: (services) => countEarlierLosses(services).then(() => ({})),
 };
 
 /** A customer's deliveries, journal and usage are attended to in the same run as its invoices. So are the payments that format 2 kept. */
-const DONE_WITH_INVOICING = /^(deliveries|journal|usage|payments)#/;
+const DONE_WITH_INVOICING = /^(deliveries|journal|usage|payments)#(?!operator!)/;
 
 /** Reads keys only, so one invocation can list far more than it could do. */
 export async function findDue({ table, now }: Services): Promise<Due[]> {

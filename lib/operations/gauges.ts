@@ -1,10 +1,11 @@
+import type { AttentionObject } from '../jobs/attention/object.ts';
 import { readRecord } from '../jobs/store/records.ts';
 import { alarmingKinds, alarmsText } from '../notifications/attention/alarms.ts';
 import { attentionItemId, closeItem } from '../notifications/attention/items.ts';
 import type { MetricName } from '../platform/metrics.ts';
 import type { Services } from '../platform/services.ts';
 import { flaggedJobs } from '../platform/table/indexes.ts';
-import { type AttentionObject, attentionItems } from './attention.ts';
+import { attentionItems } from './attention.ts';
 
 const GAUGES: Partial<Record<AttentionObject['kind'], MetricName>> = {
   waiting: 'JobsWaiting',
@@ -17,6 +18,7 @@ const GAUGES: Partial<Record<AttentionObject['kind'], MetricName>> = {
   command: 'CommandsIgnored',
   over_budget: 'BudgetsPassed',
   stripe: 'OpenStripeProblems',
+  webhook: 'OpenWebhookProblems',
 };
 
 const TIME_TO_PUBLISH_MS = 20_000;
@@ -45,7 +47,10 @@ export async function publishGauges(services: Services, remainingMs: () => numbe
     for (const kind of alarmingKinds(text, now())) count(kind);
     if (remainingMs() < TIME_TO_PUBLISH_MS) return;
   }
-  for await (const { kind } of attentionItems(services, { kinds: ['stripe', 'unpriced_usage'], onUnreadable }))
+  for await (const { kind } of attentionItems(services, {
+    kinds: ['stripe', 'unpriced_usage', 'webhook'],
+    onUnreadable,
+  }))
     count(kind);
   if (isComplete) for (const gauge of Object.values(GAUGES)) metrics.count(gauge, 0);
 

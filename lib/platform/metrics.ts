@@ -22,7 +22,8 @@ export type MetricName =
   | 'JobsSuspect'
   | 'CommandsIgnored'
   | 'BudgetsPassed'
-  | 'OpenStripeProblems';
+  | 'OpenStripeProblems'
+  | 'OpenWebhookProblems';
 
 export interface Metrics {
   count(name: MetricName, value?: number): void;

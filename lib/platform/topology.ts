@@ -111,7 +111,7 @@ export const FUNCTIONS = {
     timeoutSeconds: 60,
     memoryMb: 256,
     tableActions: ['BatchGetItem', 'PutItem'],
-    writes: ['deliveries#*', 'webhooks'],
+    writes: ['deliveries#*', 'webhooks', 'aside#*'],
     // Format 1 kept deliveries there.
     reads: ['books#*'],
     sendsTo: [],

@@ -1,4 +1,3 @@
-import { Webhook } from 'standardwebhooks';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createHandler } from '../../functions/deliver-webhooks.ts';
 import { DAY_MS, HOUR_MS } from '../../lib/core/time.ts';
@@ -9,32 +8,7 @@ import { aCharge, aJob, openOffice } from '../invoices/office.ts';
 import { sqsEvent } from '../support/in-memory.ts';
 import { startSystem } from '../support/system.ts';
 import { serveJson } from './loopback-server.ts';
-
-const ENDPOINTS = '/billing/webhook_endpoints';
-const settings = { allowLoopbackWebhooks: true };
-
-/** An endpoint that keeps what it is sent, once the library has verified it. */
-async function addReceiver(system, fields) {
-  const receiver = { answer: [200], received: [] };
-  const url = await serveJson(({ headers, body }) => {
-    receiver.received.push({ webhookId: headers['webhook-id'], ...new Webhook(receiver.secret).verify(body, headers) });
-    return receiver.answer;
-  });
-  return Object.assign(receiver, await system.post(ENDPOINTS, { url, ...fields }));
-}
-
-/** Does what the queue does, and gives the dead letters. */
-async function deliver(office, messages = office.sent.webhooks.splice(0)) {
-  let left = messages;
-  for (let receives = 1; receives <= MAX_RECEIVES && left.length > 0; receives++) {
-    const event = sqsEvent(left, receives);
-    const failed = (await office.invoke('deliver-webhooks', event)).batchItemFailures.map(
-      (failure) => failure.itemIdentifier,
-    );
-    left = left.filter((_, i) => failed.includes(event.Records[i].messageId));
-  }
-  return left;
-}
+import { addReceiver, deliver, ENDPOINTS, settings } from './receivers.ts';
 
 test('a charge, a limit and an invoice each reach an endpoint, signed, through the whole system', async () => {
   const system = await startSystem();

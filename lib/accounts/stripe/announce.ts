@@ -1,6 +1,7 @@
 /* Tells webhooks and operators what only Stripe knows of an invoice. It is told before it is stored, so that a crash loses nothing. */
 import { moneyText } from '../../core/wording.ts';
-import { attentionItemId, closeItem, raiseItem } from '../../notifications/attention/items.ts';
+import { raiseAndAnnounce } from '../../jobs/attention/announce.ts';
+import { attentionItemId, closeItem } from '../../notifications/attention/items.ts';
 import { notify } from '../../notifications/webhooks/notify.ts';
 import type { Services } from '../../platform/services.ts';
 import { invoiceHeading, paymentFields } from '../invoices/invoices.ts';
@@ -24,15 +25,12 @@ export async function announce(
     await notify(services, 'top_up.failed', { ...data, failure: failed.cause }, `${data.id} ${failed.retries}`);
 }
 
-async function showFailure(
-  { table, now }: Services,
-  invoice: ClosedInvoice,
-  failed: StripeWork['failed'],
-): Promise<void> {
+async function showFailure(services: Services, invoice: ClosedInvoice, failed: StripeWork['failed']): Promise<void> {
+  const { table, now } = services;
   const { customerId, total: amount, currency } = invoice;
   const id = attentionItemId('top_up', invoiceId(invoice));
   if (!failed) return void (await closeItem(table, id, 'mended'));
   const topUp = `The automatic top-up ${invoice.sale?.id} of ${customerId} (${moneyText(amount, currency)}, invoice ${invoiceId(invoice)})`;
   const reason = `${topUp} is not paid, because ${FAILURE_WORDS[failed.cause]}. No other is made until it is.`;
-  await raiseItem(table, { id, kind: 'top_up', jobId: null, customerId, reason, amount, since: now() });
+  await raiseAndAnnounce(services, { id, kind: 'top_up', jobId: null, customerId, reason, amount, since: now() });
 }

@@ -5,7 +5,8 @@ import { type Cents, formatCents, least, sumOf, toCents } from '../../core/money
 import { collectable, fromStripe } from '../../core/money/stripe-amounts.ts';
 import { DAY_MS, SECOND_MS } from '../../core/time.ts';
 import { moneyText } from '../../core/wording.ts';
-import { closeItem, raiseItem } from '../../notifications/attention/items.ts';
+import { raiseAndAnnounce } from '../../jobs/attention/announce.ts';
+import { closeItem } from '../../notifications/attention/items.ts';
 import { readDelivery, recentStripeDeliveries } from '../../notifications/deliveries.ts';
 import type { Services } from '../../platform/services.ts';
 import { type ClosedInvoice, readInvoice } from '../journal/closed-invoices.ts';
@@ -69,7 +70,7 @@ export async function followFinalized(services: Services, sending: Sending, chos
     const cause = await cardFailure(sending, state);
     work.failed = cause && { retries: stored.tried?.retries ?? 0, cause };
     await announce(services, invoice, standing, [stored, work]);
-    await showDifference(sending, stored, differenceIn(invoice, reading, standing));
+    await showDifference(services, sending, stored, differenceIn(invoice, reading, standing));
     // A rival may have shown a later state just before this try showed its own.
     const { changeCount } = await readStanding(services, invoice.customerId, invoice.number);
     if (changeCount === standing.changeCount)
@@ -114,6 +115,7 @@ function differenceIn(
 }
 
 async function showDifference(
+  services: Services,
   { table, invoice, now }: Sending,
   work: StripeWork,
   difference: string | undefined,
@@ -122,7 +124,14 @@ async function showDifference(
   const id = differenceId(message, work);
   if (!difference) return void (await closeItem(table, id, 'mended'));
   const reason = `Invoice ${message.id} ${difference}`;
-  await raiseItem(table, { id, kind: 'stripe', jobId: null, projectId: message.project_id, reason, since: now });
+  await raiseAndAnnounce(services, {
+    id,
+    kind: 'stripe',
+    jobId: null,
+    projectId: message.project_id,
+    reason,
+    since: now,
+  });
 }
 
 /** Records the payment of the customer's small invoices that this one collected, as its starting balance. */

@@ -2,7 +2,8 @@ import type Stripe from 'stripe';
 import { HOUR_MS } from '../../core/time.ts';
 import { moneyText } from '../../core/wording.ts';
 import { readCustomer } from '../../customers/customers.ts';
-import { closeItem, raiseItem, readItem } from '../../notifications/attention/items.ts';
+import { raiseAndAnnounce } from '../../jobs/attention/announce.ts';
+import { closeItem, readItem } from '../../notifications/attention/items.ts';
 import {
   amendDelivery,
   type Delivery,
@@ -48,7 +49,14 @@ export async function sendToStripe(
     return void (await amendDelivery(table, message, () => ({ dueAt: null })));
   const raise = (problem: string): Promise<void> => {
     const reason = `Invoice ${message.id} (${moneyText(invoice.total, invoice.currency)}) is not in order in Stripe. ${problem} Dismissing this stops the tries.`;
-    return raiseItem(table, { id, kind: 'stripe', jobId: null, projectId: message.project_id, reason, since: now() });
+    return raiseAndAnnounce(services, {
+      id,
+      kind: 'stripe',
+      jobId: null,
+      projectId: message.project_id,
+      reason,
+      since: now(),
+    });
   };
   const retry = (): Partial<Delivery<StripeWork>> => ({ dueAt: isDismissed ? null : now() + HOUR_MS });
   try {

@@ -1,4 +1,4 @@
-import type { AttentionObject } from '../../operations/attention.ts';
+import type { AttentionObject } from '../../jobs/attention/object.ts';
 import type { AttentionDetail } from '../../operations/attention-detail.ts';
 import { at } from '../api-client.ts';
 import { CommandError, DONE, type ExitCode, exitFor } from '../exit.ts';

@@ -19,6 +19,7 @@ export type OutboxMessage =
   | { kind: 'charge'; charge: JobCharge }
   | { kind: 'bill_graders' }
   | { kind: 'command'; command: Command }
+  | { kind: 'attention'; item: JobItem; serial: number }
   | ({ kind: 'webhook' } & Webhook);
 
 /** Something about a job that an operator should see. It is the same item while its kind and code are. */
@@ -82,6 +83,8 @@ export interface Told {
   requested?: Requested | undefined;
   /** The warnings that the job's own limit has given. */
   alerted: string[];
+  /** How many commits have had new attention items to announce. `attention/announce.ts` writes it. */
+  announcements?: number;
 }
 
 /** What ingest needs to decide whether a new report calls for settling. `watch.ts` writes it. */

@@ -2,11 +2,12 @@
 import { MINUTE_MS } from '../../core/time.ts';
 import type { Unpriced } from '../../core/usage/counts.ts';
 import { readPayer } from '../../customers/payer.ts';
-import { attentionItemId, closeItem, raiseItem } from '../../notifications/attention/items.ts';
+import { attentionItemId, closeItem } from '../../notifications/attention/items.ts';
 import type { Services } from '../../platform/services.ts';
 import { amendDocument, readDocument } from '../../platform/table/documents.ts';
 import { dueIndex } from '../../platform/table/indexes.ts';
 import type { Key, Table } from '../../platform/table/table.ts';
+import { raiseAndAnnounce } from '../attention/announce.ts';
 import { unpricedPartition } from './stored-events.ts';
 
 export interface UnpricedNote {
@@ -48,12 +49,13 @@ export function amendNote(
 
 /** Shows the operator each meter that lacks a price. Unless the usage `isNew`, the note keeps its time. */
 export async function noticeUnpriced(
-  { table, now }: Services,
+  services: Services,
   projectId: string,
   unpriced: readonly Unpriced[],
   isNew = true,
 ): Promise<void> {
   if (unpriced.length === 0) return;
+  const { table, now } = services;
   const reasons = new Map(unpriced.map(({ meter, reason }) => [meter, reason]));
   let added: string[] = [];
   const note = await amendNote(table, projectId, (before) => {
@@ -66,7 +68,7 @@ export async function noticeUnpriced(
   for (const meter of isNew ? added : (note?.meters ?? []).filter((each) => reasons.has(each))) {
     const reason = `Usage of ${meter} in project ${projectId} is stored and not billed. ${reasons.get(meter)}`;
     const customerId = (await readPayer(table, projectId)) ?? undefined;
-    await raiseItem(table, {
+    await raiseAndAnnounce(services, {
       id: itemIdOf(projectId, meter),
       kind: 'unpriced_usage',
       jobId: null,

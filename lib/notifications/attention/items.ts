@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import type { AnyKey } from '../../core/events/identity.ts';
 import { amendDocument, dataOf, documentItem, readDocument, writeDocument } from '../../platform/table/documents.ts';
-import { attentionIndex } from '../../platform/table/indexes.ts';
+import { attentionIndex, dueIndex } from '../../platform/table/indexes.ts';
 import { padded, startingWith } from '../../platform/table/sort-keys.ts';
 import { itemsOf, type Key, type Table } from '../../platform/table/table.ts';
+import { operatorsEndpoints } from '../webhooks/endpoints.ts';
 
 /** Something that an operator should see. A job's own are in its record, and each of the others is an item of the table. */
 export interface AttentionItem {
@@ -27,7 +28,7 @@ export function mayComeBack({ dismissedUntil }: AttentionItem): boolean {
 /** An item that is no part of a job's record, such as a rejected event. */
 export interface StoredItem extends AttentionItem {
   id: string;
-  kind: 'refused' | 'conflict' | 'stripe' | 'top_up' | 'over_budget' | 'unknown_usage' | 'unpriced_usage';
+  kind: 'refused' | 'conflict' | 'stripe' | 'top_up' | 'over_budget' | 'unknown_usage' | 'unpriced_usage' | 'webhook';
   jobId: string | null;
   projectId?: string;
   customerId?: string;
@@ -35,6 +36,10 @@ export interface StoredItem extends AttentionItem {
   mendedBy?: { event: AnyKey; revision: number } | undefined;
   /** It is off the list for good, and still kept. */
   closed?: 'dismissed' | 'mended';
+  /** How often it was mended and has come up again. */
+  timesMended?: number;
+  /** Its webhook has yet to be begun. Meanwhile it is due, so reconciliation begins it if nobody else does. */
+  isUnannounced?: true | undefined;
 }
 
 /** However its characters are escaped, a part of this length fits in an item. */
@@ -46,7 +51,15 @@ function itemKey(id: string): Key {
 }
 
 function indexesOf(item: StoredItem): Record<string, string> {
-  return item.closed === 'mended' ? {} : attentionIndex(item.id, item.closed ?? 'attention');
+  return {
+    ...(item.closed !== 'mended' && attentionIndex(item.id, item.closed ?? 'attention')),
+    ...(item.isUnannounced && dueIndex(item.id, 0)),
+  };
+}
+
+/** Where no endpoint wants to hear of it, an item costs no further write. */
+async function asNew(table: Table, item: StoredItem): Promise<StoredItem> {
+  return (await operatorsEndpoints(table, 'attention.created')).length > 0 ? { ...item, isUnannounced: true } : item;
 }
 
 /** From its content, so that a message that comes twice is kept once. No job's id can start like it. */
@@ -54,26 +67,40 @@ export function attentionItemId(kind: StoredItem['kind'], text: string): string 
   return `@${kind}-${createHash('sha256').update(text).digest('hex').slice(0, 24)}`;
 }
 
-/** Keeps `text` whole, then lists it for attention. */
-export async function rejectEvent(table: Table, item: Omit<StoredItem, 'id'>, text: string): Promise<void> {
-  const listed: StoredItem = { id: attentionItemId(item.kind, text), ...item };
+/** Keeps `text` whole, then lists it for attention. Gives the item as it is stored. */
+export async function rejectEvent(
+  table: Table,
+  item: Omit<StoredItem, 'id'>,
+  text: string,
+): Promise<StoredItem | undefined> {
+  const listed = await asNew(table, { id: attentionItemId(item.kind, text), ...item });
   const key = itemKey(listed.id);
   for (let part = 0; part * PART_LENGTH < text.length; part++) {
     const slice = text.slice(part * PART_LENGTH, (part + 1) * PART_LENGTH);
     await table.put(documentItem({ pk: key.pk, sk: `text#${padded(part, 3)}` }, slice), 'absent');
   }
-  await writeDocument(table, documentItem(key, listed, indexesOf(listed)), 0);
+  const isNew = await writeDocument(table, documentItem(key, listed, indexesOf(listed)), 0);
+  return isNew ? listed : readItem(table, listed.id);
 }
 
-/** Lists a problem that can come back or change its cause. One that was dismissed stays so. */
-export async function raiseItem(table: Table, item: StoredItem): Promise<void> {
+/** Lists a problem that can come back or change its cause. One that was dismissed stays so. Gives the item as it is stored. */
+export async function raiseItem(table: Table, item: StoredItem): Promise<StoredItem | undefined> {
+  const fresh = await asNew(table, item);
   const change = (stored: StoredItem | undefined): StoredItem | undefined => {
-    if (!stored || stored.closed === 'mended') return item;
+    if (!stored) return fresh;
+    if (stored.closed === 'mended') return { ...fresh, timesMended: (stored.timesMended ?? 0) + 1 };
     return stored.closed || stored.reason === item.reason
       ? undefined
       : { ...stored, reason: item.reason, amount: item.amount };
   };
-  await amendDocument(table, itemKey(item.id), change, indexesOf);
+  return amendDocument(table, itemKey(item.id), change, indexesOf);
+}
+
+/** Leaves alone an item that has come up again meanwhile. */
+export async function markAnnounced(table: Table, { id, timesMended }: StoredItem): Promise<void> {
+  const change = (stored: StoredItem | undefined): StoredItem | undefined =>
+    stored?.isUnannounced && stored.timesMended === timesMended ? { ...stored, isUnannounced: undefined } : undefined;
+  await amendDocument(table, itemKey(id), change, indexesOf);
 }
 
 export async function readItem(table: Table, id: string): Promise<StoredItem | undefined> {

@@ -1,52 +1,69 @@
-import { Webhook } from 'standardwebhooks';
+import { SECOND_MS } from '../../core/time.ts';
+import { NotYet } from '../../platform/queues/queue-handler.ts';
 import type { Services } from '../../platform/services.ts';
 import { MAX_RECEIVES } from '../../platform/topology.ts';
 import { amendDelivery, type DeliveryMessage, DONE, readDelivery } from '../deliveries.ts';
 import { urlProblem } from './endpoint-url.ts';
-import { type Endpoint, readEndpoints } from './endpoints.ts';
+import { amendEndpoint, type Endpoint, isEnabled, readEndpoint } from './endpoints.ts';
 import { unlessHanging } from './hanging-endpoints.ts';
 import type { WebhookWork } from './notify.ts';
+import { NotTaken, post } from './post.ts';
+import { disableAsGone } from './switch.ts';
 
-const TIME_TO_ANSWER_MS = 15_000;
 /** Five rounds of the queue's retries, which take over a day. After that only a redrive of the dead letters tries again. */
 const MOST_FAILURES = 5 * MAX_RECEIVES;
 
 /** Throws where the endpoint did not take the event, so that the message comes again. */
 export async function deliverWebhook(services: Services, send: typeof fetch, message: DeliveryMessage): Promise<void> {
-  const { table, settings } = services;
+  const { table, settings, now } = services;
   const delivery = await readDelivery<WebhookWork>(table, message);
   if (!delivery || delivery.done) return;
-  const endpoint = (await readEndpoints(table)).find(({ id }) => id === delivery.work.endpointId);
+  const { work } = delivery;
+  const finish = (): Promise<unknown> => amendDelivery(table, message, () => DONE);
+  const endpoint = await readEndpoint(table, work.endpointId);
+  if (!endpoint || !isEnabled(endpoint) || now() >= (work.expiresAt ?? Infinity)) return void (await finish());
+  const waitMs = (endpoint.waitsUntil ?? 0) - Date.now();
+  if (waitMs > 0) throw new NotYet(waitMs);
+
   try {
-    const problem = endpoint && urlProblem(endpoint.url, settings.allowLoopbackWebhooks);
-    if (problem) throw new Error(`Its URL ${problem}.`);
-    if (endpoint) await unlessHanging(table, endpoint, () => post(send, endpoint, delivery.work));
+    const problem = urlProblem(endpoint.url, settings.allowLoopbackWebhooks);
+    if (problem) throw new NotTaken(`Its URL ${problem}.`);
+    await unlessHanging(table, endpoint, () => post(send, endpoint, work));
   } catch (cause) {
-    await amendDelivery<WebhookWork>(table, message, ({ work }) => ({
-      work: { ...work, failures: work.failures + 1 },
-      ...(work.failures + 1 >= MOST_FAILURES && { dueAt: null }),
-    }));
-    // The URL may hold a token, so it stays out of the log.
-    throw new Error(`Webhook endpoint ${delivery.work.endpointId} did not take ${delivery.work.eventId}.`, { cause });
+    const refusal = cause instanceof NotTaken ? cause : undefined;
+    if (refusal) await noteFailure(services, endpoint, refusal);
+    if (!refusal?.isGone) throw await failed(services, message, work, cause);
+    await disableAsGone(table, endpoint, now());
+    return void (await finish());
   }
-  await amendDelivery(table, message, () => DONE);
+  await finish();
+  if (endpoint.failure)
+    await amendEndpoint(table, endpoint.id, (latest) =>
+      latest.failure && isEnabled(latest) ? { failure: undefined } : undefined,
+    );
 }
 
-async function post(send: typeof fetch, { url, secret }: Endpoint, { eventId, payload }: WebhookWork): Promise<void> {
-  // The receiver compares this with its own clock, which `serve --now` does not move.
-  const signedAt = new Date();
-  const response = await send(url, {
-    method: 'POST',
-    redirect: 'manual',
-    signal: AbortSignal.timeout(TIME_TO_ANSWER_MS),
-    headers: {
-      'content-type': 'application/json',
-      'webhook-id': eventId,
-      'webhook-timestamp': String(Math.floor(signedAt.getTime() / 1000)),
-      'webhook-signature': new Webhook(secret).sign(eventId, signedAt, payload),
-    },
-    body: payload,
+/** All endpoints share an item, so it is written only when there is something new to say. */
+function noteFailure({ table, now }: Services, { id }: Endpoint, { message, retryAt = 0 }: NotTaken): Promise<unknown> {
+  const waitsUntil = Math.ceil(retryAt / SECOND_MS) * SECOND_MS;
+  return amendEndpoint(table, id, ({ failure, waitsUntil: before = 0 }) => {
+    if (failure?.reason === message && waitsUntil <= before) return undefined;
+    return { failure: { since: failure?.since ?? now(), reason: message }, ...(waitsUntil > before && { waitsUntil }) };
   });
-  await response.body?.cancel();
-  if (!response.ok) throw new Error(`It answered ${response.status}. Only 2xx counts, and no redirect is followed.`);
+}
+
+/** Counts a failed try, and gives the error that has its message come again. */
+async function failed(
+  { table }: Services,
+  message: DeliveryMessage,
+  { endpointId, eventId }: WebhookWork,
+  cause: unknown,
+): Promise<Error> {
+  await amendDelivery<WebhookWork>(table, message, ({ work }) => ({
+    work: { ...work, failures: work.failures + 1 },
+    ...(work.failures + 1 >= MOST_FAILURES && { dueAt: null }),
+  }));
+  // The URL may hold a token, so it stays out of the log.
+  const error = new Error(`Webhook endpoint ${endpointId} did not take ${eventId}.`, { cause });
+  return cause instanceof NotTaken && cause.retryAt ? new NotYet(cause.retryAt - Date.now(), error) : error;
 }

@@ -1,17 +1,6 @@
 import { amendDocument, readDocument } from '../../platform/table/documents.ts';
 import type { Key, Table } from '../../platform/table/table.ts';
-
-export const EVENT_TYPES = [
-  'charge.created',
-  'spend_limit.reached',
-  'budget.threshold_reached',
-  'balance.low',
-  'invoice.closed',
-  'invoice.status_changed',
-  'invoice.payment_url_ready',
-  'top_up.failed',
-] as const;
-export type EventType = (typeof EVENT_TYPES)[number];
+import type { EventType, OperatorEventType } from './event-types.ts';
 
 export interface Endpoint {
   id: string;
@@ -28,20 +17,50 @@ export interface Endpoint {
   createdAt: number;
   /** Set while it hangs: when it may next be tried, by the wall clock. */
   restsUntil?: number | undefined;
+  /** It has asked to be sent nothing before this time, by the wall clock. */
+  waitsUntil?: number | undefined;
+  /** Set from a try that fails until one succeeds. `reason` is the latest try's. */
+  failure?: { since: number; reason: string } | undefined;
+  disabledAt?: number | undefined;
+  /** How often it has been enabled after being disabled. */
+  timesEnabled?: number | undefined;
 }
+
+export type Scope = Pick<Endpoint, 'projectId' | 'customerId'>;
 
 /** They share an item, which is read for every charge. */
 export const MOST_ENDPOINTS = 50;
 
 const KEY: Key = { pk: 'webhooks', sk: 'endpoints' };
 
-export function customerOf({ projectId, customerId = projectId }: Endpoint): string | null {
+export function customerOf({ projectId, customerId = projectId }: Scope): string | null {
   return customerId;
+}
+
+export function isForEveryone(scope: Scope): boolean {
+  return scope.projectId === null && customerOf(scope) === null;
+}
+
+export function isEnabled({ disabledAt }: Endpoint): boolean {
+  return disabledAt === undefined;
 }
 
 /** Oldest first. */
 export async function readEndpoints(table: Table): Promise<Endpoint[]> {
   return (await readDocument<Endpoint[]>(table, KEY))?.data ?? [];
+}
+
+export async function readEndpoint(table: Table, id: string): Promise<Endpoint | undefined> {
+  return (await readEndpoints(table)).find((endpoint) => endpoint.id === id);
+}
+
+/** The enabled endpoints that have asked for this type of event. */
+export async function subscribersTo(table: Table, type: EventType): Promise<Endpoint[]> {
+  return (await readEndpoints(table)).filter((endpoint) => isEnabled(endpoint) && endpoint.events.includes(type));
+}
+
+export async function operatorsEndpoints(table: Table, type: OperatorEventType): Promise<Endpoint[]> {
+  return (await subscribersTo(table, type)).filter(isForEveryone);
 }
 
 /** False where there is no room. */
@@ -54,15 +73,18 @@ export async function addEndpoint(table: Table, endpoint: Endpoint): Promise<boo
   );
 }
 
-/** Compare-and-set of `restsUntil`, from its value in `endpoint`. True if this call changed it. */
-export async function changeRest(table: Table, endpoint: Endpoint, restsUntil: number | undefined): Promise<boolean> {
-  const isAsRead = (each: Endpoint): boolean => each.id === endpoint.id && each.restsUntil === endpoint.restsUntil;
-  let isChanged = false;
-  await amendDocument<Endpoint[]>(table, KEY, (endpoints = []) => {
-    isChanged = endpoints.some(isAsRead);
-    return isChanged ? endpoints.map((each) => (isAsRead(each) ? { ...each, restsUntil } : each)) : undefined;
+/** Gives the endpoint as it is now stored, if it exists. Where `change` gives undefined, nothing is written. */
+export async function amendEndpoint(
+  table: Table,
+  id: string,
+  change: (endpoint: Endpoint) => Partial<Endpoint> | undefined,
+): Promise<Endpoint | undefined> {
+  const stored = await amendDocument<Endpoint[]>(table, KEY, (endpoints = []) => {
+    const endpoint = endpoints.find((each) => each.id === id);
+    const changes = endpoint && change(endpoint);
+    return changes && endpoints.map((each) => (each === endpoint ? { ...each, ...changes } : each));
   });
-  return isChanged;
+  return stored?.find((each) => each.id === id);
 }
 
 export async function removeEndpoint(table: Table, id: string): Promise<void> {

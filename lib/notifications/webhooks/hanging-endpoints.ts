@@ -1,5 +1,5 @@
 import type { Table } from '../../platform/table/table.ts';
-import { changeRest, type Endpoint } from './endpoints.ts';
+import { amendEndpoint, type Endpoint } from './endpoints.ts';
 
 /** A failure that comes sooner keeps nobody waiting. */
 const HANGING_AFTER_MS = 5000;
@@ -28,4 +28,14 @@ export async function unlessHanging(table: Table, endpoint: Endpoint, post: () =
     const restsUntil = hangs ? begunAt + REST_MS : undefined;
     if (restsUntil !== current.restsUntil) await changeRest(table, current, restsUntil);
   }
+}
+
+/** Compare-and-set of `restsUntil`, from its value in `endpoint`. True if this call changed it. */
+async function changeRest(table: Table, endpoint: Endpoint, restsUntil: number | undefined): Promise<boolean> {
+  let isChanged = false;
+  await amendEndpoint(table, endpoint.id, (latest) => {
+    isChanged = latest.restsUntil === endpoint.restsUntil;
+    return isChanged ? { restsUntil } : undefined;
+  });
+  return isChanged;
 }

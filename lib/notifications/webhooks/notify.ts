@@ -1,10 +1,13 @@
 import { createHash } from 'node:crypto';
+import { SECOND_MS } from '../../core/time.ts';
 import { readAssignment } from '../../customers/assignments.ts';
 import type { Services } from '../../platform/services.ts';
 import type { Table } from '../../platform/table/table.ts';
 import { allToTheirEnd } from '../../platform/to-their-end.ts';
-import { beginDelivery } from '../deliveries.ts';
-import { customerOf, type Endpoint, type EventType, readEndpoints } from './endpoints.ts';
+import { COMMANDS_KEPT_SECONDS } from '../../platform/topology.ts';
+import { beginDelivery, operatorShardOf } from '../deliveries.ts';
+import { customerOf, type Endpoint, operatorsEndpoints, subscribersTo } from './endpoints.ts';
+import type { CustomerEventType, EventType, OperatorEventType } from './event-types.ts';
 
 /** One event on its way to one endpoint. */
 export interface WebhookWork {
@@ -13,6 +16,8 @@ export interface WebhookWork {
   /** Fixed when the delivery begins, so that every try sends the same bytes. */
   payload: string;
   failures: number;
+  /** It is not tried from this time on. */
+  expiresAt?: number;
 }
 
 /**
@@ -27,31 +32,58 @@ interface EventData {
 }
 
 export interface Webhook {
-  type: EventType;
+  type: CustomerEventType;
   data: EventData;
 }
 
 /** Begins a delivery for each endpoint that wants the event. Idempotent: the event's id comes from `eventKey`. */
-export async function notify(services: Services, type: EventType, data: EventData, eventKey = data.id): Promise<void> {
+export async function notify(
+  services: Services,
+  type: CustomerEventType,
+  data: EventData,
+  eventKey = data.id,
+): Promise<void> {
   const payerId = data.customer_id ?? data.project_id;
   if (payerId === null) throw new Error(`${type} for ${data.id} names neither a customer nor a project.`);
   const endpoints: Endpoint[] = [];
-  for (const endpoint of await readEndpoints(services.table)) {
-    const isWanted = endpoint.events.includes(type) && [null, data.project_id].includes(endpoint.projectId);
-    if (!isWanted) continue;
+  for (const endpoint of await subscribersTo(services.table, type)) {
+    if (![null, data.project_id].includes(endpoint.projectId)) continue;
     const mayHear =
       data.customer_id === null ? customerOf(endpoint) === null : await mayHearOf(services.table, endpoint, payerId);
     if (mayHear) endpoints.push(endpoint);
   }
+  await begin(services, endpoints, payerId, { type, data, eventKey });
+}
+
+/** The same, for an event that no customer's or project's endpoint may get. */
+export async function notifyOperator(
+  services: Services,
+  type: OperatorEventType,
+  data: { id: string },
+  eventKey = data.id,
+): Promise<void> {
+  const endpoints = await operatorsEndpoints(services.table, type);
+  await begin(services, endpoints, operatorShardOf(eventKey), { type, data, eventKey });
+}
+
+async function begin(
+  services: Services,
+  endpoints: readonly Endpoint[],
+  storedUnder: string,
+  { type, data, eventKey }: { type: EventType; data: object; eventKey: string },
+): Promise<void> {
   if (endpoints.length === 0) return;
+  const now = services.now();
   const eventId = `evt-${createHash('sha256').update(`${type} ${eventKey}`).digest('hex').slice(0, 32)}`;
-  const payload = JSON.stringify({ id: eventId, type, timestamp: new Date(services.now()).toISOString(), data });
+  const payload = JSON.stringify({ id: eventId, type, timestamp: new Date(now).toISOString(), data });
+  // A command expires as it does on its queue, because a later one may have overtaken it.
+  const life = type === 'job.command' && { expiresAt: now + COMMANDS_KEPT_SECONDS * SECOND_MS };
   await allToTheirEnd(
     endpoints.map(({ id: endpointId }) => {
-      const delivery: WebhookWork = { endpointId, eventId, payload, failures: 0 };
+      const delivery: WebhookWork = { endpointId, eventId, payload, failures: 0, ...life };
       return beginDelivery(
         services,
-        { kind: 'webhook', project_id: payerId, id: `${eventId}.${endpointId}` },
+        { kind: 'webhook', project_id: storedUnder, id: `${eventId}.${endpointId}` },
         delivery,
       );
     }),

@@ -1,41 +1,40 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
-import { idSchema, optional } from '../../core/events/fields.ts';
-import { wholeSeconds } from '../../core/time.ts';
 import { payerFilter } from '../../customers/scope.ts';
 import { ApiError, badParameter, notFound } from '../../platform/http/errors.ts';
 import { listSchema, pageOf, paging } from '../../platform/http/lists.ts';
-import { type Route, route } from '../../platform/http/route.ts';
+import { type ApiRequest, type Route, route } from '../../platform/http/route.ts';
 import { urlProblem } from './endpoint-url.ts';
 import {
   addEndpoint,
-  customerOf,
+  amendEndpoint,
   type Endpoint,
-  EVENT_TYPES,
+  isForEveryone,
   MOST_ENDPOINTS,
+  readEndpoint,
   readEndpoints,
   removeEndpoint,
+  type Scope,
 } from './endpoints.ts';
+import { CUSTOMER_EVENT_TYPES, EVENT_TYPES, type EventType, OPERATOR_EVENT_TYPES } from './event-types.ts';
+import { endpointChangeSchema, endpointObject, newEndpointSchema, webhookEndpointSchema } from './schemas.ts';
+import { closeItemOf, disable, enable } from './switch.ts';
 
-const eventsSchema = z.array(z.enum(EVENT_TYPES));
+async function namedEndpoint({ services, id }: ApiRequest): Promise<Endpoint> {
+  const endpoint = await readEndpoint(services.table, id);
+  if (!endpoint) throw notFound('webhook endpoint', id);
+  return endpoint;
+}
 
-const webhookEndpointSchema = z.object({
-  object: z.literal('billing.webhook_endpoint'),
-  id: z.string(),
-  url: z.string(),
-  events: eventsSchema,
-  /** Null for every project's events. */
-  project_id: z.string().nullable(),
-  /** Null for every customer's events. */
-  customer_id: z.string().nullable(),
-  created_at: z.int(),
-});
-export type WebhookEndpoint = z.output<typeof webhookEndpointSchema>;
-
-function endpointObject(endpoint: Endpoint): z.output<typeof webhookEndpointSchema> {
-  const { id, url, events, projectId, createdAt } = endpoint;
-  const scope = { project_id: projectId, customer_id: customerOf(endpoint) };
-  return { object: 'billing.webhook_endpoint', id, url, events, ...scope, created_at: wholeSeconds(createdAt) };
+function eventsFor(scope: Scope, asked: readonly EventType[] = CUSTOMER_EVENT_TYPES): EventType[] {
+  const barred = !isForEveryone(scope) && OPERATOR_EVENT_TYPES.find((type) => asked.includes(type));
+  if (barred) {
+    throw badParameter(
+      'events',
+      `${barred} is not sent to a customer's or a project's endpoint. Add an endpoint with no customer_id or project_id for it.`,
+    );
+  }
+  return EVENT_TYPES.filter((type) => asked.includes(type));
 }
 
 export const webhookRoutes: Route[] = [
@@ -45,24 +44,19 @@ export const webhookRoutes: Route[] = [
     summary: 'Add a webhook endpoint. Its signing secret is shown once',
     access: 'operator',
     permission: 'settings',
-    body: z.strictObject({
-      url: z.string().trim().max(1000, 'must be at most 1,000 characters'),
-      events: optional(eventsSchema.min(1, 'must name at least one event, or be left out for all')),
-      project_id: optional(idSchema),
-      customer_id: optional(idSchema),
-    }),
+    body: newEndpointSchema,
     response: webhookEndpointSchema.extend({ secret: z.string() }),
     async handle(request) {
       const { table, settings, now } = request.services;
       const { body } = request;
       const problem = urlProblem(body.url, settings.allowLoopbackWebhooks);
       if (problem) throw badParameter('url', `url ${problem}.`);
+      const scope = { projectId: body.project_id ?? null, customerId: (await payerFilter(request, body)) ?? null };
       const endpoint: Endpoint = {
         id: `we-${randomBytes(10).toString('hex')}`,
         url: body.url,
-        events: EVENT_TYPES.filter((type) => body.events?.includes(type) ?? true),
-        projectId: body.project_id ?? null,
-        customerId: (await payerFilter(request, body)) ?? null,
+        events: eventsFor(scope, body.events),
+        ...scope,
         secret: `whsec_${randomBytes(32).toString('base64')}`,
         createdAt: now(),
       };
@@ -83,16 +77,45 @@ export const webhookRoutes: Route[] = [
   }),
 
   route({
+    method: 'GET',
+    path: '/billing/webhook_endpoints/{id}',
+    summary: 'A webhook endpoint, and whether it is failing or disabled',
+    access: 'operator',
+    response: webhookEndpointSchema,
+    handle: async (request) => endpointObject(await namedEndpoint(request)),
+  }),
+
+  route({
+    method: 'POST',
+    path: '/billing/webhook_endpoints/{id}',
+    summary: 'Enable or disable a webhook endpoint, or change its events. It keeps its signing secret',
+    access: 'operator',
+    permission: 'settings',
+    body: endpointChangeSchema,
+    response: webhookEndpointSchema,
+    async handle(request) {
+      const { table, now } = request.services;
+      const { id, body } = request;
+      const endpoint = await namedEndpoint(request);
+      const events = body.events && eventsFor(endpoint, body.events);
+      if (events) await amendEndpoint(table, id, () => ({ events }));
+      if (body.enabled !== undefined) await (body.enabled ? enable(table, id) : disable(table, id, now()));
+      return endpointObject(await namedEndpoint(request));
+    },
+  }),
+
+  route({
     method: 'DELETE',
     path: '/billing/webhook_endpoints/{id}',
     summary: 'Delete a webhook endpoint. What was still on its way to it is dropped',
     access: 'operator',
     permission: 'settings',
     response: webhookEndpointSchema,
-    async handle({ services: { table }, id }) {
-      const endpoint = (await readEndpoints(table)).find((each) => each.id === id);
-      if (!endpoint) throw notFound('webhook endpoint', id);
-      await removeEndpoint(table, id);
+    async handle(request) {
+      const { table } = request.services;
+      const endpoint = await namedEndpoint(request);
+      await closeItemOf(table, endpoint);
+      await removeEndpoint(table, endpoint.id);
       return endpointObject(endpoint);
     },
   }),

@@ -1,7 +1,7 @@
 import type { SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
 import pMap from 'p-map';
 import type * as z from 'zod';
-import { MINUTE_MS } from '../../core/time.ts';
+import { MINUTE_MS, SECOND_MS } from '../../core/time.ts';
 import type { Handler } from '../lambda/entry-point.ts';
 import { baseHandler } from '../lambda/middleware.ts';
 import type { MetricName } from '../metrics.ts';
@@ -14,6 +14,16 @@ export interface Task {
   /** For the log, should it fail. */
   fields: Record<string, unknown>;
   run(remainingMs: () => number): Promise<unknown>;
+}
+
+/** Thrown by a task whose messages must not come again for a while. Without a `failure`, nothing has gone wrong. */
+export class NotYet extends Error {
+  readonly waitMs: number;
+
+  constructor(waitMs: number, failure?: Error) {
+    super('It has to wait.', { cause: failure });
+    this.waitMs = waitMs;
+  }
 }
 
 type Plan = (messages: SQSRecord[]) => Task[];
@@ -35,20 +45,31 @@ export function queueHandler(services: Services, queue: QueueName, plan: Plan): 
   return baseHandler<SQSEvent, SQSBatchResponse>(services).handler(async ({ Records }, context) => {
     const remainingMs = (): number => context.getRemainingTimeInMillis();
     if (!FAILURE_METRICS[queue]) countOverdue(services, Records);
-    const unfinished = new Set<SQSRecord>();
+    /** Each with the time that it must wait beyond its back-off. */
+    const unfinished = new Map<SQSRecord, number>();
+    const report = ({ messages, fields }: Task, error: unknown): void => {
+      // A partial batch response hides this from Lambda's own error count.
+      services.metrics.count(FAILURE_METRICS[queue] ?? 'MessagesFailed', messages.length);
+      services.log.error('A message failed, and will come again', { ...fields, error });
+    };
     const attempt = async (task: Task): Promise<void> => {
+      let waitMs = 0;
       try {
         if (remainingMs() >= TIME_TO_FINISH_MS) return void (await task.run(remainingMs));
       } catch (error) {
-        // A partial batch response hides this from Lambda's own error count.
-        services.metrics.count(FAILURE_METRICS[queue] ?? 'MessagesFailed', task.messages.length);
-        services.log.error('A message failed, and will come again', { ...task.fields, error });
+        if (!(error instanceof NotYet)) report(task, error);
+        else {
+          waitMs = Math.max(error.waitMs, 0);
+          if (error.cause) report(task, error.cause);
+        }
       }
-      for (const message of task.messages) unfinished.add(message);
+      for (const message of task.messages) unfinished.set(message, waitMs);
     };
     await pMap(plan(Records), attempt, { concurrency: TASKS_AT_ONCE });
-    await pMap(unfinished, (message) => backOff(services, queue, message), { concurrency: TASKS_AT_ONCE });
-    return { batchItemFailures: [...unfinished].map(({ messageId }) => ({ itemIdentifier: messageId })) };
+    await pMap(unfinished, ([message, waitMs]) => backOff(services, queue, message, waitMs), {
+      concurrency: TASKS_AT_ONCE,
+    });
+    return { batchItemFailures: [...unfinished.keys()].map(({ messageId }) => ({ itemIdentifier: messageId })) };
   });
 }
 
@@ -81,10 +102,19 @@ export function timesReceived(message: SQSRecord): number {
   return Number(message.attributes.ApproximateReceiveCount);
 }
 
-async function backOff({ queues, log, random }: Services, queue: QueueName, message: SQSRecord): Promise<void> {
+async function backOff(
+  { queues, log, random }: Services,
+  queue: QueueName,
+  message: SQSRecord,
+  waitMs: number,
+): Promise<void> {
   const seconds = Math.min(2 ** timesReceived(message), LONGEST_BACK_OFF_SECONDS);
   try {
-    await queues.retryAfter(queue, message.receiptHandle, Math.ceil(seconds * (0.5 + random() / 2)));
+    await queues.retryAfter(
+      queue,
+      message.receiptHandle,
+      Math.ceil(waitMs / SECOND_MS + seconds * (0.5 + random() / 2)),
+    );
   } catch (error) {
     log.warn('A message will come again only after its visibility time-out', { message_id: message.messageId, error });
   }

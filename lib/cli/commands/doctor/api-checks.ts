@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Job } from '../../../core/settlement/job.ts';
 import { counted } from '../../../core/wording.ts';
-import type { AttentionObject } from '../../../operations/attention.ts';
+import type { AttentionObject } from '../../../jobs/attention/object.ts';
 import type { Health } from '../../../operations/health.ts';
 import { FUNCTIONS } from '../../../platform/topology.ts';
 import { moment } from '../../format.ts';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { AttentionObject } from '../../../operations/attention.ts';
+import type { AttentionObject } from '../../../jobs/attention/object.ts';
 import type { AttentionDetail } from '../../../operations/attention-detail.ts';
 import { Dialog, Opener } from '../forms/dialog.tsx';
 import { Field } from '../forms/fields.tsx';

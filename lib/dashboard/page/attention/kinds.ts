@@ -1,4 +1,4 @@
-import type { AttentionObject } from '../../../operations/attention.ts';
+import type { AttentionObject } from '../../../jobs/attention/object.ts';
 import type { Tone } from '../parts/badge.tsx';
 import { readable, sentence, withoutApiNames } from '../words.ts';
 
@@ -17,6 +17,7 @@ export const KINDS: Record<AttentionObject['kind'], { name: string; tone: Tone }
   unpriced_usage: { name: 'No price', tone: 'warn' },
   top_up: { name: 'Top-up failed', tone: 'warn' },
   stripe: { name: 'Stripe', tone: 'bad' },
+  webhook: { name: 'Webhook disabled', tone: 'bad' },
 };
 
 /** As a dialog names it. */

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { AttentionObject } from '../../../operations/attention.ts';
+import type { AttentionObject } from '../../../jobs/attention/object.ts';
 import type { AttentionSummary } from '../../../operations/attention-summary.ts';
 import type { List } from '../../../platform/http/lists.ts';
 import { count, date, dateTime, dayOfYear } from '../format.ts';

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
-import type { EventType } from '../../../notifications/webhooks/endpoints.ts';
-import type { WebhookEndpoint } from '../../../notifications/webhooks/routes.ts';
+import { CUSTOMER_EVENT_TYPES, type EventType } from '../../../notifications/webhooks/event-types.ts';
+import type { WebhookEndpoint } from '../../../notifications/webhooks/schemas.ts';
 import type { List } from '../../../platform/http/lists.ts';
+import { label } from '../format.ts';
 import { Opener } from '../forms/dialog.tsx';
 import { Checkbox, Field } from '../forms/fields.tsx';
 import { FormDialog } from '../forms/form-dialog.tsx';
@@ -10,7 +11,7 @@ import type { Values } from '../forms/typed.ts';
 import { Card, PageHead } from '../parts/layout.tsx';
 import { Secret } from '../parts/secret.tsx';
 import { Empty, Notice } from '../parts/states.tsx';
-import { PagedTable, When } from '../parts/table.tsx';
+import { PagedTable, TwoLines, When } from '../parts/table.tsx';
 import { path, post, remove } from '../state/api.ts';
 import { usePages } from '../state/pages.ts';
 
@@ -23,6 +24,8 @@ const EVENTS: Record<EventType, string> = {
   'invoice.status_changed': 'An invoice is paid, void or overdue',
   'invoice.payment_url_ready': 'An invoice can be paid on a page of Stripe',
   'top_up.failed': 'A saved card does not pay an automatic top-up',
+  'job.command': 'The platform is to pause, resume or cancel a job',
+  'attention.created': 'Something needs an operator',
 };
 
 export function WebhooksPage(): JSX.Element {
@@ -41,7 +44,7 @@ export function WebhooksPage(): JSX.Element {
           pages={pages}
           empty={<Empty title="No endpoints yet" />}
           columns={[
-            { head: 'Endpoint', cell: ({ url }) => <b>{url}</b> },
+            { head: 'Endpoint', cell: endpointCell },
             { head: 'For', cell: ({ project_id, customer_id }) => project_id ?? customer_id ?? 'Everyone' },
             { head: 'Told when', is: 'prose', cell: eventsCell },
             { head: 'Added (UTC)', cell: ({ created_at }) => <When at={created_at} /> },
@@ -50,6 +53,14 @@ export function WebhooksPage(): JSX.Element {
         />
       </Card>
     </>
+  );
+}
+
+function endpointCell({ url, status, last_error }: WebhookEndpoint): JSX.Element {
+  return (
+    <TwoLines under={status !== 'enabled' && `${label(status)}. ${last_error ?? ''}`}>
+      <b>{url}</b>
+    </TwoLines>
   );
 }
 
@@ -109,7 +120,13 @@ function NewEndpoint(): JSX.Element {
       <fieldset class="field">
         <legend>Told when</legend>
         {Object.entries(EVENTS).map(([type, text]) => (
-          <Checkbox key={type} name={type} label={text} hint={type} initial />
+          <Checkbox
+            key={type}
+            name={type}
+            label={text}
+            hint={type}
+            initial={CUSTOMER_EVENT_TYPES.some((each) => each === type)}
+          />
         ))}
       </fieldset>
     </FormDialog>

@@ -1,0 +1,88 @@
+/* An attention item as the API and the webhook show it. */
+import * as z from 'zod';
+import { wholeSeconds } from '../../core/time.ts';
+import { FOR_GOOD } from '../../notifications/attention/items.ts';
+import type { Located } from './located.ts';
+
+export const attentionItemSchema = z.object({
+  object: z.literal('billing.attention'),
+  id: z.string(),
+  kind: z.enum([
+    'waiting',
+    'held',
+    'silent',
+    'refused',
+    'conflict',
+    'mismatch',
+    'gave_up',
+    'suspect',
+    'stripe',
+    'command',
+    'over_budget',
+    'unknown_usage',
+    'unpriced_usage',
+    'top_up',
+    'webhook',
+  ]),
+  code: z.string().nullable().describe("Which of a job's holds or flags it is, such as price"),
+  job_id: z.string().nullable(),
+  project_id: z.string().nullable(),
+  customer_id: z.string().nullable(),
+  reason: z.string(),
+  /** What to do about it. */
+  action: z.string(),
+  since: z.int(),
+  /** The money at stake, where it is known. */
+  amount: z.string().nullable(),
+  dismissed: z.boolean(),
+  dismissed_until: z.int().nullable().describe('When it comes back, if it does'),
+});
+export type AttentionObject = z.output<typeof attentionItemSchema>;
+
+const ACTIONS: Record<AttentionObject['kind'], string> = {
+  waiting:
+    'Have the platform send what is missing. Missing steps are given up in time; job.created and attempt starts never are.',
+  held: 'Correct the wrong reports by sending them with a higher revision.',
+  silent: 'See whether the job still runs. If it has stopped, have the platform send its pause or its end.',
+  refused: 'Print the message, mend it and send it again. Dismiss it if it should not be billed.',
+  conflict:
+    'If the second report is the right one, send it with a higher revision. If the first is, dismiss this, and resolve any flag that it has put on the job.',
+  mismatch: "Billing disagrees with itself. Compare the job's statement with its charges before it is invoiced.",
+  gave_up: 'Send the steps if they can be found, and an adjustment will bill them. Otherwise dismiss this.',
+  suspect: 'If the report is wrong, send it with a higher revision. If it is right, dismiss this.',
+  command:
+    'See that the platform takes commands, from the queue or from its receipts. If it has obeyed, have it report that.',
+  over_budget: 'See why the jobs did not stop in time. Raise the budget or give credit, or dismiss this.',
+  unknown_usage:
+    'See whether the provider charges more for it. If it does, have the trainer report it as a meter. Then dismiss this.',
+  unpriced_usage:
+    'Add the price, and the next reconciliation bills the usage. If the events are wrong, send them with a higher revision.',
+  top_up: "Have the customer pay at the invoice's payment_url, or save another card and retry the top-up.",
+  stripe: "Mend the project's Stripe customer or the invoice in Stripe. Reconciliation tries again.",
+  webhook: 'Fix the receiver and enable the endpoint, or delete the endpoint.',
+};
+
+export function isDismissed(item: Located, now: number): boolean {
+  return 'closed' in item ? item.closed === 'dismissed' : (item.dismissedUntil ?? 0) > now;
+}
+
+export function itemObject(item: Located, now: number): AttentionObject {
+  const { id, kind, jobId, projectId, customerId, reason, cure, since, amount, dismissedUntil = FOR_GOOD } = item;
+  const dismissed = isDismissed(item, now);
+  const comesBack = dismissed && !('closed' in item) && dismissedUntil !== FOR_GOOD;
+  return {
+    object: 'billing.attention',
+    id,
+    kind,
+    code: 'code' in item ? item.code : null,
+    job_id: jobId,
+    project_id: projectId ?? null,
+    customer_id: customerId,
+    reason,
+    action: cure ?? ACTIONS[kind],
+    since: wholeSeconds(since),
+    amount: amount ?? null,
+    dismissed,
+    dismissed_until: comesBack ? wholeSeconds(dismissedUntil) : null,
+  };
+}

@@ -1,0 +1,49 @@
+/* Switching an endpoint off and on, and telling an operator when its receiver has switched it off. */
+import type { Table } from '../../platform/table/table.ts';
+import { attentionItemId, closeItem, raiseItem } from '../attention/items.ts';
+import { amendEndpoint, type Endpoint } from './endpoints.ts';
+
+/** An item that was dismissed stays so. So each time that an endpoint is off has an item of its own. */
+function itemIdOf(endpointId: string, timesEnabled = 0): string {
+  return attentionItemId('webhook', `${endpointId} ${timesEnabled}`);
+}
+
+export function closeItemOf(
+  table: Table,
+  { id, timesEnabled }: Pick<Endpoint, 'id' | 'timesEnabled'>,
+): Promise<unknown> {
+  return closeItem(table, itemIdOf(id, timesEnabled), 'mended');
+}
+
+/** The item comes first, so that a crash cannot leave an endpoint off in silence. */
+export async function disableAsGone(table: Table, endpoint: Endpoint, now: number): Promise<void> {
+  const { id, url, timesEnabled } = endpoint;
+  await raiseItem(table, {
+    id: itemIdOf(id, timesEnabled),
+    kind: 'webhook',
+    jobId: null,
+    // The rest of the URL may hold a token.
+    reason: `Webhook endpoint ${id}, at ${new URL(url).origin}, answered 410 and has been disabled. It gets no events until it is enabled.`,
+    since: now,
+  });
+  const after = await amendEndpoint(table, id, (latest) =>
+    latest.timesEnabled === timesEnabled && latest.disabledAt === undefined ? { disabledAt: now } : undefined,
+  );
+  // An operator has enabled or deleted it since the request was sent.
+  if (!after || after.timesEnabled !== timesEnabled) await closeItemOf(table, endpoint);
+}
+
+export async function disable(table: Table, id: string, now: number): Promise<void> {
+  await amendEndpoint(table, id, ({ disabledAt = now }) => ({ disabledAt }));
+}
+
+/** Also forgets its failures, and any wait that it has asked for. */
+export async function enable(table: Table, id: string): Promise<void> {
+  const after = await amendEndpoint(table, id, ({ disabledAt, timesEnabled = 0 }) => ({
+    ...(disabledAt !== undefined && { disabledAt: undefined, timesEnabled: timesEnabled + 1 }),
+    failure: undefined,
+    waitsUntil: undefined,
+    restsUntil: undefined,
+  }));
+  if (after?.timesEnabled) await closeItemOf(table, { id, timesEnabled: after.timesEnabled - 1 });
+}
