@@ -96,12 +96,15 @@ test('a customer sees its account and the jobs of all its projects, and finds on
 
 const FOR_ALL = ['Jobs', 'Spending', 'Budgets', 'Prices', 'Estimate'];
 const FOR_PAYERS = [...FOR_ALL, 'Account', 'Invoices', 'Credits', 'Month end'];
+const FOR_OPERATORS = [...FOR_PAYERS.with(5, 'Customers'), 'Attention', 'Seller', 'API keys', 'Webhooks', 'Audit log'];
 
 test.each([
   [{ project_id: 'proj-arms' }, FOR_ALL],
   [{ project_id: 'proj-alone' }, FOR_PAYERS],
   [{ customer_id: 'acme' }, FOR_PAYERS],
-  [{ platform: true }, []],
+  [{ platform: true }, ['Jobs']],
+  [{ job_id: 'ftjob-grip' }, []],
+  [{ ...OPERATOR, permissions: ['customers'] }, FOR_OPERATORS],
 ])('a key for %j has only the pages that it may use, and each of them opens', async (holder, titles) => {
   const page = await dashboard.open('jobs', holder);
   const refused = [];
@@ -133,4 +136,14 @@ test.each([
     expect.toSatisfy((texts) => texts.every((text) => /steps|See every job/i.test(text))),
   );
   expect(await page.getByRole('button', { name: button }).count()).toBe(0);
+});
+
+test.each([
+  [{ platform: true }, 0],
+  [{ ...OPERATOR, permissions: ['credits'] }, 0],
+  [{ ...OPERATOR, permissions: ['remedies'] }, 1],
+])('a key for %j sees a job, and is offered a refund only if it may make one', async (holder, buttons) => {
+  const page = await dashboard.open('jobs/ftjob-grip', holder);
+  await textOf(page.locator('main h1')).toContain('Gentle grip');
+  expect(await page.getByRole('button', { name: 'Refund' }).count()).toBe(buttons);
 });

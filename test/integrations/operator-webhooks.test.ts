@@ -135,7 +135,10 @@ test.each(['refused', 'held', 'unpriced_usage', 'unknown_usage', 'over_budget', 
         api.wait(3 * HOUR_MS);
       }
       const listed = (await api.attention()).filter((item) => item.kind === kind);
-      const heard = receiver.received.filter(({ data }) => data.kind === kind);
+      // An event comes twice if the write after its delivery fails, and a receiver drops the repeat by its id.
+      const heard = [...new Map(receiver.received.map((event) => [event.id, event])).values()].filter(
+        ({ data }) => data.kind === kind,
+      );
       expect(
         heard.map(({ data }) => data.id),
         `call ${failing}`,

@@ -33,7 +33,8 @@ export async function dismiss(ids: string[], options: TargetOptions & { until?: 
 }
 
 function itemText({ id, kind, job_id, project_id, since, reason, action }: AttentionObject): string {
-  const subject = job_id ? `job ${job_id}` : project_id ? `project ${project_id}` : 'a message';
+  const other = kind === 'webhook' ? 'an endpoint' : 'a message';
+  const subject = job_id ? `job ${job_id}` : project_id ? `project ${project_id}` : other;
   // Quoted, as a shell would expand the "!" in a job's item.
   return [`${kind}: ${subject}, since ${moment(since)}`, `  ${reason}`, `  To do: ${action}`, `  Id: '${id}'`]
     .map(oneLine)

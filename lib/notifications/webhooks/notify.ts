@@ -52,7 +52,7 @@ export async function notify(
       data.customer_id === null ? customerOf(endpoint) === null : await mayHearOf(services.table, endpoint, payerId);
     if (mayHear) endpoints.push(endpoint);
   }
-  await begin(services, endpoints, payerId, { type, data, eventKey });
+  if (endpoints.length > 0) await begin(services, endpoints, payerId, { type, data, eventKey });
 }
 
 /** The same, for an event that no customer's or project's endpoint may get. */
@@ -63,7 +63,7 @@ export async function notifyOperator(
   eventKey = data.id,
 ): Promise<void> {
   const endpoints = await operatorsEndpoints(services.table, type);
-  await begin(services, endpoints, operatorShardOf(eventKey), { type, data, eventKey });
+  if (endpoints.length > 0) await begin(services, endpoints, operatorShardOf(eventKey), { type, data, eventKey });
 }
 
 async function begin(
@@ -72,7 +72,6 @@ async function begin(
   storedUnder: string,
   { type, data, eventKey }: { type: EventType; data: object; eventKey: string },
 ): Promise<void> {
-  if (endpoints.length === 0) return;
   const now = services.now();
   const eventId = `evt-${createHash('sha256').update(`${type} ${eventKey}`).digest('hex').slice(0, 32)}`;
   const payload = JSON.stringify({ id: eventId, type, timestamp: new Date(now).toISOString(), data });
