@@ -106,6 +106,7 @@ test.each([
   [{ job_id: 'ftjob-grip' }, []],
   [{ ...OPERATOR, permissions: ['customers'] }, FOR_OPERATORS],
 ])('a key for %j has only the pages that it may use, and each of them opens', async (holder, titles) => {
+  await dashboard.system.post('/billing/seller', { name: 'Seller' });
   const page = await dashboard.open('jobs', holder);
   const refused = [];
   page.on('response', (response) => response.status() >= 400 && refused.push(response.url()));

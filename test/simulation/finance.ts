@@ -4,7 +4,9 @@ import { customerInvoices, invoiceId } from '../../lib/accounts/journal/closed-i
 import { readStanding } from '../../lib/accounts/journal/journal.ts';
 import { readPosition } from '../../lib/accounts/journal/position.ts';
 import { setStripeCustomer } from '../../lib/accounts/stripe/customers.ts';
-import { addEndpoint, EVENT_TYPES } from '../../lib/notifications/webhooks/endpoints.ts';
+import { addEndpoint } from '../../lib/notifications/webhooks/endpoints.ts';
+import { EVENT_TYPES } from '../../lib/notifications/webhooks/event-types.ts';
+import { attentionItems } from '../../lib/operations/attention.ts';
 import { assertRollsForward, assertTiesOut, closedMonth } from '../invoices/statements.ts';
 import { CUSTOMER, decimal, payerOf } from '../support/platform/tariffs.ts';
 import { totalOf, unitsIn } from '../support/truth.ts';
@@ -43,6 +45,7 @@ export async function finance({ world, workers, random, tariff, api, observer, o
     },
     async atTheEnd() {
       if (tariff.places === 2 && random.chance(0.25)) await assertMonthsAddUp(api);
+      if (delivers) await assertItemsAnnounced(observer, outside);
       return { invoices: await assertInvoicesRight(observer, payers, credits, delivers && outside) };
     },
   };
@@ -115,6 +118,11 @@ async function assertStripeCollectsWhatIsDue(observer, invoices, { stripeInvoice
     expected.sort(),
     'each invoice is exactly one Stripe invoice, which collects what is due',
   );
+}
+
+async function assertItemsAnnounced(observer, { webhooks }) {
+  const announced = new Set(webhooks.filter(({ type }) => type === 'attention.created').map(({ data }) => data.id));
+  for await (const { id } of attentionItems(observer)) assert.ok(announced.has(id), `${id} was never announced`);
 }
 
 function assertDelivered({ charges, invoices }, { webhooks }) {

@@ -64,6 +64,8 @@ async function failed(
     ...(work.failures + 1 >= MOST_FAILURES && { dueAt: null }),
   }));
   // The URL may hold a token, so it stays out of the log.
-  const error = new Error(`Webhook endpoint ${endpointId} did not take ${eventId}.`, { cause });
-  return cause instanceof NotTaken && cause.retryAt ? new NotYet(cause.retryAt - Date.now(), error) : error;
+  const text = `Webhook endpoint ${endpointId} did not take ${eventId}.`;
+  if (!(cause instanceof NotTaken)) return new Error(text, { cause });
+  const error = new Error(`${text} ${cause.message}`, { cause: cause.cause });
+  return cause.retryAt ? new NotYet(cause.retryAt - Date.now(), error) : error;
 }
