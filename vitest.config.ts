@@ -8,7 +8,7 @@ const ON_REQUEST = ['test/browser', 'test/package', 'test/boto3'];
 const SLOW = [
   'api/every-route',
   'budgets/crowds',
-  'cli/{budgets,customers,deployment,example-business,finance,month-end,operator,past-the-limits,payments,remedies,serve,worked-tasks}',
+  'cli/{access,budgets,customers,deployment,example-business,finance,month-end,operator,past-the-limits,payments,remedies,serve,worked-tasks}',
   'infra/deployment',
   'jobs/{nothing-overlooked,small-heap}',
   'local/demo',

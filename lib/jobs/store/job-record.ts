@@ -19,6 +19,7 @@ export type OutboxMessage =
   | { kind: 'charge'; charge: JobCharge }
   | { kind: 'bill_graders' }
   | { kind: 'command'; command: Command }
+  | { kind: 'attention'; item: JobItem; serial: number }
   | ({ kind: 'webhook' } & Webhook);
 
 /** Something about a job that an operator should see. It is the same item while its kind and code are. */
@@ -57,7 +58,7 @@ export interface Requested {
   pauses: number;
   resumes: number;
   step: number;
-  /** A customer's pause that is given again, because the job was restarted though nobody had resumed it. */
+  /** A requested pause that is given again, because the job was restarted though nobody had resumed it. */
   isReminder?: true;
   sentAt: number;
   sends: number;
@@ -82,6 +83,8 @@ export interface Told {
   requested?: Requested | undefined;
   /** The warnings that the job's own limit has given. */
   alerted: string[];
+  /** How many commits have had new attention items to announce. `attention/announce.ts` writes it. */
+  announcements?: number;
 }
 
 /** What ingest needs to decide whether a new report calls for settling. `watch.ts` writes it. */
