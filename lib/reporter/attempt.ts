@@ -152,7 +152,7 @@ export class Attempt {
     const { clock, sender } = this.#channel.outlet;
     const before = this.#waitedAt;
     this.#waitedAt = clock.monotonic();
-    await sender.waitForReceipt(this.#waitedAt - before);
+    await sender.waitForReceipt(this.#channel.jobId, this.#waitedAt - before);
   }
 
   /** The billing rules ask only whether an attempt has a checkpoint, so those after its first are in no hurry. */

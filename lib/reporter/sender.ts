@@ -63,10 +63,15 @@ export class Sender {
     return isSent;
   }
 
-  /** Gives billing a moment to answer a report, so that a command which was given during that work is known at its end. */
-  async waitForReceipt(sinceLastReportMs: number): Promise<void> {
-    const waitMs = Math.min(sinceLastReportMs * RECEIPT_WAIT_SHARE, LONGEST_RECEIPT_WAIT_MS);
-    if (this.#transport.commands && !this.#isDown && waitMs >= SHORTEST_RECEIPT_WAIT_MS) await this.flush(waitMs);
+  /**
+   * Gives billing a moment to answer a report, so that a command which was given during that work is known at its end.
+   * A budget counts on that. A report can wait in line for seconds, but a question only reads, so a late receipt leads to one.
+   */
+  async waitForReceipt(jobId: string, sinceLastReportMs: number): Promise<void> {
+    const { commands } = this.#transport;
+    const waitMs = Math.floor(Math.min(sinceLastReportMs * RECEIPT_WAIT_SHARE, LONGEST_RECEIPT_WAIT_MS));
+    if (!commands || this.#isDown || waitMs < SHORTEST_RECEIPT_WAIT_MS) return;
+    if (!(await this.flush(waitMs))) await commands.poll(jobId, waitMs);
   }
 
   stop(): void {

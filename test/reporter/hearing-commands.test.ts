@@ -87,6 +87,20 @@ test('a limit that is lowered in the middle of a step stops the job at the end o
   expect((await billing.job('ftjob-1')).billing).toMatchObject({ accrued: '30.00', paused_by: 'project_limit' });
 });
 
+test('a late receipt leads to a question, so a pause is still known at the end of the step', async () => {
+  const { billing, job, attempt, flushes } = await aWorker();
+  const [{ table }, slowWrite] = [billing.services, Promise.withResolvers()];
+  flushes.mockRestore();
+  await attempt.step(async () => {
+    billing.wait(4 * MINUTE);
+    await billing.post('/fine_tuning/jobs/ftjob-1/pause');
+    const { setIfAbsent } = table;
+    table.setIfAbsent = (...write) => slowWrite.promise.then(() => setIfAbsent(...write));
+  });
+  expect([job.command?.command, typesIn(billing.requests)]).toEqual(['pause', ['step', '']]);
+  slowWrite.resolve();
+});
+
 test.each([
   [4999, []],
   [10_000, [200]],

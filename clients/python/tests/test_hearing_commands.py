@@ -1,5 +1,6 @@
 """A worker hears of commands in the receipts of its own reports, and asks no questions beside them."""
 
+import threading
 import time
 
 import pytest
@@ -57,6 +58,16 @@ def test_a_command_that_is_given_during_work_is_known_at_its_end(work, rig, api,
         rig.ms += 4 * MINUTE_MS
         api.answer = lambda *_: receipt(commands=[command("pause")])
     assert rig.job.command == command("pause")
+
+
+def test_a_late_receipt_leads_to_a_question_so_a_pause_is_still_known_at_the_end_of_the_step(rig, api):
+    attempt = started(rig, api)
+    may_answer = threading.Event()
+    api.answer = lambda events, _: (events and may_answer.wait(60), receipt(commands=[command("pause")]))[1]
+    with attempt.step():
+        rig.ms += 4 * MINUTE_MS
+    assert (rig.job.command, api.batches) == (command("pause"), [])
+    may_answer.set()
 
 
 @pytest.mark.parametrize(("ms", "seconds"), [(4999, []), (10_000, [0.2]), (4 * MINUTE_MS, [2])])

@@ -143,7 +143,7 @@ class Attempt:
         if self._is_in_step or self.number == SILENT_ATTEMPT:
             return
         before, self._waited_at_ms = self._waited_at_ms, self._channel.outlet.clock.monotonic()
-        self._channel.outlet.sender.wait_for_receipt((self._waited_at_ms - before) / 1000)
+        self._channel.outlet.sender.wait_for_receipt(self._channel.job_id, (self._waited_at_ms - before) / 1000)
 
     def _report_checkpoint(self, fields: Json) -> None:
         """The billing rules ask only whether an attempt has a checkpoint, so those after its first are in no hurry."""

@@ -76,11 +76,15 @@ class Sender:
             self._is_down = self._spill.has_deliveries()
         return is_sent
 
-    def wait_for_receipt(self, seconds_since_last_report: float) -> None:
-        """Gives billing a moment to answer a report, so that a command given during that work is known at its end."""
+    def wait_for_receipt(self, job_id: str, seconds_since_last_report: float) -> None:
+        """Gives billing a moment to answer a report, so that a command given during that work is known at its end.
+
+        A budget counts on that. A report can wait in line for seconds, but a question only reads, so a late receipt
+        leads to one.
+        """
         seconds = min(seconds_since_last_report * _RECEIPT_WAIT_SHARE, _LONGEST_RECEIPT_WAIT_SECONDS)
-        if not self._is_down and seconds >= _SHORTEST_RECEIPT_WAIT_SECONDS:
-            self.flush(seconds)
+        if not self._is_down and seconds >= _SHORTEST_RECEIPT_WAIT_SECONDS and not self.flush(seconds):
+            self._receipts.ask(job_id, seconds)
 
     def stop(self) -> None:
         self._is_stopped = True
