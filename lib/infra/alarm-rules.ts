@@ -29,7 +29,8 @@ export const METRIC_RULES: Record<Exclude<MetricName, 'ReconcileRuns'>, AlarmRul
   WebhooksFailed: {
     entry: 'Failed webhooks',
     periods: 3,
-    meaning: 'Webhooks keep failing, so a receiver is behind. Charges, spend limits and invoices are not affected.',
+    meaning:
+      'Webhooks keep failing, so a receiver is behind. If it takes commands, jobs may not stop at their budgets.',
   },
   StripeSendsFailed: {
     entry: 'Failed sends to Stripe',
@@ -118,7 +119,7 @@ export const QUEUE_RULES: Record<QueueName, { cost: string; oldAfterMinutes: num
   graders: { cost: 'Grader tokens are billed late.', oldAfterMinutes: 30 },
   rechecks: { cost: 'Late events, monthly limits and invoices wait.', oldAfterMinutes: 30 },
   // A webhook's receiver may be down for a while, and the queue retries for about an hour.
-  webhooks: { cost: 'Webhooks are not delivered. Billing is not affected.', oldAfterMinutes: 120 },
+  webhooks: { cost: 'Webhooks are not delivered, job.command among them.', oldAfterMinutes: 120 },
   stripe: { cost: 'Invoices do not reach Stripe, so they are not collected.', oldAfterMinutes: 120 },
   commands: null,
 };

@@ -13,6 +13,15 @@ import type { JobItem, JobRecord } from './store/job-record.ts';
 /** An attention item, before it is known whether the job has it already. */
 export type Finding = Omit<JobItem, 'since' | 'dismissedUntil'>;
 
+/** The item that a finding had `before`, if any. It `isNew` if it had none, or if its occurrences have changed. */
+export function lookUp(
+  { kind, code, occurrences }: Finding,
+  before: readonly JobItem[],
+): { known: JobItem | undefined; isNew: boolean } {
+  const known = before.find((item) => item.kind === kind && item.code === code);
+  return { known, isNew: !known || (known.occurrences ?? occurrences) !== occurrences };
+}
+
 /** A finding that was known already keeps its age, and stays dismissed until it has a new occurrence. */
 export function asItems(findings: readonly Finding[], before: readonly JobItem[], now: number): JobItem[] {
   // In one order, whoever writes them: another order would count as a change, and have the job audited again.
@@ -20,8 +29,7 @@ export function asItems(findings: readonly Finding[], before: readonly JobItem[]
   return findings
     .toSorted((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1))
     .map((finding) => {
-      const known = before.find(({ kind, code }) => kind === finding.kind && code === finding.code);
-      const isNew = (known?.occurrences ?? finding.occurrences) !== finding.occurrences;
+      const { known, isNew } = lookUp(finding, before);
       return {
         ...finding,
         since: known?.since ?? now,

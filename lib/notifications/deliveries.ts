@@ -101,6 +101,14 @@ export async function beginDelivery<Work>(services: Services, message: DeliveryM
   if (delivery?.dueAt) await services.queues.send(QUEUE_OF[message.kind], message);
 }
 
+/** Keeps reconciliation from queuing a second copy of a message that waits on its queue. A short wait costs no write. */
+export async function putOffResend({ table, now }: Services, message: DeliveryMessage, waitMs: number): Promise<void> {
+  const until = now() + waitMs;
+  await amendDelivery(table, message, ({ dueAt }) =>
+    dueAt !== null && dueAt < until + FIRST_ROUND_MS / 2 ? { dueAt: until + FIRST_ROUND_MS } : undefined,
+  );
+}
+
 /** Changes a delivery even if it is done, and has reconciliation queue it unless it is finished first. */
 export async function markUnfinished<Work>(
   { table, now }: Services,

@@ -45,7 +45,7 @@ test('a command is not delivered after an hour, since a later one may have overt
   await api.post('/fine_tuning/jobs/job/pause');
   expect(api.sent.webhooks).toHaveLength(1);
   api.wait(HOUR_MS);
-  expect(await news()).toEqual([]);
+  expect([await news(), api.counts.WebhooksFailed]).toEqual([[], 1]);
 });
 
 test("neither goes to an endpoint that has not named it, and a customer's or a project's endpoint cannot", async () => {

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { HOUR_MS } from '../../lib/core/time.ts';
-import { notify } from '../../lib/notifications/webhooks/notify.ts';
+import { notify, notifyOperator } from '../../lib/notifications/webhooks/notify.ts';
 import { retryTimeOf } from '../../lib/notifications/webhooks/retry-after.ts';
 import { inMemoryApi } from '../api/in-memory-api.ts';
 import { sqsEvent } from '../support/in-memory.ts';
@@ -59,17 +59,35 @@ test('each time that an endpoint is gone has its own item, and deleting the endp
   expect(await api.attention()).toEqual([]);
 });
 
-test('a 410 to a request from before the endpoint was enabled again changes nothing', async () => {
-  const { api, receiver, path, shown, announce } = await withReceiver();
+test('a 410 to a request from before the endpoint was enabled again disables nothing, and loses no event', async () => {
+  const { api, receiver, path, shown, announce, ids } = await withReceiver();
   const answered = Promise.withResolvers();
   receiver.answer = answered.promise;
   await announce('slow');
   const delivering = deliver(api);
   await vi.waitFor(() => expect(receiver.received).toHaveLength(1));
   for (const enabled of [false, true]) await api.post(path, { enabled });
+  receiver.answer = [200];
   answered.resolve([410]);
   await delivering;
-  expect([(await shown()).disabled_at, await api.attention()]).toEqual([null, []]);
+  expect([(await shown()).status, await api.attention(), ids()]).toEqual(['enabled', [], ['slow', 'slow']]);
+});
+
+test('whichever write fails after a 410, there is an item just when the endpoint is disabled', async () => {
+  for (let failing = 1, hasFailed = true; hasFailed; failing++) {
+    const { api, receiver, shown, announce } = await withReceiver([410]);
+    await announce('a');
+    const { table } = api.services;
+    const { put } = table;
+    let calls = 0;
+    table.put = (...given) => {
+      receiver.answer = [200];
+      return ++calls === failing ? Promise.reject(new Error('Crash')) : put(...given);
+    };
+    expect(await deliver(api)).toEqual([]);
+    hasFailed = calls >= failing;
+    expect(await api.attention(), `write ${failing}`).toHaveLength((await shown()).status === 'disabled' ? 1 : 0);
+  }
 });
 
 test('an endpoint that an operator disables gets nothing, and needs no attention', async () => {
@@ -124,6 +142,30 @@ test.each([
   expect(await shown()).toMatchObject({ status: 'enabled', retry_at: null });
 });
 
+test('reconciliation queues no second copy of an event that waits, and still makes up for a lost message', async () => {
+  const { api, announce } = await withReceiver([429, {}, { 'retry-after': '21600' }]);
+  await api.post('/billing/customers', { id: 'proj-1', name: 'One' });
+  for (const id of ['refused', 'never tried']) {
+    await announce(id);
+    await api.invoke('deliver-webhooks', sqsEvent(api.sent.webhooks.splice(0)));
+  }
+  api.wait(6 * HOUR_MS);
+  await api.reconcile();
+  expect(api.sent.webhooks).toEqual([]);
+  api.wait(3 * HOUR_MS);
+  await api.reconcile();
+  expect(api.sent.webhooks).toHaveLength(2);
+});
+
+test('a command that would expire while its endpoint waits is dropped at once, and counts as a failure', async () => {
+  const { api, path, announce } = await withReceiver([429, {}, { 'retry-after': '7200' }]);
+  await announce('first');
+  await deliver(api);
+  await api.post(path, { events: ['job.command'] });
+  await notifyOperator(api.services, 'job.command', { id: 'cmd-1' });
+  expect([await deliver(api), api.counts.WebhooksFailed]).toEqual([[], 2]);
+});
+
 test('enabling an endpoint ends its wait', async () => {
   const { api, receiver, path, announce } = await withReceiver([429, {}, { 'retry-after': '3600' }]);
   await announce('a');
@@ -136,6 +178,7 @@ test('enabling an endpoint ends its wait', async () => {
 test.each([
   [429, '9'.repeat(400), 6 * 3600],
   [429, 'Fri, 01 Jan 2100 00:00:00 GMT', 6 * 3600],
+  [429, '120.0', 120],
   [429, 'soon', 30],
   [429, 'Wed, 04 Mar 2026 09:00:00 GMT', 30],
   [429, '0', undefined],

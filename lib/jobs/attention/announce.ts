@@ -2,6 +2,7 @@
 import { markAnnounced, raiseItem, readItem, type StoredItem } from '../../notifications/attention/items.ts';
 import { notifyOperator } from '../../notifications/webhooks/notify.ts';
 import type { Services } from '../../platform/services.ts';
+import { lookUp } from '../findings.ts';
 import { type JobItem, type JobRecord, withPart } from '../store/job-record.ts';
 import { type Located, locateInJob, locateStored } from './located.ts';
 import { itemObject } from './object.ts';
@@ -13,9 +14,7 @@ function announce(services: Services, item: Located, serial: number): Promise<vo
 
 /** `next`, with a message in its outbox for each item or occurrence that is not among those `before`. */
 export function withAnnouncements(before: readonly JobItem[], next: JobRecord): JobRecord {
-  const isKnown = ({ kind, code, occurrences }: JobItem): boolean =>
-    before.some((old) => old.kind === kind && old.code === code && (old.occurrences ?? occurrences) === occurrences);
-  const items = next.attention.filter((item) => !isKnown(item));
+  const items = next.attention.filter((item) => lookUp(item, before).isNew);
   if (items.length === 0) return next;
   const serial = (next.told.announcements ?? 0) + 1;
   return {

@@ -2,28 +2,38 @@ import { SECOND_MS } from '../../core/time.ts';
 import { NotYet } from '../../platform/queues/queue-handler.ts';
 import type { Services } from '../../platform/services.ts';
 import { MAX_RECEIVES } from '../../platform/topology.ts';
-import { amendDelivery, type DeliveryMessage, DONE, readDelivery } from '../deliveries.ts';
+import { amendDelivery, type DeliveryMessage, DONE, putOffResend, readDelivery } from '../deliveries.ts';
 import { urlProblem } from './endpoint-url.ts';
 import { amendEndpoint, type Endpoint, isEnabled, readEndpoint } from './endpoints.ts';
 import { unlessHanging } from './hanging-endpoints.ts';
 import type { WebhookWork } from './notify.ts';
 import { NotTaken, post } from './post.ts';
-import { disableAsGone } from './switch.ts';
+import { disableAsGone, reportGone } from './switch.ts';
 
 /** Five rounds of the queue's retries, which take over a day. After that only a redrive of the dead letters tries again. */
 const MOST_FAILURES = 5 * MAX_RECEIVES;
 
 /** Throws where the endpoint did not take the event, so that the message comes again. */
 export async function deliverWebhook(services: Services, send: typeof fetch, message: DeliveryMessage): Promise<void> {
-  const { table, settings, now } = services;
+  const { table, settings, log, metrics, now } = services;
   const delivery = await readDelivery<WebhookWork>(table, message);
   if (!delivery || delivery.done) return;
   const { work } = delivery;
   const finish = (): Promise<unknown> => amendDelivery(table, message, () => DONE);
+  // The item comes first, so that a crash cannot leave an endpoint off in silence: the message then comes again.
+  const dropFor = async (off: Endpoint | undefined): Promise<void> => {
+    if (off?.isGone) await reportGone(table, off, now());
+    await finish();
+  };
   const endpoint = await readEndpoint(table, work.endpointId);
-  if (!endpoint || !isEnabled(endpoint) || now() >= (work.expiresAt ?? Infinity)) return void (await finish());
-  const waitMs = (endpoint.waitsUntil ?? 0) - Date.now();
-  if (waitMs > 0) throw new NotYet(waitMs);
+  if (!endpoint || !isEnabled(endpoint)) return dropFor(endpoint);
+  const waitMs = Math.max((endpoint.waitsUntil ?? 0) - Date.now(), 0);
+  if (now() + waitMs >= (work.expiresAt ?? Infinity)) {
+    log.warn(`Webhook endpoint ${endpoint.id} did not take ${work.eventId} in time, so it is dropped.`, {});
+    metrics.count('WebhooksFailed');
+    return void (await finish());
+  }
+  if (waitMs > 0) throw await notYet(services, message, waitMs);
 
   try {
     const problem = urlProblem(endpoint.url, settings.allowLoopbackWebhooks);
@@ -32,9 +42,9 @@ export async function deliverWebhook(services: Services, send: typeof fetch, mes
   } catch (cause) {
     const refusal = cause instanceof NotTaken ? cause : undefined;
     if (refusal) await noteFailure(services, endpoint, refusal);
-    if (!refusal?.isGone) throw await failed(services, message, work, cause);
-    await disableAsGone(table, endpoint, now());
-    return void (await finish());
+    const latest = refusal?.isGone ? await disableAsGone(table, endpoint, now()) : endpoint;
+    if (!latest || !isEnabled(latest)) return dropFor(latest);
+    throw await failed(services, message, work, cause);
   }
   await finish();
   if (endpoint.failure)
@@ -54,12 +64,12 @@ function noteFailure({ table, now }: Services, { id }: Endpoint, { message, retr
 
 /** Counts a failed try, and gives the error that has its message come again. */
 async function failed(
-  { table }: Services,
+  services: Services,
   message: DeliveryMessage,
   { endpointId, eventId }: WebhookWork,
   cause: unknown,
 ): Promise<Error> {
-  await amendDelivery<WebhookWork>(table, message, ({ work }) => ({
+  await amendDelivery<WebhookWork>(services.table, message, ({ work }) => ({
     work: { ...work, failures: work.failures + 1 },
     ...(work.failures + 1 >= MOST_FAILURES && { dueAt: null }),
   }));
@@ -67,5 +77,11 @@ async function failed(
   const text = `Webhook endpoint ${endpointId} did not take ${eventId}.`;
   if (!(cause instanceof NotTaken)) return new Error(text, { cause });
   const error = new Error(`${text} ${cause.message}`, { cause: cause.cause });
-  return cause.retryAt ? new NotYet(cause.retryAt - Date.now(), error) : error;
+  return cause.retryAt ? notYet(services, message, cause.retryAt - Date.now(), error) : error;
+}
+
+/** Gives the error that has a message come again after a wait. */
+async function notYet(services: Services, message: DeliveryMessage, waitMs: number, failure?: Error): Promise<Error> {
+  await putOffResend(services, message, waitMs);
+  return new NotYet(waitMs, failure);
 }

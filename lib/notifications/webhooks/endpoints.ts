@@ -22,6 +22,8 @@ export interface Endpoint {
   /** Set from a try that fails until one succeeds. `reason` is the latest try's. */
   failure?: { since: number; reason: string } | undefined;
   disabledAt?: number | undefined;
+  /** It was disabled because it answered 410, and not by an operator. */
+  isGone?: true | undefined;
   /** How often it has been enabled after being disabled. */
   timesEnabled?: number | undefined;
 }

@@ -114,8 +114,10 @@ export const webhookRoutes: Route[] = [
     async handle(request) {
       const { table } = request.services;
       const endpoint = await namedEndpoint(request);
+      // Closed first, as a repeated request would not find the endpoint, and again in case a delivery raises it meanwhile.
       await closeItemOf(table, endpoint);
       await removeEndpoint(table, endpoint.id);
+      await closeItemOf(table, endpoint);
       return endpointObject(endpoint);
     },
   }),

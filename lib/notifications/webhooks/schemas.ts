@@ -15,7 +15,7 @@ export const newEndpointSchema = z.strictObject({
 });
 
 export const endpointChangeSchema = z.strictObject({
-  enabled: optional(z.boolean()).describe('True also ends any wait that the endpoint has asked for'),
+  enabled: optional(z.boolean()).describe('With true, new events no longer wait for a Retry-After'),
   events: namedEvents.describe('Replaces the whole list'),
 });
 

@@ -1,7 +1,7 @@
 /* Switching an endpoint off and on, and telling an operator when its receiver has switched it off. */
 import type { Table } from '../../platform/table/table.ts';
 import { attentionItemId, closeItem, raiseItem } from '../attention/items.ts';
-import { amendEndpoint, type Endpoint } from './endpoints.ts';
+import { amendEndpoint, type Endpoint, isEnabled, readEndpoint } from './endpoints.ts';
 
 /** An item that was dismissed stays so. So each time that an endpoint is off has an item of its own. */
 function itemIdOf(endpointId: string, timesEnabled = 0): string {
@@ -15,8 +15,15 @@ export function closeItemOf(
   return closeItem(table, itemIdOf(id, timesEnabled), 'mended');
 }
 
-/** The item comes first, so that a crash cannot leave an endpoint off in silence. */
-export async function disableAsGone(table: Table, endpoint: Endpoint, now: number): Promise<void> {
+/** Gives the endpoint as it now is. It stays enabled if an operator has enabled it since `endpoint` was read. */
+export function disableAsGone(table: Table, endpoint: Endpoint, now: number): Promise<Endpoint | undefined> {
+  return amendEndpoint(table, endpoint.id, (latest) =>
+    latest.timesEnabled === endpoint.timesEnabled && isEnabled(latest) ? { disabledAt: now, isGone: true } : undefined,
+  );
+}
+
+/** Raises the item for an endpoint that has answered 410. Idempotent. */
+export async function reportGone(table: Table, endpoint: Endpoint, now: number): Promise<void> {
   const { id, url, timesEnabled } = endpoint;
   await raiseItem(table, {
     id: itemIdOf(id, timesEnabled),
@@ -26,10 +33,8 @@ export async function disableAsGone(table: Table, endpoint: Endpoint, now: numbe
     reason: `Webhook endpoint ${id}, at ${new URL(url).origin}, answered 410 and has been disabled. It gets no events until it is enabled.`,
     since: now,
   });
-  const after = await amendEndpoint(table, id, (latest) =>
-    latest.timesEnabled === timesEnabled && latest.disabledAt === undefined ? { disabledAt: now } : undefined,
-  );
-  // An operator has enabled or deleted it since the request was sent.
+  const after = await readEndpoint(table, id);
+  // An operator has enabled or deleted it meanwhile.
   if (!after || after.timesEnabled !== timesEnabled) await closeItemOf(table, endpoint);
 }
 
@@ -41,6 +46,7 @@ export async function disable(table: Table, id: string, now: number): Promise<vo
 export async function enable(table: Table, id: string): Promise<void> {
   const after = await amendEndpoint(table, id, ({ disabledAt, timesEnabled = 0 }) => ({
     ...(disabledAt !== undefined && { disabledAt: undefined, timesEnabled: timesEnabled + 1 }),
+    isGone: undefined,
     failure: undefined,
     waitsUntil: undefined,
     restsUntil: undefined,
