@@ -111,7 +111,7 @@ export const FUNCTIONS = {
     timeoutSeconds: 60,
     memoryMb: 256,
     tableActions: ['BatchGetItem', 'PutItem'],
-    writes: ['deliveries#*', 'webhooks', 'aside#*'],
+    writes: ['deliveries#*', 'webhooks', 'aside#@webhook-*'],
     // Format 1 kept deliveries there.
     reads: ['books#*'],
     sendsTo: [],
