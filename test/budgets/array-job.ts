@@ -1,6 +1,6 @@
 /* An array of jobs under one budget, which do everything at the same moment, each in an invocation of its own. */
 import { inMemoryApi } from '../api/in-memory-api.ts';
-import { crowd, post } from '../support/crowd.ts';
+import { crowd, post, withoutFailure } from '../support/crowd.ts';
 import { memoryTable } from '../support/memory-table.ts';
 import { aJob, at } from '../support/story.ts';
 
@@ -69,4 +69,11 @@ export async function anArrayOfJobs(count, budget, steps, weather = {}) {
     },
     succeed: () => report(({ story }) => story.succeeds()),
   };
+}
+
+export async function startedJobs(...settings) {
+  const jobs = await anArrayOfJobs(...settings);
+  withoutFailure(await jobs.areCreated());
+  withoutFailure(await jobs.start());
+  return jobs;
 }

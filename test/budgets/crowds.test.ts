@@ -1,16 +1,9 @@
 import { expect, test } from 'vitest';
 import { withoutFailure } from '../support/crowd.ts';
-import { anArrayOfJobs, STEP_DOLLARS } from './array-job.ts';
-
-async function started(...settings) {
-  const jobs = await anArrayOfJobs(...settings);
-  withoutFailure(await jobs.areCreated());
-  withoutFailure(await jobs.start());
-  return jobs;
-}
+import { anArrayOfJobs, STEP_DOLLARS, startedJobs } from './array-job.ts';
 
 test('a thousand jobs under one limit report their first step at once, with few writes and no hot partition', async () => {
-  const jobs = await started(1000, 'limit', 300);
+  const jobs = await startedJobs(1000, 'limit', 300);
   const first = withoutFailure(await jobs.takeAStep());
   expect(first['writes each']).toBeLessThanOrEqual(5);
   expect(first["a partition's write units a second"]).toBeLessThanOrEqual(1000);
@@ -27,7 +20,7 @@ test.each([
   ['both', 6, { crashChance: 0.002, indexLagMs: 500, seed: 3 }],
 ])('a crowd stops under a %s of %d steps each, with %j', async (budget, steps, weather) => {
   const count = 100;
-  const jobs = await started(count, budget, steps, weather);
+  const jobs = await startedJobs(count, budget, steps, weather);
   let crashes = 0;
   for (let step = 1; jobs.running().length > 0; step++) {
     expect(step).toBeLessThan(2 * steps + 2);
@@ -45,7 +38,7 @@ test.each([
 });
 
 test('when a crowd finds its limit too small, one invocation recalls the jobs and the others do not', async () => {
-  const first = withoutFailure(await (await started(300, 'limit', 2.5)).takeAStep());
+  const first = withoutFailure(await (await startedJobs(300, 'limit', 2.5)).takeAStep());
   expect(first['requests each']).toBeLessThan(100);
 });
 

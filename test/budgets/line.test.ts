@@ -73,3 +73,35 @@ test('a job that is charged at any moment of an authorization is not counted twi
   }
   expect(call).toBeGreaterThan(10);
 });
+
+test('the requests of senders that keep dying do not pile up on an entry', async () => {
+  const api = await withDeadHead();
+  const waiting = async () => (await readEntry(api.services.table, ACME, 'job-a')).waiting;
+  for (const _ of [1, 2]) {
+    api.wait(minutes(2));
+    const hasPosted = async () => (await waiting()).at(-1)?.postedAt === api.services.now();
+    for (let call = 0; !(await hasPosted()); call++)
+      expect(await isKilledAt(api, call, (doomed) => authorize(doomed, 'job-a', '15'))).toBe(true);
+  }
+  expect(await waiting()).toHaveLength(1);
+});
+
+test('a balance that has refused a job warns that it is used up, though the invocation that decided so has died', async () => {
+  const api = await acme('100');
+  await api.post('/billing/webhook_endpoints', { url: 'https://receiver.test/', events: ['balance.low'] });
+  // The job has spent $40, and its next two steps would cost $80.
+  const news = aJob('job-a').trains(minutes(24)).news();
+  const { table } = api.services;
+  // The warning is the first thing to read the endpoints. The job's own invocation would by now have its answer.
+  const died = Promise.withResolvers();
+  const isRefused = async () => (await readEntry(table, ACME, 'job-a')).data.pausedBy === 'balance';
+  const get = async (key) =>
+    key.pk === 'webhooks' && (await isRefused()) ? new Promise(() => died.resolve()) : table.get(key);
+  const doomed = await inMemoryApi({ table: { ...table, get } });
+  doomed.services.now = api.services.now;
+  void doomed.post('/billing/events', news);
+  await died.promise;
+  // Any later look at the pool must send it, since a waiting job that was refused does not ask again.
+  await authorize(api, NEIGHBOUR, '1');
+  expect(api.sent.webhooks).toHaveLength(1);
+});

@@ -40,5 +40,5 @@ async function checkPool(services: Services, id: PoolId): Promise<void> {
   // Reconciliation keeps a flag's amount up to date, so that many senders do not race to write it.
   if ((isNews || budgets.some(isPassed)) && pool.checkFlagsAt === undefined)
     await amendPool(table, id, (latest) => ({ ...latest, checkFlagsAt: latest.checkFlagsAt ?? now() }));
-  if (isNews) await sendAlerts(services, id, pool, budgets, []);
+  if (isNews) await sendAlerts(services, id, pool, budgets);
 }

@@ -77,16 +77,15 @@ export function passedBudget(
 
 /**
  * Asks for any top-up and gives each warning that is due, and flags a budget that was passed. The pool notes them afterwards, so a crash loses none.
- * `usedUp` are the budgets that have just had no room for a job. A race or a crash can leave a flag that differs from the
- * pool's note of it, so reconciliation passes `trustsNotes: false`, which writes each flag again.
+ * A race or a crash can leave a flag that differs from the pool's note of it, so reconciliation passes `trustsNotes: false`,
+ * which writes each flag again. With `keepsAmounts`, a flag that is up is left as it is, so that a crowd does not race to write it.
  */
 export async function sendAlerts(
   services: Services,
   id: PoolId,
   pool: Pool,
   budgets: readonly SharedBudget[],
-  usedUp: readonly BudgetKind[],
-  { trustsNotes = true } = {},
+  { trustsNotes = true, keepsAmounts = false } = {},
 ): Promise<void> {
   const {
     table,
@@ -100,15 +99,16 @@ export async function sendAlerts(
     const { kind, limit } = budget;
     const most = spentUnder(budget, pool.totals);
     const spent = most - mayCountTwice(budget, pool.totals);
-    for (const threshold of thresholdsReached(budget.thresholds, spent, limit, usedUp.includes(kind))) {
+    const isUsedUp = budget.thresholds.some(({ key }) => pool.usedUp?.includes(key));
+    for (const threshold of thresholdsReached(budget.thresholds, spent, limit, isUsedUp)) {
       if (pool.alerted.includes(threshold.key)) continue;
       const { type, data } = alertWebhook({ kind, owner: await ownerOf(table, id), threshold, limit, spent }, currency);
       await notify(services, type, data);
       alerted.push(threshold.key);
     }
     if (most <= limit) continue;
-    if (spent < most) {
-      // The amount is not known until the charges under way are posted, so any flag stays as it is.
+    if (spent < most || (keepsAmounts && pool.passedBy[kind])) {
+      // Any flag stays as it is. While charges are under way, the amount is not known.
       if (pool.passedBy[kind]) passedBy[kind] = pool.passedBy[kind];
       continue;
     }
@@ -134,11 +134,20 @@ export async function sendAlerts(
     if (!passedBy[kind]) await closeItem(table, passedItemId(id, kind, pool.month), 'mended');
   }
   if (alerted.length === 0 && isDeepStrictEqual(passedBy, pool.passedBy)) return;
-  await amendPool(table, id, (latest) => ({
-    ...latest,
-    passedBy,
-    alerted: [...new Set([...latest.alerted, ...alerted])].slice(-MOST_ALERTS_KEPT),
-  }));
+  await amendPool(table, id, (latest) => {
+    const unnoted = alerted.filter((key) => !latest.alerted.includes(key));
+    if (unnoted.length === 0 && isDeepStrictEqual(passedBy, latest.passedBy)) return undefined;
+    return { ...latest, passedBy, alerted: [...latest.alerted, ...unnoted].slice(-MOST_ALERTS_KEPT) };
+  });
+}
+
+/** A pool's next `usedUp`, once the budgets of these `kinds` have had no room for a job. A warning that its budget no longer has is dropped. */
+export function usedUpWarnings(pool: Pool, budgets: readonly SharedBudget[], kinds: readonly BudgetKind[]): string[] {
+  return budgets.flatMap(({ kind, limit, thresholds }) =>
+    thresholds.flatMap(({ key, at }) =>
+      at === limit && (kinds.includes(kind) || pool.usedUp?.includes(key)) ? key : [],
+    ),
+  );
 }
 
 /** A monthly limit that was passed stays flagged when its month is over. */

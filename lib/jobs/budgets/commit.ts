@@ -7,8 +7,8 @@ import type { Versioned } from '../../platform/table/documents.ts';
 import { RACED } from '../../platform/table/races.ts';
 import type { Table } from '../../platform/table/table.ts';
 import { allToTheirEnd } from '../../platform/to-their-end.ts';
-import { sendAlerts } from './alerts.ts';
-import { readEntry, type StoredEntry, storeEntry } from './entries.ts';
+import { sendAlerts, usedUpWarnings } from './alerts.ts';
+import { isAbandoned, readEntry, type StoredEntry, storeEntry } from './entries.ts';
 import type { Answer, Pool, PoolId } from './pools.ts';
 import { accruedBefore, figuresIn, newPool, readPool, writePool } from './pools.ts';
 import { fromPortable, type Request } from './requests.ts';
@@ -16,8 +16,6 @@ import { budgetsOf, isOvercommitted } from './shared-budgets.ts';
 import { applyRequest, changedIn, noteAnswer, type Tally } from './tally.ts';
 
 const LONGEST_FUNCTION_MS = 15 * MINUTE_MS;
-/** Nobody waits this long for an answer, so an older request is one whose sender has crashed. */
-const LONGEST_WAIT_MS = MINUTE_MS;
 
 /** A version of a pool, with the entries of the jobs that are to be decided on. */
 export interface PoolView {
@@ -67,8 +65,8 @@ export async function draftPool(
     entries: new Map([...stored].map(([jobId, { data }]) => [jobId, data])),
     usedUp: [],
   };
-  const toWaiting = waiting.map(({ request, postedAt }) =>
-    now() - postedAt > LONGEST_WAIT_MS ? null : applyRequest(tally, fromPortable(request)),
+  const toWaiting = waiting.map((posted) =>
+    isAbandoned(posted, now()) ? null : applyRequest(tally, fromPortable(posted.request)),
   );
   const toRequests = requests.map((request) => applyRequest(tally, request));
   const outlook = { isOvercommitted: isOvercommitted(budgets, tally.totals) };
@@ -107,6 +105,7 @@ export async function commitDraft(services: Services, id: PoolId, draft: Draft):
     totals,
     overnight: { day: tally.day, accrued: String(tally.overnight) },
     pending: changedIn(tally),
+    usedUp: usedUpWarnings(before.data, budgets, tally.usedUp),
     checkFlagsAt: now() + LONGEST_FUNCTION_MS,
   };
   if (pool.pending.length > 0) {
@@ -119,7 +118,7 @@ export async function commitDraft(services: Services, id: PoolId, draft: Draft):
     // that. A refusal that writes nothing must look for itself.
     if (((await readPool(table, id))?.version ?? 0) !== before.version) return RACED;
   }
-  await sendAlerts(services, id, pool, budgets, tally.usedUp);
+  await sendAlerts(services, id, pool, budgets, { keepsAmounts: pool.pending.length === 0 });
   return answers;
 }
 

@@ -4,6 +4,7 @@
  */
 
 import type { Month } from '../../core/months.ts';
+import { MINUTE_MS } from '../../core/time.ts';
 import { dataOf, documentItem, type Versioned, writeDocument } from '../../platform/table/documents.ts';
 import { mergedItems } from '../../platform/table/merged-queries.ts';
 import { RACED, untilWritten } from '../../platform/table/races.ts';
@@ -19,6 +20,11 @@ export interface Posted {
   id: string;
   postedAt: number;
   request: PortableRequest;
+}
+
+/** Nobody waits a minute for an answer, so an older request is one whose sender has crashed. */
+export function isAbandoned({ postedAt }: Posted, now: number): boolean {
+  return now - postedAt > MINUTE_MS;
 }
 
 /** Version 0 is that of a job with no entry yet. Its entry is then blank. */

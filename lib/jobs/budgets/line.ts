@@ -10,7 +10,7 @@
 import type { Services } from '../../platform/services.ts';
 import { RACED, untilWritten } from '../../platform/table/races.ts';
 import { commitDraft, draftPool, viewPool } from './commit.ts';
-import { jobIdsInLine, readEntry, type StoredEntry, writeEntry } from './entries.ts';
+import { isAbandoned, jobIdsInLine, readEntry, type StoredEntry, writeEntry } from './entries.ts';
 import type { Answer, PoolEntry, PoolId } from './pools.ts';
 import { portable, type Request } from './requests.ts';
 
@@ -37,7 +37,8 @@ export function waitInLine(
     if (stored.waiting.some((posted) => posted.id === ticket)) return stored;
     ticket = random().toString(36);
     const posted = { id: ticket, postedAt: now(), request: portable(request) };
-    return writeEntry(table, id, { ...stored, waiting: [...stored.waiting, posted] });
+    const earlier = stored.waiting.filter((each) => !isAbandoned(each, now()));
+    return writeEntry(table, id, { ...stored, waiting: [...earlier, posted] });
   }
 
   async function isOwnTurn(): Promise<boolean> {

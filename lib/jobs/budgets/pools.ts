@@ -150,6 +150,8 @@ export interface Pool extends Limits {
   /** The warnings that have been given, and the amount by which each budget is flagged as passed. */
   alerted: string[];
   passedBy: Partial<Record<BudgetKind, string>>;
+  /** The warnings that are due because a budget has had no room for a job. Whoever decided so may die before it gives them. */
+  usedUp?: string[];
   /** A function that saw older totals may flag those until it times out. So reconciliation checks the flags after that. */
   checkFlagsAt?: number | undefined;
   /** Missing in a pool from format 2, until it has been checked against all its entries (pool-check.ts). */
@@ -229,11 +231,12 @@ export function writePool(table: Table, id: PoolId, pool: Pool, version: number)
   return writeDocument(table, item, version);
 }
 
-/** Changes anything of a pool but its totals. */
-export function amendPool(table: Table, id: PoolId, change: (pool: Pool) => Pool): Promise<void> {
+/** Changes anything of a pool but its totals. Where `change` gives undefined, nothing is written. */
+export function amendPool(table: Table, id: PoolId, change: (pool: Pool) => Pool | undefined): Promise<void> {
   return untilWritten(table, partitionOf(id), async () => {
     const stored = await readPool(table, id);
-    return (await writePool(table, id, change(stored?.data ?? newPool()), stored?.version ?? 0)) ? undefined : RACED;
+    const pool = change(stored?.data ?? newPool());
+    return !pool || (await writePool(table, id, pool, stored?.version ?? 0)) ? undefined : RACED;
   });
 }
 

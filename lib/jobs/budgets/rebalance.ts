@@ -4,9 +4,9 @@ import type { Services } from '../../platform/services.ts';
 import type { Table } from '../../platform/table/table.ts';
 import { jobIdsIn, readEntry } from './entries.ts';
 import type { Figures, PoolEntry, PoolId } from './pools.ts';
-import { figuresIn, hasSlack, hasUncoveredJobs, readPool } from './pools.ts';
+import { figuresIn, hasSlack, hasUncoveredJobs, partitionOf, readPool } from './pools.ts';
 import { budgetsOf, isOvercommitted } from './shared-budgets.ts';
-import { takeTurn } from './turns.ts';
+import { inTurn } from './turns.ts';
 
 /** Settles a job, and takes back its quiet window. */
 export type Recall = (jobId: string) => Promise<unknown>;
@@ -14,6 +14,11 @@ export type Recall = (jobId: string) => Promise<unknown>;
 const RECALLED_AT_ONCE = 25;
 /** Other invocations may promise more while the jobs are being gone through, and they rely on the one that has the turn. */
 const MOST_ROUNDS = 3;
+/**
+ * A holder reads the pool after each write of its turn but the last, and is tried again if it fails. One write may be the late
+ * arrival of a dead holder's. After two, the pool has been or will be read with all that this invocation has put in it.
+ */
+const SIGNS_OF_LIFE = 2;
 const underWay = new WeakMap<Table, Map<string, Promise<void>>>();
 
 /**
@@ -30,7 +35,7 @@ export function rebalance(
 ): Promise<void> {
   const byPool = underWay.get(services.table) ?? new Map<string, Promise<void>>();
   underWay.set(services.table, byPool);
-  const name = `${id.kind}#${id.id}`;
+  const name = partitionOf(id);
   // One at a time in a process: the next usually finds nothing left to do.
   const run = (): Promise<void> => makeRoom(services, id, recall, hasTime);
   const done = (byPool.get(name) ?? Promise.resolve())
@@ -49,28 +54,47 @@ async function makeRoom(services: Services, id: PoolId, recall: Recall, hasTime:
     const totals = figuresIn(month, pool.month, pool.totals);
     return isOvercommitted(await budgetsOf(services, id, pool, month), totals) ? totals : undefined;
   }
-  let latest = await excess();
-  const turn = latest && (await takeTurn(services, id, async () => (await excess()) !== undefined));
-  if (!turn) return;
 
-  const errors: unknown[] = [];
-  for (let round = 0, before: Figures | undefined; round < MOST_ROUNDS && !isDeepStrictEqual(latest, before); round++) {
-    before = latest;
-    for (const isChosen of [hasSlack, hasUncoveredJobs, ({ covered }: Figures) => covered > 0n]) {
-      const mayHelp = async (): Promise<boolean> => {
-        await turn.showLife();
-        latest = await excess();
-        return latest !== undefined && isChosen(latest);
-      };
-      if (!latest || !isChosen(latest)) continue;
-      // A job that fails must not leave the others training.
-      await eachOpenEntry(services.table, id, ({ figures }) => isChosen(figures), recall, mayHelp).catch((error) =>
-        errors.push(error),
-      );
+  async function work(showLife: () => Promise<void>): Promise<void> {
+    const errors: unknown[] = [];
+    let latest = await excess();
+    let before: Figures | undefined;
+    for (let round = 0; round < MOST_ROUNDS && !isDeepStrictEqual(latest, before); round++) {
+      before = latest;
+      for (const isChosen of [hasSlack, hasUncoveredJobs, ({ covered }: Figures) => covered > 0n]) {
+        const mayHelp = async (): Promise<boolean> => {
+          await showLife();
+          latest = await excess();
+          return latest !== undefined && isChosen(latest);
+        };
+        if (!latest || !isChosen(latest)) continue;
+        // A job that fails must not leave the others training.
+        await eachOpenEntry(services.table, id, ({ figures }) => isChosen(figures), recall, mayHelp).catch((error) =>
+          errors.push(error),
+        );
+      }
     }
+    if (errors.length > 0) throw errors[0];
   }
-  await turn.end();
-  if (errors.length > 0) throw errors[0];
+
+  if (!(await excess())) return;
+  await inTurn(services, id, {
+    name: 'room',
+    isLeftToOthers: async ({ writes, ends }) => writes >= SIGNS_OF_LIFE || (ends > 0 && !(await excess())),
+    work,
+  });
+}
+
+/** Settles the jobs that may need less than their entries hold, or waits until another invocation has. */
+export function recallSlack(services: Services, id: PoolId, recall: Recall): Promise<void> {
+  return inTurn(services, id, {
+    name: 'slack',
+    isLeftToOthers: ({ ends }) => ends > 0,
+    work(showLife) {
+      const goesOn = (): Promise<boolean> => showLife().then(() => true);
+      return eachOpenEntry(services.table, id, ({ figures }) => hasSlack(figures), recall, goesOn);
+    },
+  });
 }
 
 /**

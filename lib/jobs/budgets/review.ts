@@ -100,22 +100,20 @@ export async function reviewPool(
   const mayGoOn = ({ pausedBy }: PoolEntry): boolean =>
     pausedBy !== null && !spent.some(({ kind }) => kind === pausedBy);
   if (reconsiders) await eachOpenEntry(table, id, mayGoOn, reconsiderPause, hasTime);
+  // Two sweeps at the same time count as one.
   if (isSweeping && hasTime())
-    await amendPool(table, id, (latest) => ({ ...latest, sweeps: Math.max(latest.sweeps - 1, 0) }));
+    await amendPool(table, id, (latest) =>
+      latest.sweeps === pool.sweeps ? { ...latest, sweeps: pool.sweeps - 1 } : undefined,
+    );
 
   const latest = (await readPool(table, id))?.data ?? pool;
-  await sendAlerts(
-    services,
-    id,
-    { ...latest, month, totals: figuresIn(month, latest.month, latest.totals) },
-    budgets,
-    [],
-    { trustsNotes: false },
-  );
+  await sendAlerts(services, id, { ...latest, month, totals: figuresIn(month, latest.month, latest.totals) }, budgets, {
+    trustsNotes: false,
+  });
   const { checkFlagsAt } = latest;
   if (checkFlagsAt !== undefined && checkFlagsAt <= startedAt)
     await amendPool(table, id, (now) =>
-      now.checkFlagsAt === checkFlagsAt ? { ...now, checkFlagsAt: undefined } : now,
+      now.checkFlagsAt === checkFlagsAt ? { ...now, checkFlagsAt: undefined } : undefined,
     );
   return { jobsPaused };
 }

@@ -7,11 +7,12 @@ import { settle, settleAlone } from '../settle.ts';
 import { readRecord } from '../store/records.ts';
 import { notePools } from './noted-pools.ts';
 import type { Answer, Earmark, Left, PoolId } from './pools.ts';
-import { amendPool, hasBeenReviewed, hasSlack, readPool } from './pools.ts';
-import { eachOpenEntry } from './rebalance.ts';
+import { amendPool, hasBeenReviewed, readPool } from './pools.ts';
+import { recallSlack } from './rebalance.ts';
 import { needIn } from './reservation.ts';
 import { askPool } from './reserve.ts';
 import { reviewPool } from './review.ts';
+import { inTurn } from './turns.ts';
 
 export interface Estimate {
   jobId: string;
@@ -66,10 +67,16 @@ function earmarkFor({ now, random, settings }: Services, { job, amount }: Estima
 
 /** A pool's totals cannot be trusted until its first review has finished. */
 async function bringJobsIn(services: Services, id: PoolId): Promise<void> {
-  const pool = (await readPool(services.table, id))?.data;
-  if (pool && hasBeenReviewed(pool)) return;
-  if (!pool) await amendPool(services.table, id, (made) => made);
-  await reviewPool(services, id, { by: 'api' });
+  const { table } = services;
+  async function isReviewed(): Promise<boolean> {
+    const stored = await readPool(table, id);
+    return stored !== undefined && hasBeenReviewed(stored.data);
+  }
+  async function work(): Promise<void> {
+    if (!(await readPool(table, id))) await amendPool(table, id, (made) => made);
+    await reviewPool(services, id, { by: 'api' });
+  }
+  if (!(await isReviewed())) await inTurn(services, id, { name: 'review', isLeftToOthers: isReviewed, work });
 }
 
 async function takeFromEach(
@@ -103,7 +110,7 @@ async function claimIn(
       earmark,
     });
     if (!answer.isUnsure || recalls === MOST_RECALLS) return answer;
-    await eachOpenEntry(services.table, id, ({ figures }) => hasSlack(figures), recall);
+    await recallSlack(services, id, recall);
   }
 }
 

@@ -1,6 +1,6 @@
 /*
- * When a pool has promised too much, every invocation that asks it finds that out. One of them should recall its jobs, and
- * not a thousand. So they take turns. A turn only saves work: two invocations that recall at once do no harm.
+ * Some chores go through all of a pool's jobs, and a thousand invocations can find at once that one is needed. One of them
+ * should do it, so they take turns. A turn only saves work: two invocations that do a chore at once do no harm.
  */
 
 import type { Services } from '../../platform/services.ts';
@@ -11,46 +11,54 @@ import { type PoolId, partitionOf } from './pools.ts';
 
 interface Turn {
   holder: string | null;
+  /** How many turns have come to their end. */
+  ended: number;
 }
 
-/** The holder calls `showLife` before each reading of the pool. */
-export interface OwnTurn {
-  showLife(): Promise<void>;
-  end(): Promise<void>;
+/** What others have done since an invocation first looked. A write is the taking of a turn, a sign of life or an end. */
+interface Since {
+  writes: number;
+  ends: number;
 }
 
-/** One write may be the late arrival of a holder's last. A second shows that the holder was alive after we first looked. */
-const SIGNS_OF_LIFE = 2;
+interface Chore {
+  name: string;
+  isLeftToOthers(since: Since): boolean | Promise<boolean>;
+  /** A holder that does not call `showLife` for a few seconds loses its turn. It goes on, since others may be relying on it. */
+  work(showLife: () => Promise<void>): Promise<unknown>;
+}
 
-/**
- * Gives undefined if a turn is no longer needed, or if another invocation holds it and is at work. That one has yet to read
- * the pool again, and if it fails it is tried again. A holder that shows no life for a few seconds loses its turn.
- */
-export async function takeTurn(
-  { table, random }: Services,
-  id: PoolId,
-  isNeeded: () => Promise<boolean>,
-): Promise<OwnTurn | undefined> {
-  const key = { pk: `${partitionOf(id)}#turn`, sk: 'recalls' };
+/** After about ten seconds, an invocation does the chore without a turn. */
+const MOST_LOOKS = 20;
+
+/** Waits until the chore can be left to others, or else does it. */
+export async function inTurn({ table, random }: Services, id: PoolId, chore: Chore): Promise<void> {
+  const key = { pk: `${partitionOf(id)}#turn`, sk: chore.name };
   const self = random().toString(36);
-  let watched = { holder: null as string | null, version: 0, looks: 0 };
-  const taken = await untilWritten(table, `The turn to recall the jobs of ${id.id}`, async (looks) => {
-    const { data, version } = (await readDocument<Turn>(table, key)) ?? { data: { holder: null }, version: 0 };
-    const { holder } = data;
-    if (holder === self) return version;
-    if (holder !== watched.holder) watched = { holder, version, looks };
-    if (holder !== null && version >= watched.version + SIGNS_OF_LIFE) return undefined;
-    if (holder !== null && looks < watched.looks + LOOKS_BEFORE_TAKING_OVER) return RACED;
-    if (looks > 0 && !(await isNeeded())) return undefined;
-    return (await writeDocument(table, documentItem(key, { holder: self }), version)) ? version + 1 : RACED;
-  });
-  if (taken === undefined) return undefined;
+  let first: { version: number; ended: number } | undefined;
+  let lastChange = { version: 0, looks: 0 };
+  let held: typeof first;
 
-  let version: number | undefined = taken;
-  // A holder whose turn has been taken over goes on, since others may be relying on it.
   async function write(holder: string | null): Promise<void> {
-    if (version === undefined) return;
-    version = (await writeDocument(table, documentItem(key, { holder }), version)) ? version + 1 : undefined;
+    if (!held) return;
+    const { version, ended } = held;
+    const item = documentItem(key, { holder, ended: ended + Number(holder === null) });
+    held = (await writeDocument(table, item, version)) ? { version: version + 1, ended } : undefined;
   }
-  return { showLife: () => write(self), end: () => write(null) };
+
+  const mustWork = await untilWritten(table, `The turn at ${chore.name} for ${id.id}`, async (looks) => {
+    const { data, version } = (await readDocument<Turn>(table, key)) ?? { data: undefined, version: 0 };
+    const { holder = null, ended = 0 } = data ?? {};
+    first ??= { version, ended };
+    if (version !== lastChange.version) lastChange = { version, looks };
+    if (holder !== self) {
+      if (await chore.isLeftToOthers({ writes: version - first.version, ends: ended - first.ended })) return false;
+      if (looks >= MOST_LOOKS) return true;
+      if (holder !== null && looks < lastChange.looks + LOOKS_BEFORE_TAKING_OVER) return RACED;
+    }
+    held = { version, ended };
+    await write(self);
+    return held ? true : RACED;
+  });
+  if (mustWork) await chore.work(() => write(self)).finally(() => write(null));
 }
