@@ -7,7 +7,7 @@ const ON_REQUEST = ['test/browser', 'test/package', 'test/boto3'];
 /** These start many processes, or try hundreds of seeds or very large inputs. `npm run test:slow` runs them. */
 const SLOW = [
   'api/every-route',
-  'budgets/crowds',
+  'budgets/{crowds,stampedes}',
   'cli/{access,budgets,customers,deployment,example-business,finance,month-end,operator,past-the-limits,payments,remedies,serve,worked-tasks}',
   'infra/deployment',
   'jobs/{nothing-overlooked,small-heap}',

@@ -114,3 +114,13 @@ test("a grant leaves the second sweep of a new balance's jobs to reconciliation"
   await api.reconcile();
   expect(sweepsLeft()).toBe(0);
 });
+
+test('an entry that both versions stored during a deployment counts once', async () => {
+  const api = await withJobs(aJob('job').trains(hours(2)));
+  const { table } = api.services;
+  table.overwrite({ ...table.peek({ pk: ENTRY[0], sk: ENTRY[1] }), pk: 'budget#acme' });
+  tamper(api, 'budget#acme', 'limit', (pool) => delete pool.isChecked);
+  await api.reconcile();
+  expect(storedSpend(api)).toEqual({ acme: 300, 'proj-1': 300 });
+  expect((await api.get('/billing/customers/acme/balance')).jobs).toHaveLength(1);
+});

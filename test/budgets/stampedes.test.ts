@@ -78,3 +78,22 @@ test("a request that changes nothing leaves a passed limit's amount to the pool'
   await askPool(services, POOL, { kind: 'release', jobId: 'none', month: MONTH });
   expect((await readPool(services.table, POOL)).version).toBe(version);
 });
+
+test('an authorization beside many running jobs reads them only where its answer depends on their latest steps', async () => {
+  const { office, takeAStep } = await startedJobs(120, 'limit', 100);
+  for (const _ of [1, 2, 3]) withoutFailure(await takeAStep());
+  const key = await office.makeKey(null);
+  const ask = (body) =>
+    crowd(office, [0], (system) => post(system, key, '/billing/authorize', { project_id: 'proj-1', ...body }));
+  for (const body of [{ estimated_amount: '100' }, { estimated_amount: '100', job_id: 'new' }]) {
+    const { answers, figures } = await ask(body);
+    expect(answers).toMatchObject([{ allowed: true }]);
+    expect(Number(answers[0].available)).toBeLessThanOrEqual(116_400);
+    expect(figures['requests each']).toBeLessThan(60);
+  }
+  // Of $120,000, the jobs have spent $3,600, and $100 is set aside.
+  expect((await ask({ estimated_amount: '116300' })).answers).toMatchObject([
+    { allowed: true, available: '116300.00' },
+  ]);
+  expect((await ask({ estimated_amount: '116300.01' })).answers).toMatchObject([{ allowed: false }]);
+});

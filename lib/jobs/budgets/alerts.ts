@@ -9,11 +9,12 @@ import type { Month } from '../../core/months.ts';
 import { moneyText } from '../../core/wording.ts';
 import { projectView, readPayer } from '../../customers/payer.ts';
 import type { AttentionItem } from '../../notifications/attention/items.ts';
-import { attentionItemId, closeItem, raiseItem } from '../../notifications/attention/items.ts';
+import { attentionItemId, closeItem } from '../../notifications/attention/items.ts';
 import type { Webhook } from '../../notifications/webhooks/notify.ts';
 import { notify } from '../../notifications/webhooks/notify.ts';
 import type { Services } from '../../platform/services.ts';
 import type { Table } from '../../platform/table/table.ts';
+import { raiseAndAnnounce } from '../attention/announce.ts';
 import type { Pool, PoolId } from './pools.ts';
 import { amendPool } from './pools.ts';
 import type { SharedBudget } from './shared-budgets.ts';
@@ -117,7 +118,7 @@ export async function sendAlerts(
     if (trustsNotes && pool.passedBy[kind] === item.amount) continue;
     const { project_id, customer_id } = await ownerOf(table, id);
     const owner = { projectId: project_id ?? undefined, customerId: customer_id ?? undefined };
-    await raiseItem(table, {
+    await raiseAndAnnounce(services, {
       ...item,
       ...owner,
       id: passedItemId(id, kind, pool.month),

@@ -1,7 +1,8 @@
 import { amountOf } from '../../core/budgets/limits.ts';
 import type { Dimensions } from '../../core/metering/dimensions.ts';
 import type { Currency } from '../../core/money/currencies.ts';
-import { toPicodollars } from '../../core/money/money.ts';
+import { type Picodollars, toPicodollars } from '../../core/money/money.ts';
+import { monthAt } from '../../core/months.ts';
 import { costsNothing } from '../../core/pricing/free-model.ts';
 import type { PriceBook } from '../../core/pricing/price-book.ts';
 import type { Buyer } from '../../core/pricing/select-price.ts';
@@ -13,11 +14,11 @@ import { currentBook } from '../../prices/current-book.ts';
 import type { JobView } from '../read.ts';
 import { findJob } from '../read.ts';
 import { BUDGET_NAMES } from './alerts.ts';
-import type { Left, PoolId } from './pools.ts';
-import { addFigures, NO_FIGURES } from './pools.ts';
+import type { Figures, Left, PoolId } from './pools.ts';
+import { addFigures, figuresIn, hasBeenReviewed, NO_FIGURES, readPool } from './pools.ts';
 import type { Authorization } from './schemas.ts';
 import { setAside } from './set-aside.ts';
-import { poolsOf, spentUnder } from './shared-budgets.ts';
+import { budgetsOf, poolsOf, type SharedBudget, spentUnder } from './shared-budgets.ts';
 import { currentShare, usageOfPool } from './usage.ts';
 
 interface Proposal {
@@ -43,7 +44,7 @@ export async function authorize(services: Services, proposal: Proposal): Promise
   // A job stays with the customer that its project had when the job was created.
   const customerId = (job?.record.projectId === project_id && job.record.customerId) || payerId;
   const pools = await poolsOf(table, project_id, customerId);
-  const leastLeft = (): Promise<Left | undefined> => leastLeftIn(services, pools, job_id);
+  const leastLeft = (needs?: Picodollars): Promise<Left | undefined> => leastLeftIn(services, pools, job_id, needs);
   const answer = (reason: string | null, least: Left | undefined): Authorization => {
     const available = least ? amountOf(least.amount, currency) : null;
     return { object: 'billing.authorization', allowed: reason === null, reason, available, currency };
@@ -61,7 +62,7 @@ export async function authorize(services: Services, proposal: Proposal): Promise
   const amount = toPicodollars(estimated_amount ?? '0');
   const needs = amount || (model !== undefined && costsNothing(book, buyer, model, dimensions) ? 0n : 1n);
   if (job_id === undefined || estimated_amount === undefined) {
-    const least = await leastLeft();
+    const least = await leastLeft(needs);
     return answer(
       least && needs > 0n && least.amount < needs ? tooLittle(least, estimated_amount, currency) : null,
       least,
@@ -75,18 +76,38 @@ export async function authorize(services: Services, proposal: Proposal): Promise
   return answer(tooLittle(lower, estimated_amount, currency), lower);
 }
 
-/** The budget that has least left. A job that is named may spend its own share, and not the reserves of the others. */
+/** The exact figure reads each open job. With more than this many, it is worked out only where the answer depends on it. */
+const MOST_JOBS_READ = 100;
+
+/**
+ * The budget that has least left. A job that is named may spend its own share, and not the reserves of the others. In a large
+ * pool, quiet windows count as used, unless that would leave less than `needs`.
+ */
 async function leastLeftIn(
   services: Services,
   pools: readonly PoolId[],
   jobId: string | undefined,
+  needs: Picodollars | undefined,
 ): Promise<Left | undefined> {
   async function leftIn(id: PoolId): Promise<Left[]> {
-    const { budgets, totals, month } = await usageOfPool(services, id);
+    const month = monthAt(services.now());
     const own = jobId === undefined ? undefined : await currentShare(services, id, jobId, month);
-    const others = addFigures(totals, -1n, own?.share.figures ?? NO_FIGURES);
-    const taken = others.setAside + (jobId === undefined ? 0n : others.reserved);
-    return budgets.map((budget) => ({ kind: budget.kind, amount: budget.limit - spentUnder(budget, totals) - taken }));
+    function leftOf(budgets: readonly SharedBudget[], totals: Figures, owned = NO_FIGURES, unseen = 0n): Left[] {
+      const others = addFigures(totals, -1n, owned);
+      const taken = others.setAside + (jobId === undefined ? 0n : others.reserved) + unseen;
+      return budgets.map((budget) => ({
+        kind: budget.kind,
+        amount: budget.limit - spentUnder(budget, totals) - taken,
+      }));
+    }
+    const pool = (await readPool(services.table, id))?.data;
+    if (pool && hasBeenReviewed(pool) && pool.totals.open > MOST_JOBS_READ) {
+      const totals = figuresIn(month, pool.month, pool.totals);
+      const atLeast = leftOf(await budgetsOf(services, id, pool, month), totals, own?.stored, totals.allowed);
+      if (needs === undefined || atLeast.every(({ amount }) => amount >= needs)) return atLeast;
+    }
+    const { budgets, totals } = await usageOfPool(services, id);
+    return leftOf(budgets, totals, own?.share.figures);
   }
   const left = (await Promise.all(pools.map(leftIn))).flat();
   return left.sort((a, b) => Number(a.amount - b.amount))[0];

@@ -89,10 +89,10 @@ export async function* entriesOf(
   hasTime: () => boolean,
 ): AsyncGenerator<PoolEntry> {
   const pending = new Map(pool.pending.map((entry) => [entry.jobId, entry]));
-  const shards = [partitionOf(id), ...allShards(partitionOf(id))].map(
+  const shards = [...allShards(partitionOf(id)), partitionOf(id)].map(
     (partition): Query => ({ partition, between: [JOB, JOB + LAST] }),
   );
-  for await (const [, item] of mergedItems(table, shards)) {
+  for await (const item of onceEach(mergedItems(table, shards))) {
     if (!hasTime()) return;
     const entry = storedIn(item).data;
     if (entry.poolVersion < (pending.get(entry.jobId)?.poolVersion ?? 0)) continue;
@@ -100,6 +100,18 @@ export async function* entriesOf(
     yield entry;
   }
   yield* pending.values();
+}
+
+/**
+ * During a deployment, the old version and the new one can each store a job's first entry in their own place. The one in the
+ * shard counts. The items must be sorted by job.
+ */
+async function* onceEach(items: AsyncIterable<[string, Item]>): AsyncGenerator<Item> {
+  let last: string | undefined;
+  for await (const [, item] of items) {
+    if (item.sk !== last) yield item;
+    last = item.sk;
+  }
 }
 
 function jobIdOf({ sk }: Key): string {
@@ -111,7 +123,8 @@ export async function* jobIdsIn(table: Table, id: PoolId, month?: Month, after =
   const query: Query = month
     ? { index: 'project', partition: `${partitionOf(id)}#${month}` }
     : { index: 'open', partition: partitionOf(id) };
-  for await (const key of itemsOf(table, { ...query, between: [`${after}!`, LAST], pageSize: 200 })) yield jobIdOf(key);
+  const keys = mergedItems(table, [{ ...query, between: [`${after}!`, LAST], pageSize: 200 }]);
+  for await (const key of onceEach(keys)) yield jobIdOf(key);
 }
 
 /** The ids of the jobs whose earmarks last no later than `time`. From an index, and so perhaps behind. */

@@ -10,8 +10,7 @@ import type { Route } from '../../platform/http/route.ts';
 import { route } from '../../platform/http/route.ts';
 import type { Occasion } from '../assessment.ts';
 import { BUDGET_NAMES } from '../budgets/alerts.ts';
-import { hasSlack } from '../budgets/pools.ts';
-import { eachOpenEntry } from '../budgets/rebalance.ts';
+import { recallSlack } from '../budgets/rebalance.ts';
 import { poolsOf } from '../budgets/shared-budgets.ts';
 import { viewJob } from '../read.ts';
 import { settle, settleAlone } from '../settle.ts';
@@ -36,7 +35,7 @@ function commandRoute(command: Command['command']): Route {
         for (const id of await poolsOf(services.table, projectId, customerId)) {
           const recall = (other: string): Promise<unknown> =>
             settleAlone(services, other, { by: 'api', recalledBy: id });
-          await eachOpenEntry(services.table, id, ({ figures }) => hasSlack(figures), recall);
+          await recallSlack(services, id, recall);
         }
         settled = await settle(services, jobId, asked);
       }
