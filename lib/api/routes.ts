@@ -20,6 +20,7 @@ import { forecastRoutes } from '../jobs/forecasts/routes.ts';
 import { remedyRoutes } from '../jobs/remedies/routes.ts';
 import { commandRoutes } from '../jobs/routes/commands.ts';
 import { jobRoutes } from '../jobs/routes/jobs.ts';
+import { launchRoute } from '../jobs/routes/launch.ts';
 import { postEventsRoute } from '../jobs/routes/post-events.ts';
 import { usageRoutes } from '../jobs/usage/routes.ts';
 import { callerRoute } from '../keys/me.ts';
@@ -36,6 +37,7 @@ import { openApiRoute } from './openapi.ts';
 export const ROUTES: readonly Route[] = [
   ...jobRoutes,
   postEventsRoute,
+  launchRoute,
   ...commandRoutes,
   ...remedyRoutes,
   ...explanationRoutes,

@@ -5,7 +5,7 @@ import { spanning } from '../core/settlement/missing.ts';
 import type { Services } from '../platform/services.ts';
 import { RACED, untilWritten } from '../platform/table/races.ts';
 import type { Arrival } from './reaction.ts';
-import { reactionTo } from './reaction.ts';
+import { newsInPhase, reactionTo } from './reaction.ts';
 import { settle } from './settle.ts';
 import { type JobRecord, withPart } from './store/job-record.ts';
 import { readRecord, writeRecord } from './store/records.ts';
@@ -60,8 +60,10 @@ function workIn(arrivals: readonly Arrival[], { listed }: JobRecord): ReportedWo
 
 /** The record with what it must remember of an event. The same record where that is nothing. */
 function noting(before: JobRecord, { event, wasStored, isRedelivered, predatesUpgrade }: Arrival): JobRecord {
-  if (event.type === 'phase.started')
-    return event.time > before.noted.lastPhaseAt ? withPart(before, 'noted', { lastPhaseAt: event.time }) : before;
+  if (event.type === 'phase.started') {
+    const news = newsInPhase(before, event);
+    return news ? withPart(before, 'noted', news) : before;
+  }
   if (event.type === 'checkpoint.saved') {
     const { attempt, step, time } = event;
     const firstCheckpoint = earlierCheckpoint(before.noted.firstCheckpoint, { attempt, step, time });

@@ -1,11 +1,13 @@
 import { revisionOf } from '../core/events/identity.ts';
+import type { Current } from '../core/events/notes.ts';
 import type { LogEntry } from '../core/events/revisions.ts';
+import type { EventOf } from '../core/events/schema.ts';
 import { earlierCheckpoint } from '../core/lineage/job-log.ts';
 import { isAtOrBefore, placeOf } from '../core/lineage/position.ts';
 import { onAttempt, usageOf } from '../core/metering/usage.ts';
 import { knowsMeter } from '../core/pricing/job-prices.ts';
 import { estimated, exactPriceOf } from '../core/pricing/lines.ts';
-import type { JobRecord } from './store/job-record.ts';
+import type { JobRecord, Noted } from './store/job-record.ts';
 
 /** An entry of a job's log that has been stored. */
 export interface Arrival {
@@ -30,7 +32,7 @@ export function reactionTo(record: JobRecord, { event, wasStored, isRedelivered 
         ? 'nothing'
         : 'recheck';
   }
-  if (event.type === 'phase.started') return event.time > record.noted.lastPhaseAt ? 'settle' : 'nothing';
+  if (event.type === 'phase.started') return newsInPhase(record, event) ? 'settle' : 'nothing';
   if (!('attempt' in event)) return 'settle';
   const isAwaited = event.type === 'attempt.started' || event.type === 'step.completed';
   const step = 'step' in event ? event.step : undefined;
@@ -53,6 +55,16 @@ export function reactionTo(record: JobRecord, { event, wasStored, isRedelivered 
   if (wasStored && !isRedelivered && (check === 'stale' || isBehind || bearsOnCharge)) return putOff;
   const isLate = isAtOrBefore(place, record.intake.lateUpTo) && (step !== undefined || watch.scattered);
   return isRoutine && !bearsOnCharge && isLate ? putOff : 'settle';
+}
+
+/** What a record has yet to note of a phase, if anything. */
+export function newsInPhase(
+  { noted: { lastPhaseAt, queuedAt = 0 } }: JobRecord,
+  { phase, time, byJobKey }: Current<EventOf<'phase.started'>>,
+): Partial<Noted> | undefined {
+  if (phase === 'queued' && !byJobKey && time > queuedAt)
+    return { lastPhaseAt: Math.max(lastPhaseAt, time), queuedAt: time };
+  return time > lastPhaseAt ? { lastPhaseAt: time } : undefined;
 }
 
 function isQuiet({ intake: { quiet, hardware }, state: { prices } }: JobRecord, event: LogEntry): boolean {

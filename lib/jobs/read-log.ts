@@ -26,7 +26,7 @@ const LEAST_REPORTS_SPARED = 64;
 
 /** The log of `entries`, with what the record keeps in place of other events. */
 export function logOf(
-  { jobId, state, noted: { firstCheckpoint } }: JobRecord,
+  { jobId, state, noted: { firstCheckpoint, queuedAt } }: JobRecord,
   entries: readonly LogEntry[],
   { cutOffs = [], ...reading }: Reading & Partial<Pick<PeriodEnds, 'cutOffs'>> = {},
 ): JobLog {
@@ -41,6 +41,7 @@ export function logOf(
     ...reading,
     periodEnds: { periods, cutOffs, chargedTo: periodEnd?.at },
     createdRevision: state.createdRevision,
+    queuedAt,
     remedied: state.remedied,
     // A run must end where a charge does. A cancellation's charge may end at a step that no event names.
     paidOffPath: [

@@ -102,8 +102,8 @@ test.each(keys)('/billing/me lists the routes that admit the key of a $name', as
 
 // What the manual promises, whatever the routes declare.
 test.each([
-  ['job', /^POST \/billing\/events$/],
-  ['platform', /^POST \/billing\/(events|authorize|keys)$/],
+  ['job', /^POST \/billing\/events$|\/launch_state$/],
+  ['platform', /^POST \/billing\/(events|authorize|keys)$|\/launch_state$/],
   [
     'customer',
     /^GET (?!.*(keys|attention|audit_log|webhook|stripe))|\/(pause|resume|cancel|spend_limit|estimates|authorize|balance|top_ups|auto_top_up|retry)$/,

@@ -1,12 +1,14 @@
 /* Flags on lost work whose reason is itself in doubt. The work stays free. */
 import { describeEvent } from '../events/identity.ts';
+import { CLOCK_ALLOWANCE_MS } from '../lineage/allowances.ts';
+import { aliveUntil } from '../lineage/attempt-order.ts';
 import { headAt, headOf } from '../lineage/head.ts';
-import { type Attempt, type JobLog, namedCheckpoints } from '../lineage/job-log.ts';
+import { type Attempt, firstSavedAt, type JobLog } from '../lineage/job-log.ts';
 import { pathTo, tipOf } from '../lineage/path.ts';
 import { isWithin } from '../lineage/position.ts';
 import { usageAdded, usageIn, usageOfReport, usageOnClock } from '../lineage/run-usage.ts';
 import { type Run, stepsIn } from '../lineage/runs.ts';
-import { unconfirmedRuns } from '../lineage/unconfirmed.ts';
+import { unconfirmedRuns, withoutRequeued } from '../lineage/unconfirmed.ts';
 import { isTime } from '../metering/meters.ts';
 import { durationMsOf, sumUsage, timeUsage, type Usage, usageWhere } from '../metering/usage.ts';
 import { estimated, priceOf } from '../pricing/lines.ts';
@@ -32,7 +34,7 @@ export function chargedLoss(bill: BillInDoubt, standing: readonly Run[]): Doubt[
 /** Crashes are ordinary. But a worker could train for free by saying that it lost its work, again and again. */
 export function unconfirmedLoss(bill: BillInDoubt, lost: readonly Run[]): Doubt[] {
   const { log, prices, runs } = bill;
-  const unconfirmed = unconfirmedRuns(log, lost, prices.lostWork);
+  const unconfirmed = withoutRequeued(log, unconfirmedRuns(log, lost, prices.lostWork));
   if (unconfirmed.length === 0) return [];
   const reached = log.final?.type === 'job.cancelled' && !log.final.byJobKey ? log.final.reached : undefined;
   const wasReached = isWithin(reached ? pathTo(log, reached).stretches : []);
@@ -72,12 +74,23 @@ export function startFromNothing(bill: BillInDoubt, lost: readonly Run[]): Doubt
   const started = log.order[rank]?.started;
   if (!started || started.from?.step || started.caused_by === 'customer') return [];
   const earlier = log.order.slice(0, rank);
-  if (!hasCheckpointIn(log, earlier)) return [];
+  if (!couldHaveLoaded(log, started, earlier)) return [];
   return aboutLostWork(bill, runsOfAttempts(lost, earlier), () => ({
     code: 'start_from_nothing',
     reason: `Attempt ${started.attempt} says that it starts from the base model, though the job had a checkpoint.`,
     cure: 'If it resumed from one, send its attempt.started again with that position in "from" and a higher revision.',
   }));
+}
+
+/**
+ * A worker that a scheduler has replaced may save its first checkpoint too late for its replacement, which also takes a
+ * while to load. The platform's own start is not excused, because the platform decides what is loaded.
+ */
+function couldHaveLoaded(log: JobLog, started: NonNullable<Attempt['started']>, earlier: readonly Attempt[]): boolean {
+  const savedAt = firstSavedAt(log, earlier);
+  if (!started.byJobKey) return savedAt < Infinity;
+  const ranBeside = earlier.some((attempt) => aliveUntil(attempt) > started.time);
+  return savedAt <= started.time - (ranBeside ? CLOCK_ALLOWANCE_MS : 0);
 }
 
 /** Asked of the event that says where the model stands, since no earlier one's checkpoint bears on the bill. */
@@ -89,7 +102,7 @@ export function nullCheckpoint(bill: BillInDoubt, lost: readonly Run[]): Doubt[]
   const event = final && final.type !== 'job.cancelled' ? final : latestStop;
   if (event?.checkpoint !== null) return [];
   const attempts = order.slice(rankOfRoot(log));
-  if (!hasCheckpointIn(log, attempts)) return [];
+  if (firstSavedAt(log, attempts) === Infinity) return [];
   return aboutLostWork(bill, runsOfAttempts(lost, attempts), () => ({
     code: 'null_checkpoint',
     reason: `No checkpoint is named by ${describeEvent(event)}, though the job had one.`,
@@ -128,13 +141,5 @@ function rankOfRoot(log: JobLog): number {
   return Math.max(
     log.order.findIndex(({ number }) => number === root),
     0,
-  );
-}
-
-function hasCheckpointIn(log: JobLog, attempts: readonly Attempt[]): boolean {
-  const numbers = new Set<number | undefined>(attempts.map(({ number }) => number));
-  return (
-    attempts.length > 0 &&
-    [log.firstCheckpoint, ...namedCheckpoints(log)].some((position) => numbers.has(position?.attempt))
   );
 }

@@ -85,10 +85,19 @@ function canonical(value: unknown, field: string): string {
 }
 
 /** Why `second` cannot stand beside `first`, which has its key and revision. Undefined for a repeat. */
-export function conflictBetween(first: AnyEvent, second: AnyEvent & Notes): string | undefined {
+export function conflictBetween(first: AnyEvent & Notes, second: AnyEvent & Notes): string | undefined {
   const fields = differingFields(first, second);
-  if (fields.length === 0) return undefined;
+  if (fields.length === 0 || isSecondWorkersEnd(first, second)) return undefined;
   const difference = fields.includes('type') ? `as ${first.type}` : `with another ${fields.join(' and ')}`;
   const cure = `To correct it, ${second.byJobKey ? 'have the platform ' : ''}send it with "revision": ${revisionOf(first) + 1}.`;
   return `Conflict: ${describeEvent(first)} was already reported ${difference}, and that report stands. ${cure}`;
+}
+
+/**
+ * Two workers that overlap may each reach the job's end, or each obey its cancellation. The first end stands, and the
+ * other worker's steps are judged like any that the bill leaves out. An end after a failure is more likely a retry.
+ */
+function isSecondWorkersEnd(first: AnyEvent & Notes, second: AnyEvent & Notes): boolean {
+  const areWorkersEnds = keyOf(first) === 'end' && first.byJobKey === true && second.byJobKey === true;
+  return areWorkersEnds && (first.type === 'job.failed') === (second.type === 'job.failed');
 }

@@ -11,7 +11,7 @@ import { type Attempt, allRuns, type JobLog } from './job-log.ts';
 import { type Path, pathTo, tipOf } from './path.ts';
 import { BASE_MODEL, isSameModel, isWithin, type Position } from './position.ts';
 import type { Unfinished } from './run-usage.ts';
-import type { Run } from './runs.ts';
+import { lastEndOf, type Run } from './runs.ts';
 
 /** How far a bill goes: that of a billing event, that of a period's end or, with neither, the bill so far. */
 export interface Extent {
@@ -93,13 +93,13 @@ export function keptRuns(log: JobLog, { event, position, path }: Extent): Run[] 
 }
 
 /**
- * The work that is not kept and has no reason to be lost. The reasons are a later attempt that starts before it, and a
- * failure that was reported after it.
+ * The work that is not kept and has no reason to be lost. The reasons are a later attempt that starts before it, a
+ * failure that was reported after it, and the success of an older worker that ran beside it.
  */
 export function unexplainedRuns(log: JobLog, kept: readonly Run[], lostWork: LostWork): Run[] {
   const { final } = log;
   const latest = log.order.at(-1);
-  if (!latest) return [];
+  if (!latest || wasOvertaken(log, latest)) return [];
   const isOnLatestPath = isWithin(pathTo(log, tipOf(latest)).stretches);
   const survivesFailure = isWithin(pathTo(log, attemptHead(latest).position).stretches);
   const rivals = new Set(rivalsOf(log, latest));
@@ -120,6 +120,15 @@ export function unexplainedRuns(log: JobLog, kept: readonly Run[], lostWork: Los
     const isBeforeFailure = latest.failed && (attempt !== latest.number || lastEnded <= failedAt);
     return !isBeforeFailure || survivesFailure(attempt, last);
   });
+}
+
+/** The worker that `latest` was to replace trained on beside it, got at least as far, and finished the job. */
+function wasOvertaken({ final, attempts }: JobLog, latest: Attempt): boolean {
+  if (final?.type !== 'job.succeeded' || !latest.started) return false;
+  const { attempt, step } = final.checkpoint;
+  const winner = attempts.get(attempt);
+  if (!winner || winner === latest || tipOf(winner).step !== step || step < tipOf(latest).step) return false;
+  return step > (latest.started.from?.step ?? 0) && lastEndOf(winner.runs) > latest.started.time;
 }
 
 /** Attempts that may be the latest in its place: they never failed, and they outlived it or the cancellation names them. */

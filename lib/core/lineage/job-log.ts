@@ -27,6 +27,8 @@ export interface JobLog {
   created?: Current<EventOf<'job.created'>>;
   final?: Current<FinalEvent>;
   latestPhase?: EventOf<'phase.started'>;
+  /** When the platform last said that the job is queued. */
+  queuedAt: number | undefined;
   firstCheckpoint?: EventOf<'checkpoint.saved'>;
   /** By time. */
   pauses: Current<EventOf<'job.paused'>>[];
@@ -52,6 +54,7 @@ export interface JobLog {
 
 export interface Reading {
   remedied?: Remedied | undefined;
+  queuedAt?: JobLog['queuedAt'];
   /** The steps that have been charged though the model does not keep them. */
   paidOffPath?: readonly StepRange[] | undefined;
   /** When the job is charged while it runs, and the latest such moment that has been charged. */
@@ -70,6 +73,7 @@ export function jobLogOf(jobId: string, entries: readonly LogEntry[], reading: R
   const { billedSteps = [], lostSteps = [] } = reading.remedied?.resolution ?? {};
   const log: JobLog = {
     jobId,
+    queuedAt: reading.queuedAt,
     pauses: [],
     resumes: [],
     breaks: [],
@@ -175,6 +179,19 @@ function positionsIn(event: JobEvent): Position[] {
 /** Each position that an event names as a checkpoint. */
 export function namedCheckpoints(log: JobLog): Position[] {
   return movesOf(log).flatMap(positionsIn);
+}
+
+/** The earliest time of an event that tells of a checkpoint of one of `attempts`. Infinity where none does. */
+export function firstSavedAt(log: JobLog, attempts: readonly Attempt[]): number {
+  const numbers = new Set(attempts.map(({ number }) => number));
+  const isTheirs = ({ attempt }: Position): boolean => numbers.has(attempt);
+  const { firstCheckpoint } = log;
+  return movesOf(log)
+    .filter((event) => positionsIn(event).some(isTheirs))
+    .reduce(
+      (first, { time }) => Math.min(first, time),
+      firstCheckpoint && isTheirs(firstCheckpoint) ? firstCheckpoint.time : Infinity,
+    );
 }
 
 /** Whether a job's key alone stands behind any of the job's reports. */

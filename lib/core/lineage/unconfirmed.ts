@@ -5,9 +5,10 @@ import { keyOf, revisionOf } from '../events/identity.ts';
 import type { JobEvent } from '../events/schema.ts';
 import { groupBy } from '../group-by.ts';
 import type { LostWork } from '../pricing/price-book.ts';
+import { MINUTE_MS } from '../time.ts';
 import { TIME_TO_STOP_MS } from './allowances.ts';
 import { timeOnClockOf } from './fast-clocks.ts';
-import { type Attempt, type JobLog, movesOf } from './job-log.ts';
+import { type Attempt, firstSavedAt, type JobLog, movesOf } from './job-log.ts';
 import { pathTo, tipOf } from './path.ts';
 import { BASE_MODEL, isWithin, type Position, type StepRange, withoutSteps } from './position.ts';
 import type { Run } from './runs.ts';
@@ -39,6 +40,25 @@ export function unconfirmedRuns(
     const isConfirmed = events.some((event) => !outlives(log, run, event) && !overruled.includes(idOf(event)));
     return !isConfirmed && (hasWorkerMoved || events.length > 0);
   });
+}
+
+/**
+ * Leaves out the attempts that the platform gave up, by queueing the job again, before the job had a checkpoint. Nobody
+ * reports the loss of a node, and with no checkpoint it loses more than is kept. This excuses no charged work.
+ */
+export function withoutRequeued(log: JobLog, runs: readonly Run[]): readonly Run[] {
+  const { queuedAt = 0, created, order } = log;
+  if (runs.length === 0 || !created || queuedAt <= created.time + MINUTE_MS) return runs;
+  const savedAt = firstSavedAt(log, order);
+  const lastBeganBy = queuedAt + TIME_TO_STOP_MS;
+  const givenUp = order.filter(
+    (attempt) =>
+      (attempt.started?.time ?? Infinity) < Math.min(queuedAt, savedAt) &&
+      firstSavedAt(log, [attempt]) > queuedAt &&
+      attempt.runs.every(({ lastBegan }) => lastBegan <= lastBeganBy),
+  );
+  const numbers = new Set(givenUp.map(({ number }) => number));
+  return runs.filter(({ attempt }) => !numbers.has(attempt));
 }
 
 /** Names the platform's events which say that some of `runs` are lost. */

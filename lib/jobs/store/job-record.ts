@@ -101,6 +101,8 @@ export interface Noted {
   changedSteps: StepRange[];
   /** Phases and checkpoints are not read with the other events, so what the rules need of them is kept here. */
   lastPhaseAt: number;
+  /** When the platform last said that the job is queued. */
+  queuedAt?: number | undefined;
   firstCheckpoint?: (Position & { time: number }) | undefined;
   /** The attention items that the job has raised about counts in providers' usage objects. */
   unknownCounts?: string[];
