@@ -1,8 +1,10 @@
 import os
+import re
 from types import SimpleNamespace
 
 import pytest
 
+from launcher import Launcher
 from local_billing import ROOT, LocalBilling
 from rft_billing import Reporter
 from rft_billing._channel import Clock
@@ -59,3 +61,11 @@ def new_job(api, billing, monkeypatch, request):
         return job_id
 
     return create
+
+
+@pytest.fixture
+def launcher(billing, request, tmp_path):
+    """A shell with a platform's key, for a job and a project that are named after the test."""
+    shell = Launcher(billing, re.sub(r"\W", "-", request.node.name[5:110]), tmp_path)
+    yield shell
+    shell.stop()

@@ -13,6 +13,7 @@ FROM = {"from": "2020-01-01"}
 PRICES = {
     "training": {"tiny": [{**FROM, "per_hour": "36.00"}]},
     "graders": {"judge": [{**FROM, "prompt": "5.00", "cached": "0.50", "completion": "50.00"}]},
+    "meters": {"calls": {"per": 1, "prices": [{**FROM, "price": "0.25"}]}},
 }
 
 

@@ -38,7 +38,9 @@ class StandIn:
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                events = json.loads(self.rfile.read(int(self.headers["content-length"])))
+                self.respond(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+
+            def respond(self, events):
                 stand_in.requests.append(self.path)
                 status, body = stand_in.answer(events, self)
                 if body.get("object") == "billing.receipt" and events:
@@ -49,6 +51,8 @@ class StandIn:
                 self.wfile.write(json.dumps(body).encode())
 
             def do_GET(self):
+                if stand_in.upstream or stand_in.answer is down:
+                    return self.respond(None)
                 stand_in.requests.append(self.path)
                 self.send_error(404)
 
@@ -63,8 +67,9 @@ class StandIn:
         if not self.upstream:
             return receipt()
         headers = {"authorization": request.headers["authorization"]}
+        body = None if events is None else json.dumps(events).encode()
         try:
-            with urlopen(Request(self.upstream + request.path, json.dumps(events).encode(), headers)) as response:
+            with urlopen(Request(self.upstream + request.path, body, headers)) as response:
                 return 200, json.load(response)
         except HTTPError as failure:
             return failure.code, json.load(failure)

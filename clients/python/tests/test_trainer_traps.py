@@ -196,6 +196,17 @@ def test_a_pause_ends_at_a_whole_step_with_a_checkpoint(arguments, evaluations, 
     )
 
 
+def test_an_orchestrator_reports_with_what_the_callback_holds(rig, api, tmp_path):
+    callback = BillingCallback(orchestrated=True)
+    tiny_trainer(tmp_path, callback, max_steps=2).train()
+    rig.job.attempt_failed(attempt=callback.attempt, checkpoint=callback.position)
+    rig.job.cancelled(callback.stopped)
+    rig.reporter.flush(60)
+    attempt = api.sent("attempt.started")[0]["attempt"]
+    assert api.sent("attempt.failed")[0]["attempt"] == attempt
+    assert api.sent("job.cancelled")[0]["reached"] == {"attempt": attempt, "step": 2}
+
+
 def test_a_pause_during_the_last_step_does_not_keep_the_job_from_its_end(api, tmp_path):
     tiny_trainer(tmp_path, BillingCallback(), max_steps=2, during_batch=asked_to("pause", api, tmp_path, 1)).train()
     assert api.sent()[-1]["type"] == "job.succeeded"
@@ -215,7 +226,7 @@ def test_a_checkpoint_on_sigterm_holds_its_position_and_does_not_end_the_job(api
     callback = BillingCallback()
     trainer = tiny_trainer(tmp_path, callback, On("on_optimizer_step", preempt), enable_jit_checkpoint=True)
     trainer.train()
-    assert (callback.outcome, api.sent()[-1]["type"]) == ("interrupted", "step.completed")
+    assert (callback.outcome, api.sent()[-1]["name"]) == ("interrupted", "checkpoint-2")
     assert position_of_checkpoint(tmp_path / "checkpoint-2") == callback.position
 
 

@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from ._api import Command
+from ._api import ApiError, Command
 from ._attempt import Attempt, Stopped
+from ._client import Authorization, Client, LaunchState
 from ._job import Job
 from ._position import Position
 from ._reporter import Reporter
@@ -14,10 +15,14 @@ if TYPE_CHECKING:
     from ._callback import BillingCallback
 
 __all__ = [
+    "ApiError",
     "Attempt",
+    "Authorization",
     "BillingCallback",
+    "Client",
     "Command",
     "Job",
+    "LaunchState",
     "Position",
     "Reporter",
     "Stopped",

@@ -1,6 +1,7 @@
 import json
 import re
 from collections.abc import Sequence
+from http.client import HTTPException
 from typing import Literal, TypedDict, cast
 from urllib.error import HTTPError
 from urllib.parse import urlencode, urlsplit
@@ -9,7 +10,7 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_ope
 from ._settings import setting
 
 # API Gateway gives up after 30 s.
-_TIMEOUT_SECONDS = 35
+TIMEOUT_SECONDS = 35
 _LOOPBACK = re.compile(r"127(\.\d+){3}|::1|(.+\.)?localhost")
 
 
@@ -37,6 +38,15 @@ class Receipt(TypedDict):
     commands: list[Command]
 
 
+class ApiError(OSError):
+    """Billing answered with an error. `code` is the API's name for it, such as `not_found`."""
+
+    def __init__(self, status: int, code: str | None, message: str) -> None:
+        super().__init__(f"HTTP {status}: {message}")
+        self.status = status
+        self.code = code
+
+
 class NotAllowedError(Exception):
     """The key may not send one of the events, so none was stored."""
 
@@ -49,9 +59,9 @@ class _NoRedirects(HTTPRedirectHandler):
 
 
 class Api:
-    """`POST /v1/billing/events`."""
+    """Requests to billing's API with one key."""
 
-    def __init__(self, api_url: str | None, key: str | None) -> None:
+    def __init__(self, api_url: str | None, key: str | None, timeout: float = TIMEOUT_SECONDS) -> None:
         base = setting(api_url, "api_url", "RFT_BILLING_API_URL")
         parts = urlsplit(base)
         is_local = parts.scheme == "http" and _LOOPBACK.fullmatch(parts.hostname or "")
@@ -60,7 +70,9 @@ class Api:
         key = setting(key, "key", "RFT_BILLING_KEY")
         if not re.fullmatch(r"[!-~]+", key):
             raise ValueError("key holds a character that no key has.")
-        self.url = base.rstrip("/").removesuffix("/v1") + "/v1/billing/events"
+        self._base = base.rstrip("/").removesuffix("/v1") + "/v1"
+        self.url = f"{self._base}/billing/events"
+        self._timeout = timeout
         self._headers = {"authorization": f"Bearer {key}", "content-type": "application/json"}
         # Without TLS a proxy would see the key.
         self._opener = build_opener(_NoRedirects, ProxyHandler({} if is_local else None))
@@ -68,19 +80,35 @@ class Api:
     def post(self, lines: Sequence[str], job_id: str | None = None) -> Receipt:
         """Returns only once the events are stored. `job_id` asks for that job's command as well."""
         url = f"{self.url}?{urlencode({'job_id': job_id})}" if job_id else self.url
-        request = Request(url, f"[{','.join(lines)}]".encode(), self._headers)
         try:
-            with self._opener.open(request, timeout=_TIMEOUT_SECONDS) as response:
-                answer = _object_in(response.read())
+            answer = self._request("POST", url, f"[{','.join(lines)}]")
+        except ApiError as error:
+            if error.code == "event_not_allowed":
+                raise NotAllowedError(str(error)) from None
+            raise
+        if answer.get("object") != "billing.receipt":
+            raise OSError("the answer is not a receipt of rft-billing's")
+        return cast(Receipt, answer)
+
+    def call(self, method: str, path: str, body: object = None) -> dict[str, object]:
+        """Any other route. `path` is what follows /v1."""
+        answer = self._request(method, self._base + path, None if body is None else json.dumps(body))
+        if "object" not in answer:
+            raise OSError("the answer is not one of rft-billing's")
+        return answer
+
+    def _request(self, method: str, url: str, body: str | None) -> dict[str, object]:
+        request = Request(url, None if body is None else body.encode(), self._headers, method=method)
+        try:
+            with self._opener.open(request, timeout=self._timeout) as response:
+                return _object_in(response.read())
         except HTTPError as failure:
             with failure:
                 error = _object_in(failure.read()).get("error")
             details = error if isinstance(error, dict) else {}
-            kind = NotAllowedError if details.get("code") == "event_not_allowed" else OSError
-            raise kind(f"HTTP {failure.code}: {details.get('message', failure.reason)}") from None
-        if answer.get("object") != "billing.receipt":
-            raise OSError("the answer is not a receipt of rft-billing's")
-        return cast(Receipt, answer)
+            raise ApiError(failure.code, details.get("code"), details.get("message", failure.reason)) from None
+        except HTTPException as error:
+            raise OSError(f"the answer is broken: {error!r}") from None
 
 
 def _object_in(body: bytes) -> dict[str, object]:

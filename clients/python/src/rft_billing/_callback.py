@@ -1,3 +1,4 @@
+import contextlib
 import os
 from collections.abc import Mapping
 from typing import Any, TypeVar, cast
@@ -5,16 +6,19 @@ from typing import Any, TypeVar, cast
 import torch.distributed as dist
 from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
-from ._api import Api, Command
+from ._api import Command
+from ._attempt import Stopped
+from ._client import Client, is_replaced
 from ._grader_call import LONG_CONTEXT_TOKENS
 from ._job import CausedBy
 from ._position import Position
+from ._progress import STOPS, note
 from ._reporter import Reporter
 from ._settings import is_name, job_id_from
 from ._skipped_training import SkippedTraining
 from ._tally import Tally
 from ._trainer_run import Outcome, TrainerRun
-from ._trainer_state import ENTRY, Entry, position_at
+from ._trainer_state import ENTRY, Entry, position_at, position_of_checkpoint
 from ._usage_object import Json
 from ._warnings import Warn, warn_in_log
 
@@ -22,7 +26,7 @@ Value = TypeVar("Value")
 
 # These roll out and grade in another process, outside the step's hooks.
 _UNSUPPORTED = {"AsyncGRPOConfig": "AsyncGRPOTrainer", "AsyncDistillationConfig": "AsyncDistillationTrainer"}
-_STOPS: dict[str, Outcome] = {"pause": "paused", "cancel": "cancelled"}
+_ANSWER_WAIT_SECONDS = 5.0
 
 
 class BillingCallback(TrainerCallback):
@@ -54,11 +58,13 @@ class BillingCallback(TrainerCallback):
         self.command: Command | None = None
         #: Of the model after the last step, from the moment that training begins.
         self.position: Position | None = None
-        #: The number of the attempt, from the moment that training begins.
+        #: The attempt's number, as `attempt_failed` takes it, from the moment that training begins.
         self.attempt: int | None = None
+        #: On rank 0, where the last `train` stopped, as `cancelled` takes it.
+        self.stopped: Stopped | None = None
         self._job_id = job_id_from(job_id)
         # A wrong setting shows now, and not once the model is loaded.
-        Api(api_url, key)
+        self._client = Client(api_url=api_url, key=key, timeout=_ANSWER_WAIT_SECONDS)
         self._api_url, self._key, self._spill_dir = api_url, key, spill_dir
         self._gpus, self._dimensions, self._caused_by = gpus, dimensions, caused_by
         self._first_base_step = base_step
@@ -72,6 +78,7 @@ class BillingCallback(TrainerCallback):
         self._run: TrainerRun | None = None
         # Set on every rank if billing's answer to the start was to stop.
         self._skipped: SkippedTraining | None = None
+        self._is_replaced = False
         self._saved_global_step = 0
         self._last_end: Position | None = None
 
@@ -113,7 +120,8 @@ class BillingCallback(TrainerCallback):
             self._run = None
         start = self._start_of(state)
         self._tally._hand_over()
-        self.outcome = self.command = None
+        self.outcome = self.command = self.stopped = None
+        self._is_replaced = False
         self._saved_global_step = state.global_step
         if state.is_world_process_zero:
             self._run = self._start_run(args, start)
@@ -125,7 +133,7 @@ class BillingCallback(TrainerCallback):
         self.position = start or position_at(self._entry, state.global_step)
         _entries(state)[ENTRY] = self._entry
         self._obey(command, state)
-        if command and command["command"] in _STOPS:
+        if command and command["command"] in STOPS:
             self._skipped = SkippedTraining(args, control)
 
     def on_epoch_begin(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
@@ -153,6 +161,10 @@ class BillingCallback(TrainerCallback):
         if self._run:
             self._run.end_step(self.position["step"], [usage for usage, _ in by_rank])
         self._secure_if(control.should_save)
+        # A replaced worker is ahead of its replacement, so a resume would load its checkpoint by mistake.
+        if self._stop and _from_all_ranks(args, self._has_replacement())[0]:
+            self._is_replaced = True
+            control.should_save = control.should_evaluate = False
 
     def on_evaluate(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
         usage = self._tally._hand_over()
@@ -166,7 +178,7 @@ class BillingCallback(TrainerCallback):
         self._secure_if(control.should_save or args.save_strategy == "best")
 
     def on_epoch_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
-        if self._skipped:
+        if self._skipped or self._is_replaced:
             self._end_skipping()
             control.should_evaluate = control.should_save = False
         elif self._stop:
@@ -192,23 +204,43 @@ class BillingCallback(TrainerCallback):
         is_preempted = args.enable_jit_checkpoint and state.global_step < state.max_steps
         self.outcome = self._stop or ("interrupted" if is_preempted else "succeeded")
         if self._run:
+            if is_preempted:
+                self._find_unannounced_checkpoint(self._run, args, state)
             if had_ended:
                 self._warn(
                     f"Job {self._job_id} had already ended. Training stopped at global step {state.global_step}."
                 )
+            elif self._is_replaced:
+                self._warn(f"Another worker has taken job {self._job_id} over. This one stopped without saving.")
             elif self.outcome != "succeeded":
                 self._warn(f"Job {self._job_id} was {self.outcome} at global step {state.global_step}.")
             self._run.ended(self.outcome, had_ended=had_ended)
+            self.stopped = self._run.attempt.stop()
+        note(outcome=self.outcome)
         self._run = self._entry = None
         self._last_end = self.position
 
     @property
     def _stop(self) -> Outcome | None:
-        return _STOPS[self.command["command"]] if self.command else None
+        if self._is_replaced:
+            return "replaced"
+        return STOPS[self.command["command"]] if self.command else None
+
+    def _has_replacement(self) -> bool:
+        """Only rank 0 asks. If billing does not answer, this worker takes itself to be the only one."""
+        if self._run:
+            with contextlib.suppress(OSError):
+                return is_replaced(self._run.attempt.number, self._client.launch_state(self._job_id))
+        return False
+
+    def _find_unannounced_checkpoint(self, run: TrainerRun, args: TrainingArguments, state: TrainerState) -> None:
+        for name in (f"checkpoint-{state.global_step}", f"checkpoint-{state.global_step - 1}"):
+            with contextlib.suppress(OSError, ValueError):
+                run.saved_without_a_hook(position_of_checkpoint(os.path.join(args.output_dir or ".", name)), name)
 
     def _obey(self, command: Command | None, state: TrainerState) -> None:
         """A job with no step left to train succeeds whatever is pending, unless it has ended already."""
-        if not command or command["command"] not in _STOPS:
+        if not command or command["command"] not in STOPS:
             return
         if state.global_step < state.max_steps or command.get("has_ended"):
             self.command = command

@@ -1,16 +1,19 @@
 import atexit
+import json
 import os
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 
-from ._api import Api
-from ._channel import Channel, Clock, Outlet
+from ._channel import Channel, Clock, Outlet, given
 from ._job import Job
+from ._progress import NotedApi, NotedSpill
 from ._receipts import Receipts
 from ._sender import Sender
 from ._settings import job_id_from
-from ._spill import Spill
 from ._warnings import Warn, warn_in_log
 
 _FLUSH_SECONDS = 5.0
+_MOST_USAGE_BYTES = 64 * 1024
 
 
 class Reporter:
@@ -29,14 +32,40 @@ class Reporter:
         on_warning: Warn = warn_in_log,
         clock: Clock | None = None,
     ) -> None:
-        receipts = Receipts(Api(api_url, key), on_warning)
-        spill = Spill(spill_dir, on_warning)
+        receipts = Receipts(NotedApi(api_url, key), on_warning)
+        spill = NotedSpill(spill_dir, on_warning)
         self._outlet = Outlet(spill, Sender(receipts, spill, on_warning), receipts, clock or Clock(), on_warning)
         atexit.register(self.close)
 
     def job(self, job_id: str | None = None) -> Job:
         """`job_id` defaults to RFT_BILLING_JOB_ID."""
         return Job(Channel(job_id_from(job_id), self._outlet))
+
+    def record_usage(
+        self,
+        *,
+        id: str,
+        project_id: str,
+        usage: Mapping[str, int] | Sequence[Mapping[str, object]],
+        time: datetime | str | float | None = None,
+        **fields: object,
+    ) -> None:
+        """Reports `usage.recorded`, for usage outside any job. It needs a platform's or an operator's key.
+
+        `id` must be unique in the project, and a repeat is not billed again. `usage` maps meters to quantities, or is
+        the event's own list. `time` defaults to now. `fields` are the event's others, such as `model` or `revision`.
+        """
+        if isinstance(time, datetime) and time.utcoffset() is None:
+            raise ValueError(f"time ({time}) must have a time zone.")
+        if isinstance(usage, Mapping):
+            usage = [{"meter": meter, "quantity": quantity} for meter, quantity in usage.items()]
+        when = time.isoformat() if isinstance(time, datetime) else time or self._outlet.clock.now() / 1000
+        event = given(**fields, type="usage.recorded", id=id, project_id=project_id, usage=list(usage), time=when)
+        line = json.dumps(event, allow_nan=False)
+        if len(line) > _MOST_USAGE_BYTES:
+            raise ValueError(f"Usage {id[:128]} was not sent: it is {len(line)} bytes long, and billing takes 64 KB.")
+        self._outlet.spill.append(line)
+        self._outlet.sender.send_soon()
 
     def flush(self, timeout: float = _FLUSH_SECONDS) -> bool:
         """Sends all that waits in `spill_dir`, whoever left it. False if billing has not taken it in time."""

@@ -11,7 +11,7 @@ from ._reporter import Reporter
 from ._usage_object import Json
 from ._work import Work
 
-Outcome = Literal["succeeded", "paused", "cancelled", "interrupted"]
+Outcome = Literal["succeeded", "paused", "cancelled", "interrupted", "replaced"]
 
 
 class TrainerRun:
@@ -52,6 +52,14 @@ class TrainerRun:
         with self.attempt.checkpoint(name) as position:
             self._checkpoint = position
         self._wall_offset = _wall_offset()
+
+    def saved_without_a_hook(self, position: Position, name: str) -> None:
+        """The trainer saves on SIGTERM by itself, and may then finish one more step."""
+        is_new = position["step"] > (self._checkpoint["step"] if self._checkpoint else 0)
+        if is_new and position == {**position, "job_id": self.job.id, "attempt": self.attempt.number}:
+            fields = {"attempt": position["attempt"], "step": position["step"], "name": name}
+            self.job._channel.report("checkpoint.saved", fields)
+            self._checkpoint = position
 
     def last_command(self) -> Command | None:
         """Waits briefly for the last step's receipt, which may be the first to say that the job has ended."""

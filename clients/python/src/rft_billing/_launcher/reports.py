@@ -1,0 +1,126 @@
+"""What `run` reports before and after the trainer. It reports only what the trainer has not."""
+
+from .._client import LaunchState, is_replaced
+from .._job import Job
+from .._position import Position
+from .._progress import STOPS, Progress
+from .exits import ENDS, EXIT_BY_STATUS, Exit, say
+from .processes import Ending
+
+
+def why_not_to_start(state: LaunchState) -> str | None:
+    """The status that keeps the trainer from starting. The job has it now, or once its pending command is obeyed."""
+    status, stop = state["status"], _stop_in(state)
+    if status in ENDS:
+        return status
+    if status == "paused":
+        return stop if state["command"] else status
+    # After the loss of a node, only the trainer knows which checkpoint survived. It obeys before its first step.
+    return stop if state["open_attempt"] is None else None
+
+
+def obey_before_training(job: Job, stop: str, state: LaunchState) -> None:
+    _obey(job, stop, _checkpoint_in(state), follows_failure=state["status"] == "running" and state["has_started"])
+
+
+def report_ending(
+    job: Job, ending: Ending, progress: Progress, before: LaunchState, after: LaunchState | None, is_last_try: bool
+) -> Exit:
+    """`before` and `after` are the job's state around the trainer's run. `after` is None if billing is down."""
+    is_orderly = (
+        ending.returncode == 0
+        and not ending.signalled
+        and not progress.has_failed
+        and progress.outcome != "interrupted"
+    )
+    status = after["status"] if after and after["status"] in ENDS else progress.reported
+    if status is None and progress.attempt is not None:
+        status = _report_attempt(job, progress.attempt, ending, progress, after, is_orderly)
+    elif status is None and is_orderly:
+        if not progress.has_notes and after == before:
+            say(f"The trainer reported nothing, so job {job.id} was not billed. Add a BillingCallback to it.")
+            return Exit.WRONG_SETTING
+        status = _status_on_another_node(progress, after)
+
+    if status is None and is_last_try and not ending.signalled:
+        status = _fail_job(job, ending, progress, after)
+    if status is None:
+        say(f"{ending} Job {job.id} is open, and can be restarted.")
+        return Exit.TRY_AGAIN if ending.signalled else Exit.CRASHED
+    if status == "succeeded" and ending.returncode != 0:
+        say(f"{ending} Job {job.id} had succeeded by then, so a restart would not train.")
+        return Exit.ENDED
+    say(f"{ending} The status of job {job.id} is {status}.")
+    return EXIT_BY_STATUS[status]
+
+
+def _report_attempt(
+    job: Job, attempt: int, ending: Ending, progress: Progress, after: LaunchState | None, is_orderly: bool
+) -> str | None:
+    """On rank 0's node. Gives the job's status, if this stops the job."""
+    # A trainer that has finished is not paused by a command that it never heard.
+    stop = _stop_heard(progress, after) if is_orderly else _stop_in(after)
+    if stop and (progress.outcome == "replaced" or (after and is_replaced(attempt, after))):
+        return stop
+    if is_orderly and not stop and progress.position:
+        job.succeeded(checkpoint=progress.position)
+        return "succeeded"
+    # A worker that is stopped because its job was cancelled has not failed.
+    if stop == "cancelled" and not progress.has_failed and progress.position:
+        job.cancelled({"time": job._channel.next_time(), "reached": progress.position, "unfinished": None})
+        return stop
+    if not is_orderly and not progress.has_failed:
+        job.attempt_failed(attempt=attempt, checkpoint=progress.checkpoint, error=_error_of(ending))
+    if stop:
+        _obey(job, stop, progress.checkpoint, follows_failure=not is_orderly)
+    return stop
+
+
+def _status_on_another_node(progress: Progress, after: LaunchState | None) -> str:
+    """Rank 0's node may not have reported yet. The callback has told every rank how training ended."""
+    if progress.outcome:
+        return _stop_heard(progress, after) or "succeeded"
+    return _stop_in(after) or ("paused" if after and after["status"] == "paused" else "succeeded")
+
+
+def _fail_job(job: Job, ending: Ending, progress: Progress, after: LaunchState | None) -> str | None:
+    """Only if this node knows the last checkpoint, and no other attempt may be training."""
+    if after and after["open_attempt"] not in (None, progress.attempt):
+        return None
+    if progress.attempt is not None:
+        job.failed(checkpoint=progress.checkpoint, error=_error_of(ending))
+    elif after:
+        job.failed(checkpoint=_checkpoint_in(after), error=_error_of(ending))
+    else:
+        return None
+    return "failed"
+
+
+def _obey(job: Job, stop: str, checkpoint: Position | None, *, follows_failure: bool) -> None:
+    """For a job whose worker is gone."""
+    if stop == "paused":
+        job.paused(checkpoint=checkpoint)
+    elif follows_failure:
+        # Billing doubts a failure just before a cancellation. This says what a restarted trainer would say.
+        job.cancelled(job.start_attempt(start=checkpoint, rank=0).stop())
+    else:
+        job.cancelled()
+
+
+def _stop_in(state: LaunchState | None) -> str | None:
+    return STOPS.get(state["command"]["command"]) if state and state["command"] else None
+
+
+def _stop_heard(progress: Progress, after: LaunchState | None) -> str | None:
+    if progress.outcome == "replaced":
+        return _stop_in(after) or "paused"
+    return progress.outcome if progress.outcome in STOPS.values() else None
+
+
+def _checkpoint_in(state: LaunchState) -> Position | None:
+    saved = state["checkpoint"]
+    return {"job_id": state["job_id"], "attempt": saved["attempt"], "step": saved["step"]} if saved else None
+
+
+def _error_of(ending: Ending) -> dict[str, str]:
+    return {"code": "trainer_interrupted" if ending.signalled else "trainer_crashed", "message": str(ending)}

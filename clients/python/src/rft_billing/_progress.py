@@ -1,0 +1,107 @@
+"""How a trainer tells `rft-billing-job run` how far it has got.
+
+The trainer appends notes to a file that `run` names in its environment. They outlive `kill -9`, and need no billing.
+"""
+
+import contextlib
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ._api import Api, Receipt
+from ._position import Position
+from ._spill import Spill
+from ._spill_files import append_to
+from ._usage_object import Json
+from ._warnings import Warn
+
+PROGRESS_FILE = "RFT_BILLING_PROGRESS_FILE"
+#: What a job is once it has obeyed a command.
+STOPS: dict[str, Literal["paused", "cancelled"]] = {"pause": "paused", "cancel": "cancelled"}
+
+_NOTED_FIELDS = ("type", "attempt", "step", "from")
+_STOPPING_EVENTS = ("job.paused", "job.succeeded", "job.failed", "job.cancelled")
+
+
+def note(**fields: object) -> None:
+    """Does nothing outside `run`. A note that cannot be written must not stop training."""
+    if path := os.environ.get(PROGRESS_FILE):
+        with contextlib.suppress(OSError):
+            append_to(path, f"{json.dumps(fields)}\n".encode())
+
+
+class NotedSpill(Spill):
+    """Notes its folder, and each event."""
+
+    def __init__(self, folder: str | os.PathLike[str], warn: Warn) -> None:
+        super().__init__(folder, warn)
+        note(spill_dir=os.path.abspath(folder))
+
+    def append(self, line: str) -> None:
+        super().append(line)
+        if PROGRESS_FILE in os.environ:
+            event = json.loads(line)
+            note(**{field: event[field] for field in _NOTED_FIELDS if field in event})
+
+
+class NotedApi(Api):
+    """Notes that the trainer was told to stop. A loop that then exits has not finished its job."""
+
+    def post(self, lines: Sequence[str], job_id: str | None = None) -> Receipt:
+        receipt = super().post(lines, job_id)
+        for command in receipt["commands"]:
+            if command["command"] in STOPS:
+                note(outcome=STOPS[command["command"]])
+        return receipt
+
+
+@dataclass
+class Progress:
+    """What the notes say of the latest attempt on this machine. Only rank 0's machine has an `attempt`."""
+
+    has_notes: bool = False
+    spill_dir: str | None = None
+    attempt: int | None = None
+    position: Position | None = None
+    checkpoint: Position | None = None
+    #: The trainer has reported the attempt's failure itself.
+    has_failed: bool = False
+    #: The pause or the end that the trainer has reported itself, as a status.
+    reported: str | None = None
+    #: Why training stopped, or was told to. It is one of the callback's outcomes.
+    outcome: str | None = None
+
+
+def read_progress(path: str, job_id: str) -> Progress:
+    progress = Progress()
+    with contextlib.suppress(FileNotFoundError), open(path, encoding="utf-8", errors="replace") as file:
+        for line in file:
+            # A full disk can cut a line short.
+            with contextlib.suppress(ValueError):
+                progress = _after(progress, json.loads(line), job_id)
+    return progress
+
+
+def _after(progress: Progress, noted: Json, job_id: str) -> Progress:
+    def position_of(fields: Json) -> Position:
+        return {"job_id": job_id, "attempt": fields["attempt"], "step": fields["step"]}
+
+    event_type = noted.get("type", "")
+    if event_type == "attempt.started":
+        start = position_of(noted["from"]) if noted["from"] else None
+        position = start or position_of({**noted, "step": 0})
+        return Progress(True, progress.spill_dir, noted["attempt"], position, start)
+    if event_type == "step.completed":
+        progress.position = position_of(noted)
+    elif event_type == "checkpoint.saved":
+        progress.checkpoint = position_of(noted)
+    elif event_type == "attempt.failed":
+        progress.has_failed |= noted["attempt"] == progress.attempt
+    elif event_type in _STOPPING_EVENTS:
+        progress.reported = event_type.removeprefix("job.")
+    progress.has_notes = True
+    progress.spill_dir = noted.get("spill_dir", progress.spill_dir)
+    progress.outcome = noted.get("outcome", progress.outcome)
+    return progress
