@@ -74,7 +74,9 @@ test.each(PAGES)('%s links only to what exists', (name) => {
 test('the manual names no option that no command has', () => {
   const flags = (command) => [...command.options.map(({ long }) => long), ...command.commands.flatMap(flags)];
   const known = ['--help', ...flags(createProgram(() => {}))];
-  const named = PAGES.flatMap((name) => page(name).match(/rft-billing [^`|\n]*|`--[^`]*/g) ?? []).flatMap(
+  // The Python client's tests check the options of its own command.
+  const pages = PAGES.filter((name) => name !== 'schedulers.md');
+  const named = pages.flatMap((name) => page(name).match(/rft-billing [^`|\n]*|`--[^`]*/g) ?? []).flatMap(
     (use) => use.match(/--[a-z-]+/g) ?? [],
   );
   expect(named.length).toBeGreaterThan(30);

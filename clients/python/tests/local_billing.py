@@ -44,7 +44,7 @@ class LocalBilling:
 
     def settled(self, job_id):
         eventually(lambda: self.job(job_id)["billing"]["state"] == "settled")
-        assert self.api("/billing/attention")["data"] == []
+        assert (items := self.api("/billing/attention")["data"]) == [], items
         return self.job(job_id)
 
     def stop(self):

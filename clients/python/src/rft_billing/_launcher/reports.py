@@ -20,7 +20,7 @@ def why_not_to_start(state: LaunchState) -> str | None:
 
 
 def obey_before_training(job: Job, stop: str, state: LaunchState) -> None:
-    _obey(job, stop, _checkpoint_in(state), follows_failure=state["status"] == "running" and state["has_started"])
+    _obey(job, stop, _checkpoint_in(state), may_follow_failure=state["has_started"])
 
 
 def report_ending(
@@ -72,7 +72,7 @@ def _report_attempt(
     if not is_orderly and not progress.has_failed:
         job.attempt_failed(attempt=attempt, checkpoint=progress.checkpoint, error=_error_of(ending))
     if stop:
-        _obey(job, stop, progress.checkpoint, follows_failure=not is_orderly)
+        _obey(job, stop, progress.checkpoint, may_follow_failure=not is_orderly)
     return stop
 
 
@@ -96,11 +96,11 @@ def _fail_job(job: Job, ending: Ending, progress: Progress, after: LaunchState |
     return "failed"
 
 
-def _obey(job: Job, stop: str, checkpoint: Position | None, *, follows_failure: bool) -> None:
+def _obey(job: Job, stop: str, checkpoint: Position | None, *, may_follow_failure: bool) -> None:
     """For a job whose worker is gone."""
     if stop == "paused":
         job.paused(checkpoint=checkpoint)
-    elif follows_failure:
+    elif may_follow_failure:
         # Billing doubts a failure just before a cancellation. This says what a restarted trainer would say.
         job.cancelled(job.start_attempt(start=checkpoint, rank=0).stop())
     else:
