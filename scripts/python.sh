@@ -22,6 +22,7 @@ test) pytest "${@:2}" ;;
 wheel)
   python -m build --wheel --no-isolation
   PYTHONPATH=$(echo dist/*.whl) python -S -m rft_billing --help >/dev/null
+  PYTHONPATH=$(echo dist/*.whl) python -S -c 'from rft_billing._launcher.main import main; main()' --help >/dev/null
   ;;
 *) echo "Name one of lint, types, test and wheel." >&2 && exit 2 ;;
 esac

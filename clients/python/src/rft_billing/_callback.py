@@ -18,7 +18,7 @@ from ._settings import is_name, job_id_from
 from ._skipped_training import SkippedTraining
 from ._tally import Tally
 from ._trainer_run import Outcome, TrainerRun
-from ._trainer_state import ENTRY, Entry, position_at, position_of_checkpoint
+from ._trainer_state import ENTRY, Entry, position_at
 from ._usage_object import Json
 from ._warnings import Warn, warn_in_log
 
@@ -113,6 +113,7 @@ class BillingCallback(TrainerCallback):
                 f"Job {self._job_id} has {self.outcome}, so more training would not be billed. "
                 "To call train() several times in one job, pass orchestrated=True and report its end yourself."
             )
+        self.stopped, self._is_replaced = None, False
         self._end_skipping()
         # The last call raised, and the script or auto_find_batch_size is trying again.
         if self._run:
@@ -120,8 +121,7 @@ class BillingCallback(TrainerCallback):
             self._run = None
         start = self._start_of(state)
         self._tally._hand_over()
-        self.outcome = self.command = self.stopped = None
-        self._is_replaced = False
+        self.outcome = self.command = None
         self._saved_global_step = state.global_step
         if state.is_world_process_zero:
             self._run = self._start_run(args, start)
@@ -205,7 +205,7 @@ class BillingCallback(TrainerCallback):
         self.outcome = self._stop or ("interrupted" if is_preempted else "succeeded")
         if self._run:
             if is_preempted:
-                self._find_unannounced_checkpoint(self._run, args, state)
+                self._run.find_checkpoint(args.output_dir or ".", state.global_step)
             if had_ended:
                 self._warn(
                     f"Job {self._job_id} had already ended. Training stopped at global step {state.global_step}."
@@ -232,11 +232,6 @@ class BillingCallback(TrainerCallback):
             with contextlib.suppress(OSError):
                 return is_replaced(self._run.attempt.number, self._client.launch_state(self._job_id))
         return False
-
-    def _find_unannounced_checkpoint(self, run: TrainerRun, args: TrainingArguments, state: TrainerState) -> None:
-        for name in (f"checkpoint-{state.global_step}", f"checkpoint-{state.global_step - 1}"):
-            with contextlib.suppress(OSError, ValueError):
-                run.saved_without_a_hook(position_of_checkpoint(os.path.join(args.output_dir or ".", name)), name)
 
     def _obey(self, command: Command | None, state: TrainerState) -> None:
         """A job with no step left to train succeeds whatever is pending, unless it has ended already."""

@@ -1,4 +1,5 @@
 import atexit
+import os
 import sys
 import time
 from typing import Literal
@@ -8,6 +9,7 @@ from ._attempt import Attempt
 from ._job import Job
 from ._position import Position
 from ._reporter import Reporter
+from ._trainer_state import position_of_checkpoint
 from ._usage_object import Json
 from ._work import Work
 
@@ -53,13 +55,18 @@ class TrainerRun:
             self._checkpoint = position
         self._wall_offset = _wall_offset()
 
-    def saved_without_a_hook(self, position: Position, name: str) -> None:
-        """The trainer saves on SIGTERM by itself, and may then finish one more step."""
-        is_new = position["step"] > (self._checkpoint["step"] if self._checkpoint else 0)
-        if is_new and position == {**position, "job_id": self.job.id, "attempt": self.attempt.number}:
-            fields = {"attempt": position["attempt"], "step": position["step"], "name": name}
-            self.job._channel.report("checkpoint.saved", fields)
-            self._checkpoint = position
+    def find_checkpoint(self, output_dir: str, global_step: int) -> None:
+        """On SIGTERM the trainer saves without calling `on_save`, and may then finish one more step."""
+        for name in (f"checkpoint-{global_step}", f"checkpoint-{global_step - 1}"):
+            try:
+                position = position_of_checkpoint(os.path.join(output_dir, name))
+            except (OSError, ValueError):
+                continue
+            known_step = self._checkpoint["step"] if self._checkpoint else 0
+            if position["attempt"] == self.attempt.number and position["step"] > known_step:
+                fields = {"attempt": position["attempt"], "step": position["step"], "name": name}
+                self.job._channel.report("checkpoint.saved", fields)
+                self._checkpoint = position
 
     def last_command(self) -> Command | None:
         """Waits briefly for the last step's receipt, which may be the first to say that the job has ended."""
