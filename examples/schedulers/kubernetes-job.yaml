@@ -54,7 +54,8 @@ spec:
               exec rft-billing-job run --restarts-left $$((6 - FAILURES)) -- torchrun --nproc-per-node 8 train.py
           env:
             - name: FAILURES
-              valueFrom: { fieldRef: { fieldPath: "metadata.annotations['batch.kubernetes.io/job-index-failure-count']" } }
+              valueFrom:
+                { fieldRef: { fieldPath: "metadata.annotations['batch.kubernetes.io/job-index-failure-count']" } }
           resources:
             limits: { nvidia.com/gpu: 8 }
           volumeMounts:

@@ -76,9 +76,9 @@ test('the manual names no option that no command has', () => {
   const known = ['--help', ...flags(createProgram(() => {}))];
   // The Python client's tests check the options of its own command.
   const pages = PAGES.filter((name) => name !== 'schedulers.md');
-  const named = pages.flatMap((name) => page(name).match(/rft-billing [^`|\n]*|`--[^`]*/g) ?? []).flatMap(
-    (use) => use.match(/--[a-z-]+/g) ?? [],
-  );
+  const named = pages
+    .flatMap((name) => page(name).match(/rft-billing [^`|\n]*|`--[^`]*/g) ?? [])
+    .flatMap((use) => use.match(/--[a-z-]+/g) ?? []);
   expect(named.length).toBeGreaterThan(30);
   expect(named.filter((flag) => !known.includes(flag))).toEqual([]);
 });

@@ -79,6 +79,15 @@ test.each([
   expect(await api.doubts()).toEqual([`unconfirmed_loss ${amount}`]);
 });
 
+test("a worker cannot hide its checkpoint from that rule behind another attempt's", async () => {
+  const { api, job, requeue } = await started();
+  const early = job.reports('checkpoint.saved', at(9, 1)).withholds();
+  trains(trains(job, 5).savesCheckpoint(), 15);
+  await requeue();
+  await api.workerSends([{ ...early, time: early.time + 60 }, ...job.restartsFrom(null).news()]);
+  expect(await api.doubts()).toEqual(['unconfirmed_loss 200.00']);
+});
+
 test('a requeue gives no charge back', async () => {
   const { api, job, requeue, outcome } = await started();
   trains(job, 20).pauses().resumes();

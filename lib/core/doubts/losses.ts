@@ -3,7 +3,7 @@ import { describeEvent } from '../events/identity.ts';
 import { CLOCK_ALLOWANCE_MS } from '../lineage/allowances.ts';
 import { aliveUntil } from '../lineage/attempt-order.ts';
 import { headAt, headOf } from '../lineage/head.ts';
-import { type Attempt, firstSavedAt, type JobLog } from '../lineage/job-log.ts';
+import { type Attempt, type JobLog, savesIn } from '../lineage/job-log.ts';
 import { pathTo, tipOf } from '../lineage/path.ts';
 import { isWithin } from '../lineage/position.ts';
 import { usageAdded, usageIn, usageOfReport, usageOnClock } from '../lineage/run-usage.ts';
@@ -141,5 +141,14 @@ function rankOfRoot(log: JobLog): number {
   return Math.max(
     log.order.findIndex(({ number }) => number === root),
     0,
+  );
+}
+
+/** Infinity where none of `attempts` is known to have a checkpoint. */
+function firstSavedAt(log: JobLog, attempts: readonly Attempt[]): number {
+  const numbers = new Set(attempts.map(({ number }) => number));
+  return savesIn(log).reduce(
+    (first, { attempt, time }) => (numbers.has(attempt) ? Math.min(first, time) : first),
+    Infinity,
   );
 }

@@ -181,17 +181,12 @@ export function namedCheckpoints(log: JobLog): Position[] {
   return movesOf(log).flatMap(positionsIn);
 }
 
-/** The earliest time of an event that tells of a checkpoint of one of `attempts`. Infinity where none does. */
-export function firstSavedAt(log: JobLog, attempts: readonly Attempt[]): number {
-  const numbers = new Set(attempts.map(({ number }) => number));
-  const isTheirs = ({ attempt }: Position): boolean => numbers.has(attempt);
-  const { firstCheckpoint } = log;
-  return movesOf(log)
-    .filter((event) => positionsIn(event).some(isTheirs))
-    .reduce(
-      (first, { time }) => Math.min(first, time),
-      firstCheckpoint && isTheirs(firstCheckpoint) ? firstCheckpoint.time : Infinity,
-    );
+/** For each event that tells of a checkpoint: whose checkpoint it is, and the event's time. */
+export function savesIn(log: JobLog): { attempt: number; time: number }[] {
+  const named = movesOf(log).flatMap((event) =>
+    positionsIn(event).map(({ attempt }) => ({ attempt, time: event.time })),
+  );
+  return log.firstCheckpoint ? [log.firstCheckpoint, ...named] : named;
 }
 
 /** Whether a job's key alone stands behind any of the job's reports. */

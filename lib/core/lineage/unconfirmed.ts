@@ -8,7 +8,7 @@ import type { LostWork } from '../pricing/price-book.ts';
 import { MINUTE_MS } from '../time.ts';
 import { TIME_TO_STOP_MS } from './allowances.ts';
 import { timeOnClockOf } from './fast-clocks.ts';
-import { type Attempt, firstSavedAt, type JobLog, movesOf } from './job-log.ts';
+import { type Attempt, type JobLog, movesOf, savesIn } from './job-log.ts';
 import { pathTo, tipOf } from './path.ts';
 import { BASE_MODEL, isWithin, type Position, type StepRange, withoutSteps } from './position.ts';
 import type { Run } from './runs.ts';
@@ -49,13 +49,12 @@ export function unconfirmedRuns(
 export function withoutRequeued(log: JobLog, runs: readonly Run[]): readonly Run[] {
   const { queuedAt = 0, created, order } = log;
   if (runs.length === 0 || !created || queuedAt <= created.time + MINUTE_MS) return runs;
-  const savedAt = firstSavedAt(log, order);
-  const lastBeganBy = queuedAt + TIME_TO_STOP_MS;
+  const saves = savesIn(log).filter(({ time }) => time <= queuedAt);
+  const hadSaved = new Set(saves.map(({ attempt }) => attempt));
+  const lastBeganBy = saves.reduce((first, { time }) => Math.min(first, time), queuedAt + TIME_TO_STOP_MS);
   const givenUp = order.filter(
-    (attempt) =>
-      (attempt.started?.time ?? Infinity) < Math.min(queuedAt, savedAt) &&
-      firstSavedAt(log, [attempt]) > queuedAt &&
-      attempt.runs.every(({ lastBegan }) => lastBegan <= lastBeganBy),
+    ({ number, started, runs: own }) =>
+      started && started.time < queuedAt && !hadSaved.has(number) && own.every((run) => run.lastBegan <= lastBeganBy),
   );
   const numbers = new Set(givenUp.map(({ number }) => number));
   return runs.filter(({ attempt }) => !numbers.has(attempt));
