@@ -102,7 +102,7 @@ test.each(keys)('/billing/me lists the routes that admit the key of a $name', as
 
 // What the manual promises, whatever the routes declare.
 test.each([
-  ['job', /^POST \/billing\/events$/],
+  ['job', /^POST \/billing\/events$|\/launch_state$/],
   ['platform', /^POST \/billing\/(events|authorize|keys)$| \/fine_tuning\/jobs|^GET \/billing\/jobs\//],
   [
     'customer',

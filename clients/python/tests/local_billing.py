@@ -17,6 +17,7 @@ PRICES = {
     "training": {"tiny": [{**FROM, "per_hour": "36.00"}]},
     "meters": {"train_tokens": {"unit": "tokens", "per": 1, "prices": [{**FROM, "price": "0.01"}]}},
     "graders": {"judge": [{**FROM, "prompt": "5.00", "cached": "0.50", "completion": "50.00"}]},
+    "meters": {"calls": {"per": 1, "prices": [{**FROM, "price": "0.25"}]}},
 }
 
 
@@ -47,7 +48,7 @@ class LocalBilling:
 
     def settled(self, job_id):
         eventually(lambda: self.job(job_id)["billing"]["state"] == "settled")
-        assert self.api("/billing/attention")["data"] == []
+        assert (items := self.api("/billing/attention")["data"]) == [], items
         return self.job(job_id)
 
     def stop(self):

@@ -27,6 +27,8 @@ export interface JobLog {
   created?: Current<EventOf<'job.created'>>;
   final?: Current<FinalEvent>;
   latestPhase?: EventOf<'phase.started'>;
+  /** When the platform last said that the job is queued. */
+  queuedAt: number | undefined;
   firstCheckpoint?: EventOf<'checkpoint.saved'>;
   /** By time. */
   pauses: Current<EventOf<'job.paused'>>[];
@@ -52,6 +54,7 @@ export interface JobLog {
 
 export interface Reading {
   remedied?: Remedied | undefined;
+  queuedAt?: JobLog['queuedAt'];
   /** The steps that have been charged though the model does not keep them. */
   paidOffPath?: readonly StepRange[] | undefined;
   /** When the job is charged while it runs, and the latest such moment that has been charged. */
@@ -70,6 +73,7 @@ export function jobLogOf(jobId: string, entries: readonly LogEntry[], reading: R
   const { billedSteps = [], lostSteps = [] } = reading.remedied?.resolution ?? {};
   const log: JobLog = {
     jobId,
+    queuedAt: reading.queuedAt,
     pauses: [],
     resumes: [],
     breaks: [],
@@ -175,6 +179,14 @@ function positionsIn(event: JobEvent): Position[] {
 /** Each position that an event names as a checkpoint. */
 export function namedCheckpoints(log: JobLog): Position[] {
   return movesOf(log).flatMap(positionsIn);
+}
+
+/** For each event that tells of a checkpoint: whose checkpoint it is, and the event's time. */
+export function savesIn(log: JobLog): { attempt: number; time: number }[] {
+  const named = movesOf(log).flatMap((event) =>
+    positionsIn(event).map(({ attempt }) => ({ attempt, time: event.time })),
+  );
+  return log.firstCheckpoint ? [log.firstCheckpoint, ...named] : named;
 }
 
 /** Whether a job's key alone stands behind any of the job's reports. */

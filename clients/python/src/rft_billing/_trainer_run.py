@@ -1,4 +1,5 @@
 import atexit
+import os
 import sys
 import time
 from typing import Literal
@@ -8,11 +9,12 @@ from ._attempt import Attempt
 from ._job import Job
 from ._position import Position
 from ._reporter import Reporter
+from ._trainer_state import position_of_checkpoint
 from ._trainer_tally import has_usage
 from ._usage_object import Json
 from ._work import Work
 
-Outcome = Literal["succeeded", "paused", "cancelled", "interrupted"]
+Outcome = Literal["succeeded", "paused", "cancelled", "interrupted", "replaced"]
 
 
 class TrainerRun:
@@ -58,6 +60,19 @@ class TrainerRun:
         with self.attempt.checkpoint(name) as position:
             self._checkpoint = position
         self._wall_offset = _wall_offset()
+
+    def find_checkpoint(self, output_dir: str, global_step: int) -> None:
+        """On SIGTERM the trainer saves without calling `on_save`, and may then finish one more step."""
+        for name in (f"checkpoint-{global_step}", f"checkpoint-{global_step - 1}"):
+            try:
+                position = position_of_checkpoint(os.path.join(output_dir, name))
+            except (OSError, ValueError):
+                continue
+            known_step = self._checkpoint["step"] if self._checkpoint else 0
+            if position["attempt"] == self.attempt.number and position["step"] > known_step:
+                fields = {"attempt": position["attempt"], "step": position["step"], "name": name}
+                self.job._channel.report("checkpoint.saved", fields)
+                self._checkpoint = position
 
     def last_command(self) -> Command | None:
         """Waits briefly for the last step's receipt, which may be the first to say that the job has ended."""
