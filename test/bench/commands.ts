@@ -1,32 +1,15 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { appendFile, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { packageFile } from '../../lib/platform/package-root.ts';
 import { caseEvents } from '../support/cases.ts';
 import { longJob } from '../support/long-job.ts';
 import { seeded } from '../support/random.ts';
 import { startSystem } from '../support/system.ts';
+import { buildPackage, COMMAND, node } from './built-command.ts';
 import { interleaved, median, withSpread } from './figures.ts';
 
-const COMMAND = packageFile('dist/bin/rft-billing.js');
-const SAY_USE = `data:text/javascript,process.on('exit', () => console.error(process.cpuUsage().user + process.cpuUsage().system, +/VmHWM:\\s+(\\d+)/.exec(process.getBuiltinModule('fs').readFileSync('/proc/self/status', 'utf8'))[1]))`;
 const ONLY_PARSE = `for (const line of require('fs').readFileSync(process.argv[1], 'utf8').split('\\n')) if (line) JSON.parse(line)`;
-
-async function node(args, env = {}) {
-  const startedAt = performance.now();
-  const child = spawn(process.execPath, ['--import', SAY_USE, ...args], { stdio: ['ignore', 'ignore', 'pipe'], env });
-  const [stderr, [code]] = await Promise.all([text(child.stderr), once(child, 'exit')]);
-  if (code !== 0) throw new Error(`${args.join(' ')}: ${stderr}`);
-  const [cpuMicroseconds, peakKb] = stderr.trim().split('\n').at(-1).split(' ').map(Number);
-  return { ms: performance.now() - startedAt, cpuMs: cpuMicroseconds / 1000, peakMb: peakKb / 1024 };
-}
-
-async function buildPackage() {
-  await node([packageFile('scripts/build.js')], process.env);
-}
 
 /** `bill --json` on a million events, in CPU time against only reading and parsing them. */
 export async function billing() {

@@ -7,6 +7,7 @@ import { billing, startUp } from './commands.ts';
 import { postpaidCrowds, prepaidCrowd } from './crowds.ts';
 import { everyRoute } from './every-route.ts';
 import { rounded } from './figures.ts';
+import { finance } from './finance.ts';
 import { flatJobReads, flatOperations } from './flat-jobs.ts';
 import { flatReads } from './flat-reads.ts';
 import { growth } from './growth.ts';
@@ -50,6 +51,8 @@ const BENCHMARKS = {
   crowds: () => postpaidCrowds(1000),
   'prepaid-crowd': () => prepaidCrowd(1000),
   'long-journal': longJournal,
+  'finance-routes': () => finance('route'),
+  'finance-commands': () => finance('command'),
   'usage-cost': usageCost,
   'usage-balance': usageBalance,
 };

@@ -2,6 +2,7 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { ensureTable, localDynamoClient, startTableEngine } from '../../lib/local/table-engine.ts';
 import { dynamoTable } from '../../lib/platform/table/dynamo-table.ts';
 import { firstItems, inIndex, itemsOf } from '../../lib/platform/table/table.ts';
+import { mapToTheirEnd } from '../../lib/platform/to-their-end.ts';
 import { memoryTable } from '../support/memory-table.ts';
 
 const engine = await startTableEngine();
@@ -107,6 +108,19 @@ test('reads that are asked for together share requests, and keys that DynamoDB l
   const table = dynamoTable(counting, 'contract');
   expect(await Promise.all([keys[1], ...keys].map(table.get))).toEqual([keys[1], undefined, ...keys.slice(1)]);
   expect(sizes).toEqual([100, 10, 40]);
+});
+
+test('reads share a request even if other promises come between them', async () => {
+  const sizes = [];
+  const counting = {
+    async send({ input }) {
+      sizes.push(input.RequestItems.t.Keys.length);
+      return {};
+    },
+  };
+  const keys = ['a', 'b', 'c', 'd'].map((pk) => ({ pk, sk: 's' }));
+  await mapToTheirEnd(keys, dynamoTable(counting, 't').get, { concurrency: 4 });
+  expect(sizes).toEqual([4]);
 });
 
 test('a table that keeps leaving keys unprocessed is given longer each time', async () => {

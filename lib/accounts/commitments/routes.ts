@@ -30,11 +30,11 @@ import { countInvoices, settleCommitments } from './shortfall.ts';
 
 const firstOfMonth = daySchema.refine((day) => day.endsWith('-01'), 'must be the first of a month, such as 2026-03-01');
 
-/** A customer's commitments as they stand now, newest first. */
-function readCommitments(services: Services, customerId: string): Promise<CommitmentObject[]> {
+/** A customer's commitments as they stand now, newest first. With `id`, only that one. */
+function readCommitments(services: Services, customerId: string, id?: string): Promise<CommitmentObject[]> {
   const { table } = services;
   async function read(draft: Draft): Promise<CommitmentObject[]> {
-    const commitments = await commitmentsIn(draft);
+    const commitments = (await commitmentsIn(draft)).filter((each) => each.id === (id ?? each.id));
     if (commitments.length === 0) return [];
     await countInvoices(table, draft);
     const upcoming = await upcomingCharges(table, customerId, await readInvoicingState(table, customerId), draft.head);
@@ -46,7 +46,7 @@ function readCommitments(services: Services, customerId: string): Promise<Commit
 
 async function answerWith(services: Services, customerId: string, id: string): Promise<CommitmentObject> {
   await followNewNotices(services, customerId);
-  return (await readCommitments(services, customerId)).find((each) => each.id === id) as CommitmentObject;
+  return (await readCommitments(services, customerId, id))[0] as CommitmentObject;
 }
 
 async function knownCustomer(request: ApiRequest): Promise<string> {

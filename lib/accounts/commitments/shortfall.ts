@@ -16,20 +16,22 @@ import { postForInvoicing } from '../ledger/post.ts';
 import { type Commitment, commitmentsIn, lastMonthOf } from './commitments.ts';
 import { chargedInTerm } from './term-charges.ts';
 
-/** Brings each commitment's count up to the customer's last invoice. Each invoice is read once. */
+/**
+ * Brings each commitment's count up to the customer's last invoice. Those that have been counted equally far are counted
+ * together, so a new commitment does not have the invoices of an older one's term read again.
+ */
 export async function countInvoices(table: Table, draft: Draft): Promise<void> {
   const { customerId, head } = draft;
   const { invoiceCount } = head.books;
   const behind = (await commitmentsIn(draft)).filter(({ countedThrough }) => countedThrough < invoiceCount);
-  const [firstStart] = behind.map(({ starts_on }) => starts_on).sort();
-  if (!firstStart) return;
-  const after = Math.min(...behind.map(({ countedThrough }) => countedThrough));
-  for (const invoice of await invoicesSince(table, customerId, head, firstStart.slice(0, 7), after)) {
-    const uncounted = behind.filter(({ countedThrough }) => countedThrough < invoice.number);
-    for await (const page of linePages(table, invoice))
-      for (const commitment of uncounted) commitment.counted += await chargedInTerm(table, commitment, page);
+  for (const [after, alike] of Map.groupBy(behind, ({ countedThrough }) => countedThrough)) {
+    const [firstStart = ''] = alike.map(({ starts_on }) => starts_on).sort();
+    const invoices = await invoicesSince(table, customerId, head, firstStart.slice(0, 7), after);
+    for (const invoice of invoices)
+      for await (const page of linePages(table, invoice))
+        for (const commitment of alike) commitment.counted += await chargedInTerm(table, commitment, page);
+    for (const commitment of alike) commitment.countedThrough = invoiceCount;
   }
-  for (const commitment of behind) commitment.countedThrough = invoiceCount;
 }
 
 /** The invoice that is about to be issued, and the lines of charges that it and any earlier open month's will list. */

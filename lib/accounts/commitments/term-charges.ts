@@ -22,8 +22,9 @@ export async function chargedInTerm(table: Table, term: Agreed, lines: readonly 
   for (const line of lines.filter(isCharge)) {
     if (line.kind === 'refund' || line.kind === 'commitment') continue;
     // Only a line that goes back across the term's start or end can be partly inside the term, so no other takes a read.
-    const mayStraddle = edges.some((edge) => belongsTo(line) < edge && edge <= monthOf(line));
-    const shares = (mayStraddle && (await sharesOf(table, line))) || [wholly(line, belongsTo(line))];
+    const [first, last] = [belongsTo(line), monthOf(line)];
+    const mayStraddle = edges.some((edge) => first < edge && edge <= last);
+    const shares = (mayStraddle && (await sharesOf(table, line))) || [wholly(line, first)];
     cents += sumOf(shares.filter(({ day }) => starts_on <= day && day < expires_on));
   }
   return cents;

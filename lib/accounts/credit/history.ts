@@ -16,9 +16,12 @@ export async function* creditHistory(
   customerId: string,
   head: Commit,
   isForOperator: boolean,
+  pageSize: number,
 ): AsyncGenerator<CreditEntry> {
   const reversals = new Map<string | null, Credit>();
-  for await (const { entry, balance } of recordsUnder<CreditChange>(table, customerId, head, CREDIT_CHANGES)) {
+  for await (const { entry, balance } of recordsUnder<CreditChange>(table, customerId, head, CREDIT_CHANGES, {
+    pageSize,
+  })) {
     const shown = creditEntry(entry, balance, { customerId, currency, isForOperator });
     const reversal = entry.credit && reversals.get(entry.credit.id);
     if (entry.credit) reversals.set(entry.credit.reverses, entry.credit);

@@ -170,7 +170,13 @@ export const creditRoutes: Route[] = [
       await append(services, customerId, () => undefined);
       const head = await readHead(services, customerId);
       const { grants, repeats } = await readPosition(services, customerId, { byDate: true });
-      const entries = creditHistory(services, customerId, head, request.caller.role === 'operator');
+      const entries = creditHistory(
+        services,
+        customerId,
+        head,
+        request.caller.role === 'operator',
+        request.query.limit + 2,
+      );
       const page = await pageOf({ entries, show: (entry) => entry }, request.query);
       const { goodwill, prepaid } = creditOf(head.books);
       return {

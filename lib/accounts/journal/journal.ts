@@ -44,8 +44,13 @@ export async function readHead(services: Services, customerId: string): Promise<
   return readHead(services, customerId);
 }
 
-export async function readStanding(services: Services, customerId: string, number: number): Promise<Standing> {
-  const head = await readHead(services, customerId);
+export async function readStanding(
+  services: Services,
+  customerId: string,
+  number: number,
+  known?: Commit,
+): Promise<Standing> {
+  const head = known ?? (await readHead(services, customerId));
   const filed = await recordAt<Standing>(services.table, customerId, head, standingKey(number));
   if (!filed) throw new Error(`The journal of ${customerId} has no invoice ${number}.`);
   return filed.data;

@@ -138,17 +138,21 @@ export async function recordAt<Data>(
   return filed && unpacked(filed.data);
 }
 
-/** The records whose keys begin with `prefix`, as of `head`, from the highest key down. They must be ones that never change. */
+/**
+ * The records whose keys begin with `prefix`, as of `head`, from the highest key down. They must be ones that never change.
+ * It may leave out those whose keys go on with more than `highest`.
+ */
 export async function* recordsUnder<Data>(
   table: Table,
   customerId: string,
   head: Commit,
   prefix: string,
+  { pageSize, highest = LAST }: { pageSize: number; highest?: string | undefined },
 ): AsyncGenerator<Data> {
   for (const key of Object.keys(head.records).sort().reverse())
     if (key.startsWith(prefix)) yield head.records[key] as Data;
   const { pk: partition, sk } = journalKey(customerId, RECORDS + prefix);
-  for await (const item of itemsOf(table, { partition, between: [sk, sk + LAST], descending: true, pageSize: 25 })) {
+  for await (const item of itemsOf(table, { partition, between: [sk, sk + highest], descending: true, pageSize })) {
     const { commit, data } = unpacked<Filed<Data>>(dataOf(item));
     if (commit < head.number) yield data;
   }

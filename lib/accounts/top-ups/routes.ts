@@ -1,4 +1,3 @@
-import pMap from 'p-map';
 import * as z from 'zod';
 import { idSchema } from '../../core/events/fields.ts';
 import { paidAmountSchema } from '../../core/money/fields.ts';
@@ -6,13 +5,13 @@ import { toCents } from '../../core/money/money.ts';
 import { namedCustomer } from '../../customers/scope.ts';
 import { topUpAmount } from '../../customers/top-up-amounts.ts';
 import { notFound } from '../../platform/http/errors.ts';
-import { listSchema, pageOf, paging } from '../../platform/http/lists.ts';
+import { listSchema, paging } from '../../platform/http/lists.ts';
 import { type ApiRequest, type Route, route } from '../../platform/http/route.ts';
 import { append } from '../journal/journal.ts';
 import { enrolCustomer } from '../ledger/enrolment.ts';
 import { followNewNotices } from '../payments/follow-journal.ts';
 import { topUpSchema } from './schemas.ts';
-import { enterTopUp, findTopUp, type TopUp, topUpObject, topUpsOf } from './top-ups.ts';
+import { enterTopUp, findTopUp, pageOfTopUps, type TopUp, topUpObject } from './top-ups.ts';
 
 export async function namedTopUp(request: ApiRequest): Promise<TopUp> {
   const id = request.params.top_up_id ?? '';
@@ -49,14 +48,7 @@ export const topUpRoutes: Route[] = [
     access: 'customer',
     query: z.strictObject(paging),
     response: listSchema(topUpSchema),
-    async handle(request) {
-      const { services, query } = request;
-      const { id } = await namedCustomer(request);
-      const page = await pageOf({ entries: topUpsOf(services, id), show: (topUp) => topUp.id }, query);
-      const read = async (topUpId: string) =>
-        topUpObject(services, id, (await findTopUp(services, id, topUpId)) as TopUp);
-      return { ...page, data: await pMap(page.data, read) };
-    },
+    handle: async (request) => pageOfTopUps(request.services, (await namedCustomer(request)).id, request.query),
   }),
 
   route({

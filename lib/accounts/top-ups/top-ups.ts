@@ -1,11 +1,13 @@
 /* A customer's top-ups. Each is an invoice that sells credit, and a record in the journal that gives it its id. */
 
+import pMap from 'p-map';
 import { type Cents, formatCents, toCents } from '../../core/money/money.ts';
 import { laterMonth, monthAt } from '../../core/months.ts';
 import { wholeSeconds } from '../../core/time.ts';
 import { moneyText } from '../../core/wording.ts';
 import type { Customer } from '../../customers/customers.ts';
 import { ApiError, badParameter } from '../../platform/http/errors.ts';
+import { type List, pageOf } from '../../platform/http/lists.ts';
 import type { Services } from '../../platform/services.ts';
 import { padded } from '../../platform/table/sort-keys.ts';
 import type { Table } from '../../platform/table/table.ts';
@@ -13,6 +15,7 @@ import { sellCredit } from '../invoices/sales.ts';
 import { autoToppedUp, autoTopUpStatus } from '../journal/auto-top-ups.ts';
 import { invoiceId } from '../journal/closed-invoices.ts';
 import type { Draft } from '../journal/draft.ts';
+import type { Commit } from '../journal/entries.ts';
 import { readHead, readStanding } from '../journal/journal.ts';
 import { amountPaid, type Standing } from '../journal/standing.ts';
 import { recordAt, recordsUnder } from '../journal/store.ts';
@@ -79,9 +82,21 @@ export async function findTopUp(services: Services, customerId: string, id: stri
   return (await recordAt<TopUp>(services.table, customerId, head, BY_ID + id))?.data;
 }
 
-/** Newest first. */
-export async function* topUpsOf(services: Services, customerId: string): AsyncGenerator<TopUp> {
-  yield* recordsUnder<TopUp>(services.table, customerId, await readHead(services, customerId), BY_NUMBER);
+/** Newest first. The journal's head is read once, and the list is read only from the cursor on. */
+export async function pageOfTopUps(
+  services: Services,
+  customerId: string,
+  { after, limit }: { after?: string | undefined; limit: number },
+): Promise<List<TopUpObject>> {
+  const { table } = services;
+  const head = await readHead(services, customerId);
+  const find = async (id: string) => (await recordAt<TopUp>(table, customerId, head, BY_ID + id))?.data;
+  const last = after === undefined ? undefined : await find(after);
+  const range = { pageSize: limit + 2, highest: last && padded(last.number, 6) };
+  const entries = recordsUnder<TopUp>(table, customerId, head, BY_NUMBER, range);
+  const page = await pageOf({ entries, show: ({ id }) => id }, { after, limit });
+  const read = async (id: string) => topUpObject(services, customerId, (await find(id)) as TopUp, head);
+  return { ...page, data: await pMap(page.data, read) };
 }
 
 function statusOfTopUp(standing: Standing): TopUpObject['status'] {
@@ -90,10 +105,15 @@ function statusOfTopUp(standing: Standing): TopUpObject['status'] {
   return standing.payments.length > 0 ? 'reversed' : 'void';
 }
 
-export async function topUpObject(services: Services, customerId: string, topUp: TopUp): Promise<TopUpObject> {
+export async function topUpObject(
+  services: Services,
+  customerId: string,
+  topUp: TopUp,
+  head?: Commit,
+): Promise<TopUpObject> {
   const { currency } = services.book;
   const invoice = { customerId, number: topUp.number };
-  const standing = await readStanding(services, customerId, topUp.number);
+  const standing = await readStanding(services, customerId, topUp.number, head);
   const { shown, failed, retries = 0 } = await workWhileDue(services.table, invoice, standing);
   return {
     object: 'billing.top_up',

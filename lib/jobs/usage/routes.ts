@@ -1,4 +1,3 @@
-import pMap from 'p-map';
 import * as z from 'zod';
 import { isStored } from '../../accounts/usage/batches.ts';
 import { customersWithUnchargedUsage } from '../../accounts/usage/epoch.ts';
@@ -13,9 +12,22 @@ import { scopeFields, scopeOf } from '../../customers/scope.ts';
 import { notFound } from '../../platform/http/errors.ts';
 import { asPartOfId, listSchema, pageOf, paging } from '../../platform/http/lists.ts';
 import { type Route, route } from '../../platform/http/route.ts';
-import { isInProject, READS_AT_ONCE } from '../spending/open-jobs.ts';
-import { unchargedSchema, usageEventSchema } from './schemas.ts';
+import type { Services } from '../../platform/services.ts';
+import { streamToTheirEnd } from '../../platform/to-their-end.ts';
+import { isInProject } from '../spending/open-jobs.ts';
+import { type UnchargedObject, unchargedSchema, usageEventSchema } from './schemas.ts';
 import { readUsageEvent } from './stored-events.ts';
+
+async function unchargedObjects(services: Services, customerId: string): Promise<UnchargedObject[]> {
+  return (await readUsage(services, customerId)).uncharged.map(({ projectId, day, price, quantity, cents }) => ({
+    object: 'billing.uncharged_usage',
+    id: `${customerId}!${day}!${asPartOfId(`${projectId} ${price}`)}`,
+    customer_id: customerId,
+    project_id: projectId,
+    day,
+    ...usageLineOf(price, quantity, cents, services.book.currency),
+  }));
+}
 
 export const usageRoutes: Route[] = [
   route({
@@ -29,20 +41,15 @@ export const usageRoutes: Route[] = [
       const { services, query } = request;
       const scope = await scopeOf(request, query);
       const customerIds = scope.customerIds ?? (await customersWithUnchargedUsage(services));
-      const read = async (customerId: string) =>
-        (await readUsage(services, customerId)).uncharged.map((each) => ({ ...each, customerId }));
-      const usage = (await pMap(customerIds, read, { concurrency: READS_AT_ONCE })).flat();
-      const entries = usage
-        .map(({ customerId, projectId, day, price, quantity, cents }) => ({
-          object: 'billing.uncharged_usage' as const,
-          id: `${day}!${asPartOfId(`${customerId} ${projectId} ${price}`)}`,
-          customer_id: customerId,
-          project_id: projectId,
-          day,
-          ...usageLineOf(price, quantity, cents, services.book.currency),
-        }))
-        .filter((entry) => isInProject(scope, entry));
-      return pageOf({ entries, show: (entry) => entry }, query);
+      // A row's id begins with its customer, so a later page reads no earlier customer.
+      const start = query.after ? customerIds.findIndex((id) => query.after?.startsWith(`${id}!`)) : 0;
+      const rest = start < 0 ? [] : customerIds.slice(start);
+      const read = (customerId: string) => unchargedObjects(services, customerId);
+      async function* entries(): AsyncGenerator<UnchargedObject> {
+        for await (const own of streamToTheirEnd(rest, read, { concurrency: query.limit + 1 }))
+          yield* own.filter((entry) => isInProject(scope, entry));
+      }
+      return pageOf({ entries: entries(), show: (entry) => entry }, query);
     },
   }),
 

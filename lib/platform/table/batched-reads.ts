@@ -7,17 +7,17 @@ export type ReadBatch = (keys: Key[], retries: number) => Promise<{ items: Item[
 const KEYS_PER_BATCH = 100;
 
 /**
- * Adds a `get` that shares one request with other calls. A batch is sent once the events that were being written at its
- * first `get` are stored, so that ingest reads all its jobs' records at once. A read never starts before it
- * is asked for, and so is as consistent as a single one.
+ * Adds a `get` that shares one request with the other calls in its turn of the event loop. A batch also waits for the events
+ * that were being written at its first `get`, so that ingest reads all its jobs' records at once. A read never starts
+ * before it is asked for, and so is as consistent as a single one.
  */
 export function withBatchedReads(table: Omit<Table, 'get'>, readBatch: ReadBatch): Table {
   const writes = new Set<Promise<unknown>>();
   let pending: { keys: Map<string, Key>; items: Promise<Map<string, Item>> } | undefined;
 
   async function read(keys: Map<string, Key>): Promise<Map<string, Item>> {
-    // The extra turn of the event loop lets the last writer join this batch.
-    await (writes.size > 0 && Promise.allSettled(writes).then(() => setImmediate()));
+    await Promise.allSettled(writes);
+    await setImmediate();
     if (pending?.keys === keys) pending = undefined;
     const found = new Map<string, Item>();
     for (let left = [...keys.values()], retries = 0; left.length > 0; retries++) {
