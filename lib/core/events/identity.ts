@@ -28,7 +28,7 @@ export type UsageKey = Pick<UsageEvent, 'type' | 'project_id' | 'id'>;
 export type AnyKey = EventKey | UsageKey;
 
 export function keyValuesOf(event: AnyKey): (string | number)[] {
-  return KEY_FIELDS[event.type].flatMap((field) => Reflect.get(event, field) ?? []);
+  return KEY_FIELDS[event.type].map((field) => Reflect.get(event, field)).filter((value) => value != null);
 }
 
 /** Equal for an event, its repeats and its corrections, within one job. */

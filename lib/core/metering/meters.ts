@@ -66,6 +66,7 @@ export interface Hardware {
 }
 
 export function keyOnAttempt(key: MeterKey, { gpus, dimensions }: Hardware): MeterKey {
+  if (!gpus && !dimensions && !key.includes('\t')) return key;
   const plain = plainKeyOf(key);
   const [named, own = ''] = plain.split('\t');
   const placed = [named, own, whenKey(dimensions), isTime(key) ? gpus : ''].join('\t').replace(/\t+$/, '');
@@ -81,7 +82,9 @@ function dimensionsIn(text: string | undefined): Dimensions {
 }
 
 export function meterOf(key: MeterKey): Meter {
-  const [name = '', own, ofAttempt, gpus] = plainKeyOf(key).slice(2).split('\t');
+  const fields = plainKeyOf(key).slice(2);
+  // Splitting is slow, and most keys have only a name.
+  const [name = '', own, ofAttempt, gpus] = fields.includes('\t') ? fields.split('\t') : [fields];
   const part = PARTS[key[0] as keyof typeof PARTS];
   return { part, name, own: dimensionsIn(own), ofAttempt: dimensionsIn(ofAttempt), gpus: Number(gpus) || undefined };
 }

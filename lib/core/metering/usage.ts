@@ -109,5 +109,7 @@ export function packUsage(usage: Usage): PackedUsage {
 }
 
 export function unpackUsage(packed: PackedUsage): Usage {
-  return new Map(Object.entries(packed).map(([key, quantity]) => [key, BigInt(quantity)]));
+  const usage = new Map<MeterKey, bigint>();
+  for (const key in packed) usage.set(key, BigInt(packed[key] as string));
+  return usage;
 }

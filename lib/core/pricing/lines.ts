@@ -79,8 +79,8 @@ export function estimated(prices: JobPrices): Pricing {
   return known;
 }
 
-/** One meter without a price holds its whole line. */
-function lineOf(meters: MeterKey[], usage: Usage, prices: Pricing): Line {
+/** A line for these meters, with nothing on it. One meter without a price holds its whole line. */
+function emptyLineOf(meters: MeterKey[], prices: Pricing): Line {
   const first = meters[0] as MeterKey;
   const section = sectionOf(first);
   const each = meters.map((key) => priceFor(key, prices));
@@ -88,7 +88,6 @@ function lineOf(meters: MeterKey[], usage: Usage, prices: Pricing): Line {
   const { name, dimensions, discountPercent } = priced ?? (unpriced as JobPrice);
   // Only a price for cache writes, which may have come later, can be in one and not in another.
   const rates: Rates | null = priced ? Object.assign({}, ...each.map((price) => price.rates)) : null;
-  const quantities = quantitiesOf(section, new Map(meters.map((key) => [key, usage.get(key) ?? 0n])), rates);
   const subject = `${SECTION_NOUNS[section]} ${name}`;
   return {
     key: lineKeyFor(first, { name, dimensions, rates }),
@@ -98,39 +97,68 @@ function lineOf(meters: MeterKey[], usage: Usage, prices: Pricing): Line {
     dimensions,
     name: subject,
     meters,
-    quantities,
+    quantities: quantitiesOf(section, [], NO_USAGE, rates),
     rates,
     discountPercent,
     isPriced: !unpriced,
     reason: unpriced && (unpriced.reason ?? `The price book has no price for ${subject}.`),
     cure: unpriced?.cure,
     isDeferred: section === 'graders',
-    cents: unpriced ? 0n : centsOf(quantities, { rates, discountPercent }, prices),
+    cents: 0n,
   };
 }
 
-function linesFor(meters: Iterable<MeterKey>, usage: Usage, prices: Pricing): Line[] {
-  const groups = groupBy(meters, (key) => lineKeyFor(key, priceFor(key, prices)));
-  return [...groups.values()].map((keys) => lineOf(keys, usage, prices)).sort((a, b) => (a.key < b.key ? -1 : 1));
+/** `empty`, with the part of `usage` that is on its meters. */
+function filled(empty: Line, usage: Usage, prices: Pricing): Line {
+  const { meters, rates, isPriced } = empty;
+  const quantities = quantitiesOf(sectionOf(meters[0] as MeterKey), meters, usage, rates);
+  return { ...empty, quantities, cents: isPriced ? centsOf(quantities, empty, prices) : 0n };
 }
 
-/** Worked out once: one usage is charged, checked for holds and shown. */
-const knownLines = new WeakMap<Usage, { prices: Pricing; lines: Line[] }>();
+interface Known {
+  prices: Pricing;
+  /** By list of meters: a statement prices hundreds of running totals of the same meters. */
+  emptyLines: Map<string, readonly Line[]>;
+  /** One usage is charged, checked for holds and shown. */
+  lines: WeakMap<Usage, readonly Line[]>;
+}
+
+let latest: Known | undefined;
+
+/** What has been worked out at these prices. Only the latest job's is kept, as a table of every job's slows the garbage collector. */
+function knownAt(prices: Pricing): Known {
+  if (latest?.prices !== prices) latest = { prices, emptyLines: new Map(), lines: new WeakMap() };
+  return latest;
+}
+
+function emptyLinesFor(meters: readonly MeterKey[], prices: Pricing): readonly Line[] {
+  const known = knownAt(prices).emptyLines;
+  const list = meters.join('\0');
+  const lines =
+    known.get(list) ??
+    [...groupBy(meters, (key) => lineKeyFor(key, priceFor(key, prices))).values()]
+      .map((keys) => emptyLineOf(keys, prices))
+      .sort((a, b) => (a.key < b.key ? -1 : 1));
+  known.set(list, lines);
+  return lines;
+}
 
 /** The lines that have usage: time, then graders, then meters, each by name. */
 export function linesOf(usage: Usage, prices: Pricing): Line[] {
-  const known = knownLines.get(usage);
-  if (known?.prices === prices) return [...known.lines];
-  const lines = linesFor(usage.keys(), usage, prices).filter((line) => Object.values(line.quantities).some(Boolean));
-  knownLines.set(usage, { prices, lines });
+  const known = knownAt(prices).lines;
+  const lines =
+    known.get(usage) ??
+    emptyLinesFor([...usage.keys()], prices)
+      .map((empty) => filled(empty, usage, prices))
+      .filter((line) => Object.values(line.quantities).some(Boolean));
+  known.set(usage, lines);
   return [...lines];
 }
 
 /** A line for each of the job's prices, with nothing on it. */
-export function emptyLinesOf(prices: Pricing): Line[] {
-  return linesFor(
+export function emptyLinesOf(prices: Pricing): readonly Line[] {
+  return emptyLinesFor(
     Object.keys(prices.byMeter).filter((key) => prices.byMeter[key]?.rates),
-    NO_USAGE,
     prices,
   );
 }
@@ -161,7 +189,7 @@ export function exactPriceOf(usage: Usage, prices: Pricing): Picodollars {
   for (const [key, quantity] of usage) {
     let worth = known.get(key);
     if (!worth) {
-      const line = lineOf([key], new Map([[key, 1000n]]), prices);
+      const line = filled(emptyLineOf([key], prices), new Map([[key, 1000n]]), prices);
       worth = worthOf(line.quantities, line);
       known.set(key, worth);
     }

@@ -1,4 +1,4 @@
-import { meterOf } from '../metering/meters.ts';
+import { type MeterKey, meterOf } from '../metering/meters.ts';
 import type { Usage } from '../metering/usage.ts';
 import type { RatesBySection, Section } from './rates.ts';
 
@@ -29,15 +29,20 @@ function written(count: bigint): number | string {
 
 /** `a` plus `sign` times `b`, in the quantities that either has. */
 export function combined(a: Quantities, sign: 1n | -1n, b: Quantities): Quantities {
-  const names = NAMES.filter((name) => a[name] !== undefined || b[name] !== undefined);
-  return Object.fromEntries(names.map((name) => [name, written(BigInt(a[name] ?? 0) + sign * BigInt(b[name] ?? 0))]));
+  const result: Record<string, number | string> = {};
+  for (const name of NAMES) {
+    const [own, other] = [a[name], b[name]];
+    if (own !== undefined || other !== undefined) result[name] = written(BigInt(own ?? 0) + sign * BigInt(other ?? 0));
+  }
+  return result;
 }
 
-/** For the usage of one line. Time is counted in whole seconds of its total, and so is GPU time. */
-export function quantitiesOf(section: Section, usage: Usage, rates: Rates | null): Quantities {
+/** For the `meters` of one line. Time is counted in whole seconds of its total, and so is GPU time. */
+export function quantitiesOf(section: Section, meters: readonly MeterKey[], usage: Usage, rates: Rates | null): Quantities {
   const sum = { time: 0n, prompt: 0n, cached: 0n, cache_write: 0n, cache_write_1h: 0n, completion: 0n, metered: 0n };
   let gpuMs = 0n;
-  for (const [key, quantity] of usage) {
+  for (const key of meters) {
+    const quantity = usage.get(key) ?? 0n;
     const { part, gpus = 0 } = meterOf(key);
     if (part !== 'held_entries') sum[part] += quantity;
     gpuMs += quantity * BigInt(gpus);

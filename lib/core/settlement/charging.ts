@@ -64,7 +64,7 @@ export function chargeLines(job: Settling, extent: Extent): Charged {
     return { reason: REASONS[event.type], date: dateOf(event), wasBilled };
   }
   const charges = isOvertaken ? [] : chargeDifferences(job, owed, causeOf);
-  if (state.firm) state.firm = paidAfter(state.firm, owed, prices);
+  if (state.firm) state.firm = paidAfter(state.firm, owed, newlyFirm);
   if (periodEnd)
     state.periodEnd = { ...periodEnd, isLatest: isOvertaken, leftOut: isOvertaken ? periodEnd.leftOut : [] };
   if (newlyFirm.some(({ difference }) => !difference.amount.startsWith('-'))) noteOverruled(job, billable);

@@ -13,7 +13,7 @@ import type { JobPrices } from '../pricing/job-prices.ts';
 import { isOnLine, type Line } from '../pricing/lines.ts';
 import type { Billable } from './billable.ts';
 import { type BillingState, type Paid, turnOf } from './billing-state.ts';
-import { addCharge, differencesOf, type JobCharge } from './charge.ts';
+import { addCharge, type Difference, differencesOf, type JobCharge } from './charge.ts';
 import { nextHeading, type Payer } from './charge-heading.ts';
 import { stepsToKeep } from './charge-steps.ts';
 import { explanationOf } from './explanation.ts';
@@ -49,11 +49,10 @@ function isDueIn({ billsDeferred }: Owed): (line: { isDeferred: boolean }) => bo
   return ({ isDeferred }) => !isDeferred || billsDeferred;
 }
 
-/** `before`, once `owed` has been charged. */
-export function paidAfter(before: Paid, owed: Owed, prices: JobPrices): Paid {
+/** `before`, once `owed` has been charged. `differences` are those between the two that are due. */
+export function paidAfter(before: Paid, owed: Owed, differences: readonly { difference: Difference }[]): Paid {
   const { billable, lines } = owed;
   const isDue = isDueIn(owed);
-  const differences = differencesOf(lines, before.lines, prices).filter(isDue);
   const hasOffPath = before.paidOffPath !== undefined || billable.abandoned.length > 0;
   return {
     lines: differences.reduce((charged, { difference }) => addCharge(charged, difference), before.lines),
@@ -94,7 +93,8 @@ export function chargeDifferences(
   const { log, state, terms, prices } = job;
   const { billable, lines } = owed;
   const { position } = billable;
-  const paid = paidAfter(state, owed, prices);
+  const differences = differencesOf(lines, state.lines, prices).filter(isDueIn(owed));
+  const paid = paidAfter(state, owed, differences);
   const abandonedBefore = abandonedAtLastSettling(job);
   const stepsTo = (end: Position, without: readonly StepRange[] = [], offPath: readonly StepRange[] = []) => [
     ...withoutSteps(pathTo(log, end).stretches, without),
@@ -103,7 +103,6 @@ export function chargeDifferences(
   // A charge that gives back part of a period's is never dated before that one.
   const earliest = Math.max(dateOf(job.created), (state.periodEnd?.at ?? 0) - 1);
 
-  const differences = differencesOf(lines, state.lines, prices).filter(isDueIn(owed));
   const charges = differences.map(({ key, isDeferred, meters, difference }): JobCharge => {
     const isOnBill = lines.some((each) => each.key === key);
     const { reason, wasBilled, date = terms.now } = causeOf(key, isDeferred);

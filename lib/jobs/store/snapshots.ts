@@ -48,7 +48,8 @@ function revived(parsed: Record<string, unknown>): unknown {
   if (typeof parsed.bigInteger === 'string') return BigInt(parsed.bigInteger);
   for (const key in parsed) {
     const value = parsed[key];
-    if (typeof value === 'object' && value !== null) parsed[key] = revived(value as Record<string, unknown>);
+    // An outline's reports are half of it, and are plain JSON.
+    if (typeof value === 'object' && value !== null && key !== 'reports') parsed[key] = revived(value as Record<string, unknown>);
   }
   return parsed;
 }
