@@ -74,6 +74,8 @@ export const FUNCTIONS = {
     ...SETTLES,
     trigger: { queue: 'events', batchSize: 100, windowSeconds: 1, maxConcurrency: 200 },
     timeoutSeconds: 120,
+    // It mostly waits for the table. With any more, Lambda's heap settings would double V8's young generation.
+    memoryMb: 640,
     tableActions: [...SETTLES.tableActions, 'UpdateItem'],
   },
   'receive-events': {

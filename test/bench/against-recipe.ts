@@ -2,6 +2,7 @@ import { CreateTableCommand, DynamoDBClient, GetItemCommand, QueryCommand } from
 import { invocationContext } from '../../lib/local/invocation.ts';
 import { localClientOptions } from '../../lib/local/loopback.ts';
 import { ensureTable, localDynamoClient } from '../../lib/local/table-engine.ts';
+import { AWS_CLIENT_OPTIONS } from '../../lib/platform/environment.ts';
 import { dynamoTable } from '../../lib/platform/table/dynamo-table.ts';
 import { capacityMeter } from '../support/capacity.ts';
 import { inMemorySystem, sqsEvent } from '../support/in-memory.ts';
@@ -31,10 +32,9 @@ export async function againstRecipe() {
     plainTable(client, 'recipe-idempotency', ['id']),
   ]);
   // The recipe's document client refuses to work with the SDK's cache of middleware, which the other two use.
+  // They have the deployed options, with their time-outs.
   const newClient = (contender) =>
-    contender === 'recipe'
-      ? new DynamoDBClient(localClientOptions(engine.endpoint))
-      : localDynamoClient(engine.endpoint);
+    new DynamoDBClient({ ...(contender !== 'recipe' && AWS_CLIENT_OPTIONS), ...localClientOptions(engine.endpoint) });
   const names = Object.keys(CONTENDERS);
   const clients = Object.fromEntries(names.map((contender) => [contender, newClient(contender)]));
   const meter = capacityMeter();
@@ -69,6 +69,8 @@ export async function againstRecipe() {
       Object.fromEntries(names.map((contender) => [contender, (round) => run(contender, round + 1)])),
     );
     const rates = (contender) => timed[contender].map(({ perSecond }) => perSecond);
+    const against = (other, contender, figure) =>
+      withSpread(timed[contender].map((each, round) => each[figure] / timed[other][round][figure]));
     for (const contender of names) {
       const { requests, writeUnits, readUnits, microdollars } = used[contender];
       rows[`${name}: ${contender}`] = {
@@ -79,8 +81,9 @@ export async function againstRecipe() {
         'times the floor': microdollars / used.floor.microdollars,
         'times cheaper': used.recipe.microdollars / microdollars,
         'CPU µs': median(timed[contender].map(({ cpuMicroseconds }) => cpuMicroseconds)),
-        'events a second': withSpread(rates(contender)),
-        'times faster': median(rates(contender)) / median(rates('recipe')),
+        "of the floor's CPU": against('floor', contender, 'cpuMicroseconds'),
+        'events a second': median(rates(contender)),
+        'times faster': against('recipe', contender, 'perSecond'),
       };
     }
   }

@@ -17,9 +17,11 @@ import { interleaved, median, withSpread } from './figures.ts';
 const IMPORT = 'const at = performance.now(); await import(process.argv[1]); console.log(performance.now() - at);';
 const INVOKE = `
   const { handler } = await import(process.argv[1]);
-  const event = JSON.parse(process.getBuiltinModule('fs').readFileSync(process.argv[2], 'utf8'));
-  const { batchItemFailures } = await handler(event, { getRemainingTimeInMillis: () => 120000 });
-  if (batchItemFailures.length > 0) throw new Error('A message failed.');
+  for (const file of process.argv.slice(2)) {
+    const event = JSON.parse(process.getBuiltinModule('fs').readFileSync(file, 'utf8'));
+    const { batchItemFailures } = await handler(event, { getRemainingTimeInMillis: () => 120000 });
+    if (batchItemFailures.length > 0) throw new Error('A message failed.');
+  }
   console.log(/VmHWM:\\s+(\\d+)/.exec(process.getBuiltinModule('fs').readFileSync('/proc/self/status', 'utf8'))[1] / 1024);`;
 
 async function lastNumberFrom(script, args, env) {
@@ -54,7 +56,7 @@ export async function bundles() {
   }
   rows.ours['peak MB: 100 events'] = await peakMb(outdir, file('ours'), 1);
   rows.ours['10,000 events'] = await peakMb(outdir, file('ours'), 100);
-  rows.ours['the same, given 512 MB'] = await peakMb(outdir, file('ours'), 100, 512);
+  rows.ours['three such batches'] = await peakMb(outdir, file('ours'), 100, 3);
   await rm(outdir, { recursive: true });
   return rows;
 }
@@ -65,15 +67,19 @@ function heapOnLambda(memoryMb) {
   return `--max-semi-space-size=${Math.floor(young / 2)} --max-old-space-size=${memoryMb - young}`;
 }
 
-async function peakMb(folder, bundle, eventsPerMessage, memoryMb = FUNCTIONS.ingest.memoryMb) {
+/** Of one container that is given `batches` in turn. Each has a message from each of 100 new jobs. */
+async function peakMb(folder, bundle, eventsPerMessage, batches = 1) {
   const engine = await forkTableEngine();
   await ensureTable(localDynamoClient(engine.endpoint), 'memory');
-  const messages = Array.from({ length: 100 }, (_, job) =>
-    longJob(seeded(job), { jobId: `job-${job}`, steps: 98 })
-      .events.slice(0, 100)
-      .slice(-eventsPerMessage),
-  );
-  await writeFile(join(folder, 'batch.json'), JSON.stringify(sqsEvent(messages)));
+  const files = Array.from({ length: batches }, (_, batch) => join(folder, `batch-${batch}.json`));
+  for (const [batch, file] of files.entries()) {
+    const messages = Array.from({ length: 100 }, (_, job) =>
+      longJob(seeded(job), { jobId: `job-${batch}-${job}`, steps: 98 })
+        .events.slice(0, 100)
+        .slice(-eventsPerMessage),
+    );
+    await writeFile(file, JSON.stringify(sqsEvent(messages)));
+  }
   const config = {
     deployment: 'bench',
     tableName: 'memory',
@@ -85,11 +91,11 @@ async function peakMb(folder, bundle, eventsPerMessage, memoryMb = FUNCTIONS.ing
   const env = {
     [CONFIG_VARIABLE]: JSON.stringify(config),
     AWS_ENDPOINT_URL: engine.endpoint,
-    NODE_OPTIONS: heapOnLambda(memoryMb),
+    NODE_OPTIONS: heapOnLambda(FUNCTIONS.ingest.memoryMb),
     AWS_REGION: 'us-east-1',
     AWS_ACCESS_KEY_ID: 'local',
     AWS_SECRET_ACCESS_KEY: 'local',
     AWS_EC2_METADATA_DISABLED: 'true',
   };
-  return lastNumberFrom(INVOKE, [bundle, join(folder, 'batch.json')], env).finally(engine.stop);
+  return lastNumberFrom(INVOKE, [bundle, ...files], env).finally(engine.stop);
 }

@@ -3,7 +3,13 @@ import { seeded } from '../support/random.ts';
 import { startSystem } from '../support/system.ts';
 import { interleaved, median, millisecondsOf } from './figures.ts';
 
-const JOBS = { 10: 0, 1000: 10, 10000: 100 };
+/** Steps and restarts. A ratio is against the first. */
+const JOBS = [
+  [10, 0],
+  [1000, 10],
+  [10_000, 0],
+  [10_000, 100],
+];
 const JOB_ROUTES = [
   'GET /fine_tuning/jobs/{id}',
   'GET /fine_tuning/jobs/{id}/events',
@@ -34,12 +40,13 @@ async function timeRoutes(system, routes, ids) {
     const [method, path] = route.split(' ');
     const call = (id) => system[method.toLowerCase()](path.replace('{id}', id));
     const contenders = Object.entries(ids).map(([label, id]) => [label, () => millisecondsOf(() => call(id))]);
-    const times = Object.entries(await interleaved(route === JOB_ROUTES[0] ? 101 : 7, Object.fromEntries(contenders)));
+    const times = Object.entries(await interleaved(route === JOB_ROUTES[0] ? 101 : 15, Object.fromEntries(contenders)));
     reads = 0;
     await call(Object.values(ids).at(-1));
     rows[route] = {
       ...Object.fromEntries(times.map(([label, ms]) => [label, median(ms)])),
-      ratio: median(times.at(-1)[1]) / median(times[0][1]),
+      'ratio without restarts': median(times.at(-2)[1]) / median(times[0][1]),
+      'with them': median(times.at(-1)[1]) / median(times[0][1]),
       reads,
     };
   }
@@ -48,16 +55,18 @@ async function timeRoutes(system, routes, ids) {
 
 export async function jobRoutes() {
   const system = await startSystem();
-  for (const [steps, restarts] of Object.entries(JOBS)) {
+  const ids = {};
+  for (const [steps, restarts] of JOBS) {
+    const jobId = `job-${steps}-${restarts}`;
+    ids[`${steps} steps, ${restarts} restarts`] = jobId;
     const { events } = longJob(seeded(7), {
-      jobId: `job-${steps}`,
-      steps: Number(steps),
+      jobId,
+      steps,
       restarts,
       created: { planned_steps: 2 * steps },
     });
     for (let i = 0; i < events.length - 1; i += 100)
       await system.send(events.slice(i, Math.min(i + 100, events.length - 1)));
   }
-  const ids = Object.fromEntries(Object.keys(JOBS).map((steps) => [`${steps} steps, ms`, `job-${steps}`]));
   return timeRoutes(system, JOB_ROUTES, ids).finally(system.stop);
 }

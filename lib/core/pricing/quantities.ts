@@ -38,7 +38,12 @@ export function combined(a: Quantities, sign: 1n | -1n, b: Quantities): Quantiti
 }
 
 /** For the `meters` of one line. Time is counted in whole seconds of its total, and so is GPU time. */
-export function quantitiesOf(section: Section, meters: readonly MeterKey[], usage: Usage, rates: Rates | null): Quantities {
+export function quantitiesOf(
+  section: Section,
+  meters: readonly MeterKey[],
+  usage: Usage,
+  rates: Rates | null,
+): Quantities {
   const sum = { time: 0n, prompt: 0n, cached: 0n, cache_write: 0n, cache_write_1h: 0n, completion: 0n, metered: 0n };
   let gpuMs = 0n;
   for (const key of meters) {

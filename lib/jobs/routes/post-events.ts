@@ -39,8 +39,10 @@ export const postEventsRoute = route({
     await allToTheirEnd(refusals.map((refusal) => refuse(services, refusal)));
     const refused = refusals.map(({ index = 0, reason }) => ({ index, reason }));
     const eventsByJob = Map.groupBy(events, ({ event }) => event.job_id);
-    const named = new Set([...sources, query].flatMap(({ job_id }) => idSchema.safeParse(job_id).data ?? []));
-    const jobs = await allToTheirEnd([...named].map((jobId) => takeIn(services, jobId, eventsByJob.get(jobId) ?? [])));
+    const named = [...new Set([...sources, query].map(({ job_id }) => job_id))].flatMap(
+      (id) => idSchema.safeParse(id).data ?? [],
+    );
+    const jobs = await allToTheirEnd(named.map((jobId) => takeIn(services, jobId, eventsByJob.get(jobId) ?? [])));
     const usageByProject = Map.groupBy(reading.usage, ({ event }) => event.project_id);
     const projects = await allToTheirEnd([...usageByProject].map(([id, own]) => takeInUsage(services, id, own)));
     const conflicts = [...jobs, ...projects].flatMap((each): Remark[] => each.conflicts);

@@ -43,25 +43,28 @@ export async function storeEvents<Report extends { event: LogEntry }>(
   jobId: string,
   reports: readonly Report[],
 ): Promise<(Report & Stored)[]> {
+  if (reports.length === 0) return [];
   const slotted = reports.map((report) => ({ report, ...slotOf(report.event, revisionOf(report.event)) }));
   const byItem = Map.groupBy(slotted, ({ sk }) => sk);
   const results = await mapToTheirEnd(
     byItem,
     async ([sk, entries]) => {
       const key = { pk: jobPartition(jobId), sk };
-      // Reversed, so that of two for one slot the first is written.
-      const values = Object.fromEntries(
-        entries.toReversed().flatMap(({ attribute, report }) => {
-          const { text, shared = {} } = encodeEvent(report.event);
-          return [[attribute, text], ...Object.entries(shared)];
-        }),
-      );
-      const before = await table.setIfAbsent(key, { format: String(FORMAT), ...values });
-      const after: Item = { ...key, format: String(FORMAT), ...values, ...before };
-      const taken = new Set(Object.keys(before ?? {}));
+      const values: Record<string, string> = { format: String(FORMAT) };
+      for (const { attribute, report } of entries) {
+        const { text, shared } = encodeEvent(report.event);
+        // Of two for one slot, the first is written.
+        values[attribute] ??= text;
+        Object.assign(values, shared);
+      }
+      const before = await table.setIfAbsent(key, values);
+      const taken = new Set<string>();
       const stored: (Report & Stored)[] = [];
       for (const { attribute, report } of entries) {
-        const outcome = taken.has(attribute) ? await compare(table, key, after, attribute, report.event) : NEW;
+        const isTaken = before?.[attribute] !== undefined || taken.has(attribute);
+        const outcome = isTaken
+          ? await compare(table, key, { ...key, ...values, ...before }, attribute, report.event)
+          : NEW;
         taken.add(attribute);
         stored.push({ ...report, ...outcome });
       }

@@ -49,7 +49,8 @@ function revived(parsed: Record<string, unknown>): unknown {
   for (const key in parsed) {
     const value = parsed[key];
     // An outline's reports are half of it, and are plain JSON.
-    if (typeof value === 'object' && value !== null && key !== 'reports') parsed[key] = revived(value as Record<string, unknown>);
+    if (typeof value === 'object' && value !== null && key !== 'reports')
+      parsed[key] = revived(value as Record<string, unknown>);
   }
   return parsed;
 }

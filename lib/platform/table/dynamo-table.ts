@@ -50,13 +50,19 @@ function otherCalls(client: DynamoDBClient, TableName: string): Omit<Table, 'get
     },
 
     async setIfAbsent(key, attributes) {
-      const entries = Object.entries(attributes);
+      const names: Record<string, string> = {};
+      const values: Attributes = {};
+      const clauses = Object.entries(attributes).map(([name, S], i) => {
+        names[`#${i}`] = name;
+        values[`:${i}`] = { S };
+        return `#${i} = if_not_exists(#${i}, :${i})`;
+      });
       const command = new UpdateItemCommand({
         TableName,
         Key: toAttributes(key),
-        UpdateExpression: `SET ${entries.map((_, i) => `#${i} = if_not_exists(#${i}, :${i})`).join(', ')}`,
-        ExpressionAttributeNames: Object.fromEntries(entries.map(([name], i) => [`#${i}`, name])),
-        ExpressionAttributeValues: Object.fromEntries(entries.map(([, value], i) => [`:${i}`, { S: value }])),
+        UpdateExpression: `SET ${clauses.join(', ')}`,
+        ExpressionAttributeNames: names,
+        ExpressionAttributeValues: values,
         ReturnValues: 'ALL_OLD',
       });
       const before = (await client.send(command)).Attributes;
@@ -104,9 +110,13 @@ async function conditionHeld(write: Promise<unknown>): Promise<boolean> {
 }
 
 function toAttributes(values: object): Attributes {
-  return Object.fromEntries(Object.entries(values).flatMap(([name, S]) => (S === undefined ? [] : [[name, { S }]])));
+  const attributes: Attributes = {};
+  for (const [name, S] of Object.entries(values)) if (S !== undefined) attributes[name] = { S };
+  return attributes;
 }
 
 function toItem(attributes: Attributes): Item {
-  return Object.fromEntries(Object.entries(attributes).map(([name, value]) => [name, value.S])) as Item;
+  const item: Record<string, string | undefined> = {};
+  for (const name in attributes) item[name] = attributes[name]?.S;
+  return item as Item;
 }
