@@ -53,6 +53,7 @@ export function isWithin(ranges: readonly StepRange[]): (attempt: number, step: 
 
 /** The steps of `ranges` that are not in `taken`. */
 export function withoutSteps(ranges: readonly StepRange[], taken: readonly StepRange[]): StepRange[] {
+  if (ranges.length === 0 || taken.length === 0) return [...ranges];
   const byAttempt = groupBy(taken, ({ attempt }) => attempt);
   const cut = (left: StepRange[], { first, last }: StepRange): StepRange[] =>
     left
