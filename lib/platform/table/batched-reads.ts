@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import type { Item, Key, Table } from './table.ts';
 
 /** Reads several items at once. It may leave some of the keys unread, but never all. */
@@ -7,9 +6,9 @@ export type ReadBatch = (keys: Key[], retries: number) => Promise<{ items: Item[
 const KEYS_PER_BATCH = 100;
 
 /**
- * Adds a `get` that shares one request with the other calls in its turn of the event loop. A batch also waits for the events
- * that were being written at its first `get`, so that ingest reads all its jobs' records at once. A read never starts
- * before it is asked for, and so is as consistent as a single one.
+ * Adds a `get` that shares one request with other calls. A batch is sent once the events that were being written at its
+ * first `get` are stored, so that ingest reads all its jobs' records at once. A read never starts before it
+ * is asked for, and so is as consistent as a single one.
  */
 export function withBatchedReads(table: Omit<Table, 'get'>, readBatch: ReadBatch): Table {
   const writes = new Set<Promise<unknown>>();
@@ -17,7 +16,8 @@ export function withBatchedReads(table: Omit<Table, 'get'>, readBatch: ReadBatch
 
   async function read(keys: Map<string, Key>): Promise<Map<string, Item>> {
     await Promise.allSettled(writes);
-    await setImmediate();
+    // A tick comes only when no promise has anything left to run, so every task that can ask for a read has done so.
+    await new Promise((resolve) => process.nextTick(resolve));
     if (pending?.keys === keys) pending = undefined;
     const found = new Map<string, Item>();
     for (let left = [...keys.values()], retries = 0; left.length > 0; retries++) {
