@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import type { Item, Key, Table } from './table.ts';
 
 /** Reads several items at once. It may leave some of the keys unread, but never all. */
@@ -16,8 +15,9 @@ export function withBatchedReads(table: Omit<Table, 'get'>, readBatch: ReadBatch
   let pending: { keys: Map<string, Key>; items: Promise<Map<string, Item>> } | undefined;
 
   async function read(keys: Map<string, Key>): Promise<Map<string, Item>> {
-    // The extra turn of the event loop lets the last writer join this batch.
-    await (writes.size > 0 && Promise.allSettled(writes).then(() => setImmediate()));
+    await Promise.allSettled(writes);
+    // A tick comes only when no promise has anything left to run, so every task that can ask for a read has done so.
+    await new Promise((resolve) => process.nextTick(resolve));
     if (pending?.keys === keys) pending = undefined;
     const found = new Map<string, Item>();
     for (let left = [...keys.values()], retries = 0; left.length > 0; retries++) {
