@@ -4,9 +4,9 @@ import { statementOf } from '../statements/checked-statement.ts';
 import { aJob, at, minutes } from '../support/story.ts';
 import { trains, withWorker } from './worker.ts';
 
-async function started() {
+async function started(options = {}) {
   const job = aJob().reports('phase.started', { phase: 'queued' });
-  const api = await withWorker(job);
+  const api = await withWorker(job, options);
   job.waits(minutes(5)).starts();
   /** As `rft-billing-job start` does when the scheduler runs it again. */
   const requeue = async (sends = api.platformSends) => {
@@ -86,6 +86,28 @@ test("a worker cannot hide its checkpoint from that rule behind another attempt'
   await requeue();
   await api.workerSends([{ ...early, time: early.time + 60 }, ...job.restartsFrom(null).news()]);
   expect(await api.doubts()).toEqual(['unconfirmed_loss 200.00']);
+});
+
+test('a worker that has itself requeued again and again is flagged and paused', async () => {
+  const { api, job, requeue } = await started({ balance: '100' });
+  let restarts = 0;
+  for (let commands = []; commands.length === 0 && restarts < 30; restarts++) {
+    trains(job, 7);
+    await requeue();
+    ({ commands } = await api.workerSends(job.restartsFrom(null).news()));
+  }
+  expect([restarts, await api.doubts()]).toEqual([4, ['unconfirmed_loss 280.00']]);
+});
+
+test.each([
+  [60, []],
+  [61, ['unconfirmed_loss 610.00']],
+])('a requeue excuses six hours at most: %i steps', async (steps, doubts) => {
+  const { api, job, requeue } = await started();
+  trains(job, steps);
+  await requeue();
+  await api.workerSends(job.restartsFrom(null).news());
+  expect(await api.doubts()).toEqual(doubts);
 });
 
 test('a requeue gives no charge back', async () => {
@@ -182,6 +204,14 @@ test("a worker's second end takes nothing from the first", async () => {
     .waits(-minutes(60))
     .isCancelled({ reached: at(1, 1) });
   expect(await outcome()).toEqual(['settled', '200.00']);
+});
+
+test('one worker that succeeds twice is told of the conflict', async () => {
+  const { api, job } = await started();
+  await api.workerSends(trains(job, 2).succeeds().news());
+  const { refused } = await api.workerSends(trains(job, 3).succeeds().news());
+  expect(refused).toMatchObject([{ reason: expect.stringContaining('Conflict') }]);
+  expect(await api.doubts()).toEqual(['conflict 30.00']);
 });
 
 test("a job's key learns where its job stands", async () => {

@@ -98,6 +98,8 @@ export function conflictBetween(first: AnyEvent & Notes, second: AnyEvent & Note
  * other worker's steps are judged like any that the bill leaves out. An end after a failure is more likely a retry.
  */
 function isSecondWorkersEnd(first: AnyEvent & Notes, second: AnyEvent & Notes): boolean {
-  const areWorkersEnds = keyOf(first) === 'end' && first.byJobKey === true && second.byJobKey === true;
-  return areWorkersEnds && (first.type === 'job.failed') === (second.type === 'job.failed');
+  if (keyOf(first) !== 'end' || !first.byJobKey || !second.byJobKey) return false;
+  if (first.type === 'job.succeeded' && second.type === 'job.succeeded')
+    return first.checkpoint.attempt !== second.checkpoint.attempt;
+  return (first.type === 'job.failed') === (second.type === 'job.failed');
 }

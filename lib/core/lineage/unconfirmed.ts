@@ -4,14 +4,19 @@ import { MAX_STEP } from '../events/fields.ts';
 import { keyOf, revisionOf } from '../events/identity.ts';
 import type { JobEvent } from '../events/schema.ts';
 import { groupBy } from '../group-by.ts';
+import { durationMsOf } from '../metering/usage.ts';
 import type { LostWork } from '../pricing/price-book.ts';
-import { MINUTE_MS } from '../time.ts';
+import { HOUR_MS, MINUTE_MS } from '../time.ts';
 import { TIME_TO_STOP_MS } from './allowances.ts';
 import { timeOnClockOf } from './fast-clocks.ts';
 import { type Attempt, type JobLog, movesOf, savesIn } from './job-log.ts';
 import { pathTo, tipOf } from './path.ts';
 import { BASE_MODEL, isWithin, type Position, type StepRange, withoutSteps } from './position.ts';
+import { usageIn } from './run-usage.ts';
 import type { Run } from './runs.ts';
+
+/** A worker can have itself queued again, by crashing. So requeues excuse nothing once they have lost more than this. */
+const MOST_REQUEUED = { attempts: 3, ms: 6 * HOUR_MS };
 
 /** Some steps that one of the platform's events says are not kept. */
 interface Confirmation extends StepRange {
@@ -57,7 +62,11 @@ export function withoutRequeued(log: JobLog, runs: readonly Run[]): readonly Run
       started && started.time < queuedAt && !hadSaved.has(number) && own.every((run) => run.lastBegan <= lastBeganBy),
   );
   const numbers = new Set(givenUp.map(({ number }) => number));
-  return runs.filter(({ attempt }) => !numbers.has(attempt));
+  const excused = runs.filter(({ attempt }) => numbers.has(attempt));
+  const isTooMuch =
+    new Set(excused.map(({ attempt }) => attempt)).size > MOST_REQUEUED.attempts ||
+    durationMsOf(usageIn(log, excused)) > MOST_REQUEUED.ms;
+  return isTooMuch ? runs : runs.filter(({ attempt }) => !numbers.has(attempt));
 }
 
 /** Names the platform's events which say that some of `runs` are lost. */
