@@ -15,9 +15,11 @@ ROOT = Path(__file__).parents[3]
 FROM = {"from": "2020-01-01"}
 PRICES = {
     "training": {"tiny": [{**FROM, "per_hour": "36.00"}]},
-    "meters": {"train_tokens": {"unit": "tokens", "per": 1, "prices": [{**FROM, "price": "0.01"}]}},
     "graders": {"judge": [{**FROM, "prompt": "5.00", "cached": "0.50", "completion": "50.00"}]},
-    "meters": {"calls": {"per": 1, "prices": [{**FROM, "price": "0.25"}]}},
+    "meters": {
+        "train_tokens": {"unit": "tokens", "per": 1, "prices": [{**FROM, "price": "0.01"}]},
+        "calls": {"per": 1, "prices": [{**FROM, "price": "0.25"}]},
+    },
 }
 
 

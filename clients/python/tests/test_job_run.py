@@ -92,6 +92,28 @@ def test_a_loop_that_exits_for_a_pause_has_not_succeeded(launcher):
     assert (code_of(run), launcher.job()["status"], launcher.job()["current_step"]) == (80, "paused", 3)
 
 
+@pytest.mark.parametrize(
+    ("then", "code", "status", "step"), [("", 0, "succeeded", 4), ("os._exit(1)", 70, "running", 3)]
+)
+def test_a_loop_that_waits_out_a_pause_and_trains_on_is_not_paused(then, code, status, step, launcher):
+    waits = """
+print("ready", flush=True)
+while not job.ask_for_command(): time.sleep(0.05)
+with attempt.checkpoint() as position: pass
+job.paused(checkpoint=position)
+reporter.flush(60)
+print("paused", flush=True)
+while (job.ask_for_command() or {}).get("command") != "resume": time.sleep(0.05)
+job.resumed()
+with attempt.step(): pass
+"""
+    run = loop(launcher, waits + then)
+    for command in ("pause", "resume"):
+        run.stdout.readline()
+        launcher.ask(command)
+    assert (code_of(run), launcher.job()["status"], launcher.job()["current_step"]) == (code, status, step)
+
+
 def test_commands_that_come_while_the_job_waits_are_obeyed_on_every_node(launcher):
     assert code_of(launcher.shell(launcher.start)) == 0
     for command, code, status in [("pause", 80, "paused"), ("cancel", 81, "cancelled")]:
@@ -110,6 +132,11 @@ def test_only_rank_0s_node_reports(launcher):
     assert (launcher.job()["status"], launcher.job()["billing"]["crashed"]) == ("running", False)
     os.kill(int((launcher.folder / "pid").read_text()), signal.SIGUSR2)
     assert (code_of(first), bill(launcher)) == (0, ("succeeded", 3))
+
+
+def test_a_job_with_no_rank_0_has_not_succeeded(launcher):
+    code, _, messages = ending(loop(launcher, RANK="1"))
+    assert (code, "reported nothing" in messages) == (2, True)
 
 
 def test_no_process_of_the_trainer_outlives_it_but_the_shells_own_do(launcher):

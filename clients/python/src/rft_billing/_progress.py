@@ -47,13 +47,11 @@ class NotedSpill(Spill):
 
 
 class NotedApi(Api):
-    """Notes that the trainer was told to stop. A loop that then exits has not finished its job."""
+    """Notes whether each receipt tells the trainer to stop. A loop that then exits has not finished its job."""
 
     def post(self, lines: Sequence[str], job_id: str | None = None) -> Receipt:
         receipt = super().post(lines, job_id)
-        for command in receipt["commands"]:
-            if command["command"] in STOPS:
-                note(outcome=STOPS[command["command"]])
+        note(told=next((STOPS[each["command"]] for each in receipt["commands"] if each["command"] in STOPS), None))
         return receipt
 
 
@@ -72,6 +70,8 @@ class Progress:
     reported: str | None = None
     #: Why training stopped, or was told to. It is one of the callback's outcomes.
     outcome: str | None = None
+    #: The stop that the latest receipt asked for, as a status.
+    told: str | None = None
 
 
 def read_progress(path: str, job_id: str) -> Progress:
@@ -95,6 +95,10 @@ def _after(progress: Progress, noted: Json, job_id: str) -> Progress:
         return Progress(True, progress.spill_dir, noted["attempt"], position, start)
     if event_type == "step.completed":
         progress.position = position_of(noted)
+        # The loop has trained on, so a pause that has been lifted is not why it ends.
+        progress.outcome = progress.told
+        if progress.reported == "paused":
+            progress.reported = None
     elif event_type == "checkpoint.saved":
         progress.checkpoint = position_of(noted)
     elif event_type == "attempt.failed":
@@ -103,5 +107,6 @@ def _after(progress: Progress, noted: Json, job_id: str) -> Progress:
         progress.reported = event_type.removeprefix("job.")
     progress.has_notes = True
     progress.spill_dir = noted.get("spill_dir", progress.spill_dir)
-    progress.outcome = noted.get("outcome", progress.outcome)
+    progress.told = noted.get("told", progress.told)
+    progress.outcome = noted.get("outcome") or noted.get("told") or progress.outcome
     return progress

@@ -37,8 +37,9 @@ def report_ending(
     if status is None and progress.attempt is not None:
         status = _report_attempt(job, progress.attempt, ending, progress, after, is_orderly)
     elif status is None and is_orderly:
-        if not progress.has_notes and after == before:
-            say(f"The trainer reported nothing, so job {job.id} was not billed. Add a BillingCallback to it.")
+        if after == before and not (progress.has_notes and before["has_started"]):
+            cure = "It needs a BillingCallback, or a Reporter that starts an attempt on rank 0."
+            say(f"The trainer reported nothing, so job {job.id} was not billed. {cure}")
             return Exit.WRONG_SETTING
         status = _status_on_another_node(progress, after)
 
