@@ -155,7 +155,7 @@ export class Attempt {
     await sender.waitForReceipt(this.#channel.jobId, this.#waitedAt - before);
   }
 
-  /** The billing rules ask only whether an attempt has a checkpoint, so those after its first are in no hurry. */
+  /** The flags need an attempt's first checkpoint at once. Later ones wait, which saves a request for each. */
   #reportCheckpoint(fields: Fields<'checkpoint.saved'>): void {
     if (this.number === SILENT_ATTEMPT) return;
     if (this.#hasSaved) this.#channel.reportWithNext('checkpoint.saved', fields);

@@ -146,7 +146,7 @@ class Attempt:
         self._channel.outlet.sender.wait_for_receipt(self._channel.job_id, (self._waited_at_ms - before) / 1000)
 
     def _report_checkpoint(self, fields: Json) -> None:
-        """The billing rules ask only whether an attempt has a checkpoint, so those after its first are in no hurry."""
+        """The flags need an attempt's first checkpoint at once. Later ones wait, which saves a request for each."""
         if self.number != SILENT_ATTEMPT:
             report = self._channel.report_with_next if self._has_saved else self._channel.report
             report("checkpoint.saved", fields)
