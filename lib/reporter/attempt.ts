@@ -35,7 +35,6 @@ export class Attempt {
   readonly #validations: Validations;
   #position: Position;
   #savedStep: number;
-  #hasSaved = false;
   /** When the attempt started or last waited for a receipt, on the monotonic clock. */
   #waitedAt: number;
   #isInStep = false;
@@ -116,7 +115,7 @@ export class Attempt {
     const saved = { job_id: this.#channel.jobId, ...position };
     if (this.number !== SILENT_ATTEMPT) await this.#channel.secure();
     await save({ ...saved });
-    if (position.step !== this.#savedStep) this.#reportCheckpoint({ ...position, name });
+    if (position.step !== this.#savedStep) this.#report('checkpoint.saved', { ...position, name });
     this.#savedStep = position.step;
     return saved;
   }
@@ -153,14 +152,6 @@ export class Attempt {
     const before = this.#waitedAt;
     this.#waitedAt = clock.monotonic();
     await sender.waitForReceipt(this.#channel.jobId, this.#waitedAt - before);
-  }
-
-  /** The flags need an attempt's first checkpoint at once. Later ones wait, which saves a request for each. */
-  #reportCheckpoint(fields: Fields<'checkpoint.saved'>): void {
-    if (this.number === SILENT_ATTEMPT) return;
-    if (this.#hasSaved) this.#channel.reportWithNext('checkpoint.saved', fields);
-    else this.#channel.report('checkpoint.saved', fields);
-    this.#hasSaved = true;
   }
 
   #refuseInStep(call: string, cure: string): void {

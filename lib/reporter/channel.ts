@@ -60,18 +60,13 @@ export class Channel {
   }
 
   report<Type extends EventInput['type']>(type: Type, fields: Fields<Type>): void {
-    this.reportWithNext(type, fields);
-    this.outlet.sender.sendSoon();
-  }
-
-  /** For an event that is not worth a request of its own. It leaves with the next one, or at a flush. */
-  reportWithNext<Type extends EventInput['type']>(type: Type, fields: Fields<Type>): void {
     const time = fields.time ?? new Date(this.nextTime()).toISOString();
     const line = JSON.stringify({ ...fields, type, job_id: this.jobId, time });
     // What is judged is the text that billing will get.
     const { reason } = readEvent(JSON.parse(line));
     if (reason) throw new TypeError(`${type} of job ${this.jobId} was not sent: ${reason}`, { cause: line });
     this.outlet.spill.append(line);
+    this.outlet.sender.sendSoon();
   }
 
   /** Makes all that was reported outlive this machine: billing has it, or else the disk does. */

@@ -45,6 +45,6 @@ export async function forceEntry({ services: { table } }, id, jobId, change) {
   const [{ data: pool, version }, old] = [await readPool(table, id), await readEntry(table, id, jobId)];
   const entry = { ...old.data, month: pool.month || '2026-01', poolVersion: version + 1, ...change };
   const totals = addFigures(addFigures(pool.totals, -1n, old.data.figures), 1n, entry.figures);
-  await writePool(table, id, { ...pool, month: entry.month, totals, pending: [entry] }, version);
+  await writePool(table, id, { ...pool, month: entry.month, totals, pending: [entry], checkFlagsAt: 0 }, version);
   await storeEntry(table, id, entry, old);
 }

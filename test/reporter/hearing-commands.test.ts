@@ -45,19 +45,15 @@ test('a step is one request, though the loop reads the command after each', asyn
   expect(typesIn(billing.requests)).toEqual(Array(5).fill('step'));
 });
 
-test("a checkpoint leaves with the next request, unless it is the attempt's first", async () => {
-  const { billing, reporter, attempt, train } = await aWorker();
+test("each checkpoint leaves at once, since an operator's end bills up to the last that billing knows of", async () => {
+  const { billing, attempt, train } = await aWorker();
   await train(3, {
     async afterStep(step) {
-      await attempt.validation(() => billing.wait(MINUTE));
       await attempt.checkpoint(() => billing.wait(MINUTE));
-      if (step === 1) await eventually(() => expect(billing.requests).toHaveLength(3));
+      await eventually(() => expect(billing.requests).toHaveLength(2 * step));
     },
   });
-  await reporter.close();
-  expect(typesIn(billing.requests).join(' ')).toBe(
-    'step validation checkpoint step validation checkpoint+step validation checkpoint',
-  );
+  expect(typesIn(billing.requests).join(' ')).toBe('step checkpoint step checkpoint step checkpoint');
 });
 
 test.each(['pause', 'cancel'])("a customer's %s is obeyed at the end of the step under way", async (command) => {

@@ -7,7 +7,7 @@ import pytest
 
 from rft_billing import BillingCallback, _sender
 from stand_in import command, down, eventually, receipt
-from tiny_trainer import On, tiny_trainer
+from tiny_trainer import tiny_trainer
 
 MINUTE_MS = 60_000
 
@@ -108,16 +108,16 @@ def test_a_reader_that_keeps_looking_is_told_of_a_resume_at_one_request_in_15_se
     assert api.requests == ["/v1/billing/events?job_id=ftjob-1"]
 
 
-def test_the_callback_makes_two_requests_for_a_step_with_an_evaluation_and_a_checkpoint(
-    api, tmp_path, waits, pass_minutes
-):
+def test_the_callback_makes_two_requests_for_a_step_with_a_checkpoint(api, tmp_path, waits, pass_minutes):
+    def during_batch(step):
+        # A checkpoint leaves at once, since an operator's end bills up to the last that billing knows of.
+        eventually(lambda: len(api.sent("checkpoint.saved")) == step - 1)
+        marks.append(len(api.requests))
+        pass_minutes(4)
+
     marks = []
-    mark = On("on_step_begin", lambda *_: marks.append(len(api.requests)))
-    arguments = {"max_steps": 6, "save_steps": 1, "eval_strategy": "steps", "eval_steps": 1}
-    tiny_trainer(tmp_path, BillingCallback(), mark, during_batch=lambda _: pass_minutes(4), **arguments).train()
-    # By its third step, the attempt has sent its start and its first checkpoint.
+    tiny_trainer(tmp_path, BillingCallback(), during_batch=during_batch, max_steps=6, save_steps=1).train()
     assert marks[5] - marks[2] == 3 * 2
-    assert [event["step"] for event in api.sent("checkpoint.saved")] == [1, 2, 3, 4, 5, 6]
 
 
 @pytest.mark.parametrize(

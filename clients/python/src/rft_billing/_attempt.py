@@ -36,7 +36,6 @@ class Attempt:
         self._validations = Validations(channel.outlet.warn)
         self._position = origin or {"attempt": self.number, "step": 0}
         self._saved_step = self._position["step"]
-        self._has_saved = False
         # When the attempt started or last waited for a receipt, on the monotonic clock.
         self._waited_at_ms = channel.outlet.clock.monotonic()
         self._is_in_step = False
@@ -91,7 +90,7 @@ class Attempt:
             self._channel.secure()
         yield self.position
         if position["step"] != self._saved_step:
-            self._report_checkpoint({**position, **given(name=name)})
+            self._report("checkpoint.saved", {**position, **given(name=name)})
         self._saved_step = position["step"]
 
     def stop(self) -> Stopped:
@@ -144,13 +143,6 @@ class Attempt:
             return
         before, self._waited_at_ms = self._waited_at_ms, self._channel.outlet.clock.monotonic()
         self._channel.outlet.sender.wait_for_receipt(self._channel.job_id, (self._waited_at_ms - before) / 1000)
-
-    def _report_checkpoint(self, fields: Json) -> None:
-        """The flags need an attempt's first checkpoint at once. Later ones wait, which saves a request for each."""
-        if self.number != SILENT_ATTEMPT:
-            report = self._channel.report_with_next if self._has_saved else self._channel.report
-            report("checkpoint.saved", fields)
-            self._has_saved = True
 
     def _refuse_in_step(self, cure: str) -> None:
         if self._is_in_step:

@@ -69,17 +69,13 @@ class Channel:
 
     def report(self, event_type: str, fields: dict[str, object]) -> None:
         """Billing checks the fields, and names in its receipt what it refuses."""
-        self.report_with_next(event_type, fields)
-        self.outlet.sender.send_soon()
-
-    def report_with_next(self, event_type: str, fields: dict[str, object]) -> None:
-        """For an event that is not worth a request of its own. It leaves with the next one, or at a flush."""
         line = _encode(
             {**fields, "type": event_type, "job_id": self.job_id, "time": fields.get("time") or self.next_time()}
         )
         if len(line) > _MOST_EVENT_BYTES:
             raise ValueError(f"{event_type} was not sent: it is {len(line)} bytes long, and a request holds 1 MB.")
         self.outlet.spill.append(line)
+        self.outlet.sender.send_soon()
 
     def pending_command(self) -> Command | None:
         return self.outlet.receipts.command_for(self.job_id, self.outlet.clock.monotonic())

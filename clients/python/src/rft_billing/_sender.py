@@ -60,7 +60,6 @@ class Sender:
         """True once nothing waits, or False after `timeout` seconds."""
         self._failures = min(self._failures, 1)
         with self._drained:
-            # Waking the thread for nothing would send an event that is about to be left for the next request.
             if self._spill.has_deliveries():
                 self._hurry.set()
                 self._has_work.set()
