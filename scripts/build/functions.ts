@@ -23,6 +23,7 @@ const LAMBDA_BUNDLING = {
   mainFields: ['module', 'main'],
   alias: {
     '@aws-sdk/credential-provider-node': './scripts/build/lambda-credentials.ts',
+    'mnemonist/lru-cache': './scripts/build/endpoint-cache.ts',
     // The PDF library's Unicode tables, inline: its build for Node reads them from a file beside itself.
     '#binary-trie': './node_modules/unicode-properties/binaryTrie.browser.js',
   },
@@ -31,6 +32,16 @@ const LAMBDA_BUNDLING = {
   logLevel: 'error',
   write: false,
 } satisfies BuildOptions;
+
+/** An SDK client imports its whole package.json, and uses only the version. */
+const SDK_VERSIONS: Plugin = {
+  name: 'sdk-versions',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /@aws-sdk[\\/]client-[a-z-]+[\\/]package\.json$/ }, async ({ path }) => {
+      const { version } = JSON.parse(await readFile(path, 'utf8'));
+      return { contents: JSON.stringify({ version }), loader: 'json' };
+    }),
+};
 
 /**
  * Bundles each entry point in two passes. The first bundles our own code and keeps its functions' names, so that a stack
@@ -63,7 +74,7 @@ export async function bundleForLambda(
     entryPoints,
     outdir,
     banner: { js: REQUIRE },
-    plugins: [firstPass],
+    plugins: [firstPass, SDK_VERSIONS],
     metafile: true,
   });
 }
