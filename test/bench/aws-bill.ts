@@ -155,8 +155,10 @@ function training(
       const validationMs = step % validatesEvery === 0 ? MINUTE_MS / 2 : 0;
       await everyJob('beginStep', STEP_MS - validationMs);
       if (validationMs) await everyJob('beginValidation', validationMs);
-      if (step % savesEvery === 0)
-        for (const { attempt } of workers) await attempt.checkpoint(() => {}, `checkpoint-${step}`);
+      for (const { attempt, reporter } of step % savesEvery === 0 ? workers : []) {
+        await attempt.checkpoint(() => {}, `checkpoint-${step}`);
+        await reporter.flush(MINUTE_MS);
+      }
     }
     for (const { jobId, reporter, job, attempt } of workers) {
       job.succeeded({ checkpoint: await attempt.checkpoint(() => {}) });
