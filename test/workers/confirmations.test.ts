@@ -109,6 +109,20 @@ test('a validation that a pause has charged stands against a cancellation that i
   expect([await api.doubts(), (await api.billing()).charged]).toEqual([['charged_loss 100.00'], '200.00']);
 });
 
+test('a worker cannot take back a validation that its cancellation has charged, by a pause that it dates before it', async () => {
+  const job = aJob().starts().trains(hours(1)).validates(hours(1));
+  const api = await withWorker(job);
+  await api.workerSends(
+    job
+      .waits(-minutes(110))
+      .isCancelled({ reached: at(1, 1) })
+      .news(),
+  );
+  expect((await api.billing()).charged).toBe('200.00');
+  await api.workerSends(job.waits(minutes(80)).pauses().news());
+  expect((await api.billing()).charged).toBe('200.00');
+});
+
 test.each([
   ['job.cancelled', { reached: at(2, 1) }],
   ['job.paused', { checkpoint: null }],

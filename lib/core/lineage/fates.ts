@@ -78,14 +78,14 @@ export function lostRuns(log: JobLog, paid: readonly Run[]): Run[] {
 export function keptRuns(log: JobLog, { event, position, path }: Extent): Run[] {
   // A job's key cannot take back a validation that a pause has charged by dating a cancellation before it.
   const pausedAt = event?.byJobKey ? (log.pauses.at(-1)?.time ?? 0) : 0;
-  const cancelledAt = event?.type === 'job.cancelled' ? Math.max(event.time, pausedAt) : Infinity;
-  // Where its step is dated after the cancellation too, it is the worker's clock that is late.
+  const cancelledAt = event?.type === 'job.cancelled' ? event.time : Infinity;
+  // Where its step is dated after the cancellation too, it is the worker's clock that is late. No pause changes that.
   const isTooLate = ({ steps, last, lastEnded, profile }: Run): boolean =>
     steps === 0 &&
     last === position.step &&
     0 < profile.stepEnded &&
     profile.stepEnded <= cancelledAt &&
-    cancelledAt < lastEnded;
+    Math.max(cancelledAt, pausedAt) < lastEnded;
   return path.stretches.flatMap(
     ({ attempt, first, last }) =>
       log.attempts.get(attempt)?.runs.filter((run) => first <= run.first && run.last <= last && !isTooLate(run)) ?? [],
