@@ -2,7 +2,7 @@ const running = (file, cut, put) => ({ file: `lib/${file}.ts`, cut, put, check: 
 
 /** What gives each period its own work, and keeps a job's total as it is when no period is charged. */
 export const AGAINST_WRONG_PERIODS = {
-  "the firm total beside a period's charges": running('core/settlement/billing-state', 'state.firm ?? state', 'state'),
+  "the firm total beside a period's charges": running('core/settlement/off-path', 'firmOf(state)', 'state'),
   "the charge for a period before a job's end": running(
     'core/settlement/settlement',
     'catchUp(dateOf(event), extent)',
