@@ -52,7 +52,8 @@ test('whatever ingest skips, settling in full would charge, pause and flag nothi
       const confirmed = await decide(inFull);
       const expected = {
         ...outcome(confirmed),
-        outbox: inFull.outbox,
+        // Such a doubt is announced when it is found.
+        outbox: inFull.outbox.filter(({ kind, item }) => kind !== 'attention' || !mayLag(item)),
         ...(record.schedule.dueAt === 0 && { isDue: true }),
       };
       expect(outcome(record), `seed ${seed}, after ${JSON.stringify(event)}`).toEqual(expected);
