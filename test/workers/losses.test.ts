@@ -130,6 +130,16 @@ test.each([
   },
 );
 
+test("the charge for an unfinished step stands though a free step, reported after the job's end, overlaps it", async () => {
+  const job = aJob().starts({ overlapping: true }).trains(hours(1));
+  job.waits(minutes(30)).isCancelled({ reached: at(1, 1), unfinished: { duration_ms: minutes(30) } });
+  const api = await withWorker(job);
+  await api.platformSends(job.waits(-minutes(30)).trains(minutes(40)).news());
+  expect((await api.billing()).charged).toBe('150.00');
+  await api.workerSends(job.waits(-minutes(30)).crashes(at(1, 1)).news());
+  expect([await api.doubts(), (await api.billing()).charged]).toEqual([['charged_loss 50.00'], '150.00']);
+});
+
 test('a worker cannot take back a validation that it added, by pausing at its step before the cancellation', async () => {
   const job = trains(aJob().starts(), 4).waits(minutes(10)).isCancelled();
   const api = await withWorker(job);

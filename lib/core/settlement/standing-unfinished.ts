@@ -2,14 +2,15 @@
 import type { Doubt } from '../doubts/doubt.ts';
 import { revisionOf } from '../events/identity.ts';
 import type { Extent } from '../lineage/fates.ts';
-import { hasJobKeyReports, type JobLog } from '../lineage/job-log.ts';
+import { allRuns, hasJobKeyReports, type JobLog } from '../lineage/job-log.ts';
 import { type Unfinished, usageOfUnfinished } from '../lineage/run-usage.ts';
 import type { Run } from '../lineage/runs.ts';
-import type { Cents } from '../money/money.ts';
+import type { Picodollars } from '../money/money.ts';
 import type { JobPrices } from '../pricing/job-prices.ts';
-import { priceOf } from '../pricing/lines.ts';
+import { exactPriceOf } from '../pricing/lines.ts';
 import { decisionKeyOf } from '../remedies/resolution.ts';
-import type { BillingState } from './billing-state.ts';
+import { type BillingState, firmOf } from './billing-state.ts';
+import { chargedSteps, runsWithin } from './off-path.ts';
 
 const OCCURRENCE = { code: 'charged_loss', occurrence: 'unfinished' } as const;
 
@@ -21,13 +22,17 @@ export function standingUnfinished(
   log: JobLog,
   { event, unfinished }: Extent,
   prices: JobPrices,
-  { paidUnfinished: paid }: BillingState,
+  state: BillingState,
 ): Unfinished | undefined {
+  const { paidUnfinished: paid } = state;
   if (event?.type !== 'job.cancelled' || !event.unfinished || paid?.revision !== revisionOf(event)) return undefined;
+  if (unfinished?.attempt === paid.attempt || !hasJobKeyReports(log)) return undefined;
   const charged = { ...event.unfinished, attempt: paid.attempt, time: event.time };
-  const centsOf = (step: Unfinished): Cents =>
-    priceOf(usageOfUnfinished(log, step, log.attempts.get(step.attempt)?.runs ?? []), prices);
-  if (centsOf(charged) <= (unfinished ? centsOf(unfinished) : 0n) || !hasJobKeyReports(log)) return undefined;
+  const priceBeside = (runs: readonly Run[], step: Unfinished): Picodollars =>
+    exactPriceOf(usageOfUnfinished(log, step, runs), prices);
+  // Steps that overlap it took time off its charge only if they were charged too.
+  const wasCharged = priceBeside(runsWithin(allRuns(log), chargedSteps(log, firmOf(state), false)), charged);
+  if (wasCharged <= (unfinished ? priceBeside(allRuns(log), unfinished) : 0n)) return undefined;
   const { failed } = log.attempts.get(paid.attempt) ?? {};
   const isConfirmed = (failed && !failed.byJobKey) || log.resolution?.decided[decisionKeyOf(OCCURRENCE)];
   return isConfirmed ? undefined : charged;
